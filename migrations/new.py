@@ -24,7 +24,7 @@ def main(message: str) -> None:
     config.set_main_option("script_location", str(schema.MIGRATIONS))
     with (
         tempfile.TemporaryDirectory() as folder,
-        Store(database_url(None, Path(folder))).write() as connection,
+        Store(database_url(None, Path(folder))).migration() as connection,
     ):
         config.attributes["connection"] = connection
         command.upgrade(config, "head")

@@ -70,6 +70,28 @@ class Store:
         with self.engine.connect() as connection, connection.execution_options(writes=True).begin():
             yield connection
 
+    @contextmanager
+    def migration(self) -> Iterator[Connection]:
+        """A writing transaction in which tables may be rebuilt. Raises `StoreError` if it orphans a row.
+
+        SQLite alters a table by copying and dropping it, and with foreign keys on, the drop would delete
+        every row that refers to it. So they are off, and are checked at the end.
+        """
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                # Outside the pool, so that no other work gets this connection.
+                connection.detach()
+                connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
+            with connection.execution_options(writes=True).begin():
+                yield connection
+                if self.is_sqlite and (
+                    orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first()
+                ):
+                    raise StoreError(
+                        f"the migration would cut rows of {orphan.table} off from {orphan.parent}, "
+                        "so it was not made"
+                    )
+
     def close(self) -> None:
         self.engine.dispose()
 

@@ -66,7 +66,7 @@ def _migrate(store: Store) -> None:
         _use_write_ahead_log(store)
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    with store.write() as connection:
+    with store.migration() as connection:
         advisory_lock(connection, "migration")
         config.attributes["connection"] = connection
         queue.create_tables(store.url)
