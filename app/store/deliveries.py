@@ -1,6 +1,7 @@
 """Raw webhook deliveries: stored as bytes before they are answered, and worked off later."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -60,6 +61,12 @@ def add(connection: Connection, received: Sequence[Delivery], now: datetime) -> 
     if connection.dialect.name not in _INSERTS:
         _INSERTS[connection.dialect.name] = _insert(connection)
     return list(connection.scalars(_INSERTS[connection.dialect.name], [rows[key] for key in sorted(rows)]))
+
+
+def rehearse(connection: Connection, size: int, now: datetime) -> None:
+    """Write what storing a delivery of `size` bytes would, and leave nothing. The bytes do not compress."""
+    made = add(connection, [Delivery("", "rehearsal", os.urandom(size))], now)
+    connection.execute(delete(deliveries).where(deliveries.c.id.in_(made)))
 
 
 def _insert(connection: Connection) -> Executable:

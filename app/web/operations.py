@@ -5,10 +5,7 @@ from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
-from sqlalchemy.exc import SQLAlchemyError
 
-from app.store import schema
-from app.store.database import StoreError
 from app.views import health
 from app.web.access import Operator, Reading
 
@@ -16,15 +13,12 @@ router = APIRouter(tags=["operations"])
 
 
 @router.get(
-    "/readyz", responses={503: {"description": "The database is away, or has another release's schema."}}
+    "/readyz",
+    responses={503: {"description": "The database is away or full, or has another release's schema."}},
 )
-def readyz(request: Request) -> Response:
+async def readyz(request: Request) -> Response:
     """Whether this server can take deliveries now."""
-    try:
-        with request.app.state.context.store.read() as connection:
-            is_ready = schema.is_current(connection)
-    except (SQLAlchemyError, StoreError):
-        is_ready = False
+    is_ready = await request.app.state.intake.is_ready()
     return JSONResponse({"status": "ready" if is_ready else "not ready"}, 200 if is_ready else 503)
 
 

@@ -15,13 +15,17 @@ from app.jobs.worker import Jobs
 from app.pipeline.context import Context
 from app.pipeline.identity import credentials
 from app.sources import webhooks
-from app.store import deliveries
+from app.store import deliveries, schema
+from app.store.database import StoreError
 from app.store.deliveries import Delivery
 from app.text import one_line
 
 _WAKE_SECONDS = 0.1
 """The least time between two calls to the workers, since each is a commit too."""
 _MAX_HEADER = 200
+_USUAL_BYTES, _MOST_REHEARSED_BYTES = 2**15, 2**20
+_READY_SECONDS = 1.0
+"""How long a rehearsal that went well holds. Anyone may ask for one, and each is a commit."""
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -40,6 +44,8 @@ class Intake:
         self._stored: asyncio.Queue[list[int]] = asyncio.Queue()
         self._secrets = credentials.webhook_secrets(context)
         self._reload_at = 0.0
+        self._ready_until = 0.0
+        self._refused_bytes = 0
         # One thread does all the writing, because SQLite makes a second writer sleep.
         self._writer = ThreadPoolExecutor(1)
 
@@ -69,6 +75,24 @@ class Intake:
         self._waiting.put_nowait((delivery, committed))
         await committed
 
+    async def is_ready(self) -> bool:
+        """Whether a delivery could be stored now. A full disk still answers reads, so one is rehearsed."""
+        try:
+            await self._in_writer(self._rehearse, self._context)
+        except (SQLAlchemyError, StoreError):
+            return False
+        return True
+
+    def _rehearse(self, context: Context) -> None:
+        with context.store.read() as connection:
+            if not schema.is_current(connection):
+                raise StoreError("the store has an earlier release's schema")
+        if time.monotonic() >= self._ready_until:
+            size = _USUAL_BYTES + min(self._refused_bytes, _MOST_REHEARSED_BYTES)
+            with context.store.write() as connection:
+                deliveries.rehearse(connection, size, context.clock())
+            self._ready_until, self._refused_bytes = time.monotonic() + _READY_SECONDS, 0
+
     async def _commit_groups(self) -> None:
         while True:
             group = [await self._waiting.get()]
@@ -92,8 +116,12 @@ class Intake:
         return asyncio.get_running_loop().run_in_executor(self._writer, write, rows)
 
     def _commit(self, group: Sequence[Delivery]) -> list[int]:
-        with self._context.store.write() as connection:
-            return deliveries.add(connection, group, self._context.clock())
+        try:
+            with self._context.store.write() as connection:
+                return deliveries.add(connection, group, self._context.clock())
+        except SQLAlchemyError:
+            self._ready_until, self._refused_bytes = 0, max(len(delivery.body) for delivery in group)
+            raise
 
     async def _wake_workers(self) -> None:
         while True:

@@ -36,11 +36,14 @@ def limit_files(pid, size):
 
 def check_a_filling_disk(server, url, fill, free):
     answers = {1: send(server, 1)}
+    assert server.client.get("/readyz").status_code == 200
     fill()
     answers |= {
         number: send(server, number, Random(number).randbytes(50_000).hex()) for number in range(2, 16)
     }
+    assert (answers[15], server.client.get("/readyz").status_code) == (503, 503)
     free()
+    eventually(lambda: server.client.get("/readyz").is_success)
     eventually(lambda: send(server, 99) == 202)
     assert set(answers.values()) == {202, 503}
     with Box(url) as box:
@@ -59,6 +62,17 @@ def test_sqlites_disk_fills(tmp_path):
             lambda: limit_files(pid, size + 300_000),
             lambda: limit_files(pid, resource.RLIM_INFINITY),
         )
+
+
+@needs_limits
+def test_a_full_disk_is_not_ready_even_before_a_delivery_fails(tmp_path):
+    with serving(tmp_path, "--no-worker", database_url=f"sqlite:///{tmp_path}/store.db") as server:
+        assert send(server, 1) == 202
+        limit_files(server.process.pid, (tmp_path / "store.db-wal").stat().st_size)
+        assert server.client.get("/readyz").status_code == 503
+        limit_files(server.process.pid, resource.RLIM_INFINITY)
+        assert server.client.get("/readyz").status_code == 200
+        assert 'deliveries{status="pending"} 1.0' in server.client.get("/metrics").text
 
 
 def test_postgresqls_disk_fills(own_postgres, tmp_path):
