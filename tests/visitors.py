@@ -59,12 +59,12 @@ class Site:
 
     def script(self):
         """A program that has the API token."""
-        return self.stranger(self.app.state.token)
+        return self.stranger(self.box.context.api_token())
 
     def operator(self):
         """A browser that has opened the link with the token."""
         browser = self.stranger()
-        assert browser.get("/", params={"token": self.app.state.token}).status_code == 303
+        assert browser.get("/", params={"token": self.box.context.api_token()}).status_code == 303
         return browser
 
     def approve(self, browser, login="example-visitor", **query):

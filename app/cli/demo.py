@@ -31,9 +31,9 @@ def demo(
             with session.progress() as stages:
                 load(context, Path(folder), stages)
             with working(context):
-                run_server(
-                    context, host, port, with_worker=False, on_ready=_open if browser else lambda _: None
-                )
+                # Its token opens only this store, which ends with the command.
+                on_ready = _open if browser else lambda _: None
+                run_server(context, host, port, with_worker=False, with_token=True, on_ready=on_ready)
 
 
 def _open(link: str) -> None:

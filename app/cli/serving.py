@@ -1,6 +1,7 @@
 """`triagebox serve` and `triagebox worker`."""
 
 import socket
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote
@@ -28,7 +29,11 @@ def serve(
     with session.opened() as context:
         if context.settings.webhook_secret is None:
             warn("TRIAGEBOX_WEBHOOK_SECRET is not set, so deliveries are refused.")
-        run_server(context, host, port, with_worker=not no_worker)
+        # Whatever is not a terminal may be a log. A token from the settings is never printed.
+        with_token = context.settings.api_token is None and sys.stdout.isatty()
+        if context.settings.api_token is None and not with_token:
+            warn("To sign in, paste what `triagebox token` prints.")
+        run_server(context, host, port, with_worker=not no_worker, with_token=with_token)
 
 
 def run_server(
@@ -37,9 +42,10 @@ def run_server(
     port: int,
     *,
     with_worker: bool,
+    with_token: bool,
     on_ready: Callable[[str], object] = lambda _: None,
 ) -> None:
-    """Serve until stopped. `on_ready` is given the dashboard's link."""
+    """Serve until stopped. `on_ready` is given the dashboard's link, which `with_token` signs one in."""
     import uvicorn
 
     from app import logs
@@ -56,8 +62,7 @@ def run_server(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown_host = "127.0.0.1" if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
     link = (context.settings.base_url or f"http://{shown_host}:{listener.getsockname()[1]}").rstrip("/") + "/"
-    # A token from the settings is the operator's own secret, and stays out of the logs.
-    link += "" if context.settings.api_token else f"?token={quote(context.api_token())}"
+    link += f"?token={quote(context.api_token())}" if with_token else ""
     print(f"Triagebox is at {link}", flush=True)
     on_ready(link)
     app = create_app(context, supervised_worker() if with_worker else None)

@@ -39,7 +39,7 @@ class Context:
         return made
 
     def api_token(self) -> str:
-        """The token that opens the API and the dashboard."""
+        """The token that opens the API and the dashboard. Never cache it: a restore replaces it."""
         configured = self.settings.api_token
         return (
             configured.get_secret_value()

@@ -27,6 +27,10 @@ def matches(given: str | None, expected: str) -> bool:
     return hmac.compare_digest((given or "").encode(errors="replace"), expected.encode())
 
 
+def is_api_token(request: Request, given: str | None) -> bool:
+    return bool(given) and matches(given, request.app.state.context.api_token())
+
+
 def _bearer(request: Request) -> str | None:
     scheme, _, given = request.headers.get("authorization", "").partition(" ")
     return given.strip() if scheme.lower() == "bearer" else None
@@ -40,7 +44,7 @@ def identify(request: Request) -> rights.Viewer:
     if (token := _bearer(request)) is None:
         secret = cookies.get(request, cookies.SESSION)
         viewer = sessions.viewer(request.app.state.context, secret, changing=request.method not in _READS)
-    elif matches(token, request.app.state.token):
+    elif is_api_token(request, token):
         viewer = rights.Viewer(rights.OPERATOR, is_operator=True)
     else:
         viewer = rights.Viewer()
@@ -127,7 +131,7 @@ def require_uploader(owner: str, repo: str, request: Request, _: Annotated[objec
     """Let through the API token, and an upload token of the path's repository."""
     context: Context = request.app.state.context
     secret = _bearer(request) or ""
-    if not matches(secret, request.app.state.token):
+    if not is_api_token(request, secret):
         with context.store.read() as connection:
             token = upload_tokens.find(connection, secret)
             repository = Directory(connection).find(f"{owner}/{repo}")

@@ -28,7 +28,6 @@ def create_app(context: Context, companion: AbstractContextManager[None] | None 
         title="Triagebox", version=version("triagebox"), lifespan=lifespan, docs_url=None, redoc_url=None
     )
     app.state.context = context
-    app.state.token = context.shared(Context.api_token)
     app.state.intake = webhook.Intake(context)
     app.add_middleware(
         middleware.Shield, https=(context.settings.base_url or "").lower().startswith("https:")

@@ -60,7 +60,7 @@ class Shield:
 
     async def _serve(self, request: Request, send: Send) -> None:
         answer = self._app
-        if _is_token_link(request):
+        if await _is_token_link(request):
             answer = await run_in_threadpool(sign_in.as_operator, request, pages.here(request))
         await answer(request.scope, _limited(request), send)
 
@@ -74,11 +74,12 @@ async def _deliver(request: Request, send: Send) -> None:
     await answer(request.scope, request.receive, send)
 
 
-def _is_token_link(request: Request) -> bool:
+async def _is_token_link(request: Request) -> bool:
     return (
         request.method == "GET"
+        and "token" in request.query_params
         and not refusals.is_for_programs(request)
-        and access.matches(request.query_params.get("token"), request.app.state.token)
+        and await run_in_threadpool(access.is_api_token, request, request.query_params["token"])
     )
 
 

@@ -58,7 +58,7 @@ def sign_in_page(request: Request, _: access.Anyone, next: str = "/") -> Respons
 def sign_in_with_token(
     request: Request, token: Annotated[str, Form()] = "", next: Annotated[str, Form()] = "/"
 ) -> Response:
-    if access.matches(token.strip(), request.app.state.token):
+    if access.is_api_token(request, token.strip()):
         return as_operator(request, next)
     return _page(request, next, 401, "That is not this server's token.")
 

@@ -152,7 +152,7 @@ def _client(context: Context, token: str) -> Client:
 
 
 def _derive(context: Context, secret: str, purpose: str) -> bytes:
-    key = context.shared(Context.api_token).encode()
+    key = context.api_token().encode()
     return hmac.digest(key, f"{purpose} {secret}".encode(errors="replace"), "sha256")
 
 

@@ -26,9 +26,9 @@ def page():
 
 @pytest.fixture
 def server(quick_site, tmp_path):
-    """It makes its own token, so it prints the link."""
+    """It makes its own token and is started on a terminal, so it prints the link."""
     settings = quick_site.github.settings() | {"database_url": quick_site.box.url, "api_token": ""}
-    with serving(tmp_path, "--no-worker", **settings) as server:
+    with serving(tmp_path, "--no-worker", on_terminal=True, **settings) as server:
         yield server
 
 

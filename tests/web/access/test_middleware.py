@@ -16,7 +16,7 @@ def test_every_kind_of_answer_has_the_strict_policy(quick_site):
     answers = [script.get(path) for path in ("/sign-in", "/healthz", "/missing", issue(PUBLIC), "/?token=x")]
     answers += [
         script.post("/webhooks/github"),
-        script.get("/", params={"token": quick_site.app.state.token}),
+        script.get("/", params={"token": quick_site.box.context.api_token()}),
     ]
     static = script.get("/static/style.css")
     assert {answer.headers["cache-control"] for answer in answers} == {"no-store"}
@@ -48,10 +48,10 @@ def test_a_fault_is_answered_without_its_details(quick_site, path, kind):
 
 def test_without_its_database_the_server_answers_503_and_recovers(site, tmp_path):
     context, browser, script = site.box.context, site.operator(), site.script()
-    store = context.store
+    store, token = context.store, context.api_token()
     context.store = Store(store.url.set(database=str(tmp_path / "missing" / "example-secret")))
     answers = [script.get(issue(PUBLIC)), browser.get(f"/repos/{PUBLIC}/access")]
-    answers += [site.stranger().get(path) for path in (issue(PUBLIC), f"/?token={site.app.state.token}")]
+    answers += [site.stranger().get(path) for path in (issue(PUBLIC), f"/?token={token}")]
     assert {(answer.status_code, answer.headers["retry-after"]) for answer in answers} == {(503, "10")}
     assert not any("example-secret" in answer.text for answer in answers)
     assert script.get("/healthz").status_code == 200

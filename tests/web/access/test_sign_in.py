@@ -29,7 +29,7 @@ def test_loopback_grants_nothing(quick_site):
 
 
 def test_the_token_link_works_on_any_page_and_leaves_the_address(site):
-    browser, token = site.stranger(), site.app.state.token
+    browser, token = site.stranger(), site.box.context.api_token()
     answer = browser.get(f"/repos/{PUBLIC}/access?a=1&token={token}&b=%26")
     assert answer.headers["location"] == f"/repos/{PUBLIC}/access?a=1&b=%26"
     cookie = answer.headers["set-cookie"]
@@ -38,7 +38,7 @@ def test_the_token_link_works_on_any_page_and_leaves_the_address(site):
 
 
 def test_the_api_takes_no_token_in_the_address(quick_site):
-    answer = quick_site.stranger().get(issue(PUBLIC), params={"token": quick_site.app.state.token})
+    answer = quick_site.stranger().get(issue(PUBLIC), params={"token": quick_site.box.context.api_token()})
     assert answer.status_code == 401 and "set-cookie" not in answer.headers
 
 
@@ -48,12 +48,12 @@ def test_a_browser_is_sent_to_sign_in_and_then_back(quick_site):
     assert (sent.path, parse_qs(sent.query)) == ("/sign-in", {"next": [page]})
     wrong = browser.post("/sign-in", data={"token": "wröng", "next": page})
     assert wrong.status_code == 401 and not browser.cookies
-    right = browser.post("/sign-in", data={"token": f" {quick_site.app.state.token}\n", "next": page})
+    right = browser.post("/sign-in", data={"token": f" {quick_site.box.context.api_token()}\n", "next": page})
     assert right.headers["location"] == page and browser.get(page).status_code == 200
 
 
 def test_no_way_in_leads_to_another_site(quick_site):
-    browser, token = quick_site.stranger(), quick_site.app.state.token
+    browser, token = quick_site.stranger(), quick_site.box.context.api_token()
     for target in ELSEWHERE:
         assert browser.post("/sign-in", data={"token": token, "next": target}).headers["location"] == "/"
         assert browser.get(quick_site.approve(browser, next=target)).headers["location"] == "/"
@@ -125,7 +125,7 @@ def test_signing_out_takes_the_csrf_token_and_ends_the_session_on_the_server(sit
 def test_signing_in_again_replaces_the_session(quick_site):
     browser, copy = quick_site.person(), quick_site.stranger()
     copy.cookies.update(browser.cookies)
-    browser.get("/", params={"token": quick_site.app.state.token})
+    browser.get("/", params={"token": quick_site.box.context.api_token()})
     assert [client.get(issue(PRIVATE)).status_code for client in (browser, copy)] == [200, 401]
 
 
