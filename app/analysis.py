@@ -10,6 +10,7 @@ from app.evidence.diagnosis import Diagnosis, Excerpt, diagnose
 from app.evidence.errors import Kind
 from app.evidence.reading import read
 from app.evidence.timings import Timing
+from app.redaction import redact
 from app.sources import junit
 from app.sources.streams import Unreadable, open_text, read_chunks
 from app.text import clean
@@ -89,7 +90,7 @@ def analyze(text: str, name: str = "report") -> Analysis:
     }
     result = Analysis(
         failed_tests={str(failure.name): failure.signature for failure in diagnosis.failures},
-        excerpt=diagnosis.excerpt,
+        excerpt=diagnosis.excerpt and replace(diagnosis.excerpt, text=redact(diagnosis.excerpt.text)),
         signature=diagnosis.signature,
         kind=diagnosis.kind,
         labels=tuple(label for label, applies in shown.items() if applies),

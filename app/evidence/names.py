@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import ClassVar
 
+from app.redaction import redact_name
+
 MAX_LENGTH = 1000
 """Longer names are cut. Only generated parameters ever come near it."""
 
@@ -40,7 +42,7 @@ class TestName:
     """The name to show: no parameters, and the same for every notation that says as much."""
     parameters: str
     text: str
-    """The name as it was written."""
+    """The name as it was written, but for credentials."""
 
     def __str__(self) -> str:
         return self.text
@@ -108,7 +110,7 @@ class TestName:
 
 def parse(text: str) -> TestName:
     """Parse a name in any notation. What fits none is a description, as Jest and RSpec use."""
-    text = " ".join(text[:MAX_LENGTH].split())
+    text = " ".join(redact_name(text)[:MAX_LENGTH].split())
     if not text:
         raise ValueError("a test's name cannot be empty")
     for notation in (_in_file, _gtest, _go, _chain, _gradle, _in_class):

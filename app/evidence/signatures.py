@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from app.evidence.log import Log
+from app.redaction import MARK, redact
 
 MAX_LENGTH = 200
 _READ = 600
 _MESSAGE_ROWS = 400
+# Stands for a credential until the masks have run: as a word, it goes with the URL or path around it.
+_SECRET = "redacted_ffffff"
 
 _LEVEL = re.compile(
     r"^(?:\[(?:ERROR|FATAL|error|info|INFO|WARNING)\]|##\[error\]|E(?= )|=>|npm (?:ERR!|error)|\s)+"
@@ -104,8 +107,8 @@ _COMMON_WORDS = frozenset(
 
 
 def signature(row: str) -> str | None:
-    """The signature of one error line, or None if it is generic."""
-    text = _FLATTENED_FRAMES.sub("", _LEVEL.sub("", row[:_READ]))
+    """The signature of one error line, without credentials, or None if it is generic."""
+    text = _FLATTENED_FRAMES.sub("", _LEVEL.sub("", redact(row, _SECRET)[:_READ]))
     text, kind = _SHORTENED.sub(_in_full, _LOCATION.sub("", _REPORTER.sub("", text))), ""
     # Wrappers repeat the exception that they wrap; the innermost one is the error.
     while match := _EXCEPTION.match(text):
@@ -118,6 +121,7 @@ def signature(row: str) -> str | None:
     text = unicodedata.normalize("NFC", text).replace("‘", "'").replace("’", "'")
     for pattern, mask in _MASKS:
         text = pattern.sub(mask, text)
+    text = text.replace(_SECRET, MARK)
     is_comparison = re.match(r"assert \S+ \S|[eE]xpected\b.*<n>|<n> != ", text)
     return text[:MAX_LENGTH].rstrip() if _telling_words(text) or is_comparison else None
 
@@ -134,7 +138,7 @@ def is_distinctive(found: str) -> bool:
 
 
 def _telling_words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]{2,}", text.lower())) - _EMPTY_WORDS
+    return set(re.findall(r"[^\W\d_]{2,}", text.replace(MARK, " ").lower())) - _EMPTY_WORDS
 
 
 def of_output(rows: Sequence[str], *, any_row: bool = False) -> str | None:
@@ -162,7 +166,7 @@ def _reasons(rows: Sequence[str], any_row: bool) -> Iterator[str]:
         yield from (row for row in raised if _EXCEPTION.match(_LEVEL.sub("", row[:_READ])))
         yield from raised[:3]
         return
-    plain = [_LEVEL.sub("", row[:_READ]) for row in rows]
+    plain = [_LEVEL.sub("", row if len(row) <= _READ else redact(row, _SECRET)[:_READ]) for row in rows]
     if any(row.startswith("Traceback (most") for row in plain):
         end = next(
             (i for i, row in enumerate(plain) if re.match(r"-+ ?(?:>> begin captured|Captured)", row)), None

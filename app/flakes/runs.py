@@ -12,6 +12,7 @@ from app.events import MAX_NUMBER
 from app.evidence import names, signatures
 from app.evidence.names import TestName
 from app.flakes.counts import Tally, tally
+from app.redaction import redact_name, redact_url
 from app.sources.junit import Case, Report
 from app.times import Time
 
@@ -46,7 +47,7 @@ class Run:
     at: Time | None = None
 
     def checked(self) -> "Run":
-        """The run with its fields in their usual form. Raises `BadRun`."""
+        """The run with its fields in their usual form, and without credentials. Raises `BadRun`."""
         text = {name: (getattr(self, name) or "").strip() for name in _LENGTHS}
         for name, value in text.items():
             if len(value) > _LENGTHS[name] or _CONTROL.search(value):
@@ -61,12 +62,14 @@ class Run:
             at = times.parse(self.at) if self.at else None
         except ValueError:
             raise BadRun("at must be an ISO 8601 time, such as 2024-03-01T12:00:00Z") from None
+        for name, limit in _LENGTHS.items():
+            text[name] = (redact_url if name == "url" else redact_name)(text[name])[:limit]
         return replace(
             self,
             commit=commit_name(text["commit"]) or None,
             branch=re.sub(r"^(?:refs/heads/|(?:refs/remotes/)?origin/)", "", text["branch"]) or None,
             job=text["job"],
-            url=re.sub(r"(?<=://)[^/?#]*@", "", text["url"], count=1) or None,
+            url=text["url"] or None,
             at=at,
         )
 

@@ -9,6 +9,7 @@ from app.evidence.diagnosis import Diagnosis, diagnose
 from app.github import errors
 from app.pipeline.fetching.visits import Visit
 from app.pipeline.register import ci_results
+from app.redaction import redact, redact_name
 from app.sources import artifacts, workflows
 from app.sources.workflows import Artifact, Job, Run
 from app.text import clean
@@ -62,7 +63,7 @@ class Results:
         # Many workflows upload reports only when they fail.
         if self.run.conclusion == "success" and self.run.attempt > 1:
             for name in sorted(
-                set(self.visit.state.get("makers", {}).values()) - {j.name for j in self.jobs}
+                set(self.visit.state.get("makers", {}).values()) - {redact_name(j.name) for j in self.jobs}
             ):
                 self._record(name, self.run.attempt, None, None)
 
@@ -118,7 +119,9 @@ class Results:
         maker = workflows.maker_of(artifact, self.jobs, shows_failures=failures)
         # Under its job's name, a failure that the log shows too counts once.
         makers = self.visit.state.setdefault("makers", {})
-        name = makers.setdefault(artifact.name, maker.name if maker else artifact.name)
+        name = makers.setdefault(
+            redact_name(artifact.name), redact_name(maker.name if maker else artifact.name)
+        )
         ci_results.record_run(
             self.visit.context,
             self.visit.repository,
@@ -133,7 +136,9 @@ class Results:
         )
 
     def _note(self, what: str, problem: str) -> None:
-        self.visit.state["problem"] = f"run {self.run.id}: {what[:100]} was not read: {problem}"
+        self.visit.state["problem"] = (
+            f"run {self.run.id}: {redact(what)[:100]} was not read: {redact(problem)}"
+        )
 
 
 def _limit(artifact: Artifact) -> int:
