@@ -6,15 +6,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from app import times
 from app.events import Commented, CommentKind, CommentRemoved, Event
 from app.lifecycle.copies import MAIL_DELAY, best_actor, best_time, exactness, near, shown_apart
 from app.lifecycle.history import Comment, Entry, places_of, sources_of
 from app.lifecycle.people import account
+from app.times import Time
 
 # What is left after this survives rendering, re-wrapping, and the `?` that old mail has for non-ASCII.
 _NOT_COMPARED = re.compile(r"\]\([^\s()]{1,2000}\)|[^a-z0-9\]]+|\]")
 _OPENING_LETTERS = 60
-_RESEND_SECONDS = 60
+_RESEND_SECONDS = 5
+"""A sender that says the same again within this time has sent one comment twice."""
+_RELAY_SECONDS = 60
+"""The time by which two copies from one kind of source may differ if they came by different ways."""
 
 
 def _letters(text: str) -> str:
@@ -73,30 +78,53 @@ def _place_nameless(nameless: list[Commented], groups: list[Copies]) -> list[Cop
     for group in groups:
         for opening in {*map(_opening_of, group.versions), *map(_opening_of, group.tombstones)}:
             alike[opening].append(group)
-    added = []
+    added: list[Copies] = []
+    recent = {opening: list(found) for opening, found in alike.items()}
     for version in sorted(nameless, key=lambda v: (v.at is None, v.at or "", v.position or 0)):
-        candidates = alike[_opening_of(version)]
+        opening = _opening_of(version)
+        candidates = recent.setdefault(opening, [])
+        if version.at and not times.is_day(version.at):
+            # Versions come in the order of time, so what is too old for this one is for the rest.
+            candidates[:] = [group for group in candidates if not _is_long_before(group, version.at)]
+        else:
+            candidates = alike[opening]
         home = next((group for group in candidates if _belongs(version, group)), None)
         if home is None:
             home = Copies(None)
-            candidates.append(home)
-            added.append(home)
+            for found in (alike[opening], recent[opening], added):
+                found.append(home)
         home.versions.append(version)
     return added
+
+
+def _is_long_before(group: Copies, at: Time) -> bool:
+    dated = [version.at for version in group.versions if version.at]
+    return bool(dated) and max(dated) < at and not any(near(at, other) for other in dated)
 
 
 def _belongs(version: Commented, group: Copies) -> bool:
     if not group.versions:
         return True
-    if any(shown_apart(version, other) for other in group.versions):
+    if any(shown_apart(version, other) or _said_twice(version, other) for other in group.versions):
         return False
     dated = [other for other in group.versions if other.at]
     if dated and not any(
-        near(version.at, other.at, _RESEND_SECONDS if other.source == version.source else MAIL_DELAY)
+        near(version.at, other.at, _RELAY_SECONDS if other.source == version.source else MAIL_DELAY)
         for other in dated
     ):
         return False
     return any(_same_words(version, other) for other in group.versions)
+
+
+def _said_twice(one: Commented, other: Commented) -> bool:
+    """Whether the two came the same way at different times, which makes them two comments."""
+    is_one_mail = one.at_is_arrival and one.sender_id == other.sender_id
+    return _way(one) == _way(other) and not is_one_mail and not near(one.at, other.at, _RESEND_SECONDS)
+
+
+def _way(version: Commented) -> tuple[str, str | None, str]:
+    """A relay, such as Jira, shows itself by the host in the Message-ID that it gives its copy."""
+    return version.source, version.page, (version.sender_id or "").partition("@")[2].lower()
 
 
 def _same_words(version: Commented, other: Commented) -> bool:

@@ -133,6 +133,32 @@ def test_the_same_words_said_twice_are_two_comments():
     )
 
 
+@pytest.mark.parametrize("seconds", [10, 60])
+@pytest.mark.parametrize(
+    "way", [{"sender_id": "<{}@ci.example>"}, {"sender_id": "<same@ci.example>"}, {}, {"source": "export"}]
+)
+def test_equal_comments_in_close_succession_are_as_many_comments(seconds, way):
+    said = [
+        comment(
+            1, n * seconds / 60, "Build failed", comment_id=None, **{k: v.format(n) for k, v in way.items()}
+        )
+        for n in range(500)
+    ]
+    assert [found.at for found in fold(said).comments] == [each.at for each in said]
+
+
+def test_each_of_equal_comments_still_joins_its_own_copies():
+    def copies(n):
+        for seconds, way in ((0, "gitbox.example"), (2, "gitbox.example"), (20, "jira.example")):
+            yield comment(1, n + seconds / 60, "retest", comment_id=None, sender_id=f"<{n}.{seconds}@{way}>")
+        yield comment(1, n, "retest", comment_id=n + 1, **GITHUB)
+
+    timeline = fold([copy for n in range(20) for copy in copies(n)]).timeline
+    assert [(entry.comment.id, entry.sources) for entry in timeline] == [
+        (n + 1, ("mail", "webhook")) for n in range(20)
+    ]
+
+
 def test_ids_of_different_kinds_do_not_collide():
     assert (
         len(
