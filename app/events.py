@@ -229,5 +229,12 @@ class Transferred(ThreadEvent):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Vanished(ThreadEvent):
+    """GitHub no longer shows the thread, and does not say why; or, if `is_back`, shows it again."""
+
+    is_back: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Deleted(ThreadEvent):
     """The thread's tombstone."""

@@ -27,7 +27,7 @@ def demo(
         # None of the operator's settings apply, so the demo cannot touch a real store, repository or inbox.
         own = {"data_dir": Path(folder), "embeddings": "off"}
         defaults = {name: field.get_default() for name, field in Settings.model_fields.items()}
-        with session.opened(**(defaults | own)) as context:
+        with session.opened(session.load_settings(**(defaults | own))) as context:
             with session.progress() as stages:
                 load(context, Path(folder), stages)
             with working(context):

@@ -52,7 +52,7 @@ def flakes(
         moment = times.parse(as_of) if as_of else None
     except ValueError:
         fail("--as-of must be an ISO 8601 time or date, such as 2024-03-01")
-    with session.opened() as context, context.store.read() as connection:
+    with session.caught_up() as context, context.store.read() as connection:
         directory, moment = Directory(connection), moment or context.now()
         chosen = sorted(directory.by_id.values(), key=lambda each: each.name.lower())
         if repo:

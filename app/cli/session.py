@@ -28,7 +28,7 @@ def load_settings(**overrides: Any) -> "Settings":
 
 
 @contextmanager
-def opened(**overrides: Any) -> Iterator["Context"]:
+def opened(settings: "Settings | None" = None, *, create: bool = True) -> Iterator["Context"]:
     """The store, for the length of a command. A database that fails ends the command with its reason."""
     from sqlalchemy.exc import OperationalError
 
@@ -36,7 +36,7 @@ def opened(**overrides: Any) -> Iterator["Context"]:
     from app.store.database import StoreError
 
     try:
-        context = Context.open(load_settings(**overrides))
+        context = Context.open(settings or load_settings(), create=create)
     except StoreError as error:
         fail(str(error))
     try:
@@ -46,8 +46,31 @@ def opened(**overrides: Any) -> Iterator["Context"]:
             f"the database failed: {error.orig}. What was committed is kept; run the command again.",
             UNREADABLE,
         )
+    except StoreError as error:
+        fail(str(error), UNREADABLE)
     finally:
         context.store.close()
+
+
+@contextmanager
+def caught_up() -> Iterator["Context"]:
+    """The store, for a command that answers from its conclusions. What an earlier one left is done first."""
+    from app.store import dirty, unfinished_imports
+
+    with opened() as context:
+        with context.store.read() as connection:
+            behind, stopped = dirty.count(connection), unfinished_imports.described(connection)
+        if stopped:
+            warn(f"Note: {stopped}. See `triagebox doctor`.")
+        if behind:
+            from app.pipeline import refresh
+
+            with progress() as stages:
+                try:
+                    refresh.refresh_all(context, stages("Reading threads", behind))
+                except refresh.SetAside as error:
+                    warn(f"Left out: {error}.")
+        yield context
 
 
 def find_repository(context: "Context", name: str) -> "Repository":

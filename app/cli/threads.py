@@ -1,11 +1,15 @@
 """`triagebox list` and `triagebox show`."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from app.cli import session
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
+
+if TYPE_CHECKING:
+    from app.names import ThreadName
+    from app.pipeline.context import Context
 
 
 def list_(
@@ -28,7 +32,7 @@ def list_(
     from app.store.repositories import Directory
     from app.views import threads
 
-    with session.opened() as context, context.store.read() as connection:
+    with session.caught_up() as context, context.store.read() as connection:
         repository = Directory(connection).find(repo) if repo else None
         if repo and repository is None:
             warn(f"No repository {repo} in the store.")
@@ -59,11 +63,28 @@ def show(
         wanted = parse_thread(name)
     except ValueError as error:
         fail(str(error))
-    with session.opened() as context, context.store.read() as connection:
-        found = thread.find(connection, wanted)
+    with session.caught_up() as context:
+        _rank_if_owed(context, wanted)
+        with context.store.read() as connection:
+            found = thread.find(connection, wanted)
     if found is None:
         fail(f"no thread {name} in the store; `triagebox list` shows what is there", UNREADABLE)
     if json:
         print_json(found)
     else:
         terminal.print_thread(found, full=full)
+
+
+def _rank_if_owed(context: "Context", name: "ThreadName") -> None:
+    """An import that was stopped may not have come to this issue's duplicates."""
+    from app.store import documents
+    from app.store.repositories import Directory
+    from app.views import threads
+
+    with context.store.read() as connection:
+        row = threads.locate(connection, Directory(connection), name)
+        is_owed = row and documents.is_unranked(connection, row["thread_id"])
+    if row and is_owed:
+        from app.pipeline.candidates import ranking
+
+        ranking.rank_one(context, row["repository_id"], row["thread_id"])

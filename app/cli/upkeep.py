@@ -1,16 +1,18 @@
 """The commands that look after the store."""
 
+import errno
 import os
 import sys
-from contextlib import nullcontext
-from functools import partial
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
 from app.cli import session
-from app.cli.output import JsonFlag, fail, print_json, warn
+from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
 
 
 def rebuild(json: JsonFlag = False) -> None:
@@ -18,7 +20,7 @@ def rebuild(json: JsonFlag = False) -> None:
     from app.pipeline import catching_up
     from app.views import threads
 
-    with session.opened() as context:
+    with session.opened(create=False) as context:
         with session.progress() as stages:
             catching_up.rebuild(context, stages)
         with context.store.read() as connection:
@@ -31,10 +33,10 @@ def rebuild(json: JsonFlag = False) -> None:
 
 def purge(json: JsonFlag = False) -> None:
     """Clear removed text and old raw deliveries out of the database now. A worker does so daily."""
-    from app.jobs.housekeeping import tidy
+    from app.pipeline.purge import purge
 
-    with session.opened() as context:
-        emptied = tidy(context)
+    with session.opened(create=False) as context:
+        emptied = purge(context)
     if json:
         print_json({"deliveries": emptied})
     else:
@@ -58,23 +60,52 @@ def export(
     json: JsonFlag = False,
 ) -> None:
     """Write the whole store to one file, which `import` loads into an empty store of either database."""
-    from app.store import moving
+    from sqlalchemy.exc import DBAPIError
+
+    from app.pipeline.context import store_url
+    from app.pipeline.purge import erase_rows
+    from app.store import export, schema
+    from app.store.database import StoreError
 
     is_piped = str(file) == "-"
     if is_piped and (json or sys.stdout.isatty()):
         fail("an export is not text: name a file, or redirect standard output")
-    with session.opened() as context:
-        try:
-            # It holds the API token and private repositories' text, and must not replace an earlier export.
-            private = partial(os.open, mode=0o600)
-            with nullcontext(sys.stdout.buffer) if is_piped else open(file, "xb", opener=private) as output:
-                count = moving.export(context.store, output)
-        except OSError as error:
-            fail(f"cannot write {file}: {error.strerror}")
+    try:
+        url = store_url(session.load_settings())
+        with nullcontext(sys.stdout.buffer) if is_piped else _new_file(file) as output:
+            count = export.write(url, output, erase_rows)
+            output.flush()
+    except StoreError as error:
+        fail(f"nothing was exported: {error}")
+    except DBAPIError as error:
+        fail(f"nothing was exported: the database failed: {error.orig}", UNREADABLE)
+    except OSError as error:
+        fail(f"cannot write {'standard output' if is_piped else file}: {error.strerror}")
     if json:
         print_json({"events": count})
     else:
-        warn(f"Exported {count:,} events, with every correction and setting.")
+        warn(f"Exported {count:,} events from {schema.place(url)}, with every correction and setting.")
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file that only its owner can read, which gets its name once it is whole, and replaces no other."""
+
+    def check_name() -> None:
+        if os.path.lexists(path):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+
+    check_name()
+    handle, draft = tempfile.mkstemp(prefix=".triagebox-", suffix=".part", dir=path.parent)
+    try:
+        with os.fdopen(handle, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(handle)
+        check_name()
+        Path(draft).rename(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
 
 
 def forget(
@@ -91,7 +122,7 @@ def forget(
 
     if (repo is None) == (person is None):
         fail("give either --repo or --person")
-    with session.opened() as context:
+    with session.opened(create=False) as context:
         repository = session.find_repository(context, repo) if repo is not None else None
         if not yes:
             typer.confirm(

@@ -55,3 +55,8 @@ class Rejected(GitHubError):
 
 class TooLarge(GitHubError):
     """A download is over the limit that its caller set."""
+
+
+def is_withheld(error: GitHubError) -> bool:
+    """Whether GitHub will not show the thing at all: it is private or deleted, or was taken down."""
+    return error.status in (404, 451) or (error.status == 403 and "access blocked" in str(error).lower())

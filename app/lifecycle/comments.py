@@ -169,6 +169,21 @@ def _best_version(versions: list[Commented]) -> Commented:
     return best
 
 
+def edited_out(copies: Copies) -> list[Commented]:
+    """The versions with words that a later one has replaced. They will never be shown again."""
+    versions = [version for version in copies.versions if not copies.is_removed(version)]
+    if len(versions) < 2:
+        return []
+    best = _best_version(versions)
+
+    def is_replaced(version: Commented) -> bool:
+        # Old mail and saved pages do not call an edit so: it is the same id again, in other words.
+        said_again = version.comment_id is not None and version.source == best.source and not best.truncated
+        return (best.edited or said_again) and _precedence(version) < _precedence(best)
+
+    return [version for version in versions if version.body not in best.body and is_replaced(version)]
+
+
 def entries(copies: Copies) -> Iterator[Entry]:
     """The timeline entries of one comment: made and edited, or removed."""
     identity = copies.identity

@@ -50,11 +50,17 @@ def titles(events: Sequence[Event]) -> tuple[str, str]:
 def description(events: Sequence[Event]) -> Opened | Snapshot | None:
     """The copy whose body stands."""
     described = [event for event in events if isinstance(event, Opened | Snapshot) and event.body is not None]
-    return max(
-        described,
-        key=lambda e: (e.trust, exactness(e), not (isinstance(e, Opened) and e.truncated), _age(e)),
-        default=None,
-    )
+    return max(described, key=_body_precedence, default=None)
+
+
+def _body_precedence(event: Opened | Snapshot) -> tuple[object, ...]:
+    return event.trust, exactness(event), not (isinstance(event, Opened) and event.truncated), _age(event)
+
+
+def earlier_descriptions(events: Sequence[Event], standing: Opened | Snapshot) -> list[Opened | Snapshot]:
+    """The copies with another body than `standing`, which is known to have replaced them."""
+    others = [e for e in events if isinstance(e, Opened | Snapshot) and e.body and e.body != standing.body]
+    return [other for other in others if standing.at and _age(other) < _age(standing)]
 
 
 def tracker_labels(events: Sequence[Event]) -> tuple[tuple[str, ...], str | None]:

@@ -8,7 +8,6 @@ from operator import attrgetter
 from app.events import (
     Commented,
     Committed,
-    Deleted,
     Event,
     Merged,
     Opened,
@@ -17,8 +16,9 @@ from app.events import (
     ThreadKind,
     Transferred,
     Trust,
+    Vanished,
 )
-from app.lifecycle import comments, commits, details, states, timeline, transitions
+from app.lifecycle import comments, commits, details, erasure, states, timeline, transitions
 from app.lifecycle.copies import best_actor, best_time, in_fixed_order
 from app.lifecycle.history import Ending, Entry, History, State, places_of, sources_of
 
@@ -75,27 +75,24 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
         label_run=label_run,
         timeline=entries,
         transferred_to=transfer.to if transfer else None,
+        vanished=_has_vanished(rest),
         active_at=max((entry.at for entry in entries if entry.at), default=None),
         trust=description.trust if description else max(event.trust for event in own),
     )
 
 
-def erasable(given: Iterable[Event]) -> list[Event]:
-    """The events among `given` whose text a tombstone condemns."""
-    events = in_fixed_order(given)
-    deleted = _deletion_trust(events)
-    condemned: list[Event] = [e for e in events if isinstance(e, ThreadEvent) and e.trust <= deleted]
-    for copies in comments.gather(events):
-        condemned += [version for version in copies.versions if copies.is_removed(version)]
-    return condemned
-
-
-def _deletion_trust(events: Sequence[Event]) -> int:
-    return max((event.trust for event in events if isinstance(event, Deleted)), default=0)
+def _has_vanished(events: Sequence[ThreadEvent]) -> bool:
+    gone = [event.at or "" for event in events if isinstance(event, Vanished) and not event.is_back]
+    seen = (
+        event.at or ""
+        for event in events
+        if event.trust == Trust.GITHUB and isinstance(event, Vanished | Snapshot)
+    )
+    return bool(gone) and max(seen) <= max(gone)
 
 
 def _admitted(events: list[Event]) -> list[Event]:
-    deleted = _deletion_trust(events)
+    deleted = erasure.deletion_trust(events)
     events = [event for event in events if event.trust > deleted]
     if any(event.trust == Trust.GITHUB and not isinstance(event, Committed) for event in events):
         # Anyone can forge a mail. Where GitHub itself reports, polled mail can only add comments.

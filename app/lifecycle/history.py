@@ -75,6 +75,8 @@ class History:
     """Labels that a page ran together, where no source lists them apart."""
     timeline: tuple[Entry, ...]
     transferred_to: Ref | None
+    vanished: bool
+    """GitHub has stopped showing it. It may have moved to a private repository."""
     active_at: Time | None
     """The latest time that any event gives."""
     trust: Trust

@@ -1,18 +1,21 @@
 """Run the stages that follow intake until nothing is left, and rebuild everything from the events."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Protocol
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import Connection, delete, select, update
 
-from app.pipeline import intake, refresh, upgrades
+from app.pipeline import erasing, intake, refresh, upgrades
 from app.pipeline.candidates import ranking
 from app.pipeline.context import Context
-from app.store import dirty, event_log, flake_notes, repositories
-from app.store.repositories import Directory
+from app.store import dirty, event_log, flake_notes, repositories, unfinished_imports
+from app.store.repositories import Directory, Repository
 from app.store.tables.core import commit_mentions, threads
 from app.store.tables.decisions import documents
 from app.store.tables.flakes import thread_evidence
+
+_FOR_A_REQUEST = 100
 
 
 class Stages(Protocol):
@@ -45,23 +48,39 @@ def rebuild(context: Context, stages: Stages = unshown) -> None:
         known = list(Directory(connection).by_id.values())
     for repository in known:
         with context.store.write() as connection:
-            if not repositories.lock(connection, repository.id):
-                continue
-            own = threads.c.repository_id == repository.id
-            connection.execute(
-                delete(commit_mentions).where(commit_mentions.c.repository_id == repository.id)
-            )
-            intake.note_commits(connection, repository.id, dict(event_log.commits(connection, repository)))
-            intake.erase(
-                connection,
-                repository,
-                connection.scalars(select(threads.c.id).where(own, threads.c.has_tombstone)).all(),
-            )
-            dirty.mark_where(connection, own)
-            noted = thread_evidence.c.repository_id == repository.id
-            connection.execute(update(thread_evidence).where(noted).values(digest=""))
-            flake_notes.restamp(connection, repository.id)
-            connection.execute(
-                update(documents).where(documents.c.repository_id == repository.id).values(ranked=False)
-            )
+            if repositories.lock(connection, repository.id):
+                start_afresh(connection, repository)
     catch_up(context, stages)
+    with context.store.write() as connection:
+        unfinished_imports.clear(connection)
+
+
+def start_afresh(connection: Connection, repository: Repository) -> None:
+    """Mark all of a repository's projections as out of date, and remake those that no mark can stand for."""
+    own = threads.c.repository_id == repository.id
+    connection.execute(delete(commit_mentions).where(commit_mentions.c.repository_id == repository.id))
+    intake.note_commits(connection, repository.id, dict(event_log.commits(connection, repository)))
+    buried = connection.scalars(select(threads.c.id).where(own, threads.c.has_tombstone)).all()
+    erasing.erase(connection, repository, buried)
+    dirty.mark_where(connection, own)
+    noted = thread_evidence.c.repository_id == repository.id
+    connection.execute(update(thread_evidence).where(noted).values(digest=""))
+    flake_notes.restamp(connection, repository.id)
+    connection.execute(
+        update(documents).where(documents.c.repository_id == repository.id).values(ranked=False)
+    )
+
+
+def before_answering(context: Context, repository_id: int) -> bool:
+    """Refresh the few threads that a request must not answer without. Returns whether none is left unread.
+
+    Those are the threads that were never read, and the ones that may have to leave the lists.
+    """
+    with context.store.read() as connection:
+        unread = dirty.unread(connection, repository_id, _FOR_A_REQUEST + 1)
+        buried = dirty.with_tombstones(connection, repository_id, _FOR_A_REQUEST)
+    is_whole = len(unread) <= _FOR_A_REQUEST
+    if urgent := {*buried, *(unread if is_whole else ())}:
+        with suppress(refresh.SetAside):
+            refresh.refresh_or_set_aside(context, repository_id, urgent)
+    return is_whole

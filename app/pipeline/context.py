@@ -5,12 +5,20 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypeVar
 
+from sqlalchemy import URL
+
 from app import times
 from app.settings import Settings
 from app.store import schema, stored_settings
 from app.store.database import Store, database_url
 
 T = TypeVar("T")
+
+
+def store_url(settings: Settings) -> URL:
+    """Raises `StoreError`."""
+    configured = settings.database_url.get_secret_value() if settings.database_url else None
+    return database_url(configured, settings.data_dir)
 
 
 @dataclass
@@ -23,10 +31,11 @@ class Context:
     _caches: dict[Callable[["Context"], Any], Any] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def open(cls, settings: Settings, clock: Callable[[], datetime] = times.now) -> "Context":
+    def open(
+        cls, settings: Settings, clock: Callable[[], datetime] = times.now, *, create: bool = True
+    ) -> "Context":
         """Open the store that `settings` name, migrating it if need be. Raises `StoreError`."""
-        configured = settings.database_url.get_secret_value() if settings.database_url else None
-        return cls(settings, schema.open_store(database_url(configured, settings.data_dir)), clock)
+        return cls(settings, schema.open_store(store_url(settings), create=create), clock)
 
     def now(self) -> times.Time:
         return times.from_datetime(self.clock())

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Text, cast, delete, func, or_, select, update
 from app.lifecycle.people import account
 from app.pipeline import catching_up
 from app.pipeline.context import Context
-from app.store import dirty, forgotten, purge, repositories
+from app.store import dirty, forgotten, repositories, spare_copies, transfers
 from app.store.database import advisory_lock, chunks
 from app.store.forgotten import GHOST
 from app.store.repositories import Repository
@@ -31,6 +31,7 @@ def forget_repository(context: Context, repository: Repository) -> int:
         naming = select(mentions.c.thread_id).where(mentions.c.to_repository_id == repository.id)
         named = select(mentions.c.to_repository_id).where(mentions.c.thread_id.in_(own))
         dirty.mark_where(connection, threads.c.id.in_(naming) | threads.c.repository_id.in_(named))
+        transfers.mark_left_behind(connection, lambda _: True)
         connection.execute(delete(deliveries).where(deliveries.c.repository_id == repository.id))
         connection.execute(delete(core.repositories).where(core.repositories.c.id == repository.id))
     _empty_deliveries(context, repository.name)
@@ -121,4 +122,4 @@ def _empty_deliveries(context: Context, name: str) -> None:
 
 def _finish(context: Context) -> None:
     catching_up.catch_up(context)
-    purge.drop_spare_copies(context.store)
+    spare_copies.drop(context.store)

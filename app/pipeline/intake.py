@@ -1,20 +1,30 @@
 """Put events into the store, once each, and erase what their tombstones condemn."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection, select, update
 
 from app.event_keys import event_key
-from app.events import Commented, CommentRemoved, Committed, Deleted, Event, ThreadEvent
+from app.events import (
+    CommentRemoved,
+    Committed,
+    Deleted,
+    Event,
+    ThreadEvent,
+    Transferred,
+    Vanished,
+)
 from app.evidence import references
 from app.lifecycle.comments import fingerprint
-from app.lifecycle.fold import erasable
-from app.store import dirty, event_log, forgotten, repositories
+from app.pipeline import erasing
+from app.store import dirty, event_log, forgotten, repositories, transfers
 from app.store.database import Store, chunks
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Directory
 from app.store.tables.core import threads
+
+_TOMBSTONES = (CommentRemoved, Deleted, Transferred, Vanished)
 
 
 @dataclass
@@ -72,15 +82,18 @@ def _append(connection: Connection, repository_id: int, events: Mapping[int, Eve
     dirty.mark(connection, sorted(touched))
     commits = {event_id: event for event_id, event in added.items() if isinstance(event, Committed)}
     note_commits(connection, repository_id, commits)
-    buried = {
-        ids[event.tracker, event.number] for event in changed if isinstance(event, CommentRemoved | Deleted)
-    }
-    for chunk in chunks(buried):
+    buried = {(event.tracker, event.number) for event in changed if isinstance(event, _TOMBSTONES)}
+    for chunk in chunks(ids[name] for name in buried):
         connection.execute(update(threads).where(threads.c.id.in_(chunk)).values(has_tombstone=True))
+    if buried:
+        transfers.mark_left_behind(connection, lambda to: ("", to.number) in buried)
     for chunk in chunks(touched):
-        condemned = select(threads.c.id).where(threads.c.id.in_(chunk), threads.c.has_tombstone)
-        if with_tombstones := connection.scalars(condemned).all():
-            erase(connection, Directory(connection).by_id[repository_id], with_tombstones)
+        own = threads.c.id.in_(chunk)
+        connection.execute(update(threads).where(own, ~threads.c.awaits_purge).values(awaits_purge=True))
+        if with_tombstones := connection.scalars(
+            select(threads.c.id).where(own, threads.c.has_tombstone)
+        ).all():
+            erasing.erase(connection, Directory(connection).by_id[repository_id], with_tombstones)
 
 
 def note_commits(connection: Connection, repository_id: int, commits: Mapping[int, Committed]) -> None:
@@ -94,18 +107,3 @@ def note_commits(connection: Connection, repository_id: int, commits: Mapping[in
     event_log.note_commit_mentions(connection, repository_id, named)
     for chunk in chunks(set().union(*named.values())):
         dirty.mark_where(connection, threads.c.repository_id == repository_id, threads.c.number.in_(chunk))
-
-
-def erase(connection: Connection, repository: Repository, thread_ids: Collection[int]) -> None:
-    """Erase the text of removed comments and deleted threads, whenever it arrived."""
-    # Events that a private repository hides are erased like the rest.
-    for thread_id, events in event_log.load(
-        connection, replace(repository, private=None), thread_ids
-    ).items():
-        deleted = max((event.trust for event in events if isinstance(event, Deleted)), default=0)
-        for event in erasable(events):
-            keep_title = event.trust > deleted
-            if getattr(event, "body", None) or (not keep_title and getattr(event, "title", None)):
-                mark = fingerprint(event) if isinstance(event, Commented) else None
-                event_log.erase(connection, repository.id, event.key, fingerprint=mark, keep_title=keep_title)
-                connection.execute(update(threads).where(threads.c.id == thread_id).values(awaits_purge=True))

@@ -14,6 +14,7 @@ from app.pipeline.threads import concluding
 from app.pipeline.threads.readings import Reading, read_thread
 from app.store import corrections, dirty, documents, event_log, repositories, summaries
 from app.store.database import chunks
+from app.store.out_of_sight import is_out_of_sight
 from app.store.repositories import Directory, Repository
 from app.store.tables.core import threads
 from app.store.tables.decisions import thread_labels
@@ -60,6 +61,13 @@ def refresh_threads(context: Context, repository_id: int, thread_ids: Collection
     _refresh(context, repository_id, marks)
 
 
+def refresh_or_set_aside(context: Context, repository_id: int, thread_ids: Collection[int]) -> None:
+    """Like `refresh_threads`, for a caller that will not try again."""
+    with context.store.read() as connection:
+        marks = dirty.marks_on(connection, thread_ids)
+    _refresh_or_set_aside(context, repository_id, marks)
+
+
 def _refresh_or_set_aside(context: Context, repository_id: int, marks: dirty.Marks) -> None:
     """One thread that always fails must not block its repository, so it is found by halving."""
     try:
@@ -84,12 +92,12 @@ def read_threads(
     chosen = (
         select(threads.c.id, threads.c.tracker).where(threads.c.id.in_(thread_ids)).order_by(threads.c.id)
     )
-    return {
-        thread_id: read_thread(
-            directory, repository, thread_id, tracker, events[thread_id], decided[thread_id]
-        )
-        for thread_id, tracker in connection.execute(chosen).all()
-    }
+    readings: dict[int, Reading | None] = {}
+    for thread_id, tracker in connection.execute(chosen).all():
+        read = read_thread(directory, repository, thread_id, tracker, events[thread_id], decided[thread_id])
+        is_hidden = read and is_out_of_sight(connection, directory, repository, read.history)
+        readings[thread_id] = None if is_hidden else read
+    return readings
 
 
 def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:

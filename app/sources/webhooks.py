@@ -193,6 +193,9 @@ def _pushed(payload: _Payload, origin: str) -> Iterator[Event]:
 
 def _repository_changed(payload: _Payload, origin: str) -> Iterator[Event]:
     repo = payload.repository.to_repo()
+    if payload.action == "deleted":
+        # The payload describes it as it was. No one can read it on GitHub now.
+        repo = replace(repo, private=True)
     owner, name = repo.name.split("/")
     former = repo_name(f"{payload.old_organization or payload.old_user or owner}/{payload.old_name or name}")
     yield RepoSeen(

@@ -84,9 +84,8 @@ class Store:
                 connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
             with connection.execution_options(writes=True).begin():
                 yield connection
-                if self.is_sqlite and (
-                    orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first()
-                ):
+                orphan = self.is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first()
+                if orphan:
                     raise StoreError(
                         f"the migration would cut rows of {orphan.table} off from {orphan.parent}, "
                         "so it was not made"

@@ -5,13 +5,14 @@ is interrupted is simply still there.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select
 
 from app.store.database import chunks
 from app.store.tables.core import dirty_threads, threads
+from app.store.tables.decisions import summaries
 
 Marks: TypeAlias = dict[int, set[int]]
 """The ids of the marks on each thread."""
@@ -41,6 +42,22 @@ def oldest(connection: Connection, repository_id: int, limit: int) -> Marks:
     """Up to `limit` of the threads that have waited longest."""
     first = select(dirty_threads.c.thread_id).where(dirty_threads.c.repository_id == repository_id)
     return marks_on(connection, set(connection.scalars(first.order_by(dirty_threads.c.id).limit(limit))))
+
+
+def unread(connection: Connection, repository_id: int, limit: int) -> Sequence[int]:
+    """Some of the marked threads that no list has yet. Any other has at least its earlier conclusions."""
+    is_listed = exists().where(summaries.c.thread_id == dirty_threads.c.thread_id)
+    query = select(dirty_threads.c.thread_id).where(
+        dirty_threads.c.repository_id == repository_id, ~is_listed
+    )
+    return connection.scalars(query.distinct().limit(limit)).all()
+
+
+def with_tombstones(connection: Connection, repository_id: int, limit: int) -> Sequence[int]:
+    """Some of the marked threads whose conclusions may still hold what is gone."""
+    query = select(dirty_threads.c.thread_id).join(threads, threads.c.id == dirty_threads.c.thread_id)
+    query = query.where(dirty_threads.c.repository_id == repository_id, threads.c.has_tombstone)
+    return connection.scalars(query.distinct().limit(limit)).all()
 
 
 def marks_on(connection: Connection, thread_ids: Iterable[int]) -> Marks:

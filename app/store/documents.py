@@ -82,6 +82,10 @@ def rank_later_ones_again(connection: Connection, repository_id: int, since: str
         rank_again(connection, connection.scalars(later).all())
 
 
+def is_unranked(connection: Connection, thread_id: int) -> bool:
+    return connection.scalar(select(documents.c.ranked).where(documents.c.thread_id == thread_id)) is False
+
+
 def rank_again(connection: Connection, thread_ids: Iterable[int]) -> None:
     for chunk in chunks(thread_ids):
         connection.execute(update(documents).where(documents.c.thread_id.in_(chunk)).values(ranked=False))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 
 from app import events as vocabulary
 from app.event_keys import content
@@ -54,6 +54,21 @@ def thread_ids(
     return known
 
 
+def thread_by_number(connection: Connection, repository_id: int, number: int | None) -> Row[Any] | None:
+    """The row of a GitHub thread, listed or not."""
+    named = threads.c.repository_id == repository_id, threads.c.tracker == "", threads.c.number == number
+    return connection.execute(select(threads).where(*named)).first()
+
+
+def numbers(connection: Connection, thread_ids: Iterable[int]) -> set[int]:
+    """The numbers that these threads have."""
+    return {
+        number
+        for chunk in chunks(thread_ids)
+        for number in connection.scalars(select(threads.c.number).where(threads.c.id.in_(chunk)))
+    }
+
+
 def append(
     connection: Connection, repository_id: int, keyed: Mapping[str, Event], ids: Mapping[tuple[str, int], int]
 ) -> tuple[dict[int, Event], list[Event]]:
@@ -95,9 +110,15 @@ def append(
 
 
 def erase(
-    connection: Connection, repository_id: int, key: str, *, fingerprint: str | None, keep_title: bool
+    connection: Connection,
+    repository_id: int,
+    key: str,
+    *,
+    fingerprint: str | None,
+    body: str | None,
+    keep_title: bool,
 ) -> None:
-    """Erase the text of one event. A comment keeps its `fingerprint`."""
+    """Erase the text of one event, but for `body`. A comment keeps its `fingerprint`."""
     query = select(events.c.id, events.c.data).where(
         events.c.repository_id == repository_id, events.c.key == key
     )
@@ -106,8 +127,10 @@ def erase(
         connection.execute(
             update(events).where(events.c.id == event_id).values(data={**data, "fingerprint": fingerprint})
         )
-    erased = dict.fromkeys(["body"] if keep_title else _TEXT_FIELDS)
-    connection.execute(update(texts).where(texts.c.event_id == event_id).values(erased))
+    erased = dict.fromkeys(() if keep_title else _TEXT_FIELDS) | {"body": body}
+    # Text that was erased in the meantime stays so.
+    still_there = [texts.c.body != ""] if body is not None else []
+    connection.execute(update(texts).where(texts.c.event_id == event_id, *still_there).values(erased))
 
 
 def note_commit_mentions(

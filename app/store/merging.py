@@ -29,6 +29,7 @@ def absorb(connection: Connection, repository_id: int, *, into: int) -> None:
         _move_all(connection, "thread_id", old, new)
         if has_tombstone:
             connection.execute(update(threads).where(threads.c.id == new).values(has_tombstone=True))
+        connection.execute(update(threads).where(threads.c.id == new).values(awaits_purge=True))
         connection.execute(delete(threads).where(threads.c.id == old))
     _move_all(connection, "repository_id", repository_id, into)
     # Deleting the repository takes its projections along.

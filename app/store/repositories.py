@@ -8,7 +8,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from app.events import Committed, Event, Ref, Repo, RepoSeen, Trust
 from app.names import slug
-from app.store import dirty, merging
+from app.store import dirty, merging, transfers
 from app.store.database import advisory_lock
 from app.store.tables.core import repositories, repository_names, threads
 from app.store.tables.decisions import mentions
@@ -178,8 +178,10 @@ def _learn(connection: Connection, directory: Directory, repo: Repo, rank: str, 
         connection.execute(
             insert(repository_names).values(repository_id=found.id, name=name, slug=slug(name))
         )
+    slugs = {slug(name) for name in known | added}
+    if added or changes.get("private", found.private) != found.private:
+        transfers.mark_left_behind(connection, lambda to: slug(to.repo or "") in slugs)
     if added or changes.get("name", found.name) != found.name:
-        slugs = {slug(name) for name in known | added}
         dirty.mark_where(
             connection, threads.c.id.in_(select(mentions.c.thread_id).where(mentions.c.to_slug.in_(slugs)))
         )

@@ -1,5 +1,6 @@
 """Open a store, and bring its schema up to this release's."""
 
+import os
 import sqlite3
 import time
 from contextlib import closing
@@ -21,21 +22,52 @@ def revisions() -> list[str]:
     return sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
 
-def open_store(url: URL) -> Store:
-    """The store at `url`, created and migrated as needed. Raises `StoreError`."""
-    store = Store(url)
+def open_store(url: URL, *, create: bool = True) -> Store:
+    """The store at `url`, migrated as needed. Raises `StoreError`."""
+    store, path = Store(url), Path(url.database or "")
     try:
-        if store.is_sqlite:
-            _create_private_file(Path(url.database or ""))
-        with store.read() as connection:
-            is_behind = not is_current(connection)
-        if is_behind:
+        if store.is_sqlite and create:
+            _create_private_file(path)
+        revision = None
+        if not store.is_sqlite or path.exists():
+            with store.read() as connection:
+                revision = _revision(connection)
+        if revision is None and not create:
+            store.close()
+            raise StoreError(
+                f"there is no store at {place(url)}. Check TRIAGEBOX_DATA_DIR and TRIAGEBOX_DATABASE_URL; "
+                "`.env` is read only from the current folder"
+            )
+        if revision != revisions()[-1]:
             _migrate(store)
     except (DBAPIError, OSError, sqlite3.Error) as error:
         store.close()
         cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+        if store.is_sqlite:
+            cause = _missing_right(path) or cause
         raise StoreError(f"cannot open the store at {url.render_as_string()}: {cause}") from error
     return store
+
+
+def place(url: URL) -> str:
+    """Where a store is, without any credential."""
+    return f"{url.database}" if url.drivername == "sqlite" else f"{url.host or 'local'}/{url.database}"
+
+
+def is_read_only(path: Path) -> bool:
+    """Whether an SQLite file or its folder may not be written to. Even a reader writes beside the file."""
+    return not all(os.access(each, os.W_OK) for each in (path, path.parent))
+
+
+def _missing_right(path: Path) -> str | None:
+    """SQLite says only that it is unable to open the file."""
+    if not os.access(path, os.F_OK):
+        return None
+    if not os.access(path, os.R_OK):
+        return "this user may not read it"
+    if is_read_only(path):
+        return "it or its folder is read-only, and only `triagebox export` works without writing there"
+    return None
 
 
 def is_current(connection: Connection) -> bool:

@@ -7,10 +7,29 @@ from typing import Any
 import orjson
 from sqlalchemy import ColumnElement, Connection, RowMapping, Table, Text, cast, delete, func, insert, select
 
+from app.lifecycle.history import History
 from app.store import dirty
 from app.store.database import chunks
 from app.store.tables.core import threads
 from app.store.tables.decisions import links, mentions, summaries
+
+
+def told_by(history: History) -> dict[str, Any]:
+    """The columns of a summary that rest on the thread's own events alone."""
+    return {
+        "number": history.number,
+        "kind": history.kind,
+        "title": history.title,
+        "author": history.author,
+        "state": history.state,
+        "opened_at": history.opened_at,
+        "closed_at": history.ending.at if history.ending else None,
+        "active_at": history.active_at,
+        "comment_count": len(history.comments),
+        "trust": int(history.trust),
+        "tracker_labels": history.tracker_labels,
+        "label_run": history.label_run,
+    }
 
 
 def replace_rows(

@@ -1,7 +1,8 @@
 """One thread, whole. Its text is folded from the events on each request, so erased text cannot linger."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import Connection, RowMapping
 
@@ -10,6 +11,7 @@ from app.lifecycle.fold import fold
 from app.lifecycle.history import Comment, Entry, History
 from app.names import ThreadName
 from app.store import event_log, summaries
+from app.store.out_of_sight import is_out_of_sight
 from app.store.repositories import Directory, Repository
 from app.store.tables import decisions
 from app.views import flakes, threads
@@ -38,18 +40,45 @@ _SUPERSEDED_BY = {
 
 
 def find(connection: Connection, name: ThreadName) -> Json | None:
-    """The thread called `name`, or None."""
+    """The thread called `name` as the operator sees it, or None."""
     directory = Directory(connection)
     row = threads.locate(connection, directory, name)
-    return whole(connection, directory, row) if row else None
+    if found := row and whole(connection, directory, row):
+        return found
+    repository = directory.find(name.repo, name.host) if name.repo and not name.tracker else None
+    return out_of_sight(connection, directory, repository, name.number) if repository else None
 
 
 def whole(connection: Connection, directory: Directory, row: RowMapping) -> Json | None:
-    """The thread whose summary is `row`; None if it has just been deleted."""
+    """The thread whose summary is `row`; None if it has just been deleted, or has gone out of sight."""
     repository, thread_id = directory.by_id[row["repository_id"]], row["thread_id"]
-    history = fold(event_log.load(connection, repository, [thread_id])[thread_id], repository.default_branch)
-    if history is None:
+    history = _history(connection, repository, thread_id)
+    if history is None or is_out_of_sight(connection, directory, repository, history):
         return None
+    return _with_texts(connection, directory, row, history)
+
+
+def out_of_sight(
+    connection: Connection, directory: Directory, repository: Repository, number: int
+) -> Json | None:
+    """A thread that no list has, because it went to a private or unknown place. Only for the operator."""
+    found = event_log.thread_by_number(connection, repository.id, number)
+    history = _history(connection, repository, found.id) if found else None
+    if not (found and history and is_out_of_sight(connection, directory, repository, history)):
+        return None
+    unconcluded = dict.fromkeys(("closed_via", "outcome", "ready"))
+    row = summaries.told_by(history) | {"thread_id": found.id, "repository_id": repository.id, "tracker": ""}
+    return _with_texts(connection, directory, row | unconcluded, history)
+
+
+def _history(connection: Connection, repository: Repository, thread_id: int) -> History | None:
+    return fold(event_log.load(connection, repository, [thread_id])[thread_id], repository.default_branch)
+
+
+def _with_texts(
+    connection: Connection, directory: Directory, row: Mapping[Any, Any], history: History
+) -> Json:
+    repository, thread_id = directory.by_id[row["repository_id"]], row["thread_id"]
     [summary] = threads.describe(connection, directory, [row])
     links = _links(connection, repository, thread_id)
     moved = history.transferred_to

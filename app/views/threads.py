@@ -106,7 +106,7 @@ def in_repository(
     return connection.execute(query.order_by(summaries.c.tracker).limit(1)).mappings().first()
 
 
-def describe(connection: Connection, directory: Directory, rows: Sequence[RowMapping]) -> list[Json]:
+def describe(connection: Connection, directory: Directory, rows: Sequence[Mapping[Any, Any]]) -> list[Json]:
     """Summaries as JSON, in a fixed number of queries."""
     labels: dict[int, list[RowMapping]] = defaultdict(list)
     for label in rows_of(connection, thread_labels, [row["thread_id"] for row in rows]):
@@ -122,7 +122,7 @@ def describe(connection: Connection, directory: Directory, rows: Sequence[RowMap
 
 
 def _summary(
-    repository: Repository, row: RowMapping, labels: list[RowMapping], known: Mapping[int, set[str]]
+    repository: Repository, row: Mapping[Any, Any], labels: list[RowMapping], known: Mapping[int, set[str]]
 ) -> Json:
     tracker_labels = list(row["tracker_labels"])
     if row["label_run"]:

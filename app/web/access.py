@@ -9,6 +9,7 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPBearer
 from sqlalchemy import Connection
 
+from app.pipeline import catching_up
 from app.pipeline.context import Context
 from app.pipeline.identity import rights, sessions
 from app.pipeline.identity.rights import Role
@@ -121,7 +122,12 @@ class _Needs:
         raise HTTPException(403, f"this takes {_ON_GITHUB[self._role]} in the repository on GitHub")
 
 
-ReadRepo = Annotated[Repository, Depends(_Needs(Role.READ))]
+def _read(repository: Annotated[Repository, Depends(_Needs(Role.READ))], request: Request) -> Repository:
+    request.state.is_whole = catching_up.before_answering(request.app.state.context, repository.id)
+    return repository
+
+
+ReadRepo = Annotated[Repository, Depends(_read)]
 TriageRepo = Annotated[Repository, Depends(_Needs(Role.TRIAGE))]
 AdminRepo = Annotated[Repository, Depends(_Needs(Role.ADMIN))]
 """For switching the bot live, mail recipients, anonymous reading and tokens."""

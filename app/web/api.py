@@ -12,6 +12,7 @@ from app.views import thread, threads
 from app.views.threads import Json
 from app.web import api_models, pages
 from app.web.access import Reading, ReadRepo, Viewer
+from app.web.completeness import WholeRepo, require_whole
 
 router = APIRouter(
     prefix="/api/v1",
@@ -61,7 +62,7 @@ def list_repositories(viewer: Viewer, connection: Reading, paging: Paging) -> li
 
 @router.get("/repos/{owner}/{repo}/issues", **_gives(list[api_models.ThreadSummary]))
 def list_threads(
-    repository: ReadRepo,
+    repository: WholeRepo,
     viewer: Viewer,
     connection: Reading,
     paging: Paging,
@@ -77,7 +78,9 @@ def list_threads(
 
 
 @router.get("/repos/{owner}/{repo}/issues/{number}", **_gives(api_models.Thread))
-def get_thread(repository: ReadRepo, viewer: Viewer, number: str, connection: Reading) -> Json:
+def get_thread(
+    repository: ReadRepo, viewer: Viewer, number: str, request: Request, connection: Reading
+) -> Json:
     """One issue or pull request, whole. `number` may also be a ticket's key, such as `KAFKA-4`."""
     missing, directory = HTTPException(404, "no such thread"), Directory(connection)
     try:
@@ -87,4 +90,11 @@ def get_thread(repository: ReadRepo, viewer: Viewer, number: str, connection: Re
     row = threads.in_repository(connection, repository, name.number, name.tracker)
     if found := row and thread.whole(connection, directory, row):
         return withhold(found, repository, directory, viewer)
+    if (
+        viewer.is_operator
+        and not name.tracker
+        and (found := thread.out_of_sight(connection, directory, repository, name.number))
+    ):
+        return found
+    require_whole(repository, request)
     raise missing

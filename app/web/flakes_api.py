@@ -10,7 +10,8 @@ from app.flakes.quarantine import Format
 from app.flakes.status import Status
 from app.views import ci, flakes
 from app.views.threads import Json
-from app.web.access import Reading, ReadRepo
+from app.web.access import Reading
+from app.web.completeness import WholeRepo
 
 router = APIRouter(prefix="/api/v1/repos/{owner}/{repo}", tags=["flaky tests"])
 
@@ -28,7 +29,7 @@ Statuses = Annotated[list[Status] | None, Query()]
 
 @router.get("/flakes")
 def list_flakes(
-    repository: ReadRepo,
+    repository: WholeRepo,
     request: Request,
     response: Response,
     connection: Reading,
@@ -48,7 +49,7 @@ def list_flakes(
 
 
 @router.get("/flakes/history")
-def get_history(repository: ReadRepo, connection: Reading, as_of: AsOf, test: str) -> Json:
+def get_history(repository: WholeRepo, connection: Reading, as_of: AsOf, test: str) -> Json:
     """One test's whole history, by any of its names."""
     if found := flakes.history(connection, repository, test.replace("\0", ""), as_of):
         return found
@@ -57,7 +58,7 @@ def get_history(repository: ReadRepo, connection: Reading, as_of: AsOf, test: st
 
 @router.get("/flakes/quarantine", response_class=PlainTextResponse)
 def get_quarantine(
-    repository: ReadRepo, connection: Reading, as_of: AsOf, format: Format, status: Statuses = None
+    repository: WholeRepo, connection: Reading, as_of: AsOf, format: Format, status: Statuses = None
 ) -> PlainTextResponse:
     """A list of flaky tests for a build to skip. `X-Left-Out` counts those that it cannot hold."""
     written = flakes.quarantine_list(connection, repository, as_of, format, status or ())
@@ -65,6 +66,6 @@ def get_quarantine(
 
 
 @router.get("/commits/{commit}/failures")
-def get_commit_failures(repository: ReadRepo, connection: Reading, as_of: AsOf, commit: str) -> Json:
+def get_commit_failures(repository: WholeRepo, connection: Reading, as_of: AsOf, commit: str) -> Json:
     """What failed on a commit: known flakes, flaky tests with a new error, and new failures."""
     return ci.commit_failures(connection, repository, commit.replace("\0", ""), as_of)

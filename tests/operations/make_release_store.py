@@ -13,7 +13,8 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from app import demo
-from app.store import moving
+from app.pipeline.purge import erase_rows
+from app.store import export
 from app.store.tables.base import of_kind
 from tests.examples import comment_json, issue_json, payload
 from tests.harness import Box, Clock
@@ -62,7 +63,7 @@ def main():
                 )
             box.context.api_token()
             with gzip.open(target / "export.gz", "wb") as exported:
-                moving.export(box.store, exported)
+                export.write(box.store.url, exported, erase_rows)
             (target / "held.json.gz").write_bytes(gzip.compress(json.dumps(what_it_holds(box)).encode()))
         (target / "store.db.gz").write_bytes(gzip.compress(Path(folder, "store.db").read_bytes()))
 

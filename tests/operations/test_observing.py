@@ -6,6 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from app import logs, settings
 from app.jobs import housekeeping
+from app.pipeline.purge import purge
 from app.views import health
 from tests.examples import issue_json, payload
 from tests.harness import serving
@@ -30,9 +31,9 @@ def test_finished_deliveries_go_after_their_retention_and_others_stay(box):
     box.deliver("issues", payload("opened", issue=issue_json(1)))
     box.deliver("issues", payload("opened"))
     box.clock.advance(days=13)
-    assert housekeeping.tidy(box.context) == 0
+    assert purge(box.context) == 0
     box.clock.advance(days=2)
-    assert housekeeping.tidy(box.context) == 1
+    assert purge(box.context) == 1
     assert (gauges(box)["deliveries"], len(box.list())) == ({"pending": 0, "done": 0, "failed": 1}, 1)
 
 

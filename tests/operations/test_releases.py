@@ -6,7 +6,7 @@ import json
 import pytest
 
 from app.pipeline import catching_up
-from app.store import moving
+from app.pipeline.imports import restoring
 from tests.harness import Box, Clock
 from tests.operations.make_release_store import RELEASES, what_it_holds
 
@@ -30,7 +30,5 @@ def test_its_store_opens_and_rebuilds(release, tmp_path):
 
 @each_release
 def test_its_export_loads(release, box):
-    with gzip.open(release / "export.gz") as exported:
-        moving.load(box.store, exported)
-    catching_up.rebuild(box.context)
+    restoring.restore(box.context, release / "export.gz", catching_up.unshown)
     check(box, release)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from app.store import purge
+from app.pipeline.purge import purge
 from tests.examples import NAME, comment, comment_json, issue_json, payload
 
 SECRET = "zanzibarsecret"
@@ -24,7 +24,7 @@ def test_a_removed_comment_is_gone_at_once_and_from_the_disk_at_the_purge(box, d
     assert (thread["comments"], thread["ready_to_close"]) == ([], False)
     assert box.tables_that_hold(SECRET) == {"deliveries"}
 
-    assert purge.purge(box.store) == 2
+    assert purge(box.context) == 2
     assert box.tables_that_hold(SECRET) == set()
     if box.store.is_sqlite:
         database = Path(box.store.url.database)
@@ -45,5 +45,5 @@ def test_a_deleted_issue_leaves_every_query_and_stays_away(box):
     assert box.show(f"{NAME}#1") is None
     assert [thread["number"] for thread in box.list()] == [2]
     assert SECRET not in json.dumps(box.everything())
-    purge.purge(box.store)
+    purge(box.context)
     assert box.tables_that_hold(SECRET) == set()

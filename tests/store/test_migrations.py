@@ -15,7 +15,10 @@ from app.store.database import Store, StoreError, database_url
 from app.store.tables import metadata
 from tests.operations.make_release_store import RELEASES
 
-MAY_CHANGE = {}
+MAY_CHANGE = {
+    # Only marks of work to do.
+    "0010": {"dirty_threads", "threads.awaits_purge", "threads.has_tombstone"},
+}
 """For a revision, the tables and the `table.column`s whose values it is meant to change."""
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
@@ -103,7 +106,10 @@ def next_migration(tmp_path, monkeypatch):
 @each_release
 def test_each_migration_keeps_a_released_store_row_for_row(release, new_database, tmp_path):
     released_url, url = unpacked(release, tmp_path), new_database(migrated=False)
-    with connect(released_url) as released, connect(released_url if "sqlite" in url else url) as store:
+    with (
+        connect(released_url) as released,
+        connect(released_url if url.startswith("sqlite") else url) as store,
+    ):
         start = fill(store, released)
         assert len(rows(store)["texts"]) > 100
         for revision in schema.revisions()[schema.revisions().index(start) + 1 :]:
@@ -154,6 +160,6 @@ def test_a_migration_that_orphans_rows_is_not_made(release, next_migration, tmp_
 
 
 def test_no_migration_runs_with_foreign_keys_on(tmp_path):
-    with connect(f"sqlite:///{tmp_path}/new.db") as store, store.write() as connection:
-        with pytest.raises(RuntimeError, match="foreign keys"):
-            upgrade(connection, "head")
+    refused = pytest.raises(RuntimeError, match="foreign keys")
+    with connect(f"sqlite:///{tmp_path}/new.db") as store, store.write() as connection, refused:
+        upgrade(connection, "head")

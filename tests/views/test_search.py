@@ -4,7 +4,7 @@ import pytest
 
 from app.events import CommentRemoved, Deleted, Repo
 from app.pipeline import catching_up, intake
-from app.store import purge
+from app.pipeline.purge import purge
 from app.store.repositories import Directory
 from app.views import search
 from tests.examples import DAY, NAME, REPO, closed, comment, opened, pull
@@ -119,7 +119,7 @@ def test_erased_text_leaves_at_once(box, tombstone):
     assert found(box, "xyzzyplugh") == []
     assert (1 in found(box, "example")) == (tombstone is CommentRemoved)
     if box.store.is_sqlite:
-        purge.purge(box.store)
+        purge(box.context)
         assert b"yzzyplugh" not in Path(box.store.url.database).read_bytes()
 
 

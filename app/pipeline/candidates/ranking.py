@@ -71,6 +71,11 @@ def rank(context: Context, repository_id: int, only: Collection[int]) -> int:
     return _rank(context, repository_id, only, is_urgent=True)
 
 
+def rank_one(context: Context, repository_id: int, thread_id: int) -> None:
+    """Rank one issue now, however old."""
+    _rank(context, repository_id, [thread_id], is_urgent=False)
+
+
 def _unranked(context: Context, limit: int, since: datetime | None = None) -> list[tuple[int, Sequence[int]]]:
     waits = select(documents.c.thread_id).where(~documents.c.ranked)
     if since:

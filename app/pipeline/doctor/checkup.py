@@ -11,15 +11,17 @@ from app.digest import smtp
 from app.duplicates import embeddings
 from app.labels import model
 from app.mail_servers import ServerError
+from app.pipeline.candidates import ranking
 from app.pipeline.context import Context
 from app.pipeline.doctor import connection_to_github
 from app.pipeline.doctor.findings import Finding
 from app.settings import Settings
-from app.store import models, schema
+from app.store import dirty, models, schema, stored_settings, unfinished_imports
 from app.store.database import StoreError
 from app.store.repositories import Directory
 from app.store.tables.operations import deliveries
 from app.text import shorten
+from app.views.health import WORKER_SEEN
 
 _WORKER_PATIENCE = timedelta(minutes=5)
 
@@ -48,14 +50,14 @@ def run(settings: Settings) -> Iterator[Finding]:
 def of_store(context: Context) -> Iterator[Finding]:
     """The checks that need the database."""
     store = context.store
-    place = store.url.database if store.is_sqlite else f"{store.url.host or 'local'}/{store.url.database}"
     kind = "SQLite" if store.is_sqlite else "PostgreSQL"
     # Changing no row still takes the right to write.
     with store.write() as connection:
         connection.execute(deliveries.delete().where(deliveries.c.id < 0))
-    yield Finding("database", "ok", f"{kind} at {place}, schema {schema.revisions()[-1]}")
+    yield Finding("database", "ok", f"{kind} at {schema.place(store.url)}, schema {schema.revisions()[-1]}")
     yield from connection_to_github.run(context)
     yield from _worker(context)
+    yield from _unfinished_work(context)
     with store.read() as connection:
         in_use = {r.name: models.in_use(connection, r.id) for r in Directory(connection).by_id.values()}
     for name, used in sorted(in_use.items()):
@@ -79,6 +81,24 @@ def _worker(context: Context) -> Iterator[Finding]:
             "The worker's log has each one's reason. Once it is mended, redeliver them from the App's page."
         )
         yield Finding("worker", "warning", f"deliveries that could not be processed: {failed:,}", mend)
+
+
+def _unfinished_work(context: Context) -> Iterator[Finding]:
+    with context.store.read() as connection:
+        stopped, behind = unfinished_imports.described(connection), dirty.count(connection)
+        unranked = ranking.waiting(connection)
+        seen = stored_settings.get(connection, WORKER_SEEN)
+    if stopped:
+        mend = "Unless it is still running, run it again; or keep what there is with `triagebox rebuild`."
+        yield Finding("import", "warning", stopped, mend)
+    if behind or unranked:
+        has_worker = seen and seen > times.from_datetime(context.clock() - _WORKER_PATIENCE)
+        yield Finding(
+            "conclusions",
+            "warning" if has_worker or not behind else "problem",
+            f"threads that are yet to be read: {behind:,}; issues yet to be ranked: {unranked:,}",
+            "A worker is at it." if has_worker else "Run `triagebox rebuild`, or start `triagebox serve`.",
+        )
 
 
 def _label_model() -> Finding:

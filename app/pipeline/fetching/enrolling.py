@@ -7,10 +7,10 @@ from app.github import errors
 from app.github.client import Client
 from app.pipeline.context import Context
 from app.pipeline.fetching import installing, runner
-from app.pipeline.fetching.visits import learn_repository
+from app.pipeline.fetching.visits import ask_about
 from app.pipeline.identity import credentials
 from app.store import github_tasks, installations
-from app.store.repositories import Repository
+from app.store.repositories import Directory, Repository
 
 _POLL_SECONDS = 0.5
 
@@ -34,10 +34,14 @@ def enrol(context: Context, name: str, *, afresh: bool = False) -> Repository:
 
 
 def _learn(context: Context, client: Client, name: str) -> Repository:
+    with context.store.read() as connection:
+        known = Directory(connection).find(name, credentials.host(context))
+    # That a former name no longer answers says nothing of the repository.
+    known = known if known and known.name.lower() == name.lower() else None
     try:
-        return learn_repository(context, client.get(f"/repos/{name}"))
+        return ask_about(context, client, f"/repos/{name}", known)
     except errors.Moved as moved:
-        return learn_repository(context, client.get(moved.location), former_name=name)
+        return ask_about(context, client, moved.location, known, former_name=name)
 
 
 def _through_app(context: Context, name: str) -> Repository | None:

@@ -15,7 +15,7 @@ from app.github import errors
 from app.github.client import PAGE_SIZE
 from app.pipeline.context import Context
 from app.pipeline.fetching import closers, listings, thread_checks, workflow_runs
-from app.pipeline.fetching.visits import AT_ONCE, Visit, learn_repository
+from app.pipeline.fetching.visits import AT_ONCE, Visit
 from app.pipeline.identity import credentials
 from app.sources import exports
 from app.sources.json_fields import explain
@@ -63,7 +63,7 @@ def _comments(visit: Visit, items: Sequence[Any]) -> None:
 
 
 def _repository(visit: Visit) -> bool:
-    learn_repository(visit.context, visit.client.get(visit.path))
+    visit.read_repository()
     return True
 
 
@@ -105,7 +105,7 @@ def advance(visit: Visit) -> timedelta | None:
         # A repository may have its issues switched off, and a token may lack one permission.
         if step == names[0] or isinstance(error, errors.Unauthorized):
             raise
-        visit.client.get(visit.path)
+        visit.read_repository()
         state["left_out"][step] = str(error)
     if step != names[-1]:
         state["pass"] = {"step": names[names.index(step) + 1]}

@@ -8,16 +8,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 
 from app import times
-from app.events import Commented, CommentRemoved, Deleted, Event, Ref, Transferred, Trust
+from app.events import Commented, CommentRemoved, Deleted, Event, Ref, Snapshot, Transferred, Trust, Vanished
 from app.github import errors
 from app.github.client import PAGE_SIZE
-from app.pipeline.fetching.visits import Visit
+from app.lifecycle.fold import fold
+from app.pipeline import erasing
+from app.pipeline.fetching.visits import Visit, ask_about
 from app.sources import exports
 from app.sources.github_objects import Where, address
-from app.store import event_log, github_tasks
+from app.store import github_tasks
 from app.store.tables.core import dirty_threads, threads
 from app.store.tables.decisions import summaries
 
@@ -71,8 +73,17 @@ def audit(visit: Visit) -> bool:
         visit, summaries.c.state.in_(["open", "unknown"]), summaries.c.thread_id.not_in(_DIRTY)
     )
     _want(visit, dict.fromkeys(believed.keys() - set(place["open"]), "missing"))
+    _want(visit, dict.fromkeys(_unlisted(visit) & set(place["open"]), f"back at {now}"))
     visit.state["audited"] = now
     return True
+
+
+def _unlisted(visit: Visit) -> set[int]:
+    """The threads that are thought to have gone."""
+    own = threads.c.repository_id == visit.repository.id, threads.c.has_tombstone
+    with visit.context.store.read() as connection:
+        is_listed = exists().where(summaries.c.thread_id == threads.c.id)
+        return set(connection.scalars(select(threads.c.number).where(*own, ~is_listed)))
 
 
 def advance(visit: Visit) -> None:
@@ -86,30 +97,33 @@ def advance(visit: Visit) -> None:
         number=number,
         thread_kind=None,
     )
+    with visit.context.store.read() as connection:
+        stored = erasing.load_by_number(connection, visit.repository, number)
     try:
         issue = visit.client.get(f"{visit.path}/issues/{number}")
-    except errors.NotFound:
-        # It went where we cannot see, or mail named a number that never was.
-        return
     except errors.Gone as error:
         # Every issue of a repository that has switched them off answers 410 too.
         if "deleted" in str(error).lower():
             visit.take([Deleted(**where)])
     except errors.Moved as moved:
         if new := address(visit.client.get(moved.location).get("html_url")):
+            ask_about(visit.context, visit.client, f"/repos/{new.repo.name}", None)
             visit.take([Transferred(**where, to=Ref(new.number, repo=new.repo.name))])
+    except errors.GitHubError as error:
+        if not errors.is_withheld(error):
+            raise
+        # It may be the repository that is out of reach; or mail named a number that never was.
+        visit.read_repository()
+        if any(isinstance(event, Snapshot) and event.trust == Trust.GITHUB for event in stored):
+            visit.take([Vanished(**where, at=visit.context.now())])
     else:
-        current = exports.read_thread(issue, origin=where["origin"], source="api", trust=Trust.GITHUB)
-        visit.take([*current, *_removed_comments(visit, where)])
+        current = list(exports.read_thread(issue, origin=where["origin"], source="api", trust=Trust.GITHUB))
+        if (history := fold(stored)) and history.vanished:
+            current.append(Vanished(**where, at=visit.context.now(), is_back=True))
+        visit.take([*current, *_removed_comments(visit, where, stored)])
 
 
-def _removed_comments(visit: Visit, where: Where) -> Iterator[Event]:
-    this = threads.c.repository_id == visit.repository.id, threads.c.number == where["number"]
-    with visit.context.store.read() as connection:
-        ids = connection.scalars(select(threads.c.id).where(*this, threads.c.tracker == "")).all()
-        events = [
-            event for own in event_log.load(connection, visit.repository, ids).values() for event in own
-        ]
+def _removed_comments(visit: Visit, where: Where, events: Sequence[Event]) -> Iterator[Event]:
     # Polled mail can claim any id, and must not get a tombstone with GitHub's trust made for it.
     events = [event for event in events if event.trust > Trust.POLLED]
     stored = {e.comment_id: e for e in events if isinstance(e, Commented) and e.comment_kind == "comment"}
@@ -124,5 +138,5 @@ def _removed_comments(visit: Visit, where: Where) -> Iterator[Event]:
             visit.client.get(f"{visit.path}/issues/comments/{comment_id}")
         except errors.NotFound:
             # A repository that has just gone out of reach answers 404 too.
-            visit.client.get(visit.path)
+            visit.read_repository()
             yield CommentRemoved(**where, actor=comment.actor, comment_id=comment_id, body=comment.body)

@@ -6,15 +6,19 @@ from datetime import timedelta
 from typing import Any
 
 from app.events import Event, Repo, RepoSeen, Trust
+from app.github import errors
 from app.github.client import Client
 from app.pipeline import intake
 from app.pipeline.context import Context
 from app.sources import github_objects
+from app.store import stored_settings
 from app.store.github_tasks import Task
 from app.store.repositories import Directory, Repository
 
 AT_ONCE = timedelta()
 """What `advance` returns if there is more to do. It returns None when there is not."""
+
+_WITHHELD = "withheld_by_github"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +41,39 @@ class Visit:
         """The repository by its id. An issue's JSON has only its name, which another may have had."""
         return Repo(self.repository.name, self.repository.host, self.repository.github_id)
 
+    def read_repository(self) -> None:
+        """Learn how the repository stands. Raises `GitHubError` if it is out of reach."""
+        ask_about(self.context, self.client, self.path, self.repository)
+
     def take(self, events: Iterable[Event]) -> int:
         """Store events of this repository. Returns how many were new."""
         return intake.take(self.context.store, [replace(event, repo=self.repo) for event in events]).new
+
+
+def ask_about(
+    context: Context, client: Client, path: str, known: Repository | None, former_name: str | None = None
+) -> Repository:
+    """Read a repository. A public one that GitHub will not show counts as private until it does again."""
+    try:
+        described = client.get(path)
+    except errors.GitHubError as error:
+        if known and known.private is False and errors.is_withheld(error):
+            with context.store.write() as connection:
+                stored_settings.put(connection, _WITHHELD, True, known.id)
+            repo = Repo(known.name, known.host, known.github_id, private=True)
+            intake.take(
+                context.store, [RepoSeen(repo=repo, source="api", trust=Trust.GITHUB, at=context.now())]
+            )
+        raise
+    if known and _is_withheld(context, known):
+        with context.store.write() as connection:
+            stored_settings.put(connection, _WITHHELD, False, known.id)
+    return learn_repository(context, described, former_name)
+
+
+def _is_withheld(context: Context, repository: Repository) -> bool:
+    with context.store.read() as connection:
+        return bool(stored_settings.get(connection, _WITHHELD, repository.id))
 
 
 def learn_repository(context: Context, described: Any, former_name: str | None = None) -> Repository:
@@ -47,6 +81,9 @@ def learn_repository(context: Context, described: Any, former_name: str | None =
     repo = github_objects.Repository.model_validate(described).to_repo()
     with context.store.read() as connection:
         known = Directory(connection).identify(repo)
+    # An installation may go on listing a blocked repository as public.
+    if known and _is_withheld(context, known):
+        repo = replace(repo, private=True)
     now = repo.name, repo.private, repo.default_branch
     if known and not former_name and (known.name, known.private, known.default_branch) == now:
         return known

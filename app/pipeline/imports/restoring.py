@@ -2,36 +2,56 @@
 
 import io
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+from sqlalchemy import Connection
 
 from app.pipeline import catching_up
 from app.pipeline.catching_up import Stages
 from app.pipeline.context import Context
 from app.pipeline.imports.importing import Tally
-from app.sources.streams import STANDARD_INPUT
-from app.store import moving
+from app.sources import streams
+from app.sources.limits import Expansion, Unreadable
+from app.store import export
+from app.store.database import StoreError
+from app.store.repositories import Directory
 
 
 def is_export(path: Path) -> bool:
-    """Whether `path` starts as an export does. Nothing is taken from standard input or another pipe."""
-    try:
-        if path == STANDARD_INPUT:
-            stream = sys.stdin.buffer
-            return isinstance(stream, io.BufferedReader) and stream.peek(len(moving.MAGIC)).startswith(
-                moving.MAGIC
-            )
-        if not path.is_file():
-            return False
-        with path.open("rb") as file:
-            return file.read(len(moving.MAGIC)) == moving.MAGIC
-    except OSError:
-        return False
+    """Whether `path` starts as an export does, compressed or not. Nothing is taken from a pipe."""
+    with suppress(Unreadable):
+        if path != streams.STANDARD_INPUT:
+            return path.is_file() and _starts_as_export(_content(path))
+        if isinstance(stream := sys.stdin.buffer, io.BufferedReader):
+            return _starts_as_export(streams.decompress(iter([stream.peek()]), Expansion())[0])
+    return False
+
+
+def _starts_as_export(chunks: Iterator[bytes]) -> bool:
+    return streams.peek(chunks, len(export.MAGIC), b"")[0].startswith(export.MAGIC)
+
+
+def _content(path: Path) -> Iterator[bytes]:
+    expansion = Expansion()
+    with streams.open_bytes(path, expansion.count_packed) as stream:
+        yield from streams.decompress(streams.read_chunks(stream), expansion)[0]
 
 
 def restore(context: Context, path: Path, stages: Stages) -> Tally:
-    """Load an export into the empty store, and draw its conclusions anew. Raises `StoreError`."""
-    with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as exported:
-        count, is_new = moving.load(context.store, exported)
-    catching_up.rebuild(context, stages)
+    """Load an export into the empty store, and draw its conclusions anew. Raises `StoreError`.
+
+    Once it is loaded, all that is left to do is marked in the store, for whoever comes next.
+    """
+    try:
+        count, is_new = export.load(context.store, _content(path), _start_afresh)
+    except Unreadable as error:
+        raise StoreError(f"nothing was restored: {str(error).partition(';')[0]}") from error
+    catching_up.catch_up(context, stages)
     return Tally(events=count, new=count if is_new else 0)
+
+
+def _start_afresh(connection: Connection) -> None:
+    for repository in Directory(connection).by_id.values():
+        catching_up.start_afresh(connection, repository)

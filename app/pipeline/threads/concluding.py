@@ -93,23 +93,12 @@ def _finding_json(finding: Finding | None) -> dict[str, Any] | None:
 def _summary_row(
     repository: Repository, reading: Reading, found: Conclusions, original: Ref | None
 ) -> dict[str, Any]:
-    history, claim = reading.history, _claim(found)
+    claim = _claim(found)
     return {
         "thread_id": reading.thread_id,
         "repository_id": repository.id,
         "tracker": reading.tracker,
-        "number": history.number,
-        "kind": history.kind,
-        "title": history.title,
-        "author": history.author,
-        "state": history.state,
-        "opened_at": history.opened_at,
-        "closed_at": history.ending.at if history.ending else None,
-        "active_at": history.active_at,
-        "comment_count": len(history.comments),
-        "trust": int(history.trust),
-        "tracker_labels": history.tracker_labels,
-        "label_run": history.label_run,
+        **summaries.told_by(reading.history),
         "facts": neighbours.facts_json(reading.facts),
         "closed_via": _finding_json(found.closed_via),
         "outcome": found.outcome,

@@ -1,6 +1,16 @@
 """Repositories, threads, and the events about them."""
 
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, SmallInteger, Text, UniqueConstraint
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    SmallInteger,
+    Text,
+    UniqueConstraint,
+    literal_column,
+)
 
 from app.store.tables.base import Id, Json, repository_id, row_id, table, thread_id
 
@@ -37,7 +47,9 @@ threads = table(
     repository_id(),
     Column("tracker", Text, nullable=False, default=""),
     Column("number", BigInteger, nullable=False),
+    # A comment of it was removed, or it was deleted, transferred or has vanished.
     Column("has_tombstone", Boolean, nullable=False, default=False),
+    # It has events that no purge has looked at.
     Column("awaits_purge", Boolean, nullable=False, default=False),
     UniqueConstraint("repository_id", "number", "tracker"),
 )
@@ -56,6 +68,10 @@ events = table(
     Column("origin", Text, nullable=False),
     UniqueConstraint("repository_id", "key"),
 )
+
+# Spelt out, since a partial index serves only a query with the same literal.
+IS_TRANSFER = events.c.type == literal_column("'Transferred'")
+Index("ix_events_transfers", events.c.thread_id, sqlite_where=IS_TRANSFER, postgresql_where=IS_TRANSFER)
 
 # People's words live apart from their events so that they can be erased.
 texts = table(

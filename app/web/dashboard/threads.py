@@ -11,6 +11,7 @@ from app.names import web_url
 from app.store.repositories import Directory
 from app.views import bot, flakes, search, spreadsheet, story, thread, wording
 from app.web.access import Reading, ReadRepo
+from app.web.completeness import WholeRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, Visit, offset_of
 from app.web.dashboard.templating import home
 
@@ -30,7 +31,7 @@ def list_page(repository: ReadRepo, visit: Visit, connection: Reading, asked: As
 
 
 @router.get("/threads.csv")
-def export(repository: ReadRepo, visit: Visit, asked: Asked) -> Response:
+def export(repository: WholeRepo, visit: Visit, asked: Asked) -> Response:
     def pieces() -> Iterator[str]:
         with visit.context.store.read() as connection:
             shown = visit.shown(connection, repository)
@@ -54,7 +55,7 @@ def thread_page(
             "missing",
             404,
             title="No such thread",
-            words="It has not been imported or synced, or it was deleted.",
+            words="It has not been imported or synced, or it was deleted or has moved.",
             elsewhere=web_url(repository.host, repository.name, int(name)) if is_number else None,
         )
     found = visit.shown(connection, repository)(found)

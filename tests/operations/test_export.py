@@ -10,7 +10,8 @@ from app import demo
 from app.config import RepoConfig
 from app.pipeline import catching_up
 from app.pipeline.imports import restoring
-from app.store import configs, corrections, moving
+from app.pipeline.purge import erase_rows
+from app.store import configs, corrections, export
 from app.store.corrections import Correction
 from app.store.database import StoreError
 from app.store.tables.base import of_kind
@@ -21,7 +22,7 @@ from tests.harness import Box, json_lines, run
 
 def exported(box):
     output = io.BytesIO()
-    moving.export(box.store, output)
+    export.write(box.store.url, output, erase_rows)
     return output.getvalue()
 
 
@@ -31,8 +32,8 @@ def restore(box, content, folder):
 
 
 def _lasting(table):
-    """A repository's `revision` counts changes to projections."""
-    return [column for column in table.c if column.name != "revision"]
+    """A repository's `revision` counts changes to projections, and an export is purged as it is made."""
+    return [column for column in table.c if column.name not in ("revision", "awaits_purge")]
 
 
 def kept_rows(box):

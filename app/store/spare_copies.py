@@ -1,42 +1,46 @@
-"""Remove the last traces of erased text: raw deliveries that held it, and the database's spare copies."""
+"""Make the database let go of rows that have been deleted or overwritten."""
 
+import sqlite3
+import time
+from contextlib import closing
 from itertools import chain, repeat
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 
-from app.store.database import Store
-from app.store.tables.core import threads
-from app.store.tables.operations import deliveries
+from app.store.database import Store, StoreError
 
 _MERGE_PAGES = 500
+_CHECKPOINT_TRIES = 5
+_CHECKPOINT_SECONDS = 1.0
+"""A checkpoint that waits for a reader keeps writers out, so it waits only briefly each time."""
 
 
-def purge(store: Store) -> int:
-    """Purge, and return the number of raw deliveries that were emptied."""
-    with store.write() as connection:
-        waiting = select(threads.c.id).where(threads.c.has_tombstone)
-        emptying = update(deliveries).where(
-            deliveries.c.thread_id.in_(waiting), deliveries.c.body.is_not(None)
-        )
-        emptied = connection.execute(emptying.values(body=None)).rowcount
-        erased = connection.execute(
-            update(threads).where(threads.c.awaits_purge).values(awaits_purge=False)
-        ).rowcount
-    if emptied or erased:
-        drop_spare_copies(store)
-    return emptied
+class Busy(StoreError):
+    """A reader still needs the old pages."""
 
 
-def drop_spare_copies(store: Store) -> None:
-    """Make the database let go of rows that have been deleted or overwritten."""
+def drop(store: Store) -> None:
+    """Raises `Busy`."""
     if store.is_sqlite:
         _merge_search_indexes(store)
         # `secure_delete` has zeroed the file's free space; the log still holds old pages.
-        with store.read() as connection:
-            connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        _empty_log(store.url.database or "")
     else:
         with store.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.exec_driver_sql("VACUUM")
+
+
+def _empty_log(path: str) -> None:
+    with closing(sqlite3.connect(path, timeout=_CHECKPOINT_SECONDS)) as connection:
+        for _ in range(_CHECKPOINT_TRIES):
+            is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            if not is_busy:
+                return
+            time.sleep(_CHECKPOINT_SECONDS / 2)
+    raise Busy(
+        f"erased text is still in the files of {path}, because another process is busy with it, "
+        "such as an export or a backup. Run `triagebox purge` when that has ended"
+    )
 
 
 def _merge_search_indexes(store: Store) -> None:

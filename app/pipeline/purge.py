@@ -1,0 +1,85 @@
+"""Remove the last traces of words that were taken back, from events, raw deliveries and the disk."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, Update, exists, func, or_, select, update
+
+from app.lifecycle import erasure
+from app.pipeline import erasing, refresh, unfinished_deliveries
+from app.pipeline.context import Context
+from app.store import deliveries, repositories, spare_copies
+from app.store.database import Store, chunks
+from app.store.repositories import Directory, Repository
+from app.store.tables import operations
+from app.store.tables.core import events, threads
+
+_THREADS_AT_ONCE = 500
+_raw = operations.deliveries.c
+_KEPT = _raw.status == "done", _raw.body.is_not(None)
+
+
+def purge(context: Context) -> int:
+    """Purge, and drop raw deliveries past their retention. Returns how many went or were emptied.
+
+    Raises `spare_copies.Busy`.
+    """
+    before = context.clock() - timedelta(days=context.settings.delivery_retention_days)
+    dropped = 0
+    while True:
+        with context.store.write() as connection:
+            if not (count := deliveries.drop_finished(connection, before)):
+                break
+        dropped += count
+    emptied = erase_rows(context.store)
+    # The search index and the conclusions hold words too.
+    with suppress(refresh.SetAside):
+        refresh.refresh_all(context)
+    spare_copies.drop(context.store)
+    return dropped + emptied
+
+
+def erase_rows(store: Store) -> int:
+    """Erase what was taken back from events and raw deliveries. Returns the deliveries that lost text."""
+    unfinished_deliveries.take_withdrawals(store)
+    has_raw = exists().where(_raw.thread_id == threads.c.id, *_KEPT)
+    with store.read() as connection:
+        known = list(Directory(connection).by_id.values())
+    emptied = 0
+    for repository in known:
+        own = threads.c.repository_id == repository.id, or_(threads.c.awaits_purge, has_raw)
+        with store.read() as connection:
+            waiting = connection.scalars(select(threads.c.id).where(*own).order_by(threads.c.id)).all()
+        emptied += sum(_erase_threads(store, repository, some) for some in chunks(waiting, _THREADS_AT_ONCE))
+    with store.write() as connection:
+        # Kinds that say nothing to us, such as `sub_issues`, hold words of threads that nothing ties them to.
+        unread = _raw.thread_id.is_(None), _raw.name.contains("issue") | _raw.name.startswith("pull")
+        emptied += connection.execute(_emptying(*unread)).rowcount
+    return emptied + unfinished_deliveries.blank_erased_words(store)
+
+
+def _erase_threads(store: Store, repository: Repository, thread_ids: list[int]) -> int:
+    # Reading takes far longer than erasing, so it is done first and without the lock.
+    with store.read() as connection:
+        seen = connection.scalar(select(func.max(events.c.id)).where(events.c.thread_id.in_(thread_ids))) or 0
+        loaded = erasing.load(connection, repository, thread_ids)
+    owed = [found for own in loaded.values() for found in erasure.owed(own)]
+    outdated = [thread_id for thread_id, own in loaded.items() if erasure.has_lost_words(own)]
+    with store.write() as connection:
+        if not repositories.lock(connection, repository.id):
+            return 0
+        erasing.carry_out(connection, repository.id, owed)
+        erasing.erase_left_behind(connection, thread_ids)
+        has_news = exists().where(events.c.thread_id == threads.c.id, events.c.id > seen)
+        connection.execute(
+            update(threads).where(threads.c.id.in_(thread_ids), ~has_news).values(awaits_purge=False)
+        )
+        # A transfer's delivery holds the issue at both its places.
+        buried = select(threads.c.id).where(threads.c.id.in_(thread_ids), threads.c.has_tombstone)
+        return connection.execute(
+            _emptying(_raw.thread_id.in_(outdated) | _raw.thread_id.in_(buried))
+        ).rowcount
+
+
+def _emptying(*conditions: ColumnElement[bool]) -> Update:
+    return update(operations.deliveries).where(*_KEPT, *conditions).values(body=None)

@@ -1,0 +1,45 @@
+"""Imports that have begun and not ended. Only reading their files again can finish them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection
+
+from app.store import stored_settings
+from app.store.database import Store, advisory_lock
+from app.times import Time
+
+_SETTING = "unfinished_imports"
+
+
+def every(connection: Connection) -> dict[str, Time]:
+    """What was being read, and since when."""
+    return stored_settings.get(connection, _SETTING) or {}
+
+
+def clear(connection: Connection) -> None:
+    if every(connection):
+        stored_settings.put(connection, _SETTING, {})
+
+
+@contextmanager
+def reading(store: Store, names: Iterable[str], now: Time) -> Iterator[None]:
+    """Note `names` as unfinished, unless the block comes to its end."""
+    begun = dict.fromkeys(names, now)
+    with store.write() as connection:
+        advisory_lock(connection, _SETTING)
+        stored_settings.put(connection, _SETTING, every(connection) | begun)
+    yield
+    with store.write() as connection:
+        advisory_lock(connection, _SETTING)
+        left = {name: since for name, since in every(connection).items() if name not in begun}
+        stored_settings.put(connection, _SETTING, left)
+
+
+def described(connection: Connection) -> str | None:
+    """One sentence on them, if there are any."""
+    if not (found := every(connection)):
+        return None
+    name, since = min(found.items(), key=lambda item: item[::-1])
+    more = f" and {len(found) - 1:,} more" if len(found) > 1 else ""
+    return f"the import of {name}{more}, begun at {since}, has not ended, so the store may lack part of it"
