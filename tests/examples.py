@@ -4,10 +4,13 @@ from datetime import UTC, datetime, timedelta
 
 from app import times
 from app.events import Closed, Commented, Committed, Merged, Opened, Reopened, Repo
+from app.roles import Actor
 
 NAME = "example-org/widgets"
 REPO = Repo(NAME)
 REPORTER, MAINTAINER = "example-reporter", "example-maintainer"
+ADMIN = Actor(MAINTAINER, is_operator=True)
+"""Someone who may change any setting."""
 DAY = 24 * 60
 
 

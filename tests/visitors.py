@@ -10,6 +10,7 @@ from app.store import anonymous_reading, upload_tokens
 from app.store.repositories import Directory
 from app.store.tables import metadata
 from app.web.application import create_app
+from tests.examples import ADMIN
 
 PUBLIC, PRIVATE = "example-org/widgets", "example-org/vault"
 REPORT = b'<testsuite><testcase classname="example" name="test_upload"/></testsuite>'
@@ -37,12 +38,12 @@ class Site:
     def open_to_everyone(self, name=PUBLIC):
         repository = self.repository(name)
         with self.box.store.write() as connection:
-            anonymous_reading.open_(connection, repository)
+            anonymous_reading.open_(connection, repository, ADMIN)
 
     def upload_token(self, name):
         repository, now = self.repository(name), self.box.context.now()
         with self.box.store.write() as connection:
-            return upload_tokens.create(connection, repository.id, "example-ci", "operator", now)[1]
+            return upload_tokens.create(connection, repository.id, "example-ci", ADMIN, now)[1]
 
     def rows(self, *, but=()):
         """All that the store holds."""

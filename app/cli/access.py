@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli import session
+from app.cli.choosing import ACTOR
 from app.cli.output import JsonFlag, fail, print_json, printable, warn
+from app.roles import Actor
 
 if TYPE_CHECKING:
     from app.store.upload_tokens import UploadToken
@@ -34,9 +36,9 @@ def access(
         with context.store.write() as connection:
             try:
                 if anonymous:
-                    anonymous_reading.open_(connection, repository, vouched=is_public)
+                    anonymous_reading.open_(connection, repository, ACTOR, vouched=is_public)
                 elif anonymous is False:
-                    anonymous_reading.close(connection, repository)
+                    anonymous_reading.close(connection, repository, ACTOR)
             except anonymous_reading.NotPublic as error:
                 fail(f"{error}{'' if repository.private else ': add --is-public'}")
             is_open = repository.id in anonymous_reading.open_ids(connection)
@@ -62,15 +64,15 @@ def upload_token(
     from app.pipeline.identity.rights import OPERATOR
     from app.store import upload_tokens
 
-    made = None
+    made, operator = None, Actor(OPERATOR, is_operator=True)
     with session.opened() as context:
         repository, now = session.find_repository(context, repo), context.now()
         with context.store.write() as connection:
-            if revoke and not upload_tokens.revoke(connection, repository.id, revoke, now):
+            if revoke and not upload_tokens.revoke(connection, repository.id, revoke, operator, now):
                 fail(f"{repository.name} has no upload token {revoke}")
             try:
                 if create is not None:
-                    made = upload_tokens.create(connection, repository.id, create, OPERATOR, now)
+                    made = upload_tokens.create(connection, repository.id, create, operator, now)
             except ValueError as error:
                 fail(str(error))
             tokens = upload_tokens.of(connection, repository.id)

@@ -12,6 +12,7 @@ import typer
 
 from app.cli import session
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
+from app.roles import Actor
 from app.text import shorten
 
 if TYPE_CHECKING:
@@ -35,11 +36,15 @@ def _opened(name: str) -> Iterator[tuple["Context", "Repository"]]:
             fail(str(error))
 
 
-def _operator() -> str:
+def _user() -> str:
     try:
         return f"{getpass.getuser()} (command line)"
     except (KeyError, OSError):
         return "the operator"
+
+
+def _operator() -> Actor:
+    return Actor(_user(), is_operator=True)
 
 
 def _say(json: bool, value: object, sentence: str) -> None:
@@ -121,7 +126,7 @@ def undo(
     from app.pipeline.bot import undoing
 
     with _opened(repo) as (context, repository):
-        reversal = undoing.undo(context, repository, action, _operator())
+        reversal = undoing.undo(context, repository, action, _user())
     done = f"A worker will reverse it, as action {reversal}." if reversal else "It will not be sent."
     _say(json, {"undone": action, "reversal": reversal}, done)
 
@@ -142,7 +147,7 @@ def brake(
         fail("give either --pull or --release")
     with _opened(repo) as (context, repository), context.store.write() as connection:
         if pull:
-            brakes.pull(connection, repository.id, f"pulled by {_operator()}", context.now())
+            brakes.pull(connection, repository.id, f"pulled by {_user()}", context.now())
         elif release:
             brakes.release(connection, repository.id, _operator(), context.now(), send_held=release == "send")
         shown = bot.status(connection, repository, context.clock())

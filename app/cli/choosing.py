@@ -6,12 +6,13 @@ import typer
 
 from app.cli import session
 from app.cli.output import fail
+from app.roles import Actor
 
 if TYPE_CHECKING:
     from app.pipeline.context import Context
     from app.store.repositories import Repository
 
-ACTOR = "the command line"
+ACTOR = Actor("the command line", is_operator=True)
 
 RepoOption = Annotated[str | None, typer.Option("--repo", metavar="OWNER/NAME", help="Only this repository.")]
 

@@ -68,7 +68,11 @@ def labels(
                         label_settings.accept(connection, repository.id, proposed, now, ACTOR)
                     if label and fields:
                         label_settings.change(connection, repository.id, label, now, ACTOR, **fields)
-                    if label and resume and not suggest_only.reset(connection, repository.id, label, now):
+                    if (
+                        label
+                        and resume
+                        and not suggest_only.reset(connection, repository.id, label, now, ACTOR)
+                    ):
                         fail(f"{label} has not dropped to suggest-only")
             except label_settings.Refused as error:
                 fail(str(error))

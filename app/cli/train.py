@@ -35,7 +35,9 @@ def train(
     with session.opened() as context:
         choosing.catch_up(context)
         for repository in choosing.chosen(context, repo):
-            result = training.train(context, repository) or fail(f"{repository.name} has just been removed")
+            result = training.train(context, repository, choosing.ACTOR) or fail(
+                f"{repository.name} has just been removed"
+            )
             if json:
                 print_json({"repo": repository.name, **asdict(result)})
                 continue

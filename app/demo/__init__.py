@@ -20,6 +20,7 @@ from app.pipeline.context import Context
 from app.pipeline.imports import importing
 from app.pipeline.learning import replaying
 from app.pipeline.register import ci_results
+from app.roles import Actor
 from app.store import deliveries
 from app.store.deliveries import Delivery
 
@@ -47,7 +48,7 @@ def load(context: Context, folder: Path, stages: Stages = unshown) -> None:
     path = folder / "example.mbox"
     path.write_bytes(archive.mbox(past, now))
     repository = ci_results.repository_named(context, script.REPO)
-    configuring.save_settings(context, repository, _CONFIG, script.MAINTAINER)
+    configuring.save_settings(context, repository, _CONFIG, Actor(script.MAINTAINER, is_operator=True))
     importing.import_paths(context, [path], stages=stages)
     labellings = [webhooks.delivery(thread, step, now) for thread, step in past if step.action == "labeled"]
     _deliver(context, now - timedelta(days=LIVE_DAYS), labellings)

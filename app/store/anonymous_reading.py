@@ -6,6 +6,7 @@ that the repository has turned private.
 
 from sqlalchemy import Connection, select
 
+from app.roles import Actor, Role
 from app.store import stored_settings
 from app.store.repositories import Repository
 from app.store.tables.core import repositories
@@ -19,18 +20,20 @@ class NotPublic(Exception):
     """A repository cannot be opened. The message says why."""
 
 
-def open_(connection: Connection, repository: Repository, *, vouched: bool = False) -> None:
+def open_(connection: Connection, repository: Repository, by: Actor, *, vouched: bool = False) -> None:
     """Let anyone read a public repository. `vouched` is the operator's word for one of unknown visibility."""
+    by.require(Role.ADMIN, repository.id)
     if repository.private:
         raise NotPublic(f"{repository.name} is private on GitHub, so it cannot be opened to everyone")
-    if repository.private is None and not vouched:
+    if repository.private is None and not (vouched and by.is_operator):
         raise NotPublic(f"no source says that {repository.name} is public, so the operator must say so")
     stored_settings.put(
         connection, _SETTING, _VOUCHED if repository.private is None else _OPEN, repository.id
     )
 
 
-def close(connection: Connection, repository: Repository) -> None:
+def close(connection: Connection, repository: Repository, by: Actor) -> None:
+    by.require(Role.ADMIN, repository.id)
     stored_settings.put(connection, _SETTING, _CLOSED, repository.id)
 
 

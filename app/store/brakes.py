@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
+from app.roles import Actor, Role
 from app.store import repositories, stored_settings
 from app.store.tables.actions import actions
 from app.times import Time
@@ -52,8 +53,9 @@ def held(connection: Connection, repository_id: int) -> int:
     return connection.scalar(select(func.count()).where(*_held(repository_id))) or 0
 
 
-def release(connection: Connection, repository_id: int, actor: str, now: Time, *, send_held: bool) -> int:
+def release(connection: Connection, repository_id: int, by: Actor, now: Time, *, send_held: bool) -> int:
     """Let the bot go on, and send or drop what the brake held. Returns how many actions that was."""
+    actor = by.require(Role.ADMIN, repository_id)
     repositories.lock(connection, repository_id)
     count = held(connection, repository_id)
     if count and not send_held:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from app import times
 from app.config import RepoConfig, Switch
+from app.roles import Actor, Role
 from app.store import dirty, stored_settings
 from app.store.tables.core import threads
 
@@ -38,15 +39,9 @@ def live_since(connection: Connection, repository_id: int) -> dict[Switch, times
     return stored_settings.get(connection, "live_since", repository_id) or {}
 
 
-def save(
-    connection: Connection,
-    repository_id: int,
-    config: RepoConfig,
-    now: times.Time | None = None,
-    actor: str | None = None,
-) -> None:
+def save(connection: Connection, repository_id: int, config: RepoConfig, now: times.Time, by: Actor) -> None:
     """Keep `config` as the saved settings, and put it in force unless a file is."""
-    now = now or times.from_datetime(times.now())
+    actor = by.require(Role.ADMIN, repository_id)
     stored_settings.put(connection, "saved_config", _plain(config), repository_id)
     before = origin(connection, repository_id)
     if before.source != "file":

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 
 from app.config import RepoConfig
 from app.labels import mapping
+from app.roles import Actor, Role
 from app.store import configs, dirty, github_labels, stored_settings
 from app.store.repositories import Repository
 from app.store.tables.core import threads
@@ -46,8 +47,9 @@ def load(connection: Connection, repository_id: int, config: RepoConfig | None =
     return Names(configured, frozenset(stored_settings.get(connection, _DECLINED, repository_id) or ()))
 
 
-def decline(connection: Connection, repository_id: int, names: Iterable[str]) -> None:
+def decline(connection: Connection, repository_id: int, names: Iterable[str], by: Actor) -> None:
     """Note that these names mean none of our labels. Configuring one of them overrides that."""
+    by.require(Role.ADMIN, repository_id)
     declined = load(connection, repository_id).declined | {name.lower() for name in names}
     stored_settings.put(connection, _DECLINED, sorted(declined), repository_id)
     dirty.mark_where(connection, threads.c.repository_id == repository_id)

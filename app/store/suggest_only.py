@@ -4,7 +4,8 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, select
 
-from app.store import dirty, stored_settings
+from app.roles import Actor, Role
+from app.store import dirty, repositories, stored_settings
 from app.store.tables.core import threads
 from app.store.tables.decisions import thread_labels
 from app.times import Time
@@ -36,8 +37,10 @@ def demote(connection: Connection, repository_id: int, label: str, demotion: Dem
     _put(connection, repository_id, label, demoted(connection, repository_id) | {label: demotion})
 
 
-def reset(connection: Connection, repository_id: int, label: str, now: Time) -> bool:
+def reset(connection: Connection, repository_id: int, label: str, now: Time, by: Actor) -> bool:
     """Let the bot apply `label` again. False if it had not stopped."""
+    by.require(Role.ADMIN, repository_id)
+    repositories.lock(connection, repository_id)
     remaining = demoted(connection, repository_id)
     if remaining.pop(label, None) is None:
         return False

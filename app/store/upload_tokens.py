@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 
 from sqlalchemy import Connection, insert, select, update
 
+from app.roles import Actor, Role
 from app.store.tables.access import upload_tokens
 from app.text import one_line
 from app.times import Time
@@ -37,14 +38,15 @@ def _digest(secret: str) -> str:
 
 
 def create(
-    connection: Connection, repository_id: int, name: str, by: str, now: Time
+    connection: Connection, repository_id: int, name: str, by: Actor, now: Time
 ) -> tuple[UploadToken, str]:
     """A new token and its secret, which cannot be had again. Raises `ValueError` for a bad name."""
+    actor = by.require(Role.ADMIN, repository_id)
     if not 0 < len(name := one_line(name)) <= MAX_NAME:
         raise ValueError(f"a token needs a name of 1 to {MAX_NAME} characters")
     secret = PREFIX + secrets.token_hex(32)
     statement = insert(upload_tokens).values(
-        repository_id=repository_id, digest=_digest(secret), name=name, created_by=by, created_at=now
+        repository_id=repository_id, digest=_digest(secret), name=name, created_by=actor, created_at=now
     )
     return UploadToken(*connection.execute(statement.returning(*_COLUMNS)).one()), secret
 
@@ -65,7 +67,8 @@ def note_use(connection: Connection, token_id: int, now: Time) -> None:
     connection.execute(update(upload_tokens).where(upload_tokens.c.id == token_id).values(used_at=now))
 
 
-def revoke(connection: Connection, repository_id: int, token_id: int, now: Time) -> bool:
+def revoke(connection: Connection, repository_id: int, token_id: int, by: Actor, now: Time) -> bool:
     """End a token. False if the repository has no such token."""
+    by.require(Role.ADMIN, repository_id)
     own = upload_tokens.c.id == token_id, upload_tokens.c.repository_id == repository_id, _STANDING
     return connection.execute(update(upload_tokens).where(*own).values(revoked_at=now)).rowcount > 0

@@ -12,14 +12,13 @@ from sqlalchemy import Connection
 from app.pipeline import catching_up
 from app.pipeline.context import Context
 from app.pipeline.identity import rights, sessions
-from app.pipeline.identity.rights import Role
+from app.roles import NotAllowed, Role
 from app.store import upload_tokens
 from app.store.repositories import Directory, Repository
 from app.web import cookies
 
 _READS = ("GET", "HEAD")
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
-_ON_GITHUB = {Role.TRIAGE: "the triage role or above", Role.ADMIN: "the maintain or admin role"}
 _DOCUMENTED = Depends(HTTPBearer(scheme_name="token", auto_error=False))
 """Only tells OpenAPI that a route takes a token."""
 
@@ -119,7 +118,7 @@ class _Needs:
             )
         if role is Role.NONE:
             raise HTTPException(404, "no such repository")
-        raise HTTPException(403, f"this takes {_ON_GITHUB[self._role]} in the repository on GitHub")
+        raise NotAllowed(self._role)
 
 
 def _read(repository: Annotated[Repository, Depends(_Needs(Role.READ))], request: Request) -> Repository:
@@ -130,7 +129,7 @@ def _read(repository: Annotated[Repository, Depends(_Needs(Role.READ))], request
 ReadRepo = Annotated[Repository, Depends(_read)]
 TriageRepo = Annotated[Repository, Depends(_Needs(Role.TRIAGE))]
 AdminRepo = Annotated[Repository, Depends(_Needs(Role.ADMIN))]
-"""For switching the bot live, mail recipients, anonymous reading and tokens."""
+"""For settings of every kind."""
 
 
 def require_uploader(owner: str, repo: str, request: Request, _: Annotated[object, _DOCUMENTED]) -> None:

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from app.discovery import modules_of
 from app.pipeline.context import Context
+from app.roles import NotAllowed
 from app.web import middleware, refusals, webhook
 
 
@@ -33,6 +34,7 @@ def create_app(context: Context, companion: AbstractContextManager[None] | None 
         middleware.Shield, https=(context.settings.base_url or "").lower().startswith("https:")
     )
     app.exception_handler(HTTPException)(refusals.refuse)
+    app.exception_handler(NotAllowed)(refusals.refuse_actor)
     app.exception_handler(RequestValidationError)(refusals.refuse_input)
 
     @app.get("/healthz", tags=["operations"])

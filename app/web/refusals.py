@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 
+from app.roles import NotAllowed
 from app.text import one_line, shorten
 from app.web import pages
 
@@ -34,6 +35,11 @@ def refuse(request: Request, error: HTTPException) -> Response:
     )
     response.headers.update(error.headers or {})
     return response
+
+
+def refuse_actor(request: Request, error: NotAllowed) -> Response:
+    """The answer when a guard, or the change itself, finds that a role is lacking."""
+    return refuse(request, HTTPException(403, str(error)))
 
 
 def refuse_input(request: Request, error: RequestValidationError) -> Response:

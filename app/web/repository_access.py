@@ -43,11 +43,9 @@ def set_anonymous_reading(
     try:
         with visit.context.store.write() as connection:
             if allow:
-                anonymous_reading.open_(
-                    connection, repository, vouched=is_public and visit.viewer.is_operator
-                )
+                anonymous_reading.open_(connection, repository, visit.viewer, vouched=is_public)
             else:
-                anonymous_reading.close(connection, repository)
+                anonymous_reading.close(connection, repository, visit.viewer)
     except anonymous_reading.NotPublic as error:
         return _page(visit, repository, 409, problem=str(error))
     return visit.done(repository, "/access")
@@ -58,7 +56,7 @@ def create_token(repository: AdminRepo, visit: Visit, name: Annotated[str, Form(
     """The secret is in this one answer. A redirect would have to put it in an address or a cookie."""
     try:
         with visit.context.store.write() as connection:
-            _, secret = upload_tokens.create(connection, repository.id, name, visit.actor, visit.now)
+            _, secret = upload_tokens.create(connection, repository.id, name, visit.viewer, visit.now)
     except ValueError as error:
         return _page(visit, repository, 422, problem=str(error))
     return _page(visit, repository, 201, secret=secret)
@@ -69,6 +67,6 @@ def revoke_token(
     repository: AdminRepo, visit: Visit, token_id: Annotated[int, Path(ge=1, le=MAX_NUMBER)]
 ) -> Response:
     with visit.context.store.write() as connection:
-        if not upload_tokens.revoke(connection, repository.id, token_id, visit.now):
+        if not upload_tokens.revoke(connection, repository.id, token_id, visit.viewer, visit.now):
             raise HTTPException(404, "this repository has no such token")
     return visit.done(repository, "/access")

@@ -7,6 +7,7 @@ from app.store import brakes
 from app.views import bot, flakes
 from tests import examples
 from tests.bot.project import ERROR, LIVE, SLOW, TEST, Project, flaky
+from tests.examples import ADMIN
 
 
 def test_1_it_starts_in_shadow(github, hub):
@@ -123,7 +124,7 @@ def test_7_it_stops_itself_in_a_storm(live_on_each, github):
     assert live.log(issues[-1])[0]["note"] == "held by the brake"
 
     with live.box.store.write() as connection:
-        brakes.release(connection, live.repository.id, "example-maintainer", github.now(), send_held=True)
+        brakes.release(connection, live.repository.id, ADMIN, github.now(), send_held=True)
     live.settle()
     assert all(issue.labels for issue in issues)
 

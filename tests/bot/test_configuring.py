@@ -6,7 +6,7 @@ from app.pipeline.bot import configuring
 from app.pipeline.bot.write_rules import Refused
 from app.views import bot
 from tests.bot.project import LIVE, Project
-from tests.examples import MAINTAINER
+from tests.examples import ADMIN
 
 
 def standing(project):
@@ -15,7 +15,7 @@ def standing(project):
 
 
 def save(project, **settings):
-    configuring.save_settings(project.context, project.repository, RepoConfig(**settings), MAINTAINER)
+    configuring.save_settings(project.context, project.repository, RepoConfig(**settings), ADMIN)
 
 
 def test_the_file_is_read_on_install(github, hub):

@@ -6,7 +6,7 @@ from app.pipeline.bot import backlog_labels, undoing
 from app.pipeline.bot.write_rules import Refused
 from app.views import bot
 from tests.bot.project import LIVE, SLOW, Project, flaky
-from tests.examples import MAINTAINER
+from tests.examples import ADMIN, MAINTAINER
 
 
 def undo(project, entry):
@@ -115,7 +115,7 @@ def test_one_repository_cannot_undo_anothers_action(live, github):
 
 def label_backlog(project, limit):
     chosen = [(item.number, item.label) for item in project.view(backlog_labels.preview, limit).items]
-    done = backlog_labels.apply(project.context, project.repository, chosen, MAINTAINER)
+    done = backlog_labels.apply(project.context, project.repository, chosen, ADMIN)
     project.settle()
     return done
 
@@ -138,7 +138,7 @@ def test_the_backlog_is_previewed_capped_and_undone_in_bulk(github, hub):
     assert (size, len(github.writes), project.view(backlog_labels.preview).total) == (3, 3, 1)
 
     project.say(labelled[0], "/triage label flaky-test")
-    assert backlog_labels.undo(project.context, project.repository, batch, MAINTAINER) == 3
+    assert backlog_labels.undo(project.context, project.repository, batch, ADMIN) == 3
     project.settle()
     assert [issue for issue in issues if issue.labels] == [issues[1], labelled[0]]
     [shown] = project.view(bot.batches)

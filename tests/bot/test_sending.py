@@ -10,6 +10,7 @@ from app.pipeline.bot import sending
 from app.store import brakes, outbox, pacing
 from app.views import bot
 from tests.bot.project import LIVE, SLOW, Project, flaky
+from tests.examples import ADMIN
 from tests.fake_github.server import DROP
 from tests.harness import Box
 
@@ -198,12 +199,7 @@ def test_the_brake_lets_a_decision_through_and_can_drop_the_rest(live, github):
     assert "Timings" not in live.said(issue)
 
     with live.box.store.write() as connection:
-        assert (
-            brakes.release(
-                connection, live.repository.id, "example-maintainer", github.now(), send_held=False
-            )
-            == 2
-        )
+        assert brakes.release(connection, live.repository.id, ADMIN, github.now(), send_held=False) == 2
     live.settle()
     assert (issue.labels, len(github.writes)) == ([], 1)
     assert live.open().labels == ["flaky-test"]

@@ -5,6 +5,7 @@ from app.pipeline.bot import sending
 from app.store import brakes
 from app.views import bot
 from tests.bot.project import LIVE, flaky
+from tests.examples import ADMIN
 
 
 def most_within(writes, seconds):
@@ -34,7 +35,7 @@ def test_a_storm_of_500_issues_stays_inside_the_budget(live, github):
     assert status["brake"]["held"] + len(github.writes) >= 500
 
     with live.box.store.write() as connection:
-        brakes.release(connection, live.repository.id, "example-maintainer", github.now(), send_held=True)
+        brakes.release(connection, live.repository.id, ADMIN, github.now(), send_held=True)
     github.hooks.down = True
     work_for(live, 36)
     assert len(github.writes) > 70

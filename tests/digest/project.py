@@ -48,7 +48,13 @@ def repository(box):
 
 def configure(box, **digest):
     with box.store.write() as connection:
-        configs.save(connection, repository(box).id, RepoConfig(digest=Digest(**digest)))
+        configs.save(
+            connection,
+            repository(box).id,
+            RepoConfig(digest=Digest(**digest)),
+            box.context.now(),
+            examples.ADMIN,
+        )
 
 
 def preview(box, week=WEEK):

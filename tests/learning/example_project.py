@@ -7,7 +7,7 @@ from app.pipeline import catching_up
 from app.store import configs, corrections
 from app.store.repositories import Directory
 from app.views import threads
-from tests.examples import DAY, MAINTAINER, NAME, REPO, at, opened
+from tests.examples import ADMIN, DAY, MAINTAINER, NAME, REPO, at, opened
 
 BOT = "example-triagebox[bot]"
 FLAKY = "Flaky test: test_upload fails intermittently on CI"
@@ -41,7 +41,7 @@ def repository(box):
 
 def configure(box, **config):
     with box.store.write() as connection:
-        configs.save(connection, repository(box).id, RepoConfig(**config), box.context.now())
+        configs.save(connection, repository(box).id, RepoConfig(**config), box.context.now(), ADMIN)
     catching_up.catch_up(box.context)
 
 

@@ -2,7 +2,7 @@ from app.config import RepoConfig
 from app.events import Labeled
 from app.store import configs, github_labels, label_names
 from app.store.repositories import Directory
-from tests.examples import MAINTAINER, NAME, REPO, at, opened
+from tests.examples import ADMIN, MAINTAINER, NAME, REPO, at, opened
 
 
 def test_the_name_to_write_is_configured_or_in_use_or_ours(box):
@@ -11,7 +11,7 @@ def test_the_name_to_write_is_configured_or_in_use_or_ours(box):
     with box.store.write() as connection:
         repository = Directory(connection).find(NAME)
         config = RepoConfig(labels={"performance": {"name": "Snail", "also": ["tortoise"]}})
-        configs.save(connection, repository.id, config)
+        configs.save(connection, repository.id, config, box.context.now(), ADMIN)
         written = {
             ours: label_names.label_name(connection, repository, ours)
             for ours in ("flaky-test", "performance", "build-failure")
@@ -21,7 +21,7 @@ def test_the_name_to_write_is_configured_or_in_use_or_ours(box):
             assert label_names.our_label(connection, repository, name.upper()) == ours
         assert label_names.our_label(connection, repository, "Tortoise") == "performance"
         assert label_names.our_label(connection, repository, "test-stability") is None
-        label_names.decline(connection, repository.id, ["Kind/Flake"])
+        label_names.decline(connection, repository.id, ["Kind/Flake"], ADMIN)
         assert label_names.our_label(connection, repository, "kind/flake") is None
 
 

@@ -8,7 +8,7 @@ from app.store import suggest_only
 from app.store.tables.actions import actions
 from app.store.tables.core import threads
 from app.views import labels
-from tests.examples import DAY, REPO, at, opened
+from tests.examples import ADMIN, DAY, REPO, at, opened
 from tests.learning.example_project import (
     BOT,
     FLAKY,
@@ -120,7 +120,7 @@ def test_a_label_that_keeps_being_removed_is_only_suggested_until_it_is_reset(bo
     assert "removed it from 5 of" in view(box, labels.overview)["labels"][0]["suggest_only"]["summary"]
 
     with box.store.write() as connection:
-        assert suggest_only.reset(connection, repository(box).id, "flaky-test", box.context.now())
+        assert suggest_only.reset(connection, repository(box).id, "flaky-test", box.context.now(), ADMIN)
     bot_labels(box, [], removed=[])
     assert labels_of(box, 100) == {"flaky-test": "model"}
 

@@ -2,7 +2,7 @@ from app.events import Deleted, Retitled
 from app.pipeline.learning import replaying, training
 from app.store import replays
 from app.views import replay
-from tests.examples import DAY, REPO, at, closed, comment, opened, pull
+from tests.examples import ADMIN, DAY, REPO, at, closed, comment, opened, pull
 from tests.harness import Box
 from tests.learning.example_project import CRASH, FLAKY, configure, jargon, labeled, repository, view
 
@@ -49,7 +49,7 @@ def test_a_label_that_was_used_once_gives_no_precision(quick_box):
 
 def test_it_learns_from_the_past_alone(quick_box):
     quick_box.take(*jargon(120))
-    assert training.train(quick_box.context, repository(quick_box)).changed
+    assert training.train(quick_box.context, repository(quick_box), ADMIN).changed
     report = report_of(quick_box)
     learnt_at = report["trainings"][0]["at"]
     later = sum(at(number * DAY // 2) >= learnt_at for number in range(4, 121, 4))

@@ -11,15 +11,15 @@ from app.store import models
 from app.store.tables.decisions import documents
 from app.store.tables.learning import label_models
 from app.views import labels
-from tests.examples import DAY, NAME, REPO, REPORTER, at, comment, opened
+from tests.examples import ADMIN, DAY, NAME, REPO, REPORTER, at, comment, opened
 from tests.harness import Box, Clock
 from tests.learning.example_project import BOT, FLAKY, jargon, labeled, labels_of, repository, view
 
 UNLABELLED = opened(500, 60 * DAY, "The uploader has a gribble")
 
 
-def train(box, **options):
-    result = training.train(box.context, repository(box), **options)
+def train(box, *, scheduled=False):
+    result = training.train(box.context, repository(box), None if scheduled else ADMIN)
     catching_up.catch_up(box.context)
     return result
 
@@ -44,7 +44,7 @@ def test_a_better_model_is_adopted_reaches_other_workers_and_can_be_rolled_back(
 
     for model_id, expected in ((None, []), (result.model_id, ["performance"])):
         with box.store.write() as connection:
-            training.roll_back(connection, repository(box).id, model_id, "example-maintainer")
+            training.roll_back(connection, repository(box).id, model_id, ADMIN)
         box.work()
         assert list(labels_of(box, 500)) == expected
         assert [m["id"] for m in view(box, labels.model_history)["models"] if m["in_use"]] == [model_id]
@@ -78,7 +78,7 @@ def test_the_schedule_trains_only_on_news_and_respects_a_rollback(quick_box):
     assert not train(box, scheduled=False).trials["flaky-test"]["adopted"]
 
     with box.store.write() as connection:
-        training.roll_back(connection, repository(box).id, None, "example-maintainer")
+        training.roll_back(connection, repository(box).id, None, ADMIN)
     box.take(*jargon(8, first=81))
     assert train(box, scheduled=True) is None
     assert train(box).changed
@@ -116,7 +116,7 @@ def test_an_unusable_model_gives_way_to_the_shipped_one_and_says_so(box):
     with box.store.write() as connection:
         connection.execute(update(label_models).values(version="0-old", content=b"of another release"))
         with pytest.raises(model.UnreadableModel):
-            training.roll_back(connection, repository(box).id, model_id, "example-maintainer")
+            training.roll_back(connection, repository(box).id, model_id, ADMIN)
     catching_up.rebuild(box.context)
     assert labels_of(box, 500) == {}
     assert f"stands in for model {model_id}" in view(box, labels.overview)["problem"]

@@ -10,6 +10,7 @@ from app.store import configs, mail_sources
 from app.store.repositories import Directory
 from app.store.tables.base import of_kind
 from tests import examples
+from tests.examples import ADMIN
 from tests.lists.fake_archive import LIST, comment, notification
 
 NAME, THREAD, DAY = "apache/example", "apache/example#7", "2024-05-30"
@@ -91,7 +92,9 @@ def test_it_cannot_retitle_edit_or_erase_what_was_imported(box, archive, forge):
 def test_it_gives_no_command_and_causes_no_action_in_live_mode(box, forge):
     from_github(box)
     with box.store.write() as connection:
-        configs.save(connection, Directory(connection).find(NAME).id, RepoConfig(mode="live"))
+        configs.save(
+            connection, Directory(connection).find(NAME).id, RepoConfig(mode="live"), box.context.now(), ADMIN
+        )
     before = count_records(box)
     forge(
         notification(

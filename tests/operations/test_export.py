@@ -16,7 +16,7 @@ from app.store.corrections import Correction
 from app.store.database import StoreError
 from app.store.tables.base import of_kind
 from app.store.tables.core import threads
-from tests.examples import MAINTAINER, NAME, at, issue_json, opened, payload
+from tests.examples import ADMIN, MAINTAINER, NAME, at, issue_json, opened, payload
 from tests.harness import Box, json_lines, run
 
 
@@ -57,7 +57,13 @@ def test_a_whole_store_moves_there_and_back(quick_box, box, tmp_path):
         ).first()
         decision = Correction("label", "performance", True, MAINTAINER, at(5))
         corrections.record(connection, thread.repository_id, thread.id, decision)
-        configs.save(connection, thread.repository_id, RepoConfig(digest={"lists": ["dev@example.org"]}))
+        configs.save(
+            connection,
+            thread.repository_id,
+            RepoConfig(digest={"lists": ["dev@example.org"]}),
+            quick_box.context.now(),
+            ADMIN,
+        )
     catching_up.rebuild(quick_box.context)
     token = quick_box.context.api_token()
 

@@ -10,6 +10,7 @@ from app.events import Trust
 from app.pipeline.bot import undoing
 from app.pipeline.bot.write_rules import Refused, Rules, name_to_write
 from app.pipeline.context import Context
+from app.roles import Actor, Role
 from app.store import label_names, outbox, repositories
 from app.store.outbox import Intent
 from app.store.repositories import Repository
@@ -88,12 +89,13 @@ def _lacking(connection: Connection, repository: Repository, rules: Rules) -> li
 
 
 def apply(
-    context: Context, repository: Repository, chosen: Collection[tuple[int, str]], actor: str
+    context: Context, repository: Repository, chosen: Collection[tuple[int, str]], by: Actor
 ) -> tuple[str, int]:
     """Queue previewed labels, given as an issue's number and our label. Returns the batch and its size.
 
     Nothing is queued that was not chosen, nor anything that a preview would no longer show. Raises `Refused`.
     """
+    actor = by.require(Role.TRIAGE, repository.id)
     if len(chosen) > MAX_LIMIT:
         raise Refused(f"the backlog is labelled at most {MAX_LIMIT} labels at a time")
     batch, wanted = uuid.uuid4().hex[:8], set(chosen)
@@ -119,11 +121,12 @@ def apply(
     return batch, len(items)
 
 
-def undo(context: Context, repository: Repository, batch: str, actor: str) -> int:
+def undo(context: Context, repository: Repository, batch: str, by: Actor) -> int:
     """Stop a batch and take its labels off again. Returns how many it undid. Raises `Refused`.
 
     It is no verdict on any one issue, so the model learns nothing from it.
     """
+    actor = by.require(Role.TRIAGE, repository.id)
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
         members = outbox.find(connection, actions.c.repository_id == repository.id, actions.c.batch == batch)

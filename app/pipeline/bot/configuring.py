@@ -16,6 +16,7 @@ from app.pipeline.bot.write_rules import Refused
 from app.pipeline.context import Context
 from app.pipeline.identity import credentials
 from app.pipeline.identity.credentials import Access
+from app.roles import Actor
 from app.store import configs, errands, installations, repositories, stored_settings
 from app.store.errands import Errand
 from app.store.repositories import Repository
@@ -25,13 +26,13 @@ _MAX_LISTED_COMMITS = 2048
 _WATCHED = "config_files_watched"
 
 
-def save_settings(context: Context, repository: Repository, config: RepoConfig, actor: str) -> None:
+def save_settings(context: Context, repository: Repository, config: RepoConfig, by: Actor) -> None:
     """Put a maintainer's settings in force. Raises `Refused` while the repository's own file is."""
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
         if configs.origin(connection, repository.id).source == "file":
             raise Refused(f"{config_file.PATH} configures {repository.name}: change that file, or delete it")
-        configs.save(connection, repository.id, config, context.now(), actor)
+        configs.save(connection, repository.id, config, context.now(), by)
 
 
 def want_file(connection: Connection, repository_id: int, now: Time) -> None:

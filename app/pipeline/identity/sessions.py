@@ -21,7 +21,8 @@ from app.github.auth import Token
 from app.github.client import Client
 from app.pipeline.context import Context
 from app.pipeline.identity import credentials, rights
-from app.pipeline.identity.rights import Role, Viewer
+from app.pipeline.identity.rights import Viewer
+from app.roles import Role
 from app.store import sessions
 from app.store.repositories import Directory
 from app.store.sessions import Session

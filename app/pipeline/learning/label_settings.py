@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
-from app.config import RepoConfig
+from app.config import Label, RepoConfig
 from app.labels import mapping
 from app.labels.model import LABELS
+from app.roles import Actor, Role
 from app.store import configs, label_names, repositories
 from app.times import Time
 
@@ -18,9 +19,10 @@ class Refused(Exception):
 
 
 def change(
-    connection: Connection, repository_id: int, label: str, now: Time, actor: str, **fields: object
+    connection: Connection, repository_id: int, label: str, now: Time, by: Actor, **fields: object
 ) -> None:
     """Set fields of one label's `LabelConfig`. None gives a field its default back."""
+    by.require(Role.ADMIN, repository_id)
     if label not in LABELS:
         raise Refused(f"{label!r} is not one of {', '.join(LABELS)}")
     repositories.lock(connection, repository_id)
@@ -45,7 +47,17 @@ def change(
             f".github/triagebox.yml is in force, so put this under `labels` there: "
             f"{label}: {json.dumps(labels[label])}"
         )
-    configs.save(connection, repository_id, config, now, actor)
+    configs.save(connection, repository_id, config, now, by)
+
+
+def use_cutoff(
+    connection: Connection, repository_id: int, label: Label, cutoff: float, now: Time, by: Actor
+) -> None:
+    """Apply `label` from `cutoff`. A cut-off for suggesting that lies above it gives way."""
+    repositories.lock(connection, repository_id)
+    own = configs.load(connection, repository_id).labels.get(label)
+    suggest = own.suggest if own and own.suggest is not None and own.suggest <= cutoff else None
+    change(connection, repository_id, label, now, by, apply=cutoff, suggest=suggest)
 
 
 def accept(
@@ -53,10 +65,12 @@ def accept(
     repository_id: int,
     names: Sequence[str],
     now: Time,
-    actor: str,
+    by: Actor,
     label: str | None = None,
 ) -> None:
     """Confirm that each of the tracker's `names` means `label`, or else the label that is proposed for it."""
+    by.require(Role.ADMIN, repository_id)
+    repositories.lock(connection, repository_id)
     for name in names:
         ours = label or mapping.propose([name]).get(name)
         if ours is None:
@@ -66,10 +80,10 @@ def accept(
         )
         also = own.also if own else ()
         if name.lower() not in map(str.lower, also):
-            change(connection, repository_id, ours, now, actor, also=[*also, name])
+            change(connection, repository_id, ours, now, by, also=[*also, name])
 
 
-def decline(connection: Connection, repository_id: int, names: Sequence[str], now: Time, actor: str) -> None:
+def decline(connection: Connection, repository_id: int, names: Sequence[str], now: Time, by: Actor) -> None:
     """Say that these names mean none of our labels, however they look or were configured."""
     repositories.lock(connection, repository_id)
     unwanted = {name.lower() for name in names}
@@ -77,6 +91,6 @@ def decline(connection: Connection, repository_id: int, names: Sequence[str], no
         name = None if (own.name or "").lower() in unwanted else own.name
         also = tuple(other for other in own.also if other.lower() not in unwanted)
         if (name, also) != (own.name, own.also):
-            change(connection, repository_id, label, now, actor, name=name, also=also)
+            change(connection, repository_id, label, now, by, name=name, also=also)
     if names:
-        label_names.decline(connection, repository_id, names)
+        label_names.decline(connection, repository_id, names, by)

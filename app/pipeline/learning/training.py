@@ -12,6 +12,7 @@ from app.labels.model import shipped
 from app.pipeline.context import Context
 from app.pipeline.learning import filed, truth
 from app.pipeline.learning.filed import Filed
+from app.roles import Actor, Role
 from app.store import models, repositories
 from app.store.database import chunks
 from app.store.repositories import Directory, Repository
@@ -45,11 +46,15 @@ class Result:
     """A digest of what there was to learn."""
 
 
-def train(context: Context, repository: Repository, *, scheduled: bool = False) -> Result | None:
+def train(context: Context, repository: Repository, by: Actor | None) -> Result | None:
     """Train, and adopt the result if it is better. The threads are left dirty, to be labelled again.
 
-    On the schedule, None if there is nothing new to learn or a maintainer has chosen the model.
+    With no one as `by` it is the schedule's turn, which gives None if there is nothing new to learn or a
+    maintainer has chosen the model.
     """
+    scheduled = by is None
+    if by:
+        by.require(Role.ADMIN, repository.id)
     with context.store.read() as connection:
         if scheduled and models.choice(connection, repository.id).pinned_by:
             return None
@@ -89,16 +94,17 @@ def train_all(context: Context) -> None:
         known = list(Directory(connection).by_id.values())
     for repository in known:
         try:
-            train(context, repository, scheduled=True)
+            train(context, repository, by=None)
         except Exception:
             log.exception("training failed for %s, which keeps its model", repository.name)
 
 
-def roll_back(connection: Connection, repository_id: int, model_id: int | None, actor: str) -> None:
+def roll_back(connection: Connection, repository_id: int, model_id: int | None, by: Actor) -> None:
     """Use one of the repository's models, or with None the shipped one. The schedule won't replace it.
 
     Raises `UnreadableModel` if there is no such model, or this release cannot use it.
     """
+    actor = by.require(Role.ADMIN, repository_id)
     repositories.lock(connection, repository_id)
     if model_id is not None:
         models.load(connection, repository_id, model_id)

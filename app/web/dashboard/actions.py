@@ -10,7 +10,7 @@ from app.pipeline.bot import backlog_labels, undoing
 from app.pipeline.bot.write_rules import Refused
 from app.store import brakes, outbox
 from app.views import bot
-from app.web.access import Reading, ReadRepo, TriageRepo
+from app.web.access import AdminRepo, Reading, ReadRepo, TriageRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, Visit, offset_of, refuse
 
 _ActionId = Annotated[int, Path(ge=1, le=MAX_NUMBER)]
@@ -54,7 +54,7 @@ def label_backlog(
 ) -> Response:
     pairs = [(int(number), label) for number, label in map(str.split, chosen)]
     try:
-        backlog_labels.apply(visit.context, repository, pairs, visit.actor)
+        backlog_labels.apply(visit.context, repository, pairs, visit.viewer)
     except Refused as error:
         refuse(error)
     return visit.done(repository, "/actions")
@@ -63,7 +63,7 @@ def label_backlog(
 @router.post("/backlog/undo")
 def undo_backlog(repository: TriageRepo, visit: Visit, batch: Annotated[Line, Form()]) -> Response:
     try:
-        backlog_labels.undo(visit.context, repository, batch, visit.actor)
+        backlog_labels.undo(visit.context, repository, batch, visit.viewer)
     except Refused as error:
         refuse(error)
     return visit.done(repository, "/actions/backlog")
@@ -71,10 +71,10 @@ def undo_backlog(repository: TriageRepo, visit: Visit, batch: Annotated[Line, Fo
 
 @router.post("/release")
 def release_brake(
-    repository: TriageRepo, visit: Visit, send_held: Annotated[bool, Form()] = False
+    repository: AdminRepo, visit: Visit, send_held: Annotated[bool, Form()] = False
 ) -> Response:
     with visit.context.store.write() as connection:
-        brakes.release(connection, repository.id, visit.actor, visit.now, send_held=send_held)
+        brakes.release(connection, repository.id, visit.viewer, visit.now, send_held=send_held)
     return visit.done(repository, "/actions")
 
 

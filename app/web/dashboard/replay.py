@@ -8,7 +8,7 @@ from app.config import Label
 from app.pipeline.learning import label_settings, replaying
 from app.store import configs, models
 from app.views import replay
-from app.web.access import Reading, ReadRepo, TriageRepo
+from app.web.access import AdminRepo, Reading, ReadRepo, TriageRepo
 from app.web.dashboard.rendering import REPO, Visit, refuse
 
 router = APIRouter(prefix=f"{REPO}/replay")
@@ -20,7 +20,12 @@ def replay_page(repository: ReadRepo, visit: Visit, connection: Reading) -> Resp
         models.in_use(connection, repository.id).model, configs.load(connection, repository.id)
     )
     return visit.render_in(
-        connection, repository, "replay", replay=replay.latest(connection, repository), cutoffs=cutoffs
+        connection,
+        repository,
+        "replay",
+        replay=replay.latest(connection, repository),
+        cutoffs=cutoffs,
+        origin=configs.origin(connection, repository.id),
     )
 
 
@@ -32,18 +37,14 @@ def start(repository: TriageRepo, visit: Visit) -> Response:
 
 @router.post("/cutoff")
 def choose_cutoff(
-    repository: TriageRepo,
+    repository: AdminRepo,
     visit: Visit,
     label: Annotated[Label, Form()],
     cutoff: Annotated[float, Form(ge=0, le=1)],
 ) -> Response:
     try:
         with visit.context.store.write() as connection:
-            own = configs.load(connection, repository.id).labels.get(label)
-            suggest = own.suggest if own and own.suggest is not None and own.suggest <= cutoff else None
-            label_settings.change(
-                connection, repository.id, label, visit.now, visit.actor, apply=cutoff, suggest=suggest
-            )
+            label_settings.use_cutoff(connection, repository.id, label, cutoff, visit.now, visit.viewer)
     except label_settings.Refused as error:
         refuse(error)
     return visit.done(repository, "/replay")

@@ -42,7 +42,7 @@ def save(
         refuse("the form is incomplete")
     try:
         config = config_form.read(form, configs.load(connection, repository.id))
-        configuring.save_settings(visit.context, repository, config, visit.actor)
+        configuring.save_settings(visit.context, repository, config, visit.viewer)
     except (Refused, ValueError) as error:
         return _page(repository, visit, connection, form, str(error))
     return visit.done(repository, "/settings?saved=1")
@@ -50,7 +50,7 @@ def save(
 
 @router.post("/labels")
 def answer_on_label(
-    repository: TriageRepo,
+    repository: AdminRepo,
     visit: Visit,
     label: Annotated[Label, Form()],
     answer: Annotated[Literal["yes", "no", "restore"], Form()],
@@ -59,11 +59,11 @@ def answer_on_label(
     try:
         with visit.context.store.write() as connection:
             if answer == "yes":
-                label_settings.accept(connection, repository.id, [name], visit.now, visit.actor, label)
+                label_settings.accept(connection, repository.id, [name], visit.now, visit.viewer, label)
             elif answer == "no":
-                label_settings.decline(connection, repository.id, [name], visit.now, visit.actor)
+                label_settings.decline(connection, repository.id, [name], visit.now, visit.viewer)
             else:
-                suggest_only.reset(connection, repository.id, label, visit.now)
+                suggest_only.reset(connection, repository.id, label, visit.now, visit.viewer)
     except label_settings.Refused as error:
         refuse(error)
     return visit.done(repository, "/settings#learning")
@@ -71,11 +71,11 @@ def answer_on_label(
 
 @router.post("/model")
 def choose_model(
-    repository: TriageRepo, visit: Visit, model: Annotated[int | None, Form(ge=1, le=MAX_NUMBER)] = None
+    repository: AdminRepo, visit: Visit, model: Annotated[int | None, Form(ge=1, le=MAX_NUMBER)] = None
 ) -> Response:
     try:
         with visit.context.store.write() as connection:
-            training.roll_back(connection, repository.id, model, visit.actor)
+            training.roll_back(connection, repository.id, model, visit.viewer)
     except UnreadableModel as error:
         refuse(error)
     return visit.done(repository, "/settings#learning")

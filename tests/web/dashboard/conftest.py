@@ -3,7 +3,8 @@
 import pytest
 from fastapi.testclient import TestClient
 
-from app.pipeline.identity.rights import Role, Viewer
+from app.pipeline.identity.rights import Viewer
+from app.roles import Role
 from app.store.repositories import Directory
 from app.web import access
 from app.web.application import create_app
@@ -19,7 +20,7 @@ def visit():
     def client(box, role=Role.ADMIN, *, operator=False):
         with box.store.read() as connection:
             found = Directory(connection).find(NAME)
-        viewer = Viewer("example-maintainer", operator, CSRF, {found.id: role} if found else {})
+        viewer = Viewer("example-maintainer", operator, CSRF, roles={found.id: role} if found else {})
         app = create_app(box.context)
         app.dependency_overrides[access.identify] = lambda: viewer
         return TestClient(app, base_url=f"http://testserver/repos/{NAME}", headers={"X-CSRF-Token": CSRF})

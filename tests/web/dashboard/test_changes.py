@@ -1,10 +1,10 @@
 from selectolax.lexbor import LexborHTMLParser
 
 from app.config import Limits, RepoConfig
-from app.pipeline.identity.rights import Role
+from app.roles import Role
 from app.store import configs, failed_deliveries
 from app.store.repositories import Directory
-from tests.examples import NAME, closed, comment, issue_json, opened, payload
+from tests.examples import ADMIN, NAME, closed, comment, issue_json, opened, payload
 
 TEST = "tests/test_sync.py::test_resume"
 LOG = f"```\nFAILED {TEST} - TimeoutError: the peer never answered\n```"
@@ -89,9 +89,7 @@ def test_settings_are_saved_whole_or_not_at_all(quick_box, visit):
     quick_box.take(flaky(1))
     before = RepoConfig(limits=Limits(storm=7))
     with quick_box.store.write() as connection:
-        configs.save(
-            connection, Directory(connection).find(NAME).id, before, quick_box.context.now(), "example"
-        )
+        configs.save(connection, Directory(connection).find(NAME).id, before, quick_box.context.now(), ADMIN)
     save = press(visit(quick_box), "/settings", "Save")
     assert "Saved." in save().text and config(quick_box) == before
 

@@ -2,7 +2,7 @@
 
 from app.actions import budget
 from app.events import Repo
-from app.pipeline.identity.rights import Role
+from app.roles import Role
 from app.store import brakes
 from tests.bot.conftest import empty_store, live, shadow  # noqa: F401
 from tests.bot.project import LIVE
@@ -28,13 +28,12 @@ def test_the_backlog_waits_for_the_brake_and_is_undone_as_one(shadow, github, vi
     shadow.configure(LIVE)
     with shadow.box.store.write() as connection:
         brakes.pull(connection, shadow.repository.id, "pulled by example-maintainer", github.now())
-    client = visit(shadow.box, Role.TRIAGE)
-    for path, button, labels in (
-        ("/actions/backlog", "Add the ticked labels on GitHub", []),
-        ("/actions", "Send them and go on", ["flaky-test"]),
-        ("/actions/backlog", "Undo all", []),
+    for role, path, button, labels in (
+        (Role.TRIAGE, "/actions/backlog", "Add the ticked labels on GitHub", []),
+        (Role.ADMIN, "/actions", "Send them and go on", ["flaky-test"]),
+        (Role.TRIAGE, "/actions/backlog", "Undo all", []),
     ):
-        assert press(client, path, button)().status_code == 200
+        assert press(visit(shadow.box, role), path, button)().status_code == 200
         shadow.settle()
         assert issue.labels == labels
 

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import event
 
 from app.events import Labeled, Repo
-from app.pipeline.identity.rights import Role
+from app.roles import Role
 from app.web.dashboard.templating import QUEUES
 from tests.examples import DAY, NAME, REPO, closed, comment, merged, opened, pull
 

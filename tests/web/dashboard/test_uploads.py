@@ -4,8 +4,8 @@ import json
 from sqlalchemy import func, select
 
 from app.events import Repo
-from app.pipeline.identity.rights import Role
 from app.pipeline.imports import uploading
+from app.roles import Role
 from app.store import uploads
 from app.store.repositories import Directory
 from app.store.tables.dashboard import upload_parts

@@ -1,0 +1,198 @@
+"""Every route that writes, with the right that it takes and a request that would succeed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sqlalchemy import update
+
+from app.store import brakes, suggest_only
+from app.store.tables.access import upload_tokens
+from app.store.tables.actions import actions
+from tests import examples
+from tests.bot.project import TEST, flaky
+from tests.visitors import PUBLIC, REPORT, submit
+
+REPO, HOME = "/repos/{owner}/{repo}", f"/repos/{PUBLIC}"
+
+NEED_NO_ROLE = {
+    "/sign-in",
+    "/sign-out",
+    "/webhooks/github",
+    "/unsubscribe/{token}",
+    "/unsubscribe/{token}/undo",
+}
+"""These take a proof of their own, or end the sender's own session."""
+
+
+@dataclass(frozen=True)
+class Write:
+    right: str
+    """A column of the table in docs/access.md."""
+    pattern: str
+    table: str
+    """Where success shows."""
+    prepare: Callable
+    """Brings a site to where the request can succeed. Gives its path's `ids`, and its `data` or `content`."""
+
+
+WRITES = []
+
+
+def write(right, pattern, table="repository_settings"):
+    def note(prepare):
+        WRITES.append(Write(right, pattern, table, prepare))
+        return prepare
+
+    return note
+
+
+def furnish(site):
+    """A live repository with issues from before and after it went live, and a replay."""
+    for number in range(3):
+        site.github.open_issue(site.public, *flaky(f"{TEST}_{number}"), labels=["test-stability"])
+    site.box.work()
+    site.github.clock.advance(minutes=1)
+    as_operator(site, "/settings", mode="live", **{"writes.issue_labels": "true"})
+    as_operator(site, "/replay")
+    site.github.open_issue(site.public, *flaky())
+    site.box.work()
+
+
+def as_operator(site, path, **fields):
+    answer = submit(site.script(), HOME + path, **fields)
+    assert answer.status_code in (201, 303), answer.text
+
+
+def _last(site, table):
+    with site.box.store.read() as connection:
+        return connection.execute(table.select().order_by(table.c.id.desc())).first()
+
+
+def _queue_backlog(site, number):
+    as_operator(site, "/actions/backlog", chosen=f"{number} flaky-test")
+    return _last(site, actions)
+
+
+@write("Decide", f"{REPO}/threads/{{name}}/decide", "corrections")
+def decide_on_a_thread(site):
+    return {"ids": {"name": 1}, "data": {"kind": "label", "subject": "performance"}}
+
+
+@write("Decide", f"{REPO}/test/decide", "corrections")
+def decide_on_a_test(site):
+    return {"data": {"name": TEST, "answer": "snooze"}}
+
+
+@write("Decide", f"{REPO}/actions/backlog", "actions")
+def label_the_backlog(site):
+    return {"data": {"chosen": "2 flaky-test"}}
+
+
+@write("Decide", f"{REPO}/actions/backlog/undo", "actions")
+def undo_a_batch(site):
+    return {"data": {"batch": _queue_backlog(site, 3).batch}}
+
+
+@write("Decide", f"{REPO}/actions/{{action_id}}/retry", "actions")
+def retry_an_action(site):
+    action = _queue_backlog(site, 4)
+    with site.box.store.write() as connection:
+        connection.execute(update(actions).where(actions.c.id == action.id).values(status="failed"))
+    return {"ids": {"action_id": action.id}}
+
+
+@write("Decide", f"{REPO}/actions/{{action_id}}/undo", "actions")
+def undo_an_action(site):
+    return {"ids": {"action_id": _last(site, actions).id}}
+
+
+@write("Decide", f"{REPO}/replay", "replays")
+def start_a_replay(site):
+    return {}
+
+
+@write("Decide", f"{REPO}/import", "uploads")
+def import_an_archive(site):
+    return {"content": b'{"number": 90, "title": "An old issue"}'}
+
+
+@write("Configure", f"{REPO}/settings")
+def save_settings(site):
+    return {"data": {"mode": "live", "digest.hour": "7"}}
+
+
+@write("Configure", f"{REPO}/settings/labels")
+def accept_a_name(site):
+    return {"data": {"answer": "yes", "label": "performance", "name": "gribble"}}
+
+
+@write("Configure", f"{REPO}/settings/labels")
+def decline_a_name(site):
+    return {"data": {"answer": "no", "label": "flaky-test", "name": "wobbly"}}
+
+
+@write("Configure", f"{REPO}/settings/labels")
+def end_suggest_only(site):
+    repository, demotion = site.repository(PUBLIC), suggest_only.Demotion(site.box.context.now(), 5, 6)
+    with site.box.store.write() as connection:
+        suggest_only.demote(connection, repository.id, "performance", demotion)
+    return {"data": {"answer": "restore", "label": "performance"}}
+
+
+@write("Configure", f"{REPO}/settings/model")
+def choose_a_model(site):
+    return {}
+
+
+@write("Configure", f"{REPO}/replay/cutoff")
+def use_a_cut_off(site):
+    return {"data": {"label": "flaky-test", "cutoff": "0.25"}}
+
+
+@write("Configure", f"{REPO}/actions/release")
+def release_the_brake(site):
+    repository = site.repository(PUBLIC)
+    with site.box.store.write() as connection:
+        brakes.pull(connection, repository.id, "pulled by the operator", site.box.context.now())
+    return {"data": {"send_held": "true"}}
+
+
+@write("Configure", f"{REPO}/access/anonymous")
+def open_or_close(site):
+    is_open = site.stranger().get(HOME).status_code == 200
+    return {"data": {"allow": str(not is_open)}}
+
+
+@write("Configure", f"{REPO}/access/tokens", "upload_tokens")
+def make_a_token(site):
+    return {"data": {"name": "nightly"}}
+
+
+@write("Configure", f"{REPO}/access/tokens/{{token_id}}/revoke", "upload_tokens")
+def revoke_a_token(site):
+    site.upload_token(PUBLIC)
+    return {"ids": {"token_id": _last(site, upload_tokens).id}}
+
+
+@write("Upload test results", f"/api/v1{REPO}/test-runs", "ci_builds")
+def upload_test_results(site):
+    return {"params": {"commit": "c0ffee0"}, "content": REPORT}
+
+
+@write("Operate", "/import", "uploads")
+def import_into_any_repository(site):
+    return import_an_archive(site)
+
+
+@write("Operate", "/deliveries", "deliveries")
+@write("Operate", f"{REPO}/deliveries", "deliveries")
+def retry_deliveries(site):
+    site.box.deliver("issues", examples.payload("opened", issue={"title": "No number"}))
+    return {}
+
+
+@write("Operate", "/setup", "store_settings")
+def create_an_app(site):
+    # An App that the settings name would stand in the way.
+    site.box.context.settings = site.box.context.settings.model_copy(update={"github_app_id": None})
+    return {"data": {"name": "Triagebox", "public_url": "https://triage.example.org"}}
