@@ -131,13 +131,15 @@ def eventually(check, seconds=60):
     return result
 
 
-def start(*arguments, cwd, on_terminal=False, stderr=None, **variables):
+def start(*arguments, cwd, on_terminal=False, stdin=None, stderr=None, **variables):
     """Start a command as a process. `variables` are settings, such as `database_url`."""
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
     environment |= {f"TRIAGEBOX_{name.upper()}": str(value) for name, value in variables.items()}
     command = [sys.executable, "-m", "app", *map(str, arguments)]
     ours, theirs = os.openpty() if on_terminal else os.pipe()
-    process = subprocess.Popen(command, env=environment, cwd=cwd, stdout=theirs, stderr=stderr, text=True)
+    process = subprocess.Popen(
+        command, env=environment, cwd=cwd, stdin=stdin, stdout=theirs, stderr=stderr, text=True
+    )
     os.close(theirs)
     process.stdout = os.fdopen(ours)
     return process

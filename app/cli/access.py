@@ -42,7 +42,8 @@ def access(
             except anonymous_reading.NotPublic as error:
                 fail(f"{error}{'' if repository.private else ': add --is-public'}")
             is_open = repository.id in anonymous_reading.open_ids(connection)
-    visibility = {True: "private", False: "public", None: "unknown"}[repository.private]
+            private = anonymous_reading.is_private(connection, repository)
+    visibility = {True: "private", False: "public", None: "unknown"}[private]
     if json:
         print_json({"repo": repository.name, "visibility": visibility, "anonymous": is_open})
     else:

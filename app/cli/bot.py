@@ -26,10 +26,10 @@ _SOURCES = {"defaults": "the defaults", "settings": "saved settings", "file": ".
 
 
 @contextmanager
-def _opened(name: str) -> Iterator[tuple["Context", "Repository"]]:
+def _opened(name: str, *, caught_up: bool = False) -> Iterator[tuple["Context", "Repository"]]:
     from app.pipeline.bot.write_rules import Refused
 
-    with session.opened() as context:
+    with session.caught_up() if caught_up else session.opened() as context:
         try:
             yield context, session.find_repository(context, name)
         except Refused as error:
@@ -179,7 +179,7 @@ def label_backlog(
 
     if apply and undo:
         fail("give either --apply or --undo")
-    with _opened(repo) as (context, repository):
+    with _opened(repo, caught_up=True) as (context, repository):
         if undo:
             count = backlog_labels.undo(context, repository, undo, _operator())
             _say(

@@ -38,7 +38,7 @@ def digest(
 
     if to is not None and not send:
         fail("--to goes with --send")
-    with session.opened() as context:
+    with session.caught_up() as context:
         with context.store.read() as connection:
             known = [repository for repository, _ in threads.repositories(connection)]
         chosen = [session.find_repository(context, repo)] if repo else known

@@ -85,6 +85,8 @@ def _restore(path: Path) -> "Tally":
             return restoring.restore(context, path, stages)
         except StoreError as error:
             fail(f"{path}: {error}", UNREADABLE)
+        except KeyboardInterrupt:
+            fail("interrupted. Run the same command again to finish.", 130)
 
 
 def _report(tally: "Tally", json: bool) -> None:

@@ -21,6 +21,7 @@ def _page(visit: Visit, repository: Repository, status: int = 200, **values: Any
             repository,
             "access",
             status,
+            private=anonymous_reading.is_private(connection, repository),
             is_open=repository.id in anonymous_reading.open_ids(connection),
             tokens=upload_tokens.of(connection, repository.id),
             site=pages.site(visit.request),
