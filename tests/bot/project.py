@@ -50,10 +50,11 @@ def report(results):
 class Project:
     """One repository."""
 
-    def __init__(self, github, box, name="example-org/widgets", **facts):
+    def __init__(self, github, box, name="example-org/widgets", *, installed=None, **facts):
         self.github, self.box, self.context = github, box, box.context
-        self.repo = github.add_repository(name, **facts)
-        github.install(self.repo)
+        self.repo = installed or github.add_repository(name, **facts)
+        if not installed:
+            github.install(self.repo)
         self.settle()
 
     @property
