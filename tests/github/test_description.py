@@ -57,6 +57,8 @@ MODELS = {
     "GET {repo}/pulls": "[PullRequestSimple]",
     "GET {repo}/pulls/{number}": "PullRequest",
     "GET {repo}/pulls/comments": "[PullRequestReviewComment]",
+    "GET {repo}/pulls/{number}/comments": "[PullRequestReviewComment]",
+    "GET {repo}/pulls/comments/{id}": "PullRequestReviewComment",
     "GET {repo}/commits/{sha}/pulls": "[PullRequestSimple]",
     "GET {repo}/actions/runs": "ReposOwnerRepoActionsRunsGetResponse200",
     "GET {repo}/actions/runs/{id}": "WorkflowRun",
@@ -75,7 +77,7 @@ def call_every_route(github):
     own = github.install(repo).id
     issue, pull = github.open_issue(repo, labels=["bug"]), github.open_pull(repo)
     comment = github.comment(issue, "A comment")
-    github.comment(pull, "A review comment", path="a.py")
+    remark = github.comment(pull, "A review comment", path="a.py")
     github.edit(issue, title="Another title")
     github.push(repo, {"a.txt": "Text"})
     run = github.finish_run(github.start_run(pull), {"test": "A log"}, artifacts={"reports": {"a.xml": ""}})
@@ -103,6 +105,7 @@ def call_every_route(github):
         "labels labels/bug collaborators/example-maintainer/permission contents/a.txt issues?state=all "
         "issues/1 issues/1/events "
         f"issues/1/comments issues/1/labels issues/comments issues/comments/{comment.id} "
+        f"pulls/2/comments pulls/comments/{remark.id} "
         f"pulls?state=all pulls/2 pulls/comments commits/{pull.pull.sha}/pulls actions/runs "
         f"actions/runs/{run.id} actions/runs/{run.id}/jobs actions/runs/{run.id}/artifacts"
     ).split():

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
+from app.pipeline import refresh
 from app.pipeline.purge import purge
 from tests.fake_github.driving import reconcile
 from tests.fake_github.fixtures import github, hub, quick_hub  # noqa: F401
-from tests.harness import json_lines, run
+from tests.harness import Box, json_lines, run
 from tests.visitors import PRIVATE, PUBLIC, Site, issue
 
 MARK = "zanzibar"
@@ -72,6 +73,24 @@ def test_an_issue_that_moves_to_a_private_repository_is_the_operators_alone(site
     assert json_lines(run("show", f"{PUBLIC}#2", "--json", env={"TRIAGEBOX_DATABASE_URL": site.box.url})) == [
         shown
     ]
+
+
+def test_an_issue_that_moved_before_the_upgrade_is_hidden_with_no_worker(site, monkeypatch):
+    with monkeypatch.context() as released:
+        released.setattr(refresh, "is_out_of_sight", lambda *_: False)
+        site.github.edit_comment(site.report.comments[0], "Nothing here")
+        site.github.transfer_issue(site.report, site.private)
+        site.box.work()
+    with site.box.store.write() as connection:
+        connection.exec_driver_sql("DROP INDEX ix_events_transfers")
+        connection.exec_driver_sql("UPDATE threads SET has_tombstone = false, awaits_purge = false")
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0008'")
+        connection.exec_driver_sql("DELETE FROM deliveries")
+    assert "/issues" in where_shown(site)
+    Box(site.box.url).close()
+    assert where_shown(site) == set()
+    purge(site.box.context)
+    assert site.box.tables_that_hold("key is in the log") == set()
 
 
 def test_an_issue_that_moves_to_a_public_repository_is_shown_for_as_long_as_that_is_public(site):

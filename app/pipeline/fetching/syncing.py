@@ -14,7 +14,7 @@ from app.events import Event, Trust
 from app.github import errors
 from app.github.client import PAGE_SIZE
 from app.pipeline.context import Context
-from app.pipeline.fetching import closers, listings, thread_checks, workflow_runs
+from app.pipeline.fetching import audits, closers, listings, workflow_runs
 from app.pipeline.fetching.visits import AT_ONCE, Visit
 from app.pipeline.identity import credentials
 from app.sources import exports
@@ -55,7 +55,7 @@ def _issues(visit: Visit, items: Sequence[Any]) -> None:
             is_old = is_backfill or issue["closed_at"] < yesterday
             closers.want(connection, visit.repository.id, issue, now, old=is_old)
     if not is_backfill:
-        thread_checks.compare_counts(visit, items)
+        audits.compare_counts(visit, items)
 
 
 def _comments(visit: Visit, items: Sequence[Any]) -> None:
@@ -86,7 +86,7 @@ STEPS: dict[str, Callable[[Visit], bool]] = {
     "pull requests": partial(listings.backward, name="pulls", take=_threads, state="all"),
     "comments": partial(listings.forward, name="issues/comments", take=_comments),
     "review comments": partial(listings.forward, name="pulls/comments", take=_comments),
-    "open issues": thread_checks.audit,
+    "open issues": audits.audit,
     "workflow runs": workflow_runs.discover,
 }
 """Each does a page's worth, and returns whether it has finished."""

@@ -99,6 +99,18 @@ def list_review_comments(github, request):
     return paged(github, request, ordered(request, comments, "asc"), github.shapes.comment)
 
 
+@route("GET", "{repo}/pulls/{number}/comments", "pull_requests:read")
+def list_pull_comments(github, request, number):
+    pull = found(next((pull for pull in _pulls(request) if pull.number == number), None))
+    return paged(github, request, ordered(request, pull.review_comments, "asc"), github.shapes.comment)
+
+
+@route("GET", "{repo}/pulls/comments/{id}", "pull_requests:read")
+def get_review_comment(github, request, id):
+    comments = (comment for pull in _pulls(request) for comment in pull.review_comments if comment.id == id)
+    return github.shapes.comment(found(next(comments, None)))
+
+
 @route("GET", "{repo}/commits/{sha}/pulls", "pull_requests:read")
 def pulls_of_commit(github, request, sha):
     # A fork's commit is not found until it is merged.

@@ -198,6 +198,39 @@ def test_deletions_and_transfers_are_found_without_webhooks(github, hub):
     assert len(hub.show(f"{repo.name}#4")["comments"]) == 1
 
 
+def test_what_is_deleted_from_closed_issues_is_found_within_a_week(github, hub):
+    github.max_page_size = 3
+    repo = with_issues(github, 8)
+    for issue in repo.issues.values():
+        github.close(issue)
+    github.install(repo)
+    hub.work()
+    for number in (1, 5, 8):
+        repo.issues[number].deleted = True
+    repo.issues[2].comments.clear()
+    github.clock.advance(days=7)
+    reconcile(hub)
+    assert {thread["number"]: thread["comment_count"] for thread in hub.list()} == {
+        2: 0,
+        3: 1,
+        4: 1,
+        6: 1,
+        7: 1,
+    }
+    assert sorted(request.path[-1] for request in github.requests(r"/issues/\d$")) == list("1258")
+
+
+def test_a_removed_review_comment_is_found_without_webhooks(github, hub):
+    repo = installed(github, hub)
+    pull = github.open_pull(repo)
+    removed, _ = (github.comment(pull, words, path="a.py") for words in ("Taken back", "Meant"))
+    reconcile(hub)
+    github.hooks.target = lambda *_: None
+    github.delete_comment(removed)
+    reconcile(hub)
+    assert [comment["body"] for comment in hub.show(pull.name)["comments"]] == ["Meant"]
+
+
 def test_switching_issues_off_erases_nothing(github, quick_hub):
     repo = with_issues(github, 1)
     github.install(repo)
