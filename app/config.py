@@ -98,6 +98,11 @@ class Digest(_Section):
     hour: Annotated[int, Field(ge=0, le=23)] = 9
     timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
 
+    @property
+    def addresses(self) -> set[str]:
+        """People and lists, in lower case."""
+        return {address.lower() for address in (*self.people, *self.lists)}
+
 
 class RepoConfig(_Section):
     """All of it. The defaults write nothing and mail no one."""

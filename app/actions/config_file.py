@@ -7,6 +7,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from app.actions import config_changes
 from app.config import RepoConfig
 from app.text import clean, shorten
 
@@ -26,8 +27,14 @@ def check_size(size: int) -> None:
         raise BadConfig(f"the file is over the limit of {MAX_BYTES // 1024} KB")
 
 
-def parse(content: bytes) -> RepoConfig:
-    """The configuration in a file. An empty one gives the defaults. Raises `BadConfig`."""
+def named(content: bytes) -> dict[str, Any]:
+    """The settings that a file names. A setting without a value has its default. Raises `BadConfig`."""
+    values = _load(content)
+    every = config_changes.every(_validate(values))
+    return {key: every[key] for key, _ in config_changes.flattened(values) if key in every}
+
+
+def _load(content: bytes) -> Any:
     check_size(len(content))
     try:
         _check_shape(content)
@@ -43,11 +50,10 @@ def parse(content: bytes) -> RepoConfig:
     except (ValueError, LookupError, AttributeError) as error:
         # PyYAML lets these through from a value such as the date 2024-13-01, or `!!bool maybe`.
         raise BadConfig(shorten(clean(f"a value cannot be read: {error}"), 300)) from None
-    return validate({} if values is None else values)
+    return {} if values is None else values
 
 
-def validate(values: object) -> RepoConfig:
-    """The configuration in plain values, such as a form's. Raises `BadConfig`."""
+def _validate(values: object) -> RepoConfig:
     if not isinstance(values, dict):
         raise BadConfig("the file must hold keys and values, such as `mode: shadow`")
     try:
@@ -57,7 +63,7 @@ def validate(values: object) -> RepoConfig:
 
 
 def dump(config: RepoConfig) -> str:
-    """Every setting, as a file that `parse` reads back."""
+    """Every setting, as a file that `named` reads back."""
     values = config.model_dump(mode="json", exclude_none=True)
     return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
 
@@ -90,7 +96,7 @@ def _line(part: Any) -> int:
 
 
 def _without_blanks(values: dict[Any, Any]) -> dict[Any, Any]:
-    """A section whose lines are all commented out reads as null, and means its defaults."""
+    """A section whose lines are all commented out reads as null, and names nothing."""
     return {
         key: _without_blanks(value) if isinstance(value, dict) else value
         for key, value in values.items()

@@ -1,17 +1,15 @@
-"""`triagebox config`, `actions`, `undo`, `brake` and `label-backlog`: watch and steer the bot."""
+"""`triagebox actions`, `undo`, `brake` and `label-backlog`: watch and steer the bot."""
 
 import getpass
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from app.cli import session
-from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
+from app.cli.output import JsonFlag, fail, print_json, printable, warn
 from app.roles import Actor
 from app.text import shorten
 
@@ -21,8 +19,6 @@ if TYPE_CHECKING:
 
 Repo = Annotated[str, typer.Argument(metavar="OWNER/NAME", help="The repository.")]
 Status = Literal["shadow", "pending", "done", "skipped", "failed", "undone"]
-
-_SOURCES = {"defaults": "the defaults", "settings": "saved settings", "file": ".github/triagebox.yml"}
 
 
 @contextmanager
@@ -43,7 +39,7 @@ def _user() -> str:
         return "the operator"
 
 
-def _operator() -> Actor:
+def operator() -> Actor:
     return Actor(_user(), is_operator=True)
 
 
@@ -52,33 +48,6 @@ def _say(json: bool, value: object, sentence: str) -> None:
         print_json(value)
     else:
         print(printable(sentence))
-
-
-def config(
-    repo: Repo,
-    file: Annotated[
-        Path | None, typer.Option("--set", metavar="FILE", help="Save this YAML file's settings; - is stdin.")
-    ] = None,
-    json: JsonFlag = False,
-) -> None:
-    """Show a repository's configuration, or set it from a file."""
-    from app.actions import config_file
-    from app.pipeline.bot import configuring
-    from app.views import bot
-
-    with _opened(repo) as (context, repository):
-        if file:
-            try:
-                with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as stream:
-                    wanted = config_file.parse(stream.read(config_file.MAX_BYTES + 1))
-            except (OSError, config_file.BadConfig) as error:
-                fail(f"{file}: {getattr(error, 'strerror', error)}. Nothing was changed.", UNREADABLE)
-            configuring.save_settings(context, repository, wanted, _operator())
-        with context.store.read() as connection:
-            shown = bot.configuration(connection, repository)
-    if shown["error"]:
-        warn(f"{shown['path']} is not in force as it stands: {shown['error']}")
-    _say(json, shown, f"# {repository.name}, from {_SOURCES[shown['source']]}\n{shown['yaml'].rstrip()}")
 
 
 def actions(
@@ -149,7 +118,7 @@ def brake(
         if pull:
             brakes.pull(connection, repository.id, f"pulled by {_user()}", context.now())
         elif release:
-            brakes.release(connection, repository.id, _operator(), context.now(), send_held=release == "send")
+            brakes.release(connection, repository.id, operator(), context.now(), send_held=release == "send")
         shown = bot.status(connection, repository, context.clock())
     lines = [
         f"Mode: {shown['mode']}{'' if shown['installed'] else ' (the App is not installed here)'}",
@@ -181,7 +150,7 @@ def label_backlog(
         fail("give either --apply or --undo")
     with _opened(repo, caught_up=True) as (context, repository):
         if undo:
-            count = backlog_labels.undo(context, repository, undo, _operator())
+            count = backlog_labels.undo(context, repository, undo, operator())
             _say(
                 json, {"batch": undo, "undone": count}, f"Undid {count:,}. A worker takes off what was sent."
             )
@@ -191,7 +160,7 @@ def label_backlog(
         batch = None
         if apply and preview.items:
             chosen = [(item.number, item.label) for item in preview.items]
-            batch, _ = backlog_labels.apply(context, repository, chosen, _operator())
+            batch, _ = backlog_labels.apply(context, repository, chosen, operator())
     lines = [f"#{i.number:<7} {i.score:.2f}  {i.name:<15} {shorten(i.title, 80)}" for i in preview.items]
     if batch:
         ending = f"Queued. To undo: triagebox label-backlog {repository.name} --undo {batch}"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import session
+from app.cli import choosing, session
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
 
 if TYPE_CHECKING:
@@ -30,6 +30,10 @@ def digest(
     to: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="With --send: mail one copy here instead.")
     ] = None,
+    confirm_recipients: Annotated[
+        bool,
+        typer.Option("--confirm-recipients", help="Let a private repository's digest go to its recipients."),
+    ] = False,
     json: JsonFlag = False,
 ) -> None:
     """Show, write or send a week's flaky-test digest."""
@@ -38,6 +42,8 @@ def digest(
 
     if to is not None and not send:
         fail("--to goes with --send")
+    if confirm_recipients and not repo:
+        fail("--confirm-recipients needs --repo")
     with session.caught_up() as context:
         with context.store.read() as connection:
             known = [repository for repository, _ in threads.repositories(connection)]
@@ -46,16 +52,30 @@ def digest(
             fail("the store has no repository yet. Start with `triagebox import`")
         if output and len(chosen) > 1:
             fail(f"--output needs --repo, one of: {', '.join(found.name for found in chosen[:20])}")
+        if confirm_recipients:
+            _confirm(context, chosen[0])
         made = [(repository, _build(context, repository, week)) for repository in chosen]
         for index, (_, found) in enumerate(made):
             if output:
                 _write(context, found, output)
             if json:
                 print_json(found.as_json())
-            elif not output and not send:
+            elif not (output or send or confirm_recipients):
                 print("\n" * bool(index) + rendering.text(found), end="")
         if send and not (_send_copies(context, made, to) if to is not None else _send(context, made)):
             raise typer.Exit(UNREADABLE)
+
+
+def _confirm(context: "Context", repository: "Repository") -> None:
+    from app.pipeline.digests import digest_recipients
+
+    with context.store.read() as connection:
+        hold = digest_recipients.hold(connection, repository)
+    if hold is None:
+        warn(f"{repository.name}: no recipient waits to be confirmed.")
+        return
+    digest_recipients.confirm(context, repository, hold.addresses, choosing.ACTOR)
+    warn(f"Confirmed: the digest of the private {repository.name} goes to {', '.join(hold.addresses)}.")
 
 
 def _build(context: "Context", repository: "Repository", name: str | None) -> "Digest":
@@ -113,17 +133,26 @@ def _send(context: "Context", made: list[tuple["Repository", "Digest"]]) -> bool
         repository.id: digest_sending.queue(context, repository, found, by_hand=True)
         for repository, found in wanted
     }
+    with context.store.read() as connection:
+        # Mails that an earlier hold left in the queue go out now too.
+        for repository, found in wanted:
+            mails = digests_sent.mails(connection, repository.id, found.week.name)
+            queued[repository.id] += [mail.address for mail in mails if mail.status == "pending"]
     digest_sending.deliver(context)
     all_sent = True
     for repository, found in wanted:
         title = f"{found.repo} {found.week.name}"
-        if not queued[repository.id]:
+        with context.store.read() as connection:
+            mails = digests_sent.mails(connection, repository.id, found.week.name)
+            hold = digest_recipients.hold(connection, repository)
+        if hold and any(mail.status == "held" for mail in mails):
+            warn(f"{title}: {hold.reason} {hold.remedy}")
+            all_sent = False
+        elif not queued[repository.id]:
             warn(
                 f"{title}: nothing to send; "
                 + ("it was a quiet week." if found.quiet else "everyone has had it.")
             )
-        with context.store.read() as connection:
-            mails = digests_sent.mails(connection, repository.id, found.week.name)
         for mail in mails:
             if mail.address in queued[repository.id]:
                 warn(f"{title} to {mail.address}: {mail.status}" + (f" ({mail.error})" if mail.error else ""))

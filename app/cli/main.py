@@ -12,6 +12,7 @@ from app.cli import (
     analyze,
     bot,
     classify,
+    config,
     demo,
     digest,
     doctor,
@@ -46,7 +47,7 @@ def _add(group: str, *commands: Callable[..., object]) -> None:
 _add("Take in", demo.demo, importing.import_, sync.sync, lists.follow)
 _add("Look", threads.list_, threads.show, flakes.flakes, digest.digest)
 _add("Read a file", classify.classify, duplicates.duplicates, analyze.analyze)
-_add("The bot", replay.replay, bot.config, bot.actions, bot.undo, bot.brake, bot.label_backlog)
+_add("The bot", replay.replay, config.config, bot.actions, bot.undo, bot.brake, bot.label_backlog)
 _add("Models", labels.labels, train.train, train.models, embed.embed, evaluate.evaluate)
 _add("Serve", serving.serve, serving.worker, doctor.doctor, upkeep.token, access.upload_token, access.access)
 _add("The store", upkeep.migrate, upkeep.rebuild, upkeep.export, upkeep.forget, upkeep.purge)

@@ -48,7 +48,9 @@ def load(context: Context, folder: Path, stages: Stages = unshown) -> None:
     path = folder / "example.mbox"
     path.write_bytes(archive.mbox(past, now))
     repository = ci_results.repository_named(context, script.REPO)
-    configuring.save_settings(context, repository, _CONFIG, Actor(script.MAINTAINER, is_operator=True))
+    configuring.change_settings(
+        context, repository, lambda _: _CONFIG, Actor(script.MAINTAINER, is_operator=True)
+    )
     importing.import_paths(context, [path], stages=stages)
     labellings = [webhooks.delivery(thread, step, now) for thread, step in past if step.action == "labeled"]
     _deliver(context, now - timedelta(days=LIVE_DAYS), labellings)

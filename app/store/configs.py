@@ -1,18 +1,22 @@
 """The configuration in force for each repository, and where it came from.
 
-`.github/triagebox.yml` wins while the default branch has one. Otherwise the saved settings hold.
+While the default branch has `.github/triagebox.yml`, that sets the mode and whatever else it names. Saved
+settings hold for the rest, so that committing a file loses none of them.
 """
 
 from dataclasses import asdict, dataclass, replace
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from sqlalchemy import Connection
 
 from app import times
-from app.config import RepoConfig, Switch
+from app.actions import config_changes
+from app.config import Digest, RepoConfig, Switch
 from app.roles import Actor, Role
-from app.store import dirty, stored_settings
+from app.store import confirmed_recipients, dirty, stored_settings
 from app.store.tables.core import threads
+
+_STORED = ("config", "config_origin", "saved_config", "live_since")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +38,11 @@ def origin(connection: Connection, repository_id: int) -> Origin:
     return Origin(**stored_settings.get(connection, "config_origin", repository_id) or {})
 
 
+def kept(connection: Connection, repository_id: int) -> dict[str, Any]:
+    """The saved settings that hold beside the file, because it has never named them."""
+    return stored_settings.get(connection, "kept_config", repository_id) or {}
+
+
 def live_since(connection: Connection, repository_id: int) -> dict[Switch, times.Time]:
     """Since when each kind of write has been allowed without a break. Those that are not are left out."""
     return stored_settings.get(connection, "live_since", repository_id) or {}
@@ -45,14 +54,36 @@ def save(connection: Connection, repository_id: int, config: RepoConfig, now: ti
     stored_settings.put(connection, "saved_config", _plain(config), repository_id)
     before = origin(connection, repository_id)
     if before.source != "file":
-        _enforce(connection, repository_id, config, Origin("settings", now, actor, before.error), now)
+        _enforce(
+            connection,
+            repository_id,
+            config,
+            Origin("settings", now, actor, before.error),
+            now,
+            config.digest,
+        )
 
 
-def file_read(connection: Connection, repository_id: int, config: RepoConfig, now: times.Time) -> None:
-    """Put the file's configuration in force."""
-    before = origin(connection, repository_id)
-    is_same = before.source == "file" and config == load(connection, repository_id)
-    _enforce(connection, repository_id, config, Origin("file", before.changed_at if is_same else now), now)
+def file_read(
+    connection: Connection, repository_id: int, named: config_changes.Values, now: times.Time
+) -> None:
+    """Put the settings that the file names in force. Once it has named one, the saved value stays away."""
+    before, current = origin(connection, repository_id), load(connection, repository_id)
+    beside = kept(connection, repository_id) if before.source == "file" else config_changes.chosen(current)
+    config = config_changes.overlaid(config_changes.changed(RepoConfig(), beside | {"mode": None}), named)
+    still = {key: value for key, value in config_changes.chosen(config).items() if key not in named}
+    stored_settings.put(connection, "kept_config", still, repository_id)
+    is_same = before.source == "file" and not config_changes.between(current, config)
+    is_fresh = confirmed_recipients.note_file_seen(connection, repository_id)
+    recipients = config_changes.changed(RepoConfig(), named if is_fresh else {}).digest
+    _enforce(
+        connection,
+        repository_id,
+        config,
+        Origin("file", before.changed_at if is_same else now),
+        now,
+        recipients,
+    )
 
 
 def file_refused(connection: Connection, repository_id: int, error: str | None) -> None:
@@ -63,12 +94,37 @@ def file_refused(connection: Connection, repository_id: int, error: str | None) 
 
 def file_missing(connection: Connection, repository_id: int, now: times.Time) -> None:
     """Go back to the saved settings, in shadow mode: deleting a file must never switch the bot on."""
+    confirmed_recipients.note_file_seen(connection, repository_id)
     if origin(connection, repository_id).source != "file":
         file_refused(connection, repository_id, None)
         return
     saved = stored_settings.get(connection, "saved_config", repository_id)
     config = RepoConfig.model_validate({**(saved or {}), "mode": "shadow"})
-    _enforce(connection, repository_id, config, Origin("defaults" if saved is None else "settings", now), now)
+    stored_settings.remove(connection, ["kept_config"], repository_id)
+    source = Origin("defaults" if saved is None else "settings", now)
+    _enforce(connection, repository_id, config, source, now, Digest())
+
+
+def unite(connection: Connection, repository_id: int, *, into: int) -> None:
+    """Add one repository's saved settings to those of another, whose mode and file still decide."""
+    saved = stored_settings.get(connection, "saved_config", repository_id)
+    own, now = origin(connection, into), times.from_datetime(times.now())
+    if saved is None:
+        return
+    if own.source == "defaults":
+        stored_settings.remove(connection, _STORED, into)
+        return
+    other = RepoConfig.model_validate(saved | {"mode": "shadow"})
+    both = config_changes.united(
+        RepoConfig.model_validate(stored_settings.get(connection, "saved_config", into) or {}), other
+    )
+    stored_settings.put(connection, "saved_config", _plain(both), into)
+    if own.source == "file":
+        # They come into force when the file is next read, which shows what it leaves unnamed.
+        beside = config_changes.united(config_changes.changed(RepoConfig(), kept(connection, into)), other)
+        stored_settings.put(connection, "kept_config", config_changes.chosen(beside), into)
+    else:
+        _enforce(connection, into, config_changes.united(load(connection, into), other), own, now, Digest())
 
 
 def _plain(config: RepoConfig) -> dict[str, object]:
@@ -76,10 +132,18 @@ def _plain(config: RepoConfig) -> dict[str, object]:
 
 
 def _enforce(
-    connection: Connection, repository_id: int, config: RepoConfig, source: Origin, now: times.Time
+    connection: Connection,
+    repository_id: int,
+    config: RepoConfig,
+    source: Origin,
+    now: times.Time,
+    named: Digest,
 ) -> None:
+    """`named` has the recipients whom someone is naming just now, as against those that merely return."""
+    current = load(connection, repository_id)
+    confirmed_recipients.follow(connection, repository_id, current.digest, config.digest, named)
     # New label names or cut-offs mean that every thread is labelled again.
-    if config.labels != load(connection, repository_id).labels:
+    if config.labels != current.labels:
         dirty.mark_where(connection, threads.c.repository_id == repository_id)
     before = live_since(connection, repository_id)
     since = {switch: before.get(switch, now) for switch in get_args(Switch) if config.allows(switch)}

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, Table, and_, delete, select, update
 from sqlalchemy.exc import IntegrityError
 
-from app.store import dirty, flake_notes
+from app.store import dirty, flake_notes, merged_settings
 from app.store.tables import metadata
 from app.store.tables.core import commit_mentions, events, repositories, threads
 
@@ -31,6 +31,7 @@ def absorb(connection: Connection, repository_id: int, *, into: int) -> None:
             connection.execute(update(threads).where(threads.c.id == new).values(has_tombstone=True))
         connection.execute(update(threads).where(threads.c.id == new).values(awaits_purge=True))
         connection.execute(delete(threads).where(threads.c.id == old))
+    merged_settings.unite(connection, repository_id, into=into)
     _move_all(connection, "repository_id", repository_id, into)
     # Deleting the repository takes its projections along.
     connection.execute(delete(repositories).where(repositories.c.id == repository_id))

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from app.events import Committed, Event, Ref, Repo, RepoSeen, Trust
 from app.names import slug
-from app.store import dirty, merging, transfers
+from app.store import confirmed_recipients, dirty, merging, transfers
 from app.store.database import advisory_lock
 from app.store.tables.core import repositories, repository_names, threads
 from app.store.tables.decisions import mentions
@@ -167,6 +167,9 @@ def _learn(connection: Connection, directory: Directory, repo: Repo, rank: str, 
         changes |= {"private": repo.private, "facts_rank": max(rank, found.facts_rank)}
         changes["default_branch"] = repo.default_branch or found.default_branch
     connection.execute(update(repositories).where(repositories.c.id == found.id).values(changes))
+
+    if changes.get("private", found.private) != found.private:
+        confirmed_recipients.forget(connection, found.id)
 
     known = set(
         connection.scalars(

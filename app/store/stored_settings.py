@@ -1,9 +1,10 @@
 """Settings kept in the store, for the whole of it or for one repository."""
 
 import secrets
+from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select
 
 from app.store.database import Store, upsert
 from app.store.tables.operations import repository_settings, store_settings
@@ -24,6 +25,13 @@ def put(connection: Connection, name: str, value: Any, repository_id: int | None
     statement = upsert(connection, table).values(name=name, value=value, **owner)
     connection.execute(
         statement.on_conflict_do_update(index_elements=list(table.primary_key), set_={"value": value})
+    )
+
+
+def remove(connection: Connection, names: Iterable[str], repository_id: int) -> None:
+    own = repository_settings.c
+    connection.execute(
+        delete(repository_settings).where(own.repository_id == repository_id, own.name.in_(names))
     )
 
 

@@ -149,6 +149,7 @@ def configuration(connection: Connection, repository: Repository) -> Json:
         "path": config_file.PATH,
         "editable": origin.source != "file",
         "config": config.model_dump(mode="json"),
+        "kept": sorted(configs.kept(connection, repository.id)),
         "yaml": config_file.dump(config),
         "live_since": configs.live_since(connection, repository.id),
     }

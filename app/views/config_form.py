@@ -1,60 +1,82 @@
-"""A repository's configuration as the flat fields of a form, such as `digest.hour`, and back."""
+"""A repository's configuration as the fields of a form, and what a posted form changes."""
 
-from collections.abc import Iterator, Mapping
+import csv
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import ValidationError
 
-from app.config import LabelConfig, RepoConfig
-from app.views.threads import LABELS
+from app.actions import config_changes
+from app.actions.config_changes import DEFAULTS, Change
+from app.config import RepoConfig
+
+_SHOWN = "shown"
+"""The hidden field with the settings that the page showed, by which an edit is told from an old value."""
 
 
 def values(config: RepoConfig) -> dict[str, str]:
     """What each field shows. A box is ticked unless its value is empty."""
-    return {".".join(path): _shown(section[path[-1]]) for path, section in _fields(_whole(config))}
+    fields = {key: text(value) for key, value in config_changes.every(config).items()}
+    return fields | {_SHOWN: config.model_dump_json(exclude_defaults=True)}
 
 
-def read(form: Mapping[str, str], current: RepoConfig) -> RepoConfig:
-    """`current` with what `form` says. An emptied field gets its default. Raises ValueError."""
-    whole = _whole(current)
-    for path, section in list(_fields(whole)):
-        name, given = path[-1], form.get(".".join(path))
-        if isinstance(section[name], bool):
-            section[name] = bool(given)
-        elif given is None or given == _shown(section[name]):
-            continue
-        elif isinstance(section[name], list):
-            section[name] = [part.strip() for part in given.split(",") if part.strip()]
-        elif given.strip():
-            section[name] = given.strip()
-        else:
-            del section[name]
-    whole["labels"] = {name: own for name, own in whole["labels"].items() if any(map(_shown, own.values()))}
+def edits(form: Mapping[str, str], current: RepoConfig) -> list[Change]:
+    """What the sender changed. An emptied field gets its default. Raises ValueError.
+
+    A request without the record of what was shown sets just the fields that it names.
+    """
     try:
-        return RepoConfig.model_validate(whole)
+        shown = RepoConfig.model_validate_json(form[_SHOWN]) if _SHOWN in form else current
+    except ValidationError:
+        raise ValueError("The form is damaged: load the page again.") from None
+    typed: dict[str, Any] = {}
+    for key, value in config_changes.every(shown).items():
+        # A browser leaves out a box that is not ticked.
+        given = form.get(key, "" if isinstance(value, bool) and _SHOWN in form else None)
+        if given is not None and given != text(value):
+            typed[key] = _value(given.strip(), DEFAULTS[key])
+    try:
+        return config_changes.between(shown, config_changes.changed(shown, typed))
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(part for part in first["loc"] if isinstance(part, str))
-        is_pattern = first["type"] == "string_pattern_mismatch"
-        why = (
-            f"{first['input']!r} cannot be used" if is_pattern else first["msg"].removeprefix("Value error, ")
-        )
-        raise ValueError(f"{where}: {why}") from None
+        raise ValueError(problem(error)) from None
 
 
-def _whole(config: RepoConfig) -> dict[str, Any]:
-    whole = config.model_dump(mode="json")
-    whole["labels"] = {label: LabelConfig().model_dump(mode="json") for label in LABELS} | whole["labels"]
-    return whole
+def is_of_unknown_age(form: Mapping[str, str]) -> bool:
+    """Whether it is a whole page without its record, so that any field may be an edit or an old value."""
+    return _SHOWN not in form and {key.partition(".")[0] for key in form} >= set(RepoConfig.model_fields)
 
 
-def _fields(section: dict[str, Any], *path: str) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
-    """Each field's path, with the section that holds it."""
-    for name, value in section.items():
-        yield from _fields(value, *path, name) if isinstance(value, dict) else [((*path, name), section)]
+def redone(current: RepoConfig, wanted: list[Change]) -> dict[str, str]:
+    """The fields of a fresh form into which `wanted` has been typed again."""
+    return values(current) | {change.key: text(change.after) for change in wanted}
 
 
-def _shown(value: object) -> str:
+def as_typed(form: Mapping[str, str], current: RepoConfig) -> dict[str, str]:
+    """The fields of a refused form, to be corrected."""
+    unticked = {key: "" for key, value in DEFAULTS.items() if isinstance(value, bool) and _SHOWN in form}
+    return {**values(current), **unticked, **form}
+
+
+def problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    where = ".".join(part for part in first["loc"] if isinstance(part, str))
+    is_pattern = first["type"] == "string_pattern_mismatch"
+    why = f"{first['input']!r} cannot be used" if is_pattern else first["msg"].removeprefix("Value error, ")
+    return f"{where}: {why}"
+
+
+def _value(typed: str, default: object) -> object:
+    if isinstance(default, list):
+        try:
+            rows = list(csv.reader(typed.splitlines(), skipinitialspace=True))
+        except csv.Error as error:
+            raise ValueError(f"a list cannot be read: {error}") from None
+        return [part.strip() for row in rows for part in row if part.strip()]
+    return typed or (False if isinstance(default, bool) else None)
+
+
+def text(value: object) -> str:
+    """A value as its field shows it. In a list, a name with a comma is quoted."""
     if isinstance(value, list):
-        return ", ".join(value)
+        return ", ".join('"{}"'.format(v.replace('"', '""')) if {*v} & {*',"'} else v for v in value)
     return "" if value is None or value is False else str(value)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from app.digest.content import Pointer
 from app.events import Ref
 from app.names import web_url
-from app.store.repositories import Repository
+from app.store.repositories import Directory, Repository
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,12 @@ class Links:
 
     repository: Repository
     base_url: str | None
+    directory: Directory
+
+    def may_name(self, ref: Ref | None) -> bool:
+        """A mail can reach anyone, so of other repositories it names only those known to be public."""
+        there = self.directory.home_of(ref, self.repository) if ref else self.repository
+        return there is not None and (there.id == self.repository.id or there.private is False)
 
     def page(self, path: str = "") -> str | None:
         if not self.base_url:
@@ -34,7 +40,7 @@ class Links:
 
     def change(self, ref: Ref | None) -> Pointer | None:
         """A pull request, or else a commit."""
-        if ref is None:
+        if ref is None or not self.may_name(ref):
             return None
         host, repo = self.repository.host, ref.repo or self.repository.name
         other = "" if repo == self.repository.name else repo

@@ -1,9 +1,11 @@
 """What became of each week's digest. It holds people's addresses, so show it only to maintainers."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from sqlalchemy import Connection, select
 
+from app.store import confirmed_recipients
 from app.store.digests import Status
 from app.store.tables.mail import digest_mails, digests
 from app.times import Time
@@ -13,7 +15,7 @@ from app.times import Time
 class Mail:
     address: str
     is_list: bool
-    status: Status
+    status: Status | Literal["held"]
     attempts: int
     sent_at: Time | None
     retry_at: Time | None
@@ -47,11 +49,16 @@ def mails(connection: Connection, repository_id: int, week: str) -> list[Mail]:
     own = select(digest_mails).where(
         digest_mails.c.repository_id == repository_id, digest_mails.c.week == week
     )
+    rows = connection.execute(own.order_by(digest_mails.c.address)).all()
+    waiting = [row.address for row in rows if row.status == "pending"]
+    held = confirmed_recipients.unconfirmed(connection, repository_id, waiting)
     return [
-        Mail(
+        Mail(row.address, row.is_list, "held", row.attempts, row.sent_at, retry_at=None, error=None)
+        if row.address in held
+        else Mail(
             *(row.address, row.is_list, row.status, row.attempts, row.sent_at),
             retry_at=row.due_at if row.status == "pending" and row.error else None,
             error=row.error,
         )
-        for row in connection.execute(own.order_by(digest_mails.c.address))
+        for row in rows
     ]

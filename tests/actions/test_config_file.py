@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.actions import config_file
-from app.actions.config_file import BadConfig, parse
+from app.actions import config_changes, config_file
+from app.actions.config_file import BadConfig
 from app.config import Ignore, RepoConfig
 
 FILE = """\
@@ -15,6 +15,10 @@ labels:
 ignore:
   # authors: [example-robot]
 """
+
+
+def parse(content):
+    return config_changes.changed(RepoConfig(), config_file.named(content))
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ def standing(project):
 
 
 def save(project, **settings):
-    configuring.save_settings(project.context, project.repository, RepoConfig(**settings), ADMIN)
+    configuring.change_settings(project.context, project.repository, lambda _: RepoConfig(**settings), ADMIN)
 
 
 def test_the_file_is_read_on_install(github, hub):

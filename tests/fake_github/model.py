@@ -19,6 +19,7 @@ class Repository:
     name: str
     created_at: str
     private: bool = False
+    updated_at: str | None = None
     default_branch: str = "main"
     installation: Installation | None = None
     former_names: set = field(default_factory=set)

@@ -88,3 +88,8 @@ class Owners:
     def make_private(self, repo):
         repo.private = True
         self.announce("repository", "privatized", repo)
+
+    @act
+    def make_public(self, repo):
+        repo.private, repo.updated_at = False, self.now()
+        self.announce("repository", "publicized", repo)

@@ -110,7 +110,7 @@ class Shapes:
             **dict.fromkeys(_REPOSITORY_SWITCHES.split(), False),
             **dict.fromkeys(["description", "mirror_url", "homepage", "language", "license"]),
             **dict.fromkeys(["created_at", "pushed_at"], repo.created_at),
-            "updated_at": self._github.now() if repo.former_names else repo.created_at,
+            "updated_at": self._github.now() if repo.former_names else repo.updated_at or repo.created_at,
             "owner": self.user(repo.owner),
             "url": self.api(repo),
             "html_url": self.web(repo),

@@ -1,6 +1,5 @@
 import pytest
 
-from app.config import RepoConfig
 from app.store import configs
 from tests.examples import NAME, opened, pull
 from tests.harness import json_lines, run
@@ -51,7 +50,7 @@ def test_wrong_use_is_named(project, arguments, cause):
 def test_while_the_file_is_in_force_labels_says_what_to_put_there(project):
     project.take(opened(1))
     with project.store.write() as connection:
-        configs.file_read(connection, repository(project).id, RepoConfig(), project.context.now())
+        configs.file_read(connection, repository(project).id, {}, project.context.now())
     result = run("labels", "--accept", "test-stability")
     assert result.exit_code == 2
     assert 'flaky-test: {"also": ["test-stability"]}' in result.stderr

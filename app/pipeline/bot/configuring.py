@@ -2,12 +2,14 @@
 
 import base64
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
 
-from app.actions import config_file
+from app.actions import config_changes, config_file
+from app.actions.config_changes import Change
 from app.actions.config_file import BadConfig
 from app.config import RepoConfig
 from app.github import errors
@@ -16,7 +18,7 @@ from app.pipeline.bot.write_rules import Refused
 from app.pipeline.context import Context
 from app.pipeline.identity import credentials
 from app.pipeline.identity.credentials import Access
-from app.roles import Actor
+from app.roles import Actor, Role
 from app.store import configs, errands, installations, repositories, stored_settings
 from app.store.errands import Errand
 from app.store.repositories import Repository
@@ -26,13 +28,47 @@ _MAX_LISTED_COMMITS = 2048
 _WATCHED = "config_files_watched"
 
 
-def save_settings(context: Context, repository: Repository, config: RepoConfig, by: Actor) -> None:
-    """Put a maintainer's settings in force. Raises `Refused` while the repository's own file is."""
+class Conflict(Refused):
+    """Someone has changed a setting since it was shown, to something else than is now wanted."""
+
+    def __init__(self, changes: list[Change]) -> None:
+        super().__init__(f"changed meanwhile: {', '.join(change.key for change in changes)}")
+        self.changes = changes
+        """From what is in force to what was wanted."""
+
+
+def change_settings(
+    context: Context, repository: Repository, edit: Callable[[RepoConfig], RepoConfig], by: Actor
+) -> list[Change]:
+    """Put in force what `edit` makes of the settings, which no one else changes meanwhile.
+
+    Returns what changed. Raises `Refused` while the repository's own file is in force.
+    """
+    by.require(Role.ADMIN, repository.id)
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
         if configs.origin(connection, repository.id).source == "file":
             raise Refused(f"{config_file.PATH} configures {repository.name}: change that file, or delete it")
-        configs.save(connection, repository.id, config, context.now(), by)
+        before = configs.load(connection, repository.id)
+        after = edit(before)
+        if changes := config_changes.between(before, after):
+            configs.save(connection, repository.id, after, context.now(), by)
+    return changes
+
+
+def save_edits(context: Context, repository: Repository, edits: list[Change], by: Actor) -> None:
+    """Save what was edited on a page that may be old: all, or nothing.
+
+    Raises `Refused`, `Conflict`, and a `ValidationError` if the edits do not go with what others have set.
+    """
+
+    def edit(current: RepoConfig) -> RepoConfig:
+        now = config_changes.every(current)
+        if clashes := [replace(e, before=now[e.key]) for e in edits if now[e.key] not in (e.before, e.after)]:
+            raise Conflict(clashes)
+        return config_changes.changed(current, {each.key: each.after for each in edits})
+
+    change_settings(context, repository, edit, by)
 
 
 def want_file(connection: Connection, repository_id: int, now: Time) -> None:
@@ -69,7 +105,9 @@ def want_new_files(context: Context) -> int:
 def notice(context: Context, name: str, payload: Mapping[str, Any], repository_id: int) -> None:
     """Want the file if a delivery shows that it may have changed."""
     has_new_default = name == "repository" and "default_branch" in (payload.get("changes") or ())
-    if has_new_default or (name == "push" and _may_touch_file(payload)):
+    # Recipients that the file gains after this look are known to have been named in private.
+    is_now_private = name == "repository" and payload.get("action") == "privatized"
+    if has_new_default or is_now_private or (name == "push" and _may_touch_file(payload)):
         with context.store.write() as connection:
             want_file(connection, repository_id, context.now())
 
@@ -91,10 +129,10 @@ def read_files(context: Context) -> int:
 
 def _read(context: Context, errand: Errand, repository: Repository) -> None:
     access = credentials.client_for(context, repository)
-    config, problem = None, None
+    named, problem = None, None
     try:
         content = _fetch(access) if access else None
-        config = None if content is None else config_file.parse(content)
+        named = None if content is None else config_file.named(content)
     except BadConfig as error:
         problem = str(error)
     except errors.Forbidden as error:
@@ -106,8 +144,8 @@ def _read(context: Context, errand: Errand, repository: Repository) -> None:
             return
         if problem:
             configs.file_refused(connection, repository.id, problem)
-        elif config:
-            configs.file_read(connection, repository.id, config, context.now())
+        elif named is not None:
+            configs.file_read(connection, repository.id, named, context.now())
         else:
             configs.file_missing(connection, repository.id, context.now())
 

@@ -13,7 +13,7 @@ from app.pipeline.context import Context
 from app.pipeline.digests import digest_issues
 from app.pipeline.digests.digest_issues import Issue
 from app.store import configs, digests, dossiers
-from app.store.repositories import Repository
+from app.store.repositories import Directory, Repository
 from app.views import digest_tests, register
 from app.views.digest_links import Links
 
@@ -64,7 +64,7 @@ def week_of(connection: Connection, repository: Repository, name: str) -> Week:
 
 
 def build(connection: Connection, repository: Repository, week: Week, base_url: str | None) -> Digest:
-    links = Links(repository, base_url)
+    links = Links(repository, base_url, Directory(connection))
     entries = register.ranked(connection, repository.id, week.last_moment)
     tests = digest_tests.sections(connection, links, week, entries)
     issues = digest_issues.as_they_stood(connection, repository, week)
@@ -82,7 +82,8 @@ def build(connection: Connection, repository: Repository, week: Week, base_url: 
     closed = [issue for issue in _closed(flaky, week) if _pointer(links, issue).name not in told]
     fixed = [issue for issue in closed if issue.found.outcome == "fixed"]
     closers = {_pointer(links, issue).name: issue.found.closed_via for issue in flaky}
-    ready = sorted((i for i in issues if i.found.ready), key=lambda i: i.ready_at or "", reverse=True)
+    ready = [issue for issue in issues if issue.found.ready and links.may_name(issue.found.ready.ref)]
+    ready.sort(key=lambda issue: issue.ready_at or "", reverse=True)
     return Digest(
         repository.name,
         week,
@@ -130,7 +131,7 @@ def _concluded(links: Links, issue: Issue, finding: Finding | None) -> Item:
         via=links.change(finding.ref) if finding else None,
         certain=finding is None or finding.certainty != "inferred",
         at=ending.at if ending else issue.ready_at,
-        reason=finding.reason if finding else None,
+        reason=finding.reason if finding and links.may_name(finding.ref) else None,
     )
 
 

@@ -2,14 +2,16 @@
 
 import base64
 import hmac
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from sqlalchemy import Connection
 
 from app.pipeline.context import Context
-from app.store import configs, digests, stored_settings
-from app.store.repositories import Directory
+from app.roles import Actor
+from app.store import configs, confirmed_recipients, digests, repositories, stored_settings
+from app.store.repositories import Directory, Repository
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,45 @@ class Subscription:
     active: bool
 
 
+@dataclass(frozen=True)
+class Hold:
+    """The recipients of a private repository's digest who may have been named while it was public."""
+
+    repo: str
+    addresses: list[str]
+
+    @property
+    def reason(self) -> str:
+        return (
+            f"The digest to {', '.join(self.addresses)} is held: {self.repo} is private, "
+            "and no maintainer has confirmed that they may read about it."
+        )
+
+    @property
+    def remedy(self) -> str:
+        return f"Remove them, or confirm them: triagebox digest --repo {self.repo} --confirm-recipients"
+
+
 def recipients(connection: Connection, repository_id: int) -> dict[str, bool]:
     """Each address, in lower case, with whether it is a list."""
     chosen = configs.load(connection, repository_id).digest
     gone = digests.unsubscribed(connection, repository_id)
     people = {address.lower(): False for address in chosen.people if address.lower() not in gone}
     return people | {address.lower(): True for address in chosen.lists}
+
+
+def hold(connection: Connection, repository: Repository) -> Hold | None:
+    """Who gets no digest until a maintainer confirms them, if anyone."""
+    held = confirmed_recipients.unconfirmed(connection, repository.id, recipients(connection, repository.id))
+    return Hold(repository.name, held) if held else None
+
+
+def confirm(context: Context, repository: Repository, addresses: Iterable[str], by: Actor) -> None:
+    """Let a private repository's digest go to those of `addresses` that are still its recipients."""
+    with context.store.write() as connection:
+        repositories.lock(connection, repository.id)
+        current = configs.load(connection, repository.id).digest.addresses
+        confirmed_recipients.confirm(connection, repository.id, current.intersection(addresses), by)
 
 
 def unsubscribe_link(context: Context, repository_id: int, address: str, sender: str) -> str:

@@ -17,9 +17,9 @@ from app.digest.weeks import Week
 from app.pipeline import catching_up
 from app.pipeline.context import Context
 from app.pipeline.digests import digest_building
-from app.pipeline.digests.digest_recipients import recipients, unsubscribe_link
+from app.pipeline.digests.digest_recipients import hold, recipients, unsubscribe_link
 from app.settings import Settings
-from app.store import configs, digests, stored_settings
+from app.store import configs, confirmed_recipients, digests, stored_settings
 from app.store.repositories import Directory, Repository
 
 MAX_ATTEMPTS = 24
@@ -48,7 +48,7 @@ def run(context: Context) -> int:
         repositories = list(Directory(connection).by_id.values())
     for repository in repositories:
         try:
-            if week := _due_week(context, repository):
+            if (week := _due_week(context, repository)) and _has_readers(context, repository, week):
                 catching_up.catch_up(context)
                 with context.store.read() as connection:
                     digest = digest_building.build(connection, repository, week, context.settings.base_url)
@@ -61,6 +61,32 @@ def run(context: Context) -> int:
 
 def _started(context: Context) -> datetime:
     return context.clock()
+
+
+def _holds_logged(_: Context) -> set[tuple[int, str]]:
+    return set()
+
+
+def _log_hold(context: Context, connection: Connection, repository: Repository, week: str) -> None:
+    """Say so once for each week, not at every look. Addresses stay out of the log."""
+    logged = context.shared(_holds_logged)
+    if (repository.id, week) not in logged and (held := hold(connection, repository)):
+        logged.add((repository.id, week))
+        log.warning(
+            "the digest of %s for %s is held: the repository is private, and %d of its recipients are not "
+            "confirmed. %s",
+            *(repository.name, week, len(held.addresses), held.remedy),
+        )
+
+
+def _has_readers(context: Context, repository: Repository, week: Week) -> bool:
+    """False while every recipient is held. The week then stays open, and one mail catches up later."""
+    with context.store.read() as connection:
+        held = hold(connection, repository)
+        if held is None or len(held.addresses) < len(recipients(connection, repository.id)):
+            return True
+        _log_hold(context, connection, repository, week.name)
+    return False
 
 
 def _due_week(context: Context, repository: Repository) -> Week | None:
@@ -113,7 +139,12 @@ def queue(context: Context, repository: Repository, digest: Digest, *, by_hand: 
 def deliver(context: Context) -> int:
     """Send the queued mails that are due and that no other worker has. Returns how many were sent."""
     with context.store.read() as connection:
-        due = digests.due(connection, context.now())
+        due = []
+        for mail in digests.due(connection, context.now()):
+            if _is_held(connection, mail):
+                _log_hold(context, connection, Directory(connection).by_id[mail.repository_id], mail.week)
+            else:
+                due.append(mail)
     sent = 0
     for (repository_id, week), group in groupby(due, key=lambda mail: (mail.repository_id, mail.week)):
         mails = list(group)
@@ -127,6 +158,12 @@ def deliver(context: Context) -> int:
                     if digests.claim(connection, mail, context.clock()):
                         _put_off(context, connection, mail, str(error))
     return sent
+
+
+def _is_held(connection: Connection, mail: Row[Any]) -> bool:
+    """A held mail stays queued, and uses up no attempt. One to a former recipient goes on to be cancelled."""
+    is_unconfirmed = confirmed_recipients.unconfirmed(connection, mail.repository_id, [mail.address])
+    return bool(is_unconfirmed) and mail.address in recipients(connection, mail.repository_id)
 
 
 def _deliver_week(context: Context, repository_id: int, week: str, mails: Sequence[Row[Any]]) -> int:
@@ -147,7 +184,8 @@ def _deliver_mail(
     context: Context, session: smtp.Session, sender: Address, digest: Digest, mail: Row[Any]
 ) -> bool:
     with context.store.write() as connection:
-        if not digests.claim(connection, mail, context.clock()):
+        # The repository may have turned private since this round of mails began.
+        if _is_held(connection, mail) or not digests.claim(connection, mail, context.clock()):
             return False
         is_list = recipients(connection, mail.repository_id).get(mail.address)
         if is_list is None:

@@ -13,6 +13,7 @@ from app.labels import model
 from app.mail_servers import ServerError
 from app.pipeline.candidates import ranking
 from app.pipeline.context import Context
+from app.pipeline.digests import digest_recipients
 from app.pipeline.doctor import connection_to_github
 from app.pipeline.doctor.findings import Finding
 from app.settings import Settings
@@ -57,12 +58,19 @@ def of_store(context: Context) -> Iterator[Finding]:
     yield Finding("database", "ok", f"{kind} at {schema.place(store.url)}, schema {schema.revisions()[-1]}")
     yield from connection_to_github.run(context)
     yield from _worker(context)
+    yield from _held_digests(context)
     yield from _unfinished_work(context)
     with store.read() as connection:
         in_use = {r.name: models.in_use(connection, r.id) for r in Directory(connection).by_id.values()}
     for name, used in sorted(in_use.items()):
         if used.problem:
             yield Finding("label model", "warning", f"{name}: {used.problem}", "Run `triagebox train`.")
+
+
+def _held_digests(context: Context) -> list[Finding]:
+    with context.store.read() as connection:
+        holds = [digest_recipients.hold(connection, found) for found in Directory(connection).by_id.values()]
+    return [Finding("digest", "warning", hold.reason, hold.remedy) for hold in holds if hold]
 
 
 def _worker(context: Context) -> Iterator[Finding]:

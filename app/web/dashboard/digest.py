@@ -1,14 +1,16 @@
-"""Any week's digest, as it stood then."""
+"""Any week's digest as it stood then, and confirming its recipients."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
 from fastapi.responses import HTMLResponse
 
-from app.pipeline.digests import digest_building
+from app.pipeline.digests import digest_building, digest_recipients
 from app.store import configs
 from app.store.repositories import Repository
 from app.views import digests_sent
 from app.web import headers
-from app.web.access import Reading, ReadRepo
+from app.web.access import AdminRepo, Reading, ReadRepo
 from app.web.dashboard.rendering import REPO, Visit, refuse
 
 # Mail has its styles inline, which no page of ours may. So it gets a frame and a policy of its own.
@@ -31,6 +33,7 @@ def digest_page(
         plain=plain,
         schedule=configs.load(connection, repository.id).digest,
         can_mail=visit.context.settings.smtp_url is not None,
+        hold=digest_recipients.hold(connection, repository) if can_triage else None,
         sent=digests_sent.history(connection, repository.id, 8) if can_triage else [],
     )
 
@@ -40,6 +43,15 @@ def mail(repository: ReadRepo, visit: Visit, week: str = "") -> Response:
     html = _preview(visit, repository, week).html
     # A link must not open inside the frame.
     return HTMLResponse(html.replace("<head>", '<head><base target="_top">', 1), headers=_MAIL_POLICY)
+
+
+@router.post("/confirm")
+def confirm_recipients(
+    repository: AdminRepo, visit: Visit, address: Annotated[list[str], Form()]
+) -> Response:
+    """Only the addresses that the page showed, not one that has been added since."""
+    digest_recipients.confirm(visit.context, repository, address, visit.viewer)
+    return visit.done(repository, "/digest")
 
 
 def _preview(visit: Visit, repository: Repository, week: str) -> digest_building.Preview:

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
+from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from app.config import Label
@@ -11,6 +12,7 @@ from app.labels.model import UnreadableModel
 from app.pipeline.bot import configuring
 from app.pipeline.bot.write_rules import Refused
 from app.pipeline.candidates import embedding
+from app.pipeline.digests import digest_recipients
 from app.pipeline.learning import label_settings, training
 from app.store import configs, suggest_only
 from app.store.repositories import Repository
@@ -37,14 +39,30 @@ def save(
     connection: Reading,
     form: Annotated[dict[str, str], Depends(_fields)],
 ) -> Response:
-    # Unticked boxes are not sent, so an empty request would read as "switch everything off".
-    if "mode" not in form:
-        refuse("the form is incomplete")
+    with visit.context.store.read() as brief:
+        current = configs.load(brief, repository.id)
     try:
-        config = config_form.read(form, configs.load(connection, repository.id))
-        configuring.save_settings(visit.context, repository, config, visit.viewer)
-    except (Refused, ValueError) as error:
-        return _page(repository, visit, connection, form, str(error))
+        edits = config_form.edits(form, current)
+    except ValueError as error:
+        return _page(
+            repository, visit, connection, config_form.as_typed(form, current), 400, problem=str(error)
+        )
+
+    def again(status: int, **why: object) -> Response:
+        fields = config_form.redone(configs.load(connection, repository.id), edits)
+        return _page(repository, visit, connection, fields, status, **why)
+
+    if edits and config_form.is_of_unknown_age(form):
+        return again(409, problem="This page does not say what it showed, so it may be old.", conflicts=edits)
+    try:
+        configuring.save_edits(visit.context, repository, edits, visit.viewer)
+    except configuring.Conflict as error:
+        problem = "Someone has changed the same settings since this page was loaded."
+        return again(409, problem=problem, conflicts=error.changes)
+    except ValidationError as error:
+        return again(409, problem=f"With what someone has changed meanwhile, {config_form.problem(error)}")
+    except Refused as error:
+        return again(400, problem=str(error))
     return visit.done(repository, "/settings?saved=1")
 
 
@@ -86,18 +104,21 @@ def _page(
     visit: Visit,
     connection: Connection,
     values: dict[str, str],
-    problem: str | None = None,
+    status: int = 200,
+    **refusal: object,
 ) -> Response:
     return visit.render_in(
         connection,
         repository,
         "settings",
-        400 if problem else 200,
+        status,
         values=values,
-        problem=problem,
+        hold=digest_recipients.hold(connection, repository),
+        text=config_form.text,
         origin=bot.configuration(connection, repository),
         bot=bot.status(connection, repository, visit.context.clock()),
         labels=labels.overview(connection, repository),
         models=labels.model_history(connection, repository),
         embedding=embedding.progress(connection, repository.id),
+        **refusal,
     )

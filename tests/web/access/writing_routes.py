@@ -191,6 +191,15 @@ def retry_deliveries(site):
     return {}
 
 
+@write("Configure", f"{REPO}/digest/confirm")
+def confirm_recipients(site):
+    """It ends anonymous reading, so it comes after the other routes of the repository."""
+    as_operator(site, "/settings", **{"mode": "live", "digest.lists": "dev@example.org"})
+    site.github.make_private(site.public)
+    site.box.work()
+    return {"data": {"address": "dev@example.org"}}
+
+
 @write("Operate", "/setup", "store_settings")
 def create_an_app(site):
     # An App that the settings name would stand in the way.

@@ -172,3 +172,37 @@ def test_a_phone_has_a_menu_and_the_theme_is_remembered(page):
     page.get_by_role("link", name="Possible duplicates").first.click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Possible duplicates")
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_two_tabs_of_settings_keep_each_others_changes_and_tell_of_a_conflict(page):
+    def save(tab, notice="Saved."):
+        with tab.expect_navigation():
+            tab.get_by_role("button", name="Save", exact=True).click()
+        expect(tab.get_by_text(notice)).to_be_visible()
+
+    def opened():
+        tab = page.context.new_page()
+        tab.goto(f"/repos/{REPO}/settings")
+        return tab
+
+    first = opened()
+    first.check("[name=mode][value=live]")
+    save(first)
+    second, third = opened(), opened()
+    first.check("[name=mode][value=shadow]")
+    first.get_by_label("Threads with these labels").fill("no-triage")
+    save(first)
+    second.get_by_label("Hour", exact=True).fill("7")
+    save(second)
+    expect(second.locator("[name=mode][value=shadow]")).to_be_checked()
+    expect(second.get_by_label("Threads with these labels")).to_have_value("no-triage")
+
+    third.get_by_label("Hour", exact=True).fill("8")
+    third.get_by_label("Label pull requests").check()
+    save(third, "Nothing was saved.")
+    expect(third.locator("#conflicts td")).to_have_text(["digest.hour", "7", "8"])
+    assert_accessible(third)
+    save(third)
+    expect(third.get_by_label("Hour", exact=True)).to_have_value("8")
+    expect(third.get_by_label("Label pull requests")).to_be_checked()
+    expect(third.locator("[name=mode][value=shadow]")).to_be_checked()

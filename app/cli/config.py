@@ -1,0 +1,108 @@
+"""`triagebox config`: show a repository's configuration, or change some of it."""
+
+import sys
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from app.cli import session
+from app.cli.bot import Repo, operator
+from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
+
+if TYPE_CHECKING:
+    from app.actions.config_changes import Change
+    from app.pipeline.context import Context
+    from app.store.repositories import Repository
+
+_SOURCES = {"defaults": "the defaults", "settings": "saved settings", "file": ".github/triagebox.yml"}
+
+
+def config(
+    repo: Repo,
+    file: Annotated[
+        Path | None,
+        typer.Option(
+            "--set", metavar="FILE", help="Change the settings that this YAML file names; - is stdin."
+        ),
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="With --set: give all other settings their defaults.")
+    ] = False,
+    reset: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY", help="Give a setting (digest.hour) or a section (labels) its defaults."),
+    ] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Show a repository's configuration, or change it."""
+    from app.actions import config_changes
+    from app.pipeline.digests import digest_recipients
+    from app.views import bot
+
+    if replace and not file:
+        fail("--replace goes with --set")
+    defaults = dict(config_changes.DEFAULTS) if replace else {}
+    for key in reset or ():
+        defaults |= config_changes.reset(key) or fail(
+            f"--reset: no setting {key}. There are: {', '.join(config_changes.DEFAULTS)}"
+        )
+    named = _read(file) if file else {}
+    with session.opened() as context:
+        repository = session.find_repository(context, repo)
+        changes = _change(context, repository, defaults, named) if file or reset else None
+        with context.store.read() as connection:
+            shown = bot.configuration(connection, repository)
+            hold = digest_recipients.hold(connection, repository)
+    if changes is not None:
+        shown["changes"] = list(map(asdict, changes))
+        _tell(changes, shown["config"], named if file else None)
+    if shown["error"]:
+        warn(f"{shown['path']} is not in force as it stands: {shown['error']}")
+    if shown["kept"]:
+        warn(f"From the saved settings, as the file does not name them: {', '.join(shown['kept'])}")
+    if hold:
+        warn(f"{hold.reason} {hold.remedy}")
+    if json:
+        print_json(shown)
+    else:
+        print(printable(f"# {repository.name}, from {_SOURCES[shown['source']]}\n{shown['yaml'].rstrip()}"))
+
+
+def _read(file: Path) -> dict[str, Any]:
+    from app.actions import config_file
+
+    try:
+        with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as stream:
+            return config_file.named(stream.read(config_file.MAX_BYTES + 1))
+    except (OSError, config_file.BadConfig) as error:
+        fail(f"{file}: {getattr(error, 'strerror', error)}. Nothing was changed.", UNREADABLE)
+
+
+def _change(
+    context: "Context", repository: "Repository", defaults: dict[str, Any], named: dict[str, Any]
+) -> list["Change"]:
+    from app.actions.config_changes import changed, overlaid
+    from app.pipeline.bot import configuring
+    from app.pipeline.bot.write_rules import Refused
+
+    try:
+        return configuring.change_settings(
+            context, repository, lambda current: overlaid(changed(current, defaults), named), operator()
+        )
+    except Refused as error:
+        fail(str(error))
+
+
+def _tell(changes: list["Change"], in_force: dict[str, Any], named: dict[str, Any] | None) -> None:
+    from app.actions.config_changes import DEFAULTS, flattened, written
+
+    for change in changes:
+        warn(f"Changed {change.key}: {written(change.before)} -> {written(change.after)}")
+    if not changes:
+        warn("Nothing changed.")
+    chosen = [key for key, value in flattened(in_force) if value != DEFAULTS[key]]
+    if named is not None and (kept := [key for key in chosen if key not in named]):
+        warn(f"Kept, as the file does not name them: {', '.join(kept)}. To drop one: --reset KEY")
