@@ -2,36 +2,50 @@
 
 import json
 import logging
-import re
+import sys
 from datetime import UTC, datetime
+from types import TracebackType
 from urllib.parse import unquote, urlsplit
 
 from pydantic import SecretStr
 
+from app.redaction import MARK, redact
 from app.settings import Settings
 
-_HIDDEN = "[hidden]"
 _SHORTEST_SECRET = 4
-# Those that the settings don't hold: stored credentials, and tokens that GitHub issues.
-_SECRET_SHAPES = re.compile(
-    r"\b(?:gh[pousr]_|github_pat_)[\w.-]+"
-    r"|\beyJ[\w-]+\.[\w-]+\.[\w-]+"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?"
-    r"|(?<=Bearer )[^\s'\"]+"
-    r"|(?<=[?&]token=)[^\s&'\"]+|(?<=[?&]code=)[^\s&'\"]+|(?<=[?&]sig=)[^\s&'\"]+"
-    r"|(?<=://)[^\s/@:]*:[^\s/@]+(?=@)"
-)
+
+_stored_secrets: set[str] = set()
 
 
-class Formatter(logging.Formatter):
-    """Formats a record as `settings` say."""
+def hide(*secrets: str | None) -> None:
+    """Keep secrets that the store holds, and the settings don't, out of this process's log."""
+    _stored_secrets.update(filter(None, secrets))
+
+
+class _Redacting(logging.Formatter):
+    """Gives the bare message and its traceback."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self._as_json = settings.log_format == "json"
         secrets = {value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)}
-        secrets |= {password for secret in secrets if (password := _password_in(secret))}
-        self._secrets = sorted((s for s in secrets if len(s) >= _SHORTEST_SECRET), key=len, reverse=True)
+        self._secrets = secrets | {_password_in(secret) for secret in secrets}
+
+    def format(self, record: logging.LogRecord) -> str:
+        return self._hide(super().format(record))
+
+    def _hide(self, text: str) -> str:
+        for secret in sorted(self._secrets | _stored_secrets, key=len, reverse=True):
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, MARK)
+        return redact(text)
+
+
+class Formatter(_Redacting):
+    """Formats a record as `settings` say."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._as_json = settings.log_format == "json"
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
@@ -44,11 +58,6 @@ class Formatter(logging.Formatter):
         return "{time} {level} {logger}: {message}".format(**entry) + (
             "\n" + entry["traceback"] if record.exc_info else ""
         )
-
-    def _hide(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, _HIDDEN)
-        return _SECRET_SHAPES.sub(_HIDDEN, text)
 
 
 def _password_in(url: str) -> str:
@@ -65,3 +74,16 @@ def configure(settings: Settings) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.getLogger("app").setLevel(logging.INFO)
+
+
+def guard(settings: Settings) -> None:
+    """Redact what a command prints without `configure`: warnings, and the error that ends it."""
+    formatter = _Redacting(settings)
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        record = logging.makeLogRecord({"exc_info": (kind, error, trace)})
+        print(formatter.format(record).lstrip(), file=sys.stderr)
+
+    sys.excepthook = report
+    if logging.lastResort:
+        logging.lastResort.setFormatter(formatter)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from app.redaction import MARK, redact
+
 Protocol: TypeAlias = Literal["imap", "smtp"]
 
 TIMEOUT_SECONDS = 30
@@ -82,9 +84,11 @@ class Server:
         if isinstance(error, socket.gaierror | UnicodeError):
             return ServerError(f"cannot find the host {self.host}. Check its spelling in {self.setting}")
         advice = "" if self.security == "tls" else f"; a port that speaks TLS from the start needs {secure}"
+        # A confused server quotes the command that it was sent.
+        cause = str(getattr(error, "strerror", None) or error)
+        cause = redact(cause.replace(self.password, MARK) if self.password else cause)
         return ServerError(
-            f"cannot talk to {self} ({getattr(error, 'strerror', None) or error}). "
-            f"Check the host and port in {self.setting}{advice}"
+            f"cannot talk to {self} ({cause}). Check the host and port in {self.setting}{advice}"
         )
 
 

@@ -9,6 +9,8 @@ from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from app.redaction import redact
+
 PREFIX = "TRIAGEBOX_"
 
 
@@ -62,7 +64,9 @@ class Settings(BaseSettings):
                 try:
                     values[name] = Path(path).read_text(encoding="utf-8-sig").strip() or None
                 except (OSError, UnicodeError) as error:
-                    raise BadSettings(f"{variable}: cannot read {path}: {error}") from error
+                    # The secret itself is easily given in place of its file.
+                    cause = getattr(error, "strerror", error)
+                    raise BadSettings(f"{variable}: cannot read {redact(path)}: {cause}") from None
         return values
 
 

@@ -19,12 +19,14 @@ _LOG_SECONDS = 10
 
 
 def load_settings(**overrides: Any) -> "Settings":
-    from app import settings
+    from app import logs, settings
 
     try:
-        return settings.load(**overrides)
+        loaded = settings.load(**overrides)
     except settings.BadSettings as error:
         fail(str(error))
+    logs.guard(loaded)
+    return loaded
 
 
 @contextmanager

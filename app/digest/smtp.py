@@ -8,6 +8,7 @@ from email.message import EmailMessage
 
 from app import mail_servers
 from app.mail_servers import Server, ServerError
+from app.redaction import redact
 from app.text import clean, shorten
 
 __all__ = ["Refused", "ServerError", "Session", "Uncertain", "check", "connected"]
@@ -136,4 +137,4 @@ def _log_in(client: _Client, server: Server) -> None:
 
 def _reply(code: int, text: bytes | str) -> str:
     words = text.decode(errors="replace") if isinstance(text, bytes) else text
-    return shorten(clean(f"{code} {words}"), 300)
+    return shorten(redact(clean(f"{code} {words}")), 300)

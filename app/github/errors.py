@@ -3,13 +3,14 @@
 from datetime import datetime
 
 from app import times
+from app.redaction import redact
 
 
 class GitHubError(Exception):
     """A request failed. The message is fit to show, and never holds a credential."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
+        super().__init__(redact(message))
         self.status = status
 
 

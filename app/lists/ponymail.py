@@ -17,6 +17,7 @@ from typing import IO
 import httpx
 
 from app.lists.months import Month
+from app.redaction import redact_url
 
 MAX_BYTES = 4 * 2**30
 """The largest download. A month of the busiest lists is about a tenth of this."""
@@ -113,7 +114,7 @@ def _check_status(response: httpx.Response) -> None:
         raise Interrupted(answer)
     if response.has_redirect_location:
         raise ArchiveError(
-            f"{answer}. If it has moved to {response.headers['location'][:200]}, set {_SETTING}"
+            f"{answer}. If it has moved to {redact_url(response.headers['location'])[:200]}, set {_SETTING}"
         )
     if response.status_code != httpx.codes.OK:
         raise ArchiveError(f"{answer}. Check the list's address, and that {_SETTING} is a Pony Mail")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import URL
 
-from app import times
+from app import logs, times
 from app.settings import Settings
 from app.store import schema, stored_settings
 from app.store.database import Store, database_url
@@ -50,8 +50,7 @@ class Context:
     def api_token(self) -> str:
         """The token that opens the API and the dashboard. Never cache it: a restore replaces it."""
         configured = self.settings.api_token
-        return (
-            configured.get_secret_value()
-            if configured
-            else stored_settings.generated_secret(self.store, "api_token")
-        )
+        if configured:
+            return configured.get_secret_value()
+        logs.hide(generated := stored_settings.generated_secret(self.store, "api_token"))
+        return generated

@@ -11,6 +11,7 @@ from app.pipeline.bot.responding import Arrival
 from app.pipeline.candidates import embedding, ranking
 from app.pipeline.context import Context
 from app.pipeline.fetching import github_events
+from app.redaction import redact
 from app.sources import webhooks
 from app.sources.json_fields import explain
 from app.store import deliveries
@@ -50,7 +51,7 @@ def _attempt(context: Context, group: Sequence[Claimed]) -> None:
 
 def _fail(context: Context, delivery: Claimed, error: str, *, for_good: bool) -> None:
     with context.store.write() as connection:
-        deliveries.fail(connection, delivery, shorten(clean(error), 300), for_good=for_good)
+        deliveries.fail(connection, delivery, shorten(redact(clean(error)), 300), for_good=for_good)
 
 
 def _read(context: Context, delivery: Claimed) -> Arrival | None:

@@ -34,6 +34,8 @@ def database_url(configured: str | None, data_dir: Path) -> URL:
         ) from None
     backend = url.drivername.partition("+")[0]
     if backend in ("postgres", "postgresql"):
+        if url.password and "@" in f"{url.host}{url.database}":  # The password's end was read as the host.
+            raise StoreError("in the password in TRIAGEBOX_DATABASE_URL, write @ as %40")
         return url.set(drivername="postgresql+psycopg")
     if backend != "sqlite" or url.database in (None, "", ":memory:"):
         raise StoreError("TRIAGEBOX_DATABASE_URL must name a PostgreSQL database or an SQLite file")

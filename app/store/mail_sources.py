@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from app import times
+from app.redaction import redact_url
 from app.store.database import upsert
 from app.store.tables.mail import list_months, mail_sources
 
@@ -59,6 +60,7 @@ def note(connection: Connection, source: Source, **columns: Any) -> None:
 
 def finished_months(connection: Connection, archive: str, address: str) -> dict[str, int]:
     """The size of each month that is stored whole."""
+    archive = redact_url(archive)
     own = select(list_months).where(list_months.c.archive == archive, list_months.c.address == address)
     sizes = {row.month: row.size for row in connection.execute(own)}
     # The archive answers for a private or unknown list with empty months. Those prove nothing.
@@ -66,6 +68,7 @@ def finished_months(connection: Connection, archive: str, address: str) -> dict[
 
 
 def finish_month(connection: Connection, archive: str, address: str, month: str, size: int) -> None:
+    archive = redact_url(archive)
     row = upsert(connection, list_months).values(archive=archive, address=address, month=month, size=size)
     connection.execute(
         row.on_conflict_do_update(index_elements=list(list_months.primary_key), set_={"size": size})

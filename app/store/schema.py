@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, inspect
 from sqlalchemy.exc import DBAPIError
 
+from app.redaction import redact
 from app.store import queue
 from app.store.database import Store, StoreError, advisory_lock
 
@@ -45,7 +46,7 @@ def open_store(url: URL, *, create: bool = True) -> Store:
         cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
         if store.is_sqlite:
             cause = _missing_right(path) or cause
-        raise StoreError(f"cannot open the store at {url.render_as_string()}: {cause}") from error
+        raise StoreError(redact(f"cannot open the store at {url.render_as_string()}: {cause}")) from error
     return store
 
 

@@ -9,6 +9,7 @@ from app.github.client import Client
 from app.pipeline.context import Context
 from app.pipeline.doctor.findings import Finding
 from app.pipeline.identity import credentials
+from app.redaction import redact_url
 from app.views import sources
 
 _SETTINGS = "the App's settings on GitHub"
@@ -47,7 +48,8 @@ def _settings(context: Context) -> Iterator[Finding]:
         yield Finding(
             "credentials",
             "warning",
-            f"the API is at {given.github_api_url}, but the web pages are at {given.github_web_url}",
+            f"the API is at {redact_url(given.github_api_url)}, "
+            f"but the web pages are at {redact_url(given.github_web_url)}",
             "Set both TRIAGEBOX_GITHUB_API_URL and TRIAGEBOX_GITHUB_WEB_URL, or neither.",
         )
 
@@ -136,10 +138,10 @@ def _webhook(context: Context, client: Client) -> Finding:
     if not credentials.webhook_secrets(context):
         mend = f"Set TRIAGEBOX_WEBHOOK_SECRET to the secret in {_SETTINGS}."
         return Finding("webhook", "problem", "there is no secret, so every delivery is refused", mend)
-    base = (context.settings.base_url or "").rstrip("/")
+    base = redact_url(context.settings.base_url or "").rstrip("/")
     mend = f"In {_SETTINGS}, make the webhook active, with the URL {base or 'https://HOST'}{manifest.WEBHOOK_PATH}"
     try:
-        url = client.get("/app/hook/config").get("url") or ""
+        url = redact_url(client.get("/app/hook/config").get("url") or "")
         latest = next(iter(client.get("/app/hook/deliveries", per_page=1)), None)
     except errors.NotFound:
         return Finding("webhook", "problem", "the App has no active webhook", mend)

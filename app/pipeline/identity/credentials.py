@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
+from app import logs
 from app.github.auth import App, Token
 from app.github.client import Client
 from app.pipeline.context import Context
@@ -30,6 +31,9 @@ class AppCredentials:
     webhook_secret: str | None = field(default=None, repr=False)
     client_id: str | None = None
     client_secret: str | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        logs.hide(self.webhook_secret, self.client_secret)
 
 
 @dataclass(frozen=True, slots=True)

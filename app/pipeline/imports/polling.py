@@ -16,6 +16,7 @@ from app.events import Trust
 from app.lists import imap, ponymail
 from app.pipeline.context import Context
 from app.pipeline.imports.importing import store_outcomes
+from app.redaction import redact
 from app.sources import limits
 from app.sources.mail.mbox import read_mbox
 from app.sources.mail.message import read_message
@@ -81,7 +82,7 @@ def _poll(context: Context, source: Source) -> bool:
         problem = f"{type(error).__name__}: {error}"
         log.exception("could not poll %s", source.name)
     outcome = (
-        {"failed_at": context.now(), "error": shorten(clean(problem), 400)}
+        {"failed_at": context.now(), "error": shorten(redact(clean(problem)), 400)}
         if problem
         else {"succeeded_at": context.now(), "failed_at": None, "error": None}
     )
@@ -132,6 +133,6 @@ def _store(context: Context, source: Source, outcomes: Iterable[Outcome], positi
     tally = store_outcomes(context, outcomes, failures.append)
     news = {"news_at": context.now()} if tally.new else {}
     if failures:
-        news["unreadable"] = shorten(clean(f"{failures[-1].origin}: {failures[-1].reason}"), 400)
+        news["unreadable"] = shorten(redact(clean(f"{failures[-1].origin}: {failures[-1].reason}")), 400)
     with context.store.write() as connection:
         mail_sources.note(connection, source, position=position, **news)

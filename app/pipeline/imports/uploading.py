@@ -13,6 +13,7 @@ from sqlalchemy import RowMapping
 from app.events import Event, Repo, RepoSeen, Trust
 from app.pipeline.context import Context
 from app.pipeline.imports import importing
+from app.redaction import redact
 from app.sources import files
 from app.sources.outcomes import Failed, Outcome
 from app.store import uploads
@@ -69,7 +70,7 @@ def _slices(context: Context, upload: RowMapping) -> Iterator[int]:
         path, sizes = Path(folder, "upload"), list[int]()
 
         def keep(failed: Failed) -> None:
-            problem = f"{failed.origin}: {failed.reason}"
+            problem = redact(f"{failed.origin}: {failed.reason}")
             problems.extend([shorten(clean(problem), 400)] if len(problems) < _PROBLEMS_KEPT else [])
 
         for some in chunks(_read(context, upload, path, sizes), _SLICE):
