@@ -7,7 +7,7 @@ that only their key or place gives away, and tokens that were cut or altered. Ea
 import base64
 import hashlib
 import re
-import sys
+import string
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 from urllib.parse import unquote
@@ -18,8 +18,11 @@ MARK = "<redacted>"
 
 _Span: TypeAlias = tuple[int, int]
 
-_NO_LIMITS = redact_secret.WholeInputLimits(max_input_bytes=sys.maxsize, max_findings=sys.maxsize)
-_JUDGED = 200
+_WINDOW, _OVERLAP = 4000, 1000
+"""redact-secret takes quadratic time over some texts, so it is given a piece at a time."""
+_LOOSE_DETECTORS = {"generic-token", "telegram-bot-token"}
+"""These, and all its findings of less than high confidence, take ordinary names for tokens."""
+_JUDGED = 100
 """A value is judged by this many characters, so that a text made of keys is not read once for each."""
 _MAX_ENCODINGS = 3
 
@@ -29,9 +32,9 @@ _SHAPES = [
     for pattern in (
         r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z))",
         r"((?:gh[pousr]_|github_pat_|tbu_)(?:[A-Za-z0-9]{20}|\d{1,12}_eyJ)(?:\.{0,3}[\w-])*+)",
-        r"\b((?:gh[pousr]_|github_pat_|tbu_|glpat-|xox[abeprs]-|ya29\.)(?=[a-z]{0,20}[A-Z\d])"
-        r"(?:\.{0,3}[\w-]){3,}+)",
-        r"\b((?:AKIA|ASIA)(?=[A-Z]{0,15}\d)[A-Z\d]{8,}+|eyJ[\w-]{8,}+(?:\.[\w-]++)*+)",
+        r"\b((?:gh[pousr]_|(?:github|dckr)_pat_|tbu_|npm_|glpat-|xox[abeprs]-|ya29\.|AIza|sk-proj-|sk_live_)"
+        r"(?=[a-z]{0,20}[A-Z\d])(?:\.{0,3}[\w-]){3,}+)",
+        r"\b((?:AKIA|ASIA(?=[A-Z]{0,15}\d))[A-Z\d]{8,}+|eyJ[\w-]{8,}+(?:\.[\w-]++)*+)",
         # Addresses that let anyone post.
         r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
         r"|office(?:365)?\.com/webhook(?:b2)?|hooks\.zapier\.com/hooks/catch)/([\w@/-]++)",
@@ -50,8 +53,10 @@ _SHAPES = [
         r"\b.{0,200}?[ '\"]-p|redis-cli\b.{0,200}?[ '\"]-a)['\",= ]{1,5}+([^\s'\"]++)",
     )
 ]
+# Searched in lower case. Most texts have no cue, and need none of the slower patterns.
 _SHAPE_CUE = re.compile(
-    r"-----|gh[pousr]_|_pat_|tbu_|glpat-|xox|ya29|akia|asia|eyj|hook|@|identified|auth|cookie| -|['\"]-"
+    r"-----|gh[pousr]_|_pat_|tbu_|npm_|glpat-|xox|ya29|aiza|sk[-_]|akia|asia|eyj|hook|@|identified|auth"
+    r"|cookie| -|['\"]-"
 )
 
 _PASSWORD = (
@@ -66,18 +71,19 @@ _SECRET = (
     r"|github|gh|gitlab|npm|vault|slack)[_.-]?token"
 )
 # Parsers have tokens too, and tests pass.
-_AMBIGUOUS = r"token|credentials?|authorization|(?<![a-z])(?:auth|pass|pw|jwt)"
+_AMBIGUOUS = r"token|credentials?|authorization|(?<![a-z])(?:auth|(?!(?-i:\bPASS:))pass|pw|jwt)"
 _KEYS = rf"(?P<password>{_PASSWORD})|(?P<secret>{_SECRET})|{_AMBIGUOUS}"
 _KEY_CUE = re.compile(r"pass|pw|secret|sess|login|auth|signature|key|token|credential|jwt|bearer|basic")
 _QUOTE = r"(?:\\{0,3}['\"`]|&quot;)"
 _KEY = re.compile(
     rf"(?:{_KEYS})(?:(?P<assigned>=(?![=>\s])|>(?=[^<\s][^<\n]{{0,200}}</)"
     rf"|{_QUOTE}\]? ?(?::|=>?(?!=)| ?value=) ?)"
-    rf"|(?P<told>[ \t]{{0,40}}(?::(?!:)|=>|=(?!=))[ \t]{{0,40}})|{_QUOTE}, ?| (?:is |was )?)"
+    rf"|(?P<told>[ \t]{{0,40}}(?::(?!:)|=>|=(?!=))[ \t]{{0,40}})|(?P<listed>{_QUOTE}, ?)|[ \t]++(?:is |was )?)"
     rf"(?P<scheme>\[?{_QUOTE}?(?:basic|bearer|token|negotiate|ntlm|apikey) )?|(?P<bearer>\bbearer )",
     re.I,
 )
-_KEY_START = re.compile(r"(?:(?P<lexer>(?i:expected|illegal|unknown|near|next|of)) )?(?P<start>[\w.-]*)\Z")
+_KEY_LETTERS = string.ascii_letters + string.digits + "_.-"
+_BEFORE_LEXEME = ("expected ", "illegal ", "unknown ", "near ", "next ", "start of ")
 _QUOTED = re.compile(rf"\[?[bu]?(?P<quote>{_QUOTE})(?P<value>(?:(?!(?P=quote))(?:\\.|.))*+)")
 # Punctuation ends a value only where another pair, a space or more punctuation follows.
 _BARE = re.compile(
@@ -91,7 +97,7 @@ _NO_VALUE = re.compile(
 _CODE_OR_PATH = re.compile(
     r"[A-Za-z_][\w.:]*(?:\(.*|\[['\"].*|\[|<[A-Za-z]+>.*)|(?:self|this|args|config|settings|os|process)\..*"
     r"|(?:~|\.{0,2})(?:/[a-z_.][\w.-]*)+/?|[\w/.-]+\.[a-z]{1,4}:\d[\d:]*|0x[0-9a-f]+|--?[a-z][a-z-]*"
-    r"|\\[ux].*|[a-z]+://.*"
+    r"|\\[ux].*|[a-z]+://.*|\(['\"].*"
 )
 # What follows a key when a message is about the credential and does not give it.
 _EXPLANATION = re.compile(
@@ -102,7 +108,7 @@ _EXPLANATION = re.compile(
     r"|\w+(?:error|exception))[:!?]?"
 )
 _LEXEME = re.compile(r"[A-Z_]{1,12}|-?\d{1,8}|.{1,2}")
-_GENERATED = re.compile(r"(?<![^\W_])(?=[^\W_]*?\d)(?=[^\W_]*?[^\W\d_])[^\W_]{12}")
+_GENERATED = re.compile(r"(?<![^\W_])(?=[^\W_]{12})[A-Za-z]*+\d++[A-Za-z]++\d|[0-9a-f]{8}-[0-9a-f]{4}-")
 _MIXED = re.compile(r"(?=.*[^\W\d_])(?=.*(?:\d|[!@#$%^&*+]\w)).{6}|\d{9}")
 
 _BASIC = re.compile(r"\bBasic ((?:[A-Za-z0-9+/]{4})++(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)")
@@ -112,7 +118,7 @@ _SECRET_PARAMETER = re.compile(
 )
 _VAGUE_PARAMETER = re.compile(r"(?:^|[_-])(?:key|code|session|ticket)$", re.I)
 _PLAIN_PARAMETER = re.compile(r"\d{0,5}|[A-Z][A-Z\d]{1,9}(?:-[A-Z\d]{1,10})+")
-_ENCODED = re.compile(r"(?<![\w.~+%-])[\w.~+-]*+%[0-9A-Fa-f]{2}[\w.~+%-]*+")
+_ENCODED = re.compile(r"(?<![\w.~+!*%-])[\w.~+!*-]*+%[0-9A-Fa-f]{2}[\w.~+!*%-]*+")
 _WORD = re.compile(r"[\w$+/-]{20,}={0,2}", re.A)
 _MANGLED_SYMBOL = re.compile(r"(?:^|_)Z(?:N\d|NK|NS|St|T[VIS])|^_?_Z\d")
 _RUNS = [re.compile(r"[A-Za-z0-9]{20,}"), re.compile(r"[A-Za-z0-9+/_-]{24,}={0,2}")]
@@ -137,7 +143,7 @@ def redact_url(url: str) -> str:
     """Return `url` without its user, password and secret parameters, and otherwise as it was."""
     url = re.sub(r"^(\w+://)(?:[^/?#:\[]*+:(?!\d*+(?:[/?#]|\Z))[^@]*+(?=@))?[^/?#]*@", r"\1", url)
     kept, opener = [], ""
-    for part in re.split(r"(?=[?&#;])", url):
+    for part in re.split(r"(?=[&#]|[?;][\w.%\[\]-]++=)", url):
         if (pair := _PARAMETER.match(part, 1)) and _is_dropped(pair[1], part[pair.start(2) :]):
             opener = part[0] if part[0] in "?#" else opener
         else:
@@ -180,10 +186,7 @@ def _find(text: str, *, in_prose: bool, encodings: int = 0) -> Iterator[_Span]:
 
 
 def _candidates(text: str, in_prose: bool) -> Iterator[_Span]:
-    for found in redact_secret.scan(text if text.isascii() else _SURROGATE.sub("?", text), limits=_NO_LIMITS):
-        # Its guesses from a nearby word take class names for tokens.
-        if found.confidence == "high" and found.detector not in ("generic-token", "connection-string"):
-            yield found.start, found.end
+    yield from _vendors_tokens(text)
     lower = text.lower()
     if _SHAPE_CUE.search(lower):
         yield from (match.span(match.lastindex or 0) for shape in _SHAPES for match in shape.finditer(text))
@@ -196,6 +199,13 @@ def _candidates(text: str, in_prose: bool) -> Iterator[_Span]:
         for pair in _PARAMETER.finditer(text):
             if _is_secret_parameter(pair[1], pair[2]):
                 yield pair.start(2), pair.start(2) + len(pair[2].rstrip(".,:)]}"))
+
+
+def _vendors_tokens(text: str) -> Iterator[_Span]:
+    for offset in range(0, len(text), _WINDOW):
+        for found in redact_secret.scan(_SURROGATE.sub("?", text[offset : offset + _WINDOW + _OVERLAP])):
+            if found.confidence == "high" and found.detector not in _LOOSE_DETECTORS:
+                yield offset + found.start, offset + found.end
 
 
 def _is_secret_parameter(name: str, value: str) -> bool:
@@ -224,25 +234,31 @@ def _is_secret(key: re.Match[str], value: str, is_quoted: bool, in_prose: bool) 
     """The less that a key and its notation say, the more the value itself must look like a secret."""
     if _NO_VALUE.fullmatch(value):
         return False
-    if not is_quoted and _CODE_OR_PATH.fullmatch(value) and not (key["assigned"] and _MIXED.match(value)):
+    is_mixed = bool(_MIXED.match(value))
+    is_assigned = key["assigned"] and not key["scheme"]
+    if not is_quoted and not (is_assigned and is_mixed) and _CODE_OR_PATH.fullmatch(value):
         return False
-    before = _KEY_START.search(key.string, max(key.start() - 40, 0), key.start())
-    start = before["start"] if before else ""
-    is_variable = start.endswith("_") and start.isupper()
-    is_sure = key["password"] or key["secret"] or is_variable
-    is_explained = not is_quoted and _EXPLANATION.fullmatch(value)
+    if not is_quoted and not is_assigned and _EXPLANATION.fullmatch(value):
+        return False
     if _GENERATED.search(value) or _is_random(value):
-        return not is_explained
-    if before and before["lexer"] and not is_sure:
+        return True
+
+    before = key.string[max(key.start() - 40, 0) : key.start()]
+    start = before[len(before.rstrip(_KEY_LETTERS)) :]
+    is_variable = start.endswith("_") and start.isupper()
+    is_sure = bool(key["password"] or key["secret"] or key["scheme"] or key["bearer"] or is_variable)
+    if not is_sure and before.lower().endswith(_BEFORE_LEXEME):
         return False
-    if key["assigned"] and not key["scheme"]:
-        return bool(is_sure or not _LEXEME.fullmatch(value))
+    if is_assigned:
+        return is_sure or not _LEXEME.fullmatch(value)
     if key["told"] or key["assigned"] or key["bearer"]:
-        is_sure = is_sure or key["scheme"] or key["bearer"]
-        return bool(_MIXED.match(value) or (is_sure and (is_quoted or in_prose))) and not is_explained
-    if re.match(r"--?(?:\w|\Z)", start):
-        return not is_explained and bool(in_prose or _MIXED.match(value))
-    return bool(in_prose and key["password"] and key[0][-1] == " " and (is_quoted or _MIXED.match(value)))
+        return is_mixed or (is_sure and (is_quoted or in_prose))
+    if start.startswith("-"):
+        return is_mixed or in_prose
+    if key["password"]:
+        return in_prose and (is_mixed or (is_quoted and not key["listed"]))
+    # A quoted word after "secret" is usually its name.
+    return in_prose and is_mixed and not is_quoted and (is_sure or len(value) >= 12)
 
 
 def _random_words(text: str) -> Iterator[_Span]:
@@ -254,7 +270,7 @@ def _random_words(text: str) -> Iterator[_Span]:
 
 def _is_random(word: str) -> bool:
     """Whether upper case, lower case and digits take turns as they do in no identifier, hash or path."""
-    if len(word) < 20:
+    if len(word) < 20 or "test" in word or "Test" in word:
         return False
     syllables = _SYLLABLE.findall(word)
     length = sum(map(len, syllables))

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from app.evidence.log import Log
+from app.evidence.log import MAX_ROW, Log
 from app.redaction import MARK, redact
 
 MAX_LENGTH = 200
@@ -108,7 +108,7 @@ _COMMON_WORDS = frozenset(
 
 def signature(row: str) -> str | None:
     """The signature of one error line, without credentials, or None if it is generic."""
-    text = _FLATTENED_FRAMES.sub("", _LEVEL.sub("", redact(row, _SECRET)[:_READ]))
+    text = _FLATTENED_FRAMES.sub("", _LEVEL.sub("", _start(row)))
     text, kind = _SHORTENED.sub(_in_full, _LOCATION.sub("", _REPORTER.sub("", text))), ""
     # Wrappers repeat the exception that they wrap; the innermost one is the error.
     while match := _EXCEPTION.match(text):
@@ -124,6 +124,11 @@ def signature(row: str) -> str | None:
     text = text.replace(_SECRET, MARK)
     is_comparison = re.match(r"assert \S+ \S|[eE]xpected\b.*<n>|<n> != ", text)
     return text[:MAX_LENGTH].rstrip() if _telling_words(text) or is_comparison else None
+
+
+def _start(row: str) -> str:
+    """The part of a row that is read. It is redacted first, since a cut can hide what a word was."""
+    return redact(row[:MAX_ROW], _SECRET)[:_READ]
 
 
 def _in_full(short: re.Match[str]) -> str:
@@ -166,7 +171,7 @@ def _reasons(rows: Sequence[str], any_row: bool) -> Iterator[str]:
         yield from (row for row in raised if _EXCEPTION.match(_LEVEL.sub("", row[:_READ])))
         yield from raised[:3]
         return
-    plain = [_LEVEL.sub("", row if len(row) <= _READ else redact(row, _SECRET)[:_READ]) for row in rows]
+    plain = [_LEVEL.sub("", row if len(row) <= _READ else _start(row)) for row in rows]
     if any(row.startswith("Traceback (most") for row in plain):
         end = next(
             (i for i, row in enumerate(plain) if re.match(r"-+ ?(?:>> begin captured|Captured)", row)), None

@@ -154,7 +154,7 @@ def _case(case: _Element, suite: _Element) -> Case:
 
 
 def _attempt(result: _Element, seconds: float | None, output: str) -> Attempt:
-    text = clean(result.text).strip() or clean(output).strip()
+    text = clean(result.text).strip() or _whole_lines(output)
     exception = result.get("type")
     return Attempt(_RESULTS[result.tag], seconds, result.get("message") or exception, text, exception)
 
@@ -165,7 +165,12 @@ def _with_suite_output(suite: _Element) -> list[Case]:
     last = only.attempts[-1]
     if len(suite.entries) > 1 or not last.failed or last.text:
         return suite.entries
-    return [replace(only, attempts=(*only.attempts[:-1], replace(last, text=clean(suite.output).strip())))]
+    return [replace(only, attempts=(*only.attempts[:-1], replace(last, text=_whole_lines(suite.output))))]
+
+
+def _whole_lines(output: str) -> str:
+    """Output that was cut may begin with a secret whose key is gone, so that nothing could redact it."""
+    return clean(output.partition("\n")[2] if len(output) == MAX_TEXT else output).strip()
 
 
 def _seconds(text: str) -> float | None:

@@ -1,0 +1,2 @@
+from tests.digest.conftest import office  # noqa: F401
+from tests.fake_github.fixtures import github, hub, quick_hub  # noqa: F401
