@@ -20,7 +20,7 @@ _Span: TypeAlias = tuple[int, int]
 
 _WINDOW, _OVERLAP = 4000, 1000
 """redact-secret takes quadratic time over some texts, so it is given a piece at a time."""
-_LOOSE_DETECTORS = {"generic-token", "telegram-bot-token"}
+_LOOSE_DETECTORS = {"generic-token", "bearer-token", "telegram-bot-token"}
 """These, and all its findings of less than high confidence, take ordinary names for tokens."""
 _JUDGED = 100
 """A value is judged by this many characters, so that a text made of keys is not read once for each."""
@@ -78,7 +78,8 @@ _QUOTE = r"(?:\\{0,3}['\"`]|&quot;)"
 _KEY = re.compile(
     rf"(?:{_KEYS})(?:(?P<assigned>=(?![=>\s])|>(?=[^<\s][^<\n]{{0,200}}</)"
     rf"|{_QUOTE}\]? ?(?::|=>?(?!=)| ?value=) ?)"
-    rf"|(?P<told>[ \t]{{0,40}}(?::(?!:)|=>|=(?!=))[ \t]{{0,40}})|(?P<listed>{_QUOTE}, ?)|[ \t]++(?:is |was )?)"
+    rf"|(?P<told>[ \t]{{0,40}}(?::(?!:)|=>|=(?!=))[ \t]{{0,40}})"
+    rf"|(?P<listed>{_QUOTE}, ?)|[ \t]++(?:is |was )?)"
     rf"(?P<scheme>\[?{_QUOTE}?(?:basic|bearer|token|negotiate|ntlm|apikey) )?|(?P<bearer>\bbearer )",
     re.I,
 )
@@ -91,7 +92,7 @@ _BARE = re.compile(
     r"|\\(?![nr'\"\\])|[.'\"`)\]}](?![\s&;,.:'\"`()\]}>]|\Z))++)"
 )
 _NO_VALUE = re.compile(
-    r"\W*|[<\[]?(?i:redacted|hidden|masked|filtered|secure)(?:_[0-9a-f]{6})?[>\]]?|<[\w -]+>?"
+    r"\W*|\W*+(?i:redacted|hidden|masked|filtered|secure)(?:_[0-9a-f]{6})?\W*|<[\w -]+>?"
     r"|\$\{.*|\{\{.*|\$[A-Z_]+|%s|\{[a-z_]*\}|(?i:none|null|nil|undefined|true|false|yes|no)"
 )
 _CODE_OR_PATH = re.compile(
@@ -123,6 +124,7 @@ _WORD = re.compile(r"[\w$+/-]{20,}={0,2}", re.A)
 _MANGLED_SYMBOL = re.compile(r"(?:^|_)Z(?:N\d|NK|NS|St|T[VIS])|^_?_Z\d")
 _RUNS = [re.compile(r"[A-Za-z0-9]{20,}"), re.compile(r"[A-Za-z0-9+/_-]{24,}={0,2}")]
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_CHECKSUM = re.compile(r"redacted_[0-9a-f]{6}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -136,7 +138,8 @@ def redact_name(name: str) -> str:
 
     The checksum keeps different names apart. Names are often sentences, so less is taken for a credential.
     """
-    return _replace(name, _find(name, in_prose=False), _checksum)
+    found = (span for span in _find(name, in_prose=False) if not _CHECKSUM.search(name, *span))
+    return _replace(name, found, _checksum)
 
 
 def redact_url(url: str) -> str:

@@ -30,6 +30,8 @@ _RESULTS: dict[str, Result] = {
 _NOT_RUN = {"notrun", "disabled", "skipped", "suppressed"}
 _OUTPUT = ("system-out", "system-err")
 _FREE_NAMES = {"jest tests", "vitest tests", "Mocha Tests", "rspec"}
+_PYTESTS_ATTRIBUTES = ["name", "errors", "failures", "skipped", "tests", "time"]
+"""Their order tells pytest from other producers where a project has renamed its suite."""
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(\.\d+)?")
 
 
@@ -116,7 +118,7 @@ class Builder:
 
     def _dialect(self, suite: _Element) -> Dialect:
         names = {element.get("name") for element in (*self._open[:1], suite)}
-        if names & {"pytest", "pytest tests"}:
+        if names & {"pytest", "pytest tests"} or list(suite.attributes)[:6] == _PYTESTS_ATTRIBUTES:
             return "pytest"
         if names & _FREE_NAMES:
             return "free-names"

@@ -22,8 +22,14 @@ _ROWS_AT_ONCE = 2000
 # A signature's masks may stand in the middle of a credential, so each is turned into what it could have
 # been. No signature holds five digits in a row.
 _UNMASKED = {
-    **{"%<n>A": "%3A", "%<n>D": "%3D", "%<n>F": "%2F"},
-    **{"<n>": "90001", "<id>": "a90002b", "<time>": "90003", "<address>": "90004", "<path>": "/a/90005"},
+    "%<n>A": "%3A",
+    "%<n>D": "%3D",
+    "%<n>F": "%2F",
+    "<n>": "90001",
+    "<id>": "a90002b",
+    "<time>": "90003",
+    "<address>": "90004",
+    "<path>": "/a/90005",
 }
 # The mask of a URL ended at a quote or bracket, also within a password.
 _REST_OF_URL = re.compile(r"(?<![(\['\"<])<url>['\")\]]\w(?:<\w+>|[^\s'\")>\]])*")

@@ -18,6 +18,7 @@ from app.store import uploads
 from tests import examples
 from tests.digest import project
 from tests.fake_github.driving import installed, reconcile
+from tests.flakes.test_interfaces import zipped
 from tests.harness import ROOT, Box, Clock, free_port, run
 from tests.lists import fake_archive
 from tests.redaction.examples import GITHUB, HEX, RANDOM, WORD
@@ -90,10 +91,8 @@ def test_a_mailbox_that_repeats_the_login():
 
 def test_an_uploads_problems(quick_box):
     with quick_box.store.write() as connection:
-        upload = uploads.begin(connection, None, "report.xml", "operator", quick_box.context.now())
-        uploads.add_part(
-            connection, upload, 0, f'<?xml version="1.0" encoding="{GITHUB}"?><testsuite/>'.encode()
-        )
+        upload = uploads.begin(connection, None, "reports.zip", "operator", quick_box.context.now())
+        uploads.add_part(connection, upload, 0, zipped(**{f"{GITHUB}.xml": "<testsuite>"}))
         uploads.release(connection, upload)
     quick_box.work()
     assert quick_box.tables_that_hold(RANDOM) == set()

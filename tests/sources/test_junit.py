@@ -155,3 +155,10 @@ def test_limits(monkeypatch):
 @pytest.mark.parametrize("head", [b"", b"<html>", b"The log shows <testsuite name='a'>", b"<testsuitex>"])
 def test_other_files_do_not_look_like_reports(head):
     assert not junit.looks_like_junit(head)
+
+
+def test_pytest_is_known_under_any_suite_name():
+    case = '<testcase classname="test_example" name="test_broken">{}</testcase>'
+    suite = '<testsuite name="unit" errors="0" failures="1" skipped="0" tests="1" time="1">{}</testsuite>'
+    [found] = read(suite.format(case.format("") + case.format("<failure/>")).encode()).cases
+    assert (found.outcome, len(found.attempts)) == ("failed", 2)
