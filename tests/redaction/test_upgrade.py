@@ -9,12 +9,11 @@ from sqlalchemy import insert, select
 
 from app.pipeline.register import ci_results
 from app.sources import junit
-from app.store import moving
 from app.store.database import Store, database_url
 from app.store.repositories import Directory
 from app.store.tables import metadata
 from app.views import flakes
-from tests.harness import Box, Clock
+from tests.harness import Box, Clock, run
 from tests.operations.make_release_store import RELEASES
 from tests.redaction.examples import GITHUB, RANDOM, WORD, report
 from tests.store.test_migrations import fill, tables_of
@@ -167,7 +166,7 @@ def upgraded(request, new_database, tmp_path):
             fill(new, old)
     with Box(url, Clock()) as box:
         if request.param == "export":
-            moving.load(box.store, io.BytesIO(path.read_bytes()))
+            assert run("import", path, env={"TRIAGEBOX_DATABASE_URL": url}).exit_code == 0
         with box.store.read() as connection:
             repository = Directory(connection).by_id[home]
         yield box, repository
