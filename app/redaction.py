@@ -55,8 +55,8 @@ _SHAPES = [
 ]
 # Searched in lower case. Most texts have no cue, and need none of the slower patterns.
 _SHAPE_CUE = re.compile(
-    r"-----|gh[pousr]_|_pat_|tbu_|npm_|glpat-|xox|ya29|aiza|sk[-_]|akia|asia|eyj|hook|@|identified|auth"
-    r"|cookie| -|['\"]-"
+    r"-----|gh[pousr]_|_pat_|tbu_|npm_|glpat-|xox|ya29|aiza|sk[-_]|akia|asia|eyj|hook|@|identified"
+    r"|auth=|authorization|cookie| -|['\"]-"
 )
 
 _PASSWORD = (
@@ -74,6 +74,7 @@ _SECRET = (
 _AMBIGUOUS = r"token|credentials?|authorization|(?<![a-z])(?:auth|(?!(?-i:\bPASS:))pass|pw|jwt)"
 _KEYS = rf"(?P<password>{_PASSWORD})|(?P<secret>{_SECRET})|{_AMBIGUOUS}"
 _KEY_CUE = re.compile(r"pass|pw|secret|sess|login|auth|signature|key|token|credential|jwt|bearer|basic")
+_SEPARATOR_CUE = re.compile(r"[\s=>,]|(?<!:):(?!:)")
 _QUOTE = r"(?:\\{0,3}['\"`]|&quot;)"
 _KEY = re.compile(
     rf"(?:{_KEYS})(?:(?P<assigned>=(?![=>\s])|>(?=[^<\s][^<\n]{{0,200}}</)"
@@ -92,7 +93,7 @@ _BARE = re.compile(
     r"|\\(?![nr'\"\\])|[.'\"`)\]}](?![\s&;,.:'\"`()\]}>]|\Z))++)"
 )
 _NO_VALUE = re.compile(
-    r"\W*|\W*+(?i:redacted|hidden|masked|filtered|secure)(?:_[0-9a-f]{6})?\W*|<[\w -]+>?"
+    r"\W*|\W*+(?i:redacted|hidden|masked|filtered|secure)(?:_[0-9a-f]{6})?\W*|<[A-Za-z_ -]+>?"
     r"|\$\{.*|\{\{.*|\$[A-Z_]+|%s|\{[a-z_]*\}|(?i:none|null|nil|undefined|true|false|yes|no)"
 )
 _CODE_OR_PATH = re.compile(
@@ -108,7 +109,7 @@ _EXPLANATION = re.compile(
     r"|string|the|this|to|tokens?|too|unable|unauthorized|unexpected|unknown|unset|value|was|when|with|wrong"
     r"|\w+(?:error|exception))[:!?]?"
 )
-_LEXEME = re.compile(r"[A-Z_]{1,12}|-?\d{1,8}|.{1,2}")
+_LEXEME = re.compile(r"[A-Z_]{1,8}|-?\d{1,8}|.{1,2}")
 _GENERATED = re.compile(r"(?<![^\W_])(?=[^\W_]{12})[A-Za-z]*+\d++[A-Za-z]++\d|[0-9a-f]{8}-[0-9a-f]{4}-")
 _MIXED = re.compile(r"(?=.*[^\W\d_])(?=.*(?:\d|[!@#$%^&*+]\w)).{6}|\d{9}")
 
@@ -138,8 +139,8 @@ def redact_name(name: str) -> str:
 
     The checksum keeps different names apart. Names are often sentences, so less is taken for a credential.
     """
-    found = (span for span in _find(name, in_prose=False) if not _CHECKSUM.search(name, *span))
-    return _replace(name, found, _checksum)
+    found = [span for span in _find(name, in_prose=False) if not _CHECKSUM.search(name, *span)]
+    return _replace(name, found, _checksum) if found else name
 
 
 def redact_url(url: str) -> str:
@@ -193,7 +194,7 @@ def _candidates(text: str, in_prose: bool) -> Iterator[_Span]:
     lower = text.lower()
     if _SHAPE_CUE.search(lower):
         yield from (match.span(match.lastindex or 0) for shape in _SHAPES for match in shape.finditer(text))
-    if _KEY_CUE.search(lower):
+    if _SEPARATOR_CUE.search(text) and _KEY_CUE.search(lower):
         yield from _values(text, in_prose)
         for match in _BASIC.finditer(text):
             if re.fullmatch(rb"[ -9;-~]*:[ -~]+", base64.b64decode(match[1])):
@@ -253,7 +254,7 @@ def _is_secret(key: re.Match[str], value: str, is_quoted: bool, in_prose: bool) 
     if not is_sure and before.lower().endswith(_BEFORE_LEXEME):
         return False
     if is_assigned:
-        return is_sure or not _LEXEME.fullmatch(value)
+        return is_sure or (not _LEXEME.fullmatch(value) and (in_prose or is_mixed or len(value) > 8))
     if key["told"] or key["assigned"] or key["bearer"]:
         return is_mixed or (is_sure and (is_quoted or in_prose))
     if start.startswith("-"):

@@ -25,6 +25,7 @@ def test_any_value_goes_where_its_place_gives_it_away(place):
     [
         ("Server=db;Pwd=a;b&c)d!;Uid=me", "Server=db;Pwd=<redacted>;Uid=me"),
         ('{"password": "two \\"long\\" words", "n": 1}', '{"password": "<redacted>", "n": 1}'),
+        ("password:<hunter2> token=TOPSECRET", "password:<redacted> token=<redacted>"),
         ("(password=abc), then", "(password=<redacted>), then"),
         (f"sent Basic {BASIC} twice", "sent Basic <redacted> twice"),
         (f"a\n-----BEGIN EC {'PRIVATE'} KEY-----\nabc\n-----END EC PRIVATE KEY-----\nb", "a\n<redacted>\nb"),
@@ -50,7 +51,13 @@ def test_ordinary_text_stays(text):
 
 
 @pytest.mark.parametrize(
-    "name", ["checks the password: minimum length", "hashes the password 'abc123'", f"decodes {RANDOM}"]
+    "name",
+    [
+        "checks the password: minimum length",
+        "hashes the password 'abc123'",
+        "test_lex[token=plus]",
+        f"decodes {RANDOM}",
+    ],
 )
 def test_a_name_that_is_a_sentence_stays(name):
     assert redact_name(name) == name
