@@ -138,13 +138,14 @@ def _item(
     errors = [(each.note.at or "", each.note.signature) for each in dossier.sightings if each.note.signature]
     errors += [(flake.at, signature) for flake in dossier.flakes for signature in flake.signatures]
     issues = sorted(issues_of(dossier), key=lambda issue: (issue.is_open, issue.order), reverse=True)
+    own = {issue.id for issue in issues}
     places = dict.fromkeys(sighting.thread for sighting in reversed(dossier.sightings))
     return Item(
         test=dossier.test.display,
         url=links.test(dossier.test.display),
         issues=tuple(links.issue(issue.tracker, issue.number, issue.title) for issue in issues),
         tickets=tuple(sorted(dossier.tickets)),
-        seen_on=tuple(links.issue(t.tracker, t.number, t.title) for t in places if t not in issues),
+        seen_on=tuple(links.issue(t.tracker, t.number, t.title) for t in places if t.id not in own),
         this_week=figures(week.holds),
         last_week=figures(week.before().holds),
         via=links.change(step.ref) if step else None,

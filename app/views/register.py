@@ -1,7 +1,7 @@
 """Tests judged and ranked at a moment. `flakes.py` turns them into JSON."""
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -92,6 +92,21 @@ def ranked(
     settled = as_of >= max(end or "", latest)
     when = (_horizon(as_of, end), sum(edge <= as_of for edge in edges)) if settled else as_of
     return cached(connection, repository_id, ("ranked", trusted_only, when), rank)
+
+
+def restated(
+    connection: Connection, repository_id: int, entries: Iterable[Entry], issues: Mapping[int, Thread]
+) -> list[Entry]:
+    """`entries`, judged again with these issues in place of those with the same ids."""
+
+    def again(entry: Entry) -> Entry:
+        dossier = replace(entry.dossier, issues=[issues.get(own.id, own) for own in entry.dossier.issues])
+        if dossier.issues == entry.dossier.issues:
+            return entry
+        commits = dossiers.commit_times(connection, repository_id, [dossier])
+        return replace(entry, dossier=dossier, standing=status.judge(dossier, entry.horizon, commits))
+
+    return list(map(again, entries))
 
 
 def named(

@@ -59,6 +59,18 @@ def test_a_close_stays_in_its_week_after_a_reopening(quick_box):
     assert [found.name for found in preview(quick_box).digest.closed_unfixed] == ["#1"]
 
 
+def test_a_past_week_tells_of_a_test_as_it_did_before_its_issue_was_reopened(box):
+    box.take(flaky(1, -30, "test_a"), project.report(1, 0, "test_a"), examples.pull(9, day(0), "Wait longer"))
+    box.take(
+        examples.merged(9, day(1)), examples.comment(1, day(2), "Fixed by #9"), examples.closed(1, day(2))
+    )
+    then = preview(box).digest
+    assert (names(then.fixed), then.worst) == (["test_a"], ())
+    for later in (examples.reopened(1, day(9)), examples.closed(1, day(20))):
+        box.take(later)
+        assert preview(box).digest == then
+
+
 def test_an_export_tells_of_the_opening_and_the_close_in_their_weeks(quick_box):
     made = flaky(1, 1, "test_a")
     same = {name: getattr(made, name) for name in ("repo", "number", "thread_kind", "title", "body")}

@@ -1,6 +1,6 @@
 """Put a week's digest together, as things stood at the week's end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from app.digest import rendering, weeks, wording
 from app.digest.content import Digest, Item, Movement, Pointer
 from app.digest.weeks import Week
+from app.flakes.dossiers import Thread
 from app.lifecycle.surroundings import Finding
 from app.pipeline.context import Context
 from app.pipeline.digests import digest_issues
@@ -66,8 +67,11 @@ def week_of(connection: Connection, repository: Repository, name: str) -> Week:
 def build(connection: Connection, repository: Repository, week: Week, base_url: str | None) -> Digest:
     links = Links(repository, base_url, Directory(connection))
     entries = register.ranked(connection, repository.id, week.last_moment)
+    seem_open = {issue.id: issue for entry in entries for issue in entry.dossier.issues if issue.is_open}
+    stood = digest_issues.as_they_stood(connection, repository, week, also=seem_open)
+    entries = register.restated(connection, repository.id, entries, _closed_then(seem_open, stood))
     tests = digest_tests.sections(connection, links, week, entries)
-    issues = digest_issues.as_they_stood(connection, repository, week)
+    issues = [issue for issue in stood if issue.labels]
 
     # The register speaks for the issues that name a test. The others are listed by their titles.
     named = {i.id for e in filter(digest_tests.belongs, entries) for i in digest_tests.issues_of(e.dossier)}
@@ -103,6 +107,21 @@ def build(connection: Connection, repository: Repository, week: Week, base_url: 
         slower_tests=digest_tests.slower(connection, repository, week),
         build_failures=_movement(links, week, [issue for issue in issues if "build-failure" in issue.labels]),
     )
+
+
+def _closed_then(seem_open: Mapping[int, Thread], stood: Iterable[Issue]) -> dict[int, Thread]:
+    """The register knows only an issue's last close. These were closed at the time, and reopened later."""
+    return {
+        issue.thread_id: replace(
+            seem_open[issue.thread_id],
+            state="closed",
+            closed_at=ending.at,
+            outcome=issue.found.outcome,
+            via=issue.found.closed_via.ref if issue.found.closed_via else None,
+        )
+        for issue in stood
+        if issue.thread_id in seem_open and (ending := issue.history.ending) and ending.at
+    }
 
 
 def _opened(issues: Iterable[Issue], week: Week) -> list[Issue]:

@@ -19,6 +19,7 @@ from app.lifecycle.surroundings import Other, Surroundings
 from app.pipeline.threads import neighbours, overrides
 from app.pipeline.threads.readings import read_thread
 from app.store import corrections, event_log
+from app.store.database import chunks
 from app.store.repositories import Directory, Repository
 from app.store.tables.decisions import summaries, thread_labels
 from app.times import Time
@@ -37,9 +38,21 @@ class Issue:
     """When it became ready to close, if it is and that is known."""
 
 
-def as_they_stood(connection: Connection, repository: Repository, week: Week) -> list[Issue]:
-    """The labelled issues that may have moved in `week` or been ready to close at its end, oldest first."""
+def as_they_stood(
+    connection: Connection, repository: Repository, week: Week, also: Iterable[int] = ()
+) -> list[Issue]:
+    """The labelled issues that may have moved in `week` or been ready to close at its end, oldest first.
+
+    Those with the ids `also` need no label, if they have moved since.
+    """
     labels, trackers = _candidates(connection, repository, week)
+    for chunk in chunks(also):
+        moved = summaries.c.thread_id.in_(chunk), summaries.c.active_at >= week.until[:10]
+        for thread_id, tracker in connection.execute(
+            select(summaries.c.thread_id, summaries.c.tracker).where(*moved)
+        ):
+            labels.setdefault(thread_id, set())
+            trackers[thread_id] = tracker
     directory = Directory(connection)
     events, decided = event_log.load(connection, repository, labels), corrections.standing(connection, labels)
     batch = {

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from pydantic import SecretStr
 from sqlalchemy import update
 
 from app.store import brakes, suggest_only
@@ -202,6 +203,7 @@ def confirm_recipients(site):
 
 @write("Operate", "/setup", "store_settings")
 def create_an_app(site):
-    # An App that the settings name would stand in the way.
-    site.box.context.settings = site.box.context.settings.model_copy(update={"github_app_id": None})
+    # An App that the settings name is in the way, and PostgreSQL needs a key for the new one's secrets.
+    changes = {"github_app_id": None, "secret_key": SecretStr("example-key-" * 4)}
+    site.box.context.settings = site.box.context.settings.model_copy(update=changes)
     return {"data": {"name": "Triagebox", "public_url": "https://triage.example.org"}}
