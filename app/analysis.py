@@ -11,8 +11,9 @@ from app.evidence.errors import Kind
 from app.evidence.reading import read
 from app.evidence.timings import Timing
 from app.redaction import redact
-from app.sources import junit
-from app.sources.streams import Unreadable, open_text, read_chunks
+from app.sources import junit, strays
+from app.sources.outcomes import Failed
+from app.sources.streams import Unreadable, open_text, read_chunks, shown
 from app.text import clean
 
 MAX_BYTES = 200 * 2**20
@@ -40,8 +41,8 @@ class Analysis:
     labels: tuple[str, ...] = ()
     timings: tuple[Timing, ...] = ()
     counts: dict[str, int] = field(default_factory=dict)
-    error: str | None = None
-    """Why the file could not be read to its end, with its name."""
+    error: Failed | None = None
+    """Why the file could not be read to its end."""
 
     def to_json(self) -> dict[str, object]:
         """The public shape."""
@@ -56,25 +57,28 @@ class Analysis:
             "kind": self.kind,
             "test_signatures": {name: found for name, found in self.failed_tests.items() if found},
             "flaky_tests": list(self.flaky_tests),
-            "error": self.error,
+            "error": self.error and f"{self.error.origin}: {self.error.reason}",
         }
 
 
 def analyze_file(path: Path) -> Analysis:
     """Analyse a file or `-`. Of a damaged log, what came before the damage is analysed."""
-    content, error = bytearray(), None
+    name, content, error = shown(str(path)), bytearray(), None
     try:
         with open_text(path) as file:
             for chunk in read_chunks(file.buffer):
                 content += chunk
                 if len(content) > MAX_BYTES:
-                    return Analysis(error=f"{path}: larger than the limit of {MAX_BYTES >> 20} MB")
+                    return Analysis(error=Failed(name, f"larger than the limit of {MAX_BYTES >> 20} MB"))
     except Unreadable as fault:
-        error = f"{path}: {fault}"
+        error = Failed(name, str(fault))
+    text = content.decode()
+    if why := strays.spoilt_report(name, text[:_HEAD]):
+        error = error or Failed(name, why)
     try:
-        return replace(analyze(content.decode(), str(path)), error=error)
+        return replace(analyze(text, name), error=error)
     except junit.JUnitError as fault:
-        return Analysis(error=error or str(fault))
+        return Analysis(error=error or Failed(f"{name}, line {fault.line}", fault.reason))
 
 
 def analyze(text: str, name: str = "report") -> Analysis:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.output import UNREADABLE, JsonFlag, print_json, printable, warn
+from app.cli import failures
+from app.cli.output import UNREADABLE, JsonFlag, print_json, printable
 
 if TYPE_CHECKING:
     from app.analysis import Analysis
@@ -26,17 +27,19 @@ def analyze(
 ) -> None:
     """Find the failed tests, the error and the timings in logs or JUnit reports. Stores nothing."""
     from app.analysis import analyze_file
+    from app.sources.streams import shown
 
     unreadable = False
-    for path in files:
-        result = analyze_file(path)
-        if result.error:
-            unreadable = True
-            warn(f"triagebox: {result.error}")
-        if as_json:
-            print_json({"file": str(path), **result.to_json()})
-        elif (lines := list(_describe(result))) or not result.error:
-            typer.echo(printable("\n  ".join([str(path), *(lines or ["No failure and no timings found."])])))
+    with failures.reported() as on_failure:
+        for path in files:
+            name, result = shown(str(path)), analyze_file(path)
+            if result.error:
+                unreadable = True
+                on_failure(result.error)
+            if as_json:
+                print_json({"file": name, **result.to_json()})
+            elif (lines := list(_describe(result))) or not result.error:
+                typer.echo(printable("\n  ".join([name, *(lines or ["No failure and no timings found."])])))
     if unreadable:
         raise typer.Exit(UNREADABLE)
 

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.output import UNREADABLE, JsonFlag, print_json, printable, warn
+from app.cli import failures
+from app.cli.output import UNREADABLE, JsonFlag, print_json, printable
 
 
 def classify(
@@ -16,15 +17,10 @@ def classify(
 ) -> None:
     """Label each issue in a file with the shipped model. Nothing is stored."""
     from app.labels.model import Subject, shipped
-    from app.sources.outcomes import Failed
-    from app.sources.rows import read_rows
+    from app.sources.rows import Row, read_rows
 
-    model, failed = shipped(), False
-    for row in read_rows(file):
-        if isinstance(row, Failed):
-            warn(f"{row.origin}: {row.reason}")
-            failed = True
-            continue
+    model, rows = shipped(), failures.Readable[Row](read_rows(file))
+    for row in rows:
         [verdicts] = model.judge([Subject(row.title, row.body)])
         applied = [verdict for verdict in verdicts if verdict.score >= model.cutoffs[verdict.name].apply]
         if json:
@@ -39,5 +35,5 @@ def classify(
         else:
             labels = ", ".join(f"{verdict.name} {verdict.score:.2f}" for verdict in applied) or "-"
             print(printable(f"{'' if row.number is None else row.number:>7}  {labels:<19} {row.title}"))
-    if failed:
+    if rows.failed:
         raise typer.Exit(UNREADABLE)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli import failures
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
 from app.text import shorten
 
@@ -29,8 +30,7 @@ def duplicates(
     from app.duplicates.decision import decide
     from app.duplicates.documents import describe
     from app.duplicates.history import History
-    from app.sources.outcomes import Failed
-    from app.sources.rows import read_rows
+    from app.sources.rows import Row, read_rows
 
     if str(file) != "-" and not file.exists():
         fail(f"{file}: no such file")
@@ -38,13 +38,9 @@ def duplicates(
     history = History()
     numbers: list[int | None] = []
     names: list[str] = []
-    failed = confident = 0
+    rows, confident = failures.Readable[Row](read_rows(file)), 0
     reported = time.monotonic()
-    for row in read_rows(file):
-        if isinstance(row, Failed):
-            warn(f"{row.origin}: {row.reason}")
-            failed += 1
-            continue
+    for row in rows:
         document = describe(row.title, row.body)
         vector = embedder.embed(row.title, row.body) if embedder else None
         candidates = decide(history.compare(row, document, vector))
@@ -64,6 +60,7 @@ def duplicates(
         if time.monotonic() - reported >= _PROGRESS_SECONDS:
             warn(f"{len(numbers):,} issues ranked")
             reported = time.monotonic()
+    failed = rows.failed
     warn(f"Issues ranked: {len(numbers):,}. With a likely duplicate: {confident:,}. Unreadable: {failed:,}.")
     if failed:
         raise typer.Exit(UNREADABLE)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli import lists, session
+from app.cli import failures, lists, session
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
 
 if TYPE_CHECKING:
@@ -19,7 +19,8 @@ def _ci(metavar: str, words: str, *flags: str) -> Any:
 
 def import_(
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="PATH...", help="Files or folders; - is standard input.")
+        list[Path] | None,
+        typer.Argument(metavar="PATH...", readable=False, help="Files or folders; - is standard input."),
     ] = None,
     repo: Annotated[
         str | None,
@@ -60,7 +61,7 @@ def import_(
         run = Run(commit, branch, job, attempt, pull, url, at).checked()
     except BadRun as error:
         fail(f"--{error}")
-    with session.opened() as context, session.progress() as stages:
+    with session.opened() as context, failures.reported() as on_failure, session.progress() as stages:
         try:
             tally = import_paths(
                 context,
@@ -69,7 +70,7 @@ def import_(
                 run=run,
                 on_notice=warn,
                 stages=stages,
-                on_failure=lambda bad: warn(f"{bad.origin}: {bad.reason}"),
+                on_failure=on_failure,
             )
         except KeyboardInterrupt:
             fail("interrupted. What was read is kept; run the same command again to finish.", 130)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import session
+from app.cli import failures, session
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def import_list(address: str | None, first: str | None, last: str | None, again:
     if first > min(last, this_month):
         fail(f"--from {first} is " + ("in the future" if first > this_month else f"after --to {last}"))
     wanted = months.between(first, min(last, this_month))
-    with session.opened() as context, session.progress() as stages:
+    with session.opened() as context, failures.reported() as on_failure, session.progress() as stages:
         try:
             result = list_import.import_list(
                 context,
@@ -55,14 +55,12 @@ def import_list(address: str | None, first: str | None, last: str | None, again:
                 wanted,
                 again=again,
                 stages=stages,
-                on_failure=lambda bad: warn(f"{bad.origin}: {bad.reason}"),
+                on_failure=on_failure,
             )
         except KeyboardInterrupt:
             fail("interrupted. Finished months are kept; run the same command again to resume.", 130)
     if result.already_done:
         warn(f"Months already imported: {result.already_done} of {len(wanted)}. --again downloads them anew.")
-    if not result.size and not result.tally.failed:
-        warn(f"The archive has no mail of {address} for these months. Is the list public, and spelt so?")
     return result.tally
 
 

@@ -8,7 +8,7 @@ import re
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
@@ -18,6 +18,7 @@ import httpx
 
 from app.lists.months import Month
 from app.redaction import redact_url
+from app.sources.limits import no_temporary_copy
 
 MAX_BYTES = 4 * 2**30
 """The largest download. A month of the busiest lists is about a tenth of this."""
@@ -64,11 +65,17 @@ def download(archive_url: str, address: str, period: Month | str) -> Iterator[Do
     name, _, domain = address.partition("@")
     # `d` includes a month's first and last second, which `date` leaves out.
     query = {"list": name, "domain": domain, "d": period}
-    with tempfile.TemporaryFile() as file:
+    with ExitStack() as cleanup:
         for pause in (*RETRY_SECONDS, None):
             try:
-                found = _fetch(archive_url.rstrip("/"), query, file)
+                with ExitStack() as attempt:
+                    found = _fetch(
+                        archive_url.rstrip("/"), query, attempt.enter_context(tempfile.TemporaryFile())
+                    )
+                    cleanup.push(attempt.pop_all())
                 break
+            except OSError as error:
+                raise ArchiveError(no_temporary_copy(error)) from None
             except Interrupted:
                 if pause is None:
                     raise
@@ -77,8 +84,6 @@ def download(archive_url: str, address: str, period: Month | str) -> Iterator[Do
 
 
 def _fetch(archive_url: str, query: dict[str, str], file: IO[bytes]) -> Download:
-    file.seek(0)
-    file.truncate()
     try:
         with httpx.stream(
             "GET",
@@ -98,8 +103,6 @@ def _fetch(archive_url: str, query: dict[str, str], file: IO[bytes]) -> Download
         raise ArchiveError(f"cannot reach the archive ({error}). Check the network and {_SETTING}") from None
     except httpx.HTTPError as error:
         raise Interrupted(f"the download broke off ({error or type(error).__name__})") from None
-    except OSError as error:
-        raise ArchiveError(f"cannot keep the download in {tempfile.gettempdir()}: {error}") from None
     size = file.tell()
     _check_content(file, size)
     framed = "content-length" in response.headers or "transfer-encoding" in response.headers

@@ -1,6 +1,5 @@
 """The members of zip and tar files. Nothing is extracted under a member's name."""
 
-import re
 import tarfile
 import tempfile
 import zipfile
@@ -9,28 +8,20 @@ from contextlib import contextmanager
 from typing import IO, TypeAlias
 
 from app.sources import folders
-from app.sources.limits import Unreadable
+from app.sources.limits import Unreadable, no_temporary_copy
 from app.sources.streams import read_chunks
 
 Members: TypeAlias = Iterator[tuple[str, Iterator[bytes]]]
 
-HEAD_SIZE = 512
-_ZIP = re.compile(rb"PK(?:\x03\x04|\x05\x06)")
-_TAR = re.compile(rb".{257}ustar(?:\x0000|  \x00)", re.DOTALL)
 # The libraries report damage, passwords and unknown methods in all of these ways.
 _FAULTS = (zipfile.BadZipFile, tarfile.TarError, RuntimeError, ValueError, OverflowError, OSError, EOFError)
-
-
-def is_archive(head: bytes) -> bool:
-    """Whether a file that starts with `head` is a zip or tar file."""
-    return bool(_ZIP.match(head) or _TAR.match(head))
 
 
 def members(file: IO[bytes]) -> Members:
     """The name and content of each member worth reading, in the order of a folder."""
     with _faults("the archive is damaged or cut short"):
         file.seek(0)
-        is_zip = _ZIP.match(file.read(4))
+        is_zip = file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
         file.seek(0)
         yield from _zip_members(file) if is_zip else _tar_members(file)
 
@@ -38,15 +29,19 @@ def members(file: IO[bytes]) -> Members:
 def streamed_members(chunks: Iterator[bytes]) -> Members:
     """Like `members`, for an archive that arrives as a stream: it goes through a temporary file."""
     fault = None
-    with _faults("cannot keep a temporary copy"), tempfile.TemporaryFile() as file:
-        try:
-            file.writelines(chunks)
-        except Unreadable as error:
-            fault = error
-        try:
-            yield from members(file)
-        except Unreadable as error:
-            fault = fault or error
+    try:
+        with tempfile.TemporaryFile() as file:
+            try:
+                file.writelines(chunks)
+            except Unreadable as error:
+                fault = error
+            file.flush()
+            try:
+                yield from members(file)
+            except Unreadable as error:
+                fault = fault or error
+    except OSError as error:
+        raise Unreadable(no_temporary_copy(error)) from error
     if fault:
         raise fault
 

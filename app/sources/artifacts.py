@@ -5,13 +5,13 @@ import zlib
 from dataclasses import dataclass, field
 from typing import IO
 
-from app.sources import junit
-from app.text import clean, shorten
+from app.sources import charsets, folders, junit, strays, streams
+from app.text import clean
 
 MAX_UNZIPPED_BYTES = 500 * 2**20
 MAX_FILES = 20_000
 
-_HEAD_BYTES = 4096
+_HEAD_BYTES = 65_536
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 # The zip module unpacks the other methods without a bound on each piece.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -29,11 +29,13 @@ def read(download: IO[bytes], *, max_bytes: int = MAX_UNZIPPED_BYTES) -> Content
     """Read an artifact: a zip, or one file that was uploaded as it is. Nothing is unpacked to disk."""
     contents = Contents()
     try:
-        if not zipfile.is_zipfile(download):
+        download.seek(0)
+        if download.read(4) != b"PK\x03\x04" and not zipfile.is_zipfile(download):
             _add(contents, download, "the artifact")
             return contents
         with zipfile.ZipFile(download) as archive:
-            members = [member for member in archive.infolist() if member.filename.lower().endswith(".xml")]
+            names = {name for name in folders.select(archive.namelist()) if name.lower().endswith(".xml")}
+            members = [member for member in archive.infolist() if member.filename in names]
             # A member never yields more than the size that it declares.
             if len(members) > MAX_FILES or sum(member.file_size for member in members) > max_bytes:
                 return Contents([], [f"it has over {MAX_FILES:,} XML files or {max_bytes:,} bytes of them"])
@@ -45,7 +47,7 @@ def read(download: IO[bytes], *, max_bytes: int = MAX_UNZIPPED_BYTES) -> Content
 
 
 def _add_member(contents: Contents, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
-    name = shorten(clean(member.filename), 100)
+    name = clean(member.filename)[-100:]
     if member.compress_type not in _METHODS:
         contents.problems.append(f"{name} is neither stored nor deflated")
         return
@@ -58,9 +60,12 @@ def _add_member(contents: Contents, archive: zipfile.ZipFile, member: zipfile.Zi
 
 def _add(contents: Contents, stream: IO[bytes], name: str) -> None:
     stream.seek(0)
-    if junit.looks_like_junit(stream.read(_HEAD_BYTES)):
+    head = stream.read(_HEAD_BYTES)
+    if junit.looks_like_junit(head):
         stream.seek(0)
         try:
             contents.reports.append(junit.read(stream, name))
         except junit.JUnitError as error:
             contents.problems.append(str(error))
+    elif why := strays.spoilt_report(name, charsets.text(b"".join(streams.narrowed(iter([head]))))):
+        contents.problems.append(f"{name}: {why}")

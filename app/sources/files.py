@@ -1,28 +1,40 @@
 """Reads whatever a path holds: a file, a folder, an archive or standard input."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.sources import archives, folders, formats, streams
 from app.sources.limits import Expansion, Unreadable, check_depth
-from app.sources.outcomes import Failed, Outcome
+from app.sources.outcomes import Failed, Outcome, Results
+from app.sources.strays import Strays
 
 
 def read(
-    path: Path, *, repo: str | None = None, progress: Callable[[int], None] | None = None
+    path: Path,
+    *,
+    name: str | None = None,
+    repo: str | None = None,
+    progress: Callable[[int], None] | None = None,
 ) -> Iterator[Outcome]:
-    """Yield what `path` holds. Bad input is a `Failed`, never an exception.
+    """Yield what `path` holds. Bad input is a `Failed`, never an exception, and so is having nothing to read.
 
-    `repo` is for input that does not name its repository. `progress` is told each further number
-    of bytes read; they add up to `total_size(path)`.
+    `name` is what an uploaded file was called. `repo` is for input that does not name its repository.
+    `progress` is told each further number of bytes read; they add up to `total_size(path)`.
     """
+    strays = Strays()
     for file in _files(path):
-        if isinstance(file, Failed):
-            yield file
-        else:
-            yield from _Reading(file, repo, progress, unreported=_size(file)).outcomes()
+        outcomes: Iterable[Outcome] = (
+            [file]
+            if isinstance(file, Failed)
+            else _Reading(file, repo, progress, _size(file), strays).outcomes(name or streams.name_of(file))
+        )
+        for outcome in outcomes:
+            strays.has_reports |= isinstance(outcome, Results)
+            strays.has_faults |= isinstance(outcome, Failed)
+            yield outcome
+    yield from strays.settle(name or streams.name_of(path))
 
 
 def total_size(path: Path) -> int | None:
@@ -54,38 +66,44 @@ class _Reading:
     repo: str | None
     progress: Callable[[int], None] | None
     unreported: int | None
+    strays: Strays
     expansion: Expansion = field(default_factory=Expansion)
 
-    def outcomes(self) -> Iterator[Outcome]:
-        origin = "standard input" if self.path == streams.STANDARD_INPUT else str(self.path)
+    def outcomes(self, origin: str) -> Iterator[Outcome]:
         try:
             with streams.open_bytes(self.path, self._count) as file:
-                head, chunks = streams.peek(streams.read_chunks(file), archives.HEAD_SIZE, b"")
-                if archives.is_archive(head) and file.seekable():
-                    yield from self._members(archives.members(file), origin, depth=0)
+                head, chunks = streams.peek(streams.read_chunks(file), streams.ARCHIVE_HEAD_SIZE, b"")
+                if streams.is_archive(head) and file.seekable():
+                    yield from self._members(archives.members(file), origin, depth=0, hidden=False)
                 else:
-                    yield from self._content(chunks, origin, depth=0)
+                    yield from self._content(chunks, origin, depth=0, hidden=False)
         except Unreadable as error:
             yield Failed(origin, str(error))
         self._report(self.unreported or 0)
 
-    def _content(self, chunks: Iterator[bytes], origin: str, depth: int) -> Iterator[Outcome]:
+    def _content(self, chunks: Iterator[bytes], origin: str, depth: int, hidden: bool) -> Iterator[Outcome]:
         chunks, depth = streams.decompress(chunks, self.expansion, depth)
-        head, chunks = streams.peek(chunks, archives.HEAD_SIZE, b"")
-        if archives.is_archive(head):
-            yield from self._members(archives.streamed_members(chunks), origin, depth)
-        else:
-            yield from formats.read(streams.decode(chunks), origin=origin, repo=self.repo)
+        head, chunks = streams.peek(chunks, streams.ARCHIVE_HEAD_SIZE, b"")
+        if streams.is_archive(head):
+            yield from self._members(archives.streamed_members(chunks), origin, depth, hidden)
+            return
+        self.strays.files += 1
+        for outcome in formats.read(chunks, origin=origin, repo=self.repo):
+            if isinstance(outcome, Failed) and outcome.unrecognised:
+                self.strays.add(outcome, hidden=hidden)
+            else:
+                yield outcome
 
-    def _members(self, members: archives.Members, origin: str, depth: int) -> Iterator[Outcome]:
+    def _members(self, members: archives.Members, origin: str, depth: int, hidden: bool) -> Iterator[Outcome]:
         check_depth(depth)
         for name, chunks in members:
+            where, is_hidden = f"{origin}/{streams.shown(name)}", hidden or folders.is_hidden(name)
             try:
-                yield from self._content(self.expansion.watch(chunks), f"{origin}/{name}", depth + 1)
+                yield from self._content(self.expansion.watch(chunks), where, depth + 1, is_hidden)
             except Unreadable as error:
                 if self.expansion.exceeded:
                     raise
-                yield Failed(f"{origin}/{name}", str(error))
+                yield Failed(where, str(error))
 
     def _count(self, size: int) -> None:
         self.expansion.count_packed(size)

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from app.sources.outcomes import Failed
+from app.sources.streams import shown
 
 _MAIL_FOLDERS = ("cur", "new")
 _HOUSEKEEPING = re.compile(
     r"dovecot[-.].*|courier(?:imap|pop3).*|maildirfolder|maildirsize|subscriptions"
     r"|.*\.msf|Thumbs\.db|desktop\.ini"
 )
+_NOISE = re.compile(r"\.(?:git|hg|svn|DS_Store|AppleDouble|_.*)|__MACOSX", re.DOTALL)
 _BACKED_UP_THREAD = re.compile(r"(?:.*/)?(?:issues|pulls)/\d+\.json")
 _REPOSITORY_EXTRAS = (
     *("issues/attachments/", "pulls/attachments/", "repository/", "wiki/", "discussions/", "hooks/"),
@@ -32,20 +34,33 @@ def walk(folder: Path) -> Iterator[Path | Failed]:
         here = Path(parent)
         subfolders[:] = [name for name in sorted(subfolders) if _enter(here / name, visited)]
         prefix = "".join(f"{part}/" for part in here.relative_to(folder).parts)
-        # Pipes and devices would block, and a dangling link holds nothing.
-        names += (prefix + name for name in files if os.path.isfile(here / name))  # noqa: PTH113
-    yield from (Failed(str(error.filename), f"cannot list it: {error.strerror}") for error in errors)
+        names += (prefix + name for name in files if not name.startswith(".") and _may_open(here / name))
+    yield from (Failed(shown(str(error.filename)), f"cannot list it: {error.strerror}") for error in errors)
     yield from (folder / name for name in select(names))
 
 
 def select(names: Iterable[str]) -> list[str]:
-    """Sort relative paths, leaving out what mail programs, browsers and github-backup keep for themselves."""
-    visible = sorted((name for name in names if not _is_hidden(name)), key=lambda name: name.split("/"))
-    ignored = _ignored_prefixes(visible)
-    return [name for name in visible if ignored.isdisjoint(_prefixes(name))]
+    """Sort relative paths, leaving out what git, mail programs, browsers and the like keep for themselves.
+
+    Other hidden names stay: whoever packed an archive may have named them.
+    """
+    wanted = sorted((name for name in names if not _is_noise(name)), key=lambda name: name.split("/"))
+    ignored = _ignored_prefixes(wanted)
+    return [name for name in wanted if ignored.isdisjoint(_prefixes(name))]
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a member of an archive is hidden, or lies in a hidden folder."""
+    return any(part.startswith(".") and part not in (".", "..") for part in _parts(name))
+
+
+def _may_open(file: Path) -> bool:
+    """Pipes and devices would block. A dangling link is opened, so that it fails by name."""
+    return os.path.isfile(file) or not os.path.exists(file)  # noqa: PTH110, PTH113
 
 
 def _enter(folder: Path, visited: set[str]) -> bool:
+    # Maildir++ names its subfolders `.Lists.dev`.
     if folder.name.startswith(".") and not os.path.isdir(folder / "cur"):  # noqa: PTH112
         return False
     real = os.path.realpath(folder)
@@ -55,15 +70,14 @@ def _enter(folder: Path, visited: set[str]) -> bool:
     return True
 
 
-def _is_hidden(name: str) -> bool:
-    *folders, file = name.split("/")
-    if folders and folders[-1] in _MAIL_FOLDERS:
-        del folders[-2:]  # Maildir++ names its subfolders `.Lists.dev`.
-    return (
-        file.startswith(".")
-        or _HOUSEKEEPING.fullmatch(file) is not None
-        or any((part.startswith(".") and part != ".") or part == "__MACOSX" for part in folders)
-    )
+def _parts(name: str) -> list[str]:
+    # Older versions of PowerShell write backslashes into a zip.
+    return name.replace("\\", "/").split("/")
+
+
+def _is_noise(name: str) -> bool:
+    parts = _parts(name)
+    return not parts[-1] or bool(_HOUSEKEEPING.fullmatch(parts[-1])) or any(map(_NOISE.fullmatch, parts))
 
 
 def _ignored_prefixes(names: list[str]) -> set[str]:

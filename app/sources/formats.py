@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import TypeAlias
 
-from app.sources import exports, junit, limits, streams
+from app.sources import charsets, exports, junit, limits, strays, streams
 from app.sources.limits import Unreadable
 from app.sources.mail import mbox, message
 from app.sources.outcomes import Failed, Outcome, Results
@@ -35,35 +35,50 @@ _LOG = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Text:
-    """A decoded file on its way to a reader."""
+    """A file on its way to a reader."""
 
-    chunks: Iterator[str]
+    chunks: Iterator[bytes]
     origin: str
     repo: str | None
 
-    def whole(self, what: str) -> str:
-        """All of the text, cleaned, for a format that cannot be read in pieces."""
+    def raw(self, what: str) -> bytes:
+        """All of the bytes, for a format that cannot be read in pieces."""
         pieces, size = [], 0
-        for piece in streams.cleaned(self.chunks):
+        for piece in streams.with_plain_line_ends(self.chunks):
             size += len(piece)
             if size > limits.MAX_MESSAGE_SIZE:
                 raise limits.too_large(what)
             pieces.append(piece)
-        return "".join(pieces)
+        return b"".join(pieces)
+
+    def whole(self, what: str) -> str:
+        """All of the text, cleaned."""
+        return clean("".join(streams.decode(iter([self.raw(what)]))))
 
 
 Reader: TypeAlias = Callable[[Text], Iterable[Outcome]]
 
 
-def read(chunks: Iterator[str], *, origin: str, repo: str | None) -> Iterator[Outcome]:
-    """Yield what a text holds. Raises `Unreadable` if it breaks off."""
-    head, chunks = streams.peek(chunks, HEAD_SIZE, "")
-    if len(head) < HEAD_SIZE and not head.strip():
-        Text(chunks, origin, repo).whole(
-            "file"
-        )  # Empty, like the mbox of a quiet month, unless it broke off.
-        return
-    yield from _reader_for(clean(head[:HEAD_SIZE]), FORMATS)(Text(chunks, origin, repo))
+def read(chunks: Iterator[bytes], *, origin: str, repo: str | None) -> Iterator[Outcome]:
+    """Yield what an unpacked file holds. Raises `Unreadable` if it breaks off."""
+    start, chunks = streams.peek(streams.narrowed(chunks), HEAD_SIZE, b"")
+    head = clean(charsets.text(start[:HEAD_SIZE]))
+    text = Text(chunks, origin, repo)
+    outcomes: Iterable[Outcome]
+    if len(start) < HEAD_SIZE and not head.strip():
+        text.raw("file")  # Raises if it only looks empty because it broke off.
+        outcomes = [Failed(origin, limits.EMPTY, unrecognised=True)]
+    else:
+        outcomes = _reader_for(head, FORMATS)(text)
+    for outcome in outcomes:
+        if (
+            isinstance(outcome, Failed)
+            and outcome.unrecognised
+            and (why := strays.spoilt_report(origin, head))
+        ):
+            yield Failed(origin, why)
+        else:
+            yield outcome
 
 
 def _reader_for(head: str, formats: "list[Format]") -> Reader:
@@ -80,7 +95,8 @@ def _reader_for(head: str, formats: "list[Format]") -> Reader:
 
 def _read_junit(text: Text) -> Iterable[Outcome]:
     # The text is decoded already, so the encoding that it declares no longer holds.
-    chunks = chain([_DECLARED_ENCODING.sub(r"\1", next(text.chunks))], text.chunks)
+    decoded = streams.decode(text.chunks)
+    chunks = chain([_DECLARED_ENCODING.sub(r"\1", next(decoded))], decoded)
     try:
         yield Results(
             text.origin, junit.read(streams.as_file(chunk.encode() for chunk in chunks), text.origin)
@@ -90,11 +106,11 @@ def _read_junit(text: Text) -> Iterable[Outcome]:
 
 
 def _read_json(text: Text) -> Iterable[Outcome]:
-    return exports.read(streams.as_text_file(text.chunks), origin=text.origin, repo=text.repo)
+    return exports.read(streams.as_text_file(streams.decode(text.chunks)), origin=text.origin, repo=text.repo)
 
 
 def _read_mbox(text: Text) -> Iterable[Outcome]:
-    return mbox.read_text(text.chunks, origin=text.origin)
+    return mbox.read_chunks(text.chunks, origin=text.origin)
 
 
 def _read_github_text(text: Text) -> Iterable[Outcome]:
@@ -107,7 +123,7 @@ def _read_html(text: Text) -> Iterable[Outcome]:
         return github_page.events(page, origin=text.origin, repo=text.repo)
     shown = html_text.render(root)
     reader = _reader_for(shown[:HEAD_SIZE], [*_THREAD_PAGES, _SHOWN_MAIL])
-    return reader(Text(iter([shown]), text.origin, text.repo))
+    return reader(Text(iter([shown.encode()]), text.origin, text.repo))
 
 
 Format: TypeAlias = tuple[Callable[[str], object], Reader]
@@ -124,7 +140,7 @@ FORMATS: list[Format] = [
     (_JSON.match, _read_json),
     (lambda head: junit.looks_like_junit(head.encode()), _read_junit),
     (mbox.starts, _read_mbox),
-    (message.recognises, lambda text: message.read_text(text.whole("mail"), origin=text.origin)),
+    (message.recognises, lambda text: message.read_tidied(text.raw("mail"), origin=text.origin)),
     (html_text.recognises, _read_html),
     *_THREAD_PAGES,
     # What follows can stand anywhere in a text, and so could also be quoted on one of the pages above.

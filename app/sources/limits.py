@@ -1,14 +1,15 @@
 """How much the readers accept. Input past a limit is refused by name, and the rest goes on."""
 
+import tempfile
 from collections.abc import Iterator
 
 MEGABYTE = 1024 * 1024
 
 MAX_MESSAGE_SIZE = 25 * MEGABYTE
-"""Characters in one mail or saved page. GitBox's largest mails, with a whole diff, are about 5 MB."""
+"""Bytes in one mail or saved page. GitBox's largest mails, with a whole diff, are about 5 MB."""
 
 MAX_HEADER_SIZE = 256 * 1024
-"""Characters in the headers of one mail."""
+"""Bytes in the headers of one mail."""
 
 MAX_MIME_PARTS = 200
 """Parts in one mail, however they are nested."""
@@ -23,6 +24,8 @@ MAX_EXPANSION_RATIO = 500
 FREE_EXPANSION = 64 * MEGABYTE
 """A file may unpack to this much, plus `MAX_EXPANSION_RATIO` times the bytes read from it."""
 
+EMPTY = "it is empty"
+
 
 class Unreadable(Exception):
     """Input that cannot be read. The message names the cause."""
@@ -31,6 +34,13 @@ class Unreadable(Exception):
 def too_large(what: str) -> Unreadable:
     """The refusal of a mail or page over `MAX_MESSAGE_SIZE`."""
     return Unreadable(f"the {what} is larger than the limit of {MAX_MESSAGE_SIZE // MEGABYTE} MB")
+
+
+def no_temporary_copy(error: OSError) -> str:
+    """The cause, for input that could not be kept in a temporary file."""
+    # Unlike `gettempdir`, this does not fail where no folder can be written.
+    folder = f"the temporary folder {tempfile.tempdir}" if tempfile.tempdir else "any temporary folder"
+    return f"cannot keep a copy in {folder}: {error.strerror or error}; make room there, or set TMPDIR"
 
 
 class Expansion:

@@ -22,7 +22,7 @@ class Failed:
     """The file, and the position in it."""
     reason: str
     unrecognised: bool = field(default=False, compare=False)
-    """It is of no kind that can be imported, rather than a damaged one."""
+    """It is a whole file that is empty or of no kind that can be imported, rather than a damaged one."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,14 +18,16 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, AnyStr, TextIO
 
-from app.sources.limits import Expansion, Unreadable, check_depth
-from app.text import clean
+from app.sources import charsets
+from app.sources.limits import EMPTY, Expansion, Unreadable, check_depth
 
 __all__ = ["Unreadable", "open_text"]
 
 STANDARD_INPUT = Path("-")
 CHUNK_SIZE = 64 * 1024
+ARCHIVE_HEAD_SIZE = 512
 
+_ARCHIVE = re.compile(rb"PK(?:\x03\x04|\x05\x06)|.{257}ustar(?:\x0000|  \x00)", re.DOTALL)
 _COMPRESSIONS: list[tuple[re.Pattern[bytes], Callable[[IO[bytes]], Any]]] = [
     (re.compile(rb"\x1f\x8b"), gzip.open),
     (re.compile(rb"BZh[1-9]1AY&SY"), bz2.open),
@@ -38,29 +40,41 @@ _WIDE_ENCODINGS = [
     (re.compile(rb"(?:[^\x00]\x00){4}"), "utf-16-le"),
     (re.compile(rb"(?:\x00[^\x00]){4}"), "utf-16-be"),
 ]
+_DECLARED_CHARSET = re.compile(
+    rb"\s*+(?:<\?xml[^>]{0,100}?\sencoding|<(?:!doctype\s+html|html)\b.{0,2000}?<meta[^>]{0,100}?charset)"
+    rb"\s*=\s*[\"']?(?!utf)([\w.-]{1,40})",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    byte = error.object[error.start : error.start + 1]
-    return byte.decode("cp1252", "ignore") or byte.decode("latin-1"), error.start + 1
+def shown(name: str) -> str:
+    """A file's name as text that can be printed and stored. A byte that is not UTF-8 becomes `\\xe9`."""
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 
-OR_WINDOWS_1252 = "triagebox-windows-1252"
-"""A decoding error handler. An archive mixes encodings, so the choice is made byte by byte."""
-codecs.register_error(OR_WINDOWS_1252, _as_windows_1252)
+def name_of(path: Path) -> str:
+    """What messages call a file, or `-`."""
+    return "standard input" if path == STANDARD_INPUT else shown(str(path))
+
+
+def is_archive(head: bytes) -> bool:
+    """Whether a file that starts with `head` is a zip or tar file."""
+    return _ARCHIVE.match(head) is not None
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     """Open a file or `-` as text, compressed or not. Lines end at `\\n`, and a `\\r` is kept.
 
-    Opening and reading both raise `Unreadable`.
+    Opening and reading both raise `Unreadable`, also for a file that is empty.
     """
     expansion = Expansion()
     with open_bytes(path, expansion.count_packed) as stream:
         chunks, _ = decompress(read_chunks(stream), expansion)
-        yield as_text_file(decode(chunks))
+        head, chunks = peek(chunks, ARCHIVE_HEAD_SIZE, b"")
+        if is_archive(head):
+            raise Unreadable("it is a zip or tar file; unpack it, and name what it holds")
+        yield as_text_file(_not_blank(decode(narrowed(chunks))))
 
 
 @contextmanager
@@ -113,25 +127,31 @@ def decompress(chunks: Iterator[bytes], expansion: Expansion, depth: int = 0) ->
     return chunks, depth
 
 
-def decode(chunks: Iterator[bytes]) -> Iterator[str]:
-    """Decode UTF-8, UTF-16 or Windows-1252 (so also Latin-1), dropping NULs and the byte order mark."""
+def narrowed(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Turn UTF-16 and UTF-32 into UTF-8, and drop NULs and the byte order mark. Other bytes stay."""
     head, chunks = peek(chunks, 8, b"")
-    wide = next((name for mark, name in _WIDE_ENCODINGS if mark.match(head)), None)
-    decoder = codecs.getincrementaldecoder(wide or "utf-8-sig")("replace" if wide else OR_WINDOWS_1252)
-    for chunk in chunks:
-        yield decoder.decode(chunk).replace("\x00", "")
-    yield decoder.decode(b"", final=True)
+    if wide := next((name for mark, name in _WIDE_ENCODINGS if mark.match(head)), None):
+        chunks = (text.encode() for text in codecs.iterdecode(chunks, wide, "replace"))
+    for chunk in chain([next(chunks, b"").removeprefix(codecs.BOM_UTF8)], chunks):
+        yield chunk.replace(b"\0", b"")
 
 
-def cleaned(chunks: Iterable[str]) -> Iterator[str]:
-    """Apply `app.text.clean` to a stream, whose chunks may end inside a CRLF."""
-    held = ""
+def decode(chunks: Iterator[bytes]) -> Iterator[str]:
+    """`narrowed` bytes as text. XML and HTML may declare their charset."""
+    head, chunks = peek(chunks, CHUNK_SIZE, b"")
+    declared = _DECLARED_CHARSET.match(head)
+    yield from codecs.iterdecode(chunks, *charsets.codec(declared and declared[1].decode().lower(), head))
+
+
+def with_plain_line_ends(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Make every line end an LF, in a stream whose chunks may end inside a CRLF."""
+    held = b""
     for chunk in chunks:
-        text = held + chunk
-        held = "\r\r" if text.endswith("\r\r") else "\r" if text.endswith("\r") else ""
+        data = held + chunk
+        held = b"\r\r" if data.endswith(b"\r\r") else b"\r" if data.endswith(b"\r") else b""
         # Saving with CRLF doubles the CR of the lines that had one already.
-        yield clean(text.removesuffix(held).replace("\r\r\n", "\n"))
-    yield clean(held)
+        yield data.removesuffix(held).replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    yield b"\n" * len(held)
 
 
 def as_file(chunks: Iterator[bytes]) -> IO[bytes]:
@@ -142,6 +162,15 @@ def as_file(chunks: Iterator[bytes]) -> IO[bytes]:
 def as_text_file(chunks: Iterable[str]) -> TextIO:
     """`chunks` as a text file whose `buffer` is valid UTF-8."""
     return io.TextIOWrapper(as_file(chunk.encode() for chunk in chunks), encoding="utf-8", newline="\n")
+
+
+def _not_blank(texts: Iterator[str]) -> Iterator[str]:
+    is_blank = True
+    for text in texts:
+        is_blank = is_blank and text.isspace()
+        yield text
+    if is_blank:
+        raise Unreadable(EMPTY)
 
 
 def _then_raise(head: AnyStr, error: Unreadable) -> Iterator[AnyStr]:

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,8 +17,10 @@ from app.pipeline.bot import live_runs
 from app.pipeline.context import Context
 from app.pipeline.register import ci_results
 from app.sources import uploads
+from app.sources.causes import Causes
 from app.sources.json_fields import repo_name
 from app.sources.junit import MAX_BYTES
+from app.sources.limits import no_temporary_copy
 from app.text import clean, shorten
 from app.views.threads import Json
 from app.web.access import require_uploader
@@ -40,14 +43,18 @@ async def upload_run(owner: str, repo: str, request: Request, response: Response
         name = repo_name(f"{owner}/{repo}")
     except ValueError as error:
         raise HTTPException(404, str(error)) from None
-    with tempfile.TemporaryDirectory() as folder:
+    with ExitStack() as cleanup:
         try:
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory())
             fields, files = await _receive(_limited(request), Path(folder))
+        except ClientDisconnect:
+            raise HTTPException(400, "the upload broke off") from None
+        except OSError as error:
+            raise HTTPException(507, no_temporary_copy(error)) from None
+        try:
             answer = await run_in_threadpool(_record, request.app.state.context, name, _run(fields), files)
         except BadRun as error:
             raise HTTPException(422, str(error)) from None
-        except ClientDisconnect:
-            raise HTTPException(400, "the upload broke off") from None
     response.status_code = 201 if answer["new"] else 200
     return answer
 
@@ -113,10 +120,10 @@ def _run(fields: Mapping[str, str]) -> Run:
 def _record(context: Context, name: str, run: Run, files: Mapping[Path, str]) -> Json:
     read = [uploads.reports(path, sent_as) for path, sent_as in files.items()]
     reports = [report for found, _ in read for report in found]
-    unreadable = [f"{bad.origin}: {bad.reason}" for _, damaged in read for bad in damaged]
+    unreadable = [bad for _, damaged in read for bad in damaged]
     if not reports:
-        raise HTTPException(400, "; ".join(unreadable[:20]) or "the upload holds no JUnit XML report")
+        raise HTTPException(400, "; ".join(Causes(unreadable).lines()[:20]) or "the upload holds no file")
     repository = ci_results.repository_named(context, name)
     recorded = ci_results.record_run(context, repository, reports, **asdict(run))
     live_runs.uploaded(context, repository, run)
-    return asdict(recorded) | {"unreadable": unreadable}
+    return asdict(recorded) | {"unreadable": [f"{bad.origin}: {bad.reason}" for bad in unreadable]}

@@ -84,7 +84,7 @@ def test_a_file_past_the_limit_is_refused(run, monkeypatch):
 
 
 def test_readable_output_holds_no_control_characters(run):
-    output = run(LOG + "\x1b]0;title\x07\n", "", flags=()).stdout
+    output = run(LOG + "\x1b]0;title\x07\n", "ok", flags=()).stdout
     assert f"test_cart.py::test_total: {SIGNATURE}" in output
     assert "No failure and no timings found." in output
     assert "\x1b" not in output

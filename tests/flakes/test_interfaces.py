@@ -120,3 +120,18 @@ def test_a_class_is_told_from_its_methods(tmp_path):
     scopes = {entry["test"]: entry["scope"] for entry in json_lines(run("flakes", "--json"))}
     assert scopes == {"CartIT": "class", "CartIT.testSum": "test"}
     assert "CartIT (the class: reports that name none of its tests)" in run("flakes").stdout
+
+
+def test_an_upload_names_each_file_that_gave_no_report(tmp_path):
+    archive = zipped(**{"../reports/a.xml": xml(testSpin=None), "../reports/b.xml": "", "a.log": "INFO"})
+    files = [("file", ("a.zip", archive)), ("file", ("c.xml", b"")), ("file", ("d.txt", b"words"))]
+    with serving(tmp_path) as server:
+        answer = server.client.post(f"/api/v1/repos/{NAME}/test-runs", files=files)
+    assert (answer.status_code, answer.json().get("unreadable")) == (
+        201,
+        [
+            "a.zip/../reports/b.xml: the report is empty",
+            "c.xml: the report is empty",
+            "d.txt: it holds no JUnit XML report",
+        ],
+    )

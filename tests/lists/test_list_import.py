@@ -1,4 +1,6 @@
+import tempfile
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 import typer
@@ -107,11 +109,12 @@ def test_what_is_not_a_month_is_refused(text):
         months.parse(text)
 
 
-def test_the_command_says_what_it_left_out_and_warns_of_an_empty_list(winter, capsys):
+def test_the_command_says_what_it_left_out_and_fails_for_a_list_without_any_mail(winter, capsys):
     assert lists.import_list(LIST.upper(), "2021-1", "2021-02", False).new == 3
     assert lists.import_list(LIST, "2020-12", "2021-02", False).new == 1
     assert capsys.readouterr().err == "Months already imported: 2 of 3. --again downloads them anew.\n"
-    lists.import_list("isues@example.apache.org", "2021-01", "2021-01", False)
+    assert lists.import_list(LIST, "2021-06", "2021-06", False).failed == 0
+    assert lists.import_list("isues@example.apache.org", "2021-01", "2021-01", False).failed == 1
     assert "Is the list public" in capsys.readouterr().err
 
 
@@ -137,3 +140,19 @@ def test_a_real_month_gives_its_forty_threads(quick_box, archive):
     archive.mbox = lambda *_: real
     assert import_list(quick_box.context, "dev@maven.apache.org", ["2017-11"]).tally.failed == 0
     assert len(quick_box.list()) == 40
+
+
+def test_one_cause_in_many_months_is_said_once(archive, capsys):
+    for month in WINTER:
+        archive.add(f"{month}-05", "garbage\n")
+    assert lists.import_list(LIST, WINTER[0], WINTER[-1], False).failed == 3
+    [line] = capsys.readouterr().err.splitlines()
+    assert "it has no mail headers (3 times" in line
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_temporary_folder_is_named(winter, capsys, monkeypatch):
+    where = tempfile.gettempdir()
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: Path("/dev/full").open("w+b"))  # noqa: SIM115
+    assert lists.import_list(LIST, WINTER[0], WINTER[-1], False).failed == 1
+    assert f"temporary folder {where}: No space left on device" in capsys.readouterr().err

@@ -71,3 +71,9 @@ def test_a_forks_main_is_only_a_proposal():
     run = {"id": 1, "head_sha": "abc", "head_branch": "main", "event": "push", "repository": {"id": 1}}
     assert not Run.model_validate(run | {"head_repository": {"id": 1}}).is_proposal
     assert Run.model_validate(run | {"head_repository": {"id": 2}}).is_proposal
+
+
+def test_an_empty_report_and_a_cut_zip_are_problems():
+    whole = zipped({"a.xml": REPORT, "b.xml": "", "__MACOSX/._a.xml": "junk"})
+    assert read(whole).problems == ["b.xml: the report is empty"]
+    assert read(whole[:-30]).problems == ["it is damaged (BadZipFile)"]

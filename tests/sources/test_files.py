@@ -115,7 +115,7 @@ def test_a_cut_gzip_keeps_the_whole_mails_before_the_cut(tmp_path):
 
 
 def test_a_bad_member_is_named_and_the_rest_is_read(tmp_path):
-    failure, *events = read_saved(tmp_path, zipped({"a.png": b"\x89PNG", "b.mbox": MBOX}))
+    *events, failure = read_saved(tmp_path, zipped({"a.png": b"\x89PNG", "b.mbox": MBOX}))
     assert failure.origin.endswith("saved/a.png") and len(events) == 2
 
 
@@ -144,10 +144,10 @@ def test_a_bad_file_is_one_failure_with_its_cause(tmp_path, content, cause):
     assert cause in failure.reason
 
 
-def test_a_missing_file_fails_and_an_empty_one_holds_nothing(tmp_path):
+def test_a_missing_file_and_an_empty_one_fail(tmp_path):
     (failure,) = files.read(tmp_path / "missing")
     assert "No such file" in failure.reason
-    assert read_saved(tmp_path, b"") == []
+    assert [failure.reason for failure in read_saved(tmp_path, b"")] == ["it is empty"]
 
 
 def test_a_bomb_stops_the_whole_archive(tmp_path, monkeypatch):

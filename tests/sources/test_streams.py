@@ -37,4 +37,4 @@ def test_faults_name_their_cause(tmp_path):
 def test_chunks_may_end_anywhere():
     raw = "é\r\nb\r\r\nc\r".encode()
     chunks = (raw[index : index + 1] for index in range(len(raw)))
-    assert "".join(streams.cleaned(streams.decode(chunks))) == "é\nb\nc\n"
+    assert "".join(streams.decode(streams.with_plain_line_ends(streams.narrowed(chunks)))) == "é\nb\nc\n"

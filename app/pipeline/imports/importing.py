@@ -14,6 +14,7 @@ from app.sources import files
 from app.sources.outcomes import Failed, Outcome, Results, Skipped
 
 _NEEDS_REPO = "a JUnit report does not name its repository; give it with --repo OWNER/NAME"
+_NEEDS_RUN = "a JUnit report belongs to a CI run; send it with `triagebox import` or to the test-runs route"
 _BATCH_EVENTS = 1000
 _BATCH_CHARACTERS = 20_000_000
 
@@ -46,17 +47,7 @@ def import_paths(
     advance = stages("Reading files", None if None in sizes else sum(size or 0 for size in sizes))
     outcomes = (outcome for path in paths for outcome in files.read(path, repo=repo, progress=advance))
     results: list[Results] = []
-    strays: list[Failed] = []
-    tally = store_outcomes(context, _set_aside(outcomes, results, strays), on_failure)
-    # Build tools leave logs and pages beside their reports.
-    if results:
-        tally.skipped += len(strays)
-    refused = (
-        strays if not results else [] if repo else [Failed(each.origin, _NEEDS_REPO) for each in results]
-    )
-    for failure in refused:
-        tally.failed += 1
-        on_failure(failure)
+    tally = store_outcomes(context, _set_aside(outcomes, results, repo), on_failure)
     if results and repo:
         reports, repository = [each.report for each in results], ci_results.repository_named(context, repo)
         recorded = ci_results.record_run(context, repository, reports, **asdict(run or Run()))
@@ -68,16 +59,14 @@ def import_paths(
     return tally
 
 
-def _set_aside(
-    outcomes: Iterable[Outcome], results: list[Results], strays: list[Failed]
-) -> Iterator[Outcome]:
+def _set_aside(outcomes: Iterable[Outcome], results: list[Results], repo: str | None) -> Iterator[Outcome]:
     for outcome in outcomes:
-        if isinstance(outcome, Results):
-            results.append(outcome)
-        elif isinstance(outcome, Failed) and outcome.unrecognised:
-            strays.append(outcome)
-        else:
+        if not isinstance(outcome, Results):
             yield outcome
+        elif repo:
+            results.append(outcome)
+        else:
+            yield Failed(outcome.origin, _NEEDS_REPO)
 
 
 def store_outcomes(
@@ -97,11 +86,11 @@ def _batches(
     batch: list[Event] = []
     size = 0
     for outcome in outcomes:
-        if isinstance(outcome, Skipped | Results):
+        if isinstance(outcome, Skipped):
             tally.skipped += 1
-        elif isinstance(outcome, Failed):
+        elif isinstance(outcome, Failed | Results):
             tally.failed += 1
-            on_failure(outcome)
+            on_failure(outcome if isinstance(outcome, Failed) else Failed(outcome.origin, _NEEDS_RUN))
         else:
             batch.append(outcome)
             size += len(getattr(outcome, "body", None) or "")

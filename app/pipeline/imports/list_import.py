@@ -21,7 +21,7 @@ class ListImport:
     already_done: int = 0
     """Months that were not fetched, since an earlier run stored them whole."""
     size: int = 0
-    """Bytes of mail in all the months, those included."""
+    """Bytes of mail that were downloaded."""
 
 
 def import_list(
@@ -36,9 +36,10 @@ def import_list(
     """Import the `wanted` months, except finished ones unless `again`. Running it again resumes it."""
     archive = context.settings.archive_url.rstrip("/")
     with context.store.read() as connection:
-        finished = {} if again else mail_sources.finished_months(connection, archive, address)
+        known = mail_sources.finished_months(connection, archive, address)
+    finished = {} if again else known
     missing = [month for month in wanted if month not in finished]
-    result = ListImport(Tally(), len(wanted) - len(missing), sum(finished.get(m, 0) for m in wanted))
+    result = ListImport(Tally(), len(wanted) - len(missing))
     advance = stages(f"Downloading {address}", len(missing))
     for month in missing:
         try:
@@ -49,6 +50,12 @@ def import_list(
             if not isinstance(error, ponymail.Interrupted):
                 break
         advance(1)
+    # A quiet month looks like a misspelt or private list, so only a list that has shown mail may be quiet.
+    if not (known or result.size or result.tally.failed):
+        result.tally.failed += 1
+        on_failure(
+            Failed(address, "the archive has no mail for these months. Is the list public, and spelt so?")
+        )
     catch_up(context, stages)
     return result
 

@@ -4,6 +4,7 @@ import tempfile
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from app.pipeline.context import Context
 from app.pipeline.imports import importing
 from app.redaction import redact
 from app.sources import files
+from app.sources.causes import Causes
+from app.sources.limits import no_temporary_copy
 from app.sources.outcomes import Failed, Outcome
 from app.store import uploads
 from app.store.database import chunks
@@ -65,33 +68,34 @@ def _slices(context: Context, upload: RowMapping) -> Iterator[int]:
     if not note(attempt - 1, attempts=attempt, status="reading", bytes_read=0):
         return
     tally: Counter[str] = Counter()
-    problems: list[str] = []
-    with tempfile.TemporaryDirectory(prefix="triagebox-upload-") as folder:
-        path, sizes = Path(folder, "upload"), list[int]()
-
-        def keep(failed: Failed) -> None:
-            problem = redact(f"{failed.origin}: {failed.reason}")
-            problems.extend([shorten(clean(problem), 400)] if len(problems) < _PROBLEMS_KEPT else [])
-
-        for some in chunks(_read(context, upload, path, sizes), _SLICE):
-            own = [outcome for outcome in some if outcome is not None]
-            tally.update(asdict(importing.store_outcomes(context, own, keep)), foreign=len(some) - len(own))
-            if not note(attempt, bytes_read=sum(sizes), tally=dict(tally), problems=problems):
-                return
-            yield len(some)
+    causes, problems, sizes = Causes(), list[str](), list[int]()
+    for some in chunks(_read(context, upload, sizes), _SLICE):
+        own = [outcome for outcome in some if outcome is not None]
+        tally.update(asdict(importing.store_outcomes(context, own, causes.add)), foreign=len(some) - len(own))
+        problems = [shorten(clean(redact(line)), 600) for line in causes.lines()[:_PROBLEMS_KEPT]]
+        if not note(attempt, bytes_read=sum(sizes), tally=dict(tally), problems=problems):
+            return
+        yield len(some)
     note(attempt, status="failed" if problems and not tally["events"] else "done", bytes_read=upload["size"])
 
 
-def _read(context: Context, upload: RowMapping, path: Path, sizes: list[int]) -> Iterator[Outcome | None]:
-    with context.store.read() as connection, path.open("wb") as file:
-        file.writelines(uploads.content(connection, upload["id"]))
-        directory = Directory(connection)
-    home = None if upload["repository_id"] is None else directory.by_id[upload["repository_id"]]
-    outcomes = (
-        replace(outcome, origin=outcome.origin.replace(str(path), upload["name"]))
-        for outcome in files.read(path, repo=home.name if home else None, progress=sizes.append)
-    )
-    return _confined(outcomes, directory, home) if home else outcomes
+def _read(context: Context, upload: RowMapping, sizes: list[int]) -> Iterator[Outcome | None]:
+    with ExitStack() as cleanup:
+        try:
+            path = Path(
+                cleanup.enter_context(tempfile.TemporaryDirectory(prefix="triagebox-upload-")), "upload"
+            )
+            with context.store.read() as connection, path.open("wb") as file:
+                file.writelines(uploads.content(connection, upload["id"]))
+                directory = Directory(connection)
+        except OSError as error:
+            yield Failed(upload["name"], f"{no_temporary_copy(error)}. Then upload it again")
+            return
+        home = None if upload["repository_id"] is None else directory.by_id[upload["repository_id"]]
+        outcomes = files.read(
+            path, name=upload["name"], repo=home.name if home else None, progress=sizes.append
+        )
+        yield from _confined(outcomes, directory, home) if home else outcomes
 
 
 def _confined(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from app.sources.mail.letter import without_tokens
 
-_FOOTER = "This is an automated message from the Apache Git Service."
-_FOOTER_STARTS = [" ".join(_FOOTER.split()[:count]) for count in range(len(_FOOTER.split()), 0, -1)]
+FOOTER = "This is an automated message from the Apache Git Service."
+_FOOTER_STARTS = [" ".join(FOOTER.split()[:count]) for count in range(len(FOOTER.split()), 0, -1)]
 _LIST_FOOTER = "-\nTo unsubscribe, e-mail:"
 _SNIPPET_WITH_RULE = 240
 """A listing cuts a body at about 300 characters, and then drops the 64 hyphens above the footer."""
@@ -30,7 +30,7 @@ class Remark:
 def cut_footer(text: str) -> tuple[str, bool]:
     """Return `text` up to its footer, and whether there was one to prove it whole."""
     # A person's copy of the footer is indented, or else comes before the real one.
-    for footer in ("\n" + _FOOTER, _LIST_FOOTER):
+    for footer in ("\n" + FOOTER, _LIST_FOOTER):
         if (start := text.rfind(footer)) >= 0:
             return _without_rule(text[:start]), True
     return text, False
@@ -38,7 +38,7 @@ def cut_footer(text: str) -> tuple[str, bool]:
 
 def cut_flat_footer(text: str, snippet_length: int) -> tuple[str, bool]:
     """Like `cut_footer`, for a snippet, which may stop after any word of the footer."""
-    before, found, _ = text.rpartition(_FOOTER)
+    before, found, _ = text.rpartition(FOOTER)
     if not found:
         found = next((start for start in _FOOTER_STARTS if text.endswith(" " + start)), "")
         before = text.removesuffix(found)

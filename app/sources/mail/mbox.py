@@ -5,21 +5,27 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from app.events import Trust
-from app.sources import limits, streams
+from app.sources import charsets, limits, streams
 from app.sources.limits import Unreadable
-from app.sources.mail import message
+from app.sources.mail import frame, message, mime, senders
 from app.sources.outcomes import Failed, Outcome
+from app.text import clean
 
-# Pipermail leaves a body's "From " lines unescaped, so an envelope must show a time or lead to a header.
+_SPACE = r"(?: |\xc2?\xa0)"
+_TIME = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{0,30} [0-9]{1,2}:[0-9]{2}.{0,40}\n"
+# Many archives leave a body's "From " lines unescaped, so an envelope must show a time or lead to a header.
 _ENVELOPE = re.compile(
-    r"\n(?=From (?:.{0,300} (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{0,20} [0-9]{1,2}:[0-9]{2}.{0,40}\n"
+    rf"\n(?=From (?:.{{0,300}} {_TIME}"
     r"|.{0,300}\n(?i:from|return-path|received|delivered-to|date|subject|message-id|x-[a-z-]{1,40}):))"
 )
+_RAW_ENVELOPE = re.compile(_ENVELOPE.pattern.replace(" ", _SPACE).encode())
 _ENVELOPE_AND_HEADER = re.compile(_ENVELOPE.pattern + r".*\n[!-9;-~]{1,200}:")
+_EXACT_ENVELOPE = re.compile(rf"From \S{{0,300}}(?: at \S{{1,300}})? {{1,9}}{_TIME}")
 _PATCH_DATE = "Mon Sep 17 00:00:00 2001"
 """`git format-patch` imitates an mbox, always with this date."""
 _LOOKAHEAD = 500
-_ESCAPED_FROM = re.compile(r"\n>(>*From )")
+_ESCAPED_FROM = re.compile(rf"\n>(>*From{_SPACE})".encode())
+_FOOTER = f"\n{frame.FOOTER}".encode()
 
 
 def starts(head: str) -> bool:
@@ -34,46 +40,90 @@ def starts_later(head: str) -> bool:
 
 def read_mbox(stream: IO[bytes], *, origin: str, trust: Trust = Trust.IMPORTED) -> Iterator[Outcome]:
     """The outcomes of every mail in `stream`. If it breaks off, the last one is a `Failed` that says so."""
-    try:
-        yield from read_text(streams.decode(streams.read_chunks(stream)), origin=origin, trust=trust)
-    except Unreadable as error:
-        yield Failed(origin, str(error))
+    return read_chunks(streams.narrowed(streams.read_chunks(stream)), origin=origin, trust=trust)
 
 
-def read_text(chunks: Iterable[str], *, origin: str, trust: Trust = Trust.IMPORTED) -> Iterator[Outcome]:
-    """Like `read_mbox`, for decoded text."""
+def read_chunks(chunks: Iterable[bytes], *, origin: str, trust: Trust = Trust.IMPORTED) -> Iterator[Outcome]:
+    """Like `read_mbox`, for `streams.narrowed` bytes."""
     number, line = 0, 0
     try:
-        for text, lines in _mails(streams.cleaned(chunks)):
-            if text is None or text.strip():
+        for raw, lines in _mails(streams.with_plain_line_ends(chunks)):
+            if raw is None or raw.strip():
                 number += 1
                 where = f"{origin}, message {number} (line {max(line, 1)})"
-                if text is None:
+                if raw is None:
                     yield Failed(where, str(limits.too_large("mail")))
                 else:
-                    yield from message.read_text(_ESCAPED_FROM.sub(r"\n\1", text), origin=where, trust=trust)
+                    yield from message.read_tidied(
+                        _ESCAPED_FROM.sub(rb"\n\1", raw), origin=where, trust=trust
+                    )
             line += lines
     except Unreadable as error:
         yield Failed(f"{origin}, message {number + 1} (line {max(line, 1)})", str(error))
 
 
-def _mails(chunks: Iterator[str]) -> Iterator[tuple[str | None, int]]:
-    """Each mail's text, or None for one over the limit, and its number of lines."""
-    held: list[str] = []
+def _mails(chunks: Iterator[bytes]) -> Iterator[tuple[bytes | None, int]]:
+    """Each mail's bytes, or None for one over the limit, and its number of lines."""
+    held, size, lines = bytearray(), 0, 0
+    is_open = False
+
+    def mail() -> tuple[bytes | None, int]:
+        return bytes(held) if size <= limits.MAX_MESSAGE_SIZE else None, lines
+
+    try:
+        for section, its_size, its_lines in _sections(chunks):
+            if not (is_open and _continues(held, section)):
+                yield mail()
+                held, size, lines = bytearray(), 0, 0
+                is_open = bool(section.strip())
+            size, lines = size + its_size, lines + its_lines
+            if len(held) <= limits.MAX_MESSAGE_SIZE:
+                held += section
+    except Unreadable:
+        yield mail()
+        raise
+    yield mail()
+
+
+def _continues(mail: bytearray, section: bytes) -> bool:
+    """Whether the `From ` line that starts `section` is only a line in the body of `mail`."""
+    head = _head(section) + "\n"
+    envelope, _, headers = head.partition("\n")
+    if _PATCH_DATE in envelope:
+        return True
+    is_exact, has_headers = _EXACT_ENVELOPE.match(head), message.recognises(headers)
+    if (is_exact and has_headers) or _is_from_gitbox(head):
+        return False
+    # A mail of GitBox's is not over before its footer.
+    closes = _FOOTER in section and _FOOTER not in mail and _is_from_gitbox(_head(bytes(mail)))
+    return closes or not (is_exact or has_headers)
+
+
+def _is_from_gitbox(head: str) -> bool:
+    return senders.is_gitbox(mime.headers(head).get("from", ""))
+
+
+def _head(raw: bytes) -> str:
+    return clean(charsets.text(message.split(raw[: limits.MAX_HEADER_SIZE])[0]))
+
+
+def _sections(chunks: Iterator[bytes]) -> Iterator[tuple[bytes, int, int]]:
+    """What lies between lines that may be envelopes, cut at the limit, with its size and number of lines."""
+    held: list[bytes] = []
     size = lines = 0
-    for piece, ends_mail in _pieces(chunks):
-        size += len(piece)
-        lines += piece.count("\n")
+    for piece, is_last in _pieces(chunks):
         if size <= limits.MAX_MESSAGE_SIZE:
             held.append(piece)
-        if ends_mail:
-            yield "".join(held) if size <= limits.MAX_MESSAGE_SIZE else None, lines
+        size += len(piece)
+        lines += piece.count(b"\n")
+        if is_last:
+            yield b"".join(held), size, lines
             held, size, lines = [], 0, 0
 
 
-def _pieces(chunks: Iterator[str]) -> Iterator[tuple[str, bool]]:
-    """The text in pieces, each with whether a mail ends there. A mail that a fault cuts off never ends."""
-    rest = "\n"
+def _pieces(chunks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
+    """The bytes in pieces, each with whether a section ends there. One that a fault cuts off never ends."""
+    rest = b"\n"
     fault = None
     finished = False
     while not finished:
@@ -82,11 +132,11 @@ def _pieces(chunks: Iterator[str]) -> Iterator[tuple[str, bool]]:
         except Unreadable as error:
             chunk, fault = None, error
         finished = chunk is None
-        text = rest + (chunk or "")
+        text = rest + (chunk or b"")
         # An envelope near the end of the text may be incomplete, and waits for the next chunk.
         settled = len(text) if finished else max(len(text) - _LOOKAHEAD, 0)
         start = 0
-        for envelope in _ENVELOPE.finditer(text):
+        for envelope in _RAW_ENVELOPE.finditer(text):
             if envelope.end() > settled:
                 break
             yield text[start : envelope.end()], True

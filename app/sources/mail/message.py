@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 
 from app.events import Trust
-from app.sources import limits, streams
+from app.sources import charsets, limits, streams
 from app.sources.limits import Unreadable
 from app.sources.mail import mime, senders
 from app.sources.mail.letter import Letter
 from app.sources.outcomes import Failed, Outcome, Skipped
+from app.text import clean
 from app.times import Time
 
 _FIRST_HEADER = re.compile(r"[!-9;-~]{1,200}:")
-_END_OF_HEADERS = re.compile(r"\n[ \t]{0,100}\n(?![ \t])|\n\n")
+_LEADING_SPACE = re.compile(rb"(?:\s|\xc2?\xa0|\xef\xbb\xbf)*+")
+_END_OF_HEADERS = re.compile(rb"\n(?:[ \t]|\xc2?\xa0){0,100}\n(?![ \t]|\xc2?\xa0)|\n\n")
 _TELLING_HEADER = re.compile(r"^(from|subject|date|message-id|to|received):", re.IGNORECASE | re.MULTILINE)
 _TIMED_MESSAGE_ID = re.compile(r"<([0-9]{10})[0-9]{2}\.[0-9]+\.[0-9]+\.gitbox@")
 _ENVELOPE_DATE = re.compile(r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*")
@@ -29,27 +31,34 @@ def read_message(raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED) -> S
     """The events of one mail, or else one `Skipped` or one `Failed`."""
     if len(raw) > limits.MAX_MESSAGE_SIZE:
         return [Failed(origin, str(limits.too_large("mail")))]
-    return read_text("".join(streams.cleaned(streams.decode(iter([raw])))), origin=origin, trust=trust)
+    tidied = streams.with_plain_line_ends(streams.narrowed(iter([raw])))
+    return read_tidied(b"".join(tidied), origin=origin, trust=trust)
 
 
-def read_text(text: str, *, origin: str, trust: Trust = Trust.IMPORTED) -> Sequence[Outcome]:
-    """Like `read_message`, for decoded and cleaned text. It may start with an mbox's `From ` line."""
+def read_tidied(raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED) -> Sequence[Outcome]:
+    """Like `read_message`, for bytes with LF line ends. They may start with an mbox's `From ` line."""
     try:
-        letter = _letter(text.lstrip(), origin, trust)
+        letter = _letter(raw, origin, trust)
     except Unreadable as error:
         return [Failed(origin, str(error))]
     return senders.read(letter) if letter else [Skipped(origin)]
 
 
-def _letter(text: str, origin: str, trust: Trust) -> Letter | None:
+def split(raw: bytes) -> tuple[bytes, bytes]:
+    """The headers, with any `From ` line above them, and the body."""
+    space = _LEADING_SPACE.match(raw)
+    start = space.end() if space else 0
+    gap = _END_OF_HEADERS.search(raw, start)
+    return (raw[start : gap.start()], raw[gap.end() :]) if gap else (raw[start:], b"")
+
+
+def _letter(raw: bytes, origin: str, trust: Trust) -> Letter | None:
     """The mail as a letter, or None if its headers already show that no reader wants it."""
-    envelope = ""
-    if text.startswith("From "):
-        envelope, _, text = text.partition("\n")
-    gap = _END_OF_HEADERS.search(text)
-    head, body = (text[: gap.start()], text[gap.end() :]) if gap else (text, "")
-    if len(head) > limits.MAX_HEADER_SIZE:
+    raw_head, raw_body = split(raw)
+    if len(raw_head) > limits.MAX_HEADER_SIZE:
         raise Unreadable(f"its headers are larger than the limit of {limits.MAX_HEADER_SIZE // 1024} kB")
+    head = clean(charsets.text(raw_head))
+    envelope = head.partition("\n")[0] if head.startswith("From ") else ""
     headers = mime.headers(head)
     if not headers:
         raise Unreadable("it has no mail headers")
@@ -57,10 +66,14 @@ def _letter(text: str, origin: str, trust: Trust) -> Letter | None:
     message_id = headers.get("message-id") or None
     if not senders.readers_for(sender, subject, message_id):
         return None
+    body, charset = mime.text_body(raw_body, headers)
+    if charset and not charset.startswith(charsets.WIDE) and (not raw_head.isascii() or b"\x1b" in raw_head):
+        # Headers cannot declare a charset for their raw bytes, so they have that of the body.
+        subject = mime.headers(clean(charsets.text(raw_head, charset))).get("subject", "")
     sent = mime.parse_date(headers.get("date", "")) or _time_in(message_id)
     arrived = None if sent else mime.first_received(head) or _envelope_time(envelope)
     return Letter(
-        body=mime.text_body(head, body, headers),
+        body=body,
         origin=origin,
         subject=subject,
         sender=sender,

@@ -1,7 +1,7 @@
 """Headers, dates and bodies of raw mail.
 
-Most mail on a list is either plain text or of no interest, so the few headers that matter are
-picked out directly, and the `email` package is called only for what needs decoding.
+Most mail on a list is either plain ASCII or of no interest, so the few headers that matter are
+picked out directly. A body with anything to decode goes to the `email` package, as bytes.
 """
 
 import base64
@@ -15,10 +15,9 @@ from email.message import Message
 from email.utils import parsedate_to_datetime
 
 from app import times
-from app.sources import limits
+from app.sources import charsets, limits
 from app.sources.limits import Unreadable
 from app.sources.pages import html_text
-from app.sources.streams import OR_WINDOWS_1252
 from app.text import clean, one_line
 
 _HEADER = re.compile(
@@ -29,7 +28,7 @@ _HEADER = re.compile(
 _RECEIVED = re.compile(r"\nreceived:(.*(?:\n[ \t].*)*)", re.IGNORECASE)
 _HEADER_KEPT = 4_000
 _ENCODED_WORDS = re.compile(r"(?:=\?[\w*-]{1,40}\?[bqBQ]\?[!->@-~]*\?=(?:\s+(?==\?))?)+", re.ASCII)
-_SEVEN_BIT_CHARSETS = ("utf-16", "utf-32", "utf-7", "iso-2022")
+_PLAIN = re.compile(r'text/plain(?:; ?charset="?(?:utf-8|us-ascii)"?)?', re.IGNORECASE)
 _FIRST_YEAR = 1971
 """Archives write 1 January 1970 for a time that they do not know."""
 
@@ -64,25 +63,27 @@ def first_received(head: str) -> times.Time | None:
     return next(filter(None, stamps), None)
 
 
-def text_body(head: str, body: str, known: dict[str, str]) -> str:
-    """The mail's text: its plain part, or else its HTML part as text. `known` is `headers(head)`."""
-    content_type = known.get("content-type", "text/plain").lower()
+def text_body(body: bytes, known: dict[str, str]) -> tuple[str, str | None]:
+    """The mail's plain parts, or else its HTML part, as text, and their charset. `known` is its `headers`."""
+    content_type = known.get("content-type", "text/plain")
     encoding = known.get("content-transfer-encoding", "").lower()
-    is_plain = content_type.startswith("text/plain") and encoding in ("", "7bit", "8bit", "binary")
-    if is_plain and not any(charset in content_type for charset in _SEVEN_BIT_CHARSETS):
-        return body
-    parts = [part for part in _parts(f"{head}\n\n{body}") if part.get_content_disposition() != "attachment"]
-    for wanted in ("text/plain", "text/html"):
-        for part in parts:
-            if part.get_content_type() == wanted:
-                text = clean(_payload(part))
-                return text if wanted == "text/plain" else html_text.render(html_text.parse(text))
-    if content_type.startswith("multipart/") and not parts:
+    if encoding in ("", "7bit", "8bit", "binary") and body.isascii() and _PLAIN.fullmatch(content_type):
+        return body.decode(), None
+    head = f"Content-Type: {content_type}\nContent-Transfer-Encoding: {encoding}\n\n".encode()
+    parts = [part for part in _parts(head + body) if part.get_content_disposition() != "attachment"]
+    # A gateway may put its banner in a part of its own.
+    if plain := [part for part in parts if part.get_content_type() == "text/plain"]:
+        texts = [(_payload(part), part.get_content_charset()) for part in plain]
+        return "\n".join(text for text, _ in texts), max(texts, key=lambda each: len(each[0]))[1]
+    for part in parts:
+        if part.get_content_type() == "text/html":
+            return html_text.render(html_text.parse(_payload(part))), part.get_content_charset()
+    if content_type.lower().startswith("multipart/") and not parts:
         raise Unreadable("its MIME parts cannot be told apart: the boundary is missing")
-    return ""
+    return "", None
 
 
-def _parts(raw: str) -> list[Message]:
+def _parts(raw: bytes) -> list[Message]:
     count = 0
 
     def counted(**options: object) -> Message:
@@ -99,7 +100,7 @@ def _parts(raw: str) -> list[Message]:
         return [leaf for child in children if isinstance(child, Message) for leaf in leaves(child)]
 
     try:
-        return leaves(message_from_bytes(raw.encode(), counted))
+        return leaves(message_from_bytes(raw, counted))
     except (ValueError, TypeError, LookupError) as error:
         raise Unreadable(f"its MIME headers are malformed: {error}") from error
 
@@ -115,7 +116,7 @@ def _payload(part: Message) -> str:
     else:
         payload = part.get_payload(decode=True)
         data = payload if isinstance(payload, bytes) else b""
-    return _decode(data, part.get_content_charset())
+    return clean(charsets.text(data, part.get_content_charset()))
 
 
 def _decode_words(words: re.Match[str]) -> str:
@@ -123,15 +124,8 @@ def _decode_words(words: re.Match[str]) -> str:
         pieces = decode_header(words[0])
     except HeaderParseError:
         return words[0]
-    return "".join(data if isinstance(data, str) else _decode(data, charset) for data, charset in pieces)
-
-
-def _decode(data: bytes, charset: str | None) -> str:
-    """Valid UTF-8 is UTF-8, whatever the label says: a file saved again keeps its old labels."""
-    charset = charset or "utf-8"
-    for name in [charset] if charset.startswith(_SEVEN_BIT_CHARSETS) else ["utf-8", charset]:
-        try:
-            return data.decode(name)
-        except (ValueError, LookupError):
-            continue
-    return data.decode("utf-8", OR_WINDOWS_1252)
+    # A language may follow the charset, after a star.
+    return "".join(
+        data if isinstance(data, str) else charsets.text(data, (charset or "").partition("*")[0])
+        for data, charset in pieces
+    )

@@ -5,6 +5,7 @@ from typing import Literal
 
 from app.events import Closed, Commented, Event, Merged, Opened, Reopened, Reviewed
 from app.sources import closings
+from app.sources.mail import banners
 from app.sources.mail.letter import LINK, LOGIN, NUMBER, REPO_NAME, Letter, Link, ThreadFields, without_tokens
 
 MESSAGE_ID = re.compile(
@@ -25,6 +26,7 @@ _PULL_SUMMARY = "You can view, comment on, or merge this pull request online at:
 
 _CLOSED = re.compile(rf"Closed #[0-9]+{closings.CLOSING}")
 _MERGED = re.compile(r"Merged #[0-9]+(?: into (\S+?))?\.?$")
+_REOPENED = re.compile("Reopened #")
 _REVIEW = re.compile(rf"\**@?({LOGIN})\** (approved|requested changes on|commented on) this pull request\.")
 _HUNK = re.compile(r"^> (?:@@|[-+ ]).*(?:\n.+)*", re.MULTILINE)
 _VERDICTS: dict[str, Literal["approved", "changes_requested"]] = {
@@ -48,7 +50,7 @@ def events(letter: Letter) -> list[Event]:
     link = Link.of(target)
     text = without_tokens(letter.body[:end].strip())
     actor = letter.github_sender
-    if byline := _BYLINE.match(text):
+    if (byline := banners.below(text, _BYLINE)) and (not byline.start() or byline[1] == actor):
         actor, text = actor or byline[1], text[byline.end() :].strip()
     subject = _SUBJECT.search(letter.subject)
     fields = letter.thread_fields(link, actor, subject[1] if subject else None)
@@ -81,17 +83,17 @@ def _link_in(message_id: str | None) -> str | None:
 
 
 def _change_of_state(fields: ThreadFields, link: Link, text: str) -> list[Event]:
-    if closed := _CLOSED.match(text):
+    if closed := banners.below(text, _CLOSED):
         return [Closed(**fields, reason=closings.reason(closed), via=closings.via(closed, link.repo))]
-    if merged := _MERGED.match(text):
+    if merged := banners.below(text, _MERGED):
         return [Merged(**fields, base_branch=merged[1])]
-    return [Reopened(**fields)] if text.startswith("Reopened #") else []
+    return [Reopened(**fields)] if banners.below(text, _REOPENED) else []
 
 
 def _review(fields: ThreadFields, link: Link, text: str) -> list[Event]:
     """A review's mail holds its verdict, its summary, and each line comment below a quoted hunk."""
     found: list[Event] = []
-    if heading := _REVIEW.match(text):
+    if heading := banners.below(text, _REVIEW):
         fields["actor"] = fields["actor"] or heading[1]
         text = text[heading.end() :]
         if verdict := _VERDICTS.get(heading[2]):

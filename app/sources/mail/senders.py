@@ -1,13 +1,14 @@
 """Decides who sent a letter, and so which reader gets it. People's mail gets none."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from app.events import Event
 from app.sources import gitbox
 from app.sources.limits import Unreadable
-from app.sources.mail import commits, notifications
+from app.sources.mail import banners, commits, early_relays, notifications
 from app.sources.mail.letter import Letter
 from app.sources.outcomes import Failed, Outcome, Skipped
 
@@ -20,6 +21,23 @@ _GITBOX = re.compile(
     re.IGNORECASE,
 )
 _JIRA_BOT = "ASF GitHub Bot"
+# Discussions and Actions count too: what such a mail quotes further down is not its own first line.
+_FIRST_LINE = re.compile(
+    "|".join(
+        re.sub(r"\?P<\w+>", "?:", pattern)
+        for pattern in (
+            gitbox.ACTION_LINE.pattern,
+            early_relays.MIRROR_ACTION_LINE.pattern,
+            re.escape(commits.INTRODUCTION),
+            r"GitHub user \S+ |The GitHub Actions job ",
+        )
+    )
+)
+
+
+def is_gitbox(sender: str) -> bool:
+    """Whether a From header is GitBox's, or that of one of the relays before it."""
+    return _GITBOX.search(sender) is not None
 
 
 def readers_for(sender: str | None, subject: str, message_id: str | None) -> list[Reader]:
@@ -28,7 +46,7 @@ def readers_for(sender: str | None, subject: str, message_id: str | None) -> lis
         return [notifications.events]
     if sender is None:
         return [gitbox.events, commits.events, gitbox.jira_events]
-    if _GITBOX.search(sender):
+    if is_gitbox(sender):
         return [gitbox.events, commits.events]
     if _JIRA_BOT in sender:
         return [gitbox.jira_events]
@@ -37,10 +55,19 @@ def readers_for(sender: str | None, subject: str, message_id: str | None) -> lis
 
 def read(letter: Letter) -> Sequence[Outcome]:
     """The events in `letter`, or else that it was skipped or why it failed."""
+    readers = readers_for(letter.sender, letter.subject, letter.message_id)
     try:
-        for reader in readers_for(letter.sender, letter.subject, letter.message_id):
-            if events := reader(letter):
-                return events
+        for version in _versions(letter):
+            for reader in readers:
+                if events := reader(version):
+                    return events
     except Unreadable as error:
         return [Failed(letter.origin, str(error))]
     return [Skipped(letter.origin)]
+
+
+def _versions(letter: Letter) -> Iterator[Letter]:
+    """The letter, and then the same without a banner. With no sender, a banner may be a person's reply."""
+    yield letter
+    if letter.sender and (first := banners.below(letter.body, _FIRST_LINE)) and first.start():
+        yield replace(letter, body=letter.body[first.start() :])

@@ -4,8 +4,11 @@ import re
 
 from app.sources.mail.letter import Link
 
-# A list server may put its own tag first.
-_TAGGED = re.compile(r"(?:Re: |\[(?!GitHub\])[^\]]{1,40}\] ){0,3}?\[(?:I|PR|GH)\] (.+)", re.IGNORECASE)
+# A list server or a gateway may put its own tag first.
+_TAGGED = re.compile(
+    r"(?:[a-z]{2,12}: |\*{1,3}[^*]{1,40}\*{1,3} |\[(?!GitHub\])[^\]]{1,40}\]:? ?){0,4}?\[(?:I|PR|GH)\] (.+)",
+    re.IGNORECASE,
+)
 _MIRROR_BOT = re.compile(r"\[GitHub\] [\w.-]{1,100} (?:issue|pull request)(?: #[0-9]{1,18})?: (.+)")
 
 
