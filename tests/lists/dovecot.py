@@ -73,6 +73,7 @@ class Dovecot:
         self.account = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
         owner = {"uid": self.account.pw_uid, "gid": self.account.pw_gid, "user": self.account.pw_name}
         owner["group"] = grp.getgrgid(self.account.pw_gid).gr_name
+        self.mail = folder / "mail"
         self._users = [f"example-{number}" for number in range(50)]
         (folder / "passwords").write_text("".join(f"{u}:{{PLAIN}}{PASSWORD}\n" for u in self._users), "utf-8")
         (folder / "dovecot.conf").write_text(_CONFIG.format(folder=folder, key=key, **owner, **vars(self)))
@@ -104,11 +105,16 @@ class Mailbox:
             client.authenticate("PLAIN", lambda _: f"\0{self.user}\0{PASSWORD}".encode())
             yield client
 
+    def files(self):
+        """The inbox's mails on disk."""
+        return [file for name in ("new", "cur") for file in (self._server.mail / self.user / name).iterdir()]
+
     def add(self, *mails, folder="INBOX"):
         with self.owner() as client:
             client.create(folder)
             for mail in mails:
-                assert client.append(folder, None, None, mail.encode())[0] == "OK"
+                raw = mail if isinstance(mail, bytes) else mail.encode()
+                assert client.append(folder, None, None, raw)[0] == "OK"
 
 
 @contextmanager

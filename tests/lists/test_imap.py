@@ -9,7 +9,9 @@ from app.pipeline.imports import polling
 from app.sources import limits
 from app.store.tables.core import events
 from app.views.mail_sources import statuses
+from tests.lists import fake_imap
 from tests.lists.fake_archive import comment
+from tests.sources.mail.test_as_delivered import eight_bit
 
 
 def mails(*numbers):
@@ -104,3 +106,33 @@ def test_a_mistake_is_shown_without_the_password(quick_box, mailbox, mistake, ad
     assert "exämple" not in repr(status)
     with pytest.raises(mail_servers.ServerError, match=advice):
         imap.check(mistake(mailbox))
+
+
+def test_eight_bit_mail_is_read_in_its_charset(quick_box, mailbox):
+    mailbox.add(eight_bit("Zażółć gęślą", "iso-8859-2"))
+    poll(quick_box, mailbox.url())
+    [thread] = quick_box.everything()
+    assert (thread["title"], thread["comments"][0]["body"]) == ("Zażółć gęślą", "Zażółć gęślą")
+
+
+@pytest.mark.parametrize("fault", ["NIL", "NO", "NO to the size too", "BYE"])
+def test_a_withheld_mail_blocks_no_other_and_is_asked_for_again(box, fault):
+    with fake_imap.running() as server:
+        server.mails |= enumerate(mails(1, 2, 3, 4), start=1)
+        server.faults |= {2: fault, 4: fault}
+        status = poll(box, server.url)
+        assert numbers(box) == [1, 3]
+        assert "did not give 2 of its mails (UID 2, 4)" in status.error
+        del server.faults[2], server.mails[4]
+        server.mails[5] = mails(5)[0]
+        assert (poll(box, server.url).state, numbers(box)) == ("ok", [1, 2, 3, 5])
+
+
+def test_a_mail_that_dovecot_cannot_open_is_read_once_it_can(quick_box, mailbox):
+    mailbox.add(*mails(1, 2, 3))
+    [file] = [file for file in mailbox.files() if b"#2:" in file.read_bytes()]
+    file.chmod(0)
+    assert "(UID 2)" in poll(quick_box, mailbox.url()).error
+    assert numbers(quick_box) == [1, 3]
+    file.chmod(0o600)
+    assert (poll(quick_box, mailbox.url()).state, numbers(quick_box)) == ("ok", [1, 2, 3])

@@ -18,6 +18,7 @@ from app.pipeline.context import Context
 from app.pipeline.imports.importing import store_outcomes
 from app.redaction import redact
 from app.sources import limits
+from app.sources.causes import Causes
 from app.sources.mail.mbox import read_mbox
 from app.sources.mail.message import read_message
 from app.sources.outcomes import Failed, Outcome
@@ -114,7 +115,14 @@ def _poll_mailbox(context: Context, source: Source) -> bool:
     with closing(imap.new_mail(server, since)) as batches:
         for batch in islice(batches, _BATCHES_PER_POLL):
             _store(context, source, _read(batch), asdict(batch.position))
-            taken += 1
+            taken += batch.is_new
+            since = batch.position
+    if since.owed and taken < _BATCHES_PER_POLL:
+        named = ", ".join(map(str, since.owed[:10]))
+        raise mail_servers.ServerError(
+            f"{server} did not give {len(since.owed):,} of its mails (UID {named}). The rest were read. "
+            "Each poll asks again, until they come or are deleted"
+        )
     return taken == _BATCHES_PER_POLL
 
 
@@ -129,10 +137,10 @@ def _read(batch: imap.Batch) -> Iterator[Outcome]:
 
 def _store(context: Context, source: Source, outcomes: Iterable[Outcome], position: object) -> None:
     """The position moves only after the mail is stored, so a crash repeats work and loses none."""
-    failures: list[Failed] = []
-    tally = store_outcomes(context, outcomes, failures.append)
+    causes = Causes()
+    tally = store_outcomes(context, outcomes, causes.add)
     news = {"news_at": context.now()} if tally.new else {}
-    if failures:
-        news["unreadable"] = shorten(redact(clean(f"{failures[-1].origin}: {failures[-1].reason}")), 400)
+    if lines := causes.lines():
+        news["unreadable"] = shorten(redact(clean(lines[-1])), 400)
     with context.store.write() as connection:
         mail_sources.note(connection, source, position=position, **news)
