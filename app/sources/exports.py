@@ -2,17 +2,29 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, TextIO
 
-from pydantic import AliasChoices, AliasPath, Field, field_validator
+from pydantic import AliasChoices, AliasPath, Field, field_validator, model_validator
 
-from app.events import Closed, Event, Labeled, Merged, Ref, Reopened, Repo, Retitled, Source, Trust
+from app.events import (
+    Closed,
+    Event,
+    Labeled,
+    Merged,
+    Ref,
+    Reopened,
+    Repo,
+    Retitled,
+    Source,
+    ThreadEvent,
+    Trust,
+)
 from app.sources import gitbox
-from app.sources.github_objects import Comment, Thread, Where, address
-from app.sources.json_fields import LabelName, Lenient, Line, Login, When, explain
-from app.sources.json_values import read_values
+from app.sources.github_objects import Comment, Thread, Where, address, repository_named_in
+from app.sources.json_fields import LabelName, Lenient, Line, Login, When, explain, repo_name
+from app.sources.json_values import listed, read_values
 from app.sources.outcomes import Failed, Outcome, Skipped
-from app.sources.rows import Row, to_snapshot
 
 ACCEPTED = (
     "JSON is accepted as GitHub's issues, pull requests and comments (REST, github-backup, `gh --json`), "
@@ -22,7 +34,10 @@ ACCEPTED = (
 _OTHER_GITHUB_OBJECT = re.compile(r"/(?:labels|milestones?|releases|hooks|discussions)/")
 _COMMIT_URL = re.compile(r"/repos/([\w.-]{1,100}/[\w.-]{1,100})/commits/", re.A)
 _GITHUB_KEYS = {"html_url", "url", "user", "state", "createdAt", "labels", "comments", "comment_data"}
-_ROW_KEYS = {"repo", "key", "tracker_labels"}
+_TICKET_KEY = re.compile(r"([A-Z][A-Z0-9_]{0,39})-(\d{1,18})", re.A)
+_OTHER_TRACKERS_STATES = {"opened": "open", "reopened": "open"} | dict.fromkeys(
+    ("resolved", "done", "fixed"), "closed"
+)
 
 
 class _Happening(Lenient):
@@ -55,8 +70,10 @@ class _Happening(Lenient):
 
 
 class _ExportedThread(Thread):
-    """A thread with what github-backup or gh put inside it."""
+    """A thread with what github-backup or gh put inside it, or a plain row, which may have any of that."""
 
+    repo: Line | None = None
+    key: Line | None = None
     comments: list[Comment] = Field([], validation_alias=AliasChoices("comment_data", "comments"))
     comment_regular_data: list[Comment] = Field([])
     reviews: list[Comment] = Field([], validation_alias=AliasChoices("review_data", "reviews"))
@@ -66,31 +83,52 @@ class _ExportedThread(Thread):
     @classmethod
     def _only_lists(cls, value: Any) -> Any:
         # In a REST object `comments` is a count.
-        return value if isinstance(value, list) else []
+        return [{"body": each} if isinstance(each, str) else each for each in listed(value) or []]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_githubs_words(cls, row: dict[str, Any]) -> dict[str, Any]:
+        row = dict(row)
+        if "tracker_labels" in row and (row["tracker_labels"] is not None or "labels" not in row):
+            row["labels"] = row["tracker_labels"] or ()
+        if row.get("kind") == "pull":
+            row["pull_request"] = row.get("pull_request") or True
+        state = row.get("state")
+        state = state.get("name") if isinstance(state, dict) else state
+        row["state"] = _OTHER_TRACKERS_STATES.get(str(state).strip().lower(), state)
+        return row
+
+    @property
+    def ticket(self) -> tuple[str, int] | None:
+        """The project and number of another tracker's ticket."""
+        if not self.key:
+            return None
+        if key := _TICKET_KEY.fullmatch(self.key.upper()):
+            return key[1], int(key[2])
+        raise ValueError(f"field `key`: {self.key[:60]!r} is not a ticket key such as KAFKA-4")
 
 
 def read(stream: TextIO, *, origin: str, repo: str | None) -> Iterator[Outcome]:
     """Read a JSON export. `repo` serves for objects that do not name their repository."""
     unknown: list[str] = []
-    recognised = False
+    recognised = broken = False
     for item in read_values(stream, origin):
         if isinstance(item, Failed):
+            broken = True
             yield item
-            continue
-        where, value = item
-        is_search_result = isinstance(value, dict) and isinstance(value.get("items"), list)
-        for found in value["items"] if is_search_result else [value]:
-            outcomes = _read_value(found, where, repo)
-            if outcomes is None:
-                unknown.append(where)
-            else:
-                recognised = True
-                yield from outcomes
+        elif (outcomes := _read_value(item[1], item[0], repo)) is None:
+            unknown.append(item[0])
+        else:
+            recognised = True
+            yield from outcomes
         if len(unknown) >= 100 and not recognised:
             break
-    # A file with nothing of ours in it is one fault, not one per object.
-    for where in unknown if recognised else [origin] * bool(unknown):
-        yield Failed(where, f"not an issue, a pull request or a comment. {ACCEPTED}")
+    reason = f"not an issue, a pull request or a comment. {ACCEPTED}"
+    if recognised:
+        yield from (Failed(where, reason) for where in unknown)
+    elif unknown:
+        # A file with nothing of ours in it is one fault, not one per object.
+        yield Failed(origin, reason, unrecognised=not broken)
 
 
 def _read_value(value: Any, origin: str, repo: str | None) -> list[Outcome] | None:
@@ -100,8 +138,6 @@ def _read_value(value: Any, origin: str, repo: str | None) -> list[Outcome] | No
     try:
         if not address(url) and _OTHER_GITHUB_OBJECT.search(url):
             return [Skipped(origin)]
-        if "title" in value and (_ROW_KEYS & value.keys() or not _GITHUB_KEYS & value.keys()):
-            return [to_snapshot(Row.model_validate(value), origin=origin, repo=repo)]
         if "title" in value or ("number" in value and _GITHUB_KEYS & value.keys()):
             return list(read_thread(value, origin=origin, repo=repo))
         if "body" in value and (url or "issue_url" in value):
@@ -124,27 +160,28 @@ def read_thread(
 ) -> Iterator[Event]:
     """The events in one issue or pull request object. Raises ValueError, naming the field at fault."""
     thread = _ExportedThread.model_validate(value)
-    place = address(thread.url)
-    number = place.number if place and thread.number is None else thread.number
+    place, ticket = address(thread.url), thread.ticket
+    number = ticket[1] if ticket else place.number if place and thread.number is None else thread.number
     if number is None:
-        raise ValueError("the field `number` is missing")
-    if thread.repository:
+        raise ValueError("it has neither a `number` nor a `key`")
+    if thread.repo:
+        home = Repo(repo_name(thread.repo))
+    elif thread.repository:
         home = thread.repository.to_repo()
     elif place:
         home = place.repo
-    elif repo:
-        home = Repo(repo)
+    elif name := repository_named_in(value) or repo:
+        home = Repo(name)
     else:
-        raise ValueError("the export does not name its repository: pass --repo OWNER/NAME")
-    where = Where(
-        repo=home, source=source, trust=trust, origin=origin, number=number, thread_kind=thread.kind
-    )
-    yield thread.snapshot(where)
+        raise ValueError("it does not name its repository: pass --repo OWNER/NAME")
+    kind = "issue" if ticket else thread.kind
+    where = Where(repo=home, source=source, trust=trust, origin=origin, number=number, thread_kind=kind)
+    events: list[Event] = [thread.snapshot(where)]
     for comment in (*thread.comments, *thread.comment_regular_data, *thread.reviews):
-        yield from comment.events(where)
-    for happening in thread.happenings:
-        if event := happening.to_event(where):
-            yield event
+        events += comment.events(where)
+    events += filter(None, (happening.to_event(where) for happening in thread.happenings))
+    for event in events:
+        yield replace(event, tracker=ticket[0]) if ticket and isinstance(event, ThreadEvent) else event
 
 
 def read_comment(

@@ -24,12 +24,15 @@ from app.events import (
     ThreadKind,
     Trust,
 )
-from app.sources.json_fields import Body, LabelName, Lenient, Line, Login, Number, RepoName, When
+from app.sources.json_fields import Body, Labels, Lenient, Line, Login, Number, RepoName, When
 
 _THREAD_URL = re.compile(
     r"https?://(?:www\.|api\.)?(?P<host>[\w.:-]{1,200})/(?:(?:api/v3/)?repos/)?"
     r"(?P<repo>[\w.-]{1,100}/[\w.-]{1,100})/(?P<kind>issues|pulls?)/(?P<number>\d{1,18})\b",
     re.A,
+)
+_REPOSITORY = re.compile(
+    r"(?:https://(?:api\.github\.com/repos|github\.com)/)?([\w.-]{1,100}/[\w.-]{1,100})", re.A
 )
 _ANCHOR = re.compile(r"#(issuecomment-|discussion_r|r|pullrequestreview-)(\d{1,18})$", re.A)
 _ANCHOR_KINDS: dict[str, CommentKind] = {"issuecomment-": "comment", "pullrequestreview-": "review"}
@@ -78,6 +81,15 @@ def address(url: str | None) -> Address | None:
     return Address(Repo(match["repo"], host=match["host"].lower()), int(match["number"]), kind)
 
 
+def repository_named_in(thread: dict[str, Any]) -> str | None:
+    """The `owner/repo` in a thread's `repository` or `repository_url`, as searches and lists give them."""
+    named = thread.get("repository") or thread.get("repository_url")
+    if isinstance(named, dict):
+        named = named.get("full_name") or named.get("nameWithOwner")
+    found = _REPOSITORY.fullmatch(str(named))
+    return found[1] if found else None
+
+
 class Repository(Lenient):
     """A repository, whole or in brief."""
 
@@ -101,11 +113,11 @@ class Thread(Lenient):
     body: Body = ""
     url: Line | None = _any_of("html_url", "url")
     author: Login = _any_of("user", "author")
-    association: Line | None = _any_of("author_association")
+    association: Line | None = _any_of("author_association", "authorAssociation")
     state: Line | None = None
     state_reason: Line | None = _any_of("state_reason", "stateReason")
-    labels: tuple[LabelName, ...] | None = None
-    created_at: When = _any_of("created_at", "createdAt")
+    labels: Labels = None
+    created_at: When = _any_of("created_at", "createdAt", "opened_at")
     updated_at: When = _any_of("updated_at", "updatedAt")
     closed_at: When = _any_of("closed_at", "closedAt")
     closed_by: Login = None
@@ -115,11 +127,11 @@ class Thread(Lenient):
     commit: Line | None = _any_of("merge_commit_sha", AliasPath("mergeCommit", "oid"))
     base_branch: Line | None = _any_of(AliasPath("base", "ref"), "baseRefName")
     repository: Repository | None = _any_of(AliasPath("base", "repo"))
-    pull_marker: Any = _any_of("pull_request", "head", "headRefName")
+    pull_marker: Any = _any_of("pull_request", "head", "headRefName", "isPullRequest")
 
     @property
     def is_merged(self) -> bool:
-        return bool(self.merged or self.merged_at or self.state == "MERGED")
+        return bool(self.merged or self.merged_at or (self.state or "").lower() == "merged")
 
     @property
     def reason(self) -> CloseReason | None:
@@ -127,7 +139,7 @@ class Thread(Lenient):
 
     @property
     def kind(self) -> ThreadKind:
-        if self.pull_marker is not None or self.base_branch or self.is_merged:
+        if self.pull_marker not in (None, False, "") or self.base_branch or self.is_merged:
             return "pull"
         place = address(self.url)
         return place.kind if place else "issue"
@@ -175,7 +187,7 @@ class Comment(Lenient):
     body: Body = ""
     author: Login = _any_of("user", "author", "actor")
     association: Line | None = _any_of("author_association", "authorAssociation")
-    created_at: When = _any_of("created_at", "createdAt", "submitted_at", "submittedAt")
+    created_at: When = _any_of("created_at", "createdAt", "submitted_at", "submittedAt", "at")
     updated_at: When = _any_of("updated_at", "updatedAt")
     was_edited: bool | None = _any_of("includesCreatedEdit")
     path: Line | None = None

@@ -1,15 +1,19 @@
 """Field types for reading other people's JSON leniently, with errors that name the field."""
 
 import re
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from app import times
 from app.events import MAX_NUMBER
+from app.sources.json_values import listed
 from app.text import clean, one_line
 
 _REPO_NAME = re.compile(r"[\w.-]{1,100}/[\w.-]{1,100}", re.A)
+_POWERSHELL_TIME = re.compile(r"/Date\(([0-9]{1,13})(?:[+-][0-9]{4})?\)/")
+_POWERSHELL_STUMP = re.compile(r"@\{\w+=.*\}|System\.(?:Object\[\]|Collections\.\S+)", re.DOTALL)
 
 
 def repo_name(value: str) -> str:
@@ -24,6 +28,8 @@ def _time(value: Any) -> times.Time | None:
     # gh writes Go's zero time for what has not happened.
     if value is None or value == "" or str(value).startswith("0001-01-01"):
         return None
+    if stamp := _POWERSHELL_TIME.fullmatch(str(value)):
+        return times.from_datetime(datetime.fromtimestamp(int(stamp[1]) // 1000, UTC))
     try:
         return times.parse(one_line(value) if isinstance(value, str) else "")
     except ValueError:
@@ -32,9 +38,22 @@ def _time(value: Any) -> times.Time | None:
         ) from None
 
 
+def _whole(value: Any) -> Any:
+    if isinstance(value, str) and _POWERSHELL_STUMP.fullmatch(value):
+        raise ValueError("PowerShell has cut it off; export again with `ConvertTo-Json -Depth 10`")
+    return value
+
+
+def _labels(value: Any) -> Any:
+    if isinstance(_whole(value), str):
+        # Blanks are also what PowerShell leaves of a list that lies too deep, so they say nothing.
+        return [name for name in value.split(",") if name.strip()] or None
+    return value if (names := listed(value)) is None else names
+
+
 def _login(value: Any) -> Any:
     if not isinstance(value, dict):
-        return value
+        return _whole(value)
     login = value.get("login") or value.get("username")
     if isinstance(login, str) and (value.get("is_bot") or value.get("type") == "Bot"):
         return login.removeprefix("app/").removesuffix("[bot]") + "[bot]"
@@ -42,7 +61,7 @@ def _login(value: Any) -> Any:
 
 
 def _name(value: Any) -> Any:
-    return value.get("name") if isinstance(value, dict) else value
+    return value.get("name") if isinstance(value, dict) else _whole(value)
 
 
 def _cleaned(value: Any) -> Any:
@@ -53,6 +72,7 @@ Body = Annotated[str, BeforeValidator(lambda value: _cleaned(value) or ""), Afte
 Line = Annotated[str, BeforeValidator(_cleaned), AfterValidator(one_line)]
 Login = Annotated[Line | None, BeforeValidator(_login)]
 LabelName = Annotated[Line, BeforeValidator(_name)]
+Labels = Annotated[tuple[LabelName, ...] | None, BeforeValidator(_labels)]
 Number = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
 RepoName = Annotated[str, AfterValidator(repo_name)]
 When = Annotated[times.Time | None, BeforeValidator(_time)]

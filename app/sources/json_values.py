@@ -12,6 +12,8 @@ from app.sources.outcomes import Failed
 MAX_OBJECT_CHARACTERS = 64 * 1024 * 1024
 """The limit on one object: a thread with all its comments."""
 
+_WRAPPERS = ("items", "value", "nodes")
+_OWN_KEYS = frozenset(("title", "body", "number"))
 _CHUNK = 256 * 1024
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
 _TOO_LARGE = f"one JSON object is over the limit of {MAX_OBJECT_CHARACTERS // 2**20} MB"
@@ -21,10 +23,30 @@ _decoder = json.JSONDecoder(strict=False)
 def read_values(stream: TextIO, origin: str) -> Iterator[tuple[str, Any] | Failed]:
     """Yield each value with its position. A bad line loses that line; a bad array, what follows."""
     head = stream.read(_CHUNK)
-    if _is_one_a_line(head):
-        yield from _read_lines(head, stream, origin)
-    else:
-        yield from _read_document(head, stream, origin)
+    read = _read_lines if _is_one_a_line(head) else _read_document
+    for item in read(head, stream, origin):
+        if isinstance(item, Failed):
+            yield item
+        else:
+            yield from _unwrapped(*item)
+
+
+def listed(value: Any) -> list[Any] | None:
+    """The array that `value` is, or that a search result, GraphQL or PowerShell has wrapped in it."""
+    if isinstance(value, dict) and _OWN_KEYS.isdisjoint(value):
+        value = next((value[key] for key in _WRAPPERS if key in value), None)
+    return value if isinstance(value, list) else None
+
+
+def _unwrapped(where: str, value: Any) -> Iterator[tuple[str, Any]]:
+    waiting, count = [value], 0
+    while waiting:
+        found = waiting.pop()
+        if (inner := listed(found)) is not None:
+            waiting += reversed(inner)
+        else:
+            count += 1
+            yield where if found is value else f"{where}, entry {count}", found
 
 
 def _is_one_a_line(head: str) -> bool:

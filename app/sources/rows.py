@@ -1,19 +1,16 @@
-"""Plain issue rows: what `classify` and `duplicates` read, and `import` takes too."""
+"""The issues that `classify` and `duplicates` read."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from pydantic import AliasChoices, BeforeValidator, Field
+from pydantic import AliasChoices, Field, model_validator
 
-from app.events import Repo, Snapshot
-from app.sources.json_fields import Body, LabelName, Lenient, Line, Login, Number, When, explain, repo_name
+from app.sources.github_objects import address, repository_named_in
+from app.sources.json_fields import Body, Lenient, Line, Login, Number, When, explain
 from app.sources.json_values import read_values
 from app.sources.outcomes import Failed
-from app.sources.streams import Unreadable, open_text
-
-_TICKET_KEY = re.compile(r"([A-Z][A-Z0-9_]{0,39})-(\d{1,18})", re.A)
+from app.sources.streams import Unreadable, name_of, open_text
 
 
 class Row(Lenient):
@@ -25,14 +22,23 @@ class Row(Lenient):
     repo: Line | None = None
     key: Line | None = None
     author: Login = Field(None, validation_alias=AliasChoices("author", "user"))
-    created_at: When = Field(None, validation_alias=AliasChoices("created_at", "createdAt"))
+    created_at: When = Field(None, validation_alias=AliasChoices("created_at", "createdAt", "opened_at"))
     closed_at: When = Field(None, validation_alias=AliasChoices("closed_at", "closedAt"))
-    tracker_labels: Annotated[tuple[LabelName, ...], BeforeValidator(lambda value: value or ())] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _placed(cls, value: Any) -> Any:
+        """GitHub's own objects name their repository in other ways."""
+        if not isinstance(value, dict) or value.get("repo"):
+            return value
+        if place := address(str(value.get("html_url") or value.get("url"))):
+            return {"number": place.number} | value | {"repo": place.repo.name}
+        return value | {"repo": repository_named_in(value)}
 
 
 def read_rows(path: Path) -> Iterator[Row | Failed]:
     """The rows of a JSON Lines file, gzipped or not, or of standard input for `-`."""
-    name = "standard input" if str(path) == "-" else str(path)
+    name = name_of(path)
     try:
         with open_text(path) as stream:
             for item in read_values(stream, name):
@@ -45,33 +51,3 @@ def read_rows(path: Path) -> Iterator[Row | Failed]:
                     yield Failed(item[0], explain(error))
     except Unreadable as error:
         yield Failed(name, str(error))
-
-
-def to_snapshot(row: Row, *, origin: str, repo: str | None) -> Snapshot:
-    """The row as an event. Raises ValueError if it does not say which issue it is."""
-    tracker, number = "", row.number
-    if row.key:
-        key = _TICKET_KEY.fullmatch(row.key.upper())
-        if not key:
-            raise ValueError(f"field `key`: {row.key[:60]!r} is not a ticket key such as KAFKA-4")
-        tracker, number = key[1], int(key[2])
-    if number is None:
-        raise ValueError("the row has neither a `number` nor a `key`")
-    name = row.repo or repo
-    if not name:
-        raise ValueError("the row does not name its repository: pass --repo OWNER/NAME")
-    return Snapshot(
-        repo=Repo(repo_name(name)),
-        source="export",
-        origin=origin,
-        number=number,
-        tracker=tracker,
-        thread_kind="issue",
-        title=row.title,
-        body=row.body if "body" in row.model_fields_set else None,
-        actor=row.author,
-        created_at=row.created_at,
-        state="closed" if row.closed_at else None,
-        closed_at=row.closed_at,
-        labels=tuple(sorted(row.tracker_labels)) if "tracker_labels" in row.model_fields_set else None,
-    )

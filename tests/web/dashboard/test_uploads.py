@@ -1,6 +1,8 @@
 import gzip
 import json
+import tempfile
 
+import pytest
 from sqlalchemy import func, select
 
 from app.events import Repo
@@ -12,6 +14,7 @@ from app.store.tables.dashboard import upload_parts
 from app.web.dashboard import uploads as pages
 from tests.examples import NAME, issue_json, opened, repository_json
 from tests.harness import Box
+from tests.sources.test_files import zipped
 
 OTHER = "example-org/other"
 
@@ -81,3 +84,30 @@ def test_another_worker_finishes_the_upload_of_one_that_died(box, visit, monkeyp
         second.work()
     assert len(box.list()) == 8
     assert uploading.import_some(box.context) == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "problem"),
+    [
+        (zipped({".DS_Store": "junk"}), "it holds no file to read"),
+        (b'<testsuite><testcase name="a"/></testsuite>', "a JUnit report belongs to a CI run"),
+        (export(*({"title": "No number"} for _ in range(600))), "(600 times: also line 2;"),
+    ],
+    ids=["nothing", "report", "one cause"],
+)
+def test_an_upload_that_gives_nothing_fails_and_says_why_once(quick_box, visit, content, problem):
+    quick_box.take(opened(1))
+    client = visit(quick_box)
+    client.post("/import?name=a", content=content)
+    quick_box.work()
+    page = client.get("/import").text
+    assert (page.count(problem), "Failed" in page) == (1, True)
+
+
+def test_a_temporary_folder_that_cannot_be_written_is_named(quick_box, visit, monkeypatch, tmp_path):
+    quick_box.take(opened(1))
+    client = visit(quick_box)
+    client.post("/import", content=export(issue_json(2)))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+    quick_box.work()
+    assert f"temporary folder {tmp_path}/gone: No such file" in client.get("/import").text
