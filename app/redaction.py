@@ -1,7 +1,8 @@
 """Take credentials out of CI output, names, addresses and messages.
 
-redact-secret knows the formats of the tokens that vendors issue. The rules here add what it lacks: values
-that only their key or place gives away, and tokens that were cut or altered. Each takes linear time.
+A credential is known by its vendor's prefix, even when it was cut, or by its key, its place or its look.
+Each rule takes linear time. The patterns of source scanners such as detect-secrets don't fit here: they
+match inside ordinary test names, and miss the unquoted values that CI prints.
 """
 
 import base64
@@ -12,20 +13,21 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 from urllib.parse import unquote
 
-import redact_secret
-
 MARK = "<redacted>"
 
 _Span: TypeAlias = tuple[int, int]
 
-_WINDOW, _OVERLAP = 4000, 1000
-"""redact-secret takes quadratic time over some texts, so it is given a piece at a time."""
-_LOOSE_DETECTORS = {"generic-token", "bearer-token", "telegram-bot-token"}
-"""These, and all its findings of less than high confidence, take ordinary names for tokens."""
 _JUDGED = 100
 """A value is judged by this many characters, so that a text made of keys is not read once for each."""
 _MAX_ENCODINGS = 3
 
+# Prefixes that also start ordinary words, so a long run with a digit in it must follow.
+_PREFIXED = re.compile(
+    r"(?<![\w-])(?:gl(?:dt|ft|rt|cbt|imt|ptt|oas|soat|agent)-|gl(?:sa|c)_|GR1348941|ATATT|ATBB|CCIPAT_|bk[a-z]{2}_"
+    r"|sq[apu]_|AKCp|cmVmdGtu|pypi-AgE|rubygems_|hf_|sk-|[rs]k_(?:live|test)_|whsec_|SG\.|hv[bsr]\.|GOCSPX-|xapp-"
+    r"|do[opr]_v1_|dapi|pul-|PMAK-|sntry[su]_|shp(?:at|ca|pa|ss)_|lin_api_|AGE-SECRET-KEY-)"
+    r"(?=[\w.-]{0,40}?(?=[A-Za-z]{0,19}\d)[A-Za-z\d]{20})(?:\.?[\w=-])++"
+)
 # The secret is the last group that took part.
 _SHAPES = [
     re.compile(pattern)
@@ -126,7 +128,6 @@ _MANGLED_SYMBOL = re.compile(r"(?:^|_)Z(?:N\d|NK|NS|St|T[VIS])|^_?_Z\d")
 _RUNS = [re.compile(r"[A-Za-z0-9]{20,}"), re.compile(r"[A-Za-z0-9+/_-]{24,}={0,2}")]
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _CHECKSUM = re.compile(r"redacted_[0-9a-f]{6}")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def redact(text: str, mark: str = MARK) -> str:
@@ -190,7 +191,7 @@ def _find(text: str, *, in_prose: bool, encodings: int = 0) -> Iterator[_Span]:
 
 
 def _candidates(text: str, in_prose: bool) -> Iterator[_Span]:
-    yield from _vendors_tokens(text)
+    yield from (match.span() for match in _PREFIXED.finditer(text))
     lower = text.lower()
     if _SHAPE_CUE.search(lower):
         yield from (match.span(match.lastindex or 0) for shape in _SHAPES for match in shape.finditer(text))
@@ -203,13 +204,6 @@ def _candidates(text: str, in_prose: bool) -> Iterator[_Span]:
         for pair in _PARAMETER.finditer(text):
             if _is_secret_parameter(pair[1], pair[2]):
                 yield pair.start(2), pair.start(2) + len(pair[2].rstrip(".,:)]}"))
-
-
-def _vendors_tokens(text: str) -> Iterator[_Span]:
-    for offset in range(0, len(text), _WINDOW):
-        for found in redact_secret.scan(_SURROGATE.sub("?", text[offset : offset + _WINDOW + _OVERLAP])):
-            if found.confidence == "high" and found.detector not in _LOOSE_DETECTORS:
-                yield offset + found.start, offset + found.end
 
 
 def _is_secret_parameter(name: str, value: str) -> bool:

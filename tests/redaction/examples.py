@@ -94,6 +94,14 @@ TOKENS = [
     "dop" + "_v1_" + HEX * 2,
     "dckr" + "_pat_" + RANDOM[:27],
     "rubygems" + "_" + (HEX * 2)[:48],
+    "glcbt" + "-64_" + RANDOM[:20],
+    "pypi" + "-AgEIcHlwaS5vcmc" + RANDOM * 2,
+    "sk" + "-ant-api03-" + RANDOM * 2,
+    "SG" + "." + RANDOM[:22] + "." + RANDOM,
+    "hvs" + "." + RANDOM,
+    "squ" + "_" + (HEX * 2)[:40],
+    "dapi" + HEX,
+    "ATATT" + "3xFfGF0" + RANDOM + "=0A1B2C3D",
 ]
 
 BASIC = base64.b64encode(f"me:{WORD}".encode()).decode()
@@ -110,6 +118,9 @@ ORDINARY = [
     "InvalidTokenError: Signature has expired",
     "test_password_reset failed",
     "test_ghp_token_is_refused",
+    "hf_tokenizer_loads_gpt2_from_the_cache",
+    "sk-learn-1.5-compatibility-with-python-312",
+    "dapiClientReconnectsAfterTheLeaderChanges",
     "auth::token::tests::parse_secret",
     "--- PASS: TestToken2 (0.01s)",
     "pass=12 fail=1",

@@ -39,9 +39,9 @@ def test_all_of_a_value_goes_and_no_more(text, redacted):
 
 
 @pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:6])
-@pytest.mark.parametrize("lead", [1, 3990, 4990])
+@pytest.mark.parametrize("lead", ["", "refused '", " " * 4990], ids=["first", "quoted", "late"])
 def test_a_token_goes_whole_wherever_it_stands(token, lead):
-    assert redact(f"{' ' * lead}{token},") == f"{' ' * lead}{MARK},"
+    assert redact(f"{lead}{token},") == f"{lead}{MARK},"
     assert len(redact_name(f"{token} ends")) == len("redacted_123456 ends")
 
 
