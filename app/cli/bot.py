@@ -25,7 +25,7 @@ Status = Literal["shadow", "pending", "done", "skipped", "failed", "undone"]
 def _opened(name: str, *, caught_up: bool = False) -> Iterator[tuple["Context", "Repository"]]:
     from app.pipeline.bot.write_rules import Refused
 
-    with session.caught_up() if caught_up else session.opened() as context:
+    with session.caught_up("note") if caught_up else session.opened() as context:
         try:
             yield context, session.find_repository(context, name)
         except Refused as error:

@@ -44,7 +44,7 @@ def digest(
         fail("--to goes with --send")
     if confirm_recipients and not repo:
         fail("--confirm-recipients needs --repo")
-    with session.caught_up() as context:
+    with session.caught_up("refuse" if send else "exit 1") as context:
         with context.store.read() as connection:
             known = [repository for repository, _ in threads.repositories(connection)]
         chosen = [session.find_repository(context, repo)] if repo else known

@@ -50,7 +50,7 @@ def labels(
     }
     if label not in LABELS and (label is not None or fields or resume):
         fail(f"name one of the labels {', '.join(LABELS)}")
-    with session.caught_up() as context:
+    with session.caught_up("note") as context:
         repositories = choosing.chosen(context, repo)
         if fields or accept or accept_all or decline or resume:
             repository, now = choosing.the_one(repositories), context.now()

@@ -4,7 +4,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
+
+import typer
 
 from app.cli.output import UNREADABLE, fail, warn
 
@@ -55,13 +57,18 @@ def opened(settings: "Settings | None" = None, *, create: bool = True) -> Iterat
 
 
 @contextmanager
-def caught_up() -> Iterator["Context"]:
-    """The store, for a command that answers from its conclusions. What an earlier one left is done first."""
+def caught_up(if_partial: Literal["note", "exit 1", "refuse"] = "exit 1") -> Iterator["Context"]:
+    """The store, for a command that answers from its conclusions. What an earlier one left is done first.
+
+    Only the user can finish an import that was stopped in its files; `if_partial` is what to do till then.
+    """
     from app.store import dirty, unfinished_imports
 
     with opened() as context:
         with context.store.read() as connection:
             behind, stopped = dirty.count(connection), unfinished_imports.described(connection)
+        if stopped and if_partial == "refuse":
+            fail(f"{stopped}. See `triagebox doctor`.", UNREADABLE)
         if stopped:
             warn(f"Note: {stopped}. See `triagebox doctor`.")
         if behind:
@@ -73,6 +80,8 @@ def caught_up() -> Iterator["Context"]:
                 except refresh.SetAside as error:
                     warn(f"Left out: {error}.")
         yield context
+    if stopped and if_partial == "exit 1":
+        raise typer.Exit(UNREADABLE)
 
 
 def find_repository(context: "Context", name: str) -> "Repository":

@@ -63,7 +63,7 @@ def show(
         wanted = parse_thread(name)
     except ValueError as error:
         fail(str(error))
-    with session.caught_up() as context:
+    with session.caught_up("note") as context:
         _rank_if_owed(context, wanted)
         with context.store.read() as connection:
             found = thread.find(connection, wanted)

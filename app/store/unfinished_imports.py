@@ -1,7 +1,8 @@
 """Imports that have begun and not ended. Only reading their files again can finish them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from sqlalchemy import Connection
 
@@ -23,13 +24,23 @@ def clear(connection: Connection) -> None:
 
 
 @contextmanager
-def reading(store: Store, names: Iterable[str], now: Time) -> Iterator[None]:
-    """Note `names` as unfinished, unless the block comes to its end."""
+def reading(store: Store, names: Iterable[str], now: Time) -> Iterator[Callable[[], None]]:
+    """Gives a function to call before a part is stored. `names` are then unfinished till the block ends.
+
+    An import that is stored in one transaction is never unfinished, and need not call it.
+    """
     begun = dict.fromkeys(names, now)
-    with store.write() as connection:
-        advisory_lock(connection, _SETTING)
-        stored_settings.put(connection, _SETTING, every(connection) | begun)
-    yield
+
+    @cache
+    def begin() -> None:
+        with store.write() as connection:
+            advisory_lock(connection, _SETTING)
+            stored_settings.put(connection, _SETTING, every(connection) | begun)
+
+    yield begin
+    with store.read() as connection:
+        if begun.keys().isdisjoint(every(connection)):
+            return
     with store.write() as connection:
         advisory_lock(connection, _SETTING)
         left = {name: since for name, since in every(connection).items() if name not in begun}

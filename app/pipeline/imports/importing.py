@@ -12,6 +12,8 @@ from app.pipeline.context import Context
 from app.pipeline.register import ci_results
 from app.sources import files
 from app.sources.outcomes import Failed, Outcome, Results, Skipped
+from app.store import unfinished_imports
+from app.text import clean
 
 _NEEDS_REPO = "a JUnit report does not name its repository; give it with --repo OWNER/NAME"
 _NEEDS_RUN = "a JUnit report belongs to a CI run; send it with `triagebox import` or to the test-runs route"
@@ -47,7 +49,8 @@ def import_paths(
     advance = stages("Reading files", None if None in sizes else sum(size or 0 for size in sizes))
     outcomes = (outcome for path in paths for outcome in files.read(path, repo=repo, progress=advance))
     results: list[Results] = []
-    tally = store_outcomes(context, _set_aside(outcomes, results, repo), on_failure)
+    with unfinished_imports.reading(context.store, map(_name, paths), context.now()) as before_part:
+        tally = store_outcomes(context, _set_aside(outcomes, results, repo), on_failure, before_part)
     if results and repo:
         reports, repository = [each.report for each in results], ci_results.repository_named(context, repo)
         recorded = ci_results.record_run(context, repository, reports, **asdict(run or Run()))
@@ -57,6 +60,10 @@ def import_paths(
             on_notice(f"Nearly all of {recorded.tests:,} tests failed, so this run counts for no test.")
     catch_up(context, stages)
     return tally
+
+
+def _name(path: Path) -> str:
+    return "standard input" if str(path) == "-" else clean(str(path.resolve()))
 
 
 def _set_aside(outcomes: Iterable[Outcome], results: list[Results], repo: str | None) -> Iterator[Outcome]:
@@ -70,18 +77,24 @@ def _set_aside(outcomes: Iterable[Outcome], results: list[Results], repo: str | 
 
 
 def store_outcomes(
-    context: Context, outcomes: Iterable[Outcome], on_failure: Callable[[Failed], None]
+    context: Context,
+    outcomes: Iterable[Outcome],
+    on_failure: Callable[[Failed], None],
+    before_part: Callable[[], None] = lambda: None,
 ) -> Tally:
-    """Store what a reader yields, leaving the threads dirty."""
+    """Store what a reader yields, leaving the threads dirty. `before_part` precedes each full batch."""
     tally = Tally()
-    for batch in _batches(outcomes, tally, on_failure):
+    for batch in _batches(outcomes, tally, on_failure, before_part):
         tally.events += len(batch)
         tally.new += intake.take(context.store, batch).new
     return tally
 
 
 def _batches(
-    outcomes: Iterable[Outcome], tally: Tally, on_failure: Callable[[Failed], None]
+    outcomes: Iterable[Outcome],
+    tally: Tally,
+    on_failure: Callable[[Failed], None],
+    before_part: Callable[[], None],
 ) -> Iterator[list[Event]]:
     batch: list[Event] = []
     size = 0
@@ -95,6 +108,7 @@ def _batches(
             batch.append(outcome)
             size += len(getattr(outcome, "body", None) or "")
             if len(batch) >= _BATCH_EVENTS or size >= _BATCH_CHARACTERS:
+                before_part()
                 yield batch
                 batch, size = [], 0
     if batch:

@@ -10,7 +10,7 @@ from app.pipeline.context import Context
 from app.pipeline.imports.importing import Tally, store_outcomes
 from app.sources.mail.mbox import read_mbox
 from app.sources.outcomes import Failed
-from app.store import mail_sources
+from app.store import mail_sources, unfinished_imports
 
 
 @dataclass
@@ -41,15 +41,16 @@ def import_list(
     missing = [month for month in wanted if month not in finished]
     result = ListImport(Tally(), len(wanted) - len(missing))
     advance = stages(f"Downloading {address}", len(missing))
-    for month in missing:
-        try:
-            _import_month(context, archive, address, month, result, on_failure)
-        except ponymail.ArchiveError as error:
-            result.tally.failed += 1
-            on_failure(Failed(f"{address} {month}", f"{error}. Run the same command again to resume."))
-            if not isinstance(error, ponymail.Interrupted):
-                break
-        advance(1)
+    with unfinished_imports.reading(context.store, [address], context.now()) as before_part:
+        for month in missing:
+            try:
+                _import_month(context, archive, address, month, result, on_failure, before_part)
+            except ponymail.ArchiveError as error:
+                result.tally.failed += 1
+                on_failure(Failed(f"{address} {month}", f"{error}. Run the same command again to resume."))
+                if not isinstance(error, ponymail.Interrupted):
+                    break
+            advance(1)
     # A quiet month looks like a misspelt or private list, so only a list that has shown mail may be quiet.
     if not (known or result.size or result.tally.failed):
         result.tally.failed += 1
@@ -67,9 +68,11 @@ def _import_month(
     month: Month,
     result: ListImport,
     on_failure: Callable[[Failed], None],
+    before_part: Callable[[], None],
 ) -> None:
     is_over = months.is_over(month, context.clock())
     with ponymail.download(archive, address, month) as download:
+        before_part()
         found = store_outcomes(context, read_mbox(download.file, origin=f"{address} {month}"), on_failure)
     result.size += download.size
     result.tally.events += found.events
