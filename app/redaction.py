@@ -34,8 +34,8 @@ _SHAPES = [
     for pattern in (
         r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z))",
         r"((?:gh[pousr]_|github_pat_|tbu_)(?:[A-Za-z0-9]{20}|\d{1,12}_eyJ)(?:\.{0,3}[\w-])*+)",
-        r"\b((?:gh[pousr]_|(?:github|dckr)_pat_|tbu_|npm_|glpat-|xox[abeprs]-|ya29\.|AIza|sk-proj-|sk_live_)"
-        r"(?=[a-z]{0,20}[A-Z\d])(?:\.{0,3}[\w-]){3,}+)",
+        r"\b((?:gh[pousr]_|(?:github|dckr)_pat_|tbu_|npm_(?=[^\W_]{8})|glpat-|xox[abeprs]-|ya29\.|AIza|sk-proj-"
+        r"|sk_live_)(?=[a-z]{0,20}[A-Z\d])(?:\.{0,3}[\w-]){3,}+)",
         r"\b((?:AKIA|ASIA(?=[A-Z]{0,15}\d))[A-Z\d]{8,}+|eyJ[\w-]{8,}+(?:\.[\w-]++)*+)",
         # Addresses that let anyone post.
         r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
@@ -44,10 +44,11 @@ _SHAPES = [
         r"://(?!user:password@|[^\s/:@]*+:(?:\d++[/?#]|\*++@)|\[)([^\s/:]*+:(?:(?!://)[^\s\"<>])+)@",
         r"://([\w-]{16,}+)@",
         r"(?<![\w.-])[\w.-]++:([^\s:]{1,200})@(?:tcp|unix)\(|:(?:thin|oci):\w++/([^\s@]{1,200}+)@",
-        r"(?i:identified (?:with \w++ )?by) ['\"]([^'\"\n]++)",
+        r"(?i:(?:create user|alter user|grant) .{1,200}? identified (?:with \w++ )?by) ['\"]([^'\"\n]++)",
+        r"IDENTIFIED (?:WITH \w++ )?BY ['\"]([^'\"\n]++)",
         r"auth=\(['\"][^'\"\n]*+['\"], ?['\"]([^'\"\n]++)",
         r"(?i:cookie)['\"]?(?:: ?|=)[\['\"]{0,2}([\w.-]++=[^\s;'\"]*+(?:; ?[\w.-]++=[^\s;'\"]*+)*+)",
-        r"(?i:authorization)['\"]?(?:: ?|=)[\['\"]{0,2}(?:Digest|OAuth|AWS4-[\w-]++) (.++)",
+        r"(?i:authorization)['\"]?(?:: ?|=)[\['\"]{0,2}(?:Digest|OAuth|AWS4-[\w-]++) (\w++=.++)",
         # Short flags mean a password only to some programs. Python prints a command as a list.
         r"(?:curl|wget)\b.{0,200}?[ '\"](?:-u|--(?:proxy-)?user)['\",= ]{0,5}+[^\s:]{0,100}+:([^\s'\"]++)",
         r"(?:mysql|mariadb)\w{0,8}\b.{0,200}?[ '\"]-p['\"]?([^\s'\"]++)",
@@ -75,13 +76,13 @@ _SECRET = (
 # Parsers have tokens too, and tests pass.
 _AMBIGUOUS = r"token|credentials?|authorization|(?<![a-z])(?:auth|(?!(?-i:\bPASS:))pass|pw|jwt)"
 _KEYS = rf"(?P<password>{_PASSWORD})|(?P<secret>{_SECRET})|{_AMBIGUOUS}"
-_KEY_CUE = re.compile(r"pass|pw|secret|sess|login|auth|signature|key|token|credential|jwt|bearer|basic")
+_KEY_CUE = re.compile(r"pass|pw|secret|sess|login|auth|signature|key|token|credential|jwt|bearer|basic|pat\b")
 _SEPARATOR_CUE = re.compile(r"[\s=>,]|(?<!:):(?!:)")
 _QUOTE = r"(?:\\{0,3}['\"`]|&quot;)"
 _KEY = re.compile(
     rf"(?:{_KEYS})(?:(?P<assigned>=(?![=>\s])|>(?=[^<\s][^<\n]{{0,200}}</)"
     rf"|{_QUOTE}\]? ?(?::|=>?(?!=)| ?value=) ?)"
-    rf"|(?P<told>[ \t]{{0,40}}(?::(?!:)|=>|=(?!=))[ \t]{{0,40}})"
+    rf"|(?P<told>(?: provided)?[ \t]{{0,40}}(?::(?!:)|=>|=(?!=))[ \t]{{0,40}})"
     rf"|(?P<listed>{_QUOTE}, ?)|[ \t]++(?:is |was )?)"
     rf"(?P<scheme>\[?{_QUOTE}?(?:basic|bearer|token|negotiate|ntlm|apikey) )?|(?P<bearer>\bbearer )",
     re.I,
@@ -109,7 +110,20 @@ _EXPLANATION = re.compile(
     r"|failed|field|flag|for|from|got|has|header|in|incorrect|input|invalid|is|may|mismatch|missing|must|needs"
     r"|not|of|option|optional|or|parameter|permission|please|realm=.*|required|requires|scheme|should|str"
     r"|string|the|this|to|tokens?|too|unable|unauthorized|unexpected|unknown|unset|value|was|when|with|wrong"
-    r"|\w+(?:error|exception))[:!?]?"
+    r"|\w+(?:error|exception)|connection|context|denied|eof|forbidden|malformed|revoked|timed|timeout)[:!?]?"
+)
+# In `failed to get secret: busy`, the key ends a phrase, and the cause follows.
+_ENDS_PHRASE = re.compile(
+    r"\b(?:to|cannot|can't|not|error|while) (?:(?!with )\w+ ){1,3}$|(?:^|: )[a-z]{2,}ing (?:the )?$", re.I
+)
+# A name with a key anywhere in it, such as `PASSWORD_PROD` or `STRIPE_KEY`.
+_NAMED_VALUE = re.compile(
+    r"(?<![\w.-])([\w.-]{3,80}+)(?:['\"]: ?\[?['\"]| ?==? ?\[?['\"]?)(?![=:])([^\s'\"&;,)\]}]{8,}+)"
+)
+_KEY_WORD = re.compile(r"(?:pass(?:word|wd|phrase)|secret|token|credential)s?|pat|apikey", re.I)
+_DESCRIBING = re.compile(
+    r"file|path|dir|name|url|uri|endpoint|type|kind|length|count|version|policy|algorithm|at|expir\w+|time\w*",
+    re.I,
 )
 _LEXEME = re.compile(r"[A-Z_]{1,8}|-?\d{1,8}|.{1,2}")
 _GENERATED = re.compile(r"(?<![^\W_])(?=[^\W_]{12})[A-Za-z]*+\d++[A-Za-z]++\d|[0-9a-f]{8}-[0-9a-f]{4}-")
@@ -197,6 +211,7 @@ def _candidates(text: str, in_prose: bool) -> Iterator[_Span]:
         yield from (match.span(match.lastindex or 0) for shape in _SHAPES for match in shape.finditer(text))
     if _SEPARATOR_CUE.search(text) and _KEY_CUE.search(lower):
         yield from _values(text, in_prose)
+        yield from (pair.span(2) for pair in _NAMED_VALUE.finditer(text) if _is_named_secret(*pair.groups()))
         for match in _BASIC.finditer(text):
             if re.fullmatch(rb"[ -9;-~]*:[ -~]+", base64.b64decode(match[1])):
                 yield match.span(1)
@@ -210,7 +225,20 @@ def _is_secret_parameter(name: str, value: str) -> bool:
     name = unquote(name)[-_JUDGED:]
     return bool(
         _SECRET_PARAMETER.search(name)
+        or _is_named_secret(name, value)
         or (_VAGUE_PARAMETER.search(name) and not _PLAIN_PARAMETER.fullmatch(value))
+    )
+
+
+def _is_named_secret(name: str, value: str) -> bool:
+    words = _SYLLABLE.findall(name)
+    has_key = any(map(_KEY_WORD.fullmatch, words)) or (name.isupper() and "KEY" in words[1:])
+    value = value[:_JUDGED]
+    return (
+        has_key
+        and not _DESCRIBING.fullmatch(words[-1])
+        and bool(_MIXED.match(value))
+        and not _CODE_OR_PATH.fullmatch(value)
     )
 
 
@@ -246,6 +274,8 @@ def _is_secret(key: re.Match[str], value: str, is_quoted: bool, in_prose: bool) 
     is_variable = start.endswith("_") and start.isupper()
     is_sure = bool(key["password"] or key["secret"] or key["scheme"] or key["bearer"] or is_variable)
     if not is_sure and before.lower().endswith(_BEFORE_LEXEME):
+        return False
+    if key["told"] and not (is_quoted or is_mixed or start) and _ENDS_PHRASE.search(before):
         return False
     if is_assigned:
         return is_sure or (not _LEXEME.fullmatch(value) and (in_prose or is_mixed or len(value) > 8))

@@ -45,6 +45,18 @@ def test_a_token_goes_whole_wherever_it_stands(token, lead):
     assert len(redact_name(f"{token} ends")) == len("redacted_123456 ends")
 
 
+@pytest.mark.parametrize(
+    "place",
+    [
+        *("STRIPE_KEY={}", "PASSWORD_PROD={}", "GH_PAT={}", "secretValue={}", "passwords=['{}']"),
+        *("assert token == '{}'", '{{"tokenForCi": "{}"}}', "https://ci/7?token_id={}"),
+    ],
+)
+def test_a_value_that_looks_secret_goes_wherever_in_its_name_the_key_stands(place):
+    assert redact(place.format(WORD)) == place.format(MARK)
+    assert WORD not in redact_url(f"https://ci/7?passwordProd={WORD}")
+
+
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_stays(text):
     assert (redact(text), redact_name(text)) == (text, text)
