@@ -39,7 +39,7 @@ def codec(label: str | None, sample: bytes) -> tuple[str, str]:
     Valid UTF-8 is UTF-8, whatever the label says: a file that is saved again keeps its old labels.
     Without a label, bytes that are not UTF-8 are Windows-1252.
     """
-    if label and (label.startswith(WIDE) or sample.isascii() or not _is_utf8(sample)):
+    if label and _may_be_meant(label, sample):
         with suppress(LookupError, ValueError):
             name = codecs.lookup(_SPELLINGS.get(label) or label.removeprefix("x-")).name
             b"\xff".decode(name, "replace")  # Refuses the codecs that are no charsets.
@@ -51,6 +51,11 @@ def codec(label: str | None, sample: bytes) -> tuple[str, str]:
 def text(data: bytes, label: str | None = None) -> str:
     """All of `data` as text."""
     return data.decode(*codec(label, data + b"\n"))
+
+
+def _may_be_meant(label: str, sample: bytes) -> bool:
+    is_marked = b"\0" in sample if label.startswith(WIDE) else sample.isascii()
+    return is_marked or not _is_utf8(sample)
 
 
 def _is_utf8(sample: bytes) -> bool:

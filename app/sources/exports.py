@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, TextIO
 
-from pydantic import AliasChoices, AliasPath, Field, field_validator, model_validator
+from pydantic import AliasChoices, AliasPath, Field, ValidationError, field_validator, model_validator
 
 from app.events import (
     Closed,
@@ -34,6 +34,7 @@ ACCEPTED = (
 _OTHER_GITHUB_OBJECT = re.compile(r"/(?:labels|milestones?|releases|hooks|discussions)/")
 _COMMIT_URL = re.compile(r"/repos/([\w.-]{1,100}/[\w.-]{1,100})/commits/", re.A)
 _GITHUB_KEYS = {"html_url", "url", "user", "state", "createdAt", "labels", "comments", "comment_data"}
+_ESSENTIAL = {"repo", "number", "key", "title", "body", "author", "created_at", "closed_at"}
 _TICKET_KEY = re.compile(r"([A-Z][A-Z0-9_]{0,39})-(\d{1,18})", re.A)
 _OTHER_TRACKERS_STATES = {"opened": "open", "reopened": "open"} | dict.fromkeys(
     ("resolved", "done", "fixed"), "closed"
@@ -91,6 +92,10 @@ class _ExportedThread(Thread):
         row = dict(row)
         if "tracker_labels" in row and (row["tracker_labels"] is not None or "labels" not in row):
             row["labels"] = row["tracker_labels"] or ()
+        for marker in ("head", "pull_request"):
+            # In a plain row, this is a commit or the address of a fix.
+            if row.get("repo") and isinstance(row.get(marker), str):
+                del row[marker]
         if row.get("kind") == "pull":
             row["pull_request"] = row.get("pull_request") or True
         state = row.get("state")
@@ -139,7 +144,7 @@ def _read_value(value: Any, origin: str, repo: str | None) -> list[Outcome] | No
         if not address(url) and _OTHER_GITHUB_OBJECT.search(url):
             return [Skipped(origin)]
         if "title" in value or ("number" in value and _GITHUB_KEYS & value.keys()):
-            return list(read_thread(value, origin=origin, repo=repo))
+            return _read_row(value, origin, repo)
         if "body" in value and (url or "issue_url" in value):
             return list(read_comment(value, origin=origin)) or [Skipped(origin)]
         if isinstance(value.get("body"), str):
@@ -148,6 +153,18 @@ def _read_value(value: Any, origin: str, repo: str | None) -> list[Outcome] | No
     except ValueError as error:
         return [Failed(origin, explain(error))]
     return None
+
+
+def _read_row(value: dict[str, Any], origin: str, repo: str | None) -> list[Outcome]:
+    """A row of someone's own making may use GitHub's names otherwise. It then loses only that field."""
+    try:
+        return list(read_thread(value, origin=origin, repo=repo))
+    except ValidationError as error:
+        name = next(iter(error.errors()[0]["loc"]), None)
+        if not value.get("repo") or name not in value or name in _ESSENTIAL:
+            raise
+        rest = _read_row({key: value[key] for key in value if key != name}, origin, repo)
+        return [*rest, Failed(origin, f"{explain(error)}. The row was read without it")]
 
 
 def read_thread(

@@ -12,6 +12,8 @@ from app.sources.json_values import listed
 from app.text import clean, one_line
 
 _REPO_NAME = re.compile(r"[\w.-]{1,100}/[\w.-]{1,100}", re.A)
+_PRINTED_LIST = re.compile(r"""\[(?:['"].*['"])?\]""")
+_QUOTED = re.compile(r"""(['"])(.{1,200}?)\1""")
 _POWERSHELL_TIME = re.compile(r"/Date\(([0-9]{1,13})(?:[+-][0-9]{4})?\)/")
 _POWERSHELL_STUMP = re.compile(r"@\{\w+=.*\}|System\.(?:Object\[\]|Collections\.\S+)", re.DOTALL)
 
@@ -46,6 +48,8 @@ def _whole(value: Any) -> Any:
 
 def _labels(value: Any) -> Any:
     if isinstance(_whole(value), str):
+        if _PRINTED_LIST.fullmatch(value):
+            return [name for _, name in _QUOTED.findall(value)]
         # Blanks are also what PowerShell leaves of a list that lies too deep, so they say nothing.
         return [name for name in value.split(",") if name.strip()] or None
     return value if (names := listed(value)) is None else names

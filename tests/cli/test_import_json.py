@@ -98,3 +98,33 @@ def test_duplicates_keeps_the_repositories_of_githubs_objects_apart():
     rows = [issue_json(1), issue_json(2, name="example-org/other"), issue_json(3)]
     found = json_lines(run("duplicates", "-", "--json", input=json.dumps(rows)))
     assert [[each["number"] for each in row["candidates"]] for row in found] == [[], [], [1]]
+
+
+def row_of(**fields):
+    return json.dumps({"repo": "example-org/widgets", "number": 1, "title": "A title", **fields})
+
+
+@pytest.mark.parametrize(
+    "field", [{"updated_at": 1700000000}, {"comments": [101]}, {"labels": [None]}, {"merged_at": "NaT"}]
+)
+def test_a_row_keeps_its_issue_when_an_optional_field_is_of_another_kind(field):
+    result = run("import", "-", input=row_of(state="closed", **field))
+    assert result.exit_code == 1
+    assert f"field `{next(iter(field))}" in result.stderr and "read without it" in result.stderr
+    assert [(each["title"], each["state"]) for each in json_lines(run("list", "--json"))] == [
+        ("A title", "closed")
+    ]
+
+
+@pytest.mark.parametrize(("labels", "read"), [("['bug', 'a, b']", ["a, b", "bug"]), ("[]", [])])
+def test_a_row_from_a_spreadsheet_has_its_labels_and_stays_an_issue(labels, read):
+    fix = "https://github.com/example-org/widgets/pull/2"
+    assert run("import", "-", input=row_of(labels=labels, head="abc123", pull_request=fix)).exit_code == 0
+    [listed] = json_lines(run("list", "--json"))
+    assert (listed["kind"], listed["tracker_labels"]) == ("issue", read)
+
+
+def test_equal_comments_on_ten_days_are_ten():
+    said = [{"author": "example-bot", "body": "It failed", "created_at": f"2024-03-1{n}"} for n in range(10)]
+    run("import", "-", input=row_of(comments=said))
+    assert json_lines(run("list", "--json"))[0]["comment_count"] == 10

@@ -72,7 +72,7 @@ def text_body(body: bytes, known: dict[str, str]) -> tuple[str, str | None]:
     head = f"Content-Type: {content_type}\nContent-Transfer-Encoding: {encoding}\n\n".encode()
     parts = [part for part in _parts(head + body) if part.get_content_disposition() != "attachment"]
     # A gateway may put its banner in a part of its own.
-    if plain := [part for part in parts if part.get_content_type() == "text/plain"]:
+    if plain := [part for part in parts if part.get_content_type().startswith("text/plain")]:
         texts = [(_payload(part), part.get_content_charset()) for part in plain]
         return "\n".join(text for text, _ in texts), max(texts, key=lambda each: len(each[0]))[1]
     for part in parts:

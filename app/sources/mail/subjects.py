@@ -5,10 +5,7 @@ import re
 from app.sources.mail.letter import Link
 
 # A list server or a gateway may put its own tag first.
-_TAGGED = re.compile(
-    r"(?:[a-z]{2,12}: |\*{1,3}[^*]{1,40}\*{1,3} |\[(?!GitHub\])[^\]]{1,40}\]:? ?){0,4}?\[(?:I|PR|GH)\] (.+)",
-    re.IGNORECASE,
-)
+_TAGGED = re.compile(r"(?:(?!\[GitHub\]|#\d).){0,100}?\[(?:I|PR|GH)\] (.+)", re.IGNORECASE)
 _MIRROR_BOT = re.compile(r"\[GitHub\] [\w.-]{1,100} (?:issue|pull request)(?: #[0-9]{1,18})?: (.+)")
 
 
@@ -34,6 +31,7 @@ def mirror_bot_title(subject: str) -> tuple[str | None, bool]:
 def _without_repository(text: str, link: Link) -> str:
     """A title may end in brackets of its own, so only the repository's name is taken off."""
     name = link.repo.partition("/")[2].removeprefix("incubator-")
-    rest, _, last = text.rpartition(" ")
-    inside = last[1:-1].rpartition("/")[2].lower().removeprefix("incubator-")
-    return rest if rest and last[0] + last[-1] in ("[]", "()") and inside == name.lower() else text
+    own = rf"(?:[\w.-]{{1,100}}/)?(?:incubator-)?{re.escape(name)}"
+    # A gateway may put its own tag last.
+    found = re.fullmatch(rf"(.+) (?:\[{own}\]|\({own}\))(?: \[[^\]]{{1,40}}\])?", text, re.IGNORECASE)
+    return found[1] if found else text

@@ -51,8 +51,9 @@ def eight_bit(text, charset, encoding=None, multipart=False):
         ("“Café”", "iso-8859-1", "cp1252"),
         ("“Café”", "no-such-charset", "cp1252"),
         ("Zażółć", "ISO-8859-2", "utf-8"),
+        ("Zażółć", "utf-16", "utf-8"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_body_and_subject_are_read_in_the_declared_charset(
     tmp_path, container, multipart, text, charset, encoding
@@ -67,7 +68,7 @@ def test_each_mail_of_an_mbox_has_its_own_charset(tmp_path):
     assert [event.body for event in read_saved(tmp_path, raw)] == list(texts.values())
 
 
-@pytest.mark.parametrize("tag", ["[EXTERNAL] ", "EXT: ", "**External** "])
+@pytest.mark.parametrize("tag", ["[EXTERNAL] ", "EXT: ", "**External** ", "EXTERNAL EMAIL: ", "{External} "])
 def test_a_gateways_banner_and_tag_change_nothing(tag):
     subject = "Re: [I] A title [example]"
     assert only(mail(BANNER + comment_body(), tag + subject)) == only(mail(comment_body(), subject))
@@ -133,3 +134,12 @@ def test_a_bare_from_line_does_not_end_a_mail(tmp_path, lines):
 def test_a_bare_from_line_above_the_first_line_keeps_the_title(tmp_path):
     above = mail(f"From outside\nDate: checked today\n\n{comment_body()}", "Re: [I] A title [example]")
     assert [event.title for event in read_saved(tmp_path, mbox(above))] == ["A title"]
+
+
+def test_a_gateways_tag_after_the_subject_is_not_part_of_the_title():
+    assert only(mail(comment_body(), "Re: [I] A [b] title [example] [EXTERNAL]")).title == "A [b] title"
+
+
+@pytest.mark.parametrize("kind", ["text/plain charset=utf-8", "text/plain, charset=utf-8"])
+def test_a_content_type_without_its_semicolon_is_still_plain_text(kind):
+    assert only(mail(comment_body(text="Café"), Content_Type=kind)).body == "Café"
