@@ -72,15 +72,16 @@ def start_afresh(connection: Connection, repository: Repository) -> None:
 
 
 def before_answering(context: Context, repository_id: int) -> bool:
-    """Refresh the few threads that a request must not answer without. Returns whether none is left unread.
+    """Refresh the few threads that a request must not answer without. Returns whether the answer is whole.
 
     Those are the threads that were never read, and the ones that may have to leave the lists.
     """
     with context.store.read() as connection:
         unread = dirty.unread(connection, repository_id, _FOR_A_REQUEST + 1)
         buried = dirty.with_tombstones(connection, repository_id, _FOR_A_REQUEST)
+        is_partial = unfinished_imports.affects(connection, repository_id)
     is_whole = len(unread) <= _FOR_A_REQUEST
     if urgent := {*buried, *(unread if is_whole else ())}:
         with suppress(refresh.SetAside):
             refresh.refresh_or_set_aside(context, repository_id, urgent)
-    return is_whole
+    return is_whole and not is_partial

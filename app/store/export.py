@@ -40,6 +40,11 @@ def write(url: URL, output: IO[bytes], purge: Callable[[Store], object]) -> int:
             with store.read() as source, copy.write() as target:
                 if not store.is_sqlite:
                     source.execution_options(isolation_level="REPEATABLE READ")
+                if _is_unused(source):
+                    raise StoreError(
+                        f"the store at {schema.place(url)} is empty. "
+                        "Check TRIAGEBOX_DATA_DIR and TRIAGEBOX_DATABASE_URL"
+                    )
                 _copy(source, target)
                 stored_settings.put(target, _EXPORT_ID, uuid.uuid4().hex)
             purge(copy)
@@ -168,6 +173,12 @@ def _check(path: Path) -> None:
         raise StoreError("the export is damaged or cut short")
     if not {"alembic_version", events.name} <= tables:
         raise StoreError("this SQLite file is not an export of Triagebox")
+
+
+def _is_unused(connection: Connection) -> bool:
+    """Any command makes a store where a mistyped setting points, and a worker adds its own rows."""
+    used = (table for table in of_kind("record") if table.name not in ("store_settings", "job_runs"))
+    return all(connection.execute(select(table).limit(1)).first() is None for table in used)
 
 
 def _count(connection: Connection) -> int:

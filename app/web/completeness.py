@@ -16,7 +16,7 @@ def require_whole(repository: ReadRepo, request: Request) -> Repository:
         raise HTTPException(
             503,
             "the repository is still being read, so this would be incomplete; if that does not end, "
-            "no worker runs: see `triagebox doctor`",
+            "an import was stopped or no worker runs: see `triagebox doctor`",
             {"Retry-After": str(_RETRY_SECONDS)},
         )
     return repository

@@ -147,3 +147,9 @@ def test_a_gzipped_export_that_is_cut_short_restores_nothing(data, tmp_path):
     failed = run("import", tmp_path / "cut.gz", env=empty)
     assert (failed.exit_code, "nothing was restored" in failed.stderr) == (1, True)
     assert run("list", "--json", env=empty).stdout == ""
+
+
+def test_a_store_that_another_command_made_by_a_typo_is_not_exported(tmp_path):
+    assert run("token").exit_code == 0
+    result = run("export", tmp_path / "export")
+    assert (result.exit_code, "is empty" in result.stderr, (tmp_path / "export").exists()) == (2, True, False)

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from fastapi.testclient import TestClient
 
+from app.events import Repo
 from app.pipeline import catching_up, intake, refresh
 from app.pipeline.candidates import ranking
 from app.web.application import create_app
@@ -105,6 +106,14 @@ def test_an_import_that_is_killed_while_it_reads_is_named_until_it_is_run_again(
     assert run("show", f"{NAME}#1", env=env).exit_code == 0
     unsent = run("digest", "--send", "--to", "me@example.org", env=env)
     assert (unsent.exit_code, unsent.stderr.count("\n"), "has not ended" in unsent.stderr) == (1, 1, True)
+    assert run("import", "-", input="", env=env).exit_code == 1
+    with Box(url) as box:
+        box.take(opened(1, repo=Repo("example-org/gadgets")))
+        api = TestClient(
+            create_app(box.context), headers={"Authorization": f"Bearer {box.context.api_token()}"}
+        )
+        assert [api.get(path).status_code for path in LISTS] == [503] * 3
+        assert api.get("/api/v1/repos/example-org/gadgets/issues").status_code == 200
     assert run("import", "-", input="".join(rows[:3]), env=env).exit_code == 0
     assert (findings(env), run("list", env=env).stderr) == ({}, "")
 

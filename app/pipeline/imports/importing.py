@@ -49,8 +49,10 @@ def import_paths(
     advance = stages("Reading files", None if None in sizes else sum(size or 0 for size in sizes))
     outcomes = (outcome for path in paths for outcome in files.read(path, repo=repo, progress=advance))
     results: list[Results] = []
-    with unfinished_imports.reading(context.store, map(_name, paths), context.now()) as before_part:
-        tally = store_outcomes(context, _set_aside(outcomes, results, repo), on_failure, before_part)
+    marker = unfinished_imports.Marker(context.store, map(_name, paths), context.now())
+    tally = store_outcomes(context, _set_aside(outcomes, results, repo), on_failure, marker.begin)
+    if tally.events:
+        marker.end()
     if results and repo:
         reports, repository = [each.report for each in results], ci_results.repository_named(context, repo)
         recorded = ci_results.record_run(context, repository, reports, **asdict(run or Run()))
@@ -80,24 +82,19 @@ def store_outcomes(
     context: Context,
     outcomes: Iterable[Outcome],
     on_failure: Callable[[Failed], None],
-    before_part: Callable[[], None] = lambda: None,
+    before_part: Callable[[list[Event]], None] = lambda _: None,
+    *,
+    is_last: bool = True,
 ) -> Tally:
-    """Store what a reader yields, leaving the threads dirty. `before_part` precedes each full batch."""
-    tally = Tally()
-    for batch in _batches(outcomes, tally, on_failure, before_part):
+    """Store what a reader yields, leaving the threads dirty. `before_part` sees all but a last batch."""
+    tally, batch, size = Tally(), list[Event](), 0
+
+    def store(is_part: bool) -> None:
+        if is_part:
+            before_part(batch)
         tally.events += len(batch)
         tally.new += intake.take(context.store, batch).new
-    return tally
 
-
-def _batches(
-    outcomes: Iterable[Outcome],
-    tally: Tally,
-    on_failure: Callable[[Failed], None],
-    before_part: Callable[[], None],
-) -> Iterator[list[Event]]:
-    batch: list[Event] = []
-    size = 0
     for outcome in outcomes:
         if isinstance(outcome, Skipped):
             tally.skipped += 1
@@ -108,8 +105,7 @@ def _batches(
             batch.append(outcome)
             size += len(getattr(outcome, "body", None) or "")
             if len(batch) >= _BATCH_EVENTS or size >= _BATCH_CHARACTERS:
-                before_part()
-                yield batch
+                store(is_part=True)
                 batch, size = [], 0
-    if batch:
-        yield batch
+    store(is_part=not is_last)
+    return tally

@@ -41,16 +41,17 @@ def import_list(
     missing = [month for month in wanted if month not in finished]
     result = ListImport(Tally(), len(wanted) - len(missing))
     advance = stages(f"Downloading {address}", len(missing))
-    with unfinished_imports.reading(context.store, [address], context.now()) as before_part:
-        for month in missing:
-            try:
-                _import_month(context, archive, address, month, result, on_failure, before_part)
-            except ponymail.ArchiveError as error:
-                result.tally.failed += 1
-                on_failure(Failed(f"{address} {month}", f"{error}. Run the same command again to resume."))
-                if not isinstance(error, ponymail.Interrupted):
-                    break
-            advance(1)
+    marker = unfinished_imports.Marker(context.store, [address], context.now())
+    for month in missing:
+        try:
+            _import_month(context, archive, address, month, result, on_failure, marker)
+        except ponymail.ArchiveError as error:
+            result.tally.failed += 1
+            on_failure(Failed(f"{address} {month}", f"{error}. Run the same command again to resume."))
+            if not isinstance(error, ponymail.Interrupted):
+                break
+        advance(1)
+    marker.end()
     # A quiet month looks like a misspelt or private list, so only a list that has shown mail may be quiet.
     if not (known or result.size or result.tally.failed):
         result.tally.failed += 1
@@ -68,12 +69,12 @@ def _import_month(
     month: Month,
     result: ListImport,
     on_failure: Callable[[Failed], None],
-    before_part: Callable[[], None],
+    marker: unfinished_imports.Marker,
 ) -> None:
     is_over = months.is_over(month, context.clock())
     with ponymail.download(archive, address, month) as download:
-        before_part()
-        found = store_outcomes(context, read_mbox(download.file, origin=f"{address} {month}"), on_failure)
+        outcomes = read_mbox(download.file, origin=f"{address} {month}")
+        found = store_outcomes(context, outcomes, on_failure, marker.begin, is_last=False)
     result.size += download.size
     result.tally.events += found.events
     result.tally.new += found.new
