@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from app import times
-from app.events import Commented, CommentKind, CommentRemoved, Event
+from app.events import Commented, CommentKind, CommentRemoved, Event, Trust
 from app.lifecycle.copies import MAIL_DELAY, best_actor, best_time, exactness, near, shown_apart
 from app.lifecycle.history import Comment, Entry, places_of, sources_of
 from app.lifecycle.people import account
@@ -119,7 +119,12 @@ def _belongs(version: Commented, group: Copies) -> bool:
 def _said_twice(one: Commented, other: Commented) -> bool:
     """Whether the two came the same way at different times, which makes them two comments."""
     is_one_mail = one.at_is_arrival and one.sender_id == other.sender_id
-    return _way(one) == _way(other) and not is_one_mail and not near(one.at, other.at, _RESEND_SECONDS)
+    if _way(one) != _way(other) or is_one_mail or not (one.at and other.at):
+        return False
+    # Only a page shows the day in its reader's time zone.
+    if one.source != "page" and times.is_day(one.at) and times.is_day(other.at):
+        return one.at != other.at
+    return not near(one.at, other.at, _RESEND_SECONDS)
 
 
 def _way(version: Commented) -> tuple[str, str | None, str]:
@@ -155,8 +160,8 @@ def _precedence(version: Commented) -> tuple[object, ...]:
 def _best_version(versions: list[Commented]) -> Commented:
     if len(versions) == 1:
         return versions[0]
-    # An edit mail can come without text; the comment then keeps what it had.
-    worded = [version for version in versions if version.body] or versions
+    # An edit mail can come without text; the comment then keeps what it had. GitHub's own edit clears it.
+    worded = [v for v in versions if v.body or (v.edited and v.trust == Trust.GITHUB)] or versions
     best = max(worded, key=_precedence)
     if best.truncated:
         start = _letters(best.body)

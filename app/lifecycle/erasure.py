@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from app.events import Commented, CommentRemoved, Deleted, Event, Opened, Snapshot, ThreadEvent, Trust
 from app.lifecycle import comments, details
 from app.lifecycle.copies import in_fixed_order
+from app.lifecycle.people import is_bot
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +45,7 @@ def _edited_descriptions(events: Sequence[Event]) -> Iterator[Erasure]:
     standing = details.description(events)
     if standing is None:
         return
-    kept = {line.strip() for line in (standing.body or "").split("\n")} | {""}
+    kept = _lines(standing)
     for earlier in details.earlier_descriptions(events, standing):
         body = "\n".join(line for line in (earlier.body or "").split("\n") if line.strip() in kept)
         if body != earlier.body:
@@ -54,6 +55,21 @@ def _edited_descriptions(events: Sequence[Event]) -> Iterator[Erasure]:
 def deletion_trust(events: Iterable[Event]) -> int:
     """The trust of the best word that the thread was deleted; 0 if there is none."""
     return max((event.trust for event in events if isinstance(event, Deleted)), default=0)
+
+
+def outdates(later: Sequence[Event], copy: Sequence[Event]) -> bool:
+    """Whether an issue's `later` place may have lost words that its earlier `copy` still has."""
+    from_github = [event for event in later if event.trust == Trust.GITHUB]
+    now, then = details.description(from_github), details.description(copy)
+    return (
+        any(isinstance(event, Deleted | CommentRemoved) for event in later)
+        or any(isinstance(e, Commented) and e.edited and not is_bot(e.actor) for e in from_github)
+        or bool(now and then and not _lines(then) <= _lines(now))
+    )
+
+
+def _lines(described: Opened | Snapshot) -> set[str]:
+    return {line.strip() for line in (described.body or "").split("\n")} | {""}
 
 
 def has_lost_words(events: Sequence[Event]) -> bool:

@@ -61,11 +61,11 @@ def erase_left_behind(connection: Connection, thread_ids: Collection[int]) -> No
             load(connection, there, [thread_id])[thread_id]
             for there, thread_id in _later_places(connection, directory, moves, moved)
         ]
-        if any(map(erasure.has_lost_words, later)):
-            own = load(connection, directory.by_id[moved.repository_id], [moved.thread_id])[moved.thread_id]
-            if owed := list(erasure.all_of(own, keeps_titles=not any(map(erasure.deletion_trust, later)))):
-                carry_out(connection, moved.repository_id, owed)
-                dirty.mark(connection, [moved.thread_id])
+        own = load(connection, directory.by_id[moved.repository_id], [moved.thread_id])[moved.thread_id]
+        owed = list(erasure.all_of(own, keeps_titles=not any(map(erasure.deletion_trust, later))))
+        if owed and any(erasure.outdates(events, own) for events in later):
+            carry_out(connection, moved.repository_id, owed)
+            dirty.mark(connection, [moved.thread_id])
 
 
 def _later_places(

@@ -200,7 +200,9 @@ class Comment(Lenient):
             return _ANCHOR_KINDS.get(anchor[1], "review-comment"), self.id or int(anchor[2])
         return "review-comment" if self.path else "review" if self.state else "comment", self.id
 
-    def events(self, where: Where, *, edited_at: str | None = None) -> Iterator[Event]:
+    def events(
+        self, where: Where, *, edited_at: str | None = None, had_text: bool = False
+    ) -> Iterator[Event]:
         """The comment, and its verdict if it is a review. A review has no edit time of its own."""
         kind, comment_id = self.identity
         state = (self.state or "").lower()
@@ -210,7 +212,7 @@ class Comment(Lenient):
             yield Reviewed(
                 **where, at=self.created_at, actor=self.author, verdict=verdict, review_id=comment_id
             )
-        if kind == "review" and not self.body:
+        if kind == "review" and not (self.body or had_text):
             return
         if self.updated_at and self.updated_at != self.created_at:
             edited_at = self.updated_at

@@ -90,6 +90,7 @@ class _Payload(Lenient):
     label: LabelName | None = None
     changes: dict[str, Any] | None = None
     old_title: Line | None = _change("title", "from")
+    old_body: Body | None = _change("body", "from")
     new_issue: Thread | None = _change("new_issue")
     new_repository: Repository | None = _change("new_repository")
     old_number: Number | None = _change("old_issue", "number")
@@ -164,7 +165,7 @@ def _comment_changed(payload: _Payload, origin: str) -> Iterator[Event]:
     kind, comment_id = comment.identity
     if payload.action != "deleted":
         edited_at = (comment.updated_at or thread.updated_at) if payload.action == "edited" else None
-        yield from comment.events(where, edited_at=edited_at)
+        yield from comment.events(where, edited_at=edited_at, had_text=bool(payload.old_body))
     elif comment_id is not None:
         yield CommentRemoved(
             **where, actor=comment.author, comment_id=comment_id, comment_kind=kind, body=comment.body

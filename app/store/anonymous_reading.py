@@ -4,26 +4,19 @@ The choice is weighed against the repository's visibility on every request, so i
 that the repository has turned private, and when no such word could reach us any more.
 """
 
-from sqlalchemy import Connection, case, exists, select
+from sqlalchemy import Connection, case, select
 
 from app.roles import Actor, Role
 from app.store import stored_settings
 from app.store.repositories import Repository
 from app.store.tables.core import repositories
-from app.store.tables.github import github_sources, installations
+from app.store.tables.github import UNWATCHED
 from app.store.tables.operations import repository_settings
 
 _SETTING = "anonymous_reading"
 _CLOSED, _OPEN, _VOUCHED = "closed", "open", "vouched"
 
-_UNWATCHED = exists().where(
-    github_sources.c.repository_id == repositories.c.id,
-    ~github_sources.c.enrolled,
-    ~exists().where(
-        installations.c.id == github_sources.c.installation_id, installations.c.status == "active"
-    ),
-)
-_PRIVATE = case((repositories.c.private | ~_UNWATCHED, repositories.c.private))
+_PRIVATE = case((repositories.c.private | ~UNWATCHED, repositories.c.private))
 
 
 class NotPublic(Exception):

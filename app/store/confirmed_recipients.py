@@ -12,12 +12,15 @@ from app.config import Digest
 from app.roles import Actor, Role
 from app.store import stored_settings
 from app.store.tables.core import repositories
+from app.store.tables.github import UNWATCHED
 
 _CONFIRMED, _FILE_SEEN = "digest_confirmed", "config_file_seen_in_private"
 
 
 def _is_private(connection: Connection, repository_id: int) -> bool:
-    return bool(connection.scalar(select(repositories.c.private).where(repositories.c.id == repository_id)))
+    """So may one be that was public when Triagebox stopped reading it from GitHub."""
+    may_be = repositories.c.private | (~repositories.c.private & UNWATCHED)
+    return bool(connection.scalar(select(may_be).where(repositories.c.id == repository_id)))
 
 
 def _confirmed(connection: Connection, repository_id: int) -> set[str]:

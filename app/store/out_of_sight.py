@@ -15,7 +15,8 @@ def is_out_of_sight(connection: Connection, directory: Directory, home: Reposito
     if history.transferred_to is None:
         return history.vanished
     there = directory.home_of(history.transferred_to, home)
-    if there is None or there.private is not False:
+    namesakes = directory.ever_called(history.transferred_to.repo or "", home.host)
+    if there is None or any(each.private is not False for each in (there, *namesakes)):
         return True
     arrived = event_log.thread_by_number(connection, there.id, history.transferred_to.number)
     return bool(arrived and arrived.has_tombstone)

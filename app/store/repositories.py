@@ -64,6 +64,10 @@ class Directory:
             if i in self.by_id and host in (None, self.by_id[i].host)
         ]
 
+    def ever_called(self, name: str, host: str) -> list[Repository]:
+        """Every repository that has had this name. Another may take it after a rename."""
+        return [found for found, _ in self._with_slug(name, host) if self.has_name(found, name)]
+
     def without_github_id(self, name: str, host: str) -> list[Repository]:
         """The repositories of this name that GitHub has not identified."""
         return [found for found, _ in self._with_slug(name, host) if found.github_id is None]

@@ -261,3 +261,14 @@ def test_an_issue_that_moved_to_a_private_repository_leaves_past_digests(quick_s
     site.box.work()
     shown = everything_shown(site, week)
     assert "hushhush" not in shown and PRIVATE not in shown
+
+
+def test_the_digest_is_held_once_the_repository_could_turn_private_unseen(quick_site):
+    site = quick_site
+    site.save(BOTH)
+    site.github.open_issue(site.public, *flaky())
+    site.github.deselect(site.public)
+    site.box.work()
+    assert not site.mailed(weeks=1)
+    site.confirm()
+    assert set(site.mailed(minutes=1)) == {ANN, LIST}

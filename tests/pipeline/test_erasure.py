@@ -221,3 +221,20 @@ def test_no_page_of_a_busy_store_keeps_a_stale_copy(quick_box):
     )
     purge(quick_box.context)
     assert not on_disk(quick_box)
+
+
+@pytest.mark.parametrize("cleared", ["", None])
+def test_a_review_whose_text_is_cleared_loses_it(quick_box, cleared):
+    pull = issue_json(2, head={"sha": "a" * 40}, html_url=f"https://github.com/{NAME}/pull/2")
+    review = {"id": 7, "user": {"login": "example-reviewer"}, "state": "commented", "submitted_at": at(5)}
+    said = review | {"body": f"The key is {SECRET}"}
+    quick_box.deliver("pull_request_review", payload("submitted", pull_request=pull, review=said))
+    # GitHub calls a review without text edited as soon as it is submitted.
+    silent = review | {"id": 8, "body": cleared}
+    quick_box.deliver("pull_request_review", payload("edited", pull_request=pull, review=silent, changes={}))
+    assert [each["body"] for each in quick_box.show(f"{NAME}#2")["comments"]] == [said["body"]]
+    edit = {"review": review | {"body": cleared}, "changes": {"body": {"from": said["body"]}}}
+    quick_box.deliver("pull_request_review", payload("edited", pull_request=pull, **edit))
+    assert SECRET not in json.dumps(quick_box.everything())
+    purge(quick_box.context)
+    assert quick_box.tables_that_hold(SECRET) == set()

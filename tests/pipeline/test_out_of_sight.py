@@ -186,3 +186,34 @@ def test_a_repository_that_is_no_longer_watched_is_closed_as_it_could_turn_priva
     site.github.install(site.public)
     site.box.work()
     assert "/issues" in where_shown(site)
+
+
+def test_a_public_repository_that_takes_the_private_ones_name_does_not_bring_the_issue_back(quick_site):
+    github = quick_site.github  # noqa: F811
+    github.transfer_issue(quick_site.report, quick_site.private)
+    github.clock.advance(days=1)
+    github.rename(quick_site.private, "example-org/vault-archive")
+    quick_site.box.work()
+    github.clock.advance(days=1)
+    github.install(github.add_repository(PRIVATE))
+    quick_site.box.work()
+    assert quick_site.repository(PRIVATE).private is False
+    assert where_shown(quick_site) == set()
+
+
+def test_sync_finds_that_a_destination_without_the_app_has_turned_private(quick_site):
+    other = quick_site.github.add_repository("example-org/gadgets")
+    quick_site.github.transfer_issue(quick_site.report, other)
+    without_webhooks_a_day_later(quick_site)
+    assert "/issues/2" in where_shown(quick_site)
+    other.private = True
+    without_webhooks_a_day_later(quick_site)
+    assert where_shown(quick_site) == set()
+
+
+def test_a_new_title_at_the_new_place_erases_nothing_that_was_left_behind(quick_site):
+    quick_site.github.edit(move_to_public(quick_site), title="Flaky resize")
+    quick_site.box.work()
+    purge(quick_site.box.context)
+    left = quick_site.box.show(f"{PUBLIC}#2")
+    assert MARK in left["body"] and MARK in left["comments"][0]["body"]

@@ -34,8 +34,8 @@ class Hold:
     @property
     def reason(self) -> str:
         return (
-            f"The digest to {', '.join(self.addresses)} is held: {self.repo} is private, "
-            "and no maintainer has confirmed that they may read about it."
+            f"The digest to {', '.join(self.addresses)} is held: {self.repo} is private or no longer "
+            "watched, and no maintainer has confirmed that they may read about it."
         )
 
     @property

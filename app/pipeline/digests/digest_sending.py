@@ -73,8 +73,8 @@ def _log_hold(context: Context, connection: Connection, repository: Repository, 
     if (repository.id, week) not in logged and (held := hold(connection, repository)):
         logged.add((repository.id, week))
         log.warning(
-            "the digest of %s for %s is held: the repository is private, and %d of its recipients are not "
-            "confirmed. %s",
+            "the digest of %s for %s is held: the repository is private or no longer watched, and %d of its "
+            "recipients are not confirmed. %s",
             *(repository.name, week, len(held.addresses), held.remedy),
         )
 

@@ -8,9 +8,11 @@ from sqlalchemy import exists, select
 
 from app import times
 from app.events import MAX_NUMBER
+from app.github import errors
 from app.github.client import PAGE_SIZE
-from app.pipeline.fetching.visits import Visit
-from app.store import github_tasks
+from app.pipeline.fetching.visits import Visit, ask_about
+from app.store import github_tasks, transfers
+from app.store.repositories import Directory
 from app.store.tables.core import dirty_threads, threads
 from app.store.tables.decisions import summaries
 
@@ -48,6 +50,7 @@ def audit(visit: Visit) -> bool:
     if reply.next_url:
         place |= {"next": reply.next_url, "highest": lowest - 1}
         return False
+    _check_destinations(visit)
     visit.state.update(dict.fromkeys(["audited", "audited_all"] if place["all"] else ["audited"], now))
     return True
 
@@ -58,6 +61,21 @@ def compare_counts(visit: Visit, issues: Sequence[Any]) -> None:
     stored = _stored(visit, summaries.c.number.in_(listed))
     fewer = (listed[number] for number, count in stored.items() if count > listed[number]["comments"])
     _want(visit, {issue["number"]: f"{issue['comments']} at {issue['updated_at']}" for issue in fewer})
+
+
+def _check_destinations(visit: Visit) -> None:
+    """Ask about the public repositories that issues moved to: no delivery may say that one turned private."""
+    with visit.context.store.read() as connection:
+        directory = Directory(connection)
+        own = (moved for moved in transfers.every(connection) if moved.repository_id == visit.repository.id)
+        destinations = {directory.home_of(moved.to, visit.repository) for moved in own}
+    for there in destinations:
+        if there and there.github_id and there.private is False:
+            try:
+                ask_about(visit.context, visit.client, f"/repositories/{there.github_id}", there)
+            except errors.GitHubError as error:
+                if not errors.is_withheld(error):
+                    raise
 
 
 def _is_due(last: times.Time | None, now: times.Time, every: timedelta) -> bool:

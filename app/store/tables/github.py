@@ -1,8 +1,9 @@
 """The App's installations, the repositories that are read from GitHub, and the reading that waits."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Text, UniqueConstraint
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Text, UniqueConstraint, exists
 
 from app.store.tables.base import Json, repository_id, row_id, table
+from app.store.tables.core import repositories
 
 installations = table(
     "installations",
@@ -24,6 +25,15 @@ github_sources = table(
     Column("enrolled", Boolean, nullable=False, default=False),
     # Everything that happened before this time has been read.
     Column("synced_at", Text),
+)
+
+# True of a repository that was read from GitHub and no longer is, so that it could turn private unseen.
+UNWATCHED = exists().where(
+    github_sources.c.repository_id == repositories.c.id,
+    ~github_sources.c.enrolled,
+    ~exists().where(
+        installations.c.id == github_sources.c.installation_id, installations.c.status == "active"
+    ),
 )
 
 github_tasks = table(
