@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from app import settings
+from app.context import Context
 from app.evaluation.report import Table
 from app.pipeline import catching_up, delivering, intake
-from app.pipeline.context import Context
 from app.sources import webhooks
 from app.store import deliveries
 from benchmarks import archive

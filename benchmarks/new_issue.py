@@ -21,12 +21,12 @@ from typing import Any
 from sqlalchemy import insert, select, update
 
 from app import settings, times
+from app.context import Context
 from app.duplicates.embeddings import DIMENSIONS
 from app.evaluation.report import Table, read_rows
 from app.jobs import worker
 from app.pipeline import delivering
 from app.pipeline.candidates import embedding, indexes
-from app.pipeline.context import Context
 from app.store import deliveries
 from app.store.database import chunks
 from app.store.documents import next_revision

@@ -15,8 +15,8 @@ from fastapi.testclient import TestClient
 from sqlalchemy import MetaData, Table, event, func, insert, select
 
 from app import settings
+from app.context import Context
 from app.evaluation import report
-from app.pipeline.context import Context
 from app.store import flake_notes
 from app.store.tables import core
 from app.web.application import create_app

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 
 from app import settings
+from app.context import Context
 from app.evaluation.report import Table
-from app.pipeline.context import Context
 from app.pipeline.register import ci_results
 from app.sources import junit
 from app.views import flakes

@@ -16,10 +16,10 @@ from typer.testing import CliRunner
 
 from app import settings, times
 from app.cli.main import cli
+from app.context import Context
 from app.jobs import worker
 from app.names import parse_thread
 from app.pipeline import catching_up, intake
-from app.pipeline.context import Context
 from app.pipeline.imports import importing
 from app.sources import webhooks
 from app.store import deliveries

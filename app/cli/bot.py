@@ -14,7 +14,7 @@ from app.roles import Actor
 from app.text import shorten
 
 if TYPE_CHECKING:
-    from app.pipeline.context import Context
+    from app.context import Context
     from app.store.repositories import Repository
 
 Repo = Annotated[str, typer.Argument(metavar="OWNER/NAME", help="The repository.")]

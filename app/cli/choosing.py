@@ -9,7 +9,7 @@ from app.cli.output import fail
 from app.roles import Actor
 
 if TYPE_CHECKING:
-    from app.pipeline.context import Context
+    from app.context import Context
     from app.store.repositories import Repository
 
 ACTOR = Actor("the command line", is_operator=True)

@@ -13,8 +13,8 @@ from app.cli.bot import Repo, operator
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
 
 if TYPE_CHECKING:
-    from app.actions.config_changes import Change
-    from app.pipeline.context import Context
+    from app.config.config_changes import Change
+    from app.context import Context
     from app.store.repositories import Repository
 
 _SOURCES = {"defaults": "the defaults", "settings": "saved settings", "file": ".github/triagebox.yml"}
@@ -38,7 +38,7 @@ def config(
     json: JsonFlag = False,
 ) -> None:
     """Show a repository's configuration, or change it."""
-    from app.actions import config_changes
+    from app.config import config_changes
     from app.pipeline.digests import digest_recipients
     from app.views import bot
 
@@ -72,7 +72,7 @@ def config(
 
 
 def _read(file: Path) -> dict[str, Any]:
-    from app.actions import config_file
+    from app.config import config_file
 
     try:
         with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as stream:
@@ -84,7 +84,7 @@ def _read(file: Path) -> dict[str, Any]:
 def _change(
     context: "Context", repository: "Repository", defaults: dict[str, Any], named: dict[str, Any]
 ) -> list["Change"]:
-    from app.actions.config_changes import changed, overlaid
+    from app.config.config_changes import changed, overlaid
     from app.pipeline.bot import configuring
     from app.pipeline.bot.write_rules import Refused
 
@@ -97,7 +97,7 @@ def _change(
 
 
 def _tell(changes: list["Change"], in_force: dict[str, Any], named: dict[str, Any] | None) -> None:
-    from app.actions.config_changes import DEFAULTS, flattened, written
+    from app.config.config_changes import DEFAULTS, flattened, written
 
     for change in changes:
         warn(f"Changed {change.key}: {written(change.before)} -> {written(change.after)}")

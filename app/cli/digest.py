@@ -9,8 +9,8 @@ from app.cli import choosing, session
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
 
 if TYPE_CHECKING:
+    from app.context import Context
     from app.digest.content import Digest
-    from app.pipeline.context import Context
     from app.store.repositories import Repository
 
 

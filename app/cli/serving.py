@@ -12,7 +12,7 @@ from app.cli import session
 from app.cli.output import fail, warn
 
 if TYPE_CHECKING:
-    from app.pipeline.context import Context
+    from app.context import Context
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")]

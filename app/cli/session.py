@@ -11,8 +11,8 @@ import typer
 from app.cli.output import UNREADABLE, fail, warn
 
 if TYPE_CHECKING:
+    from app.context import Context
     from app.pipeline.catching_up import Stages
-    from app.pipeline.context import Context
     from app.settings import Settings
     from app.store.repositories import Repository
 
@@ -36,7 +36,7 @@ def opened(settings: "Settings | None" = None, *, create: bool = True) -> Iterat
     """The store, for the length of a command. A database that fails ends the command with its reason."""
     from sqlalchemy.exc import OperationalError
 
-    from app.pipeline.context import Context
+    from app.context import Context
     from app.store.database import StoreError
 
     try:

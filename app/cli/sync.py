@@ -9,7 +9,7 @@ from app.cli import session
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
 
 if TYPE_CHECKING:
-    from app.pipeline.context import Context
+    from app.context import Context
 
 _NAME = re.compile(
     r"(?:https?://(?P<host>[^/]+)/)?(?P<name>[\w-][\w.-]*/(?!\.\.?/?$)[\w.-]+?)(?:\.git)?/?", re.A

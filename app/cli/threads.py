@@ -8,8 +8,8 @@ from app.cli import session
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
 
 if TYPE_CHECKING:
+    from app.context import Context
     from app.names import ThreadName
-    from app.pipeline.context import Context
 
 
 def list_(

@@ -62,7 +62,7 @@ def export(
     """Write the whole store to one file, which `import` loads into an empty store of either database."""
     from sqlalchemy.exc import DBAPIError
 
-    from app.pipeline.context import store_url
+    from app.context import store_url
     from app.pipeline.purge import erase_rows
     from app.store import export, schema
     from app.store.database import StoreError

@@ -14,9 +14,9 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app import settings
+from app.context import Context
 from app.evaluation.report import Table, read_rows, share
 from app.pipeline import refresh
-from app.pipeline.context import Context
 from app.pipeline.imports import importing
 from app.sources import files
 from app.store.repositories import Directory, Repository

@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
+from app.context import Context
 from app.jobs.kinds import Periodic
-from app.pipeline.context import Context
 from app.pipeline.identity import credentials
 from app.pipeline.purge import purge
 from app.store import stored_settings

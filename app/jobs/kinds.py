@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from app.pipeline.context import Context
+from app.context import Context
 
 
 @dataclass(frozen=True)

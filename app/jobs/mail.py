@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
+from app.context import Context
 from app.jobs.kinds import Periodic
-from app.pipeline.context import Context
 
 
 def _poll(context: Context) -> int:

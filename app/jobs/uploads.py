@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
+from app.context import Context
 from app.jobs.kinds import Periodic, Step
-from app.pipeline.context import Context
 from app.pipeline.imports import uploading
 from app.store import uploads
 

@@ -9,9 +9,9 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
+from app.context import Context
 from app.discovery import modules_of
 from app.jobs.kinds import Periodic, Step
-from app.pipeline.context import Context
 from app.store import leases, queue
 
 SWEEP_SECONDS = 1.0

@@ -6,9 +6,9 @@ from typing import Protocol
 
 from sqlalchemy import Connection, delete, select, update
 
+from app.context import Context
 from app.pipeline import erasing, intake, refresh, upgrades
 from app.pipeline.candidates import ranking
-from app.pipeline.context import Context
 from app.store import dirty, event_log, flake_notes, repositories, unfinished_imports
 from app.store.repositories import Directory, Repository
 from app.store.tables.core import commit_mentions, threads

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from app.context import Context
 from app.pipeline import intake, refresh
 from app.pipeline.bot import responding
 from app.pipeline.bot.responding import Arrival
 from app.pipeline.candidates import embedding, ranking
-from app.pipeline.context import Context
 from app.pipeline.fetching import github_events
 from app.redaction import redact
 from app.sources import webhooks

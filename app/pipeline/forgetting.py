@@ -4,9 +4,9 @@ import re
 
 from sqlalchemy import Connection, Text, cast, delete, func, or_, select, update
 
+from app.context import Context
 from app.lifecycle.people import account
 from app.pipeline import catching_up
-from app.pipeline.context import Context
 from app.store import dirty, forgotten, repositories, spare_copies, transfers
 from app.store.database import advisory_lock, chunks
 from app.store.forgotten import GHOST

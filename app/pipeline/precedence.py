@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from app import times
-from app.pipeline.context import Context
+from app.context import Context
 from app.store.tables.operations import deliveries
 
 _FRESH = timedelta(seconds=2)

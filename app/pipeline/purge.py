@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Update, exists, func, or_, select, update
 
+from app.context import Context
 from app.lifecycle import erasure
 from app.pipeline import erasing, refresh, unfinished_deliveries
-from app.pipeline.context import Context
 from app.store import deliveries, repositories, spare_copies
 from app.store.database import Store, chunks
 from app.store.repositories import Directory, Repository

@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import OperationalError
 
+from app.context import Context
 from app.duplicates.documents import describe
-from app.pipeline.context import Context
 from app.pipeline.learning import labelling
 from app.pipeline.register import noting
 from app.pipeline.threads import concluding

@@ -5,9 +5,9 @@ from dataclasses import astuple
 
 from sqlalchemy import update
 
+from app.context import Context
 from app.duplicates import decision, documents, ranking
 from app.labels import model
-from app.pipeline.context import Context
 from app.store import dirty, stored_settings
 from app.store.database import advisory_lock
 from app.store.tables import decisions

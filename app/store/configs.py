@@ -10,8 +10,7 @@ from typing import Any, Literal, get_args
 from sqlalchemy import Connection
 
 from app import times
-from app.actions import config_changes
-from app.config import Digest, RepoConfig, Switch
+from app.config import Digest, RepoConfig, Switch, config_changes
 from app.roles import Actor, Role
 from app.store import confirmed_recipients, dirty, stored_settings
 from app.store.tables.core import threads

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from app.actions import config_file
+from app.config import config_file
 from app.names import web_url
 from app.store import brakes, configs, installations, outbox, pacing
 from app.store.outbox import Action

@@ -9,8 +9,8 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPBearer
 from sqlalchemy import Connection
 
+from app.context import Context
 from app.pipeline import catching_up
-from app.pipeline.context import Context
 from app.pipeline.identity import rights, sessions
 from app.roles import NotAllowed, Role
 from app.store import upload_tokens

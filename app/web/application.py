@@ -10,8 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from app.context import Context
 from app.discovery import modules_of
-from app.pipeline.context import Context
 from app.roles import NotAllowed
 from app.web import middleware, refusals, webhook
 

@@ -12,9 +12,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
+from app.context import Context
 from app.flakes.runs import BadRun, Run
 from app.pipeline.bot import live_runs
-from app.pipeline.context import Context
 from app.pipeline.register import ci_results
 from app.sources import uploads
 from app.sources.causes import Causes

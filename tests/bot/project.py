@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from fastapi.testclient import TestClient
 
-from app.actions import config_file
+from app.config import config_file
 from app.flakes.runs import Run
 from app.pipeline.bot import deciding
 from app.pipeline.register import ci_results

@@ -1,7 +1,7 @@
 import pytest
 
-from app.actions.config_file import PATH
 from app.config import RepoConfig
+from app.config.config_file import PATH
 from app.pipeline.bot import configuring
 from app.pipeline.bot.write_rules import Refused
 from app.views import bot

@@ -4,7 +4,7 @@ import time
 
 from sqlalchemy import select
 
-from app.actions.config_file import PATH
+from app.config.config_file import PATH
 from app.store import installations
 from app.store.tables.actions import actions, errands
 from app.store.tables.github import github_tasks

@@ -5,9 +5,9 @@ import pytest
 from fastapi.testclient import TestClient
 from pydantic import SecretStr
 
+from app.context import Context
 from app.digest import smtp
 from app.jobs import mail
-from app.pipeline.context import Context
 from app.pipeline.digests import digest_sending
 from app.views import digests_sent
 from app.web.application import create_app

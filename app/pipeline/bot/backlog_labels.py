@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
+from app.context import Context
 from app.events import Trust
 from app.pipeline.bot import undoing
 from app.pipeline.bot.write_rules import Refused, Rules, name_to_write
-from app.pipeline.context import Context
 from app.roles import Actor, Role
 from app.store import label_names, outbox, repositories
 from app.store.outbox import Intent

@@ -6,10 +6,10 @@ Each carrier looks before it writes, so it can be run again after a write whose 
 from typing import Any, TypeAlias
 
 from app.config import Switch
+from app.context import Context
 from app.github.writes import ThreadNow
 from app.pipeline.bot import deciding
 from app.pipeline.bot.write_rules import Target
-from app.pipeline.context import Context
 from app.store.outbox import Action
 
 Result: TypeAlias = dict[str, Any]

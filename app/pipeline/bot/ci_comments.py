@@ -5,9 +5,9 @@ from sqlalchemy import Connection, func, select
 from app.actions import comment
 from app.actions.facts import Checks
 from app.actions.markdown import counted, listed
+from app.context import Context
 from app.pipeline.bot import flake_facts
 from app.pipeline.bot.write_rules import Target
-from app.pipeline.context import Context
 from app.store import bot_comments, outbox, summaries
 from app.store.outbox import Intent
 from app.store.repositories import Repository

@@ -6,11 +6,11 @@ from sqlalchemy import Connection
 
 from app.actions import commands
 from app.actions.commands import Command
+from app.context import Context
 from app.events import Commented
 from app.github import writes
 from app.pipeline.bot import composing, deciding, errand_running
 from app.pipeline.bot.write_rules import Refused, Target, name_to_write
-from app.pipeline.context import Context
 from app.pipeline.identity import credentials
 from app.store import corrections, errands, label_names, outbox, repositories, summaries
 from app.store.corrections import Correction

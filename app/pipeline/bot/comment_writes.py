@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from app.actions import comment as wording
 from app.actions.facts import Facts
+from app.context import Context
 from app.github.writes import OwnComment, Writer
 from app.pipeline.bot import ci_comments, composing
 from app.pipeline.bot.carrying import Result, Skip, check_mode, check_thread, fresh_target, skip_if
 from app.pipeline.bot.write_rules import Target
-from app.pipeline.context import Context
 from app.store import bot_comments
 from app.store.bot_comments import BotComment
 from app.store.outbox import Action

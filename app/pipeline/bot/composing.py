@@ -6,12 +6,12 @@ from sqlalchemy import Connection
 
 from app.actions import comment
 from app.actions.facts import Explanation, Facts, LabelReason, Related
+from app.context import Context
 from app.evidence import timings
 from app.evidence.timings import Timing
 from app.lifecycle.people import is_bot
 from app.pipeline.bot import flake_facts
 from app.pipeline.bot.write_rules import Target, name_to_write
-from app.pipeline.context import Context
 from app.pipeline.threads import vouching
 from app.store import corrections, summaries
 from app.store.corrections import Correction

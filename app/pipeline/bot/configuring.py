@@ -8,14 +8,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.actions import config_changes, config_file
-from app.actions.config_changes import Change
-from app.actions.config_file import BadConfig
-from app.config import RepoConfig
+from app.config import RepoConfig, config_changes, config_file
+from app.config.config_changes import Change
+from app.config.config_file import BadConfig
+from app.context import Context
 from app.github import errors
 from app.pipeline.bot import errand_running
 from app.pipeline.bot.write_rules import Refused
-from app.pipeline.context import Context
 from app.pipeline.identity import credentials
 from app.pipeline.identity.credentials import Access
 from app.roles import Actor, Role

@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from app.context import Context
 from app.pipeline import refresh
 from app.pipeline.bot import undoing
 from app.pipeline.bot.write_rules import Refused, Target
 from app.pipeline.candidates import ranking
-from app.pipeline.context import Context
 from app.store import corrections, outbox, repositories
 from app.store.corrections import Correction
 from app.store.outbox import Intent

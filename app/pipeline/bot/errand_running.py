@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Callable
 
+from app.context import Context
 from app.github import errors
-from app.pipeline.context import Context
 from app.store import errands
 from app.store.errands import Errand, Kind
 from app.store.repositories import Directory, Repository

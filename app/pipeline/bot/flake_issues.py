@@ -8,11 +8,11 @@ from sqlalchemy import Connection
 from app import times
 from app.actions import comment
 from app.actions.markdown import counted
+from app.context import Context
 from app.github.writes import Writer
 from app.pipeline.bot import errand_running, flake_facts
 from app.pipeline.bot.carrying import Result, Skip
 from app.pipeline.bot.write_rules import Rules, name_to_write
-from app.pipeline.context import Context
 from app.store import configs, errands, outbox, repositories
 from app.store.errands import Errand
 from app.store.outbox import Action, Intent

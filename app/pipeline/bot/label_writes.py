@@ -7,12 +7,12 @@ from sqlalchemy import Connection
 
 from app.actions import labels
 from app.actions.labels import LabelEvent
+from app.context import Context
 from app.events import Labeled, Repo, Trust
 from app.github.writes import Writer
 from app.pipeline import intake
 from app.pipeline.bot.carrying import Result, Skip, check_mode, check_thread, fresh_target, skip_if
 from app.pipeline.bot.write_rules import Target, name_to_write
-from app.pipeline.context import Context
 from app.pipeline.threads import vouching
 from app.store import corrections, label_names, outbox
 from app.store.corrections import Correction

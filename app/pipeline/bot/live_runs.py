@@ -2,9 +2,9 @@
 
 import uuid
 
+from app.context import Context
 from app.flakes.runs import Run
 from app.pipeline.bot import ci_comments, errand_running, flake_issues
-from app.pipeline.context import Context
 from app.store import errands
 from app.store.errands import Errand
 from app.store.repositories import Repository

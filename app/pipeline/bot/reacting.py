@@ -7,10 +7,10 @@ from sqlalchemy import Connection
 from app.actions import comment
 from app.actions.facts import Facts
 from app.actions.markdown import counted, listed
+from app.context import Context
 from app.lifecycle.people import same_person
 from app.pipeline.bot import composing
 from app.pipeline.bot.write_rules import Target
-from app.pipeline.context import Context
 from app.pipeline.threads import vouching
 from app.store import bot_comments, label_names, outbox
 from app.store.bot_comments import BotComment

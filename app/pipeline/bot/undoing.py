@@ -2,9 +2,9 @@
 
 from sqlalchemy import Connection
 
+from app.context import Context
 from app.pipeline import refresh
 from app.pipeline.bot.write_rules import Refused
-from app.pipeline.context import Context
 from app.store import bot_comments, corrections, outbox, repositories, summaries
 from app.store.corrections import Correction
 from app.store.outbox import REVERSES, Action, Intent

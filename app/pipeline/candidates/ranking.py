@@ -7,12 +7,12 @@ from typing import Any
 from sqlalchemy import Connection, RowMapping, func, select, update
 
 from app import times
+from app.context import Context
 from app.duplicates.index import RELATED, Candidate
 from app.duplicates.mentions import mentioned_numbers
 from app.pipeline import precedence, refresh, upgrades
 from app.pipeline.candidates import embedding
 from app.pipeline.candidates.indexes import STORED, Copy, Indexes, issue_of
-from app.pipeline.context import Context
 from app.store import candidate_links, dirty, repositories, summaries
 from app.store.repositories import Directory
 from app.store.tables import decisions

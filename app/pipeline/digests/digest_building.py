@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
+from app.context import Context
 from app.digest import rendering, weeks, wording
 from app.digest.content import Digest, Item, Movement, Pointer
 from app.digest.weeks import Week
 from app.flakes.dossiers import Thread
 from app.lifecycle.surroundings import Finding
-from app.pipeline.context import Context
 from app.pipeline.digests import digest_issues
 from app.pipeline.digests.digest_issues import Issue
 from app.store import configs, digests, dossiers

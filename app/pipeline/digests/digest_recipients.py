@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection
 
-from app.pipeline.context import Context
+from app.context import Context
 from app.roles import Actor
 from app.store import configs, confirmed_recipients, digests, repositories, stored_settings
 from app.store.repositories import Directory, Repository

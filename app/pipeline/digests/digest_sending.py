@@ -11,11 +11,11 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from app import times
+from app.context import Context
 from app.digest import message, smtp, weeks, wording
 from app.digest.content import Digest
 from app.digest.weeks import Week
 from app.pipeline import catching_up
-from app.pipeline.context import Context
 from app.pipeline.digests import digest_building
 from app.pipeline.digests.digest_recipients import hold, recipients, unsubscribe_link
 from app.settings import Settings

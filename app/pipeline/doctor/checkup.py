@@ -7,12 +7,12 @@ from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
 
 from app import times
+from app.context import Context
 from app.digest import smtp
 from app.duplicates import embeddings
 from app.labels import model
 from app.mail_servers import ServerError
 from app.pipeline.candidates import ranking
-from app.pipeline.context import Context
 from app.pipeline.digests import digest_recipients
 from app.pipeline.doctor import connection_to_github
 from app.pipeline.doctor.findings import Finding

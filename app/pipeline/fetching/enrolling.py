@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable
 
+from app.context import Context
 from app.github import errors
 from app.github.client import Client
-from app.pipeline.context import Context
 from app.pipeline.fetching import installing, runner
 from app.pipeline.fetching.visits import ask_about
 from app.pipeline.identity import credentials

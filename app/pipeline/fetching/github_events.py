@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import AliasPath, Field, ValidationError
 
+from app.context import Context
 from app.events import RepoSeen, Trust
-from app.pipeline.context import Context
 from app.pipeline.fetching import closers
 from app.pipeline.identity import credentials
 from app.sources.github_objects import Repository

@@ -7,10 +7,10 @@ from typing import Any
 from sqlalchemy import select
 
 from app import times
+from app.context import Context
 from app.github import errors
 from app.github.auth import App
 from app.github.client import PAGE_SIZE
-from app.pipeline.context import Context
 from app.pipeline.fetching.visits import AT_ONCE
 from app.store.github_tasks import Task
 from app.store.tables.operations import deliveries

@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any
 
 from app import times
+from app.context import Context
 from app.events import Event, Trust
 from app.github import errors
 from app.github.client import PAGE_SIZE
-from app.pipeline.context import Context
 from app.pipeline.fetching import audits, closers, listings, workflow_runs
 from app.pipeline.fetching.visits import AT_ONCE, Visit
 from app.pipeline.identity import credentials

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
+from app.context import Context
 from app.events import Event, Repo, RepoSeen, Trust
 from app.github import errors
 from app.github.client import Client
 from app.pipeline import intake
-from app.pipeline.context import Context
 from app.sources import github_objects
 from app.store import stored_settings
 from app.store.github_tasks import Task

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from app import times
+from app.context import Context
 from app.github import errors, manifest
 from app.github.client import Client, segment
-from app.pipeline.context import Context
 from app.pipeline.identity import credentials, sealing
 from app.pipeline.identity.credentials import AppCredentials
 from app.store import github_tasks, stored_settings

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 from pydantic import SecretStr
 
 from app import logs
+from app.context import Context
 from app.github.auth import App, Token
 from app.github.client import Client
-from app.pipeline.context import Context
 from app.pipeline.identity import sealing
 from app.store import installations, stored_settings
 from app.store.repositories import Repository

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from app.pipeline.context import Context
+from app.context import Context
 
 KEY_FILE = "secret.key"
 

@@ -16,10 +16,10 @@ from datetime import timedelta
 from cryptography.fernet import Fernet
 
 from app import times
+from app.context import Context
 from app.github import errors, users
 from app.github.auth import Token
 from app.github.client import Client
-from app.pipeline.context import Context
 from app.pipeline.identity import credentials, rights
 from app.pipeline.identity.rights import Viewer
 from app.roles import Role

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from app.context import Context
 from app.events import Event
 from app.flakes.runs import Run
 from app.pipeline import intake
 from app.pipeline.catching_up import Stages, catch_up, unshown
-from app.pipeline.context import Context
 from app.pipeline.register import ci_results
 from app.sources import files
 from app.sources.outcomes import Failed, Outcome, Results, Skipped

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from app.context import Context
 from app.lists import months, ponymail
 from app.lists.months import Month
 from app.pipeline.catching_up import Stages, catch_up, unshown
-from app.pipeline.context import Context
 from app.pipeline.imports.importing import Tally, store_outcomes
 from app.sources.mail.mbox import read_mbox
 from app.sources.outcomes import Failed

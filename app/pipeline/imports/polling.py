@@ -12,9 +12,9 @@ from datetime import date, timedelta
 from itertools import islice
 
 from app import mail_servers, times
+from app.context import Context
 from app.events import Trust
 from app.lists import imap, ponymail
-from app.pipeline.context import Context
 from app.pipeline.imports.importing import store_outcomes
 from app.redaction import redact
 from app.sources import limits

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from app.context import Context
 from app.pipeline import catching_up
 from app.pipeline.catching_up import Stages
-from app.pipeline.context import Context
 from app.pipeline.imports.importing import Tally
 from app.sources import streams
 from app.sources.limits import Expansion, Unreadable

@@ -11,8 +11,8 @@ from typing import Any
 
 from sqlalchemy import RowMapping
 
+from app.context import Context
 from app.events import Event, Repo, RepoSeen, Trust
-from app.pipeline.context import Context
 from app.pipeline.imports import importing
 from app.redaction import redact
 from app.sources import files

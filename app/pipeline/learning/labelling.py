@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from app.context import Context
 from app.labels.model import Cutoffs, Subject, Verdict
 from app.lifecycle.history import History
 from app.lifecycle.people import is_bot
-from app.pipeline.context import Context
 from app.pipeline.learning import label_decisions
 from app.pipeline.learning.label_decisions import Decisions
 from app.pipeline.threads.readings import Reading

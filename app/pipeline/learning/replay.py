@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, RowMapping, select
 
+from app.context import Context
 from app.duplicates.documents import describe
 from app.duplicates.index import Candidate
 from app.duplicates.mentions import mentioned_numbers
@@ -15,7 +16,6 @@ from app.pipeline.bot.composing import NOTABLE_RATIO
 from app.pipeline.candidates import embedding, ranking
 from app.pipeline.candidates.indexes import STORED, issue_of
 from app.pipeline.candidates.issue_index import Issue, IssueIndex
-from app.pipeline.context import Context
 from app.pipeline.learning import filed, replay_report, training, truth
 from app.pipeline.learning.filed import Filed
 from app.pipeline.learning.replay_report import Case

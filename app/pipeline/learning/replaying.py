@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Callable, Iterator
 
+from app.context import Context
 from app.pipeline import precedence
-from app.pipeline.context import Context
 from app.pipeline.learning.replay import Replay
 from app.store import replays, repositories
 from app.store.repositories import Directory, Repository

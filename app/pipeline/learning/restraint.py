@@ -7,9 +7,9 @@ from datetime import timedelta
 from sqlalchemy import Connection, exists, select
 
 from app import times
+from app.context import Context
 from app.events import Labeled, Trust
 from app.lifecycle.fold import fold
-from app.pipeline.context import Context
 from app.pipeline.learning import label_decisions
 from app.store import configs, corrections, event_log, label_names, repositories, suggest_only
 from app.store.database import chunks

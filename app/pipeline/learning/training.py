@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, select
 
+from app.context import Context
 from app.labels.model import shipped
-from app.pipeline.context import Context
 from app.pipeline.learning import filed, truth
 from app.pipeline.learning.filed import Filed
 from app.roles import Actor, Role

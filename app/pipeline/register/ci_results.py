@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from app import times
+from app.context import Context
 from app.events import Repo, RepoSeen
 from app.evidence.diagnosis import Diagnosis
 from app.flakes import counts, runs
 from app.flakes.runs import BadRun, Run
 from app.lifecycle.commits import is_default_branch
-from app.pipeline.context import Context
 from app.sources.junit import Report
 from app.store import ci_roll_up, flake_notes, repositories
 from app.store.ci_runs import Build, Failure

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from app import times
+from app.context import Context
 from app.flakes.notes import key_of, parsed
-from app.pipeline.context import Context
 from app.pipeline.register import flake_links
 from app.store import corrections, dossiers, flake_notes, repositories
 from app.store.corrections import Correction

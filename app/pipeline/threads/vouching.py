@@ -5,12 +5,12 @@ from dataclasses import replace
 from sqlalchemy import Connection, select
 
 from app.actions.facts import Issue
+from app.context import Context
 from app.events import Trust
 from app.lifecycle.fold import fold
 from app.lifecycle.history import History
 from app.pipeline import refresh
 from app.pipeline.bot.write_rules import Target
-from app.pipeline.context import Context
 from app.pipeline.learning import labelling
 from app.store import event_log, summaries
 from app.store.repositories import Directory, Repository

@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import AfterValidator
 from sqlalchemy import Connection
 
-from app.pipeline.context import Context
+from app.context import Context
 from app.pipeline.identity.withholding import withhold
 from app.store.repositories import Directory, Repository
 from app.text import one_line

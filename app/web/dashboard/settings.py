@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
-from app.config import Label
+from app.config import Label, config_form
 from app.events import MAX_NUMBER
 from app.labels.model import UnreadableModel
 from app.pipeline.bot import configuring
@@ -16,7 +16,7 @@ from app.pipeline.digests import digest_recipients
 from app.pipeline.learning import label_settings, training
 from app.store import configs, suggest_only
 from app.store.repositories import Repository
-from app.views import bot, config_form, labels
+from app.views import bot, labels
 from app.web.access import AdminRepo, Reading, TriageRepo
 from app.web.dashboard.rendering import REPO, Line, Visit, refuse
 

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.actions import config_changes, config_file
-from app.actions.config_file import BadConfig
-from app.config import Ignore, RepoConfig
+from app.config import Ignore, RepoConfig, config_changes, config_file
+from app.config.config_file import BadConfig
 
 FILE = """\
 mode: live

@@ -7,8 +7,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from app.actions import config_changes
-from app.config import RepoConfig
+from app.config import RepoConfig, config_changes
 from app.text import clean, shorten
 
 PATH = ".github/triagebox.yml"

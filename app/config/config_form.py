@@ -6,9 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from app.actions import config_changes
-from app.actions.config_changes import DEFAULTS, Change
-from app.config import RepoConfig
+from app.config import RepoConfig, config_changes
+from app.config.config_changes import DEFAULTS, Change
 
 _SHOWN = "shown"
 """The hidden field with the settings that the page showed, by which an edit is told from an old value."""
