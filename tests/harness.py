@@ -24,7 +24,8 @@ from app.pipeline.imports import importing
 from app.sources import webhooks
 from app.store import deliveries
 from app.store.tables import metadata
-from app.views import thread, threads
+from app.threads import queries as threads
+from app.views import thread
 
 ROOT = Path(__file__).resolve().parents[1]
 SECRET = "example-webhook-secret"

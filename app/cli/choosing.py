@@ -19,7 +19,7 @@ RepoOption = Annotated[str | None, typer.Option("--repo", metavar="OWNER/NAME", 
 
 def chosen(context: "Context", name: str | None) -> list["Repository"]:
     """The repository called `name`, or else every one that has threads."""
-    from app.views import threads
+    from app.threads import queries as threads
 
     if name is not None:
         return [session.find_repository(context, name)]

@@ -38,7 +38,7 @@ def digest(
 ) -> None:
     """Show, write or send a week's flaky-test digest."""
     from app.digest import rendering
-    from app.views import threads
+    from app.threads import queries as threads
 
     if to is not None and not send:
         fail("--to goes with --send")

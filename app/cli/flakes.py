@@ -12,7 +12,7 @@ from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from app.views.threads import Json
+    from app.threads.queries import Json
 
 
 def flakes(

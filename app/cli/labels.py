@@ -39,8 +39,8 @@ def labels(
     """Show or change which of the tracker's labels mean ours, and the cut-offs."""
     from app.pipeline.learning import label_settings
     from app.store import suggest_only
+    from app.threads.queries import LABELS
     from app.views import labels as view
-    from app.views.threads import LABELS
 
     fields: dict[str, object] = dict.fromkeys(("apply", "suggest") if default_cutoffs else ())
     fields |= {

@@ -30,7 +30,7 @@ def list_(
     """List issues and pull requests, one a line."""
     from app.cli.display import threads as terminal
     from app.store.repositories import Directory
-    from app.views import threads
+    from app.threads import queries as threads
 
     with session.caught_up() as context, context.store.read() as connection:
         repository = Directory(connection).find(repo) if repo else None
@@ -79,7 +79,7 @@ def _rank_if_owed(context: "Context", name: "ThreadName") -> None:
     """An import that was stopped may not have come to this issue's duplicates."""
     from app.store import documents
     from app.store.repositories import Directory
-    from app.views import threads
+    from app.threads import queries as threads
 
     with context.store.read() as connection:
         row = threads.locate(connection, Directory(connection), name)

@@ -18,7 +18,7 @@ from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
 def rebuild(json: JsonFlag = False) -> None:
     """Recompute every conclusion from the stored events. Nothing is written to GitHub."""
     from app.pipeline import catching_up
-    from app.views import threads
+    from app.threads import queries as threads
 
     with session.opened(create=False) as context:
         with session.progress() as stages:

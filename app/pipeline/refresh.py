@@ -10,14 +10,15 @@ from app.context import Context
 from app.duplicates.documents import describe
 from app.pipeline.learning import labelling
 from app.pipeline.register import noting
-from app.pipeline.threads import concluding
-from app.pipeline.threads.readings import Reading, read_thread
-from app.store import corrections, dirty, documents, event_log, repositories, summaries
+from app.store import dirty, documents, event_log, repositories
 from app.store.database import chunks
-from app.store.out_of_sight import is_out_of_sight
 from app.store.repositories import Directory, Repository
 from app.store.tables.core import threads
 from app.store.tables.decisions import thread_labels
+from app.threads import corrections, summaries
+from app.threads import update as thread_update
+from app.threads.out_of_sight import is_out_of_sight
+from app.threads.parsing import Reading, read_thread
 
 BATCH = 500
 
@@ -117,7 +118,7 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
             return
         claimed = dirty.claim(connection, marks)
         batch = {thread_id: reading for thread_id, reading in batch.items() if thread_id in claimed}
-        concluding.write(connection, Directory(connection), repository, batch)
+        thread_update.write(connection, Directory(connection), repository, batch)
         noting.write(connection, repository_id, batch, notes)
         summaries.replace_rows(
             connection, thread_labels, batch, [row for row in labels if row["thread_id"] in batch]

@@ -6,12 +6,12 @@ from typing import TypeAlias
 
 from sqlalchemy import Connection, RowMapping, delete, select
 
-from app.store import summaries
 from app.store.database import chunks
 from app.store.repositories import Directory
 from app.store.tables import decisions
 from app.store.tables.core import threads
 from app.store.tables.decisions import corrections, links
+from app.threads import summaries
 
 STAGE = "duplicates"
 

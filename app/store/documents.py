@@ -5,10 +5,11 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
-from app.store import candidate_links, summaries
+from app.store import candidate_links
 from app.store.database import chunks
 from app.store.tables.core import repositories
 from app.store.tables.decisions import documents
+from app.threads import summaries
 
 _RERANKED_AT_LEAST = 200
 _RERANKED_PER_CHANGE = 20

@@ -9,10 +9,10 @@ from sqlalchemy import Connection, func, select
 from app.flakes.decisions import Decisions
 from app.flakes.dossiers import Change, Dossier, Thread, gather
 from app.store import ci_queries, flake_notes
-from app.store.corrections import Correction
 from app.store.database import chunks
 from app.store.tables.decisions import corrections, summaries
 from app.store.tables.flakes import ci_builds
+from app.threads.corrections import Correction
 from app.times import Time
 
 MERGE, SPLIT, DISMISS, SNOOZE, DROP = KINDS = (

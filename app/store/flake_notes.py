@@ -14,9 +14,9 @@ from app.evidence.changes import Action
 from app.flakes.dossiers import Change, Thread
 from app.flakes.notes import Note, Notes, key_of
 from app.store.database import chunks, upsert
-from app.store.summaries import replace_rows
 from app.store.tables.decisions import summaries
 from app.store.tables.flakes import issue_changes, register_stamps, test_notes, thread_evidence
+from app.threads.summaries import replace_rows
 
 _NOTE = [field.name for field in fields(Note)]
 _THREADS = select(

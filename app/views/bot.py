@@ -14,7 +14,7 @@ from app.store.repositories import Repository
 from app.store.tables.actions import actions, errands
 from app.store.tables.core import threads
 from app.store.tables.decisions import summaries
-from app.views.threads import Json
+from app.threads.queries import Json
 
 STATUSES = ("shadow", "pending", "done", "skipped", "failed", "undone")
 

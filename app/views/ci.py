@@ -14,10 +14,10 @@ from app.store import ci_queries, dossiers
 from app.store.database import chunks
 from app.store.repositories import Repository
 from app.store.tables.flakes import ci_builds, ci_failures, ci_tests, ci_uploads
+from app.threads.queries import Json
 from app.times import Time
 from app.views import flake_entries, register
 from app.views.register import Entry
-from app.views.threads import Json
 
 VERDICTS = ("new", "new-error", "known-flake")
 

@@ -12,9 +12,9 @@ from app.store import flake_notes
 from app.store.repositories import Repository
 from app.store.tables.decisions import summaries
 from app.store.tables.flakes import thread_evidence
+from app.threads.queries import Json
 from app.times import Time
 from app.views import flake_entries, register
-from app.views.threads import Json
 
 BUILD_KINDS = tuple(str(kind) for kind in Kind if kind.breaks_build)
 

@@ -17,9 +17,9 @@ from app.flakes.status import Step, seen_at
 from app.names import web_url
 from app.store import ci_queries
 from app.store.repositories import Repository
+from app.threads.queries import Json
 from app.times import Time
 from app.views.register import Entry, moment
-from app.views.threads import Json
 
 WEEKS = 12
 _ANCHORS = {"comment": "issuecomment-", "review-comment": "discussion_r", "review": "pullrequestreview-"}

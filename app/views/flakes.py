@@ -17,10 +17,10 @@ from app.flakes.status import STATUSES, TROUBLESOME
 from app.store import ci_queries, dossiers, flake_notes
 from app.store.database import chunks
 from app.store.repositories import Repository
+from app.threads.queries import Json
 from app.times import Time
 from app.views import flake_entries, register
 from app.views.register import Entry
-from app.views.threads import Json
 
 
 @dataclass(frozen=True)

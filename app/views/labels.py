@@ -6,9 +6,10 @@ from sqlalchemy import Connection
 
 from app.labels import mapping
 from app.labels.model import LABELS, shipped
-from app.store import configs, label_names, models, suggest_only, summaries
+from app.store import configs, label_names, models, suggest_only
 from app.store.repositories import Repository
-from app.views.threads import Json
+from app.threads import summaries
+from app.threads.queries import Json
 
 
 def overview(connection: Connection, repository: Repository) -> Json:

@@ -10,7 +10,7 @@ from sqlalchemy import Column, ColumnElement, Connection, func, select
 from app import times
 from app.store.tables.core import dirty_threads
 from app.store.tables.decisions import summaries, thread_labels
-from app.views.threads import LABELS
+from app.threads.queries import LABELS
 
 WEEKS = 12
 _CLOSES_SAMPLED = 2_000

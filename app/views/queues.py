@@ -8,11 +8,12 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, Select, case, func
 from app.lifecycle.fold import fold
 from app.store import event_log
 from app.store.repositories import Directory, Repository
-from app.store.summaries import rows_of
 from app.store.tables.decisions import corrections, links, summaries, thread_labels
+from app.threads import queries as threads
+from app.threads.queries import Json
+from app.threads.summaries import rows_of
 from app.times import Time
-from app.views import flakes, register, story, threads
-from app.views.threads import Json
+from app.views import flakes, register, story
 
 PAGE_SIZE = 20
 COUNTED = 999

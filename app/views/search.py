@@ -10,13 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from sqlalchemy import ColumnElement, Connection, RowMapping, Select, false, func, select
 
 from app.config import Label
-from app.store import search, search_words
 from app.store.repositories import Directory, Repository
-from app.store.summaries import all_in
 from app.store.tables.decisions import summaries, thread_labels
 from app.text import one_line
-from app.views import threads
-from app.views.threads import Json
+from app.threads import queries as threads
+from app.threads import search_index, search_words
+from app.threads.queries import Json
+from app.threads.summaries import all_in
 
 PAGE_SIZE = 50
 RANKED = 2_000
@@ -130,7 +130,7 @@ def _ordered(connection: Connection, repository: Repository, asked: Search) -> S
     if asked.order != "relevance":
         conditions = _conditions(repository, asked) + _text_conditions(connection, asked)
         return select(summaries).where(*conditions).order_by(*_ORDERS[asked.order], summaries.c.thread_id)
-    _, relevance = search.matches(connection, asked.terms)
+    _, relevance = search_index.matches(connection, asked.terms)
     matching = _matching(connection, repository, asked)
     newest = matching.order_by(matching.selected_columns.thread_id.desc()).limit(RANKED)
     ranked = newest.add_columns(relevance.label("relevance")).subquery()
@@ -148,7 +148,7 @@ def _matching(connection: Connection, repository: Repository, asked: Search) -> 
         if asked.author or asked.outcome:
             conditions.append(all_in(repository.id))
         return select(summaries.c.thread_id).where(*conditions, *_text_conditions(connection, asked))
-    found, _ = search.matches(connection, asked.terms)
+    found, _ = search_index.matches(connection, asked.terms)
     own = summaries.c.thread_id == found.selected_columns.thread_id
     return found.where(select(summaries.c.thread_id).where(own, *conditions).exists())
 
@@ -158,9 +158,9 @@ def _text_conditions(connection: Connection, asked: Search) -> list[ColumnElemen
     if not terms:
         return [false()] if asked.q else []
     if any(not term.excluded for term in terms):
-        return [summaries.c.thread_id.in_(search.matches(connection, terms)[0])]
+        return [summaries.c.thread_id.in_(search_index.matches(connection, terms)[0])]
     unwanted = [search_words.Term(term.words, prefix=term.prefix) for term in terms]
-    return [summaries.c.thread_id.not_in(search.matches(connection, [term])[0]) for term in unwanted]
+    return [summaries.c.thread_id.not_in(search_index.matches(connection, [term])[0]) for term in unwanted]
 
 
 def _conditions(repository: Repository, asked: Search) -> list[ColumnElement[bool]]:

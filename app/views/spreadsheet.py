@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable, Iterator
 
 from app.store.database import chunks
+from app.threads.queries import Json
 from app.views import wording
-from app.views.threads import Json
 
 _PLAIN = ("repo", "number", "key", "kind", "title", "author", "state", "opened_at", "closed_at", "outcome")
 COLUMNS = (*_PLAIN, "closed_via", "labels", "tracker_labels", "comments", "url")

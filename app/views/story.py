@@ -10,12 +10,13 @@ from app.evidence import prose, timings
 from app.evidence.diagnosis import diagnose
 from app.flakes.notes import key_of
 from app.lifecycle.fold import fold
-from app.store import corrections, dossiers, event_log
+from app.store import dossiers, event_log
 from app.store.repositories import Repository
 from app.store.tables.decisions import summaries
 from app.text import shorten
+from app.threads import corrections
+from app.threads.queries import Json
 from app.views import wording
-from app.views.threads import Json
 
 _TEXTS_SEARCHED = 6
 _PREVIEW_CHARACTERS = 420

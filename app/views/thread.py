@@ -10,12 +10,14 @@ from app.evidence import prose, timings
 from app.lifecycle.fold import fold
 from app.lifecycle.history import Comment, Entry, History
 from app.names import ThreadName
-from app.store import event_log, summaries
-from app.store.out_of_sight import is_out_of_sight
+from app.store import event_log
 from app.store.repositories import Directory, Repository
 from app.store.tables import decisions
-from app.views import flakes, threads
-from app.views.threads import Json
+from app.threads import queries as threads
+from app.threads import summaries
+from app.threads.out_of_sight import is_out_of_sight
+from app.threads.queries import Json
+from app.views import flakes
 
 LINK_ORDER = (
     "duplicate",

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from app import times
 from app.text import shorten
-from app.views.threads import Json
+from app.threads.queries import Json
 
 _VERBS = {
     "edited": "edited a comment",

@@ -8,8 +8,9 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from app.names import parse_thread
 from app.pipeline.identity.withholding import withhold
 from app.store.repositories import Directory
-from app.views import thread, threads
-from app.views.threads import Json
+from app.threads import queries as threads
+from app.threads.queries import Json
+from app.views import thread
 from app.web import api_models, pages
 from app.web.access import Reading, ReadRepo, Viewer
 from app.web.completeness import WholeRepo, require_whole

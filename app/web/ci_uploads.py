@@ -22,7 +22,7 @@ from app.sources.json_fields import repo_name
 from app.sources.junit import MAX_BYTES
 from app.sources.limits import no_temporary_copy
 from app.text import clean, shorten
-from app.views.threads import Json
+from app.threads.queries import Json
 from app.web.access import require_uploader
 
 MAX_FILES = 5000

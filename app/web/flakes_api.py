@@ -8,8 +8,8 @@ from fastapi.responses import PlainTextResponse
 from app import times
 from app.flakes.quarantine import Format
 from app.flakes.status import Status
+from app.threads.queries import Json
 from app.views import ci, flakes
-from app.views.threads import Json
 from app.web.access import Reading
 from app.web.completeness import WholeRepo
 

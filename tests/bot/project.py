@@ -11,8 +11,9 @@ from app.flakes.runs import Run
 from app.pipeline.bot import deciding
 from app.pipeline.register import ci_results
 from app.sources import junit
-from app.store import pacing, summaries
+from app.store import pacing
 from app.store.repositories import Directory
+from app.threads import summaries
 from app.views import bot
 from app.web.application import create_app
 from tests.examples import MAINTAINER

@@ -4,9 +4,10 @@ from app.config import RepoConfig
 from app.events import Labeled
 from app.names import parse_thread
 from app.pipeline import catching_up
-from app.store import configs, corrections
+from app.store import configs
 from app.store.repositories import Directory
-from app.views import threads
+from app.threads import corrections
+from app.threads import queries as threads
 from tests.examples import ADMIN, DAY, MAINTAINER, NAME, REPO, at, opened
 
 BOT = "example-triagebox[bot]"

@@ -11,11 +11,12 @@ from app.config import RepoConfig
 from app.pipeline import catching_up
 from app.pipeline.imports import restoring
 from app.pipeline.purge import erase_rows
-from app.store import configs, corrections, export
-from app.store.corrections import Correction
+from app.store import configs, export
 from app.store.database import StoreError
 from app.store.tables.base import of_kind
 from app.store.tables.core import threads
+from app.threads import corrections
+from app.threads.corrections import Correction
 from tests.examples import ADMIN, MAINTAINER, NAME, at, issue_json, opened, payload
 from tests.harness import Box, json_lines, run
 

@@ -1,9 +1,9 @@
 from app.events import Repo
 from app.pipeline import forgetting
-from app.store import corrections
-from app.store.corrections import Correction
 from app.store.repositories import Directory
 from app.store.tables.core import threads
+from app.threads import corrections
+from app.threads.corrections import Correction
 from tests.examples import (
     NAME,
     at,

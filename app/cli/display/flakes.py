@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 
 from app.cli.output import printable
+from app.threads.queries import Json
 from app.views import wording
-from app.views.threads import Json
 
 _NAMED_ISSUES = 3
 

@@ -9,8 +9,8 @@ from rich.text import Text
 
 from app.cli.output import printable
 from app.text import shorten
+from app.threads.queries import Json
 from app.views import wording
-from app.views.threads import Json
 
 _STATE_STYLES = {"open": "green", "closed": "magenta", "merged": "magenta", "unknown": "dim"}
 _PREVIEW_CHARACTERS = 300

@@ -8,13 +8,14 @@ from app.actions.markdown import counted, listed
 from app.context import Context
 from app.pipeline.bot import flake_facts
 from app.pipeline.bot.write_rules import Target
-from app.store import bot_comments, outbox, summaries
+from app.store import bot_comments, outbox
 from app.store.outbox import Intent
 from app.store.repositories import Repository
 from app.store.tables.flakes import ci_builds, ci_failures, ci_uploads
+from app.threads import summaries
+from app.threads.queries import Json
 from app.times import Time
 from app.views import ci
-from app.views.threads import Json
 
 _GREEN = "is green"
 _VERDICTS = {"known-flake": "known flake", "new-error": "new error", "new": "new failure"}

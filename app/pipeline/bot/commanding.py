@@ -12,12 +12,13 @@ from app.github import writes
 from app.pipeline.bot import composing, deciding, errand_running
 from app.pipeline.bot.write_rules import Refused, Target, name_to_write
 from app.pipeline.identity import credentials
-from app.store import corrections, errands, label_names, outbox, repositories, summaries
-from app.store.corrections import Correction
+from app.store import errands, label_names, outbox, repositories
 from app.store.errands import Errand
 from app.store.repositories import Repository
+from app.threads import corrections, summaries
+from app.threads.corrections import Correction
+from app.threads.queries import LABELS
 from app.times import Time
-from app.views.threads import LABELS
 
 _USAGE = "the commands are label X, unlabel X, duplicate #N, not-duplicate and explain"
 

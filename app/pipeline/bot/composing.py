@@ -13,11 +13,11 @@ from app.lifecycle.people import is_bot
 from app.pipeline.bot import flake_facts
 from app.pipeline.bot.write_rules import Target, name_to_write
 from app.pipeline.threads import vouching
-from app.store import corrections, summaries
-from app.store.corrections import Correction
 from app.store.tables import decisions
+from app.threads import corrections, summaries
+from app.threads.corrections import Correction
+from app.threads.queries import LABELS, Json
 from app.times import Time
-from app.views.threads import LABELS, Json
 
 NOTABLE_RATIO = 1.2
 """Two timings closer than this are not worth a table."""

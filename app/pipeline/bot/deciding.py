@@ -12,11 +12,12 @@ from app.pipeline import refresh
 from app.pipeline.bot import undoing
 from app.pipeline.bot.write_rules import Refused, Target
 from app.pipeline.candidates import ranking
-from app.store import corrections, outbox, repositories
-from app.store.corrections import Correction
+from app.store import outbox, repositories
 from app.store.outbox import Intent
 from app.store.repositories import Repository
-from app.views.threads import LABELS
+from app.threads import corrections
+from app.threads.corrections import Correction
+from app.threads.queries import LABELS
 
 OUTCOMES = ("fixed", "test-disabled", "duplicate", "not-reproducible", "not-planned")
 

@@ -9,9 +9,9 @@ from app.actions.facts import Checks, Failure, History, Issue
 from app.pipeline.bot.write_rules import Target
 from app.pipeline.threads import vouching
 from app.store.repositories import Repository
+from app.threads.queries import Json
 from app.times import Time
 from app.views import ci, flakes
-from app.views.threads import Json
 
 MAX_TESTS = 3
 

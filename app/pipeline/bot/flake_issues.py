@@ -18,9 +18,9 @@ from app.store.errands import Errand
 from app.store.outbox import Action, Intent
 from app.store.repositories import Directory, Repository
 from app.store.tables.actions import actions
+from app.threads.queries import Json
 from app.times import Time
 from app.views import ci, flakes
-from app.views.threads import Json
 
 DELAY = timedelta(minutes=5)
 """Time for a run's logs and reports to be read, and for a person to file the issue first."""

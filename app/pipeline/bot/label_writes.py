@@ -14,9 +14,10 @@ from app.pipeline import intake
 from app.pipeline.bot.carrying import Result, Skip, check_mode, check_thread, fresh_target, skip_if
 from app.pipeline.bot.write_rules import Target, name_to_write
 from app.pipeline.threads import vouching
-from app.store import corrections, label_names, outbox
-from app.store.corrections import Correction
+from app.store import label_names, outbox
 from app.store.outbox import Action
+from app.threads import corrections
+from app.threads.corrections import Correction
 
 
 def _decision(connection: Connection, target: Target, label: str) -> Correction | None:

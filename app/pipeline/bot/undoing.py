@@ -5,12 +5,13 @@ from sqlalchemy import Connection
 from app.context import Context
 from app.pipeline import refresh
 from app.pipeline.bot.write_rules import Refused
-from app.store import bot_comments, corrections, outbox, repositories, summaries
-from app.store.corrections import Correction
+from app.store import bot_comments, outbox, repositories
 from app.store.outbox import REVERSES, Action, Intent
 from app.store.repositories import Repository
 from app.store.tables.actions import actions
 from app.store.tables.decisions import thread_labels
+from app.threads import corrections, summaries
+from app.threads.corrections import Correction
 from app.times import Time
 
 

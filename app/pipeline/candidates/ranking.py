@@ -13,10 +13,11 @@ from app.duplicates.mentions import mentioned_numbers
 from app.pipeline import precedence, refresh, upgrades
 from app.pipeline.candidates import embedding
 from app.pipeline.candidates.indexes import STORED, Copy, Indexes, issue_of
-from app.store import candidate_links, dirty, repositories, summaries
+from app.store import candidate_links, dirty, repositories
 from app.store.repositories import Directory
 from app.store.tables import decisions
 from app.store.tables.decisions import documents
+from app.threads import summaries
 
 BATCH = 200
 MAX_CANDIDATES = 5

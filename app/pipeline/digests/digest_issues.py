@@ -16,12 +16,12 @@ from app.events import CommentRemoved, Deleted, Event, Snapshot
 from app.lifecycle.conclusions import Conclusions, conclude
 from app.lifecycle.history import History
 from app.lifecycle.surroundings import Other, Surroundings
-from app.pipeline.threads import neighbours, overrides
-from app.pipeline.threads.readings import read_thread
-from app.store import corrections, event_log
+from app.store import event_log
 from app.store.database import chunks
 from app.store.repositories import Directory, Repository
 from app.store.tables.decisions import summaries, thread_labels
+from app.threads import corrections, neighbours, overrides
+from app.threads.parsing import read_thread
 from app.times import Time
 
 

@@ -7,7 +7,7 @@ One that is not in the store is treated like a private one, or the difference wo
 
 from app.pipeline.identity.rights import Viewer
 from app.store.repositories import Directory, Repository
-from app.views.threads import Json
+from app.threads.queries import Json
 
 
 def withhold(thread: Json, home: Repository, directory: Directory, viewer: Viewer) -> Json:

@@ -15,8 +15,9 @@ from app.lifecycle.history import History
 from app.lifecycle.people import is_bot, same_person
 from app.pipeline.learning import label_decisions
 from app.pipeline.learning.label_decisions import Decision
-from app.store import corrections, event_log, label_names
+from app.store import event_log, label_names
 from app.store.repositories import Repository
+from app.threads import corrections
 from app.times import Time
 
 _AWAITING_TRIAGE = re.compile(

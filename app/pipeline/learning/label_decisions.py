@@ -10,10 +10,10 @@ from sqlalchemy import Connection, select
 from app.labels.model import LABELS
 from app.lifecycle.history import Entry, History
 from app.lifecycle.people import is_bot
-from app.store.corrections import Standing
 from app.store.database import chunks
 from app.store.label_names import Names
 from app.store.tables.actions import actions
+from app.threads.corrections import Standing
 from app.times import Time
 
 Written: TypeAlias = Mapping[str, Time]

@@ -12,9 +12,9 @@ from app.lifecycle.history import History
 from app.lifecycle.people import is_bot
 from app.pipeline.learning import label_decisions
 from app.pipeline.learning.label_decisions import Decisions
-from app.pipeline.threads.readings import Reading
 from app.store import configs, label_names, models, suggest_only
 from app.store.repositories import Repository
+from app.threads.parsing import Reading
 
 
 def subject_of(history: History) -> Subject:

@@ -11,12 +11,13 @@ from app.context import Context
 from app.events import Labeled, Trust
 from app.lifecycle.fold import fold
 from app.pipeline.learning import label_decisions
-from app.store import configs, corrections, event_log, label_names, repositories, suggest_only
+from app.store import configs, event_log, label_names, repositories, suggest_only
 from app.store.database import chunks
 from app.store.repositories import Directory, Repository
 from app.store.tables.actions import actions
 from app.store.tables.core import events
 from app.store.tables.decisions import summaries
+from app.threads import corrections
 
 MIN_REMOVALS = 5
 REMOVED_SHARE = 0.4

@@ -11,10 +11,11 @@ from app import times
 from app.context import Context
 from app.flakes.notes import key_of, parsed
 from app.pipeline.register import flake_links
-from app.store import corrections, dossiers, flake_notes, repositories
-from app.store.corrections import Correction
+from app.store import dossiers, flake_notes, repositories
 from app.store.repositories import Repository
 from app.text import clean
+from app.threads import corrections
+from app.threads.corrections import Correction
 from app.views import register
 
 

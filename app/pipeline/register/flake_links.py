@@ -13,9 +13,10 @@ from app.flakes.dossiers import Thread
 from app.flakes.links import Link
 from app.flakes.notes import Note, key_of
 from app.lifecycle.links import MAX_LINKS
-from app.store import dossiers, flake_notes, summaries
+from app.store import dossiers, flake_notes
 from app.store.database import chunks
 from app.store.tables.flakes import issue_changes, test_notes, thread_evidence
+from app.threads import summaries
 
 STAGE = "flakes"
 

@@ -9,10 +9,11 @@ from sqlalchemy import Connection
 from app.flakes import notes
 from app.flakes.notes import Notes
 from app.pipeline.register import flake_links
-from app.pipeline.threads.readings import Reading
-from app.store import flake_notes, summaries
+from app.store import flake_notes
 from app.store.repositories import Directory, Repository
 from app.store.tables.flakes import thread_evidence
+from app.threads import summaries
+from app.threads.parsing import Reading
 
 
 def take(

@@ -12,11 +12,12 @@ from app.lifecycle.history import History
 from app.pipeline import refresh
 from app.pipeline.bot.write_rules import Target
 from app.pipeline.learning import labelling
-from app.store import event_log, summaries
+from app.store import event_log
 from app.store.repositories import Directory, Repository
 from app.store.tables.core import events
 from app.store.tables.decisions import thread_labels
-from app.views.threads import Json
+from app.threads import summaries
+from app.threads.queries import Json
 
 
 def _has_polled_mail(connection: Connection, thread_id: int) -> bool:

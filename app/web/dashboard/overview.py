@@ -4,7 +4,8 @@ from fastapi import APIRouter, Response
 
 from app.flakes.status import TROUBLESOME
 from app.store import configs, failed_deliveries
-from app.views import bot, flakes, freshness, labels, overview, threads
+from app.threads import queries as threads
+from app.views import bot, flakes, freshness, labels, overview
 from app.web.access import Reading, ReadRepo
 from app.web.dashboard.rendering import REPO, Visit
 

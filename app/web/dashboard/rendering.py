@@ -15,9 +15,9 @@ from app.context import Context
 from app.pipeline.identity.withholding import withhold
 from app.store.repositories import Directory, Repository
 from app.text import one_line
+from app.threads.queries import Json
 from app.times import Time
 from app.views import queues
-from app.views.threads import Json
 from app.web import access
 from app.web.dashboard.templating import environment, home
 

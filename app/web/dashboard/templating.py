@@ -12,7 +12,8 @@ from markupsafe import Markup
 
 from app.config import Weekday
 from app.store.repositories import Repository
-from app.views import charts, markdown, queues, search, threads, wording
+from app.threads import queries as threads
+from app.views import charts, markdown, queues, search, wording
 
 _JOINTS = re.compile(r"(?<=[./:_#])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z])")
 """Where a long name may be broken."""

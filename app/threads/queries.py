@@ -10,8 +10,8 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, exists, func, sele
 from app.lifecycle.details import split_label_run
 from app.names import ThreadName, web_url
 from app.store.repositories import Directory, Repository
-from app.store.summaries import rows_of, tracker_label_counts
 from app.store.tables.decisions import summaries, thread_labels
+from app.threads.summaries import rows_of, tracker_label_counts
 
 Json: TypeAlias = dict[str, Any]
 

@@ -7,7 +7,7 @@ from app.lifecycle.conclusions import Conclusions
 from app.lifecycle.history import History
 from app.lifecycle.remarks import Localise
 from app.lifecycle.surroundings import Finding
-from app.store.corrections import Correction, Standing, reason_digest
+from app.threads.corrections import Correction, Standing, reason_digest
 
 
 def subject_of(ref: Ref) -> str:

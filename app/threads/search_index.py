@@ -24,8 +24,8 @@ from sqlalchemy import (
 )
 
 from app.store.database import chunks
-from app.store.search_words import Term, indexed
 from app.store.tables.core import dirty_threads, threads
+from app.threads.search_words import Term, indexed
 
 MAX_DESCRIPTION = 20_000
 MAX_COMMENT = 4_000

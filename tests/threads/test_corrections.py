@@ -1,7 +1,7 @@
 from app.pipeline import catching_up
-from app.store import corrections
-from app.store.corrections import Correction
 from app.store.tables.core import threads
+from app.threads import corrections
+from app.threads.corrections import Correction
 from tests.examples import MAINTAINER, NAME, at, closed, comment, opened
 
 

@@ -12,9 +12,9 @@ from app.lifecycle.keywords import Role
 from app.lifecycle.links import MAX_LINKS
 from app.lifecycle.surroundings import Other, Surroundings
 from app.names import slug
-from app.pipeline.threads.readings import Reading
-from app.store import summaries
 from app.store.repositories import Directory, Repository
+from app.threads import summaries
+from app.threads.parsing import Reading
 
 _FACTS = [field.name for field in fields(Other) if field.name != "ref"]
 

@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 
 from app.events import Ref
 from app.lifecycle.links import canonical
-from app.store import summaries
 from app.store.repositories import Directory, Repository
+from app.threads import summaries
 
 _Key: TypeAlias = tuple[int, str]
 """A number and a repository's name. The number comes first so that in a circle the oldest is the original."""

@@ -14,12 +14,11 @@ from app.lifecycle.conclusions import Conclusions, conclude
 from app.lifecycle.history import History
 from app.lifecycle.remarks import Localise
 from app.lifecycle.surroundings import Finding, Surroundings
-from app.pipeline.threads import neighbours, overrides
-from app.pipeline.threads.groups import Groups
-from app.pipeline.threads.readings import Reading
-from app.store import search, summaries
 from app.store.repositories import Directory, Repository
 from app.store.tables import decisions
+from app.threads import neighbours, overrides, search_index, summaries
+from app.threads.groups import Groups
+from app.threads.parsing import Reading
 
 _SEEN_BY_NEIGHBOURS = ("facts", "duplicate_claim", "canonical")
 
@@ -64,13 +63,13 @@ def write(
     summaries.replace_rows(connection, decisions.summaries, batch, summary_rows)
     summaries.replace_rows(connection, decisions.mentions, batch, mention_rows)
     summaries.replace_links(connection, "lifecycle", batch, link_rows)
-    search.put(connection, {i: _searchable(r.history) if r else None for i, r in batch.items()})
+    search_index.put(connection, {i: _searchable(r.history) if r else None for i, r in batch.items()})
     after = {row["thread_id"]: row for row in summary_rows}
     _mark_neighbours(connection, repository, batch, (before, after), (old_mentions, mention_rows))
 
 
 def _searchable(history: History) -> tuple[str, str]:
-    return history.title, search.text_of(history.body, (comment.body for comment in history.comments))
+    return history.title, search_index.text_of(history.body, (comment.body for comment in history.comments))
 
 
 def _localised(history: History, localise: Localise) -> History:

@@ -13,8 +13,8 @@ from app.lifecycle.history import History
 from app.lifecycle.keywords import Role
 from app.lifecycle.remarks import Localise, Remark, remarks
 from app.lifecycle.surroundings import Other, Surroundings
-from app.store.corrections import Standing
 from app.store.repositories import Directory, Repository
+from app.threads.corrections import Standing
 
 
 @dataclass(frozen=True)
