@@ -116,7 +116,7 @@ def _is_written(text: str, diagnosis: Diagnosis) -> bool:
 
 def _with_words(result: Analysis, text: str) -> Analysis:
     """Add what the author says, taking the first line for a title."""
-    from app.labels.model import Subject, shipped
+    from app.labels.rules.model import Subject, shipped
 
     title, _, body = text.strip().partition("\n")
     if len(title) > 256 or _MARKUP.search(title):

@@ -14,8 +14,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from app.evaluation.report import Table
-from app.labels import corpus
-from app.labels.model import Subject, shipped
+from app.labels.rules import corpus
+from app.labels.rules.model import Subject, shipped
 
 ISSUES = 3_000
 

@@ -8,7 +8,7 @@ import re
 import sys
 from pathlib import Path
 
-from app.labels.corpus import ANSWERS_PATH
+from app.labels.rules.corpus import ANSWERS_PATH
 
 
 def main(folder: Path) -> None:

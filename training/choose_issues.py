@@ -14,9 +14,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from app.labels.corpus import Row, answers, key, subject, training_rows
-from app.labels.model import Verdict, shipped
-from app.labels.reading import read
+from app.labels.rules.corpus import Row, answers, key, subject, training_rows
+from app.labels.rules.model import Verdict, shipped
+from app.labels.rules.reading import read
 from app.text import shorten
 
 BATCH_SIZE = 300

@@ -16,7 +16,7 @@ def classify(
     json: JsonFlag = False,
 ) -> None:
     """Label each issue in a file with the shipped model. Nothing is stored."""
-    from app.labels.model import Subject, shipped
+    from app.labels.rules.model import Subject, shipped
     from app.sources.rows import Row, read_rows
 
     model, rows = shipped(), failures.Readable[Row](read_rows(file))

@@ -37,10 +37,9 @@ def labels(
     json: JsonFlag = False,
 ) -> None:
     """Show or change which of the tracker's labels mean ours, and the cut-offs."""
-    from app.pipeline.learning import label_settings
-    from app.store import suggest_only
+    from app.labels import label_settings, suggest_only
+    from app.labels import queries as view
     from app.threads.queries import LABELS
-    from app.views import labels as view
 
     fields: dict[str, object] = dict.fromkeys(("apply", "suggest") if default_cutoffs else ())
     fields |= {

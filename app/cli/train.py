@@ -30,7 +30,7 @@ def train(
             fail("--shipped trains on a data folder, so it takes no --repo")
         _train_shipped(shipped, json)
         return
-    from app.pipeline.learning import training
+    from app.labels import training
 
     with session.opened() as context:
         choosing.catch_up(context)
@@ -54,8 +54,8 @@ def train(
 
 
 def _train_shipped(data: Path, json: bool) -> None:
-    from app.labels.corpus import MissingData
-    from app.labels.training import train_shipped
+    from app.labels.rules.corpus import MissingData
+    from app.labels.rules.shipped_training import train_shipped
 
     try:
         version = train_shipped(data).version
@@ -76,9 +76,9 @@ def models(
     json: JsonFlag = False,
 ) -> None:
     """List a repository's label models, or roll back to one."""
-    from app.labels.model import UnreadableModel
-    from app.pipeline.learning import training
-    from app.views import labels
+    from app.labels import queries as labels
+    from app.labels import training
+    from app.labels.rules.model import UnreadableModel
 
     if use is not None and use != "shipped" and not (use.isascii() and use.isdigit() and len(use) < 19):
         fail("--use takes a model's number or `shipped`")

@@ -12,10 +12,10 @@ from sklearn.metrics import average_precision_score
 from app.evaluation import label_baselines
 from app.evaluation.labels import unseen_models
 from app.evaluation.report import Table
-from app.labels import corpus
-from app.labels.adaptation import Example, adapt
-from app.labels.matrix import matrix
-from app.labels.model import LABELS, LabelModel, shipped
+from app.labels.rules import corpus
+from app.labels.rules.adaptation import Example, adapt
+from app.labels.rules.matrix import matrix
+from app.labels.rules.model import LABELS, LabelModel, shipped
 
 _FIRST_SHARE = 0.7
 _RESAMPLES = 200

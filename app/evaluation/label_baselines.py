@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from app.labels.corpus import Row
+from app.labels.rules.corpus import Row
 
 _MAX_BODY = 2_000
 _KEYWORDS = {

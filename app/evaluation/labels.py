@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from app.evaluation import label_baselines
 from app.evaluation.report import Table, share
-from app.labels import corpus
-from app.labels.lessons import gather
-from app.labels.model import LABELS, LabelModel
-from app.labels.training import fit
+from app.labels.rules import corpus
+from app.labels.rules.model import LABELS, LabelModel
+from app.labels.rules.shipped_training import fit
+from app.labels.rules.training_examples import gather
 
 _BANDS = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
 

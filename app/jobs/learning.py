@@ -3,9 +3,10 @@
 from datetime import timedelta
 
 from app.jobs.kinds import Periodic, Step
+from app.labels import demotion, training
 from app.pipeline import upgrades
 from app.pipeline.candidates import indexes, ranking
-from app.pipeline.learning import replaying, restraint, training
+from app.pipeline.learning import replaying
 
 BACKLOG = [
     Step(5, upgrades.notice),
@@ -14,6 +15,6 @@ BACKLOG = [
     Step(55, replaying.replay_some),
 ]
 SCHEDULE = [
-    Periodic("review-labels", timedelta(minutes=5), restraint.review),
+    Periodic("review-labels", timedelta(minutes=5), demotion.review),
     Periodic("train", timedelta(days=1), training.train_all, lease=timedelta(hours=1)),
 ]

@@ -1,1 +1,1 @@
-"""Decide whether a thread is about a flaky test, performance or a broken build."""
+"""Labelling threads: `rules` score a text, `update` stores the verdicts, and `queries` reads them."""

@@ -1,90 +1,166 @@
-"""Train the shipped label model, calibrate it and choose its cut-offs."""
+"""Adapt the shipped label model to a repository's maintainers, and go back to an earlier model."""
 
-from pathlib import Path
+import hashlib
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import precision_recall_curve
-from sklearn.model_selection import GroupKFold
+from sqlalchemy import Connection, select
 
-from app.labels.corpus import training_rows
-from app.labels.features import COLUMNS
-from app.labels.lessons import MADE_UP, Lessons, gather
-from app.labels.model import LABELS, SHIPPED_PATH, Cutoffs, LabelModel
+from app.context import Context
+from app.labels import filed, models, truth
+from app.labels.filed import Filed
+from app.labels.rules.model import shipped
+from app.roles import Actor, Role
+from app.store import repositories
+from app.store.database import chunks
+from app.store.repositories import Directory, Repository
+from app.store.tables.decisions import corrections, summaries
+from app.times import Time
 
-APPLY_PRECISION = 0.9
-SUGGEST_FROM = 0.25
+if TYPE_CHECKING:
+    from app.labels.rules.adaptation import Adaptation
 
-_INVERSE_PENALTY = 3.0
-_UNSURE_WEIGHT = 0.5
-_MADE_UP_WEIGHT = 2.0
-_FOLDS = 6
-# Smaller weights move no score, and dropping them keeps the stored model small.
-_SMALLEST_WEIGHT = 0.01
+MAX_ISSUES = 20_000
+"""Training reads the newest issues, and any older one that a maintainer has corrected."""
 
-Floats = NDArray[np.float64]
+_REJECTION_WEIGHT = 3.0
+"""Taking a label off is a firmer no than not having added it."""
 
-
-def train_shipped(data: Path, output: Path | None = None) -> LabelModel:
-    """Train on the data folder and write the model to `output`, by default the package's own file."""
-    model = fit(gather(training_rows(data)))
-    (output or SHIPPED_PATH).write_bytes(model.to_bytes())
-    return model
+log = logging.getLogger(__name__)
 
 
-def fit(lessons: Lessons) -> LabelModel:
-    """One logistic regression per label, with scores and cut-offs that hold on trackers it never saw."""
-    weights, bias, cutoffs = np.zeros((COLUMNS, len(LABELS))), np.zeros(len(LABELS)), {}
-    for label, name in enumerate(LABELS):
-        # Hard cases were picked for scoring near the cut-off, so they would misstate its precision.
-        fair = np.isin(lessons.samples, ("random", "broad")) & (lessons.targets[:, label] != 0.5)
-        logits, truth = unseen_logits(lessons, label)[fair], lessons.targets[fair, label] == 1
-        calibration = LogisticRegression(C=100).fit(logits[:, None], truth)
-        slope, shift = calibration.coef_[0, 0], calibration.intercept_[0]
-        raw_weights, raw_bias = _regress(lessons, label)
-        weights[:, label], bias[label] = slope * raw_weights, slope * raw_bias + shift
-        cutoffs[name] = Cutoffs(_apply_from(expit(slope * logits + shift), truth), SUGGEST_FROM)
-    weights[np.abs(weights) < _SMALLEST_WEIGHT] = 0
-    return LabelModel(weights.astype(np.float16), bias, cutoffs)
+@dataclass(frozen=True, slots=True)
+class Result:
+    """How one training went."""
+
+    at: Time
+    examples: int
+    trials: dict[str, dict[str, Any]]
+    """For each label, the fields of `labels.adaptation.Trial`."""
+    model_id: int | None
+    """The model in use afterwards; None for the shipped one."""
+    changed: bool
+    lesson: str
+    """A digest of what there was to learn."""
 
 
-def unseen_logits(lessons: Lessons, label: int) -> Floats:
-    """Each real row's logit for `label`, from a regression that saw nothing of its tracker."""
-    logits = np.zeros(len(lessons.targets))
-    real = np.flatnonzero(lessons.samples != MADE_UP)
-    trackers = lessons.trackers[real]
-    for _, rows in GroupKFold(min(_FOLDS, len(set(trackers)))).split(real, groups=trackers):
-        left_out = np.isin(lessons.trackers, trackers[rows])
-        weights, bias = _regress(lessons.only(~left_out), label)
-        logits[left_out] = lessons.features[left_out] @ weights + bias
-    return logits
+def train(context: Context, repository: Repository, by: Actor | None) -> Result | None:
+    """Train, and adopt the result if it is better. The threads are left dirty, to be labelled again.
+
+    With no one as `by` it is the schedule's turn, which gives None if there is nothing new to learn or a
+    maintainer has chosen the model.
+    """
+    scheduled = by is None
+    if by:
+        by.require(Role.ADMIN, repository.id)
+    with context.store.read() as connection:
+        if scheduled and models.choice(connection, repository.id).pinned_by:
+            return None
+        last = models.last_training(connection, repository.id)
+        chosen = issue_ids(connection, repository)
+        issues = [
+            issue for chunk in chunks(chosen, 500) for issue in filed.read(connection, repository, chunk)
+        ]
+    now = context.now()
+    lesson = _lesson(issues, now)
+    if scheduled and lesson == (last["lesson"] if last else _lesson([], now)):
+        return None
+    adaptation, examples = adapt(issues, now)
+    trials = {label: asdict(trial) for label, trial in adaptation.trials.items()}
+    with context.store.write() as connection:
+        if not repositories.lock(connection, repository.id):
+            return None
+        before = models.choice(connection, repository.id)
+        if scheduled and before.pinned_by:
+            return None
+        if adaptation.adopted:
+            model_id = models.add(
+                connection, repository.id, adaptation.model, trials=trials, examples=examples, now=now
+            )
+            after = models.Choice(model_id)
+        else:
+            after = before if _is_still_good(connection, repository, before) else models.Choice()
+        models.choose(connection, repository.id, after)
+        result = Result(now, examples, trials, after.model_id, after.model_id != before.model_id, lesson)
+        models.note_training(connection, repository.id, asdict(result))
+    return result
 
 
-def _regress(lessons: Lessons, label: int) -> tuple[Floats, float]:
-    """An unsure row is learnt as both yes and no, which draws its like toward "suggest only"."""
-    targets = lessons.targets[:, label]
-    worth = np.where(
-        lessons.samples == MADE_UP, _MADE_UP_WEIGHT, np.where(targets == 0.5, _UNSURE_WEIGHT / 2, 1)
+def train_all(context: Context) -> None:
+    """The scheduled training of every repository. One that fails does not keep the others from theirs."""
+    with context.store.read() as connection:
+        known = list(Directory(connection).by_id.values())
+    for repository in known:
+        try:
+            train(context, repository, by=None)
+        except Exception:
+            log.exception("training failed for %s, which keeps its model", repository.name)
+
+
+def roll_back(connection: Connection, repository_id: int, model_id: int | None, by: Actor) -> None:
+    """Use one of the repository's models, or with None the shipped one. The schedule won't replace it.
+
+    Raises `UnreadableModel` if there is no such model, or this release cannot use it.
+    """
+    actor = by.require(Role.ADMIN, repository_id)
+    repositories.lock(connection, repository_id)
+    if model_id is not None:
+        models.load(connection, repository_id, model_id)
+    models.choose(connection, repository_id, models.Choice(model_id, pinned_by=actor))
+
+
+def adapt(issues: Sequence[Filed], as_of: Time) -> tuple["Adaptation", int]:
+    """The shipped model adapted to what was known at `as_of`, and how many issues said anything.
+
+    It never starts from an adapted model: that has seen the newest issues, and would pass any trial.
+    """
+    from app.labels.rules import adaptation
+
+    examples = [
+        adaptation.Example(issue.subject, known, _weight(issue, known))
+        for issue, known in zip(issues, truth.answers(issues, as_of), strict=True)
+        if known
+    ]
+    return adaptation.adapt(shipped(), examples), len(examples)
+
+
+def _weight(issue: Filed, known: dict[str, bool]) -> float:
+    rejected = any(not wanted and label in issue.decisions for label, wanted in known.items())
+    return _REJECTION_WEIGHT if rejected else 1.0
+
+
+def issue_ids(connection: Connection, repository: Repository) -> list[int]:
+    """The ids of the issues to learn from, oldest first. Undated ones count as the oldest."""
+    query = select(summaries.c.thread_id).where(
+        summaries.c.repository_id == repository.id, summaries.c.kind == "issue"
     )
-    yes, no = np.flatnonzero(targets > 0), np.flatnonzero(targets < 1)
-    rows = np.concatenate([yes, no])
-    regression = LogisticRegression(
-        C=_INVERSE_PENALTY,
-        solver="liblinear",
-        dual=True,
-        intercept_scaling=3,
-        tol=0.03,
-        max_iter=1000,
-        random_state=0,
-    )
-    regression.fit(lessons.features[rows], np.arange(len(rows)) < len(yes), sample_weight=worth[rows])
-    return regression.coef_[0], float(regression.intercept_[0])
+    in_order = connection.scalars(
+        query.order_by(summaries.c.opened_at.nulls_first(), summaries.c.number, summaries.c.tracker)
+    ).all()
+    correcting = corrections.c.repository_id == repository.id, corrections.c.kind == "label"
+    chosen = {
+        *in_order[-MAX_ISSUES:],
+        *connection.scalars(select(corrections.c.thread_id).where(*correcting)),
+    }
+    return [thread_id for thread_id in in_order if thread_id in chosen]
 
 
-def _apply_from(scores: Floats, truth: NDArray[np.bool_]) -> float:
-    """The lowest score, of at least a half, from which labels are precise enough to apply."""
-    precision, _, thresholds = precision_recall_curve(truth, scores)
-    enough = thresholds[precision[:-1] >= APPLY_PRECISION]
-    return round(max(float(enough.min(initial=0.95)), 0.5), 2)
+def _lesson(issues: Sequence[Filed], now: Time) -> str:
+    """Changes with maintainers' decisions and with the shipped model. More issues without a label don't."""
+    decided = [
+        (issue.thread_id, label, wanted)
+        for issue, known in zip(issues, truth.answers(issues, now), strict=True)
+        for label, wanted in known.items()
+        if label in issue.decisions
+    ]
+    return hashlib.sha256(repr((shipped().version if decided else "", decided)).encode()).hexdigest()[:16]
+
+
+def _is_still_good(connection: Connection, repository: Repository, chosen: models.Choice) -> bool:
+    """A model stays until a better one comes, unless it is unusable or only beat a former shipped one."""
+    if models.in_use(connection, repository.id).problem:
+        return False
+    bases = {row["id"]: row["base_version"] for row in models.listed(connection, repository.id)}
+    return bool(chosen.pinned_by) or bases.get(chosen.model_id) == shipped().version

@@ -8,7 +8,7 @@ from sqlalchemy.exc import OperationalError
 
 from app.context import Context
 from app.duplicates.documents import describe
-from app.pipeline.learning import labelling
+from app.labels import update as label_update
 from app.pipeline.register import noting
 from app.store import dirty, documents, event_log, repositories
 from app.store.database import chunks
@@ -109,7 +109,7 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
         if not marks or repository is None:
             return
         batch = read_threads(connection, directory, repository, marks)
-        labels = labelling.label_rows(context, connection, repository, [r for r in batch.values() if r])
+        labels = label_update.label_rows(context, connection, repository, [r for r in batch.values() if r])
     notes = noting.take(directory, repository, (r for r in batch.values() if r), labels)
     described = {thread_id: _document(reading) for thread_id, reading in batch.items()}
 

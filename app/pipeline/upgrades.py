@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from app.context import Context
 from app.duplicates import decision, documents, ranking
-from app.labels import model
+from app.labels.rules import model
 from app.store import dirty, stored_settings
 from app.store.database import advisory_lock
 from app.store.tables import decisions

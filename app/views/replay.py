@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection
 
+from app.labels import queries as labels
 from app.store import replays
 from app.store.repositories import Directory, Repository
 from app.store.tables import decisions
 from app.threads import queries as threads
 from app.threads import summaries
 from app.threads.queries import Json
-from app.views import labels
 
 FEW = 20
 """A share of fewer cases than this says little."""

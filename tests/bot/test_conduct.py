@@ -1,8 +1,8 @@
 """The eight rules of conduct in docs/bot.md, each with a test."""
 
 from app.jobs import worker
+from app.labels import demotion
 from app.pipeline import catching_up
-from app.pipeline.learning import restraint
 from app.store import brakes
 from app.views import bot, flakes
 from tests import examples
@@ -133,7 +133,7 @@ def test_7_a_label_that_maintainers_keep_removing_is_only_suggested(live, github
     for name in "abcde":
         github.unlabel(live.open(*flaky(f"tests/test_{name}.py::test_{name}")), "flaky-test")
     live.settle()
-    restraint.review(live.context)
+    demotion.review(live.context)
 
     issue = live.open()
     assert issue.labels == []

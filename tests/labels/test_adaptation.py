@@ -1,7 +1,7 @@
 import numpy as np
 
-from app.labels.adaptation import Example, adapt
-from app.labels.model import LabelModel, Subject, shipped
+from app.labels.rules.adaptation import Example, adapt
+from app.labels.rules.model import LabelModel, Subject, shipped
 
 PARTS = ["parser", "router", "cache", "editor", "uploader", "viewer", "planner", "queue", "shell", "index"]
 

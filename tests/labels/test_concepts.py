@@ -1,7 +1,7 @@
 import pytest
 
-from app.labels.features import describe
-from app.labels.reading import read
+from app.labels.rules.features import describe
+from app.labels.rules.reading import read
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import gzip
 import json
 
-from app.labels.corpus import TEST_FILE, training_rows
+from app.labels.rules.corpus import TEST_FILE, training_rows
 
 
 def write(path, issues):

@@ -1,6 +1,6 @@
 import pytest
 
-from app.labels.mapping import is_certain, propose
+from app.labels.rules.mapping import is_certain, propose
 
 PLAIN = {
     "flaky-test": ["Flaky", "kind/flake", "flaky-test", "module: flaky-tests", "FlakyTest", ":bug: flaky ❄"],

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.labels.model import LABELS, LabelModel, Subject, UnreadableModel, shipped
+from app.labels.rules.model import LABELS, LabelModel, Subject, UnreadableModel, shipped
 
 PIECES = ["flaky", " ", "\n", "slow", "build fails", "not ", "```", "Test", "3x", "’t", ". ", "\t", "error: "]
 

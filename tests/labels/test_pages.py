@@ -3,7 +3,7 @@ from collections import defaultdict
 import pytest
 
 from app.events import ThreadEvent
-from app.labels.model import Subject, shipped
+from app.labels.rules.model import Subject, shipped
 from app.lifecycle.fold import fold
 from app.sources.files import read
 from tests.shared_data import DATA, needs_data

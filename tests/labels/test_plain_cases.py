@@ -2,8 +2,8 @@
 
 import pytest
 
-from app.labels.lessons import examples
-from app.labels.model import Subject, shipped
+from app.labels.rules.model import Subject, shipped
+from app.labels.rules.training_examples import examples
 
 CASES = {
     "flaky-test": [

@@ -1,6 +1,6 @@
 import pytest
 
-from app.labels.reading import read
+from app.labels.rules.reading import read
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from app.labels.model import Subject, shipped
-from app.labels.signs import find_signs
+from app.labels.rules.model import Subject, shipped
+from app.labels.rules.signs import find_signs
 
 
 @pytest.mark.parametrize(

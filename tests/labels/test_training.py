@@ -3,11 +3,11 @@ import dataclasses
 import numpy as np
 import pytest
 
-from app.labels import corpus
-from app.labels.lessons import Lessons, examples
-from app.labels.matrix import matrix
-from app.labels.model import LABELS, Subject
-from app.labels.training import fit, train_shipped, unseen_logits
+from app.labels.rules import corpus
+from app.labels.rules.matrix import matrix
+from app.labels.rules.model import LABELS, Subject
+from app.labels.rules.shipped_training import fit, train_shipped, unseen_logits
+from app.labels.rules.training_examples import Lessons, examples
 from tests.shared_data import DATA, needs_data
 
 

@@ -13,7 +13,7 @@ from app.store.tables.core import repositories
 from app.store.tables.decisions import documents
 from tests.examples import DAY, NAME, REPO, at, closed, issue_json, opened, payload
 from tests.harness import Box, Clock, json_lines, run
-from tests.learning.example_project import CRASH, correct, repository
+from tests.labels.example_project import CRASH, correct, repository
 from tests.shared_data import DATA, needs_data
 
 AGAIN = opened(2, 10 * DAY, *CRASH, actor="example-other")

@@ -1,10 +1,11 @@
 from app.events import Deleted, Retitled
-from app.pipeline.learning import replaying, training
+from app.labels import training
+from app.pipeline.learning import replaying
 from app.store import replays
 from app.views import replay
 from tests.examples import ADMIN, DAY, REPO, at, closed, comment, opened, pull
 from tests.harness import Box
-from tests.learning.example_project import CRASH, FLAKY, configure, jargon, labeled, repository, view
+from tests.labels.example_project import CRASH, FLAKY, configure, jargon, labeled, repository, view
 
 
 def report_of(box):

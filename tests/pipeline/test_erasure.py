@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import update
 
 from app.events import Snapshot, Trust
-from app.pipeline.learning import filed
+from app.labels import filed
 from app.pipeline.purge import purge
 from app.store import failed_deliveries
 from app.store.repositories import Directory

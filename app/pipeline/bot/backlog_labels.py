@@ -8,10 +8,11 @@ from sqlalchemy import Connection, select
 
 from app.context import Context
 from app.events import Trust
+from app.labels import label_names
 from app.pipeline.bot import undoing
 from app.pipeline.bot.write_rules import Refused, Rules, name_to_write
 from app.roles import Actor, Role
-from app.store import label_names, outbox, repositories
+from app.store import outbox, repositories
 from app.store.outbox import Intent
 from app.store.repositories import Repository
 from app.store.tables.actions import actions

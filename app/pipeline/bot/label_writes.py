@@ -10,11 +10,12 @@ from app.actions.labels import LabelEvent
 from app.context import Context
 from app.events import Labeled, Repo, Trust
 from app.github.writes import Writer
+from app.labels import label_names
 from app.pipeline import intake
 from app.pipeline.bot.carrying import Result, Skip, check_mode, check_thread, fresh_target, skip_if
 from app.pipeline.bot.write_rules import Target, name_to_write
 from app.pipeline.threads import vouching
-from app.store import label_names, outbox
+from app.store import outbox
 from app.store.outbox import Action
 from app.threads import corrections
 from app.threads.corrections import Correction

@@ -8,11 +8,12 @@ from app.actions import comment
 from app.actions.facts import Facts
 from app.actions.markdown import counted, listed
 from app.context import Context
+from app.labels import label_names
 from app.lifecycle.people import same_person
 from app.pipeline.bot import composing
 from app.pipeline.bot.write_rules import Target
 from app.pipeline.threads import vouching
-from app.store import bot_comments, label_names, outbox
+from app.store import bot_comments, outbox
 from app.store.bot_comments import BotComment
 from app.store.outbox import Intent
 from app.times import Time

@@ -8,7 +8,8 @@ from sqlalchemy import Connection, RowMapping, select
 from app.actions import comment
 from app.config import RepoConfig, Switch
 from app.events import Trust
-from app.store import configs, github_labels, installations, label_names
+from app.labels import github_labels, label_names
+from app.store import configs, installations
 from app.store.repositories import Directory, Repository
 from app.store.tables.decisions import summaries
 from app.times import Time

@@ -10,14 +10,15 @@ from app import times
 from app.context import Context
 from app.digest import smtp
 from app.duplicates import embeddings
-from app.labels import model
+from app.labels import models
+from app.labels.rules import model
 from app.mail_servers import ServerError
 from app.pipeline.candidates import ranking
 from app.pipeline.digests import digest_recipients
 from app.pipeline.doctor import connection_to_github
 from app.pipeline.doctor.findings import Finding
 from app.settings import Settings
-from app.store import dirty, models, schema, stored_settings, unfinished_imports
+from app.store import dirty, schema, stored_settings, unfinished_imports
 from app.store.database import StoreError
 from app.store.repositories import Directory
 from app.store.tables.operations import deliveries

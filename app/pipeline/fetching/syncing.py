@@ -14,12 +14,13 @@ from app.context import Context
 from app.events import Event, Trust
 from app.github import errors
 from app.github.client import PAGE_SIZE
+from app.labels import github_labels
 from app.pipeline.fetching import audits, closers, listings, workflow_runs
 from app.pipeline.fetching.visits import AT_ONCE, Visit
 from app.pipeline.identity import credentials
 from app.sources import exports
 from app.sources.json_fields import explain
-from app.store import github_labels, github_tasks, installations
+from app.store import github_tasks, installations
 from app.text import one_line
 
 _KEEP_TASKS = timedelta(days=31)

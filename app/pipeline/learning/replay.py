@@ -11,15 +11,16 @@ from app.duplicates.documents import describe
 from app.duplicates.index import Candidate
 from app.duplicates.mentions import mentioned_numbers
 from app.evidence import timings
-from app.labels.model import shipped
+from app.labels import filed, models, training, truth
+from app.labels.filed import Filed
+from app.labels.rules.model import shipped
 from app.pipeline.bot.composing import NOTABLE_RATIO
 from app.pipeline.candidates import embedding, ranking
 from app.pipeline.candidates.indexes import STORED, issue_of
 from app.pipeline.candidates.issue_index import Issue, IssueIndex
-from app.pipeline.learning import filed, replay_report, training, truth
-from app.pipeline.learning.filed import Filed
+from app.pipeline.learning import replay_report
 from app.pipeline.learning.replay_report import Case
-from app.store import candidate_links, configs, models
+from app.store import candidate_links, configs
 from app.store.database import chunks
 from app.store.repositories import Repository
 from app.store.tables.decisions import documents, summaries

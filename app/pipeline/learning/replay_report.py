@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from app import times
 from app.config import Writes
 from app.duplicates.index import Candidate
-from app.labels.model import LABELS, Cutoffs
+from app.labels.rules.model import LABELS, Cutoffs
 from app.store.candidate_links import Pair
 from app.times import Time
 

@@ -7,11 +7,11 @@ from sqlalchemy import Connection, select
 from app.actions.facts import Issue
 from app.context import Context
 from app.events import Trust
+from app.labels import update as label_update
 from app.lifecycle.fold import fold
 from app.lifecycle.history import History
 from app.pipeline import refresh
 from app.pipeline.bot.write_rules import Target
-from app.pipeline.learning import labelling
 from app.store import event_log
 from app.store.repositories import Directory, Repository
 from app.store.tables.core import events
@@ -42,7 +42,7 @@ def labels(context: Context, connection: Connection, target: Target) -> dict[str
     read = refresh.read_threads(
         connection, Directory(connection), _unpolled(target.repository), [target.thread_id]
     )
-    rows = labelling.label_rows(context, connection, target.repository, [r for r in read.values() if r])
+    rows = label_update.label_rows(context, connection, target.repository, [r for r in read.values() if r])
     return {row["name"]: row for row in rows}
 
 

@@ -5,8 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from app.config import Label
-from app.pipeline.learning import label_settings, replaying
-from app.store import configs, models
+from app.labels import label_settings, models
+from app.pipeline.learning import replaying
+from app.store import configs
 from app.views import replay
 from app.web.access import AdminRepo, Reading, ReadRepo, TriageRepo
 from app.web.dashboard.rendering import REPO, Visit, refuse

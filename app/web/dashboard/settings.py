@@ -8,15 +8,16 @@ from sqlalchemy import Connection
 
 from app.config import Label, config_form
 from app.events import MAX_NUMBER
-from app.labels.model import UnreadableModel
+from app.labels import label_settings, suggest_only, training
+from app.labels import queries as labels
+from app.labels.rules.model import UnreadableModel
 from app.pipeline.bot import configuring
 from app.pipeline.bot.write_rules import Refused
 from app.pipeline.candidates import embedding
 from app.pipeline.digests import digest_recipients
-from app.pipeline.learning import label_settings, training
-from app.store import configs, suggest_only
+from app.store import configs
 from app.store.repositories import Repository
-from app.views import bot, labels
+from app.views import bot
 from app.web.access import AdminRepo, Reading, TriageRepo
 from app.web.dashboard.rendering import REPO, Line, Visit, refuse
 

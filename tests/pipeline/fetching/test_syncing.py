@@ -4,9 +4,10 @@ import pytest
 
 from app.events import Repo
 from app.jobs import worker
+from app.labels import github_labels
 from app.pipeline import delivering
 from app.pipeline.fetching import runner
-from app.store import github_labels, github_tasks
+from app.store import github_tasks
 from tests import examples
 from tests.fake_github.driving import access_to, installed, reconcile, repository_of
 

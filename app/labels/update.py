@@ -7,12 +7,12 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app.context import Context
-from app.labels.model import Cutoffs, Subject, Verdict
+from app.labels import label_decisions, label_names, models, suggest_only
+from app.labels.label_decisions import Decisions
+from app.labels.rules.model import Cutoffs, Subject, Verdict
 from app.lifecycle.history import History
 from app.lifecycle.people import is_bot
-from app.pipeline.learning import label_decisions
-from app.pipeline.learning.label_decisions import Decisions
-from app.store import configs, label_names, models, suggest_only
+from app.store import configs
 from app.store.repositories import Repository
 from app.threads.parsing import Reading
 

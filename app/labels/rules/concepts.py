@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
-from app.labels.vocabulary import CONCEPTS
+from app.labels.rules.vocabulary import CONCEPTS
 
 _LONGEST_PHRASE = 4
 _FLAKY_THINGS = frozenset({"wifi", "wi", "internet", "connection", "connections", "network", "networks"})

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from app.evidence.prose import split
-from app.labels.signs import find_signs
+from app.labels.rules.signs import find_signs
 from app.text import clean
 
 MAX_BODY = 5_000

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, exists, select
 from app import times
 from app.context import Context
 from app.events import Labeled, Trust
+from app.labels import label_decisions, label_names, suggest_only
 from app.lifecycle.fold import fold
-from app.pipeline.learning import label_decisions
-from app.store import configs, event_log, label_names, repositories, suggest_only
+from app.store import configs, event_log, repositories
 from app.store.database import chunks
 from app.store.repositories import Directory, Repository
 from app.store.tables.actions import actions

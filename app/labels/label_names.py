@@ -8,9 +8,10 @@ from functools import lru_cache
 from sqlalchemy import Connection, select
 
 from app.config import RepoConfig
-from app.labels import mapping
+from app.labels import github_labels
+from app.labels.rules import mapping
 from app.roles import Actor, Role
-from app.store import configs, dirty, github_labels, stored_settings
+from app.store import configs, dirty, stored_settings
 from app.store.repositories import Repository
 from app.store.tables.core import threads
 from app.store.tables.decisions import summaries, thread_labels

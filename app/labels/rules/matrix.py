@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from app.labels.features import COLUMNS, columns, describe
-from app.labels.model import Subject
-from app.labels.reading import read
+from app.labels.rules.features import COLUMNS, columns, describe
+from app.labels.rules.model import Subject
+from app.labels.rules.reading import read
 
 
 def matrix(subjects: Iterable[Subject]) -> csr_matrix:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, RowMapping, delete, insert, select
 
 from app.config import RepoConfig
-from app.labels.model import Cutoffs, LabelModel, UnreadableModel, shipped
+from app.labels.rules.model import Cutoffs, LabelModel, UnreadableModel, shipped
 from app.store import dirty, stored_settings
 from app.store.tables.core import threads
 from app.store.tables.learning import label_models

@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from sqlalchemy import Connection, select
 
-from app.labels.model import LABELS
+from app.labels.label_names import Names
+from app.labels.rules.model import LABELS
 from app.lifecycle.history import Entry, History
 from app.lifecycle.people import is_bot
 from app.store.database import chunks
-from app.store.label_names import Names
 from app.store.tables.actions import actions
 from app.threads.corrections import Standing
 from app.times import Time

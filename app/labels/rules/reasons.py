@@ -8,8 +8,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from app.labels.features import FORM, Cue, Features, columns, find_words
-from app.labels.reading import Opening
+from app.labels.rules.features import FORM, Cue, Features, columns, find_words
+from app.labels.rules.reading import Opening
 
 MAX_REASONS = 3
 _MAX_WORDS = 12

@@ -4,9 +4,10 @@ from dataclasses import asdict
 
 from sqlalchemy import Connection
 
-from app.labels import mapping
-from app.labels.model import LABELS, shipped
-from app.store import configs, label_names, models, suggest_only
+from app.labels import label_names, models, suggest_only
+from app.labels.rules import mapping
+from app.labels.rules.model import LABELS, shipped
+from app.store import configs
 from app.store.repositories import Repository
 from app.threads import summaries
 from app.threads.queries import Json

@@ -4,16 +4,15 @@ import pytest
 from sqlalchemy import update
 
 from app.events import Retitled, Trust
-from app.labels import model
+from app.labels import filed, models, training, truth
+from app.labels import queries as labels
+from app.labels.rules import model
 from app.pipeline import catching_up
-from app.pipeline.learning import filed, training, truth
-from app.store import models
 from app.store.tables.decisions import documents
 from app.store.tables.learning import label_models
-from app.views import labels
 from tests.examples import ADMIN, DAY, NAME, REPO, REPORTER, at, comment, opened
 from tests.harness import Box, Clock
-from tests.learning.example_project import BOT, FLAKY, jargon, labeled, labels_of, repository, view
+from tests.labels.example_project import BOT, FLAKY, jargon, labeled, labels_of, repository, view
 
 UNLABELLED = opened(500, 60 * DAY, "The uploader has a gribble")
 

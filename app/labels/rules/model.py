@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from app.labels import reasons
-from app.labels.features import COLUMNS, Features, columns, describe, describe_remark
-from app.labels.reading import Opening, read
+from app.labels.rules import reasons
+from app.labels.rules.features import COLUMNS, Features, columns, describe, describe_remark
+from app.labels.rules.reading import Opening, read
 
 LABELS = ("flaky-test", "performance", "build-failure")
 SHIPPED_PATH = Path(__file__).with_name("shipped.npz")

@@ -14,10 +14,10 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from app.labels.concepts import find_concepts
-from app.labels.reading import MAX_LINE, Opening
-from app.labels.signs import find_signs
-from app.labels.vocabulary import STATEMENTS
+from app.labels.rules.concepts import find_concepts
+from app.labels.rules.reading import MAX_LINE, Opening
+from app.labels.rules.signs import find_signs
+from app.labels.rules.vocabulary import STATEMENTS
 from app.text import one_line, shorten
 
 COLUMNS = 1 << 18

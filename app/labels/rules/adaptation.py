@@ -10,9 +10,9 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
-from app.labels import lessons
-from app.labels.matrix import matrix
-from app.labels.model import LABELS, LabelModel, Subject
+from app.labels.rules import training_examples
+from app.labels.rules.matrix import matrix
+from app.labels.rules.model import LABELS, LabelModel, Subject
 
 MIN_CASES = 10
 """A label needs this many issues with it, and as many without, before anything is learnt."""
@@ -118,7 +118,7 @@ def adapt(base: LabelModel, examples: Sequence[Example]) -> Adaptation:
     """
     examples = [example for example in examples if example.truth and example.weight > 0]
     features = matrix(example.subject for example in examples)
-    reminders, reminder_labels = zip(*lessons.examples(), strict=True)
+    reminders, reminder_labels = zip(*training_examples.examples(), strict=True)
     reminder_features, reminder_weights = matrix(reminders), np.full(len(reminders), _REMINDER_WEIGHT)
     weights, bias, trials = base.weights.copy(), base.bias.copy(), {}
     for label, name in enumerate(LABELS):

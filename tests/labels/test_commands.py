@@ -3,7 +3,7 @@ import pytest
 from app.store import configs
 from tests.examples import NAME, opened, pull
 from tests.harness import json_lines, run
-from tests.learning.example_project import jargon, labeled, labels_of, repository
+from tests.labels.example_project import jargon, labeled, labels_of, repository
 
 
 @pytest.fixture

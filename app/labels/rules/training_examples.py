@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from app.labels import corpus
-from app.labels.matrix import matrix
-from app.labels.model import LABELS, Subject
+from app.labels.rules import corpus
+from app.labels.rules.matrix import matrix
+from app.labels.rules.model import LABELS, Subject
 
 EXAMPLES_PATH = Path(__file__).with_name("examples.txt")
 MADE_UP = "made-up"

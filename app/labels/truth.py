@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from app import times
-from app.labels.model import LABELS
-from app.pipeline.learning.filed import Filed
+from app.labels.filed import Filed
+from app.labels.rules.model import LABELS
 from app.times import Time
 
 SETTLING = timedelta(days=7)

@@ -7,10 +7,11 @@ from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from app.config import Label, RepoConfig
-from app.labels import mapping
-from app.labels.model import LABELS
+from app.labels import label_names
+from app.labels.rules import mapping
+from app.labels.rules.model import LABELS
 from app.roles import Actor, Role
-from app.store import configs, label_names, repositories
+from app.store import configs, repositories
 from app.times import Time
 
 

@@ -8,14 +8,14 @@ from functools import lru_cache
 from sqlalchemy import Connection
 
 from app.events import Event, Opened, Snapshot, Trust
-from app.labels import mapping
-from app.labels.model import Subject
+from app.labels import label_decisions, label_names
+from app.labels.label_decisions import Decision
+from app.labels.rules import mapping
+from app.labels.rules.model import Subject
 from app.lifecycle.fold import fold
 from app.lifecycle.history import History
 from app.lifecycle.people import is_bot, same_person
-from app.pipeline.learning import label_decisions
-from app.pipeline.learning.label_decisions import Decision
-from app.store import event_log, label_names
+from app.store import event_log
 from app.store.repositories import Repository
 from app.threads import corrections
 from app.times import Time

@@ -1,6 +1,7 @@
 from app.config import RepoConfig
 from app.events import Labeled
-from app.store import configs, github_labels, label_names
+from app.labels import github_labels, label_names
+from app.store import configs
 from app.store.repositories import Directory
 from tests.examples import ADMIN, MAINTAINER, NAME, REPO, at, opened
 

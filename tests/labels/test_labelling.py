@@ -2,23 +2,13 @@ import pytest
 from sqlalchemy import insert, select
 
 from app.events import Retitled, Snapshot
+from app.labels import demotion, suggest_only
+from app.labels import queries as labels
 from app.pipeline import catching_up
-from app.pipeline.learning import restraint
-from app.store import suggest_only
 from app.store.tables.actions import actions
 from app.store.tables.core import threads
-from app.views import labels
 from tests.examples import ADMIN, DAY, REPO, at, opened
-from tests.learning.example_project import (
-    BOT,
-    FLAKY,
-    configure,
-    correct,
-    labeled,
-    labels_of,
-    repository,
-    view,
-)
+from tests.labels.example_project import BOT, FLAKY, configure, correct, labeled, labels_of, repository, view
 
 TODAY = 91 * DAY
 
@@ -103,7 +93,7 @@ def bot_labels(box, numbers, removed, start=TODAY):
         labeled(n, start + n, "flaky-test", BOT) for n in numbers
     ]
     box.take(*events, *(labeled(n, start + 100, "flaky-test", removed=True) for n in removed))
-    restraint.review(box.context)
+    demotion.review(box.context)
     catching_up.catch_up(box.context)
 
 

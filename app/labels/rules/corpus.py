@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from app.labels.model import LABELS, Subject
+from app.labels.rules.model import LABELS, Subject
 
 TEST_FILE = "labels/model-labelled.jsonl.gz"
 ANSWERS_PATH = Path(__file__).with_name("model-labelled.tsv")

@@ -1,0 +1,1 @@
+"""The label model and its training. It knows nothing of the database."""

@@ -1,0 +1,90 @@
+"""Train the shipped label model, calibrate it and choose its cut-offs."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import precision_recall_curve
+from sklearn.model_selection import GroupKFold
+
+from app.labels.rules.corpus import training_rows
+from app.labels.rules.features import COLUMNS
+from app.labels.rules.model import LABELS, SHIPPED_PATH, Cutoffs, LabelModel
+from app.labels.rules.training_examples import MADE_UP, Lessons, gather
+
+APPLY_PRECISION = 0.9
+SUGGEST_FROM = 0.25
+
+_INVERSE_PENALTY = 3.0
+_UNSURE_WEIGHT = 0.5
+_MADE_UP_WEIGHT = 2.0
+_FOLDS = 6
+# Smaller weights move no score, and dropping them keeps the stored model small.
+_SMALLEST_WEIGHT = 0.01
+
+Floats = NDArray[np.float64]
+
+
+def train_shipped(data: Path, output: Path | None = None) -> LabelModel:
+    """Train on the data folder and write the model to `output`, by default the package's own file."""
+    model = fit(gather(training_rows(data)))
+    (output or SHIPPED_PATH).write_bytes(model.to_bytes())
+    return model
+
+
+def fit(lessons: Lessons) -> LabelModel:
+    """One logistic regression per label, with scores and cut-offs that hold on trackers it never saw."""
+    weights, bias, cutoffs = np.zeros((COLUMNS, len(LABELS))), np.zeros(len(LABELS)), {}
+    for label, name in enumerate(LABELS):
+        # Hard cases were picked for scoring near the cut-off, so they would misstate its precision.
+        fair = np.isin(lessons.samples, ("random", "broad")) & (lessons.targets[:, label] != 0.5)
+        logits, truth = unseen_logits(lessons, label)[fair], lessons.targets[fair, label] == 1
+        calibration = LogisticRegression(C=100).fit(logits[:, None], truth)
+        slope, shift = calibration.coef_[0, 0], calibration.intercept_[0]
+        raw_weights, raw_bias = _regress(lessons, label)
+        weights[:, label], bias[label] = slope * raw_weights, slope * raw_bias + shift
+        cutoffs[name] = Cutoffs(_apply_from(expit(slope * logits + shift), truth), SUGGEST_FROM)
+    weights[np.abs(weights) < _SMALLEST_WEIGHT] = 0
+    return LabelModel(weights.astype(np.float16), bias, cutoffs)
+
+
+def unseen_logits(lessons: Lessons, label: int) -> Floats:
+    """Each real row's logit for `label`, from a regression that saw nothing of its tracker."""
+    logits = np.zeros(len(lessons.targets))
+    real = np.flatnonzero(lessons.samples != MADE_UP)
+    trackers = lessons.trackers[real]
+    for _, rows in GroupKFold(min(_FOLDS, len(set(trackers)))).split(real, groups=trackers):
+        left_out = np.isin(lessons.trackers, trackers[rows])
+        weights, bias = _regress(lessons.only(~left_out), label)
+        logits[left_out] = lessons.features[left_out] @ weights + bias
+    return logits
+
+
+def _regress(lessons: Lessons, label: int) -> tuple[Floats, float]:
+    """An unsure row is learnt as both yes and no, which draws its like toward "suggest only"."""
+    targets = lessons.targets[:, label]
+    worth = np.where(
+        lessons.samples == MADE_UP, _MADE_UP_WEIGHT, np.where(targets == 0.5, _UNSURE_WEIGHT / 2, 1)
+    )
+    yes, no = np.flatnonzero(targets > 0), np.flatnonzero(targets < 1)
+    rows = np.concatenate([yes, no])
+    regression = LogisticRegression(
+        C=_INVERSE_PENALTY,
+        solver="liblinear",
+        dual=True,
+        intercept_scaling=3,
+        tol=0.03,
+        max_iter=1000,
+        random_state=0,
+    )
+    regression.fit(lessons.features[rows], np.arange(len(rows)) < len(yes), sample_weight=worth[rows])
+    return regression.coef_[0], float(regression.intercept_[0])
+
+
+def _apply_from(scores: Floats, truth: NDArray[np.bool_]) -> float:
+    """The lowest score, of at least a half, from which labels are precise enough to apply."""
+    precision, _, thresholds = precision_recall_curve(truth, scores)
+    enough = thresholds[precision[:-1] >= APPLY_PRECISION]
+    return round(max(float(enough.min(initial=0.95)), 0.5), 2)
