@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from app.duplicates.documents import Document, describe
-from app.duplicates.embeddings import DIMENSIONS
-from app.duplicates.index import Index
+from app.duplicates.rules.documents import Document, describe
+from app.duplicates.rules.embeddings import DIMENSIONS
+from app.duplicates.rules.index import Index
 from app.evaluation.report import read_rows
 
 SIZE = 100_000

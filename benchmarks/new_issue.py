@@ -22,14 +22,14 @@ from sqlalchemy import insert, select, update
 
 from app import settings, times
 from app.context import Context
-from app.duplicates.embeddings import DIMENSIONS
+from app.duplicates import embedding, indexes
+from app.duplicates.rules.embeddings import DIMENSIONS
+from app.duplicates.stored_documents import next_revision
 from app.evaluation.report import Table, read_rows
 from app.jobs import worker
 from app.pipeline import delivering
-from app.pipeline.candidates import embedding, indexes
 from app.store import deliveries
 from app.store.database import chunks
-from app.store.documents import next_revision
 from app.store.tables.core import threads
 from app.store.tables.decisions import documents, summaries
 

@@ -11,8 +11,8 @@ from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, wa
 from app.text import shorten
 
 if TYPE_CHECKING:
-    from app.duplicates.decision import Candidate
-    from app.duplicates.embeddings import Embedder
+    from app.duplicates.rules.decision import Candidate
+    from app.duplicates.rules.embeddings import Embedder
 
 _PROGRESS_SECONDS = 5
 _SHOWN = 3
@@ -27,9 +27,9 @@ def duplicates(
     as_json: JsonFlag = False,
 ) -> None:
     """Rank each issue's possible duplicates among the earlier lines of a file. Stores nothing."""
-    from app.duplicates.decision import decide
-    from app.duplicates.documents import describe
-    from app.duplicates.history import History
+    from app.duplicates.rules.decision import decide
+    from app.duplicates.rules.documents import describe
+    from app.duplicates.rules.history import History
     from app.sources.rows import Row, read_rows
 
     if str(file) != "-" and not file.exists():
@@ -68,7 +68,7 @@ def duplicates(
 
 def _embedder(words_only: bool) -> "Embedder | None":
     from app import settings
-    from app.duplicates import embeddings
+    from app.duplicates.rules import embeddings
 
     try:
         embedder = None if words_only else embeddings.load(settings.load().embeddings)
@@ -84,7 +84,7 @@ def _embedder(words_only: bool) -> "Embedder | None":
 
 def _show(names: list[str], candidates: "list[Candidate]") -> None:
     """Print the newest of `names` with its best candidates, if any is worth a look."""
-    from app.duplicates.ranking import RELATED
+    from app.duplicates.rules.ranking import RELATED
 
     worthy = [c for c in candidates[:_SHOWN] if c.confident or c.score >= RELATED]
     if worthy:

@@ -6,7 +6,7 @@ from app.cli.output import JsonFlag, fail, print_json
 
 def embed(json: JsonFlag = False) -> None:
     """Give every issue its vector and rank its duplicates again, as a worker does in the background."""
-    from app.pipeline.candidates import embedding
+    from app.duplicates import embedding
 
     with session.opened() as context:
         embedder = embedding.load(context)

@@ -77,14 +77,14 @@ def show(
 
 def _rank_if_owed(context: "Context", name: "ThreadName") -> None:
     """An import that was stopped may not have come to this issue's duplicates."""
-    from app.store import documents
+    from app.duplicates import stored_documents
     from app.store.repositories import Directory
     from app.threads import queries as threads
 
     with context.store.read() as connection:
         row = threads.locate(connection, Directory(connection), name)
-        is_owed = row and documents.is_unranked(connection, row["thread_id"])
+        is_owed = row and stored_documents.is_unranked(connection, row["thread_id"])
     if row and is_owed:
-        from app.pipeline.candidates import ranking
+        from app.duplicates import update as duplicate_update
 
-        ranking.rank_one(context, row["repository_id"], row["thread_id"])
+        duplicate_update.rank_one(context, row["repository_id"], row["thread_id"])

@@ -1,1 +1,1 @@
-"""Rank the earlier issues that a new one may duplicate. Nothing here knows of the database."""
+"""Finding duplicates: `rules` rank issues, and `update` keeps each one's candidates current."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from app.duplicates.embeddings import DIMENSIONS
+from app.duplicates.rules.embeddings import DIMENSIONS
 from app.evaluation.duplicate_runs import Run
 
 _K1, _B = 1.2, 0.75

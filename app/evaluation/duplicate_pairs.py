@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from app.duplicates.decision import CONFIDENT, sureness
+from app.duplicates.rules.decision import CONFIDENT, sureness
 from app.evaluation.duplicate_runs import Run
 from app.evaluation.report import Table, share
 from app.sources.rows import Row

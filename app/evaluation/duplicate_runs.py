@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from app.duplicates.decision import rank
-from app.duplicates.documents import describe
-from app.duplicates.embeddings import DIMENSIONS, Embedder, Vector, passage
-from app.duplicates.history import History
-from app.duplicates.ranking import Signals, Weights
+from app.duplicates.rules.decision import rank
+from app.duplicates.rules.documents import describe
+from app.duplicates.rules.embeddings import DIMENSIONS, Embedder, Vector, passage
+from app.duplicates.rules.history import History
+from app.duplicates.rules.ranking import Signals, Weights
 from app.evaluation.report import read_rows
 from app.sources.rows import Row
 

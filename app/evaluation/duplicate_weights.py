@@ -5,8 +5,8 @@ from dataclasses import fields
 
 import numpy as np
 
-from app.duplicates.ranking import Weights, features
-from app.duplicates.similarity import Floats
+from app.duplicates.rules.ranking import Weights, features
+from app.duplicates.rules.similarity import Floats
 from app.evaluation.duplicate_runs import Query, Run
 
 _NAMES = [field.name for field in fields(Weights)]

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from app.duplicates import embeddings
-from app.duplicates.decision import CONFIDENT, rank, sureness
-from app.duplicates.ranking import RELATED, Weights
+from app.duplicates.rules import embeddings
+from app.duplicates.rules.decision import CONFIDENT, rank, sureness
+from app.duplicates.rules.ranking import RELATED, Weights
 from app.evaluation import duplicate_pairs
 from app.evaluation.duplicate_baselines import baseline_hits
 from app.evaluation.duplicate_runs import RUST, TRACKERS, Query, Run, run_tracker

@@ -2,16 +2,17 @@
 
 from datetime import timedelta
 
+from app.duplicates import indexes
+from app.duplicates import update as duplicate_update
 from app.jobs.kinds import Periodic, Step
 from app.labels import demotion, training
 from app.pipeline import upgrades
-from app.pipeline.candidates import indexes, ranking
 from app.pipeline.learning import replaying
 
 BACKLOG = [
     Step(5, upgrades.notice),
     Step(15, indexes.warm),
-    Step(18, ranking.rank_recent),
+    Step(18, duplicate_update.rank_recent),
     Step(55, replaying.replay_some),
 ]
 SCHEDULE = [

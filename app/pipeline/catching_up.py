@@ -7,8 +7,8 @@ from typing import Protocol
 from sqlalchemy import Connection, delete, select, update
 
 from app.context import Context
+from app.duplicates import update as duplicate_update
 from app.pipeline import erasing, intake, refresh, upgrades
-from app.pipeline.candidates import ranking
 from app.store import dirty, event_log, flake_notes, repositories, unfinished_imports
 from app.store.repositories import Directory, Repository
 from app.store.tables.core import commit_mentions, threads
@@ -37,9 +37,9 @@ def catch_up(context: Context, stages: Stages = unshown) -> None:
     if waiting:
         refresh.refresh_all(context, stages("Reading threads", waiting))
     with context.store.read() as connection:
-        waiting = ranking.waiting(connection)
+        waiting = duplicate_update.waiting(connection)
     if waiting:
-        ranking.rank_all(context, stages("Ranking duplicates", waiting))
+        duplicate_update.rank_all(context, stages("Ranking duplicates", waiting))
 
 
 def rebuild(context: Context, stages: Stages = unshown) -> None:

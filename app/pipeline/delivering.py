@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from app.context import Context
+from app.duplicates import embedding
+from app.duplicates import update as duplicate_update
 from app.pipeline import intake, refresh
 from app.pipeline.bot import responding
 from app.pipeline.bot.responding import Arrival
-from app.pipeline.candidates import embedding, ranking
 from app.pipeline.fetching import github_events
 from app.redaction import redact
 from app.sources import webhooks
@@ -95,5 +96,5 @@ def _bring_up_to_date(context: Context, homes: Iterable[tuple[int, int | None]])
         refresh.refresh_threads(context, repository_id, thread_ids)
         embedding.embed_some(context, only=thread_ids)
         # An issue that another worker changes meanwhile stays unranked, and the bot would miss its duplicate.
-        if ranking.rank(context, repository_id, thread_ids):
-            ranking.rank(context, repository_id, thread_ids)
+        if duplicate_update.rank(context, repository_id, thread_ids):
+            duplicate_update.rank(context, repository_id, thread_ids)

@@ -7,10 +7,11 @@ from sqlalchemy import Connection, select
 from sqlalchemy.exc import OperationalError
 
 from app.context import Context
-from app.duplicates.documents import describe
+from app.duplicates import stored_documents
+from app.duplicates.rules.documents import describe
 from app.labels import update as label_update
 from app.pipeline.register import noting
-from app.store import dirty, documents, event_log, repositories
+from app.store import dirty, event_log, repositories
 from app.store.database import chunks
 from app.store.repositories import Directory, Repository
 from app.store.tables.core import threads
@@ -123,8 +124,10 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
         summaries.replace_rows(
             connection, thread_labels, batch, [row for row in labels if row["thread_id"] in batch]
         )
-        documents.put(connection, repository_id, {thread_id: described[thread_id] for thread_id in batch})
-        documents.rank_again(connection, [i for i, r in batch.items() if r and r.corrections])
+        stored_documents.put(
+            connection, repository_id, {thread_id: described[thread_id] for thread_id in batch}
+        )
+        stored_documents.rank_again(connection, [i for i, r in batch.items() if r and r.corrections])
 
 
 def _document(reading: Reading | None) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ from dataclasses import astuple
 from sqlalchemy import update
 
 from app.context import Context
-from app.duplicates import decision, documents, ranking
+from app.duplicates.rules import decision, documents, ranking
 from app.labels.rules import model
 from app.store import dirty, stored_settings
 from app.store.database import advisory_lock

@@ -1,8 +1,8 @@
 import pytest
 
-from app.duplicates.decision import CONFIDENT
-from app.duplicates.documents import describe
-from app.duplicates.index import Index
+from app.duplicates.rules.decision import CONFIDENT
+from app.duplicates.rules.documents import describe
+from app.duplicates.rules.index import Index
 
 FORM = """### Describe the bug
 {}

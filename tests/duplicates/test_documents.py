@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.duplicates import marks, words
-from app.duplicates.documents import MAX_BODY, Document, describe
-from app.duplicates.mentions import mentioned_numbers
+from app.duplicates.rules import marks, words
+from app.duplicates.rules.documents import MAX_BODY, Document, describe
+from app.duplicates.rules.mentions import mentioned_numbers
 
 REPORT = """It fails about once a day.
 

@@ -2,9 +2,9 @@ import huggingface_hub
 import numpy as np
 import pytest
 
-from app.duplicates import embeddings
-from app.duplicates.documents import describe
-from app.duplicates.index import Index
+from app.duplicates.rules import embeddings
+from app.duplicates.rules.documents import describe
+from app.duplicates.rules.index import Index
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@ import random
 import numpy as np
 import pytest
 
-from app.duplicates.documents import describe
-from app.duplicates.embeddings import DIMENSIONS
-from app.duplicates.index import RELATED, Index
+from app.duplicates.rules.documents import describe
+from app.duplicates.rules.embeddings import DIMENSIONS
+from app.duplicates.rules.index import RELATED, Index
 
 ISSUES = {
     1: ("Export to CSV drops the header row", "The first line of the exported file is missing."),

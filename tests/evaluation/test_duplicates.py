@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from app.duplicates.ranking import Weights
+from app.duplicates.rules.ranking import Weights
 from app.evaluation import duplicate_pairs
 from app.evaluation.duplicate_baselines import baseline_hits
 from app.evaluation.duplicate_runs import RUST, TRACKERS, run_tracker

@@ -131,7 +131,7 @@ def test_labels_and_documents_catch_up_after_an_upgrade(new_database, monkeypatc
     timid = replace(model.shipped(), bias=model.shipped().bias - 100)
     for module in (model, models):
         monkeypatch.setattr(module, "shipped", lambda: timid)
-    monkeypatch.setattr("app.duplicates.documents.VERSION", 999)
+    monkeypatch.setattr("app.duplicates.rules.documents.VERSION", 999)
     with Box(url, Clock()) as box:
         box.work()
         assert labels_of(box, 1) == {}

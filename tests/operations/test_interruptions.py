@@ -7,9 +7,9 @@ import subprocess
 import pytest
 from fastapi.testclient import TestClient
 
+from app.duplicates import update as duplicate_update
 from app.events import Repo
 from app.pipeline import catching_up, intake, refresh
-from app.pipeline.candidates import ranking
 from app.web.application import create_app
 from tests.examples import NAME, closed, commit, opened
 from tests.harness import Box, eventually, json_lines, run, start
@@ -80,7 +80,7 @@ def test_show_ranks_an_issue_that_a_stopped_import_did_not_come_to(quick_box):
     env = {"TRIAGEBOX_DATABASE_URL": quick_box.url}
     assert findings(env) == {"conclusions": "warning"}
     shown = json_lines(run("show", f"{NAME}#2", "--json", env=env))
-    ranking.rank_all(quick_box.context)
+    duplicate_update.rank_all(quick_box.context)
     assert shown == [quick_box.show(f"{NAME}#2")]
     assert "possible-duplicate" in {link["type"] for link in shown[0]["links"]}
 

@@ -8,9 +8,9 @@ from sqlalchemy import select
 
 from app import analysis
 from app.cli.display.threads import print_thread
+from app.duplicates import update as duplicate_update
 from app.events import ThreadEvent
 from app.pipeline import catching_up
-from app.pipeline.candidates import ranking
 from app.pipeline.imports import importing
 from app.sources import webhooks
 from app.store.repositories import Directory
@@ -136,4 +136,4 @@ def test_an_issue_opened_at_the_end_of_time_is_ranked_like_any_other(box):
         issue = issue_json(number, created_at="9999-12-31T23:59:59Z")
         box.deliver("issues", {"action": "opened", "issue": issue, "repository": repository_json()})
     with box.store.read() as connection:
-        assert (len(box.list()), ranking.waiting(connection)) == (2, 0)
+        assert (len(box.list()), duplicate_update.waiting(connection)) == (2, 0)

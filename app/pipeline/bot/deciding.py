@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app.context import Context
+from app.duplicates import update as duplicate_update
 from app.pipeline import refresh
 from app.pipeline.bot import undoing
 from app.pipeline.bot.write_rules import Refused, Target
-from app.pipeline.candidates import ranking
 from app.store import outbox, repositories
 from app.store.outbox import Intent
 from app.store.repositories import Repository
@@ -52,7 +52,7 @@ def decide(
 def show_effect(context: Context, repository_id: int, thread_id: int) -> None:
     """Bring a thread's projections up to date with a decision."""
     refresh.refresh_threads(context, repository_id, [thread_id])
-    ranking.rank(context, repository_id, [thread_id])
+    duplicate_update.rank(context, repository_id, [thread_id])
 
 
 def record(connection: Connection, target: Target, said: Correction, now: str) -> int | None:

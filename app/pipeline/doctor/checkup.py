@@ -9,11 +9,11 @@ from sqlalchemy.exc import DBAPIError
 from app import times
 from app.context import Context
 from app.digest import smtp
-from app.duplicates import embeddings
+from app.duplicates import update as duplicate_update
+from app.duplicates.rules import embeddings
 from app.labels import models
 from app.labels.rules import model
 from app.mail_servers import ServerError
-from app.pipeline.candidates import ranking
 from app.pipeline.digests import digest_recipients
 from app.pipeline.doctor import connection_to_github
 from app.pipeline.doctor.findings import Finding
@@ -95,7 +95,7 @@ def _worker(context: Context) -> Iterator[Finding]:
 def _unfinished_work(context: Context) -> Iterator[Finding]:
     with context.store.read() as connection:
         stopped, behind = unfinished_imports.described(connection), dirty.count(connection)
-        unranked = ranking.waiting(connection)
+        unranked = duplicate_update.waiting(connection)
         seen = stored_settings.get(connection, WORKER_SEEN)
     if stopped:
         mend = "Unless it is still running, run it again; or keep what there is with `triagebox rebuild`."

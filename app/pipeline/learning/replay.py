@@ -7,20 +7,21 @@ from typing import Any
 from sqlalchemy import Connection, RowMapping, select
 
 from app.context import Context
-from app.duplicates.documents import describe
-from app.duplicates.index import Candidate
-from app.duplicates.mentions import mentioned_numbers
+from app.duplicates import candidate_links, embedding
+from app.duplicates import update as duplicate_update
+from app.duplicates.indexes import STORED, issue_of
+from app.duplicates.rules.documents import describe
+from app.duplicates.rules.index import Candidate
+from app.duplicates.rules.issue_index import Issue, IssueIndex
+from app.duplicates.rules.mentions import mentioned_numbers
 from app.evidence import timings
 from app.labels import filed, models, training, truth
 from app.labels.filed import Filed
 from app.labels.rules.model import shipped
 from app.pipeline.bot.composing import NOTABLE_RATIO
-from app.pipeline.candidates import embedding, ranking
-from app.pipeline.candidates.indexes import STORED, issue_of
-from app.pipeline.candidates.issue_index import Issue, IssueIndex
 from app.pipeline.learning import replay_report
 from app.pipeline.learning.replay_report import Case
-from app.store import candidate_links, configs
+from app.store import configs
 from app.store.database import chunks
 from app.store.repositories import Repository
 from app.store.tables.decisions import documents, summaries
@@ -119,7 +120,7 @@ class Replay:
         mentioned = mentioned_numbers(issue.subject.title, issue.subject.body, self._repository.name)
         signals = self._index.compare(ranked, mentioned)
         self._index.add(ranked)
-        return ranking.shown(self._index.candidates(signals)), bool(signals["test_reports"].any())
+        return duplicate_update.shown(self._index.candidates(signals)), bool(signals["test_reports"].any())
 
     def _as_filed(self, issue: Filed, row: RowMapping | None) -> Issue:
         """The stored document and vector are of the present text, and serve only if that is the first."""

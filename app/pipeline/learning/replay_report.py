@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 from app import times
 from app.config import Writes
-from app.duplicates.index import Candidate
+from app.duplicates.candidate_links import Pair
+from app.duplicates.rules.index import Candidate
 from app.labels.rules.model import LABELS, Cutoffs
-from app.store.candidate_links import Pair
 from app.times import Time
 
 LABEL_CUTOFFS = (0.3, 0.5, 0.7, 0.8, 0.9, 0.95)

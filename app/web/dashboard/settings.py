@@ -7,13 +7,13 @@ from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from app.config import Label, config_form
+from app.duplicates import embedding
 from app.events import MAX_NUMBER
 from app.labels import label_settings, suggest_only, training
 from app.labels import queries as labels
 from app.labels.rules.model import UnreadableModel
 from app.pipeline.bot import configuring
 from app.pipeline.bot.write_rules import Refused
-from app.pipeline.candidates import embedding
 from app.pipeline.digests import digest_recipients
 from app.store import configs
 from app.store.repositories import Repository

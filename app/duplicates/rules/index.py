@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app import times
-from app.duplicates import marks, similarity, vectors
-from app.duplicates.decision import Candidate, decide
-from app.duplicates.documents import Document, Field
-from app.duplicates.embeddings import Vector
-from app.duplicates.postings import Postings
-from app.duplicates.ranking import RELATED, SIGNALS, Signals
-from app.duplicates.similarity import Floats
+from app.duplicates.rules import marks, similarity, vectors
+from app.duplicates.rules.decision import Candidate, decide
+from app.duplicates.rules.documents import Document, Field
+from app.duplicates.rules.embeddings import Vector
+from app.duplicates.rules.postings import Postings
+from app.duplicates.rules.ranking import RELATED, SIGNALS, Signals
+from app.duplicates.rules.similarity import Floats
 from app.times import Time
 
 __all__ = ["RELATED", "Candidate", "Index"]

@@ -9,10 +9,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, RowMapping, select
 
 from app.context import Context
-from app.duplicates.documents import Document
+from app.duplicates import embedding
+from app.duplicates.rules.documents import Document
+from app.duplicates.rules.issue_index import Issue, IssueIndex
 from app.pipeline import precedence
-from app.pipeline.candidates import embedding
-from app.pipeline.candidates.issue_index import Issue, IssueIndex
 from app.store.tables.core import repositories, threads
 from app.store.tables.decisions import documents
 

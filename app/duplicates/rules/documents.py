@@ -7,7 +7,7 @@ from enum import IntFlag
 import numpy as np
 from numpy.typing import NDArray
 
-from app.duplicates import marks, words
+from app.duplicates.rules import marks, words
 from app.evidence import prose
 from app.text import clean
 

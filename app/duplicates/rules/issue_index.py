@@ -12,11 +12,11 @@ from datetime import timedelta
 from zlib import crc32
 
 from app import times
-from app.duplicates.decision import decide
-from app.duplicates.documents import Document
-from app.duplicates.embeddings import Vector
-from app.duplicates.index import Candidate, Index
-from app.duplicates.ranking import Signals
+from app.duplicates.rules.decision import decide
+from app.duplicates.rules.documents import Document
+from app.duplicates.rules.embeddings import Vector
+from app.duplicates.rules.index import Candidate, Index
+from app.duplicates.rules.ranking import Signals
 from app.times import Time
 
 _TICKETS = 2**31

@@ -7,12 +7,12 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, func, select
 
 from app.context import Context
-from app.duplicates import embeddings
-from app.duplicates.embeddings import Embedder
+from app.duplicates.rules import embeddings
+from app.duplicates.rules.embeddings import Embedder
+from app.duplicates.stored_documents import put_vectors, rank_later_ones_again
 from app.lifecycle.fold import fold
 from app.pipeline import precedence
 from app.store import event_log, repositories, stored_settings
-from app.store.documents import put_vectors, rank_later_ones_again
 from app.store.repositories import Directory, Repository
 from app.store.tables.decisions import documents
 

@@ -4,11 +4,12 @@ import random
 import pytest
 from sqlalchemy import update
 
-from app.duplicates import embeddings
+from app.duplicates import embedding, indexes
+from app.duplicates import update as duplicate_update
+from app.duplicates.rules import embeddings
 from app.evaluation.report import read_rows
 from app.events import Deleted, Ref, Repo
 from app.pipeline import catching_up, delivering, intake, refresh
-from app.pipeline.candidates import embedding, indexes, ranking
 from app.store.tables.core import repositories
 from app.store.tables.decisions import documents
 from tests.examples import DAY, NAME, REPO, at, closed, issue_json, opened, payload
@@ -32,7 +33,7 @@ def assert_ranked_alike(box, path):
         expected = [
             c
             for c in line["candidates"]
-            if c["score"] >= ranking.RELATED or (line["confident"] and c is line["candidates"][0])
+            if c["score"] >= duplicate_update.RELATED or (line["confident"] and c is line["candidates"][0])
         ]
         assert {link["number"]: link["score"] for link in stored} == pytest.approx(
             {c["number"]: c["score"] for c in expected[:5]}, abs=0.001
@@ -117,14 +118,14 @@ def test_the_index_of_a_removed_repository_does_not_serve_the_next(box):
 
 
 def test_a_new_issue_is_ranked_on_a_warm_index_ahead_of_a_backlog(box, monkeypatch):
-    monkeypatch.setattr(ranking, "PRESENT", 3)
+    monkeypatch.setattr(duplicate_update, "PRESENT", 3)
     repo = Repo(NAME, github_id=77)
     intake.take(box.store, [opened(n, n * DAY, *CRASH, repo=repo) for n in range(1, 11)])
     refresh.refresh_all(box.context)
     assert [indexes.warm(box.context), indexes.warm(box.context)] == [10, 0]
 
     box.receive("issues", payload("opened", issue=issue_json(11, *CRASH, created=11 * DAY)))
-    assert ranking.rank_some(box.context) == 1
+    assert duplicate_update.rank_some(box.context) == 1
     delivering.process(box.context)
     assert links(box, 11)
     assert not links(box, 5)
@@ -166,7 +167,7 @@ def test_the_real_model_adds_meaning_and_vectors_of_another_version_are_not_mixe
             )
             connection.execute(update(documents).values(vector_version="another", ranked=False))
     with Box(box.url, Clock(), embeddings="auto") as box:
-        ranking.rank_all(box.context)
+        duplicate_update.rank_all(box.context)
         assert "similar meaning" not in reasons()
         box.work()
         assert "similar meaning" in reasons()

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
-from app.store import candidate_links
+from app.duplicates import candidate_links
 from app.store.database import chunks
 from app.store.tables.core import repositories
 from app.store.tables.decisions import documents

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app.duplicates.similarity import Floats
+from app.duplicates.rules.similarity import Floats
 
 RELATED = 0.4
 """Show a candidate as "possibly related" from this score up."""

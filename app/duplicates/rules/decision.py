@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.duplicates.ranking import Signals, Weights, score
+from app.duplicates.rules.ranking import Signals, Weights, score
 
 CONFIDENT = 0.75
 """The least `sureness` of a confident candidate."""

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from app.duplicates.documents import Document
-from app.duplicates.embeddings import Vector
-from app.duplicates.index import Index
-from app.duplicates.mentions import mentioned_numbers
-from app.duplicates.ranking import Signals
+from app.duplicates.rules.documents import Document
+from app.duplicates.rules.embeddings import Vector
+from app.duplicates.rules.index import Index
+from app.duplicates.rules.mentions import mentioned_numbers
+from app.duplicates.rules.ranking import Signals
 from app.names import slug
 from app.sources.rows import Row
 

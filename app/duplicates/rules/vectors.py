@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from app.duplicates.embeddings import DIMENSIONS, Vector
+from app.duplicates.rules.embeddings import DIMENSIONS, Vector
 
 _BLOCK = 512
 """Rows are kept as bytes and widened a block at a time: a quarter of the memory, and no slower."""

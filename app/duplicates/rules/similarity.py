@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from app.duplicates.documents import TERM, Document, Field
+from app.duplicates.rules.documents import TERM, Document, Field
 
 Floats: TypeAlias = NDArray[np.float64]
 Terms: TypeAlias = NDArray[np.void]

@@ -8,12 +8,12 @@ from sqlalchemy import Connection, RowMapping, func, select, update
 
 from app import times
 from app.context import Context
-from app.duplicates.index import RELATED, Candidate
-from app.duplicates.mentions import mentioned_numbers
+from app.duplicates import candidate_links, embedding
+from app.duplicates.indexes import STORED, Copy, Indexes, issue_of
+from app.duplicates.rules.index import RELATED, Candidate
+from app.duplicates.rules.mentions import mentioned_numbers
 from app.pipeline import precedence, refresh, upgrades
-from app.pipeline.candidates import embedding
-from app.pipeline.candidates.indexes import STORED, Copy, Indexes, issue_of
-from app.store import candidate_links, dirty, repositories
+from app.store import dirty, repositories
 from app.store.repositories import Directory
 from app.store.tables import decisions
 from app.store.tables.decisions import documents

@@ -2,7 +2,7 @@
 
 import re
 
-from app.duplicates.documents import MAX_BODY
+from app.duplicates.rules.documents import MAX_BODY
 from app.evidence import prose, references
 from app.names import slug
 from app.text import clean

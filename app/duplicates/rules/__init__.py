@@ -1,0 +1,1 @@
+"""Compare and rank issues. It knows nothing of the database."""

@@ -1,1 +1,0 @@
-"""Keep each issue's duplicate candidates, and the indexes and vectors behind them, current."""
