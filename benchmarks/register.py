@@ -8,9 +8,9 @@ from collections.abc import Callable
 from app import settings
 from app.context import Context
 from app.evaluation.report import Table
-from app.pipeline.register import ci_results
+from app.flakes import ci_results
+from app.flakes import queries as flakes
 from app.sources import junit
-from app.views import flakes
 
 TESTS, COMMITS = 5000, 10
 

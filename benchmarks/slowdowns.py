@@ -5,8 +5,8 @@ import random
 from collections.abc import Callable
 
 from app.evaluation.report import Table
-from app.flakes import slowdowns
-from app.flakes.counts import CommitResult, Tally
+from app.flakes.rules import slowdowns
+from app.flakes.rules.counts import CommitResult, Tally
 
 SERIES, COMMITS, STEP_AT = 1000, 100, 70
 Noise = Callable[[random.Random, float], float]

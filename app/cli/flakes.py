@@ -39,10 +39,10 @@ def flakes(
 ) -> None:
     """List flaky tests, the most harmful first."""
     from app.cli.display import flakes as flake_lines
-    from app.flakes.status import STATUSES
+    from app.flakes import ci
+    from app.flakes import queries as register
+    from app.flakes.rules.status import STATUSES
     from app.store.repositories import Directory
-    from app.views import ci
-    from app.views import flakes as register
 
     if unknown := set(status or ()) - set(STATUSES):
         fail(f"--status: {min(unknown)} is not one of {', '.join(STATUSES)}")

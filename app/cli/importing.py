@@ -40,7 +40,7 @@ def import_(
     json: JsonFlag = False,
 ) -> None:
     """Take in mail archives, saved pages, GitHub exports and JUnit reports, recognised by content."""
-    from app.flakes.runs import BadRun, Run
+    from app.flakes.rules.runs import BadRun, Run
     from app.pipeline.imports import restoring
     from app.pipeline.imports.importing import import_paths
     from app.sources.json_fields import repo_name

@@ -13,13 +13,13 @@ from app import times
 from app.config import Digest, Label, LabelConfig, RepoConfig
 from app.context import Context
 from app.demo import archive, ci, everyday, flaky_tests, regressions, script, webhooks
+from app.flakes import ci_results
 from app.jobs import worker
 from app.pipeline import catching_up, delivering
 from app.pipeline.bot import configuring
 from app.pipeline.catching_up import Stages, unshown
 from app.pipeline.imports import importing
 from app.pipeline.learning import replaying
-from app.pipeline.register import ci_results
 from app.roles import Actor
 from app.store import deliveries
 from app.store.deliveries import Delivery

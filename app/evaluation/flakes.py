@@ -16,12 +16,12 @@ from sqlalchemy import Connection
 from app import settings
 from app.context import Context
 from app.evaluation.report import Table, read_rows, share
+from app.flakes import queries as flakes
 from app.pipeline import refresh
 from app.pipeline.imports import importing
 from app.sources import files
 from app.store.repositories import Directory, Repository
 from app.times import Time
-from app.views import flakes
 
 TRACKERS = ("apache/flink", "apache/kafka")
 

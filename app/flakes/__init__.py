@@ -1,1 +1,1 @@
-"""The register of flaky tests, and its statistics."""
+"""Flaky tests: `update` and `ci_results` store what is known, `rules` judge it, and `queries` reads it."""

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
+from app.flakes import ci_results
 from app.jobs.kinds import Periodic
-from app.pipeline.register import ci_results
 
 SCHEDULE = [Periodic("roll-up", timedelta(days=1), ci_results.roll_up, lease=timedelta(hours=1))]

@@ -8,8 +8,9 @@ from sqlalchemy import Connection, delete, select, update
 
 from app.context import Context
 from app.duplicates import update as duplicate_update
+from app.flakes import stored_mentions
 from app.pipeline import erasing, intake, refresh, upgrades
-from app.store import dirty, event_log, flake_notes, repositories, unfinished_imports
+from app.store import dirty, event_log, repositories, unfinished_imports
 from app.store.repositories import Directory, Repository
 from app.store.tables.core import commit_mentions, threads
 from app.store.tables.decisions import documents
@@ -65,7 +66,7 @@ def start_afresh(connection: Connection, repository: Repository) -> None:
     dirty.mark_where(connection, own)
     noted = thread_evidence.c.repository_id == repository.id
     connection.execute(update(thread_evidence).where(noted).values(digest=""))
-    flake_notes.restamp(connection, repository.id)
+    stored_mentions.restamp(connection, repository.id)
     connection.execute(
         update(documents).where(documents.c.repository_id == repository.id).values(ranked=False)
     )

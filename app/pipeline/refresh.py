@@ -9,8 +9,8 @@ from sqlalchemy.exc import OperationalError
 from app.context import Context
 from app.duplicates import stored_documents
 from app.duplicates.rules.documents import describe
+from app.flakes import update as flake_update
 from app.labels import update as label_update
-from app.pipeline.register import noting
 from app.store import dirty, event_log, repositories
 from app.store.database import chunks
 from app.store.repositories import Directory, Repository
@@ -111,7 +111,7 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
             return
         batch = read_threads(connection, directory, repository, marks)
         labels = label_update.label_rows(context, connection, repository, [r for r in batch.values() if r])
-    notes = noting.take(directory, repository, (r for r in batch.values() if r), labels)
+    notes = flake_update.take(directory, repository, (r for r in batch.values() if r), labels)
     described = {thread_id: _document(reading) for thread_id, reading in batch.items()}
 
     with context.store.write() as connection:
@@ -120,7 +120,7 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
         claimed = dirty.claim(connection, marks)
         batch = {thread_id: reading for thread_id, reading in batch.items() if thread_id in claimed}
         thread_update.write(connection, Directory(connection), repository, batch)
-        noting.write(connection, repository_id, batch, notes)
+        flake_update.write(connection, repository_id, batch, notes)
         summaries.replace_rows(
             connection, thread_labels, batch, [row for row in labels if row["thread_id"] in batch]
         )

@@ -3,7 +3,8 @@
 from sqlalchemy import Connection, Table, and_, delete, select, update
 from sqlalchemy.exc import IntegrityError
 
-from app.store import dirty, flake_notes, merged_settings
+from app.flakes import stored_mentions
+from app.store import dirty, merged_settings
 from app.store.tables import metadata
 from app.store.tables.core import commit_mentions, events, repositories, threads
 
@@ -37,7 +38,7 @@ def absorb(connection: Connection, repository_id: int, *, into: int) -> None:
     connection.execute(delete(repositories).where(repositories.c.id == repository_id))
     dirty.mark_where(connection, threads.c.repository_id == into)
     # CI results and corrections have moved in, which no thread's refresh would notice.
-    flake_notes.restamp(connection, into)
+    stored_mentions.restamp(connection, into)
 
 
 def _move_all(connection: Connection, column: str, old: int, new: int) -> None:

@@ -8,16 +8,15 @@ from sqlalchemy import Connection
 from app import times
 from app.digest.content import Figures, Item, SlowerTest
 from app.digest.weeks import Week
-from app.flakes.counts import combine
-from app.flakes.dossiers import Dossier, Thread
-from app.flakes.notes import BODY
-from app.flakes.status import TROUBLESOME, Step, seen_at
-from app.store import ci_queries
+from app.flakes import ci, ci_queries
+from app.flakes.register import Entry
+from app.flakes.rules.counts import combine
+from app.flakes.rules.mentions import BODY
+from app.flakes.rules.records import Dossier, Thread
+from app.flakes.rules.status import TROUBLESOME, Step, seen_at
 from app.store.repositories import Repository
 from app.times import Time
-from app.views import ci
 from app.views.digest_links import Links
-from app.views.register import Entry
 
 FORGOTTEN_AFTER_DAYS = 28
 """A disabled test counts as forgotten after this long, or at once if it has no open issue."""

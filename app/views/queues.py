@@ -5,6 +5,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, Select, case, func, select
 
+from app.flakes import queries as flakes
+from app.flakes import register
 from app.lifecycle.fold import fold
 from app.store import event_log
 from app.store.repositories import Directory, Repository
@@ -13,7 +15,7 @@ from app.threads import queries as threads
 from app.threads.queries import Json
 from app.threads.summaries import rows_of
 from app.times import Time
-from app.views import flakes, register, story
+from app.views import story
 
 PAGE_SIZE = 20
 COUNTED = 999

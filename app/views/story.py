@@ -8,9 +8,10 @@ from sqlalchemy import Connection, select
 
 from app.evidence import prose, timings
 from app.evidence.diagnosis import diagnose
-from app.flakes.notes import key_of
+from app.flakes import stored_records
+from app.flakes.rules.mentions import key_of
 from app.lifecycle.fold import fold
-from app.store import dossiers, event_log
+from app.store import event_log
 from app.store.repositories import Repository
 from app.store.tables.decisions import summaries
 from app.text import shorten
@@ -106,8 +107,8 @@ def test_decisions(connection: Connection, repository: Repository, test: Json) -
     """The corrections of a test, and the splits that took a name from it: only here can they be undone."""
     splits = [
         asdict(said)
-        for said in dossiers.standing(connection, repository.id)
-        if said.kind == dossiers.SPLIT and key_of(said.subject) == key_of(test["test"])
+        for said in stored_records.standing(connection, repository.id)
+        if said.kind == stored_records.SPLIT and key_of(said.subject) == key_of(test["test"])
     ]
     every = {(said["kind"], said["subject"]): said for said in (*test["corrections"], *splits)}
     return sorted(every.values(), key=lambda said: said["at"])[::-1]

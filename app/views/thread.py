@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, RowMapping
 
 from app.evidence import prose, timings
+from app.flakes import queries as flakes
 from app.lifecycle.fold import fold
 from app.lifecycle.history import Comment, Entry, History
 from app.names import ThreadName
@@ -17,7 +18,6 @@ from app.threads import queries as threads
 from app.threads import summaries
 from app.threads.out_of_sight import is_out_of_sight
 from app.threads.queries import Json
-from app.views import flakes
 
 LINK_ORDER = (
     "duplicate",

@@ -13,9 +13,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
 from app.context import Context
-from app.flakes.runs import BadRun, Run
+from app.flakes import ci_results
+from app.flakes.rules.runs import BadRun, Run
 from app.pipeline.bot import live_runs
-from app.pipeline.register import ci_results
 from app.sources import uploads
 from app.sources.causes import Causes
 from app.sources.json_fields import repo_name

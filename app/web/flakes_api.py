@@ -6,10 +6,11 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from app import times
-from app.flakes.quarantine import Format
-from app.flakes.status import Status
+from app.flakes import ci
+from app.flakes import queries as flakes
+from app.flakes.rules.quarantine import Format
+from app.flakes.rules.status import Status
 from app.threads.queries import Json
-from app.views import ci, flakes
 from app.web.access import Reading
 from app.web.completeness import WholeRepo
 

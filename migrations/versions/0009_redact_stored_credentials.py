@@ -12,7 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from app.flakes.notes import key_of
+from app.flakes.rules.mentions import key_of
 from app.redaction import redact, redact_name, redact_url
 
 revision = "0009"

@@ -7,9 +7,9 @@ from datetime import timedelta
 from fastapi.testclient import TestClient
 
 from app.config import config_file
-from app.flakes.runs import Run
+from app.flakes import ci_results
+from app.flakes.rules.runs import Run
 from app.pipeline.bot import deciding
-from app.pipeline.register import ci_results
 from app.sources import junit
 from app.store import pacing
 from app.store.repositories import Directory

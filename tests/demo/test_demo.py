@@ -1,11 +1,13 @@
 import socket
 
 from app import demo
-from app.flakes.status import STATUSES
+from app.flakes import ci, error_groups
+from app.flakes import queries as flakes
+from app.flakes.rules.status import STATUSES
 from app.jobs import worker
 from app.pipeline.digests import digest_building
 from app.store.repositories import Directory
-from app.views import bot, ci, errors, flakes, queues, replay
+from app.views import bot, queues, replay
 
 
 def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, monkeypatch):
@@ -23,9 +25,9 @@ def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, m
         assert {test["status"] for test in tests} == set(STATUSES)
         assert {test["flake_rate"] is None for test in tests} == {True, False}
         assert len(ci.slowdowns(connection, repository, now)) == 1
-        assert [group["count"] for group in errors.groups(connection, repository, now)] == [2, 2, 1]
-        for offset, group in enumerate(errors.groups(connection, repository, now)):
-            assert errors.page(connection, repository, now, offset, 1) == ([group], 3)
+        assert [group["count"] for group in error_groups.groups(connection, repository, now)] == [2, 2, 1]
+        for offset, group in enumerate(error_groups.groups(connection, repository, now)):
+            assert error_groups.page(connection, repository, now, offset, 1) == ([group], 3)
         assert {action["status"] for action in bot.log(connection, repository)} == {"shadow"}
         assert all(
             label["by_maintainers"] for label in replay.latest(connection, repository)["report"]["labels"]

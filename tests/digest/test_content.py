@@ -5,10 +5,9 @@ import pytest
 
 from app.digest.content import SECTIONS, Figures
 from app.events import Deleted, Snapshot
+from app.flakes import ci_results, ci_roll_up, flake_corrections
 from app.pipeline.digests import digest_building
-from app.pipeline.register import ci_results, flake_corrections
 from app.sources import junit
-from app.store import ci_roll_up
 from app.store.repositories import Directory
 from tests import examples
 from tests.digest import project

@@ -3,9 +3,9 @@
 import io
 from itertools import count
 
-from app.pipeline.register import ci_results
+from app.flakes import ci_results
+from app.flakes import queries as flakes
 from app.sources import junit
-from app.views import flakes
 from tests.examples import NAME, at
 
 TIMEOUT = "java.net.SocketTimeoutException: the example broker did not answer in time"

@@ -6,12 +6,11 @@ import pytest
 from sqlalchemy import func, select
 
 from app.evidence.diagnosis import diagnose
-from app.flakes.runs import BadRun, Run
+from app.flakes import ci, ci_results, ci_roll_up
+from app.flakes import queries as flakes
+from app.flakes.rules.runs import BadRun, Run
 from app.pipeline import catching_up
-from app.pipeline.register import ci_results
-from app.store import ci_roll_up
 from app.store.tables import flakes as tables
-from app.views import ci, flakes
 from tests.examples import DAY, at, comment, merged, opened, pull
 from tests.flakes.example_runs import (
     OTHER_ERROR,

@@ -1,6 +1,6 @@
 from itertools import permutations
 
-from app.flakes.counts import CommitResult, Counts, Tally, is_outage, roll_up, tally
+from app.flakes.rules.counts import CommitResult, Counts, Tally, is_outage, roll_up, tally
 from app.sources.junit import Attempt, Case
 
 

@@ -1,6 +1,6 @@
 """The register when two repositories turn out to be one."""
 
-from app.pipeline.register import ci_results
+from app.flakes import ci_results
 from app.store import merging
 from tests.examples import at
 from tests.flakes.example_runs import TEST, TIMEOUT, ran, register, report, repository

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from app.evidence.names import parse
-from app.flakes import quarantine
+from app.flakes.rules import quarantine
 
 EXAMPLE_TESTS = """
 import pytest

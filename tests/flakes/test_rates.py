@@ -1,8 +1,8 @@
 import pytest
 from scipy import stats
 
-from app.flakes import rates
-from app.flakes.counts import CommitResult, Counts, Tally
+from app.flakes.rules import rates
+from app.flakes.rules.counts import CommitResult, Counts, Tally
 
 RUNS = {"p": Tally(passed=1), "f": Tally(failed=1, failed_attempts=1), "r": Tally(retried=1, failed_ms=1500)}
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from app.events import Closed
+from app.flakes import queries as flakes
 from app.sources import files
 from app.store.repositories import Directory
-from app.views import flakes
 from tests.harness import Box, json_lines, run
 from tests.shared_data import DATA, needs_data
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from app.events import CommentRemoved, Deleted, Ref, Trust
+from app.flakes import error_groups, flake_corrections
+from app.flakes import queries as flakes
 from app.pipeline import catching_up
-from app.pipeline.register import flake_corrections
-from app.views import errors, flakes
 from tests.examples import DAY, MAINTAINER, NAME, REPO, at, closed, comment, merged, opened, pull
 from tests.flakes.example_runs import links, only, register, repository, view
 from tests.harness import Box
@@ -165,9 +165,9 @@ def test_recent_and_wide_harm_ranks_first(quick_box):
 def test_issues_with_one_error_are_linked_and_grouped(box):
     box.take(opened(1, 0, "Cannot build", LINKER), opened(2, 5, "Broken on main", LINKER))
     assert ("same-error", 2, False) in links(box, 1)
-    [group] = view(box, errors.groups, at(DAY))
+    [group] = view(box, error_groups.groups, at(DAY))
     assert (group["kind"], group["open"], [t["number"] for t in group["threads"]]) == ("linker", 2, [2, 1])
-    assert view(box, errors.groups, at(1))[0]["count"] == 1
+    assert view(box, error_groups.groups, at(1))[0]["count"] == 1
 
 
 def test_polled_mail_is_marked_and_makes_no_alias(quick_box):
@@ -274,7 +274,7 @@ def test_a_senseless_correction_is_refused(quick_box, function, arguments):
 
 
 def test_an_error_that_everyone_has_links_no_one(quick_box, monkeypatch):
-    monkeypatch.setattr("app.flakes.links.MAX_ALIKE", 2)
+    monkeypatch.setattr("app.flakes.rules.links.MAX_ALIKE", 2)
     quick_box.take(opened(1, 0, "Cannot build", LINKER), closed(1, 2, reason="completed", via=Ref(9)))
     quick_box.take(opened(2, 5, "Broken on main", LINKER))
     assert links(quick_box, 2) == {("same-error", 1, False), ("recurrence", 1, False)}

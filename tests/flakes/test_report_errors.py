@@ -5,7 +5,7 @@ import io
 import pytest
 
 from app.analysis import analyze
-from app.flakes import runs
+from app.flakes.rules import runs
 from app.sources import junit
 
 

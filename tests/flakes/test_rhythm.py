@@ -1,4 +1,4 @@
-from app.flakes.rhythm import has_gone_quiet
+from app.flakes.rules.rhythm import has_gone_quiet
 
 DAILY = [f"2024-05-{day:02}" for day in range(1, 32)]
 MONTHLY = [f"2024-{month:02}-28T10:00:00Z" for month in range(1, 6)]

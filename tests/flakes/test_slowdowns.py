@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from app.flakes import slowdowns
-from app.flakes.counts import CommitResult, Tally
+from app.flakes.rules import slowdowns
+from app.flakes.rules.counts import CommitResult, Tally
 
 
 def series(seconds, job="test", mainline=True):

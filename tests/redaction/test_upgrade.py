@@ -7,12 +7,12 @@ from contextlib import closing
 import pytest
 from sqlalchemy import insert, select
 
-from app.pipeline.register import ci_results
+from app.flakes import ci_results
+from app.flakes import queries as flakes
 from app.sources import junit
 from app.store.database import Store, database_url
 from app.store.repositories import Directory
 from app.store.tables import metadata
-from app.views import flakes
 from tests.harness import Box, Clock, run
 from tests.operations.make_release_store import RELEASES
 from tests.redaction.examples import GITHUB, RANDOM, WORD, report

@@ -10,13 +10,14 @@ from app import analysis
 from app.cli.display.threads import print_thread
 from app.duplicates import update as duplicate_update
 from app.events import ThreadEvent
+from app.flakes import queries as flakes
 from app.pipeline import catching_up
 from app.pipeline.imports import importing
 from app.sources import webhooks
 from app.store.repositories import Directory
 from app.store.tables.decisions import summaries
 from app.store.tables.operations import deliveries
-from app.views import flakes, thread
+from app.views import thread
 from tests.examples import NAME, issue_json, repository_json
 from tests.fake_github.fixtures import github, hub  # noqa: F401
 from tests.sources.example_mail import read_saved

@@ -6,6 +6,7 @@ from app.actions import comment
 from app.actions.facts import Checks
 from app.actions.markdown import counted, listed
 from app.context import Context
+from app.flakes import ci
 from app.pipeline.bot import flake_facts
 from app.pipeline.bot.write_rules import Target
 from app.store import bot_comments, outbox
@@ -15,7 +16,6 @@ from app.store.tables.flakes import ci_builds, ci_failures, ci_uploads
 from app.threads import summaries
 from app.threads.queries import Json
 from app.times import Time
-from app.views import ci
 
 _GREEN = "is green"
 _VERDICTS = {"known-flake": "known flake", "new-error": "new error", "new": "new failure"}

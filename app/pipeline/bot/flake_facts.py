@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import Connection
 
 from app.actions.facts import Checks, Failure, History, Issue
+from app.flakes import ci
+from app.flakes import queries as flakes
 from app.pipeline.bot.write_rules import Target
 from app.pipeline.threads import vouching
 from app.store.repositories import Repository
 from app.threads.queries import Json
 from app.times import Time
-from app.views import ci, flakes
 
 MAX_TESTS = 3
 

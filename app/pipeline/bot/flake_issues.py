@@ -9,6 +9,8 @@ from app import times
 from app.actions import comment
 from app.actions.markdown import counted
 from app.context import Context
+from app.flakes import ci
+from app.flakes import queries as flakes
 from app.github.writes import Writer
 from app.pipeline.bot import errand_running, flake_facts
 from app.pipeline.bot.carrying import Result, Skip
@@ -20,7 +22,6 @@ from app.store.repositories import Directory, Repository
 from app.store.tables.actions import actions
 from app.threads.queries import Json
 from app.times import Time
-from app.views import ci, flakes
 
 DELAY = timedelta(minutes=5)
 """Time for a run's logs and reports to be read, and for a person to file the issue first."""

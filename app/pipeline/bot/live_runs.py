@@ -3,7 +3,7 @@
 import uuid
 
 from app.context import Context
-from app.flakes.runs import Run
+from app.flakes.rules.runs import Run
 from app.pipeline.bot import ci_comments, errand_running, flake_issues
 from app.store import errands
 from app.store.errands import Errand

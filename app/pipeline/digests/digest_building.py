@@ -9,13 +9,14 @@ from app.context import Context
 from app.digest import rendering, weeks, wording
 from app.digest.content import Digest, Item, Movement, Pointer
 from app.digest.weeks import Week
-from app.flakes.dossiers import Thread
+from app.flakes import register, stored_records
+from app.flakes.rules.records import Thread
 from app.lifecycle.surroundings import Finding
 from app.pipeline.digests import digest_issues
 from app.pipeline.digests.digest_issues import Issue
-from app.store import configs, digests, dossiers
+from app.store import configs, digests
 from app.store.repositories import Directory, Repository
-from app.views import digest_tests, register
+from app.views import digest_tests
 from app.views.digest_links import Links
 
 
@@ -44,7 +45,7 @@ def preview(context: Context, repository: Repository, name: str | None = None) -
         if week.since > now:
             raise ValueError(f"{week.name} has not begun")
         digest = build(connection, repository, week, context.settings.base_url)
-        end = dossiers.end_of_record(connection, repository.id)
+        end = stored_records.end_of_record(connection, repository.id)
     following = weeks.shifted(week, 1, schedule)
     return Preview(
         digest,

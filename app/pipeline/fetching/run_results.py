@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.evidence.diagnosis import Diagnosis, diagnose
+from app.flakes import ci_results
 from app.github import errors
 from app.pipeline.fetching.visits import Visit
-from app.pipeline.register import ci_results
 from app.redaction import redact, redact_name
 from app.sources import artifacts, workflows
 from app.sources.workflows import Artifact, Job, Run

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from app.context import Context
 from app.events import Event
-from app.flakes.runs import Run
+from app.flakes import ci_results
+from app.flakes.rules.runs import Run
 from app.pipeline import intake
 from app.pipeline.catching_up import Stages, catch_up, unshown
-from app.pipeline.register import ci_results
 from app.sources import files
 from app.sources.outcomes import Failed, Outcome, Results, Skipped
 from app.store import unfinished_imports

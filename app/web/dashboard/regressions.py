@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from app.views import ci, errors, search, story
+from app.flakes import ci, error_groups
+from app.views import search, story
 from app.web.access import Reading, ReadRepo
 from app.web.dashboard.rendering import REPO, PageNumber, Visit
 
@@ -27,7 +28,7 @@ def slowdowns_page(repository: ReadRepo, visit: Visit, connection: Reading) -> R
 
 @router.get("/builds")
 def builds_page(repository: ReadRepo, visit: Visit, connection: Reading, page: PageNumber = 1) -> Response:
-    groups, total = errors.page(connection, repository, visit.now, (page - 1) * GROUPS, GROUPS)
+    groups, total = error_groups.page(connection, repository, visit.now, (page - 1) * GROUPS, GROUPS)
     return visit.render_in(
         connection,
         repository,

@@ -7,11 +7,11 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Response
 
 from app import times
-from app.flakes.status import Status
-from app.pipeline.register import flake_corrections
-from app.store import dossiers
+from app.flakes import flake_corrections, stored_records
+from app.flakes import queries as flakes
+from app.flakes.rules.status import Status
 from app.store.repositories import Repository
-from app.views import flakes, story
+from app.views import story
 from app.web.access import Reading, ReadRepo, TriageRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, Visit, offset_of, refuse
 
@@ -110,5 +110,5 @@ def _take_off_shelf(visit: Visit, repository: Repository, name: str) -> None:
     with visit.context.store.read() as connection:
         test = flakes.history(connection, repository, name, visit.now)
     for said in test["corrections"] if test else ():
-        if said["kind"] in (dossiers.DISMISS, dossiers.SNOOZE):
+        if said["kind"] in (stored_records.DISMISS, stored_records.SNOOZE):
             flake_corrections.withdraw(visit.context, repository, said["kind"], said["subject"], visit.actor)

@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from app.flakes import ci
+from app.flakes import queries as flakes
 from app.pipeline.bot import ci_comments
 from app.pipeline.fetching import run_results
-from app.views import ci, flakes, sources
+from app.views import sources
 from tests.fake_github.driving import installed, reconcile, repository_of
 
 TEST = "tests/test_resize.py::test_shrink"

@@ -8,18 +8,18 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from app import times
-from app.flakes import rates, slowdowns
-from app.flakes.counts import CommitResult, Counts, combine
-from app.flakes.dossiers import Dossier, Flake, Sighting, Thread
-from app.flakes.runs import UNKNOWN_COMMIT
-from app.flakes.slowdowns import Slowdown
-from app.flakes.status import Step, seen_at
+from app.flakes import ci_queries
+from app.flakes.register import Entry, moment
+from app.flakes.rules import rates, slowdowns
+from app.flakes.rules.counts import CommitResult, Counts, combine
+from app.flakes.rules.records import Dossier, Flake, Sighting, Thread
+from app.flakes.rules.runs import UNKNOWN_COMMIT
+from app.flakes.rules.slowdowns import Slowdown
+from app.flakes.rules.status import Step, seen_at
 from app.names import web_url
-from app.store import ci_queries
 from app.store.repositories import Repository
 from app.threads.queries import Json
 from app.times import Time
-from app.views.register import Entry, moment
 
 WEEKS = 12
 _ANCHORS = {"comment": "issuecomment-", "review-comment": "discussion_r", "review": "pullrequestreview-"}

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from app.events import Ref
 from app.evidence.changes import Action
 from app.evidence.identity import Test
-from app.flakes import naming
-from app.flakes.decisions import Decisions
-from app.flakes.notes import Note
+from app.flakes.rules import naming
+from app.flakes.rules.decisions import Decisions
+from app.flakes.rules.mentions import Note
 from app.lifecycle.people import is_bot
 from app.times import Time
 

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection
 
 from app import times
-from app.flakes import naming, status
-from app.flakes.decisions import Decisions
-from app.flakes.dossiers import Dossier, Thread
-from app.flakes.notes import key_of, parsed
-from app.flakes.status import Standing
-from app.store import dossiers, flake_notes
+from app.flakes import stored_mentions, stored_records
+from app.flakes.rules import naming, status
+from app.flakes.rules.decisions import Decisions
+from app.flakes.rules.mentions import key_of, parsed
+from app.flakes.rules.records import Dossier, Thread
+from app.flakes.rules.status import Standing
 from app.times import Time
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class Entry:
 
 def cached(connection: Connection, repository_id: int, key: Hashable, make: Callable[[], T]) -> T:
     """`make()`, remembered in this process until the repository's register changes."""
-    stamp = flake_notes.stamp(connection, repository_id)
+    stamp = stored_mentions.stamp(connection, repository_id)
     if stamp is None:
         return make()
     with _cache_lock:
@@ -68,15 +68,15 @@ def ranked(
 ) -> list[Entry]:
     """The whole register, the most harmful first. Dismissed and snoozed tests are in it, marked."""
     as_of = moment(as_of)
-    decided = dossiers.decisions(connection, repository_id)
-    end = dossiers.end_of_record(connection, repository_id)
+    decided = stored_records.decisions(connection, repository_id)
+    end = stored_records.end_of_record(connection, repository_id)
 
     def load() -> tuple[list[Dossier], dict[str, Time], Time]:
-        keys = dossiers.troubled_keys(connection, repository_id)
-        found = dossiers.load(connection, repository_id, keys, decided, trusted_only=trusted_only)
+        keys = stored_records.troubled_keys(connection, repository_id)
+        found = stored_records.load(connection, repository_id, keys, decided, trusted_only=trusted_only)
         listed = [dossier for dossier in found if dossier.is_listed]
         latest = max((flake.at for dossier in listed for flake in dossier.flakes[-1:]), default="")
-        return listed, dossiers.commit_times(connection, repository_id, listed), latest
+        return listed, stored_records.commit_times(connection, repository_id, listed), latest
 
     found, commits, latest = cached(connection, repository_id, ("dossiers", trusted_only), load)
 
@@ -103,7 +103,7 @@ def restated(
         dossier = replace(entry.dossier, issues=[issues.get(own.id, own) for own in entry.dossier.issues])
         if dossier.issues == entry.dossier.issues:
             return entry
-        commits = dossiers.commit_times(connection, repository_id, [dossier])
+        commits = stored_records.commit_times(connection, repository_id, [dossier])
         return replace(entry, dossier=dossier, standing=status.judge(dossier, entry.horizon, commits))
 
     return list(map(again, entries))
@@ -121,10 +121,12 @@ def named(
     names = [name for name in names if name.strip()]
     if not names:
         return {}
-    decided = dossiers.decisions(connection, repository_id)
-    found = dossiers.load(connection, repository_id, map(key_of, names), decided, trusted_only=trusted_only)
-    commits = dossiers.commit_times(connection, repository_id, found)
-    end = dossiers.end_of_record(connection, repository_id)
+    decided = stored_records.decisions(connection, repository_id)
+    found = stored_records.load(
+        connection, repository_id, map(key_of, names), decided, trusted_only=trusted_only
+    )
+    commits = stored_records.commit_times(connection, repository_id, found)
+    end = stored_records.end_of_record(connection, repository_id)
     by_key: dict[str, list[Dossier]] = {}
     for dossier in found:
         for key in {name.key for name in dossier.test.names}:

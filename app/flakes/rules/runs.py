@@ -11,7 +11,7 @@ from app import times
 from app.events import MAX_NUMBER
 from app.evidence import names, signatures
 from app.evidence.names import TestName
-from app.flakes.counts import Tally, tally
+from app.flakes.rules.counts import Tally, tally
 from app.redaction import redact_name, redact_url
 from app.sources.junit import Case, Report
 from app.times import Time

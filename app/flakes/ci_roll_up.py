@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 
 from sqlalchemy import Connection, delete, select, update
 
-from app.flakes.counts import CommitResult, Counts
-from app.flakes.runs import comparable
-from app.store.ci_queries import COUNTS, tally_of
+from app.flakes.ci_queries import COUNTS, tally_of
+from app.flakes.rules.counts import CommitResult, Counts
+from app.flakes.rules.runs import comparable
 from app.store.database import upsert
 from app.store.tables.flakes import ci_builds, ci_days, ci_failures, ci_results
 from app.times import Time

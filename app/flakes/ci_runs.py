@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from app.flakes import runs
-from app.flakes.notes import key_of
-from app.flakes.runs import Result, Run
-from app.store.ci_queries import TALLY, tally_of
+from app.flakes.ci_queries import TALLY, tally_of
+from app.flakes.rules import runs
+from app.flakes.rules.mentions import key_of
+from app.flakes.rules.runs import Result, Run
 from app.store.database import chunks, upsert
 from app.store.tables.flakes import ci_builds, ci_failures, ci_results, ci_tests, ci_uploads
 from app.times import Time

@@ -9,14 +9,13 @@ from typing import Any
 
 from app import times
 from app.context import Context
-from app.flakes.notes import key_of, parsed
-from app.pipeline.register import flake_links
-from app.store import dossiers, flake_notes, repositories
+from app.flakes import flake_links, register, stored_mentions, stored_records
+from app.flakes.rules.mentions import key_of, parsed
+from app.store import repositories
 from app.store.repositories import Repository
 from app.text import clean
 from app.threads import corrections
 from app.threads.corrections import Correction
-from app.views import register
 
 
 def merge(context: Context, repository: Repository, test: str, into: str, actor: str) -> Correction:
@@ -24,24 +23,28 @@ def merge(context: Context, repository: Repository, test: str, into: str, actor:
     test, into = _known(context, repository, test), _known(context, repository, into)
     if parsed(test).parts == parsed(into).parts:
         raise ValueError("a test cannot be merged with itself")
-    return _record(context, repository, dossiers.MERGE, test, into, actor, [test, into])
+    return _record(context, repository, stored_records.MERGE, test, into, actor, [test, into])
 
 
 def split(context: Context, repository: Repository, alias: str, actor: str) -> Correction:
     """Make an alias a test of its own. To part two merged tests, withdraw the merge."""
-    return _record(context, repository, dossiers.SPLIT, _name(alias), True, actor, [_name(alias)])
+    return _record(context, repository, stored_records.SPLIT, _name(alias), True, actor, [_name(alias)])
 
 
 def dismiss(context: Context, repository: Repository, test: str, actor: str) -> Correction:
     """Keep a test out of the register for good: it is not flaky, or not a test."""
-    return _record(context, repository, dossiers.DISMISS, _known(context, repository, test), True, actor)
+    return _record(
+        context, repository, stored_records.DISMISS, _known(context, repository, test), True, actor
+    )
 
 
 def snooze(context: Context, repository: Repository, test: str, until: times.Time, actor: str) -> Correction:
     """Keep a test out of the register's lists until a time."""
     if (until := times.parse(until)) <= context.now():
         raise ValueError(f"{until} has already passed")
-    return _record(context, repository, dossiers.SNOOZE, _known(context, repository, test), until, actor)
+    return _record(
+        context, repository, stored_records.SNOOZE, _known(context, repository, test), until, actor
+    )
 
 
 def drop_sighting(
@@ -50,17 +53,17 @@ def drop_sighting(
     """Say that a text is no report of this test. `sighting` is its id, such as `#12/comment-345`."""
     test, sighting = _known(context, repository, test), clean(sighting)[:200]
     value = {"test": test, "sighting": sighting}
-    return _record(context, repository, dossiers.DROP, f"{sighting} {test}", value, actor, [test])
+    return _record(context, repository, stored_records.DROP, f"{sighting} {test}", value, actor, [test])
 
 
 def withdraw(context: Context, repository: Repository, kind: str, subject: str, actor: str) -> None:
     """Undo the correction with this kind and subject."""
     with context.store.read() as connection:
-        standing = dossiers.standing(connection, repository.id)
+        standing = stored_records.standing(connection, repository.id)
     old = next((each for each in standing if (each.kind, each.subject) == (kind, subject)), None)
     if old is None:
         raise ValueError("no such correction is in force")
-    test = old.value["test"] if kind == dossiers.DROP else subject
+    test = old.value["test"] if kind == stored_records.DROP else subject
     _record(context, repository, kind, subject, None, actor, [test])
 
 
@@ -95,5 +98,5 @@ def _record(
         affected = flake_links.naming(connection, repository.id, map(key_of, relinked))
         corrections.record(connection, repository.id, None, correction)
         flake_links.relink(connection, repository.id, affected)
-        flake_notes.restamp(connection, repository.id)
+        stored_mentions.restamp(connection, repository.id)
     return correction

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from statistics import median
 
-from app.flakes.counts import CommitResult, combine
+from app.flakes.rules.counts import CommitResult, combine
 from app.times import Time
 
 MIN_RATIO = 1.5

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal, TypeAlias
 
-from app.flakes.counts import CommitResult, Counts, combine
+from app.flakes.rules.counts import CommitResult, Counts, combine
 
 Health: TypeAlias = Literal["passing", "flaky", "failing", "broken"]
 """`failing`: the newest commit has not passed, but too few attempts were made to call it `broken`."""

@@ -6,10 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.flakes import notes
-from app.flakes.notes import Notes
-from app.pipeline.register import flake_links
-from app.store import flake_notes
+from app.flakes import flake_links, stored_mentions
+from app.flakes.rules import mentions
+from app.flakes.rules.mentions import Notes
 from app.store.repositories import Directory, Repository
 from app.store.tables.flakes import thread_evidence
 from app.threads import summaries
@@ -26,7 +25,7 @@ def take(
     flaky = {row["thread_id"] for row in labels if row["name"] == "flaky-test" and row["applied"]}
     localise = partial(directory.localise, home=repository)
     found = {
-        r.thread_id: notes.take(r.history, r.roles, localise, labelled_flaky=r.thread_id in flaky)
+        r.thread_id: mentions.take(r.history, r.roles, localise, labelled_flaky=r.thread_id in flaky)
         for r in readings
     }
     return {thread_id: taken for thread_id, taken in found.items() if taken != Notes()}
@@ -41,16 +40,18 @@ def write(
     """Write the batch's notes, after its summaries. Only a thread that has changed causes any work."""
     old = {row["thread_id"]: row["digest"] for row in summaries.rows_of(connection, thread_evidence, batch)}
     new = {}
-    for thread_id, thread in flake_notes.threads(connection, taken.keys() & batch.keys()).items():
+    for thread_id, thread in stored_mentions.threads(connection, taken.keys() & batch.keys()).items():
         if reading := batch[thread_id]:
-            digest = flake_notes.digest(taken[thread_id], thread, reading.ending_polled)
+            digest = stored_mentions.digest(taken[thread_id], thread, reading.ending_polled)
             new[thread_id] = taken[thread_id], reading.ending_polled, digest
     digests = {thread_id: digest for thread_id, (_, _, digest) in new.items()}
     changed = {thread_id for thread_id in batch if old.get(thread_id) != digests.get(thread_id)}
     if not changed:
         return
     affected = flake_links.affected_by(connection, repository_id, changed)
-    flake_notes.replace(connection, repository_id, changed, {i: new[i] for i in sorted(changed & new.keys())})
+    stored_mentions.replace(
+        connection, repository_id, changed, {i: new[i] for i in sorted(changed & new.keys())}
+    )
     affected |= flake_links.affected_by(connection, repository_id, changed)
     flake_links.relink(connection, repository_id, affected)
-    flake_notes.restamp(connection, repository_id)
+    stored_mentions.restamp(connection, repository_id)

@@ -11,12 +11,13 @@ from app import times
 from app.context import Context
 from app.events import Repo, RepoSeen
 from app.evidence.diagnosis import Diagnosis
-from app.flakes import counts, runs
-from app.flakes.runs import BadRun, Run
+from app.flakes import ci_roll_up, stored_mentions
+from app.flakes.ci_runs import Build, Failure
+from app.flakes.rules import counts, runs
+from app.flakes.rules.runs import BadRun, Run
 from app.lifecycle.commits import is_default_branch
 from app.sources.junit import Report
-from app.store import ci_roll_up, flake_notes, repositories
-from app.store.ci_runs import Build, Failure
+from app.store import repositories
 from app.store.repositories import Directory, Repository
 from app.times import Time
 
@@ -131,7 +132,7 @@ def roll_up(context: Context) -> int:
         with context.store.write() as connection:
             if repositories.lock(connection, repository_id):
                 ci_roll_up.roll_up(connection, build_id, cutoff)
-                flake_notes.restamp(connection, repository_id)
+                stored_mentions.restamp(connection, repository_id)
     return len(due)
 
 
@@ -150,7 +151,7 @@ def _build(context: Context, repository: Repository, run: Run) -> Iterator[Build
         yield Build(
             connection, repository.id, replace(run, at=min(run.at or now, now)), mainline=mainline, now=now
         )
-        flake_notes.restamp(connection, repository.id)
+        stored_mentions.restamp(connection, repository.id)
 
 
 def _failures(report: Report, results: dict[str, runs.Result]) -> list[Failure]:

@@ -7,17 +7,16 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from app.flakes import runs
-from app.flakes import slowdowns as steps
-from app.flakes.notes import parsed
-from app.store import ci_queries, dossiers
+from app.flakes import ci_queries, flake_entries, register, stored_records
+from app.flakes.register import Entry
+from app.flakes.rules import runs
+from app.flakes.rules import slowdowns as steps
+from app.flakes.rules.mentions import parsed
 from app.store.database import chunks
 from app.store.repositories import Repository
 from app.store.tables.flakes import ci_builds, ci_failures, ci_tests, ci_uploads
 from app.threads.queries import Json
 from app.times import Time
-from app.views import flake_entries, register
-from app.views.register import Entry
 
 VERDICTS = ("new", "new-error", "known-flake")
 
@@ -105,7 +104,9 @@ def _verdict(entry: Entry | None, signatures: list[str], commit: str, pulls: set
 def broken(connection: Connection, repository: Repository, as_of: Time) -> list[Json]:
     """The tests that fail every time on the mainline, as register summaries with `broken_since`."""
     keys = ci_queries.failed_keys(connection, repository.id, flaked=False)
-    found = dossiers.load(connection, repository.id, keys, dossiers.decisions(connection, repository.id))
+    found = stored_records.load(
+        connection, repository.id, keys, stored_records.decisions(connection, repository.id)
+    )
     names = [dossier.test.name.text for dossier in found if dossier.ci_ids]
     entries = [
         entry

@@ -7,14 +7,13 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from app.evidence.errors import Kind
 from app.evidence.signatures import is_distinctive
-from app.flakes.dossiers import Thread
-from app.store import flake_notes
+from app.flakes import flake_entries, register, stored_mentions
+from app.flakes.rules.records import Thread
 from app.store.repositories import Repository
 from app.store.tables.decisions import summaries
 from app.store.tables.flakes import thread_evidence
 from app.threads.queries import Json
 from app.times import Time
-from app.views import flake_entries, register
 
 BUILD_KINDS = tuple(str(kind) for kind in Kind if kind.breaks_build)
 
@@ -61,7 +60,7 @@ def _described(
 ) -> list[Json]:
     rows = {row.thread_id: row for row in connection.execute(select(thread_evidence).where(*chosen))}
     by_signature: dict[str, list[Thread]] = defaultdict(list)
-    for thread in flake_notes.threads_where(connection, *chosen):
+    for thread in stored_mentions.threads_where(connection, *chosen):
         if thread.id in rows and (thread.opened_at or "") <= as_of:
             by_signature[rows[thread.id].signature].append(thread.as_of(as_of))
     found: list[Json] = []

@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from app.flakes.counts import CommitResult, Counts, Tally
-from app.flakes.dossiers import CiTest, Flake
-from app.flakes.runs import comparable
+from app.flakes.rules.counts import CommitResult, Counts, Tally
+from app.flakes.rules.records import CiTest, Flake
+from app.flakes.rules.runs import comparable
 from app.store.database import chunks
 from app.store.tables.flakes import ci_builds, ci_days, ci_failures, ci_results, ci_tests
 from app.times import Time

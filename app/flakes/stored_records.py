@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from app.flakes.decisions import Decisions
-from app.flakes.dossiers import Change, Dossier, Thread, gather
-from app.store import ci_queries, flake_notes
+from app.flakes import ci_queries, stored_mentions
+from app.flakes.rules.decisions import Decisions
+from app.flakes.rules.records import Change, Dossier, Thread, gather
 from app.store.database import chunks
 from app.store.tables.decisions import corrections, summaries
 from app.store.tables.flakes import ci_builds
@@ -62,9 +62,9 @@ def load(
 ) -> list[Dossier]:
     """The dossiers of all tests with these blocking keys. `trusted_only` leaves out polled mail."""
     keys = sorted(decided.with_merged(keys))
-    notes = flake_notes.with_keys(connection, repository_id, keys)
+    notes = stored_mentions.with_keys(connection, repository_id, keys)
     numbers = {thread.number for thread, note in notes if note.tracks and not thread.tracker}
-    changes = flake_notes.changes_to(connection, repository_id, numbers)
+    changes = stored_mentions.changes_to(connection, repository_id, numbers)
     if trusted_only:
         notes = [(_trusted(thread), note) for thread, note in notes if not note.polled]
         changes = {
@@ -81,7 +81,7 @@ def _trusted(thread: Thread) -> Thread:
 
 def troubled_keys(connection: Connection, repository_id: int) -> set[str]:
     """The keys of every test that may belong in the register."""
-    said = flake_notes.troubled_keys(connection, repository_id)
+    said = stored_mentions.troubled_keys(connection, repository_id)
     return said | ci_queries.failed_keys(connection, repository_id, flaked=True)
 
 

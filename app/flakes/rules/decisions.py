@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from app.flakes.notes import key_of
+from app.flakes.rules.mentions import key_of
 from app.times import Time
 
 

@@ -11,16 +11,15 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from app.flakes import naming, quarantine
-from app.flakes.notes import parsed
-from app.flakes.status import STATUSES, TROUBLESOME
-from app.store import ci_queries, dossiers, flake_notes
+from app.flakes import ci_queries, flake_entries, register, stored_mentions, stored_records
+from app.flakes.register import Entry
+from app.flakes.rules import naming, quarantine
+from app.flakes.rules.mentions import parsed
+from app.flakes.rules.status import STATUSES, TROUBLESOME
 from app.store.database import chunks
 from app.store.repositories import Repository
 from app.threads.queries import Json
 from app.times import Time
-from app.views import flake_entries, register
-from app.views.register import Entry
 
 
 @dataclass(frozen=True)
@@ -101,9 +100,9 @@ def history(
     [summary] = flake_entries.summaries(connection, repository, [entry], as_of)
     decided = [
         {field: getattr(each, field) for field in ("kind", "subject", "value", "actor", "at")}
-        for each in dossiers.standing(connection, repository.id)
+        for each in stored_records.standing(connection, repository.id)
         if naming.is_meant(
-            entry.dossier.test, each.value["test"] if each.kind == dossiers.DROP else each.subject
+            entry.dossier.test, each.value["test"] if each.kind == stored_records.DROP else each.subject
         )
     ]
     return summary | flake_entries.details(repository, entry) | {"corrections": decided}
@@ -113,7 +112,7 @@ def _of_thread(
     connection: Connection, repository: Repository, thread_id: int, as_of: Time, trusted_only: bool
 ) -> list[tuple[Entry, bool]]:
     """A thread's tests, its subjects first, each with whether it is one."""
-    notes = [note for _, note in flake_notes.of_threads(connection, [thread_id]) if note.matters]
+    notes = [note for _, note in stored_mentions.of_threads(connection, [thread_id]) if note.matters]
     notes = sorted(
         (n for n in notes if not (trusted_only and n.polled)), key=lambda n: not (n.about or n.actions)
     )
@@ -167,7 +166,7 @@ def quarantine_list(
     own = {name for test in tests for name in test.names}
     known = {
         *ci_queries.names(connection, repository.id).values(),
-        *flake_notes.names(connection, repository.id),
+        *stored_mentions.names(connection, repository.id),
     }
     others = {parsed(name) for name in known} - own
     written = quarantine.write((test.name for test in tests if test.name not in vague), form, known=others)

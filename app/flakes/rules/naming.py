@@ -6,8 +6,8 @@ from collections.abc import Collection
 from app.evidence import identity
 from app.evidence.identity import Test
 from app.evidence.names import TestName
-from app.flakes.decisions import Decisions
-from app.flakes.notes import parsed
+from app.flakes.rules.decisions import Decisions
+from app.flakes.rules.mentions import parsed
 
 
 def resolve(trusted: Collection[str], polled: Collection[str], decisions: Decisions) -> dict[str, Test]:

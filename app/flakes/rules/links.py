@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from app.evidence.changes import Action
-from app.flakes.dossiers import Change, Dossier, Thread
+from app.flakes.rules.records import Change, Dossier, Thread
 
 NEAREST = 5
 """An issue is linked to this many older and this many newer issues for each test or error."""

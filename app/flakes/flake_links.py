@@ -8,12 +8,12 @@ from sqlalchemy import Connection, select
 
 from app.evidence.changes import Action
 from app.evidence.signatures import is_distinctive
-from app.flakes import links
-from app.flakes.dossiers import Thread
-from app.flakes.links import Link
-from app.flakes.notes import Note, key_of
+from app.flakes import stored_mentions, stored_records
+from app.flakes.rules import links
+from app.flakes.rules.links import Link
+from app.flakes.rules.mentions import Note, key_of
+from app.flakes.rules.records import Thread
 from app.lifecycle.links import MAX_LINKS
-from app.store import dossiers, flake_notes
 from app.store.database import chunks
 from app.store.tables.flakes import issue_changes, test_notes, thread_evidence
 from app.threads import summaries
@@ -26,7 +26,7 @@ def affected_by(connection: Connection, repository_id: int, thread_ids: Collecti
     named = {row["issue_number"] for row in summaries.rows_of(connection, issue_changes, thread_ids)}
     issues = {row["thread_id"] for row in summaries.by_number(connection, repository_id, named)}
     # Even a bare name can show that a short one is ambiguous.
-    keys = {key_of(note.name) for _, note in flake_notes.of_threads(connection, {*thread_ids, *issues})}
+    keys = {key_of(note.name) for _, note in stored_mentions.of_threads(connection, {*thread_ids, *issues})}
     found = {*thread_ids, *issues, *naming(connection, repository_id, keys)}
     for alike in _by_error(connection, repository_id, thread_ids).values():
         found.update(alike)
@@ -35,7 +35,7 @@ def affected_by(connection: Connection, repository_id: int, thread_ids: Collecti
 
 def naming(connection: Connection, repository_id: int, keys: Iterable[str]) -> set[int]:
     """The threads that have a test with one of these keys in their title or description, or change one."""
-    keys = dossiers.decisions(connection, repository_id).with_merged(keys)
+    keys = stored_records.decisions(connection, repository_id).with_merged(keys)
     query = select(test_notes.c.thread_id).where(
         test_notes.c.repository_id == repository_id, test_notes.c.place == "body"
     )
@@ -43,16 +43,16 @@ def naming(connection: Connection, repository_id: int, keys: Iterable[str]) -> s
         i for chunk in chunks(keys) for i in connection.scalars(query.where(test_notes.c.key.in_(chunk)))
     }
     numbers = {
-        thread.number for thread in flake_notes.threads(connection, found).values() if not thread.tracker
+        thread.number for thread in stored_mentions.threads(connection, found).values() if not thread.tracker
     }
-    changes = flake_notes.changes_to(connection, repository_id, numbers)
+    changes = stored_mentions.changes_to(connection, repository_id, numbers)
     return found | {change.pull.id for each in changes.values() for change in each}
 
 
 def relink(connection: Connection, repository_id: int, thread_ids: Collection[int]) -> None:
     """Make these threads' links anew."""
-    threads = flake_notes.threads(connection, thread_ids)
-    notes = flake_notes.of_threads(connection, threads)
+    threads = stored_mentions.threads(connection, thread_ids)
+    notes = stored_mentions.of_threads(connection, threads)
     rows: dict[int, dict[tuple[object, ...], dict[str, Any]]] = defaultdict(dict)
     made = [
         *_named_changes(connection, repository_id, threads),
@@ -79,16 +79,16 @@ def _shared(
 ) -> Iterator[Link]:
     named = {row["issue_number"] for row in summaries.rows_of(connection, issue_changes, threads)}
     issues = [row["thread_id"] for row in summaries.by_number(connection, repository_id, named)]
-    notes = [*notes, *flake_notes.of_threads(connection, issues)]
+    notes = [*notes, *stored_mentions.of_threads(connection, issues)]
     keys = {key_of(note.name) for _, note in notes if note.about or note.actions}
-    for dossier in dossiers.load(
-        connection, repository_id, keys, dossiers.decisions(connection, repository_id)
+    for dossier in stored_records.load(
+        connection, repository_id, keys, stored_records.decisions(connection, repository_id)
     ):
         yield from links.of_test(dossier)
     found = _by_error(connection, repository_id, threads)
     by_error = {signature: alike for signature, alike in found.items() if len(alike) <= links.MAX_ALIKE}
-    known = flake_notes.threads(connection, {i for alike in by_error.values() for i in alike})
-    with_tests = {i for i, note in flake_notes.of_threads(connection, known) if note.about}
+    known = stored_mentions.threads(connection, {i for alike in by_error.values() for i in alike})
+    with_tests = {i for i, note in stored_mentions.of_threads(connection, known) if note.about}
     for signature, alike in sorted(by_error.items()):
         ordered = sorted((known[i] for i in alike if i in known), key=lambda thread: thread.order)
         yield from links.of_error(ordered, signature)
@@ -132,7 +132,7 @@ def _named_changes(
     issues = {
         thread.number: thread for thread in threads.values() if thread.kind == "issue" and not thread.tracker
     }
-    for number, changes in flake_notes.changes_to(connection, repository_id, issues).items():
+    for number, changes in stored_mentions.changes_to(connection, repository_id, issues).items():
         for change in sorted(changes, key=lambda change: (change.pull.number, change.action)):
             if (kind := links.SWITCHES.get(change.action)) and change.pull.state != "closed":
                 link = Link(

@@ -11,8 +11,8 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from app.events import Ref, Trust
 from app.evidence.changes import Action
-from app.flakes.dossiers import Change, Thread
-from app.flakes.notes import Note, Notes, key_of
+from app.flakes.rules.mentions import Note, Notes, key_of
+from app.flakes.rules.records import Change, Thread
 from app.store.database import chunks, upsert
 from app.store.tables.decisions import summaries
 from app.store.tables.flakes import issue_changes, register_stamps, test_notes, thread_evidence

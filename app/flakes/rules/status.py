@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias, get_args
 from app import times
 from app.events import Ref
 from app.evidence.changes import Action
-from app.flakes import rhythm
-from app.flakes.dossiers import Dossier, Flake, Sighting, Thread
+from app.flakes.rules import rhythm
+from app.flakes.rules.records import Dossier, Flake, Sighting, Thread
 from app.times import Time
 
 Status: TypeAlias = Literal[

@@ -1,1 +1,0 @@
-"""Feed the register of flaky tests, from threads, CI results and corrections."""
