@@ -6,7 +6,7 @@ import httpx
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from app.store import anonymous_reading, upload_tokens
+from app.auth import anonymous_reading, upload_tokens
 from app.store.repositories import Directory
 from app.store.tables import metadata
 from app.web.application import create_app

@@ -11,7 +11,7 @@ from app.cli.output import JsonFlag, fail, print_json, printable, warn
 from app.roles import Actor
 
 if TYPE_CHECKING:
-    from app.store.upload_tokens import UploadToken
+    from app.auth.upload_tokens import UploadToken
 
 RepoArgument = Annotated[str, typer.Argument(metavar="REPO", help="The repository, as OWNER/NAME.")]
 
@@ -27,7 +27,7 @@ def access(
     json: JsonFlag = False,
 ) -> None:
     """Show or choose whether anyone may read a repository without signing in."""
-    from app.store import anonymous_reading
+    from app.auth import anonymous_reading
 
     if is_public and not anonymous:
         fail("--is-public goes with --anonymous")
@@ -62,8 +62,8 @@ def upload_token(
     json: JsonFlag = False,
 ) -> None:
     """List, make or revoke the tokens with which CI uploads a repository's test results."""
-    from app.pipeline.identity.rights import OPERATOR
-    from app.store import upload_tokens
+    from app.auth import upload_tokens
+    from app.auth.rights import OPERATOR
 
     made, operator = None, Actor(OPERATOR, is_operator=True)
     with session.opened() as context:

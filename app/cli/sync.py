@@ -73,10 +73,10 @@ def _stop(context: "Context", name: str, json: bool) -> None:
 
 
 def _sync(context: "Context", name: str, host: str | None, *, wait: bool, full: bool, json: bool) -> None:
+    from app.auth import credentials
     from app.github.errors import GitHubError
     from app.pipeline import catching_up
     from app.pipeline.fetching import enrolling
-    from app.pipeline.identity import credentials
     from app.views import sources
 
     if host and host.lower().removeprefix("www.") != credentials.host(context):

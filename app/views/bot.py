@@ -6,9 +6,10 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from app.auth import installations
 from app.config import config_file
 from app.names import web_url
-from app.store import brakes, configs, installations, outbox, pacing
+from app.store import brakes, configs, outbox, pacing
 from app.store.outbox import Action
 from app.store.repositories import Repository
 from app.store.tables.actions import actions, errands

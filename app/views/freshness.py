@@ -7,8 +7,8 @@ from typing import Literal
 from sqlalchemy import Connection, func, select
 
 from app import times
+from app.auth import installations
 from app.settings import Settings
-from app.store import installations
 from app.store.tables.decisions import summaries
 from app.store.tables.flakes import ci_builds
 from app.views import mail_sources

@@ -6,8 +6,9 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app import times
-from app.store import github_tasks, installations
-from app.store.installations import Source
+from app.auth import installations
+from app.auth.installations import Source
+from app.store import github_tasks
 from app.store.repositories import Directory, Repository
 
 STALE_AFTER = timedelta(hours=2)

@@ -9,11 +9,10 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPBearer
 from sqlalchemy import Connection
 
+from app.auth import rights, sessions, upload_tokens
 from app.context import Context
 from app.pipeline import catching_up
-from app.pipeline.identity import rights, sessions
 from app.roles import NotAllowed, Role
-from app.store import upload_tokens
 from app.store.repositories import Directory, Repository
 from app.web import cookies
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
+from app.auth.private_links import withhold
 from app.names import parse_thread
-from app.pipeline.identity.withholding import withhold
 from app.store.repositories import Directory
 from app.threads import queries as threads
 from app.threads.queries import Json

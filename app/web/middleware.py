@@ -7,7 +7,7 @@ from sqlalchemy import exc
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.pipeline.identity.rights import Viewer
+from app.auth.rights import Viewer
 from app.web import access, headers, pages, refusals, sign_in, webhook
 
 SMALL_BODY = 2**20

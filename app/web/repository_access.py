@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, HTTPException, Path, Response
 
+from app.auth import anonymous_reading, upload_tokens
 from app.events import MAX_NUMBER
-from app.store import anonymous_reading, upload_tokens
 from app.store.repositories import Repository
 from app.web import pages
 from app.web.access import AdminRepo

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Depends, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
+from app.auth import app_setup, credentials
 from app.github import manifest
-from app.pipeline.identity import app_setup, credentials
 from app.views import sources
 from app.web import headers, pages
 from app.web.access import require_access

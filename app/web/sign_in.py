@@ -8,9 +8,9 @@ from urllib.parse import quote, unquote
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
+from app.auth import sessions
 from app.github import errors
 from app.github.users import OAuth
-from app.pipeline.identity import sessions
 from app.web import access, cookies, pages
 
 CALLBACK = "/sign-in/github/callback"

@@ -11,9 +11,9 @@ from typing import TypeVar
 from fastapi import APIRouter, HTTPException, Request, Response
 from sqlalchemy.exc import SQLAlchemyError
 
+from app.auth import credentials
 from app.context import Context
 from app.jobs.worker import Jobs
-from app.pipeline.identity import credentials
 from app.sources import webhooks
 from app.store import deliveries, schema
 from app.store.database import StoreError

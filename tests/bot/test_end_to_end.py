@@ -4,8 +4,8 @@ import time
 
 from sqlalchemy import select
 
+from app.auth import installations
 from app.config.config_file import PATH
-from app.store import installations
 from app.store.tables.actions import actions, errands
 from app.store.tables.github import github_tasks
 from app.store.tables.operations import deliveries

@@ -1,7 +1,7 @@
 """Drive a Box that is connected to the fake."""
 
+from app.auth import credentials
 from app.pipeline.fetching import syncing
-from app.pipeline.identity import credentials
 from app.store.repositories import Directory
 
 

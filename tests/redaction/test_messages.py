@@ -10,8 +10,8 @@ import threading
 import pytest
 
 from app import logs
+from app.auth import credentials
 from app.pipeline import intake
-from app.pipeline.identity import credentials
 from app.pipeline.imports import polling
 from app.pipeline.imports.list_import import import_list
 from app.store import uploads

@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import event
 
-from app.pipeline.identity import credentials
+from app.auth import credentials
 from app.sources import webhooks
 from app.web.application import create_app
 from tests.fake_github import FakeGitHub

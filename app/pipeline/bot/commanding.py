@@ -6,13 +6,13 @@ from sqlalchemy import Connection
 
 from app.actions import commands
 from app.actions.commands import Command
+from app.auth import credentials
 from app.context import Context
 from app.events import Commented
 from app.github import writes
 from app.labels import label_names
 from app.pipeline.bot import composing, deciding, errand_running
 from app.pipeline.bot.write_rules import Refused, Target, name_to_write
-from app.pipeline.identity import credentials
 from app.store import errands, outbox, repositories
 from app.store.errands import Errand
 from app.store.repositories import Repository

@@ -8,6 +8,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from app.auth import credentials, installations
+from app.auth.credentials import Access
 from app.config import RepoConfig, config_changes, config_file
 from app.config.config_changes import Change
 from app.config.config_file import BadConfig
@@ -15,10 +17,8 @@ from app.context import Context
 from app.github import errors
 from app.pipeline.bot import errand_running
 from app.pipeline.bot.write_rules import Refused
-from app.pipeline.identity import credentials
-from app.pipeline.identity.credentials import Access
 from app.roles import Actor, Role
-from app.store import configs, errands, installations, repositories, stored_settings
+from app.store import configs, errands, repositories, stored_settings
 from app.store.errands import Errand
 from app.store.repositories import Repository
 from app.times import Time

@@ -7,12 +7,12 @@ from typing import Any
 from sqlalchemy import select
 
 from app.actions import comment
+from app.auth import credentials
 from app.context import Context
 from app.events import Commented, CommentRemoved, Event
 from app.lifecycle.people import is_bot
 from app.pipeline.bot import commanding, configuring, flake_issues, reacting
 from app.pipeline.bot.reacting import Activity
-from app.pipeline.identity import credentials
 from app.sources import github_objects
 from app.store import bot_comments
 from app.store.deliveries import Claimed

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Callable
 
 from app.actions import budget
+from app.auth import credentials
 from app.context import Context
 from app.github import errors
 from app.github.writes import Writer
 from app.pipeline.bot import comment_writes, flake_issues, label_writes
 from app.pipeline.bot.carrying import Result, Skip
-from app.pipeline.identity import credentials
 from app.store import pacing
 from app.store.outbox import Action, Kind
 from app.store.repositories import Repository

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, RowMapping, select
 
 from app.actions import comment
+from app.auth import installations
 from app.config import RepoConfig, Switch
 from app.events import Trust
 from app.labels import github_labels, label_names
-from app.store import configs, installations
+from app.store import configs
 from app.store.repositories import Directory, Repository
 from app.store.tables.decisions import summaries
 from app.times import Time

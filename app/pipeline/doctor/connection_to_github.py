@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from app.auth import credentials
 from app.context import Context
 from app.github import errors, manifest
 from app.github.client import Client
 from app.pipeline.doctor.findings import Finding
-from app.pipeline.identity import credentials
 from app.redaction import redact_url
 from app.views import sources
 

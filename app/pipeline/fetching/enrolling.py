@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable
 
+from app.auth import credentials, installations
 from app.context import Context
 from app.github import errors
 from app.github.client import Client
 from app.pipeline.fetching import installing, runner
 from app.pipeline.fetching.visits import ask_about
-from app.pipeline.identity import credentials
-from app.store import github_tasks, installations
+from app.store import github_tasks
 from app.store.repositories import Directory, Repository
 
 _POLL_SECONDS = 0.5

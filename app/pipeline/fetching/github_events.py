@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import AliasPath, Field, ValidationError
 
+from app.auth import credentials, installations
 from app.context import Context
 from app.events import RepoSeen, Trust
 from app.pipeline.fetching import closers
-from app.pipeline.identity import credentials
 from app.sources.github_objects import Repository
 from app.sources.json_fields import Lenient, Line, Number
-from app.store import github_tasks, installations, repositories
+from app.store import github_tasks, repositories
 from app.store.repositories import Directory
 
 _ABOUT_INSTALLATIONS = ("installation", "installation_repositories", "installation_target")

@@ -2,13 +2,13 @@
 
 from datetime import timedelta
 
+from app.auth import credentials, installations
 from app.context import Context
 from app.github import errors
 from app.github.auth import App
 from app.github.client import PAGE_SIZE
 from app.pipeline.fetching.visits import AT_ONCE, learn_repository
-from app.pipeline.identity import credentials
-from app.store import github_tasks, installations
+from app.store import github_tasks
 from app.store.github_tasks import Task
 
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from app.auth import credentials
 from app.context import Context
 from app.github import errors
 from app.github.auth import App
 from app.pipeline.fetching import closers, installing, redelivering, syncing, thread_checks, workflow_runs
 from app.pipeline.fetching.visits import Visit
-from app.pipeline.identity import credentials
 from app.store import github_tasks
 from app.store.github_tasks import Kind, Task
 from app.store.repositories import Directory

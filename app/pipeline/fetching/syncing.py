@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from app import times
+from app.auth import credentials, installations
 from app.context import Context
 from app.events import Event, Trust
 from app.github import errors
@@ -17,10 +18,9 @@ from app.github.client import PAGE_SIZE
 from app.labels import github_labels
 from app.pipeline.fetching import audits, closers, listings, workflow_runs
 from app.pipeline.fetching.visits import AT_ONCE, Visit
-from app.pipeline.identity import credentials
 from app.sources import exports
 from app.sources.json_fields import explain
-from app.store import github_tasks, installations
+from app.store import github_tasks
 from app.text import one_line
 
 _KEEP_TASKS = timedelta(days=31)

@@ -11,8 +11,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import AfterValidator
 from sqlalchemy import Connection
 
+from app.auth.private_links import withhold
 from app.context import Context
-from app.pipeline.identity.withholding import withhold
 from app.store.repositories import Directory, Repository
 from app.text import one_line
 from app.threads.queries import Json

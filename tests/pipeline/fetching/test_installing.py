@@ -1,4 +1,4 @@
-from app.pipeline.identity import credentials
+from app.auth import credentials
 from tests.fake_github.driving import access_to, installed, reconcile, repository_of
 from tests.harness import Box
 

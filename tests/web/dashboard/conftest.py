@@ -3,7 +3,7 @@
 import pytest
 from fastapi.testclient import TestClient
 
-from app.pipeline.identity.rights import Viewer
+from app.auth.rights import Viewer
 from app.roles import Role
 from app.store.repositories import Directory
 from app.web import access

@@ -16,16 +16,15 @@ from datetime import timedelta
 from cryptography.fernet import Fernet
 
 from app import times
+from app.auth import credentials, rights, stored_sessions
+from app.auth.rights import Viewer
+from app.auth.stored_sessions import Session
 from app.context import Context
 from app.github import errors, users
 from app.github.auth import Token
 from app.github.client import Client
-from app.pipeline.identity import credentials, rights
-from app.pipeline.identity.rights import Viewer
 from app.roles import Role
-from app.store import sessions
 from app.store.repositories import Directory
-from app.store.sessions import Session
 
 OPERATOR_LIFE = timedelta(days=30)
 PERSON_LIFE = timedelta(hours=8)
@@ -59,7 +58,7 @@ def begin_for_operator(context: Context) -> str:
     secret = secrets.token_urlsafe(32)
     expires_at = times.from_datetime(context.clock() + OPERATOR_LIFE)
     with context.store.write() as connection:
-        sessions.add(
+        stored_sessions.add(
             connection, Session(_digest(context, secret), rights.OPERATOR, expires_at), context.now()
         )
     return secret
@@ -80,19 +79,21 @@ def begin_for_person(context: Context, github_token: str) -> str:
         grants=_grants(client),
     )
     with context.store.write() as connection:
-        sessions.add(connection, session, now)
+        stored_sessions.add(connection, session, now)
     return secret
 
 
 def end(context: Context, secret: str) -> None:
     with context.store.write() as connection:
-        sessions.remove(connection, _digest(context, secret))
+        stored_sessions.remove(connection, _digest(context, secret))
 
 
 def viewer(context: Context, secret: str | None, *, changing: bool = False) -> Viewer:
     """Whoever has this cookie, or none. GitHub is asked again if its word on them is too old."""
     with context.store.read() as connection:
-        session = sessions.find(connection, _digest(context, secret), context.now()) if secret else None
+        session = (
+            stored_sessions.find(connection, _digest(context, secret), context.now()) if secret else None
+        )
     if secret and session and _is_due(session, context.now(), changing):
         session = _check_again(context, secret, session)
     with context.store.read() as connection:
@@ -136,7 +137,7 @@ def _check_again(context: Context, secret: str, session: Session) -> Session | N
     except errors.GitHubError as error:
         log.warning("could not check the roles of %s: %s", session.login, error)
     with context.store.write() as connection:
-        sessions.note_check(connection, session.digest, began_at, grants)
+        stored_sessions.note_check(connection, session.digest, began_at, grants)
     return replace(session, checked_at=began_at, grants=grants)
 
 

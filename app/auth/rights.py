@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
+from app.auth import anonymous_reading
 from app.roles import Actor, Role
-from app.store import anonymous_reading
 from app.store.repositories import Repository
 
 OPERATOR = "operator"

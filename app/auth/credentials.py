@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 from pydantic import SecretStr
 
 from app import logs
+from app.auth import encryption, installations
 from app.context import Context
 from app.github.auth import App, Token
 from app.github.client import Client
-from app.pipeline.identity import sealing
-from app.store import installations, stored_settings
+from app.store import stored_settings
 from app.store.repositories import Repository
 
 RELOAD_SECONDS = 2.0
@@ -73,8 +73,8 @@ def _current(context: Context) -> _Held:
             if sealed != held.sealed:
                 held.sealed, held.stored, held.problem = sealed, None, None
                 try:
-                    held.stored = sealed and AppCredentials(**json.loads(sealing.unseal(context, sealed)))
-                except sealing.SealError as error:
+                    held.stored = sealed and AppCredentials(**json.loads(encryption.unseal(context, sealed)))
+                except encryption.SealError as error:
                     held.problem = str(error)
             held.fresh_until = time.monotonic() + RELOAD_SECONDS
     return held
@@ -108,7 +108,7 @@ def storage_problem(context: Context) -> str | None:
 
 def save(context: Context, credentials: AppCredentials) -> None:
     """Store credentials, encrypted. Raises `SealError`."""
-    sealed = sealing.seal(context, json.dumps(asdict(credentials)).encode())
+    sealed = encryption.seal(context, json.dumps(asdict(credentials)).encode())
     with context.store.write() as connection:
         stored_settings.put(connection, _STORED, sealed)
     held = context.shared(_Held)

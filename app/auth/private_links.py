@@ -5,7 +5,7 @@ is known to be merged. Such a pointer is shown only if that repository is public
 One that is not in the store is treated like a private one, or the difference would tell which exist.
 """
 
-from app.pipeline.identity.rights import Viewer
+from app.auth.rights import Viewer
 from app.store.repositories import Directory, Repository
 from app.threads.queries import Json
 

@@ -2,9 +2,9 @@ import stat
 
 import pytest
 
+from app.auth import credentials, encryption
+from app.auth.credentials import AppCredentials
 from app.events import Repo
-from app.pipeline.identity import credentials, sealing
-from app.pipeline.identity.credentials import AppCredentials
 from app.store import stored_settings
 from app.store.repositories import Directory
 from tests import examples
@@ -31,11 +31,11 @@ def test_credentials_are_stored_encrypted_and_need_their_key(new_database):
 
 def test_without_the_setting_sqlite_gets_a_private_key_file_and_postgresql_refuses(box):
     if not box.store.is_sqlite:
-        with pytest.raises(sealing.SealError, match="TRIAGEBOX_SECRET_KEY"):
+        with pytest.raises(encryption.SealError, match="TRIAGEBOX_SECRET_KEY"):
             credentials.save(box.context, EXAMPLE)
         return
     credentials.save(box.context, EXAMPLE)
-    key = box.context.settings.data_dir / sealing.KEY_FILE
+    key = box.context.settings.data_dir / encryption.KEY_FILE
     assert stat.S_IMODE(key.stat().st_mode) == 0o600
     key.unlink()
     with Box(box.url) as later:

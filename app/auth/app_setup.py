@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from app import times
+from app.auth import credentials, encryption
+from app.auth.credentials import AppCredentials
 from app.context import Context
 from app.github import errors, manifest
 from app.github.client import Client, segment
-from app.pipeline.identity import credentials, sealing
-from app.pipeline.identity.credentials import AppCredentials
 from app.store import github_tasks, stored_settings
 
 TIME_ALLOWED = timedelta(hours=1)
@@ -37,8 +37,8 @@ def obstacle(context: Context) -> str | None:
     if context.settings.github_app_id and context.settings.github_private_key:
         return "the App is given by TRIAGEBOX_GITHUB_APP_ID: to create another here, remove that setting"
     try:
-        sealing.check(context)
-    except sealing.SealError as error:
+        encryption.check(context)
+    except encryption.SealError as error:
         return str(error)
     return None
 
