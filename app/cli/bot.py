@@ -23,7 +23,7 @@ Status = Literal["shadow", "pending", "done", "skipped", "failed", "undone"]
 
 @contextmanager
 def _opened(name: str, *, caught_up: bool = False) -> Iterator[tuple["Context", "Repository"]]:
-    from app.pipeline.bot.write_rules import Refused
+    from app.bot.write_rules import Refused
 
     with session.caught_up("note") if caught_up else session.opened() as context:
         try:
@@ -61,8 +61,9 @@ def actions(
     json: JsonFlag = False,
 ) -> None:
     """List what the bot did, will do or would have done, each with its reason."""
-    from app.store import outbox
-    from app.views import bot, wording
+    from app.bot import outbox
+    from app.bot import queries as bot
+    from app.views import wording
 
     with _opened(repo) as (context, repository):
         if retry:
@@ -92,10 +93,10 @@ def undo(
     json: JsonFlag = False,
 ) -> None:
     """Take back one of the bot's actions. It will not do that again."""
-    from app.pipeline.bot import undoing
+    from app.bot import undo as bot_undo
 
     with _opened(repo) as (context, repository):
-        reversal = undoing.undo(context, repository, action, _user())
+        reversal = bot_undo.undo(context, repository, action, _user())
     done = f"A worker will reverse it, as action {reversal}." if reversal else "It will not be sent."
     _say(json, {"undone": action, "reversal": reversal}, done)
 
@@ -109,8 +110,8 @@ def brake(
     json: JsonFlag = False,
 ) -> None:
     """Show the bot's write budget and its storm brake; pull the brake, or release it."""
-    from app.store import brakes
-    from app.views import bot
+    from app.bot import brakes
+    from app.bot import queries as bot
 
     if pull and release:
         fail("give either --pull or --release")
@@ -144,7 +145,7 @@ def label_backlog(
     json: JsonFlag = False,
 ) -> None:
     """Preview labels for the open issues from before the bot went live; apply them, or undo that."""
-    from app.pipeline.bot import backlog_labels
+    from app.bot import backlog_labels
 
     if apply and undo:
         fail("give either --apply or --undo")

@@ -38,9 +38,9 @@ def config(
     json: JsonFlag = False,
 ) -> None:
     """Show a repository's configuration, or change it."""
+    from app.bot import queries as bot
     from app.config import config_changes
     from app.pipeline.digests import digest_recipients
-    from app.views import bot
 
     if replace and not file:
         fail("--replace goes with --set")
@@ -84,12 +84,12 @@ def _read(file: Path) -> dict[str, Any]:
 def _change(
     context: "Context", repository: "Repository", defaults: dict[str, Any], named: dict[str, Any]
 ) -> list["Change"]:
+    from app.bot import configuration
+    from app.bot.write_rules import Refused
     from app.config.config_changes import changed, overlaid
-    from app.pipeline.bot import configuring
-    from app.pipeline.bot.write_rules import Refused
 
     try:
-        return configuring.change_settings(
+        return configuration.change_settings(
             context, repository, lambda current: overlaid(changed(current, defaults), named), operator()
         )
     except Refused as error:

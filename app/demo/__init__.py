@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import get_args
 
 from app import times
+from app.bot import configuration
 from app.config import Digest, Label, LabelConfig, RepoConfig
 from app.context import Context
 from app.demo import archive, ci, everyday, flaky_tests, regressions, script, webhooks
 from app.flakes import ci_results
 from app.jobs import worker
 from app.pipeline import catching_up, delivering
-from app.pipeline.bot import configuring
 from app.pipeline.catching_up import Stages, unshown
 from app.pipeline.imports import importing
 from app.pipeline.learning import replaying
@@ -48,7 +48,7 @@ def load(context: Context, folder: Path, stages: Stages = unshown) -> None:
     path = folder / "example.mbox"
     path.write_bytes(archive.mbox(past, now))
     repository = ci_results.repository_named(context, script.REPO)
-    configuring.change_settings(
+    configuration.change_settings(
         context, repository, lambda _: _CONFIG, Actor(script.MAINTAINER, is_operator=True)
     )
     importing.import_paths(context, [path], stages=stages)

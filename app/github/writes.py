@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from app import times
-from app.actions.labels import LabelEvent
+from app.bot.rules.label_guards import LabelEvent
 from app.github import errors
 from app.github.client import Client, segment
 

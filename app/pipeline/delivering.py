@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from app.bot import webhooks as bot_webhooks
+from app.bot.webhooks import Arrival
 from app.context import Context
 from app.duplicates import embedding
 from app.duplicates import update as duplicate_update
 from app.pipeline import intake, refresh
-from app.pipeline.bot import responding
-from app.pipeline.bot.responding import Arrival
 from app.pipeline.fetching import github_events
 from app.redaction import redact
 from app.sources import webhooks
@@ -82,7 +82,7 @@ def _process(context: Context, group: Sequence[Claimed]) -> None:
         arrivals.append(replace(arrival, repository_id=repository_id, thread_id=thread_id))
         index += len(arrival.events)
     _bring_up_to_date(context, homes.values())
-    responding.respond(context, arrivals)
+    bot_webhooks.respond(context, arrivals)
     with context.store.write() as connection:
         for arrival in arrivals:
             deliveries.finish(connection, arrival.delivery.id, arrival.repository_id, arrival.thread_id)

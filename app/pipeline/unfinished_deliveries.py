@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select, update
 
-from app.actions.comment import MARKER
+from app.bot.rules.comment_text import MARKER
 from app.events import Commented, CommentRemoved, Event, Trust
 from app.lifecycle import details, erasure
 from app.pipeline import erasing, intake

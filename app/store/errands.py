@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 from sqlalchemy import ColumnElement, Connection, delete, or_, select, update
 
 from app import times
-from app.actions import budget
+from app.bot.rules import budget
 from app.store.database import upsert
 from app.store.tables.actions import errands
 

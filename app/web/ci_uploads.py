@@ -12,10 +12,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
+from app.bot import uploaded_runs
 from app.context import Context
 from app.flakes import ci_results
 from app.flakes.rules.runs import BadRun, Run
-from app.pipeline.bot import live_runs
 from app.sources import uploads
 from app.sources.causes import Causes
 from app.sources.json_fields import repo_name
@@ -125,5 +125,5 @@ def _record(context: Context, name: str, run: Run, files: Mapping[Path, str]) ->
         raise HTTPException(400, "; ".join(Causes(unreadable).lines()[:20]) or "the upload holds no file")
     repository = ci_results.repository_named(context, name)
     recorded = ci_results.record_run(context, repository, reports, **asdict(run))
-    live_runs.uploaded(context, repository, run)
+    uploaded_runs.uploaded(context, repository, run)
     return asdict(recorded) | {"unreadable": [f"{bad.origin}: {bad.reason}" for bad in unreadable]}

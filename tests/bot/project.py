@@ -6,15 +6,15 @@ from datetime import timedelta
 
 from fastapi.testclient import TestClient
 
+from app.bot import corrections as bot_corrections
+from app.bot import queries as bot
+from app.bot import throttle
 from app.config import config_file
 from app.flakes import ci_results
 from app.flakes.rules.runs import Run
-from app.pipeline.bot import deciding
 from app.sources import junit
-from app.store import pacing
 from app.store.repositories import Directory
 from app.threads import summaries
-from app.views import bot
 from app.web.application import create_app
 from tests.examples import MAINTAINER
 
@@ -73,7 +73,7 @@ class Project:
 
     def _waiting(self):
         with self.box.store.read() as connection:
-            return pacing.next_due(connection, self.github.clock() + timedelta(seconds=1))
+            return throttle.next_due(connection, self.github.clock() + timedelta(seconds=1))
 
     def configure(self, text):
         self.github.push(self.repo, {config_file.PATH: text})
@@ -118,7 +118,7 @@ class Project:
     def decide(self, issue, kind, subject, value):
         with self.box.store.read() as connection:
             [row] = summaries.by_number(connection, self.repository.id, [issue.number])
-        return deciding.decide(
+        return bot_corrections.decide(
             self.context, self.repository, row["thread_id"], kind, subject, value, MAINTAINER
         )
 

@@ -1,6 +1,7 @@
 import pytest
 
-from app.pipeline.bot import ci_comments, flake_issues, undoing
+from app.bot import ci_comments, flake_issues
+from app.bot import undo as bot_undo
 from tests.bot.project import ERROR, LIVE, TEST, flaky
 from tests.examples import MAINTAINER
 
@@ -116,7 +117,7 @@ def test_issues_for_untracked_tests_are_opt_in_capped_and_opened_once(live_on_ea
     assert (first.labels, first.comments) == (["flaky-test"], [])
     assert "flaked in 3 of 6 runs" in first.body
 
-    undoing.undo(live.context, live.repository, live.log(first)[0]["id"], MAINTAINER)
+    bot_undo.undo(live.context, live.repository, live.log(first)[0]["id"], MAINTAINER)
     for commit in "ef":
         live.settle(seconds=86_400)
         flake(live, [TEST, CHANGED, BROKEN], commit)

@@ -1,11 +1,11 @@
 """The eight rules of conduct in docs/bot.md, each with a test."""
 
+from app.bot import brakes
+from app.bot import queries as bot
 from app.flakes import queries as flakes
 from app.jobs import worker
 from app.labels import demotion
 from app.pipeline import catching_up
-from app.store import brakes
-from app.views import bot
 from tests import examples
 from tests.bot.project import ERROR, LIVE, SLOW, TEST, Project, flaky
 from tests.examples import ADMIN

@@ -1,9 +1,8 @@
 from app import times
-from app.actions import budget
+from app.bot import brakes, send
+from app.bot import queries as bot
+from app.bot.rules import budget
 from app.pipeline import delivering
-from app.pipeline.bot import sending
-from app.store import brakes
-from app.views import bot
 from tests.bot.project import LIVE, flaky
 from tests.examples import ADMIN
 
@@ -17,7 +16,7 @@ def work_for(project, minutes):
     """Send whatever may go at each moment, as a worker that never rests would."""
     for _ in range(minutes):
         project.github.clock.advance(minutes=1)
-        while sending.send_some(project.context):
+        while send.send_some(project.context):
             project.github.clock.advance(seconds=1)
 
 

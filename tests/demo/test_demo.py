@@ -1,13 +1,14 @@
 import socket
 
 from app import demo
+from app.bot import queries as bot
 from app.flakes import ci, error_groups
 from app.flakes import queries as flakes
 from app.flakes.rules.status import STATUSES
 from app.jobs import worker
 from app.pipeline.digests import digest_building
 from app.store.repositories import Directory
-from app.views import bot, queues, replay
+from app.views import queues, replay
 
 
 def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, monkeypatch):

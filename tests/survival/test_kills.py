@@ -13,8 +13,9 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import select
 
+from app.bot import throttle
 from app.sources import webhooks
-from app.store import deliveries, github_tasks, pacing
+from app.store import deliveries, github_tasks
 from app.store.tables.actions import actions
 from app.store.tables.core import dirty_threads
 from app.store.tables.operations import deliveries as stored
@@ -123,7 +124,7 @@ class Crew:
             kill(self._workers[which])
             self._workers[which] = self._fleet.start("worker")
 
-    def kill_both(self, outage=pacing.LEASE):
+    def kill_both(self, outage=throttle.LEASE):
         """Time leaps only while no worker lives, so that it takes no lease from a living one."""
         with self._lock:
             kill(*self._workers)

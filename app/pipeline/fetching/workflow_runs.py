@@ -8,8 +8,8 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from app import times
+from app.bot import ci_comments
 from app.github.client import PAGE_SIZE
-from app.pipeline.bot import ci_comments
 from app.pipeline.fetching.run_results import Results
 from app.pipeline.fetching.visits import AT_ONCE, Visit
 from app.sources import workflows

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, RowMapping, select
 
+from app.bot.comment import NOTABLE_RATIO
 from app.context import Context
 from app.duplicates import candidate_links, embedding
 from app.duplicates import update as duplicate_update
@@ -18,7 +19,6 @@ from app.evidence import timings
 from app.labels import filed, models, training, truth
 from app.labels.filed import Filed
 from app.labels.rules.model import shipped
-from app.pipeline.bot.composing import NOTABLE_RATIO
 from app.pipeline.learning import replay_report
 from app.pipeline.learning.replay_report import Case
 from app.store import configs

@@ -7,7 +7,7 @@ from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, Text,
 
 from app.store.tables.base import Id, Json, repository_id, row_id, table, thread_id
 
-# The columns are the fields of `app.store.outbox.Action`, which explains them.
+# The columns are the fields of `app.bot.outbox.Action`, which explains them.
 actions = table(
     "actions",
     "record",
@@ -36,7 +36,7 @@ actions = table(
     Index(None, "repository_id", "created_at"),
 )
 
-# The columns are the fields of `app.store.bot_comments.BotComment`.
+# The columns are the fields of `app.bot.bot_comments.BotComment`.
 bot_comments = table(
     "bot_comments",
     "record",

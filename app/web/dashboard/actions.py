@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Path, Response
 from pydantic import StringConstraints
 
+from app.bot import backlog_labels, brakes, outbox
+from app.bot import queries as bot
+from app.bot import undo as bot_undo
+from app.bot.write_rules import Refused
 from app.events import MAX_NUMBER
-from app.pipeline.bot import backlog_labels, undoing
-from app.pipeline.bot.write_rules import Refused
-from app.store import brakes, outbox
-from app.views import bot
 from app.web.access import AdminRepo, Reading, ReadRepo, TriageRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, Visit, offset_of, refuse
 
@@ -81,7 +81,7 @@ def release_brake(
 @router.post("/{action_id}/undo")
 def undo(repository: TriageRepo, visit: Visit, action_id: _ActionId) -> Response:
     try:
-        undoing.undo(visit.context, repository, action_id, visit.actor)
+        bot_undo.undo(visit.context, repository, action_id, visit.actor)
     except Refused as error:
         refuse(error)
     return visit.done(repository, "/actions")

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
 
+from app.bot import corrections as bot_corrections
+from app.bot.write_rules import Refused
 from app.names import parse_thread
-from app.pipeline.bot import deciding
-from app.pipeline.bot.write_rules import Refused
 from app.store.repositories import Directory, Repository
 from app.views import queues, search
 from app.web.access import Reading, ReadRepo, TriageRepo
@@ -68,7 +68,9 @@ def decide(
             decided = _closer(value, directory, repository)
         elif kind == "outcome" and answer != "undo":
             decided = value
-        deciding.decide(visit.context, repository, row["thread_id"], kind, subject, decided, visit.actor)
+        bot_corrections.decide(
+            visit.context, repository, row["thread_id"], kind, subject, decided, visit.actor
+        )
     except (Refused, ValueError) as error:
         refuse(error)
     return visit.done(repository, f"/threads/{name.removeprefix('#')}")

@@ -6,18 +6,18 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
+from app.bot import configuration
+from app.bot import queries as bot
+from app.bot.write_rules import Refused
 from app.config import Label, config_form
 from app.duplicates import embedding
 from app.events import MAX_NUMBER
 from app.labels import label_settings, suggest_only, training
 from app.labels import queries as labels
 from app.labels.rules.model import UnreadableModel
-from app.pipeline.bot import configuring
-from app.pipeline.bot.write_rules import Refused
 from app.pipeline.digests import digest_recipients
 from app.store import configs
 from app.store.repositories import Repository
-from app.views import bot
 from app.web.access import AdminRepo, Reading, TriageRepo
 from app.web.dashboard.rendering import REPO, Line, Visit, refuse
 
@@ -56,8 +56,8 @@ def save(
     if edits and config_form.is_of_unknown_age(form):
         return again(409, problem="This page does not say what it showed, so it may be old.", conflicts=edits)
     try:
-        configuring.save_edits(visit.context, repository, edits, visit.viewer)
-    except configuring.Conflict as error:
+        configuration.save_edits(visit.context, repository, edits, visit.viewer)
+    except configuration.Conflict as error:
         problem = "Someone has changed the same settings since this page was loaded."
         return again(409, problem=problem, conflicts=error.changes)
     except ValidationError as error:

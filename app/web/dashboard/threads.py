@@ -7,10 +7,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
+from app.bot import queries as bot
 from app.flakes import queries as flakes
 from app.names import web_url
 from app.store.repositories import Directory
-from app.views import bot, search, spreadsheet, story, thread, wording
+from app.views import search, spreadsheet, story, thread, wording
 from app.web.access import Reading, ReadRepo
 from app.web.completeness import WholeRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, Visit, offset_of

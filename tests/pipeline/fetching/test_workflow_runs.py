@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from app.bot import ci_comments
 from app.flakes import ci
 from app.flakes import queries as flakes
-from app.pipeline.bot import ci_comments
 from app.pipeline.fetching import run_results
 from app.views import sources
 from tests.fake_github.driving import installed, reconcile, repository_of

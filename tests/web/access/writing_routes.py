@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pydantic import SecretStr
 from sqlalchemy import update
 
+from app.bot import brakes
 from app.labels import suggest_only
-from app.store import brakes
 from app.store.tables.access import upload_tokens
 from app.store.tables.actions import actions
 from tests import examples

@@ -1,9 +1,9 @@
 """The buttons that lead to writes on GitHub, and what one repository's readers see of another."""
 
-from app.actions import budget
+from app.bot import brakes
+from app.bot.rules import budget
 from app.events import Repo
 from app.roles import Role
-from app.store import brakes
 from tests.bot.conftest import empty_store, live, shadow  # noqa: F401
 from tests.bot.project import LIVE
 from tests.examples import closed, merged, opened, pull

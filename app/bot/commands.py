@@ -1,0 +1,115 @@
+"""Carry out `/triage` commands, once GitHub has said that their author may triage."""
+
+from dataclasses import asdict, replace
+
+from sqlalchemy import Connection
+
+from app.auth import credentials
+from app.bot import comment, errand_running, outbox
+from app.bot import corrections as bot_corrections
+from app.bot.rules import command_syntax
+from app.bot.rules.command_syntax import Command
+from app.bot.write_rules import Refused, Target, name_to_write
+from app.context import Context
+from app.events import Commented
+from app.github import writes
+from app.labels import label_names
+from app.store import errands, repositories
+from app.store.errands import Errand
+from app.store.repositories import Repository
+from app.threads import corrections, summaries
+from app.threads.corrections import Correction
+from app.threads.queries import LABELS
+from app.times import Time
+
+_USAGE = "the commands are label X, unlabel X, duplicate #N, not-duplicate and explain"
+
+
+def notice(context: Context, said: Commented, home: tuple[int, int | None]) -> None:
+    """Queue the commands of a comment that a person has just made. Each comment counts once."""
+    found = command_syntax.parse(said.body)
+    if not found or said.comment_id is None or not said.actor:
+        return
+    with context.store.write() as connection:
+        names = label_names.load(connection, home[0])
+        # Only our own name of a label is kept, so that no stranger's words outlast their comment.
+        known = [
+            replace(command, label=name if name in LABELS else names.ours(name)) if name else command
+            for command in found
+            for name in [(command.label or "").lower()]
+        ]
+        details = {"actor": said.actor, "at": said.at or context.now(), "commands": list(map(asdict, known))}
+        errands.add(connection, "command", str(said.comment_id), home, details, context.now())
+
+
+def obey_some(context: Context) -> int:
+    """Deal with one comment's commands. Returns 1, or 0 if none waits."""
+    return errand_running.run_one(context, "command", _obey)
+
+
+def _obey(context: Context, errand: Errand, repository: Repository) -> None:
+    actor, access = errand.details["actor"], credentials.client_for(context, repository)
+    refusal = None
+    if access is None:
+        refusal = "there are no credentials with which to ask GitHub for the author's role"
+    elif not writes.may_triage(access.client, access.path, actor):
+        refusal = f"{actor} does not have the triage role"
+    with context.store.write() as connection:
+        repositories.lock(connection, repository.id)
+        if not errands.is_pending(connection, errand):
+            return
+        target = Target.of(connection, errand.thread_id)
+        if refusal or target is None:
+            errands.finish(connection, errand, "refused", refusal or "the thread is gone")
+            return
+        problems = []
+        for command in (Command(**fields) for fields in errand.details["commands"]):
+            try:
+                _carry_out(connection, target, command, actor, errand.details["at"], context.now())
+            except Refused as error:
+                problems.append(str(error))
+        did_nothing = len(problems) == len(errand.details["commands"])
+        errands.finish(connection, errand, "refused" if did_nothing else "done", "; ".join(problems) or None)
+    bot_corrections.show_effect(context, repository.id, target.thread_id)
+
+
+def _carry_out(
+    connection: Connection, target: Target, command: Command, actor: str, at: Time, now: Time
+) -> None:
+    if command.verb == "explain":
+        intent = replace(
+            bot_corrections.request(target, actor, f"{actor} asked for an explanation"), subject="explain"
+        )
+        outbox.add(connection, intent, now, target.rules.withheld(None, at))
+        return
+    for kind, subject, value in _decisions(connection, target, command):
+        bot_corrections.record(connection, target, Correction(kind, subject, value, actor, at), now)
+
+
+def _decisions(connection: Connection, target: Target, command: Command) -> list[tuple[str, str, bool]]:
+    match command.verb:
+        case "label" | "unlabel":
+            if command.label is None:
+                own = [name_to_write(connection, target.repository, label) for label in LABELS]
+                raise Refused(f"the labels that Triagebox looks after are {', '.join(own)}")
+            return [("label", command.label, command.verb == "label")]
+        case "duplicate":
+            if not list(summaries.by_number(connection, target.repository.id, [command.number or 0])):
+                raise Refused(f"#{command.number} is not known in {target.repository.name}")
+            return [("duplicate", f"#{command.number}", True)]
+        case "not-duplicate":
+            subjects = [f"#{command.number}"] if command.number else _claimed_originals(connection, target)
+            if not subjects:
+                raise Refused("it is not thought to be a duplicate")
+            return [("duplicate", subject, False) for subject in subjects]
+    raise Refused(_USAGE)
+
+
+def _claimed_originals(connection: Connection, target: Target) -> list[str]:
+    """What a bare `not-duplicate` denies: what people have claimed, and the bot's first guess."""
+    decided = corrections.standing(connection, [target.thread_id])[target.thread_id]
+    claimed = {subject for (kind, subject), said in decided.items() if kind == "duplicate" and said.value}
+    claimed |= {f"#{link['to_number']}" for link in comment.candidates(connection, target)[:1]}
+    if (claim := target.summary["duplicate_claim"]) and claim["number"]:
+        claimed.add(f"{claim['repo'] or ''}#{claim['number']}")
+    return sorted(claimed)

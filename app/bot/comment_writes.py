@@ -1,0 +1,92 @@
+"""Post, edit or delete the bot's one comment on a thread."""
+
+from dataclasses import replace
+
+from app.bot import bot_comments, ci_comments, comment
+from app.bot.bot_comments import BotComment
+from app.bot.outbox import Action
+from app.bot.preconditions import Result, Skip, check_mode, check_thread, fresh_target, skip_if
+from app.bot.rules import comment_text as wording
+from app.bot.rules.facts import Facts
+from app.bot.write_rules import Target
+from app.context import Context
+from app.github.writes import OwnComment, Writer
+
+
+def write_comment(context: Context, writer: Writer, action: Action) -> Result:
+    """Make the comment say what there is to tell now. If that is nothing, there is to be no comment."""
+    target = fresh_target(context, action)
+    check_mode(target, action, None)
+    found = writer.own_comment(target.number, wording.MARKER)
+    before = _standing(context, target, action, found)
+    wanted = _with_sections(target, action, before)
+    if found is None or (wanted.sections != before.sections and not action.uncertain):
+        check_thread(target, action, writer.thread(target.number))
+    facts = _facts(context, writer, target, before, wanted)
+    body, told = wording.render(facts), comment.told(facts)
+    if body is None:
+        return _withdraw(context, writer, target, action, found)
+    if found is None and told == ["ci"] and facts.ci and not facts.ci.failures:
+        raise Skip("no test is failing any more")
+    if found and found.body != body:
+        writer.edit_comment(found.id, body)
+    comment_id = found.id if found else writer.post_comment(target.number, body)
+    _note(context, target, BotComment(frozenset(told), wanted.sha, comment_id, wording.gist(facts)))
+    if found and found.body == body and not action.uncertain:
+        raise Skip("the comment says so already")
+    return {"comment_id": comment_id}
+
+
+def _standing(context: Context, target: Target, action: Action, found: OwnComment | None) -> BotComment:
+    """What the store knows of the comment. After a person has deleted it, only `explain` brings one back."""
+    with context.store.write() as connection:
+        if found is None and bot_comments.get(connection, target.thread_id).comment_id:
+            bot_comments.mute(connection, target.repository.id, target.thread_id, "someone")
+        known = bot_comments.get(connection, target.thread_id)
+    if known.muted_by and not known.comment_id and action.subject != "explain":
+        raise Skip(f"{known.muted_by} deleted the bot's comment")
+    return known
+
+
+def _with_sections(target: Target, action: Action, before: BotComment) -> BotComment:
+    """The comment with the sections that `action` adds. Only sending adds one, so none leaks from shadow."""
+    names, _, sha = action.subject.partition(" @")
+    objections = {
+        name: target.rules.withheld(wording.SWITCHES[name], action.created_at) for name in names.split()
+    }
+    added = {name for name, why in objections.items() if not why}
+    if objections and not added:
+        raise Skip(next(iter(objections.values())))
+    if not added and before.sections and not target.rules.may_edit(before.sections, action.created_at):
+        raise Skip("such comments have been switched off")
+    return replace(before, sections=before.sections | added, sha=sha or before.sha)
+
+
+def _facts(context: Context, writer: Writer, target: Target, before: BotComment, wanted: BotComment) -> Facts:
+    head = writer.head(target.number) if wanted.sha != before.sha else None
+    with context.store.read() as connection:
+        if head and wanted.sha and ci_comments.is_outdated(connection, target, wanted.sha, head):
+            raise Skip("a later commit has results")
+        return comment.gather(context, connection, target, wanted.sections, wanted.sha)
+
+
+def _withdraw(
+    context: Context, writer: Writer, target: Target, action: Action, found: OwnComment | None
+) -> Result:
+    skip_if(None if found or action.uncertain else "there is nothing to tell")
+    # Noted first: after a crash, the comment's absence must not look like a person's doing.
+    _note(context, target, BotComment())
+    if found:
+        writer.delete_comment(found.id)
+    return {"deleted": True}
+
+
+def _note(context: Context, target: Target, posted: BotComment) -> None:
+    with context.store.write() as connection:
+        bot_comments.posted(connection, target.repository.id, target.thread_id, posted)
+
+
+def remove_comment(context: Context, writer: Writer, action: Action) -> Result:
+    """Delete the comment, for a maintainer who undoes it."""
+    target = fresh_target(context, action)
+    return _withdraw(context, writer, target, action, writer.own_comment(target.number, wording.MARKER))

@@ -1,0 +1,162 @@
+"""Keep each repository's configuration current: from its file on GitHub, or from a maintainer's settings."""
+
+import base64
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection
+
+from app.auth import credentials, installations
+from app.auth.credentials import Access
+from app.bot import errand_running
+from app.bot.write_rules import Refused
+from app.config import RepoConfig, config_changes, config_file
+from app.config.config_changes import Change
+from app.config.config_file import BadConfig
+from app.context import Context
+from app.github import errors
+from app.roles import Actor, Role
+from app.store import configs, errands, repositories, stored_settings
+from app.store.errands import Errand
+from app.store.repositories import Repository
+from app.times import Time
+
+_MAX_LISTED_COMMITS = 2048
+_WATCHED = "config_files_watched"
+
+
+class Conflict(Refused):
+    """Someone has changed a setting since it was shown, to something else than is now wanted."""
+
+    def __init__(self, changes: list[Change]) -> None:
+        super().__init__(f"changed meanwhile: {', '.join(change.key for change in changes)}")
+        self.changes = changes
+        """From what is in force to what was wanted."""
+
+
+def change_settings(
+    context: Context, repository: Repository, edit: Callable[[RepoConfig], RepoConfig], by: Actor
+) -> list[Change]:
+    """Put in force what `edit` makes of the settings, which no one else changes meanwhile.
+
+    Returns what changed. Raises `Refused` while the repository's own file is in force.
+    """
+    by.require(Role.ADMIN, repository.id)
+    with context.store.write() as connection:
+        repositories.lock(connection, repository.id)
+        if configs.origin(connection, repository.id).source == "file":
+            raise Refused(f"{config_file.PATH} configures {repository.name}: change that file, or delete it")
+        before = configs.load(connection, repository.id)
+        after = edit(before)
+        if changes := config_changes.between(before, after):
+            configs.save(connection, repository.id, after, context.now(), by)
+    return changes
+
+
+def save_edits(context: Context, repository: Repository, edits: list[Change], by: Actor) -> None:
+    """Save what was edited on a page that may be old: all, or nothing.
+
+    Raises `Refused`, `Conflict`, and a `ValidationError` if the edits do not go with what others have set.
+    """
+
+    def edit(current: RepoConfig) -> RepoConfig:
+        now = config_changes.every(current)
+        if clashes := [replace(e, before=now[e.key]) for e in edits if now[e.key] not in (e.before, e.after)]:
+            raise Conflict(clashes)
+        return config_changes.changed(current, {each.key: each.after for each in edits})
+
+    change_settings(context, repository, edit, by)
+
+
+def want_file(connection: Connection, repository_id: int, now: Time) -> None:
+    """Have a worker read the file. One that is reading it now may be too early, so loses its errand."""
+    errands.cancel(connection, "config", repository_id)
+    errands.add(connection, "config", uuid.uuid4().hex, (repository_id, None), {}, now)
+
+
+def _readable(connection: Connection) -> list[int]:
+    return [s.repository_id for s in installations.sources(connection) if s.installed or s.enrolled]
+
+
+def want_every_file(context: Context) -> None:
+    """Catch up with pushes that were never delivered, as with a plain token none is."""
+    with context.store.write() as connection:
+        for repository_id in _readable(connection):
+            want_file(connection, repository_id, context.now())
+
+
+def want_new_files(context: Context) -> int:
+    """Want the file of each repository that has come within reach, as on an install. Returns how many."""
+    with context.store.read() as connection:
+        if _readable(connection) == (stored_settings.get(connection, _WATCHED) or []):
+            return 0
+    with context.store.write() as connection:
+        readable = _readable(connection)
+        new = set(readable).difference(stored_settings.get(connection, _WATCHED) or ())
+        stored_settings.put(connection, _WATCHED, readable)
+        for repository_id in sorted(new):
+            want_file(connection, repository_id, context.now())
+    return len(new)
+
+
+def notice(context: Context, name: str, payload: Mapping[str, Any], repository_id: int) -> None:
+    """Want the file if a delivery shows that it may have changed."""
+    has_new_default = name == "repository" and "default_branch" in (payload.get("changes") or ())
+    # Recipients that the file gains after this look are known to have been named in private.
+    is_now_private = name == "repository" and payload.get("action") == "privatized"
+    if has_new_default or is_now_private or (name == "push" and _may_touch_file(payload)):
+        with context.store.write() as connection:
+            want_file(connection, repository_id, context.now())
+
+
+def _may_touch_file(push: Mapping[str, Any]) -> bool:
+    if push.get("ref") != f"refs/heads/{push['repository'].get('default_branch')}":
+        return False
+    commits = push.get("commits") or []
+    touched = (
+        path for c in commits for kind in ("added", "modified", "removed") for path in c.get(kind) or ()
+    )
+    return bool(push.get("forced")) or len(commits) >= _MAX_LISTED_COMMITS or config_file.PATH in touched
+
+
+def read_files(context: Context) -> int:
+    """Read one file that is wanted. Returns 1, or 0 if none is."""
+    return errand_running.run_one(context, "config", _read)
+
+
+def _read(context: Context, errand: Errand, repository: Repository) -> None:
+    access = credentials.client_for(context, repository)
+    named, problem = None, None
+    try:
+        content = _fetch(access) if access else None
+        named = None if content is None else config_file.named(content)
+    except BadConfig as error:
+        problem = str(error)
+    except errors.Forbidden as error:
+        problem = f"the file cannot be read, which needs the permission Contents: read ({error})"
+    with context.store.write() as connection:
+        repositories.lock(connection, repository.id)
+        # If the errand is gone, a later push has replaced it, and what was read may be out of date.
+        if not errands.forget(connection, errand) or access is None:
+            return
+        if problem:
+            configs.file_refused(connection, repository.id, problem)
+        elif named is not None:
+            configs.file_read(connection, repository.id, named, context.now())
+        else:
+            configs.file_missing(connection, repository.id, context.now())
+
+
+def _fetch(access: Access) -> bytes | None:
+    try:
+        found = access.client.get(f"{access.path}/contents/{config_file.PATH}")
+    except errors.NotFound:
+        # A repository that is out of reach answers 404 too, and that says nothing about its file.
+        access.client.get(access.path)
+        return None
+    if not isinstance(found, dict) or found.get("type") != "file":
+        raise BadConfig("it is not a file")
+    config_file.check_size(found["size"])
+    return base64.b64decode(found["content"])

@@ -1,0 +1,137 @@
+"""A maintainer's decision about a thread: keep it, show its effect at once, and carry it to GitHub."""
+
+import re
+import uuid
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection
+
+from app.bot import outbox
+from app.bot import undo as bot_undo
+from app.bot.outbox import Intent
+from app.bot.write_rules import Refused, Target
+from app.context import Context
+from app.duplicates import update as duplicate_update
+from app.pipeline import refresh
+from app.store import repositories
+from app.store.repositories import Repository
+from app.threads import corrections
+from app.threads.corrections import Correction
+from app.threads.queries import LABELS
+
+OUTCOMES = ("fixed", "test-disabled", "duplicate", "not-reproducible", "not-planned")
+
+_THREAD = re.compile(r"(?:[\w.-]+/[\w.-]+)?#[1-9]\d{0,17}|[A-Z][A-Z0-9_]*-\d{1,18}", re.A)
+_REF_PARTS = {
+    "repo": (str, r"[\w.-]+/[\w.-]+"),
+    "number": (int, r"[1-9]\d{0,17}"),
+    "commit": (str, "[0-9a-f]{7,64}"),
+}
+
+
+def decide(
+    context: Context, repository: Repository, thread_id: int, kind: str, subject: str, value: Any, actor: str
+) -> int | None:
+    """Record a decision, as `Correction` describes them, or withdraw one with the value None.
+
+    The caller has checked `actor`'s role. Returns the id of the action that this logs, if any.
+    Raises `Refused`.
+    """
+    with context.store.write() as connection:
+        repositories.lock(connection, repository.id)
+        target = Target.of(connection, thread_id)
+        if target is None or target.repository.id != repository.id:
+            raise Refused(f"{repository.name} has no such thread")
+        action_id = record(
+            connection, target, Correction(kind, subject, value, actor, context.now()), context.now()
+        )
+    show_effect(context, repository.id, thread_id)
+    return action_id
+
+
+def show_effect(context: Context, repository_id: int, thread_id: int) -> None:
+    """Bring a thread's projections up to date with a decision."""
+    refresh.refresh_threads(context, repository_id, [thread_id])
+    duplicate_update.rank(context, repository_id, [thread_id])
+
+
+def record(connection: Connection, target: Target, said: Correction, now: str) -> int | None:
+    """Keep a decision and queue its write, in the caller's transaction. Raises `Refused`."""
+    check(target, said)
+    corrections.record(connection, target.repository.id, target.thread_id, said)
+    if not target.is_on_github or said.kind not in ("label", "duplicate"):
+        return None
+    if said.kind == "label" and said.value is None:
+        return _take_back(connection, target, said, now)
+    intent = request(target, said.actor, _reason(said))
+    if said.kind == "label":
+        intent = replace(intent, kind="add-label" if said.value else "remove-label", subject=said.subject)
+        return outbox.add(connection, intent, now, target.rules.withheld(target.label_switch, said.at))
+    # Only a yes starts a comment. Anything else corrects the one that is there.
+    if said.value or outbox.on_thread(connection, target.thread_id, "comment"):
+        intent = replace(intent, subject="related" if said.value else "")
+        return outbox.add(connection, intent, now, target.rules.withheld("duplicate_comments", said.at))
+    return None
+
+
+def request(target: Target, actor: str, reason: str) -> Intent:
+    """A person's request to bring the bot's comment up to date."""
+    return Intent(
+        repository_id=target.repository.id,
+        thread_id=target.thread_id,
+        key=f"#{target.number} asked {uuid.uuid4().hex}",
+        kind="comment",
+        cause="person",
+        actor=actor,
+        reason=reason,
+    )
+
+
+def _reason(said: Correction) -> str:
+    if said.kind == "label":
+        return f"{said.actor} said that it is{'' if said.value else ' not'} {said.subject}"
+    if said.value is None:
+        return f"{said.actor} withdrew the decision about {said.subject}"
+    return f"{said.actor} said that it {'repeats' if said.value else 'does not repeat'} {said.subject}"
+
+
+def _take_back(connection: Connection, target: Target, said: Correction, now: str) -> int | None:
+    """Stop or reverse the write that the withdrawn decision led to."""
+    writes = outbox.on_thread(connection, target.thread_id, "add-label", "remove-label")
+    latest = next((action for action in reversed(writes) if action.subject == said.subject), None)
+    if latest is None or latest.cause != "person":
+        return None
+    return bot_undo.reverse(connection, latest, said.actor, now)
+
+
+def check(target: Target, said: Correction) -> None:
+    """Raise `Refused` unless `said` is a decision that could be made about the thread."""
+    value, is_yes_or_no = said.value, said.value is None or isinstance(said.value, bool)
+    match said.kind:
+        case "label" if said.subject not in LABELS or not is_yes_or_no:
+            raise Refused(f"a label is one of {', '.join(LABELS)}, and is either on or off")
+        case "duplicate" if not _THREAD.fullmatch(said.subject) or not is_yes_or_no:
+            raise Refused("name the original as #12, owner/repo#12 or a ticket's key")
+        case "duplicate" if said.subject == f"#{target.number}" and not target.summary["tracker"]:
+            raise Refused("a thread cannot be a duplicate of itself")
+        case "closed-via" if said.subject or not (value is None or _is_ref(value)):
+            raise Refused("name what closed it by a pull request's number or a commit's hash")
+        case "outcome" if said.subject or value not in (None, "", *OUTCOMES):
+            raise Refused(f"an outcome is one of {', '.join(OUTCOMES)}")
+        case "ready" if value is not None and value is not False:
+            raise Refused("“ready to close” can only be dismissed: the bot closes nothing")
+        case "label" | "duplicate" | "closed-via" | "outcome" | "ready":
+            return
+    raise Refused("a decision is about a label, duplicate, closed-via, outcome or ready")
+
+
+def _is_ref(value: Any) -> bool:
+    if not isinstance(value, dict) or not value.keys() <= _REF_PARTS.keys():
+        return False
+    given = {name: part for name, part in value.items() if part is not None}
+    is_well_formed = all(
+        type(part) is _REF_PARTS[name][0] and re.fullmatch(_REF_PARTS[name][1], str(part), re.A)
+        for name, part in given.items()
+    )
+    return is_well_formed and (not value or bool(given.keys() - {"repo"}))

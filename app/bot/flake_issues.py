@@ -1,0 +1,138 @@
+"""Opt-in: open one issue for a test that keeps flaking in CI and that no issue tracks."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from app import times
+from app.bot import errand_running, flake_facts, outbox
+from app.bot.outbox import Action, Intent
+from app.bot.preconditions import Result, Skip
+from app.bot.rules import comment_text
+from app.bot.rules.markdown import counted
+from app.bot.write_rules import Rules, name_to_write
+from app.context import Context
+from app.flakes import ci
+from app.flakes import queries as flakes
+from app.github.writes import Writer
+from app.store import configs, errands, repositories
+from app.store.errands import Errand
+from app.store.repositories import Directory, Repository
+from app.store.tables.actions import actions
+from app.threads.queries import Json
+from app.times import Time
+
+DELAY = timedelta(minutes=5)
+"""Time for a run's logs and reports to be read, and for a person to file the issue first."""
+
+
+def notice(context: Context, repository_id: int, sha: str, mark: str, at: Time) -> None:
+    """Have a commit's flakes looked at, after a live run. `mark` tells that run from others."""
+    with context.store.read() as connection:
+        if not configs.load(connection, repository_id).writes.new_issues_per_day:
+            return
+    with context.store.write() as connection:
+        due_at = times.from_datetime(context.clock() + DELAY)
+        errands.add(
+            connection, "flakes", mark, (repository_id, None), {"sha": sha, "at": at}, context.now(), due_at
+        )
+
+
+def consider_some(context: Context) -> int:
+    """Look at one commit's flakes. Returns 1, or 0 if none waits."""
+    return errand_running.run_one(context, "flakes", _consider)
+
+
+def _consider(context: Context, errand: Errand, repository: Repository) -> None:
+    now = context.now()
+    with context.store.read() as connection:
+        failures = ci.commit_failures(connection, repository, errand.details["sha"], now)["failures"]
+        names = sorted({failure["test"] for failure in failures if failure["passed_since"]})
+        tests = [test for name in names if (test := _deserving(connection, repository, name, now))]
+    with context.store.write() as connection:
+        repositories.lock(connection, repository.id)
+        rules = Rules.of(connection, repository.id)
+        for test in sorted(tests, key=lambda test: -test["harm"]):
+            _queue(connection, repository, rules, test, errand.details["at"], now)
+        errands.finish(connection, errand, "done")
+
+
+def _deserving(connection: Connection, repository: Repository, name: str, now: Time) -> Json | None:
+    """The test, if it deserves an issue. One pull request's own broken test must not earn it one."""
+    test = flakes.history(connection, repository, name, now, trusted_only=True)
+    if test is None or test["status"] != "untracked" or test["dismissed"] or test["snoozed_until"]:
+        return None
+    seen = test["flake_details"]
+    is_widespread = any(flake["mainline"] for flake in seen) or len({f["pull"] for f in seen} - {None}) > 1
+    return test if is_widespread and len({flake["commit"] for flake in seen}) > 1 else None
+
+
+def _day_before(now: Time) -> Time:
+    return times.from_datetime(times.to_datetime(now) - timedelta(days=1))
+
+
+def _queue(
+    connection: Connection, repository: Repository, rules: Rules, test: Json, at: Time, now: Time
+) -> None:
+    withheld = rules.withheld("new_issues_per_day", at)
+    earlier = [
+        action
+        for action in outbox.find(
+            connection, actions.c.repository_id == repository.id, actions.c.kind == "open-issue"
+        )
+        if (action.status == "shadow") == bool(withheld)
+    ]
+    if (
+        sum(action.created_at > _day_before(now) for action in earlier)
+        >= rules.config.writes.new_issues_per_day
+    ):
+        return
+    if any(action.subject in (test["test"], *test["aliases"]) for action in earlier):
+        return
+    intent = Intent(
+        repository_id=repository.id,
+        thread_id=None,
+        # A test that was only logged in shadow can earn its issue by flaking again.
+        key=f"{'would open' if withheld else 'open'} {comment_text.digest(test['test'])}",
+        kind="open-issue",
+        subject=test["test"],
+        cause="activity",
+        reason=f"it has flaked {counted(test['ci_flakes'], 'time')} in CI, and no issue tracks it",
+    )
+    outbox.add(connection, intent, now, withheld)
+
+
+def open_issue(context: Context, writer: Writer, action: Action) -> Result:
+    if number := writer.own_issue(comment_text.issue_marker(action.subject)):
+        if action.uncertain:
+            return {"number": number}
+        raise Skip(f"the bot opened #{number} for this test before")
+    now = context.now()
+    with context.store.read() as connection:
+        repository = Directory(connection).by_id[action.repository_id]
+        rules = Rules.of(connection, repository.id)
+        if why := rules.withheld("new_issues_per_day", action.created_at):
+            raise Skip(why)
+        # Actions that a brake held for days must not all go out on one.
+        today = actions.c.kind == "open-issue", actions.c.uncertain, actions.c.finished_at > _day_before(now)
+        if (
+            len(outbox.find(connection, actions.c.repository_id == repository.id, *today))
+            >= rules.config.writes.new_issues_per_day
+        ):
+            raise Skip("the day's cap on new issues is reached")
+        if (test := _deserving(connection, repository, action.subject, now)) is None:
+            raise Skip("the test is tracked by now, or was dismissed")
+        history = replace(flake_facts.history(connection, repository, test), test=action.subject)
+        labels = [name_to_write(connection, repository, "flaky-test")]
+    title, body = comment_text.new_issue(history, [error["signature"] for error in test["signatures"]])
+    return {"number": writer.open_issue(title, body, labels if rules.config.allows("issue_labels") else [])}
+
+
+def close_issue(_: Context, writer: Writer, action: Action) -> Result:
+    """Only ever a maintainer's undoing of the opening."""
+    number = writer.own_issue(comment_text.issue_marker(action.subject))
+    if number is None or not (writer.thread(number).is_open or action.uncertain):
+        raise Skip("the issue is not open")
+    writer.withdraw_issue(number)
+    return {"number": number}

@@ -1,0 +1,163 @@
+"""Decide what live activity on a thread calls for. Imports, backfills and rebuilds never come here."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from app.bot import bot_comments, outbox, trusted
+from app.bot import comment as composing
+from app.bot.bot_comments import BotComment
+from app.bot.outbox import Intent
+from app.bot.rules import comment_text
+from app.bot.rules.facts import Facts
+from app.bot.rules.markdown import counted, listed
+from app.bot.write_rules import Target
+from app.context import Context
+from app.labels import label_names
+from app.lifecycle.people import same_person
+from app.times import Time
+
+_ON_ISSUES = ("related", "history", "timings")
+
+Planned = tuple[Intent, str | None]
+"""A write, and why it is only logged, if so."""
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    """A person or another bot did something on a thread."""
+
+    thread_id: int
+    mark: str
+    """The same for each copy of the delivery."""
+    received_at: Time
+    changed_text: bool = False
+    """Text was edited or deleted, which the bot's comment must follow even on a closed thread."""
+
+
+def react(context: Context, activities: list[Activity], bot_login: str | None) -> None:
+    """Queue the labels and comments that `activities` call for, or in shadow log them."""
+    planned: list[Planned] = []
+    with context.store.read() as connection:
+        for activity in activities:
+            target = Target.of(connection, activity.thread_id)
+            if target and target.is_on_github and not same_person(target.summary["author"], bot_login):
+                planned += _labels(context, connection, target, activity)
+                planned += _comment(context, connection, target, activity)
+    for intent, withheld in planned:
+        with context.store.write() as connection:
+            outbox.add(connection, intent, context.now(), withheld)
+
+
+def _is_open_to_us(target: Target) -> bool:
+    return target.summary["state"] == "open" and not target.is_ignored
+
+
+def _began(target: Target, activity: Activity) -> Time:
+    """A comment on an old thread does not make it new: the backlog is a maintainer's to have labelled."""
+    return min(activity.received_at, str(target.summary["opened_at"] or ""))
+
+
+def _labels(context: Context, connection: Connection, target: Target, activity: Activity) -> list[Planned]:
+    config = target.rules.config
+    if not _is_open_to_us(target) or not getattr(config.writes, target.label_switch):
+        return []
+    applied = {
+        label: row
+        for label, row in trusted.labels(context, connection, target).items()
+        if row["applied"] and row["source"] == "model"
+    }
+    if not applied:
+        return []
+    names = label_names.load(connection, target.repository.id, config)
+    settled = {
+        action.subject
+        for action in outbox.on_thread(connection, target.thread_id, "add-label", "remove-label")
+    }
+    settled |= {names.ours(name) or "" for name in target.summary["tracker_labels"]}
+    withheld = target.rules.withheld(target.label_switch, _began(target, activity))
+    return [
+        (
+            Intent(
+                repository_id=target.repository.id,
+                thread_id=target.thread_id,
+                key=f"#{target.number} label {label}",
+                kind="add-label",
+                subject=label,
+                cause="activity",
+                reason=f"the model scored it {row['score']:.2f}, which reaches the cut-off",
+            ),
+            withheld,
+        )
+        for label, row in applied.items()
+        if label not in settled
+    ]
+
+
+def _comment(context: Context, connection: Connection, target: Target, activity: Activity) -> list[Planned]:
+    posted = bot_comments.get(connection, target.thread_id)
+    is_open_issue = _is_open_to_us(target) and target.summary["kind"] == "issue"
+    addable = _addable(connection, target, activity, posted) if is_open_issue else {}
+    follows = (is_open_issue or activity.changed_text) and target.rules.may_edit(
+        posted.sections, activity.received_at
+    )
+    if not addable and not follows:
+        return []
+    facts = composing.gather(context, connection, target, {*addable, *posted.sections}, posted.sha)
+    fresh = [section for section in composing.told(facts) if section in addable]
+    live, shadowed = [s for s in fresh if not addable[s]], [s for s in fresh if addable[s]]
+
+    planned: list[Planned] = []
+    if shadowed:
+        planned.append((_intent(target, " ".join(shadowed), facts, shadowed), addable[shadowed[0]]))
+        facts = Facts(
+            **{name: getattr(facts, name) for name in composing.told(facts) if name not in shadowed}
+        )
+    # An explanation quotes phrases, which may be the ones that were just deleted.
+    has_changed = comment_text.gist(facts) != posted.digest or (activity.changed_text and facts.explain)
+    if (live or (follows and has_changed)) and not _is_waiting(connection, target, live):
+        planned.append((_intent(target, activity.mark, facts, live), None))
+    return planned
+
+
+def _addable(
+    connection: Connection, target: Target, activity: Activity, posted: BotComment
+) -> dict[str, str | None]:
+    """The sections that the comment lacks and that are switched on, each with why it is withheld, if so."""
+    earlier = outbox.on_thread(connection, target.thread_id, "comment")
+    logged = {name for action in earlier if action.status == "shadow" for name in action.subject.split()}
+    return {
+        section: target.rules.withheld(switch, _began(target, activity))
+        for section in _ON_ISSUES
+        if not posted.muted_by and section not in posted.sections | logged
+        if (switch := comment_text.SWITCHES[section]) and getattr(target.rules.config.writes, switch)
+    }
+
+
+def _is_waiting(connection: Connection, target: Target, sections: list[str]) -> bool:
+    """A comment is rendered when it is sent, so one that no worker has taken yet carries this news too."""
+    return any(
+        action.status == "pending" and not action.attempts and set(sections) <= set(action.subject.split())
+        for action in outbox.on_thread(connection, target.thread_id, "comment")
+    )
+
+
+def _intent(target: Target, mark: str, facts: Facts, sections: list[str]) -> Intent:
+    return Intent(
+        repository_id=target.repository.id,
+        thread_id=target.thread_id,
+        key=f"#{target.number} comment {mark}",
+        kind="comment",
+        subject=" ".join(sections),
+        cause="activity",
+        reason=_reason(facts, sections) or "what it said has changed",
+    )
+
+
+def _reason(facts: Facts, sections: list[str]) -> str:
+    said = {
+        "related": f"it resembles {listed([f'#{related.issue.number}' for related in facts.related])}",
+        "history": f"there is a history for {counted(len(facts.history), 'test')}",
+        "timings": f"it compares {counted(len(facts.timings), 'timing')}",
+    }
+    return listed([said[section] for section in sections])

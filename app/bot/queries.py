@@ -1,0 +1,157 @@
+"""What the bot has done and how it stands, for the dashboard and the terminal."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from app.auth import installations
+from app.bot import brakes, outbox, throttle
+from app.bot.outbox import Action
+from app.config import config_file
+from app.names import web_url
+from app.store import configs
+from app.store.repositories import Repository
+from app.store.tables.actions import actions, errands
+from app.store.tables.core import threads
+from app.store.tables.decisions import summaries
+from app.threads.queries import Json
+
+STATUSES = ("shadow", "pending", "done", "skipped", "failed", "undone")
+
+_DEEDS = {
+    "add-label": ("add", "added", "the label {}"),
+    "remove-label": ("remove", "removed", "the label {}"),
+    "comment": ("write", "written", "its comment"),
+    "remove-comment": ("delete", "deleted", "its comment"),
+    "open-issue": ("open", "opened", "an issue for {}"),
+    "close-issue": ("close", "closed", "its issue for {}"),
+}
+_TENSES = {
+    "shadow": "would have {done}",
+    "pending": "will {do}",
+    "done": "{did}",
+    "skipped": "did not {do}",
+    "failed": "could not {do}",
+    "undone": "undone: {do}",
+}
+
+
+def _chosen(repository: Repository, status: str | None, thread_id: int | None) -> list[ColumnElement[bool]]:
+    wanted = {"repository_id": repository.id, "status": status, "thread_id": thread_id}
+    return [actions.c[name] == value for name, value in wanted.items() if value is not None]
+
+
+def count(
+    connection: Connection, repository: Repository, *, status: str | None = None, thread_id: int | None = None
+) -> int:
+    return connection.scalar(select(func.count()).where(*_chosen(repository, status, thread_id))) or 0
+
+
+def log(
+    connection: Connection,
+    repository: Repository,
+    *,
+    status: str | None = None,
+    thread_id: int | None = None,
+    offset: int = 0,
+    limit: int = 50,
+) -> list[Json]:
+    """Part of the action log, the newest first."""
+    query = (
+        select(actions, threads.c.number, summaries.c.title)
+        .outerjoin(threads, threads.c.id == actions.c.thread_id)
+        .outerjoin(summaries, summaries.c.thread_id == actions.c.thread_id)
+        .where(*_chosen(repository, status, thread_id))
+    )
+    rows = connection.execute(query.order_by(actions.c.id.desc()).offset(offset).limit(limit))
+    is_braked = brakes.get(connection, repository.id) is not None
+    return [_entry(repository, outbox.of_row(row), row.number, row.title, is_braked) for row in rows]
+
+
+def _entry(
+    repository: Repository, action: Action, number: int | None, title: str | None, is_braked: bool
+) -> Json:
+    result = action.result or {}
+    number = number or result.get("number")
+    anchor = f"#issuecomment-{result['comment_id']}" if "comment_id" in result else ""
+    do, done, thing = _DEEDS["remove-comment" if result.get("deleted") else action.kind]
+    verb = _TENSES[action.status].format(do=do, done=done, did="wrote" if do == "write" else done)
+    is_held = is_braked and action.status == "pending" and action.cause in brakes.HOLDS
+    shown = ("id", "kind", "subject", "status", "cause", "actor", "reason", "batch", "undone_by")
+    return {name: getattr(action, name) for name in shown} | {
+        "what": f"{verb} {thing.format(result.get('name', action.subject))}",
+        "note": "held by the brake" if is_held else action.note,
+        "number": number,
+        "title": title,
+        "url": web_url(repository.host, repository.name, number) + anchor if number else None,
+        "at": action.created_at,
+        "finished_at": action.finished_at,
+        "next_try_at": action.due_at,
+        "can_undo": outbox.can_be_undone(action),
+        "can_retry": action.status == "failed",
+    }
+
+
+def commands(connection: Connection, repository: Repository, limit: int = 50) -> list[Json]:
+    """The latest `/triage` comments, each `pending`, `done`, `refused` or `failed`, with a `note` on why."""
+    query = (
+        select(errands, threads.c.number)
+        .join(threads, threads.c.id == errands.c.thread_id)
+        .where(errands.c.repository_id == repository.id, errands.c.kind == "command")
+    )
+    return [
+        {
+            "number": row.number,
+            "actor": row.details["actor"],
+            "commands": [command["verb"] for command in row.details["commands"]],
+            "status": row.status,
+            "note": row.note,
+            "at": row.details["at"],
+        }
+        for row in connection.execute(query.order_by(errands.c.id.desc()).limit(limit))
+    ]
+
+
+def batches(connection: Connection, repository: Repository) -> list[Json]:
+    """Each labelling of the backlog, the newest first, with its `counts` by status."""
+    found: dict[str, Json] = defaultdict(lambda: {"counts": dict.fromkeys(STATUSES, 0), "can_undo": False})
+    for action in outbox.find(
+        connection, actions.c.repository_id == repository.id, actions.c.cause == "backlog"
+    ):
+        batch = found[str(action.batch)]
+        batch |= {"batch": action.batch, "actor": action.actor, "at": action.created_at}
+        batch["counts"][action.status] += 1
+        batch["can_undo"] |= outbox.can_be_undone(action)
+    return list(reversed(found.values()))
+
+
+def status(connection: Connection, repository: Repository, now: datetime) -> Json:
+    """The mode, the budget, and the `brake`, which is None unless the bot has stopped."""
+    config, brake = configs.load(connection, repository.id), brakes.get(connection, repository.id)
+    source = installations.source(connection, repository.id)
+    return {
+        "mode": config.mode,
+        "installed": bool(source and source.installed),
+        "brake": asdict(brake) | {"held": brakes.held(connection, repository.id)} if brake else None,
+        "writes_last_hour": len(throttle.spent(connection, repository, now)[1]),
+        "writes_per_hour": config.limits.writes_per_hour,
+        "pending": count(connection, repository, status="pending"),
+        "failed": count(connection, repository, status="failed"),
+    }
+
+
+def configuration(connection: Connection, repository: Repository) -> Json:
+    """The configuration in force, its `source`, and the `error` that keeps a newer file from being so."""
+    config, origin = configs.load(connection, repository.id), configs.origin(connection, repository.id)
+    stuck = select(errands.c.note).where(errands.c.repository_id == repository.id, errands.c.kind == "config")
+    return asdict(origin) | {
+        "error": origin.error or connection.scalar(stuck),
+        "path": config_file.PATH,
+        "editable": origin.source != "file",
+        "config": config.model_dump(mode="json"),
+        "kept": sorted(configs.kept(connection, repository.id)),
+        "yaml": config_file.dump(config),
+        "live_since": configs.live_since(connection, repository.id),
+    }

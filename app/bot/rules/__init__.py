@@ -1,0 +1,1 @@
+"""The bot's words and limits. It knows nothing of the database."""

@@ -1,0 +1,86 @@
+"""Send the outbox's next action, and note how that went. No worker ever waits here."""
+
+import logging
+from collections.abc import Callable
+
+from app.auth import credentials
+from app.bot import comment_writes, flake_issues, label_writes, throttle
+from app.bot.outbox import Action, Kind
+from app.bot.preconditions import Result, Skip
+from app.bot.rules import budget
+from app.context import Context
+from app.github import errors
+from app.github.writes import Writer
+from app.store.repositories import Repository
+
+log = logging.getLogger(__name__)
+
+_CARRIERS: dict[Kind, Callable[[Context, Writer, Action], Result]] = {
+    "add-label": label_writes.add_label,
+    "remove-label": label_writes.remove_label,
+    "comment": comment_writes.write_comment,
+    "remove-comment": comment_writes.remove_comment,
+    "open-issue": flake_issues.open_issue,
+    "close-issue": flake_issues.close_issue,
+}
+_ABSENT = {
+    errors.NotFound: "it is no longer on GitHub, or out of the App's reach",
+    errors.Gone: "it was deleted",
+    errors.Moved: "it was moved to another repository",
+}
+
+
+def send_some(context: Context) -> int:
+    """Deal with one action. Returns 1, or 0 if none may go now."""
+    with context.store.read() as connection:
+        if throttle.next_due(connection, context.clock()) is None:
+            return 0
+    with context.store.write() as connection:
+        claimed = throttle.claim(connection, context.clock())
+    if claimed is None:
+        return 0
+    action, repository = claimed
+    outcome: Result | Exception
+    try:
+        if action.failures > budget.MAX_FAILURES:
+            raise errors.Rejected("a worker died each time that it took this action")
+        outcome = _CARRIERS[action.kind](context, _writer(context, action, repository), action)
+    except Exception as error:
+        outcome = error
+    _settle(context, action, outcome)
+    return 1
+
+
+def _writer(context: Context, action: Action, repository: Repository) -> Writer:
+    access = credentials.client_for(context, repository)
+    if access is None or not access.may_write or (login := credentials.bot_login(context)) is None:
+        raise Skip("the App is not installed on the repository")
+
+    def before_write() -> None:
+        with context.store.write() as connection:
+            is_mine = throttle.spend(connection, action, repository, context.clock())
+        if not is_mine:
+            raise Skip("it was undone, or another worker took it over")
+
+    return Writer(access.client, access.path, login, before_write)
+
+
+def _settle(context: Context, action: Action, outcome: Result | Exception) -> None:
+    now = context.clock()
+    with context.store.write() as connection:
+        match outcome:
+            case dict():
+                throttle.finish(connection, action, now, "done", result=outcome)
+            case Skip():
+                throttle.finish(connection, action, now, "skipped", str(outcome))
+            case errors.RateLimited():
+                throttle.postpone(connection, action, outcome.retry_at, str(outcome))
+            case errors.NotFound() | errors.Gone() | errors.Moved():
+                throttle.finish(connection, action, now, "skipped", _ABSENT[type(outcome)])
+            case errors.Uncertain() | errors.Unauthorized():
+                throttle.fail(connection, action, now, str(outcome))
+            case errors.GitHubError():
+                throttle.finish(connection, action, now, "failed", str(outcome))
+            case _:
+                log.error("action %s failed", action.id, exc_info=outcome)
+                throttle.fail(connection, action, now, f"{type(outcome).__name__}; see the worker's log")

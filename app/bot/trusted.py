@@ -1,0 +1,62 @@
+"""What can be said of a thread without polled mail, which anyone can forge and which enters no write."""
+
+from dataclasses import replace
+
+from sqlalchemy import Connection, select
+
+from app.bot.rules.facts import Issue
+from app.bot.write_rules import Target
+from app.context import Context
+from app.events import Trust
+from app.labels import update as label_update
+from app.lifecycle.fold import fold
+from app.lifecycle.history import History
+from app.pipeline import refresh
+from app.store import event_log
+from app.store.repositories import Directory, Repository
+from app.store.tables.core import events
+from app.store.tables.decisions import thread_labels
+from app.threads import summaries
+from app.threads.queries import Json
+
+
+def _has_polled_mail(connection: Connection, thread_id: int) -> bool:
+    polled = select(events.c.id).where(events.c.thread_id == thread_id, events.c.trust == Trust.POLLED)
+    return connection.scalar(polled.limit(1)) is not None
+
+
+def _unpolled(repository: Repository) -> Repository:
+    # The store gives a private repository no polled mail.
+    return replace(repository, private=True)
+
+
+def history(connection: Connection, repository: Repository, thread_id: int) -> History | None:
+    own = event_log.load(connection, _unpolled(repository), [thread_id])[thread_id]
+    return fold(own, repository.default_branch)
+
+
+def labels(context: Context, connection: Connection, target: Target) -> dict[str, Json]:
+    """The thread's rows of `thread_labels`, by name."""
+    if not _has_polled_mail(connection, target.thread_id):
+        return {r["name"]: dict(r) for r in summaries.rows_of(connection, thread_labels, [target.thread_id])}
+    read = refresh.read_threads(
+        connection, Directory(connection), _unpolled(target.repository), [target.thread_id]
+    )
+    rows = label_update.label_rows(context, connection, target.repository, [r for r in read.values() if r])
+    return {row["name"]: row for row in rows}
+
+
+def issue(connection: Connection, repository: Repository, number: int) -> Issue | None:
+    """How another issue of the repository stands; None if it is gone, or only polled mail knows of it."""
+    row = next(summaries.by_number(connection, repository.id, [number]), None)
+    if row is None or row["trust"] == Trust.POLLED:
+        return None
+    state, via = row["state"], row["closed_via"]
+    if _has_polled_mail(connection, row["thread_id"]):
+        known = history(connection, repository, row["thread_id"])
+        state = known.state if known else "unknown"
+        via = via if via and via["certainty"] == "confirmed" else None
+    # A guess is not repeated in public, and another repository, which may be private, is never named.
+    if state != "closed" or not via or via["certainty"] == "inferred" or not via["ref"] or via["ref"]["repo"]:
+        return Issue(number, state)
+    return Issue(number, state, via["ref"]["number"])

@@ -1,0 +1,103 @@
+"""Whether the bot may write to a thread. The same rules apply when a write is queued and when it is sent."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, RowMapping, select
+
+from app.auth import installations
+from app.bot.rules import comment_text
+from app.config import RepoConfig, Switch
+from app.events import Trust
+from app.labels import github_labels, label_names
+from app.store import configs
+from app.store.repositories import Directory, Repository
+from app.store.tables.decisions import summaries
+from app.times import Time
+
+
+class Refused(ValueError):
+    """A maintainer's request cannot be carried out. The message says why, and is fit to show."""
+
+
+def name_to_write(connection: Connection, repository: Repository, label: str) -> str:
+    """The repository's name for a label of ours. One that it has but has not used yet beats creating ours."""
+    name = label_names.label_name(connection, repository, label)
+    names, existing = (
+        label_names.load(connection, repository.id),
+        github_labels.load(connection, repository.id),
+    )
+    is_chosen = any(own.name == name for own in configs.load(connection, repository.id).labels.values())
+    if is_chosen or name.lower() in map(str.lower, existing):
+        return name
+    return next((own for own in existing if names.ours(own) == label), name)
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What one repository allows."""
+
+    config: RepoConfig
+    live_since: dict[Switch, Time]
+    installed: bool
+
+    @classmethod
+    def of(cls, connection: Connection, repository_id: int) -> "Rules":
+        source = installations.source(connection, repository_id)
+        return cls(
+            configs.load(connection, repository_id),
+            configs.live_since(connection, repository_id),
+            bool(source and source.installed),
+        )
+
+    def withheld(self, switch: Switch | None, at: Time) -> str | None:
+        """Why what happened `at` leads to no write of this kind, if so. None asks for live mode alone."""
+        if self.config.mode != "live":
+            return "shadow mode"
+        if switch and not self.config.allows(switch):
+            return f"`{switch}` is off"
+        if switch and at < self.live_since.get(switch, ""):
+            return f"it is from before `{switch}` went live"
+        return None if self.installed else "the App is not installed on the repository"
+
+    def may_edit(self, sections: Iterable[str], at: Time) -> bool:
+        """Whether a comment with these sections is still kept up to date."""
+        return any(self.withheld(comment_text.SWITCHES[section], at) is None for section in sections)
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A listed thread, with the rules of its repository."""
+
+    repository: Repository
+    summary: RowMapping
+    rules: Rules
+
+    @classmethod
+    def of(cls, connection: Connection, thread_id: int | None) -> "Target | None":
+        row = (
+            connection.execute(select(summaries).where(summaries.c.thread_id == thread_id)).mappings().first()
+        )
+        repository = Directory(connection).by_id.get(row["repository_id"]) if row else None
+        return cls(repository, row, Rules.of(connection, repository.id)) if row and repository else None
+
+    @property
+    def thread_id(self) -> int:
+        return int(self.summary["thread_id"])
+
+    @property
+    def number(self) -> int:
+        return int(self.summary["number"])
+
+    @property
+    def label_switch(self) -> Switch:
+        return "pull_labels" if self.summary["kind"] == "pull" else "issue_labels"
+
+    @property
+    def is_on_github(self) -> bool:
+        """False for another tracker's ticket, and for a thread that only polled mail describes."""
+        return not self.summary["tracker"] and self.summary["trust"] > Trust.POLLED
+
+    @property
+    def is_ignored(self) -> bool:
+        return self.rules.config.ignore.covers(self.summary["author"], self.summary["tracker_labels"])

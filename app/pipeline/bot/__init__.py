@@ -1,1 +1,0 @@
-"""Decide what to write to GitHub, queue it in the outbox, and send it."""

@@ -1,1 +1,0 @@
-"""Read a batch of threads, and conclude each against its neighbours."""
