@@ -42,10 +42,10 @@ def sync(
 
 
 def _show_all(context: "Context", json: bool) -> None:
-    from app.views import sources
+    from app.sync import status as sync_status
 
     with context.store.read() as connection:
-        every = sources.every(connection, context.clock())
+        every = sync_status.every(connection, context.clock())
     for source in every:
         if json:
             print_json(source)
@@ -61,10 +61,10 @@ def _show_all(context: "Context", json: bool) -> None:
 
 
 def _stop(context: "Context", name: str, json: bool) -> None:
-    from app.pipeline.fetching import enrolling
+    from app.sync import enrolment
 
     repository = session.find_repository(context, name)
-    if enrolling.withdraw(context, repository):
+    if enrolment.withdraw(context, repository):
         fail(f"the App is installed on {repository.name}: take it out of the installation on GitHub")
     if json:
         print_json({"repo": repository.name, "status": "disconnected"})
@@ -76,14 +76,14 @@ def _sync(context: "Context", name: str, host: str | None, *, wait: bool, full: 
     from app.auth import credentials
     from app.github.errors import GitHubError
     from app.pipeline import catching_up
-    from app.pipeline.fetching import enrolling
-    from app.views import sources
+    from app.sync import enrolment
+    from app.sync import status as sync_status
 
     if host and host.lower().removeprefix("www.") != credentials.host(context):
         fail(f"that is not on {credentials.host(context)}: set TRIAGEBOX_GITHUB_API_URL and _WEB_URL")
     try:
-        repository = enrolling.enrol(context, name, afresh=full)
-    except enrolling.OutOfReach as error:
+        repository = enrolment.enrol(context, name, afresh=full)
+    except enrolment.OutOfReach as error:
         fail(str(error))
     except GitHubError as error:
         fail(f"{error}. `triagebox doctor` may say more.", UNREADABLE)
@@ -92,12 +92,12 @@ def _sync(context: "Context", name: str, host: str | None, *, wait: bool, full: 
 
     def report() -> dict[str, Any]:
         with context.store.read() as connection:
-            return sources.of_repository(connection, repository, context.clock(), started) or {}
+            return sync_status.of_repository(connection, repository, context.clock(), started) or {}
 
     before = report()
     with session.progress() as stages:
         try:
-            enrolling.work_off(context, repository, stages("Requests to GitHub", None), wait=wait)
+            enrolment.work_off(context, repository, stages("Requests to GitHub", None), wait=wait)
             catching_up.catch_up(context, stages)
         except KeyboardInterrupt:
             fail("interrupted. What was read is kept; run the same command again to finish.", 130)

@@ -4,11 +4,11 @@ from datetime import timedelta
 from functools import partial
 
 from app.jobs.kinds import Periodic, Step
-from app.pipeline.fetching import runner, syncing
 from app.store import github_tasks
+from app.sync import reconciliation, runner
 
 BACKLOG = [
     Step(25, partial(runner.run_next, kinds=github_tasks.LIVE), remote=True),
     Step(90, partial(runner.run_next, kinds=github_tasks.BULK), remote=True),
 ]
-SCHEDULE = [Periodic("reconcile", timedelta(minutes=15), syncing.want_all)]
+SCHEDULE = [Periodic("reconcile", timedelta(minutes=15), reconciliation.want_all)]

@@ -11,12 +11,12 @@ from app.context import Context
 from app.duplicates import embedding
 from app.duplicates import update as duplicate_update
 from app.pipeline import intake, refresh
-from app.pipeline.fetching import github_events
 from app.redaction import redact
 from app.sources import webhooks
 from app.sources.json_fields import explain
 from app.store import deliveries
 from app.store.deliveries import Claimed
+from app.sync import webhooks as sync_webhooks
 from app.text import clean, shorten
 
 BATCH = 100
@@ -77,7 +77,7 @@ def _process(context: Context, group: Sequence[Claimed]) -> None:
     homes = intake.take(context.store, [event for arrival in read for event in arrival.events]).homes
     arrivals, index = [], 0
     for arrival in read:
-        github_events.handle(context, arrival.delivery.name, arrival.payload)
+        sync_webhooks.handle(context, arrival.delivery.name, arrival.payload)
         repository_id, thread_id = homes[index] if arrival.events else (None, None)
         arrivals.append(replace(arrival, repository_id=repository_id, thread_id=thread_id))
         index += len(arrival.events)

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from app.auth import app_setup, credentials
 from app.github import manifest
-from app.views import sources
+from app.sync import status as sync_status
 from app.web import headers, pages
 from app.web.access import require_access
 
@@ -18,8 +18,8 @@ router = APIRouter(include_in_schema=False, dependencies=[Depends(require_access
 def _page(request: Request, choices: manifest.Choices | None = None, problem: str | None = None) -> Response:
     context = request.app.state.context
     with context.store.read() as connection:
-        connected = sources.every(connection, context.clock())
-        errors = sources.app_errors(connection, context.clock())
+        connected = sync_status.every(connection, context.clock())
+        errors = sync_status.app_errors(connection, context.clock())
     app = credentials.app_credentials(context)
     return pages.render(
         request,

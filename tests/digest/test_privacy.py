@@ -7,8 +7,8 @@ from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import update
 
 from app.digest import smtp
-from app.pipeline.fetching import syncing
 from app.store.tables.core import repositories
+from app.sync import reconciliation
 from tests import examples
 from tests.bot.project import flaky
 from tests.digest import project
@@ -135,7 +135,7 @@ def test_a_sync_that_finds_it_private_holds_it_too(quick_site):
     site = quick_site
     site.save(BOTH)
     site.public.private = True
-    syncing.want_all(site.box.context)
+    reconciliation.want_all(site.box.context)
     site.github.open_issue(site.private)
     site.box.work()
     assert site.repository(PUBLIC).private

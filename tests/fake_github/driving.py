@@ -1,8 +1,8 @@
 """Drive a Box that is connected to the fake."""
 
 from app.auth import credentials
-from app.pipeline.fetching import syncing
 from app.store.repositories import Directory
+from app.sync import reconciliation
 
 
 def repository_of(box, repo):
@@ -18,7 +18,7 @@ def access_to(box, repo):
 def reconcile(box):
     """Do what the schedule does every quarter of an hour."""
     box.clock.advance(minutes=15)
-    syncing.want_all(box.context)
+    reconciliation.want_all(box.context)
     box.work()
 
 

@@ -10,7 +10,7 @@ from app.github import errors, manifest
 from app.github.client import Client
 from app.pipeline.doctor.findings import Finding
 from app.redaction import redact_url
-from app.views import sources
+from app.sync import status as sync_status
 
 _SETTINGS = "the App's settings on GitHub"
 
@@ -161,7 +161,7 @@ def _webhook(context: Context, client: Client) -> Finding:
 
 def _sources(context: Context) -> Iterator[Finding]:
     with context.store.read() as connection:
-        read = [source for source in sources.every(connection, context.clock()) if source["through"]]
+        read = [source for source in sync_status.every(connection, context.clock()) if source["through"]]
     for source in read:
         name = source["repo"]
         troubles = [

@@ -9,11 +9,11 @@ from app.auth import credentials
 from app.context import Context
 from app.github import errors
 from app.github.auth import App
-from app.pipeline.fetching import closers, installing, redelivering, syncing, thread_checks, workflow_runs
-from app.pipeline.fetching.visits import Visit
 from app.store import github_tasks
 from app.store.github_tasks import Kind, Task
 from app.store.repositories import Directory
+from app.sync import closers, installation_checks, reconciliation, redelivery, thread_checks, workflow_runs
+from app.sync.turns import Visit
 
 RESERVE = 0.25
 """The share of each hour's requests that catching up leaves for live work."""
@@ -22,12 +22,12 @@ MAX_FAILURES = 8
 _FIRST_PAUSE = timedelta(seconds=30)
 _WITHOUT_ACCESS = timedelta(hours=6)
 _OF_THE_APP: dict[Kind, Callable[[Context, App, Task], timedelta | None]] = {
-    "app": installing.survey,
-    "installation": installing.advance,
-    "redelivery": redelivering.advance,
+    "app": installation_checks.survey,
+    "installation": installation_checks.advance,
+    "redelivery": redelivery.advance,
 }
 _OF_A_REPOSITORY: dict[Kind, Callable[[Visit], timedelta | None]] = {
-    "sync": syncing.advance,
+    "sync": reconciliation.advance,
     "thread": thread_checks.advance,
     "closer": closers.advance,
     "old-closer": closers.advance,

@@ -10,11 +10,11 @@ from app import times
 from app.events import MAX_NUMBER
 from app.github import errors
 from app.github.client import PAGE_SIZE
-from app.pipeline.fetching.visits import Visit, ask_about
 from app.store import github_tasks, transfers
 from app.store.repositories import Directory
 from app.store.tables.core import dirty_threads, threads
 from app.store.tables.decisions import summaries
+from app.sync.turns import Visit, ask_about
 
 OPEN_EVERY, ALL_EVERY = timedelta(days=1), timedelta(weeks=1)
 

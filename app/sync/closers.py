@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from app import times
 from app.events import Closed, CloseReason, Ref, Trust
 from app.github import errors
-from app.pipeline.fetching.visits import Visit
 from app.store import github_tasks
+from app.sync.turns import Visit
 
 _SAME_CLOSE_SECONDS = 60
 _REPOSITORY = "repository { nameWithOwner isPrivate }"

@@ -10,12 +10,12 @@ from sqlalchemy import Connection
 from app import times
 from app.bot import ci_comments
 from app.github.client import PAGE_SIZE
-from app.pipeline.fetching.run_results import Results
-from app.pipeline.fetching.visits import AT_ONCE, Visit
 from app.sources import workflows
 from app.sources.workflows import Artifact, Job, Run
 from app.store import github_tasks
 from app.store.github_tasks import Kind
+from app.sync.run_results import Results
+from app.sync.turns import AT_ONCE, Visit
 
 LOOK_BACK = timedelta(days=3)
 """A sync reads the runs that began this recently, and so sees their reruns."""

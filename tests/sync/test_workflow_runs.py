@@ -5,8 +5,8 @@ import pytest
 from app.bot import ci_comments
 from app.flakes import ci
 from app.flakes import queries as flakes
-from app.pipeline.fetching import run_results
-from app.views import sources
+from app.sync import run_results
+from app.sync import status as sync_status
 from tests.fake_github.driving import installed, reconcile, repository_of
 
 TEST = "tests/test_resize.py::test_shrink"
@@ -153,7 +153,7 @@ def test_what_cannot_be_read_is_reported_and_holds_up_nothing(github, quick_hub,
     assert [failure["job"] for failure in failures(quick_hub, run)["failures"]] == ["ci / test"]
     assert len(told) == 1
     with quick_hub.store.read() as connection:
-        [source] = sources.every(connection, github.clock())
+        [source] = sync_status.every(connection, github.clock())
     assert "cut-results was not read" in source["errors"][0]
 
 

@@ -7,9 +7,9 @@ from app.context import Context
 from app.github import errors
 from app.github.auth import App
 from app.github.client import PAGE_SIZE
-from app.pipeline.fetching.visits import AT_ONCE, learn_repository
 from app.store import github_tasks
 from app.store.github_tasks import Task
+from app.sync.turns import AT_ONCE, learn_repository
 
 
 def survey(context: Context, app: App, task: Task) -> None:

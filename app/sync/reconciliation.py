@@ -16,11 +16,11 @@ from app.events import Event, Trust
 from app.github import errors
 from app.github.client import PAGE_SIZE
 from app.labels import github_labels
-from app.pipeline.fetching import audits, closers, listings, workflow_runs
-from app.pipeline.fetching.visits import AT_ONCE, Visit
 from app.sources import exports
 from app.sources.json_fields import explain
 from app.store import github_tasks
+from app.sync import audits, closers, listings, workflow_runs
+from app.sync.turns import AT_ONCE, Visit
 from app.text import one_line
 
 _KEEP_TASKS = timedelta(days=31)

@@ -6,7 +6,7 @@ from typing import Any
 
 from app import times
 from app.github.client import PAGE_SIZE, Reply
-from app.pipeline.fetching.visits import Visit
+from app.sync.turns import Visit
 
 _OVERLAP = timedelta(minutes=1)
 """How far a pass goes back behind the last one's end: a change can be listed later than its time."""

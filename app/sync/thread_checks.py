@@ -21,9 +21,9 @@ from app.events import (
 from app.github import errors
 from app.lifecycle.fold import fold
 from app.pipeline import erasing
-from app.pipeline.fetching.visits import Visit, ask_about
 from app.sources import exports
 from app.sources.github_objects import Where, address
+from app.sync.turns import Visit, ask_about
 
 _LISTED_UNDER: dict[CommentKind, str] = {"comment": "issues", "review-comment": "pulls"}
 

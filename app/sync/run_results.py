@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from app.evidence.diagnosis import Diagnosis, diagnose
 from app.flakes import ci_results
 from app.github import errors
-from app.pipeline.fetching.visits import Visit
 from app.redaction import redact, redact_name
 from app.sources import artifacts, workflows
 from app.sources.workflows import Artifact, Job, Run
+from app.sync.turns import Visit
 from app.text import clean
 
 MAX_LOG_BYTES = 50 * 2**20

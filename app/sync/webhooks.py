@@ -11,11 +11,11 @@ from pydantic import AliasPath, Field, ValidationError
 from app.auth import credentials, installations
 from app.context import Context
 from app.events import RepoSeen, Trust
-from app.pipeline.fetching import closers
 from app.sources.github_objects import Repository
 from app.sources.json_fields import Lenient, Line, Number
 from app.store import github_tasks, repositories
 from app.store.repositories import Directory
+from app.sync import closers
 
 _ABOUT_INSTALLATIONS = ("installation", "installation_repositories", "installation_target")
 _ENDS: dict[str | None, installations.Status] = {"deleted": "removed", "suspend": "suspended"}

@@ -6,8 +6,8 @@ from app.events import Repo
 from app.jobs import worker
 from app.labels import github_labels
 from app.pipeline import delivering
-from app.pipeline.fetching import runner
 from app.store import github_tasks
+from app.sync import runner
 from tests import examples
 from tests.fake_github.driving import access_to, installed, reconcile, repository_of
 

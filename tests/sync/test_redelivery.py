@@ -1,4 +1,4 @@
-from app.pipeline.fetching import redelivering
+from app.sync import redelivery
 from tests.fake_github.driving import installed, reconcile
 
 
@@ -41,14 +41,14 @@ def test_while_the_outage_lasts_one_delivery_is_tried_at_a_time(github, quick_hu
 def test_many_are_asked_for_in_batches(github, quick_hub):
     repo = installed(github, quick_hub)
     issue, github.hooks.down = github.open_issue(repo), True
-    for number in range(redelivering.BATCH + 3):
+    for number in range(redelivery.BATCH + 3):
         github.comment(issue, f"Comment {number}")
     github.hooks.down = False
     reconcile(quick_hub)
-    assert len(asked_again(github)) == redelivering.BATCH
-    github.clock.advance(seconds=redelivering.PAUSE.total_seconds())
+    assert len(asked_again(github)) == redelivery.BATCH
+    github.clock.advance(seconds=redelivery.PAUSE.total_seconds())
     quick_hub.work()
-    assert len(asked_again(github)) == redelivering.BATCH + 3
+    assert len(asked_again(github)) == redelivery.BATCH + 3
 
 
 def test_what_was_stored_or_refused_for_good_is_not_asked_for(github, quick_hub):

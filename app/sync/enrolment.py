@@ -7,10 +7,10 @@ from app.auth import credentials, installations
 from app.context import Context
 from app.github import errors
 from app.github.client import Client
-from app.pipeline.fetching import installing, runner
-from app.pipeline.fetching.visits import ask_about
 from app.store import github_tasks
 from app.store.repositories import Directory, Repository
+from app.sync import installation_checks, runner
+from app.sync.turns import ask_about
 
 _POLL_SECONDS = 0.5
 
@@ -55,11 +55,11 @@ def _through_app(context: Context, name: str) -> Repository | None:
             installation_id = app.client.get(moved.location)["id"]
     except errors.NotFound:
         return None
-    is_active, _ = installing.check(context, app, installation_id)
+    is_active, _ = installation_checks.check(context, app, installation_id)
     if not is_active:
         return None
     repository = _learn(context, app.installation(installation_id), name)
-    installing.link(context, installation_id, repository.id, again=False)
+    installation_checks.link(context, installation_id, repository.id, again=False)
     return repository
 
 
