@@ -17,10 +17,10 @@ from typer.testing import CliRunner
 from app import settings, times
 from app.cli.main import cli
 from app.context import Context
+from app.imports import file_import
 from app.jobs import worker
 from app.names import parse_thread
 from app.pipeline import catching_up, intake
-from app.pipeline.imports import importing
 from app.sources import webhooks
 from app.store import deliveries
 from app.store.tables import metadata
@@ -71,7 +71,7 @@ class Box:
         return new
 
     def import_(self, *paths, repo=None):
-        return importing.import_paths(self.context, paths, repo=repo)
+        return file_import.import_paths(self.context, paths, repo=repo)
 
     def receive(self, name, payload, guid=None):
         """Store a webhook delivery, as the server would."""

@@ -10,7 +10,7 @@ from app.cli import failures, lists, session
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
 
 if TYPE_CHECKING:
-    from app.pipeline.imports.importing import Tally
+    from app.imports.file_import import Tally
 
 
 def _ci(metavar: str, words: str, *flags: str) -> Any:
@@ -41,8 +41,8 @@ def import_(
 ) -> None:
     """Take in mail archives, saved pages, GitHub exports and JUnit reports, recognised by content."""
     from app.flakes.rules.runs import BadRun, Run
+    from app.imports.file_import import import_paths
     from app.pipeline.imports import restoring
-    from app.pipeline.imports.importing import import_paths
     from app.sources.json_fields import repo_name
 
     if address or first or last or again:

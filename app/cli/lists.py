@@ -9,8 +9,8 @@ from app.cli import failures, session
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
 
 if TYPE_CHECKING:
-    from app.pipeline.imports.importing import Tally
-    from app.views.mail_sources import SourceStatus
+    from app.imports.file_import import Tally
+    from app.imports.mail_status import SourceStatus
 
 ListOption = Annotated[
     str | None,
@@ -31,8 +31,7 @@ AgainFlag = Annotated[
 def import_list(address: str | None, first: str | None, last: str | None, again: bool) -> "Tally":
     """Do `import --list`, ending the command on wrong use. The caller prints the tally."""
     from app import times
-    from app.lists import months
-    from app.pipeline.imports import list_import
+    from app.imports import list_import, months
 
     if address is None:
         fail("--from, --to and --again go with --list")
@@ -74,10 +73,9 @@ def follow(
     json: JsonFlag = False,
 ) -> None:
     """Follow mailing lists: a worker polls their archive for new mail."""
+    from app.imports import mail_sources, polling
+    from app.imports.mail_status import statuses
     from app.pipeline import catching_up
-    from app.pipeline.imports import polling
-    from app.store import mail_sources
-    from app.views.mail_sources import statuses
 
     sources = [mail_sources.Source("list", name) for name in dict.fromkeys(map(_address, addresses or ()))]
     if remove and not sources:
@@ -107,7 +105,7 @@ def follow(
 
 
 def _address(text: str) -> str:
-    from app.lists import ponymail
+    from app.imports import ponymail
 
     try:
         return ponymail.list_address(text)

@@ -62,7 +62,8 @@ def caught_up(if_partial: Literal["note", "exit 1", "refuse"] = "exit 1") -> Ite
 
     Only the user can finish an import that was stopped in its files; `if_partial` is what to do till then.
     """
-    from app.store import dirty, unfinished_imports
+    from app.pipeline import unfinished_imports
+    from app.store import dirty
 
     with opened() as context:
         with context.store.read() as connection:

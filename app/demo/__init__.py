@@ -15,10 +15,10 @@ from app.config import Digest, Label, LabelConfig, RepoConfig
 from app.context import Context
 from app.demo import archive, ci, everyday, flaky_tests, regressions, script, webhooks
 from app.flakes import ci_results
+from app.imports import file_import
 from app.jobs import worker
 from app.pipeline import catching_up, delivering
 from app.pipeline.catching_up import Stages, unshown
-from app.pipeline.imports import importing
 from app.pipeline.learning import replaying
 from app.roles import Actor
 from app.store import deliveries
@@ -51,7 +51,7 @@ def load(context: Context, folder: Path, stages: Stages = unshown) -> None:
     configuration.change_settings(
         context, repository, lambda _: _CONFIG, Actor(script.MAINTAINER, is_operator=True)
     )
-    importing.import_paths(context, [path], stages=stages)
+    file_import.import_paths(context, [path], stages=stages)
     labellings = [webhooks.delivery(thread, step, now) for thread, step in past if step.action == "labeled"]
     _deliver(context, now - timedelta(days=LIVE_DAYS), labellings)
     for build in ci.builds():

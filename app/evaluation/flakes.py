@@ -17,8 +17,8 @@ from app import settings
 from app.context import Context
 from app.evaluation.report import Table, read_rows, share
 from app.flakes import queries as flakes
+from app.imports import file_import
 from app.pipeline import refresh
-from app.pipeline.imports import importing
 from app.sources import files
 from app.store.repositories import Directory, Repository
 from app.times import Time
@@ -48,7 +48,7 @@ def evaluate(data: Path) -> list[Table]:
         found = list(cases(read_rows(path)))
         with tempfile.TemporaryDirectory() as folder:
             context = Context.open(settings.load(database_url=f"sqlite:///{folder}/store.db"))
-            importing.store_outcomes(context, files.read(path), lambda _: None)
+            file_import.store_outcomes(context, files.read(path), lambda _: None)
             refresh.refresh_all(context)
             with context.store.read() as connection:
                 repository = Directory(connection).find(name)

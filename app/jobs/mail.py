@@ -7,7 +7,7 @@ from app.jobs.kinds import Periodic
 
 
 def _poll(context: Context) -> int:
-    from app.pipeline.imports import polling
+    from app.imports import polling
 
     return polling.poll_due(context)
 

@@ -3,9 +3,8 @@
 from datetime import timedelta
 
 from app.context import Context
+from app.imports import upload_import, uploads
 from app.jobs.kinds import Periodic, Step
-from app.pipeline.imports import uploading
-from app.store import uploads
 
 
 def _discard_abandoned(context: Context) -> None:
@@ -13,5 +12,5 @@ def _discard_abandoned(context: Context) -> None:
         uploads.discard_abandoned(connection, context.clock() - timedelta(days=1))
 
 
-BACKLOG = [Step(30, uploading.import_some)]
+BACKLOG = [Step(30, upload_import.import_some)]
 SCHEDULE = [Periodic("discard-uploads", timedelta(days=1), _discard_abandoned)]

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, delete, select, update
 from app.context import Context
 from app.duplicates import update as duplicate_update
 from app.flakes import stored_mentions
-from app.pipeline import erasing, intake, refresh, upgrades
-from app.store import dirty, event_log, repositories, unfinished_imports
+from app.pipeline import erasing, intake, refresh, unfinished_imports, upgrades
+from app.store import dirty, event_log, repositories
 from app.store.repositories import Directory, Repository
 from app.store.tables.core import commit_mentions, threads
 from app.store.tables.decisions import documents

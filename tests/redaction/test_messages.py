@@ -11,16 +11,15 @@ import pytest
 
 from app import logs
 from app.auth import credentials
+from app.imports import polling, uploads
+from app.imports.list_import import import_list
 from app.pipeline import intake
-from app.pipeline.imports import polling
-from app.pipeline.imports.list_import import import_list
-from app.store import uploads
 from tests import examples
 from tests.digest import project
 from tests.fake_github.driving import installed, reconcile
 from tests.flakes.test_interfaces import zipped
 from tests.harness import ROOT, Box, Clock, free_port, run
-from tests.lists import fake_archive
+from tests.imports import fake_archive
 from tests.redaction.examples import GITHUB, HEX, RANDOM, WORD
 
 

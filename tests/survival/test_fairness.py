@@ -5,9 +5,10 @@ import json
 import pytest
 
 from app.events import Repo
+from app.imports import uploads
 from app.jobs import worker
 from app.pipeline import intake
-from app.store import github_tasks, uploads
+from app.store import github_tasks
 from app.store.tables.core import dirty_threads
 from app.store.tables.dashboard import uploads as uploaded
 from tests.bot.project import LIVE, Project, flaky

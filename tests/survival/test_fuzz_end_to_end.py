@@ -11,8 +11,8 @@ from app.cli.display.threads import print_thread
 from app.duplicates import update as duplicate_update
 from app.events import ThreadEvent
 from app.flakes import queries as flakes
+from app.imports import file_import
 from app.pipeline import catching_up
-from app.pipeline.imports import importing
 from app.sources import webhooks
 from app.store.repositories import Directory
 from app.store.tables.decisions import summaries
@@ -63,7 +63,7 @@ def take_files(box, folder, texts):
         for text, offset in zip(texts, _numbers, strict=False)
         for found in read_saved(folder, as_bytes(text), repo=NAME)
     ]
-    importing.store_outcomes(box.context, outcomes, on_failure=lambda _: None)
+    file_import.store_outcomes(box.context, outcomes, on_failure=lambda _: None)
     catching_up.catch_up(box.context)
     show_latest(box)
 

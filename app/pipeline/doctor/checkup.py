@@ -14,11 +14,12 @@ from app.duplicates.rules import embeddings
 from app.labels import models
 from app.labels.rules import model
 from app.mail_servers import ServerError
+from app.pipeline import unfinished_imports
 from app.pipeline.digests import digest_recipients
 from app.pipeline.doctor import connection_to_github
 from app.pipeline.doctor.findings import Finding
 from app.settings import Settings
-from app.store import dirty, schema, stored_settings, unfinished_imports
+from app.store import dirty, schema, stored_settings
 from app.store.database import StoreError
 from app.store.repositories import Directory
 from app.store.tables.operations import deliveries

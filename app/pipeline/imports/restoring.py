@@ -9,9 +9,9 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from app.context import Context
+from app.imports.file_import import Tally
 from app.pipeline import catching_up
 from app.pipeline.catching_up import Stages
-from app.pipeline.imports.importing import Tally
 from app.sources import streams
 from app.sources.limits import Expansion, Unreadable
 from app.store import export

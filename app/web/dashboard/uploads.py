@@ -8,8 +8,7 @@ from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from app.pipeline.imports import uploading
-from app.store import uploads
+from app.imports import upload_import, uploads
 from app.text import shorten
 from app.views import overview
 from app.web.access import Operator, Reading, TriageRepo
@@ -47,7 +46,7 @@ def _progress(connection: Connection, repository_id: int | None) -> dict[str, An
     return {
         "uploads": uploads.latest(connection, repository_id),
         "unread": overview.unread(connection, repository_id),
-        "limit": uploading.MAX_BYTES,
+        "limit": upload_import.MAX_BYTES,
     }
 
 
@@ -84,8 +83,8 @@ async def _receive(visit: Visit, repository_id: int | None, name: str) -> Respon
 
 
 def _check_size(size: int) -> None:
-    if size > uploading.MAX_BYTES:
-        limit = uploading.MAX_BYTES >> 20
+    if size > upload_import.MAX_BYTES:
+        limit = upload_import.MAX_BYTES >> 20
         raise HTTPException(
             413, f"the file is over the limit of {limit} MB: pack it, split it, or use `triagebox import`"
         )

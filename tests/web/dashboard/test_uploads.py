@@ -6,9 +6,8 @@ import pytest
 from sqlalchemy import func, select
 
 from app.events import Repo
-from app.pipeline.imports import uploading
+from app.imports import upload_import, uploads
 from app.roles import Role
-from app.store import uploads
 from app.store.repositories import Directory
 from app.store.tables.dashboard import upload_parts
 from app.web.dashboard import uploads as pages
@@ -56,7 +55,7 @@ def test_the_operator_can_fill_an_empty_store(quick_box, visit):
 
 
 def test_a_file_that_is_too_large_or_empty_leaves_nothing(quick_box, visit, monkeypatch):
-    monkeypatch.setattr(uploading, "MAX_BYTES", 1000)
+    monkeypatch.setattr(upload_import, "MAX_BYTES", 1000)
     quick_box.take(opened(1))
     client = visit(quick_box)
     answers = [client.post("/import", content=body) for body in (b"x" * 1001, iter([b"x" * 600] * 2), b"")]
@@ -74,16 +73,16 @@ def test_an_unreadable_file_is_reported_under_its_own_name(quick_box, visit):
 
 
 def test_another_worker_finishes_the_upload_of_one_that_died(box, visit, monkeypatch):
-    monkeypatch.setattr(uploading, "_SLICE", 2)
+    monkeypatch.setattr(upload_import, "_SLICE", 2)
     box.take(opened(1))
     visit(box).post("/import", content=export(*(issue_json(number) for number in range(2, 9))))
-    assert uploading.import_some(box.context) == 2
+    assert upload_import.import_some(box.context) == 2
     with Box(box.url, box.clock) as second:
-        assert uploading.import_some(second.context) == 0
+        assert upload_import.import_some(second.context) == 0
         box.clock.advance(seconds=uploads.LEASE.total_seconds() + 1)
         second.work()
     assert len(box.list()) == 8
-    assert uploading.import_some(box.context) == 0
+    assert upload_import.import_some(box.context) == 0
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from app.imports import mail_sources, polling
+from app.imports.list_import import import_list
+from app.imports.mail_status import statuses
 from app.jobs import mail
-from app.pipeline.imports import polling
-from app.pipeline.imports.list_import import import_list
-from app.store import mail_sources
-from app.views.mail_sources import statuses
 from tests.harness import json_lines, run
-from tests.lists.fake_archive import LIST, comment
+from tests.imports.fake_archive import LIST, comment
 
 
 def follow(box, address=LIST):

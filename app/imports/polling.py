@@ -14,18 +14,17 @@ from itertools import islice
 from app import mail_servers, times
 from app.context import Context
 from app.events import Trust
-from app.lists import imap, ponymail
-from app.pipeline.imports.importing import store_outcomes
+from app.imports import imap, mail_sources, ponymail
+from app.imports.file_import import store_outcomes
+from app.imports.mail_sources import Source
+from app.imports.mail_status import INTERVALS, mailbox
 from app.redaction import redact
 from app.sources import limits
 from app.sources.causes import Causes
 from app.sources.mail.mbox import read_mbox
 from app.sources.mail.message import read_message
 from app.sources.outcomes import Failed, Outcome
-from app.store import mail_sources
-from app.store.mail_sources import Source
 from app.text import clean, shorten
-from app.views.mail_sources import INTERVALS, mailbox
 
 _LEASE = timedelta(minutes=30)
 _DAYS_PER_POLL = timedelta(days=30)

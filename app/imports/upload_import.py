@@ -13,13 +13,12 @@ from sqlalchemy import RowMapping
 
 from app.context import Context
 from app.events import Event, Repo, RepoSeen, Trust
-from app.pipeline.imports import importing
+from app.imports import file_import, uploads
 from app.redaction import redact
 from app.sources import files
 from app.sources.causes import Causes
 from app.sources.limits import no_temporary_copy
 from app.sources.outcomes import Failed, Outcome
-from app.store import uploads
 from app.store.database import chunks
 from app.store.repositories import Directory, Repository
 from app.text import clean, shorten
@@ -71,7 +70,9 @@ def _slices(context: Context, upload: RowMapping) -> Iterator[int]:
     causes, problems, sizes = Causes(), list[str](), list[int]()
     for some in chunks(_read(context, upload, sizes), _SLICE):
         own = [outcome for outcome in some if outcome is not None]
-        tally.update(asdict(importing.store_outcomes(context, own, causes.add)), foreign=len(some) - len(own))
+        tally.update(
+            asdict(file_import.store_outcomes(context, own, causes.add)), foreign=len(some) - len(own)
+        )
         problems = [shorten(clean(redact(line)), 600) for line in causes.lines()[:_PROBLEMS_KEPT]]
         if not note(attempt, bytes_read=sum(sizes), tally=dict(tally), problems=problems):
             return

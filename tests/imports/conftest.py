@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from app.lists import ponymail
-from tests.lists import dovecot, fake_archive
+from app.imports import ponymail
+from tests.imports import dovecot, fake_archive
 
 
 @pytest.fixture(autouse=True)

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from app.imports import file_import
 from app.pipeline import catching_up, intake, refresh
-from app.pipeline.imports import importing
 from tests.examples import NAME, closed, comment, comment_json, issue_json, merged, opened, pull
 from tests.harness import Box
 from tests.shared_data import DATA, needs_data
@@ -40,7 +40,7 @@ def test_an_interrupted_import_is_finished_by_running_it_again(
         return real(*arguments, **({"limit": 5} if module is refresh else {}))
 
     with monkeypatch.context() as patched:
-        patched.setattr(importing, "_BATCH_EVENTS", 10)
+        patched.setattr(file_import, "_BATCH_EVENTS", 10)
         patched.setattr(module, step, interrupted)
         with pytest.raises(KeyboardInterrupt):
             box.import_(export)

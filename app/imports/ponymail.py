@@ -16,7 +16,7 @@ from typing import IO
 
 import httpx
 
-from app.lists.months import Month
+from app.imports.months import Month
 from app.redaction import redact_url
 from app.sources.limits import no_temporary_copy
 

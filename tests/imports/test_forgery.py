@@ -4,14 +4,14 @@ import pytest
 from sqlalchemy import func, select
 
 from app.config import RepoConfig
-from app.pipeline.imports import polling
-from app.pipeline.imports.list_import import import_list
-from app.store import configs, mail_sources
+from app.imports import mail_sources, polling
+from app.imports.list_import import import_list
+from app.store import configs
 from app.store.repositories import Directory
 from app.store.tables.base import of_kind
 from tests import examples
 from tests.examples import ADMIN
-from tests.lists.fake_archive import LIST, comment, notification
+from tests.imports.fake_archive import LIST, comment, notification
 
 NAME, THREAD, DAY = "apache/example", "apache/example#7", "2024-05-30"
 GENUINE = "2024-05-29"

@@ -8,11 +8,10 @@ from app.context import Context
 from app.events import Event
 from app.flakes import ci_results
 from app.flakes.rules.runs import Run
-from app.pipeline import intake
+from app.pipeline import intake, unfinished_imports
 from app.pipeline.catching_up import Stages, catch_up, unshown
 from app.sources import files
 from app.sources.outcomes import Failed, Outcome, Results, Skipped
-from app.store import unfinished_imports
 from app.text import clean
 
 _NEEDS_REPO = "a JUnit report does not name its repository; give it with --repo OWNER/NAME"

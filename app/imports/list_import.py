@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from app.context import Context
-from app.lists import months, ponymail
-from app.lists.months import Month
+from app.imports import mail_sources, months, ponymail
+from app.imports.file_import import Tally, store_outcomes
+from app.imports.months import Month
+from app.pipeline import unfinished_imports
 from app.pipeline.catching_up import Stages, catch_up, unshown
-from app.pipeline.imports.importing import Tally, store_outcomes
 from app.sources.mail.mbox import read_mbox
 from app.sources.outcomes import Failed
-from app.store import mail_sources, unfinished_imports
 
 
 @dataclass

@@ -8,11 +8,11 @@ from sqlalchemy import select
 
 from app.cli import lists
 from app.events import Trust
-from app.lists import months, ponymail
-from app.pipeline.imports.list_import import import_list
+from app.imports import months, ponymail
+from app.imports.list_import import import_list
 from app.store.tables.core import events
 from tests.harness import free_port
-from tests.lists.fake_archive import LIST
+from tests.imports.fake_archive import LIST
 from tests.shared_data import DATA, needs_data
 
 WINTER = ["2020-12", "2021-01", "2021-02"]

@@ -4,13 +4,12 @@ from sqlalchemy import select
 
 from app import mail_servers
 from app.events import Trust
-from app.lists import imap
-from app.pipeline.imports import polling
+from app.imports import imap, polling
+from app.imports.mail_status import statuses
 from app.sources import limits
 from app.store.tables.core import events
-from app.views.mail_sources import statuses
-from tests.lists import fake_imap
-from tests.lists.fake_archive import comment
+from tests.imports import fake_imap
+from tests.imports.fake_archive import comment
 from tests.sources.mail.test_as_delivered import eight_bit
 
 

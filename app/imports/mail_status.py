@@ -7,8 +7,8 @@ from typing import Literal
 from sqlalchemy import Connection, select
 
 from app import mail_servers, times
+from app.imports.mail_sources import Kind, Source
 from app.settings import Settings
-from app.store.mail_sources import Kind, Source
 from app.store.tables.mail import mail_sources
 
 INTERVALS: dict[Kind, timedelta] = {"list": timedelta(minutes=30), "imap": timedelta(minutes=5)}

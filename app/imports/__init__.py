@@ -1,0 +1,1 @@
+"""Taking in files, uploads, list archives and a mailbox."""
