@@ -40,7 +40,7 @@ def config(
     """Show a repository's configuration, or change it."""
     from app.bot import queries as bot
     from app.config import config_changes
-    from app.pipeline.digests import digest_recipients
+    from app.digest import subscriptions
 
     if replace and not file:
         fail("--replace goes with --set")
@@ -55,7 +55,7 @@ def config(
         changes = _change(context, repository, defaults, named) if file or reset else None
         with context.store.read() as connection:
             shown = bot.configuration(connection, repository)
-            hold = digest_recipients.hold(connection, repository)
+            hold = subscriptions.hold(connection, repository)
     if changes is not None:
         shown["changes"] = list(map(asdict, changes))
         _tell(changes, shown["config"], named if file else None)

@@ -67,22 +67,22 @@ def digest(
 
 
 def _confirm(context: "Context", repository: "Repository") -> None:
-    from app.pipeline.digests import digest_recipients
+    from app.digest import subscriptions
 
     with context.store.read() as connection:
-        hold = digest_recipients.hold(connection, repository)
+        hold = subscriptions.hold(connection, repository)
     if hold is None:
         warn(f"{repository.name}: no recipient waits to be confirmed.")
         return
-    digest_recipients.confirm(context, repository, hold.addresses, choosing.ACTOR)
+    subscriptions.confirm(context, repository, hold.addresses, choosing.ACTOR)
     warn(f"Confirmed: the digest of the private {repository.name} goes to {', '.join(hold.addresses)}.")
 
 
 def _build(context: "Context", repository: "Repository", name: str | None) -> "Digest":
-    from app.pipeline.digests import digest_building
+    from app.digest import building
 
     try:
-        found = digest_building.preview(context, repository, name)
+        found = building.preview(context, repository, name)
     except ValueError as error:
         fail(f"--week: {error}")
     active = found.last_active_week
@@ -108,43 +108,44 @@ def _write(context: "Context", found: "Digest", path: Path) -> None:
 
 
 def _check_account(context: "Context") -> None:
+    from app.digest import send as digest_send
     from app.digest import smtp
-    from app.pipeline.digests import digest_sending
 
     try:
-        digest_sending.account(context.settings)
+        digest_send.account(context.settings)
     except smtp.ServerError as error:
         fail(str(error))
 
 
 def _send(context: "Context", made: list[tuple["Repository", "Digest"]]) -> bool:
     """Send to each repository's recipients, and say how that went. Returns whether all have their mail."""
-    from app.pipeline.digests import digest_recipients, digest_sending
-    from app.views import digests_sent
+    from app.digest import queries as digests
+    from app.digest import send as digest_send
+    from app.digest import subscriptions
 
     _check_account(context)
     with context.store.read() as connection:
-        wanted = [pair for pair in made if digest_recipients.recipients(connection, pair[0].id)]
+        wanted = [pair for pair in made if subscriptions.recipients(connection, pair[0].id)]
     if not wanted:
         fail("no one gets this digest. Name `people` or `lists` under `digest` in the settings, or use --to")
     if any(found.week.until > context.now() for _, found in wanted):
         fail("that week has not ended. To mail it as it stands, use --to")
     queued = {
-        repository.id: digest_sending.queue(context, repository, found, by_hand=True)
+        repository.id: digest_send.queue(context, repository, found, by_hand=True)
         for repository, found in wanted
     }
     with context.store.read() as connection:
         # Mails that an earlier hold left in the queue go out now too.
         for repository, found in wanted:
-            mails = digests_sent.mails(connection, repository.id, found.week.name)
+            mails = digests.mails(connection, repository.id, found.week.name)
             queued[repository.id] += [mail.address for mail in mails if mail.status == "pending"]
-    digest_sending.deliver(context)
+    digest_send.deliver(context)
     all_sent = True
     for repository, found in wanted:
         title = f"{found.repo} {found.week.name}"
         with context.store.read() as connection:
-            mails = digests_sent.mails(connection, repository.id, found.week.name)
-            hold = digest_recipients.hold(connection, repository)
+            mails = digests.mails(connection, repository.id, found.week.name)
+            hold = subscriptions.hold(connection, repository)
         if hold and any(mail.status == "held" for mail in mails):
             warn(f"{title}: {hold.reason} {hold.remedy}")
             all_sent = False
@@ -164,8 +165,8 @@ def _send_copies(context: "Context", made: list[tuple["Repository", "Digest"]], 
     from pydantic import TypeAdapter, ValidationError
 
     from app.config import Address
+    from app.digest import send as digest_send
     from app.digest import smtp
-    from app.pipeline.digests import digest_sending
 
     try:
         to = TypeAdapter(Address).validate_python(to)
@@ -178,7 +179,7 @@ def _send_copies(context: "Context", made: list[tuple["Repository", "Digest"]], 
             warn(f"{title}: nothing to send; it was a quiet week.")
             continue
         try:
-            digest_sending.send_copy(context, found, to)
+            digest_send.send_copy(context, found, to)
         except (smtp.Refused, smtp.Uncertain, smtp.ServerError) as error:
             warn(f"{title} to {to}: failed ({error})")
             return False

@@ -1,1 +1,1 @@
-"""The weekly mail: its weeks, content, wording and sending. It knows nothing of the database."""
+"""The weekly digest: `building` gathers it, `rendering` words it, and `send` mails it."""

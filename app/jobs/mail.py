@@ -13,9 +13,9 @@ def _poll(context: Context) -> int:
 
 
 def _send_digests(context: Context) -> int:
-    from app.pipeline.digests import digest_sending
+    from app.digest import send as digest_send
 
-    return digest_sending.run(context)
+    return digest_send.run(context)
 
 
 SCHEDULE = [

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from app.pipeline.digests import digest_recipients
+from app.digest import subscriptions
 from app.web import pages
 
 router = APIRouter(prefix="/unsubscribe", include_in_schema=False)
@@ -27,9 +27,9 @@ def undo(request: Request, token: str) -> Response:
 
 def _answer(request: Request, token: str, set_to: bool | None) -> Response:
     context = request.app.state.context
-    found = digest_recipients.subscription(context, token)
+    found = subscriptions.subscription(context, token)
     if found and set_to is not None:
-        found = digest_recipients.set_active(context, found, set_to)
+        found = subscriptions.set_active(context, found, set_to)
     response = pages.render(
         request,
         "unsubscribe.html",

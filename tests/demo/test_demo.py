@@ -2,11 +2,11 @@ import socket
 
 from app import demo
 from app.bot import queries as bot
+from app.digest import building
 from app.flakes import ci, error_groups
 from app.flakes import queries as flakes
 from app.flakes.rules.status import STATUSES
 from app.jobs import worker
-from app.pipeline.digests import digest_building
 from app.store.repositories import Directory
 from app.views import queues, replay
 
@@ -33,7 +33,7 @@ def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, m
         assert all(
             label["by_maintainers"] for label in replay.latest(connection, repository)["report"]["labels"]
         )
-    assert not digest_building.preview(quick_box.context, repository).digest.quiet
+    assert not building.preview(quick_box.context, repository).digest.quiet
     threads = quick_box.list()
     assert max(thread["active_at"] for thread in threads)[:10] == now[:10]
     assert all(thread["author"].startswith("example-") for thread in threads)

@@ -1,7 +1,7 @@
 """An example project's flaky tests. Days count from Monday 4 March 2024, the first of `WEEK`."""
 
 from app.config import Digest, RepoConfig
-from app.pipeline.digests import digest_building
+from app.digest import building
 from app.store import configs
 from app.store.repositories import Directory
 from tests import examples
@@ -58,7 +58,7 @@ def configure(box, **digest):
 
 
 def preview(box, week=WEEK):
-    return digest_building.preview(box.context, repository(box), week)
+    return building.preview(box.context, repository(box), week)
 
 
 def busy_week():

@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from app.digest import building
 from app.digest.content import SECTIONS, Figures
 from app.events import Deleted, Snapshot
 from app.flakes import ci_results, ci_roll_up, flake_corrections
-from app.pipeline.digests import digest_building
 from app.sources import junit
 from app.store.repositories import Directory
 from tests import examples
@@ -194,5 +194,5 @@ def test_the_real_pages_give_one_slowdown_and_nothing_new(quick_box):
     quick_box.import_(*(DATA / "pages").glob("*mxnet*"))
     with quick_box.store.read() as connection:
         mxnet = Directory(connection).find("apache/mxnet")
-    digest = digest_building.preview(quick_box.context, mxnet, "2021-W12").digest
+    digest = building.preview(quick_box.context, mxnet, "2021-W12").digest
     assert ([found.name for found in digest.slowdowns.opened], digest.new) == (["#20092"], ())

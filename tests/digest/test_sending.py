@@ -6,10 +6,10 @@ from fastapi.testclient import TestClient
 from pydantic import SecretStr
 
 from app.context import Context
+from app.digest import queries as digests
+from app.digest import send as digest_send
 from app.digest import smtp
 from app.jobs import mail
-from app.pipeline.digests import digest_sending
-from app.views import digests_sent
 from app.web.application import create_app
 from tests.digest import project
 from tests.digest.project import ANN, BOB, LIST, flaky
@@ -43,7 +43,7 @@ def tick(box, **later):
 
 def history(box):
     with box.store.read() as connection:
-        return digests_sent.history(connection, project.repository(box).id)
+        return digests.history(connection, project.repository(box).id)
 
 
 def statuses(box):
@@ -73,7 +73,7 @@ def test_several_workers_send_it_once(office, monday):
     monday.clock.advance(minutes=1)
     contexts = [Context(monday.context.settings, monday.store, monday.clock) for _ in range(4)]
     with ThreadPoolExecutor(4) as workers:
-        assert sum(workers.map(digest_sending.run, contexts)) == 3
+        assert sum(workers.map(digest_send.run, contexts)) == 3
     assert office.recipients() == EVERYONE
 
 
@@ -105,7 +105,7 @@ def test_a_server_that_cannot_be_used_is_tried_again(office, quick_monday):
 
 
 def test_trying_again_has_an_end(office, quick_monday, monkeypatch):
-    monkeypatch.setattr(digest_sending, "MAX_ATTEMPTS", 2)
+    monkeypatch.setattr(digest_send, "MAX_ATTEMPTS", 2)
     office.data_answer = "452 4.3.1 Disk full"
     for _ in range(3):
         tick(quick_monday, hours=6)

@@ -8,14 +8,13 @@ from sqlalchemy.exc import DBAPIError
 
 from app import times
 from app.context import Context
-from app.digest import smtp
+from app.digest import smtp, subscriptions
 from app.duplicates import update as duplicate_update
 from app.duplicates.rules import embeddings
 from app.labels import models
 from app.labels.rules import model
 from app.mail_servers import ServerError
 from app.pipeline import unfinished_imports
-from app.pipeline.digests import digest_recipients
 from app.pipeline.doctor import connection_to_github
 from app.pipeline.doctor.findings import Finding
 from app.settings import Settings
@@ -71,7 +70,7 @@ def of_store(context: Context) -> Iterator[Finding]:
 
 def _held_digests(context: Context) -> list[Finding]:
     with context.store.read() as connection:
-        holds = [digest_recipients.hold(connection, found) for found in Directory(connection).by_id.values()]
+        holds = [subscriptions.hold(connection, found) for found in Directory(connection).by_id.values()]
     return [Finding("digest", "warning", hold.reason, hold.remedy) for hold in holds if hold]
 
 

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 from fastapi.responses import HTMLResponse
 
-from app.pipeline.digests import digest_building, digest_recipients
+from app.digest import building, subscriptions
+from app.digest import queries as digests
 from app.store import configs
 from app.store.repositories import Repository
-from app.views import digests_sent
 from app.web import headers
 from app.web.access import AdminRepo, Reading, ReadRepo
 from app.web.dashboard.rendering import REPO, Visit, refuse
@@ -33,8 +33,8 @@ def digest_page(
         plain=plain,
         schedule=configs.load(connection, repository.id).digest,
         can_mail=visit.context.settings.smtp_url is not None,
-        hold=digest_recipients.hold(connection, repository) if can_triage else None,
-        sent=digests_sent.history(connection, repository.id, 8) if can_triage else [],
+        hold=subscriptions.hold(connection, repository) if can_triage else None,
+        sent=digests.history(connection, repository.id, 8) if can_triage else [],
     )
 
 
@@ -50,12 +50,12 @@ def confirm_recipients(
     repository: AdminRepo, visit: Visit, address: Annotated[list[str], Form()]
 ) -> Response:
     """Only the addresses that the page showed, not one that has been added since."""
-    digest_recipients.confirm(visit.context, repository, address, visit.viewer)
+    subscriptions.confirm(visit.context, repository, address, visit.viewer)
     return visit.done(repository, "/digest")
 
 
-def _preview(visit: Visit, repository: Repository, week: str) -> digest_building.Preview:
+def _preview(visit: Visit, repository: Repository, week: str) -> building.Preview:
     try:
-        return digest_building.preview(visit.context, repository, week or None)
+        return building.preview(visit.context, repository, week or None)
     except ValueError as error:
         refuse(error)

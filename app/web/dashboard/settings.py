@@ -10,12 +10,12 @@ from app.bot import configuration
 from app.bot import queries as bot
 from app.bot.write_rules import Refused
 from app.config import Label, config_form
+from app.digest import subscriptions
 from app.duplicates import embedding
 from app.events import MAX_NUMBER
 from app.labels import label_settings, suggest_only, training
 from app.labels import queries as labels
 from app.labels.rules.model import UnreadableModel
-from app.pipeline.digests import digest_recipients
 from app.store import configs
 from app.store.repositories import Repository
 from app.web.access import AdminRepo, Reading, TriageRepo
@@ -114,7 +114,7 @@ def _page(
         "settings",
         status,
         values=values,
-        hold=digest_recipients.hold(connection, repository),
+        hold=subscriptions.hold(connection, repository),
         text=config_form.text,
         origin=bot.configuration(connection, repository),
         bot=bot.status(connection, repository, visit.context.clock()),

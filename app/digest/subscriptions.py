@@ -9,8 +9,9 @@ from urllib.parse import quote
 from sqlalchemy import Connection
 
 from app.context import Context
+from app.digest import stored_digests
 from app.roles import Actor
-from app.store import configs, confirmed_recipients, digests, repositories, stored_settings
+from app.store import configs, confirmed_recipients, repositories, stored_settings
 from app.store.repositories import Directory, Repository
 
 
@@ -46,7 +47,7 @@ class Hold:
 def recipients(connection: Connection, repository_id: int) -> dict[str, bool]:
     """Each address, in lower case, with whether it is a list."""
     chosen = configs.load(connection, repository_id).digest
-    gone = digests.unsubscribed(connection, repository_id)
+    gone = stored_digests.unsubscribed(connection, repository_id)
     people = {address.lower(): False for address in chosen.people if address.lower() not in gone}
     return people | {address.lower(): True for address in chosen.lists}
 
@@ -81,9 +82,9 @@ def subscription(context: Context, token: str) -> Subscription | None:
         repository = known.get(token.partition("-")[0])
         if repository is None or not token.isascii():
             return None
-        for address in digests.people_mailed(connection, repository.id):
+        for address in stored_digests.people_mailed(connection, repository.id):
             if hmac.compare_digest(token, _token(secret, repository.id, address)):
-                active = address not in digests.unsubscribed(connection, repository.id)
+                active = address not in stored_digests.unsubscribed(connection, repository.id)
                 return Subscription(repository.id, repository.name, address, active)
     return None
 
@@ -92,9 +93,9 @@ def set_active(context: Context, found: Subscription, active: bool) -> Subscript
     """Unsubscribe, or undo that. The configuration is not touched, since it may be a file on GitHub."""
     with context.store.write() as connection:
         if active:
-            digests.resubscribe(connection, found.repository_id, found.address)
+            stored_digests.resubscribe(connection, found.repository_id, found.address)
         else:
-            digests.unsubscribe(connection, found.repository_id, found.address, context.now())
+            stored_digests.unsubscribe(connection, found.repository_id, found.address, context.now())
     return replace(found, active=active)
 
 

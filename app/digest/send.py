@@ -12,14 +12,13 @@ from sqlalchemy import Connection, Row
 
 from app import times
 from app.context import Context
-from app.digest import message, smtp, weeks, wording
+from app.digest import building, message, smtp, stored_digests, weeks, wording
 from app.digest.content import Digest
+from app.digest.subscriptions import hold, recipients, unsubscribe_link
 from app.digest.weeks import Week
 from app.pipeline import catching_up
-from app.pipeline.digests import digest_building
-from app.pipeline.digests.digest_recipients import hold, recipients, unsubscribe_link
 from app.settings import Settings
-from app.store import configs, confirmed_recipients, digests, stored_settings
+from app.store import configs, confirmed_recipients, stored_settings
 from app.store.repositories import Directory, Repository
 
 MAX_ATTEMPTS = 24
@@ -51,7 +50,7 @@ def run(context: Context) -> int:
             if (week := _due_week(context, repository)) and _has_readers(context, repository, week):
                 catching_up.catch_up(context)
                 with context.store.read() as connection:
-                    digest = digest_building.build(connection, repository, week, context.settings.base_url)
+                    digest = building.build(connection, repository, week, context.settings.base_url)
                 queue(context, repository, digest)
         except Exception:
             # One repository must not cost the others their digest.
@@ -95,7 +94,7 @@ def _due_week(context: Context, repository: Repository) -> Week | None:
     with context.store.read() as connection:
         schedule = configs.load(connection, repository.id).digest
         wanted_since = stored_settings.get(connection, "digest_wanted_since", repository.id)
-        last = digests.latest(connection, repository.id)
+        last = stored_digests.latest(connection, repository.id)
     if bool(wanted_since) != bool(schedule.people or schedule.lists):
         wanted_since = "" if wanted_since else context.now()
         with context.store.write() as connection:
@@ -125,13 +124,13 @@ def queue(context: Context, repository: Repository, digest: Digest, *, by_hand: 
     week = digest.week
     verdict = {"quiet": digest.quiet, "subject": wording.subject(digest)}
     with context.store.write() as connection:
-        is_first = digests.settle(
+        is_first = stored_digests.settle(
             connection, repository.id, week.name, since=week.since, until=week.until, **verdict
         )
         if digest.quiet or not (is_first or by_hand):
             return []
-        digests.revise(connection, repository.id, week.name, **verdict)
-        return digests.queue(
+        stored_digests.revise(connection, repository.id, week.name, **verdict)
+        return stored_digests.queue(
             connection, repository.id, week.name, recipients(connection, repository.id), context.now()
         )
 
@@ -140,7 +139,7 @@ def deliver(context: Context) -> int:
     """Send the queued mails that are due and that no other worker has. Returns how many were sent."""
     with context.store.read() as connection:
         due = []
-        for mail in digests.due(connection, context.now()):
+        for mail in stored_digests.due(connection, context.now()):
             if _is_held(connection, mail):
                 _log_hold(context, connection, Directory(connection).by_id[mail.repository_id], mail.week)
             else:
@@ -155,7 +154,7 @@ def deliver(context: Context) -> int:
             log.warning("could not send the digest of %s: %s", week, error, exc_info=is_ours)
             for mail in mails:
                 with context.store.write() as connection:
-                    if digests.claim(connection, mail, context.clock()):
+                    if stored_digests.claim(connection, mail, context.clock()):
                         _put_off(context, connection, mail, str(error))
     return sent
 
@@ -170,8 +169,8 @@ def _deliver_week(context: Context, repository_id: int, week: str, mails: Sequen
     url, sender = account(context.settings)
     with context.store.read() as connection:
         repository = Directory(connection).by_id[repository_id]
-        covered = digest_building.week_of(connection, repository, week)
-        digest = digest_building.build(connection, repository, covered, context.settings.base_url)
+        covered = building.week_of(connection, repository, week)
+        digest = building.build(connection, repository, covered, context.settings.base_url)
     sent = 0
     for mail in mails:
         # A connection for each mail, so that whatever one address provokes is over before the next.
@@ -185,13 +184,13 @@ def _deliver_mail(
 ) -> bool:
     with context.store.write() as connection:
         # The repository may have turned private since this round of mails began.
-        if _is_held(connection, mail) or not digests.claim(connection, mail, context.clock()):
+        if _is_held(connection, mail) or not stored_digests.claim(connection, mail, context.clock()):
             return False
         is_list = recipients(connection, mail.repository_id).get(mail.address)
         if is_list is None:
-            digests.note(connection, mail, "cancelled")
+            stored_digests.note(connection, mail, "cancelled")
             return False
-        digests.note(connection, mail, "pending", is_list=is_list)
+        stored_digests.note(connection, mail, "pending", is_list=is_list)
     link = None if is_list else unsubscribe_link(context, mail.repository_id, mail.address, sender.addr_spec)
     problem = None
     try:
@@ -205,11 +204,11 @@ def _deliver_mail(
         problem = error
     with context.store.write() as connection:
         if problem is None:
-            digests.note(connection, mail, "sent", sent_at=context.now())
+            stored_digests.note(connection, mail, "sent", sent_at=context.now())
         elif isinstance(problem, smtp.Uncertain):
-            digests.note(connection, mail, "unconfirmed", sent_at=context.now(), error=str(problem))
+            stored_digests.note(connection, mail, "unconfirmed", sent_at=context.now(), error=str(problem))
         elif isinstance(problem, smtp.Refused) and problem.for_good:
-            digests.note(connection, mail, "failed", error=str(problem))
+            stored_digests.note(connection, mail, "failed", error=str(problem))
         else:
             _put_off(context, connection, mail, str(problem))
     return problem is None
@@ -217,8 +216,8 @@ def _deliver_mail(
 
 def _put_off(context: Context, connection: Connection, mail: Row[Any], error: str) -> None:
     due = context.clock() + min(_FIRST_PAUSE * 2 ** min(mail.attempts, 10), _LONGEST_PAUSE)
-    status: digests.Status = "failed" if mail.attempts + 1 >= MAX_ATTEMPTS else "pending"
-    digests.note(connection, mail, status, due_at=times.from_datetime(due), error=error)
+    status: stored_digests.Status = "failed" if mail.attempts + 1 >= MAX_ATTEMPTS else "pending"
+    stored_digests.note(connection, mail, status, due_at=times.from_datetime(due), error=error)
 
 
 def send_copy(context: Context, digest: Digest, address: str) -> None:

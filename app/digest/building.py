@@ -6,18 +6,16 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection
 
 from app.context import Context
-from app.digest import rendering, weeks, wording
+from app.digest import past_issues, register_sections, rendering, stored_digests, weeks, wording
 from app.digest.content import Digest, Item, Movement, Pointer
+from app.digest.links import Links
+from app.digest.past_issues import Issue
 from app.digest.weeks import Week
 from app.flakes import register, stored_records
 from app.flakes.rules.records import Thread
 from app.lifecycle.surroundings import Finding
-from app.pipeline.digests import digest_issues
-from app.pipeline.digests.digest_issues import Issue
-from app.store import configs, digests
+from app.store import configs
 from app.store.repositories import Directory, Repository
-from app.views import digest_tests
-from app.views.digest_links import Links
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ def preview(context: Context, repository: Repository, name: str | None = None) -
 def week_of(connection: Connection, repository: Repository, name: str) -> Week:
     """The week called `name`. One that was sent keeps the days that it covered. Raises ValueError."""
     week = weeks.named(name, configs.load(connection, repository.id).digest)
-    sent = digests.find(connection, repository.id, week.name)
+    sent = stored_digests.find(connection, repository.id, week.name)
     return replace(week, since=sent.since, until=sent.until) if sent else week
 
 
@@ -69,13 +67,17 @@ def build(connection: Connection, repository: Repository, week: Week, base_url: 
     links = Links(repository, base_url, Directory(connection))
     entries = register.ranked(connection, repository.id, week.last_moment)
     seem_open = {issue.id: issue for entry in entries for issue in entry.dossier.issues if issue.is_open}
-    stood = digest_issues.as_they_stood(connection, repository, week, also=seem_open)
+    stood = past_issues.as_they_stood(connection, repository, week, also=seem_open)
     entries = register.restated(connection, repository.id, entries, _closed_then(seem_open, stood))
-    tests = digest_tests.sections(connection, links, week, entries)
+    tests = register_sections.sections(connection, links, week, entries)
     issues = [issue for issue in stood if issue.labels]
 
     # The register speaks for the issues that name a test. The others are listed by their titles.
-    named = {i.id for e in filter(digest_tests.belongs, entries) for i in digest_tests.issues_of(e.dossier)}
+    named = {
+        i.id
+        for e in filter(register_sections.belongs, entries)
+        for i in register_sections.issues_of(e.dossier)
+    }
     flaky = [issue for issue in issues if "flaky-test" in issue.labels]
     opened = [i for i in _opened(flaky, week) if i.thread_id not in named and not i.found.duplicate_of]
     told = {
@@ -105,7 +107,7 @@ def build(connection: Connection, repository: Repository, week: Week, base_url: 
         ready_to_close=tuple(_concluded(links, issue, issue.found.ready) for issue in ready),
         closed_unfixed=tuple(_pointer(links, issue) for issue in closed if issue not in fixed),
         slowdowns=_movement(links, week, [issue for issue in issues if "performance" in issue.labels]),
-        slower_tests=digest_tests.slower(connection, repository, week),
+        slower_tests=register_sections.slower(connection, repository, week),
         build_failures=_movement(links, week, [issue for issue in issues if "build-failure" in issue.labels]),
     )
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from sqlalchemy import Connection, select
 
+from app.digest.stored_digests import Status
 from app.store import confirmed_recipients
-from app.store.digests import Status
 from app.store.tables.mail import digest_mails, digests
 from app.times import Time
 

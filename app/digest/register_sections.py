@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from app import times
 from app.digest.content import Figures, Item, SlowerTest
+from app.digest.links import Links
 from app.digest.weeks import Week
 from app.flakes import ci, ci_queries
 from app.flakes.register import Entry
@@ -16,7 +17,6 @@ from app.flakes.rules.records import Dossier, Thread
 from app.flakes.rules.status import TROUBLESOME, Step, seen_at
 from app.store.repositories import Repository
 from app.times import Time
-from app.views.digest_links import Links
 
 FORGOTTEN_AFTER_DAYS = 28
 """A disabled test counts as forgotten after this long, or at once if it has no open issue."""

@@ -1,1 +1,0 @@
-"""Build the weekly digest, and send it once."""
