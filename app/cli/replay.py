@@ -26,8 +26,8 @@ def replay(
     json: JsonFlag = False,
 ) -> None:
     """Run the bot over the imported history, knowing only the past, and report what it would have done."""
-    from app.pipeline.learning import replaying
-    from app.views import replay as view
+    from app.replay import queries as view
+    from app.replay import replay_runs
 
     with session.opened() as context:
         if not last:
@@ -35,8 +35,8 @@ def replay(
         for repository in choosing.chosen(context, repo):
             if not last:
                 with session.progress() as stages:
-                    advance = stages(f"Replaying {repository.name}", replaying.PROGRESS_STEPS)
-                    replaying.replay_now(context, repository, advance)
+                    advance = stages(f"Replaying {repository.name}", replay_runs.PROGRESS_STEPS)
+                    replay_runs.replay_now(context, repository, advance)
             with context.store.read() as connection:
                 report = view.latest(connection, repository)["report"]
             if report is None:

@@ -19,7 +19,7 @@ from app.imports import file_import
 from app.jobs import worker
 from app.pipeline import catching_up, delivering
 from app.pipeline.catching_up import Stages, unshown
-from app.pipeline.learning import replaying
+from app.replay import replay_runs
 from app.roles import Actor
 from app.store import deliveries
 from app.store.deliveries import Delivery
@@ -68,7 +68,7 @@ def load(context: Context, folder: Path, stages: Stages = unshown) -> None:
 
     catching_up.catch_up(context, stages)
     # The replay is left to `working`, so that the dashboard opens sooner.
-    replaying.request(context, repository.id)
+    replay_runs.request(context, repository.id)
 
 
 def _deliver(context: Context, at: datetime, received: Sequence[Delivery]) -> None:

@@ -7,13 +7,13 @@ from app.duplicates import update as duplicate_update
 from app.jobs.kinds import Periodic, Step
 from app.labels import demotion, training
 from app.pipeline import upgrades
-from app.pipeline.learning import replaying
+from app.replay import replay_runs
 
 BACKLOG = [
     Step(5, upgrades.notice),
     Step(15, indexes.warm),
     Step(18, duplicate_update.rank_recent),
-    Step(55, replaying.replay_some),
+    Step(55, replay_runs.replay_some),
 ]
 SCHEDULE = [
     Periodic("review-labels", timedelta(minutes=5), demotion.review),

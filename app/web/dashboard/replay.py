@@ -6,9 +6,9 @@ from fastapi import APIRouter, Form, Response
 
 from app.config import Label
 from app.labels import label_settings, models
-from app.pipeline.learning import replaying
+from app.replay import queries as replay
+from app.replay import replay_runs
 from app.store import configs
-from app.views import replay
 from app.web.access import AdminRepo, Reading, ReadRepo, TriageRepo
 from app.web.dashboard.rendering import REPO, Visit, refuse
 
@@ -32,7 +32,7 @@ def replay_page(repository: ReadRepo, visit: Visit, connection: Reading) -> Resp
 
 @router.post("")
 def start(repository: TriageRepo, visit: Visit) -> Response:
-    replaying.request(visit.context, repository.id)
+    replay_runs.request(visit.context, repository.id)
     return visit.done(repository, "/replay")
 
 

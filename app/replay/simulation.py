@@ -19,8 +19,8 @@ from app.evidence import timings
 from app.labels import filed, models, training, truth
 from app.labels.filed import Filed
 from app.labels.rules.model import shipped
-from app.pipeline.learning import replay_report
-from app.pipeline.learning.replay_report import Case
+from app.replay import replay_report
+from app.replay.replay_report import Case
 from app.store import configs
 from app.store.database import chunks
 from app.store.repositories import Repository

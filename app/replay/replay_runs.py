@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 
 from app.context import Context
 from app.pipeline import precedence
-from app.pipeline.learning.replay import Replay
-from app.store import replays, repositories
+from app.replay import replays
+from app.replay.simulation import Replay
+from app.store import repositories
 from app.store.repositories import Directory, Repository
 
 PROGRESS_STEPS = 1000

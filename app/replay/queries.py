@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import Connection
 
 from app.labels import queries as labels
-from app.store import replays
+from app.replay import replays
 from app.store.repositories import Directory, Repository
 from app.store.tables import decisions
 from app.threads import queries as threads

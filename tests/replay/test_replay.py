@@ -1,15 +1,14 @@
 from app.events import Deleted, Retitled
 from app.labels import training
-from app.pipeline.learning import replaying
-from app.store import replays
-from app.views import replay
+from app.replay import queries as replay
+from app.replay import replay_runs, replays
 from tests.examples import ADMIN, DAY, REPO, at, closed, comment, opened, pull
 from tests.harness import Box
 from tests.labels.example_project import CRASH, FLAKY, configure, jargon, labeled, repository, view
 
 
 def report_of(box):
-    replaying.replay_now(box.context, repository(box), lambda _: None)
+    replay_runs.replay_now(box.context, repository(box), lambda _: None)
     return view(box, replay.latest)["report"]
 
 
@@ -98,10 +97,10 @@ def test_a_worker_runs_a_requested_replay_and_another_takes_over_if_it_dies(box)
     box.take(opened(1, title=FLAKY))
     before = box.everything()
     assert view(box, replay.latest)["report"] is None
-    replaying.request(box.context, repository(box).id)
+    replay_runs.request(box.context, repository(box).id)
     assert view(box, replay.latest)["status"] == "waiting"
     with Box(box.url, box.clock) as dying:
-        replaying.replay_some(dying.context)
+        replay_runs.replay_some(dying.context)
     box.work()
     assert view(box, replay.latest)["status"] == "running"
 
@@ -115,8 +114,8 @@ def test_a_worker_runs_a_requested_replay_and_another_takes_over_if_it_dies(box)
 def test_a_failed_replay_says_so_and_keeps_the_last_report(quick_box, monkeypatch):
     quick_box.take(opened(1))
     report = report_of(quick_box)
-    monkeypatch.setattr("app.pipeline.learning.replay_report.figures", lambda *_: 1 / 0)
-    replaying.request(quick_box.context, repository(quick_box).id)
+    monkeypatch.setattr("app.replay.replay_report.figures", lambda *_: 1 / 0)
+    replay_runs.request(quick_box.context, repository(quick_box).id)
     quick_box.work()
     latest = view(quick_box, replay.latest)
     assert (latest["status"], latest["report"]) == ("failed", report)

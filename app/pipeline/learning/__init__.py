@@ -1,1 +1,0 @@
-"""Label threads, learn each repository's ways, and replay its history."""
