@@ -10,7 +10,7 @@ from app.cli.output import JsonFlag, print_json, printable
 
 def doctor(json: JsonFlag = False) -> None:
     """Check the database, GitHub, the models and mail, and say how to mend each. Exits 1 on a problem."""
-    from app.pipeline.doctor import checkup
+    from app.operations.doctor import checkup
 
     findings = []
     for finding in checkup.run(session.load_settings()):

@@ -42,7 +42,7 @@ def import_(
     """Take in mail archives, saved pages, GitHub exports and JUnit reports, recognised by content."""
     from app.flakes.rules.runs import BadRun, Run
     from app.imports.file_import import import_paths
-    from app.pipeline.imports import restoring
+    from app.operations import restore
     from app.sources.json_fields import repo_name
 
     if address or first or last or again:
@@ -51,7 +51,7 @@ def import_(
         return _report(lists.import_list(address, first, last, again), json)
     if not paths:
         fail("give files or folders to import, or --list")
-    if len(paths) == 1 and restoring.is_export(paths[0]):
+    if len(paths) == 1 and restore.is_export(paths[0]):
         return _report(_restore(paths[0]), json)
     try:
         repo = repo_name(repo) if repo is not None else None
@@ -78,12 +78,12 @@ def import_(
 
 
 def _restore(path: Path) -> "Tally":
-    from app.pipeline.imports import restoring
+    from app.operations import restore
     from app.store.database import StoreError
 
     with session.opened() as context, session.progress() as stages:
         try:
-            return restoring.restore(context, path, stages)
+            return restore.restore(context, path, stages)
         except StoreError as error:
             fail(f"{path}: {error}", UNREADABLE)
         except KeyboardInterrupt:

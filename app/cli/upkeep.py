@@ -33,7 +33,7 @@ def rebuild(json: JsonFlag = False) -> None:
 
 def purge(json: JsonFlag = False) -> None:
     """Clear removed text and old raw deliveries out of the database now. A worker does so daily."""
-    from app.pipeline.purge import purge
+    from app.operations.purge import purge
 
     with session.opened(create=False) as context:
         emptied = purge(context)
@@ -63,8 +63,9 @@ def export(
     from sqlalchemy.exc import DBAPIError
 
     from app.context import store_url
-    from app.pipeline.purge import erase_rows
-    from app.store import export, schema
+    from app.operations import export
+    from app.operations.purge import erase_rows
+    from app.store import schema
     from app.store.database import StoreError
 
     is_piped = str(file) == "-"
@@ -118,7 +119,7 @@ def forget(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Forget a repository or a person. This cannot be undone."""
-    from app.pipeline import forgetting
+    from app.operations import forgetting
 
     if (repo is None) == (person is None):
         fail("give either --repo or --person")

@@ -5,9 +5,9 @@ from datetime import timedelta
 from app.auth import credentials
 from app.context import Context
 from app.jobs.kinds import Periodic
-from app.pipeline.purge import purge
+from app.operations.health import RATE_LEFT, WORKER_SEEN
+from app.operations.purge import purge
 from app.store import stored_settings
-from app.views.health import RATE_LEFT, WORKER_SEEN
 
 
 def show_life(context: Context) -> None:

@@ -6,7 +6,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from app.views import health
+from app.operations import health
 from app.web.access import Operator, Reading
 
 router = APIRouter(tags=["operations"])

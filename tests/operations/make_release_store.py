@@ -13,8 +13,8 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from app import demo
-from app.pipeline.purge import erase_rows
-from app.store import export
+from app.operations import export
+from app.operations.purge import erase_rows
 from app.store.tables.base import of_kind
 from tests.examples import comment_json, issue_json, payload
 from tests.harness import Box, Clock

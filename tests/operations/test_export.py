@@ -8,10 +8,11 @@ from sqlalchemy import select
 
 from app import demo
 from app.config import RepoConfig
+from app.operations import export
+from app.operations import restore as restoring
+from app.operations.purge import erase_rows
 from app.pipeline import catching_up
-from app.pipeline.imports import restoring
-from app.pipeline.purge import erase_rows
-from app.store import configs, export
+from app.store import configs
 from app.store.database import StoreError
 from app.store.tables.base import of_kind
 from app.store.tables.core import threads

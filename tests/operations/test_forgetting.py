@@ -1,5 +1,5 @@
 from app.events import Repo
-from app.pipeline import forgetting
+from app.operations import forgetting
 from app.store.repositories import Directory
 from app.store.tables.core import threads
 from app.threads import corrections

@@ -6,8 +6,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from app import logs, settings
 from app.jobs import housekeeping
-from app.pipeline.purge import purge
-from app.views import health
+from app.operations import health
+from app.operations.purge import purge
 from tests.examples import issue_json, payload
 from tests.harness import serving
 

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
+from app.operations import restore
 from app.pipeline import catching_up
-from app.pipeline.imports import restoring
 from tests.harness import Box, Clock
 from tests.operations.make_release_store import RELEASES, what_it_holds
 
@@ -30,5 +30,5 @@ def test_its_store_opens_and_rebuilds(release, tmp_path):
 
 @each_release
 def test_its_export_loads(release, box):
-    restoring.restore(box.context, release / "export.gz", catching_up.unshown)
+    restore.restore(box.context, release / "export.gz", catching_up.unshown)
     check(box, release)

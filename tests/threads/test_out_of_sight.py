@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from app.operations.purge import purge
 from app.pipeline import refresh
-from app.pipeline.purge import purge
 from tests.fake_github.driving import reconcile
 from tests.fake_github.fixtures import github, hub, quick_hub  # noqa: F401
 from tests.harness import Box, json_lines, run

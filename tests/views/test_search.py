@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from app.events import CommentRemoved, Deleted, Repo
+from app.operations.purge import purge
 from app.pipeline import catching_up, intake
-from app.pipeline.purge import purge
 from app.store.repositories import Directory
 from app.views import search
 from tests.examples import DAY, NAME, REPO, closed, comment, opened, pull

@@ -6,9 +6,10 @@ from app.bot import queries as bot
 from app.flakes import queries as flakes
 from app.flakes.rules.status import TROUBLESOME
 from app.labels import queries as labels
+from app.operations import freshness
 from app.store import configs, failed_deliveries
 from app.threads import queries as threads
-from app.views import freshness, overview
+from app.views import overview
 from app.web.access import Reading, ReadRepo
 from app.web.dashboard.rendering import REPO, Visit
 

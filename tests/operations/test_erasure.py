@@ -10,7 +10,7 @@ from sqlalchemy import update
 
 from app.events import Snapshot, Trust
 from app.labels import filed
-from app.pipeline.purge import purge
+from app.operations.purge import purge
 from app.store import failed_deliveries
 from app.store.repositories import Directory
 from app.store.tables.operations import deliveries as raw

@@ -10,11 +10,11 @@ from sqlalchemy import Connection
 
 from app.context import Context
 from app.imports.file_import import Tally
+from app.operations import export
 from app.pipeline import catching_up
 from app.pipeline.catching_up import Stages
 from app.sources import streams
 from app.sources.limits import Expansion, Unreadable
-from app.store import export
 from app.store.database import StoreError
 from app.store.repositories import Directory
 

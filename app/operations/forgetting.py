@@ -6,8 +6,9 @@ from sqlalchemy import Connection, Text, cast, delete, func, or_, select, update
 
 from app.context import Context
 from app.lifecycle.people import account
+from app.operations import spare_copies
 from app.pipeline import catching_up
-from app.store import dirty, forgotten, repositories, spare_copies, transfers
+from app.store import dirty, forgotten, repositories, transfers
 from app.store.database import advisory_lock, chunks
 from app.store.forgotten import GHOST
 from app.store.repositories import Repository

@@ -8,7 +8,7 @@ from app.auth import credentials
 from app.context import Context
 from app.github import errors, manifest
 from app.github.client import Client
-from app.pipeline.doctor.findings import Finding
+from app.operations.doctor.findings import Finding
 from app.redaction import redact_url
 from app.sync import status as sync_status
 

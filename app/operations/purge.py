@@ -7,8 +7,9 @@ from sqlalchemy import ColumnElement, Update, exists, func, or_, select, update
 
 from app.context import Context
 from app.lifecycle import erasure
-from app.pipeline import erasing, refresh, unfinished_deliveries
-from app.store import deliveries, repositories, spare_copies
+from app.operations import spare_copies, unfinished_deliveries
+from app.pipeline import erasing, refresh
+from app.store import deliveries, repositories
 from app.store.database import Store, chunks
 from app.store.repositories import Directory, Repository
 from app.store.tables import operations

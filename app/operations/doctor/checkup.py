@@ -14,16 +14,16 @@ from app.duplicates.rules import embeddings
 from app.labels import models
 from app.labels.rules import model
 from app.mail_servers import ServerError
+from app.operations.doctor import connection_to_github
+from app.operations.doctor.findings import Finding
+from app.operations.health import WORKER_SEEN
 from app.pipeline import unfinished_imports
-from app.pipeline.doctor import connection_to_github
-from app.pipeline.doctor.findings import Finding
 from app.settings import Settings
 from app.store import dirty, schema, stored_settings
 from app.store.database import StoreError
 from app.store.repositories import Directory
 from app.store.tables.operations import deliveries
 from app.text import shorten
-from app.views.health import WORKER_SEEN
 
 _WORKER_PATIENCE = timedelta(minutes=5)
 

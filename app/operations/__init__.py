@@ -1,0 +1,1 @@
+"""Looking after a store: doctor, export and restore, forget and purge."""
