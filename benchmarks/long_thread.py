@@ -13,10 +13,10 @@ from typing import Any
 
 from app import settings
 from app.context import Context
+from app.deliveries import inbox, processing
 from app.evaluation.report import Table
-from app.pipeline import catching_up, delivering, intake
+from app.pipeline import backlog, intake
 from app.sources import webhooks
-from app.store import deliveries
 from benchmarks import archive
 
 TRIALS = 20
@@ -43,16 +43,16 @@ def measure(comments: list[dict[str, Any]]) -> list[int]:
         ]
         intake.take(context.store, earlier)
         start = time.perf_counter()
-        catching_up.catch_up(context)
+        backlog.catch_up(context)
         first, seconds = time.perf_counter() - start, []
         for comment in comments[-TRIALS:]:
-            delivery = deliveries.Delivery(
+            delivery = inbox.Delivery(
                 str(comment["id"]), "issue_comment", json.dumps(_payload(comment)).encode()
             )
             with context.store.write() as connection:
-                ids = deliveries.add(connection, [delivery], context.clock())
+                ids = inbox.add(connection, [delivery], context.clock())
             start = time.perf_counter()
-            delivering.process(context, ids)
+            processing.process(context, ids)
             seconds.append(time.perf_counter() - start)
     return [round(1000 * statistics.median(seconds)), round(1000 * first)]
 

@@ -22,16 +22,15 @@ from sqlalchemy import insert, select, update
 
 from app import settings, times
 from app.context import Context
+from app.deliveries import inbox, processing
 from app.duplicates import embedding, indexes
 from app.duplicates.rules.embeddings import DIMENSIONS
 from app.duplicates.stored_documents import next_revision
 from app.evaluation.report import Table, read_rows
-from app.jobs import worker
-from app.pipeline import delivering
-from app.store import deliveries
 from app.store.database import chunks
 from app.store.tables.core import threads
 from app.store.tables.decisions import documents, summaries
+from app.worker import worker
 
 NAME = "example-org/large"
 SEEDS, TRIALS = 1000, 30
@@ -45,16 +44,14 @@ def deliver(context: Context, number: int, row: dict[str, Any]) -> list[int]:
     repository = {"id": 1, "full_name": NAME, "html_url": f"https://github.com/{NAME}", "private": False}
     body = json.dumps({"action": "opened", "issue": issue, "repository": repository}).encode()
     with context.store.write() as connection:
-        return deliveries.add(
-            connection, [deliveries.Delivery(str(uuid.uuid4()), "issues", body)], context.clock()
-        )
+        return inbox.add(connection, [inbox.Delivery(str(uuid.uuid4()), "issues", body)], context.clock())
 
 
 def fill(context: Context, rows: list[dict[str, Any]], size: int) -> None:
     """Take in `rows`, and copy their summaries and documents until there are `size`, an hour apart."""
     for number, row in enumerate(rows, 1):
         deliver(context, number, row)
-    while delivering.process(context):
+    while processing.process(context):
         pass
     embedder, dice = embedding.load(context), random.Random(0)
     with context.store.write() as connection:
@@ -90,7 +87,7 @@ def measure(context: Context, rows: list[dict[str, Any]], first: int) -> list[fl
         time.sleep(0.3)
         ids = deliver(context, number, row)
         wall, cpu = time.perf_counter(), time.thread_time()
-        delivering.process(context, ids)
+        processing.process(context, ids)
         while _is_unranked(context, number):
             time.sleep(0.005)
         walls.append(time.perf_counter() - wall)

@@ -17,15 +17,15 @@ from typer.testing import CliRunner
 from app import settings, times
 from app.cli.main import cli
 from app.context import Context
+from app.deliveries import inbox
 from app.imports import file_import
-from app.jobs import worker
 from app.names import parse_thread
-from app.pipeline import catching_up, intake
+from app.pipeline import backlog, intake
 from app.sources import webhooks
-from app.store import deliveries
 from app.store.tables import metadata
 from app.threads import queries as threads
 from app.views import thread
+from app.worker import worker
 
 ROOT = Path(__file__).resolve().parents[1]
 SECRET = "example-webhook-secret"
@@ -67,7 +67,7 @@ class Box:
     def take(self, *events):
         """Store events and catch up. Returns how many were new."""
         new = intake.take(self.store, events).new
-        catching_up.catch_up(self.context)
+        backlog.catch_up(self.context)
         return new
 
     def import_(self, *paths, repo=None):
@@ -75,9 +75,9 @@ class Box:
 
     def receive(self, name, payload, guid=None):
         """Store a webhook delivery, as the server would."""
-        delivery = deliveries.Delivery(guid or str(uuid.uuid4()), name, json.dumps(payload).encode())
+        delivery = inbox.Delivery(guid or str(uuid.uuid4()), name, json.dumps(payload).encode())
         with self.store.write() as connection:
-            deliveries.add(connection, [delivery], self.clock())
+            inbox.add(connection, [delivery], self.clock())
 
     def work(self):
         """Do all that a worker would do now, periodic jobs aside."""

@@ -11,10 +11,10 @@ from app.bot import bot_comments, commands, configuration, flake_issues, plan
 from app.bot.plan import Activity
 from app.bot.rules import comment_text
 from app.context import Context
+from app.deliveries.inbox import Claimed
 from app.events import Commented, CommentRemoved, Event
 from app.lifecycle.people import is_bot
 from app.sources import github_objects
-from app.store.deliveries import Claimed
 from app.store.repositories import Directory
 from app.store.tables.operations import deliveries
 

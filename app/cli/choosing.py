@@ -35,8 +35,8 @@ def the_one(repositories: list["Repository"]) -> "Repository":
 
 def catch_up(context: "Context") -> None:
     """Finish what waits in the store, an upgrade's work included."""
-    from app.pipeline import catching_up, upgrades
+    from app.pipeline import backlog, upgrade
 
-    upgrades.notice(context)
+    upgrade.notice(context)
     with session.progress() as stages:
-        catching_up.catch_up(context, stages)
+        backlog.catch_up(context, stages)

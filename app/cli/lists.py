@@ -75,7 +75,7 @@ def follow(
     """Follow mailing lists: a worker polls their archive for new mail."""
     from app.imports import mail_sources, polling
     from app.imports.mail_status import statuses
-    from app.pipeline import catching_up
+    from app.pipeline import backlog
 
     sources = [mail_sources.Source("list", name) for name in dict.fromkeys(map(_address, addresses or ()))]
     if remove and not sources:
@@ -90,7 +90,7 @@ def follow(
         if poll:
             polling.poll_now(context)
             with session.progress() as stages:
-                catching_up.catch_up(context, stages)
+                backlog.catch_up(context, stages)
         with context.store.read() as connection:
             found = statuses(connection, context.settings, context.now())
     for status in found:

@@ -49,8 +49,8 @@ def run_server(
     import uvicorn
 
     from app import logs
-    from app.supervisor import supervised_worker
     from app.web.application import create_app
+    from app.worker.supervisor import supervised_worker
 
     logs.configure(context.settings)
     try:
@@ -76,8 +76,8 @@ def worker(
 ) -> None:
     """Process deliveries and run scheduled jobs. `serve` starts one by itself."""
     from app import logs
-    from app.jobs.worker import Jobs
-    from app.supervisor import stop_when_stdin_closes
+    from app.worker.supervisor import stop_when_stdin_closes
+    from app.worker.worker import Jobs
 
     if until_stdin_closes:
         stop_when_stdin_closes()

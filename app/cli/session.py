@@ -12,7 +12,7 @@ from app.cli.output import UNREADABLE, fail, warn
 
 if TYPE_CHECKING:
     from app.context import Context
-    from app.pipeline.catching_up import Stages
+    from app.pipeline.backlog import Stages
     from app.settings import Settings
     from app.store.repositories import Repository
 

@@ -75,7 +75,7 @@ def _stop(context: "Context", name: str, json: bool) -> None:
 def _sync(context: "Context", name: str, host: str | None, *, wait: bool, full: bool, json: bool) -> None:
     from app.auth import credentials
     from app.github.errors import GitHubError
-    from app.pipeline import catching_up
+    from app.pipeline import backlog
     from app.sync import enrolment
     from app.sync import status as sync_status
 
@@ -98,7 +98,7 @@ def _sync(context: "Context", name: str, host: str | None, *, wait: bool, full: 
     with session.progress() as stages:
         try:
             enrolment.work_off(context, repository, stages("Requests to GitHub", None), wait=wait)
-            catching_up.catch_up(context, stages)
+            backlog.catch_up(context, stages)
         except KeyboardInterrupt:
             fail("interrupted. What was read is kept; run the same command again to finish.", 130)
     after = report()

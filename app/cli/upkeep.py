@@ -17,12 +17,12 @@ from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
 
 def rebuild(json: JsonFlag = False) -> None:
     """Recompute every conclusion from the stored events. Nothing is written to GitHub."""
-    from app.pipeline import catching_up
+    from app.pipeline import backlog
     from app.threads import queries as threads
 
     with session.opened(create=False) as context:
         with session.progress() as stages:
-            catching_up.rebuild(context, stages)
+            backlog.rebuild(context, stages)
         with context.store.read() as connection:
             count = threads.count(connection, threads.Filter())
     if json:

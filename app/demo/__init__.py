@@ -13,16 +13,16 @@ from app import times
 from app.bot import configuration
 from app.config import Digest, Label, LabelConfig, RepoConfig
 from app.context import Context
+from app.deliveries import inbox, processing
+from app.deliveries.inbox import Delivery
 from app.demo import archive, ci, everyday, flaky_tests, regressions, script, webhooks
 from app.flakes import ci_results
 from app.imports import file_import
-from app.jobs import worker
-from app.pipeline import catching_up, delivering
-from app.pipeline.catching_up import Stages, unshown
+from app.pipeline import backlog
+from app.pipeline.backlog import Stages, unshown
 from app.replay import replay_runs
 from app.roles import Actor
-from app.store import deliveries
-from app.store.deliveries import Delivery
+from app.worker import worker
 
 LIVE_DAYS = 7.5
 """The bot has been watching, in shadow mode, for so long."""
@@ -63,18 +63,18 @@ def load(context: Context, folder: Path, stages: Stages = unshown) -> None:
     for thread, step in recent:
         _deliver(context, step.at(now), [webhooks.delivery(thread, step, now)])
         advance(1)
-    with _quietly(delivering.log):
+    with _quietly(processing.log):
         _deliver(context, now - timedelta(hours=20), [webhooks.UNREADABLE])
 
-    catching_up.catch_up(context, stages)
+    backlog.catch_up(context, stages)
     # The replay is left to `working`, so that the dashboard opens sooner.
     replay_runs.request(context, repository.id)
 
 
 def _deliver(context: Context, at: datetime, received: Sequence[Delivery]) -> None:
     with context.store.write() as connection:
-        deliveries.add(connection, received, at)
-    while delivering.process(replace(context, clock=lambda: at)):
+        inbox.add(connection, received, at)
+    while processing.process(replace(context, clock=lambda: at)):
         pass
 
 

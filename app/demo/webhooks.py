@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from app import times
+from app.deliveries.inbox import Delivery
 from app.demo.script import MAINTAINER, REPO, Step, Thread, sha
-from app.store.deliveries import Delivery
 
 _URL = f"https://github.com/{REPO}"
 _REPOSITORY = {"id": 1, "full_name": REPO, "html_url": _URL, "private": False, "default_branch": "main"}

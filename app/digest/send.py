@@ -16,7 +16,7 @@ from app.digest import building, message, smtp, stored_digests, weeks, wording
 from app.digest.content import Digest
 from app.digest.subscriptions import hold, recipients, unsubscribe_link
 from app.digest.weeks import Week
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from app.settings import Settings
 from app.store import configs, confirmed_recipients, stored_settings
 from app.store.repositories import Directory, Repository
@@ -48,7 +48,7 @@ def run(context: Context) -> int:
     for repository in repositories:
         try:
             if (week := _due_week(context, repository)) and _has_readers(context, repository, week):
-                catching_up.catch_up(context)
+                backlog.catch_up(context)
                 with context.store.read() as connection:
                     digest = building.build(connection, repository, week, context.settings.base_url)
                 queue(context, repository, digest)

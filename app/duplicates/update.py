@@ -12,7 +12,7 @@ from app.duplicates import candidate_links, embedding
 from app.duplicates.indexes import STORED, Copy, Indexes, issue_of
 from app.duplicates.rules.index import RELATED, Candidate
 from app.duplicates.rules.mentions import mentioned_numbers
-from app.pipeline import precedence, refresh, upgrades
+from app.pipeline import precedence, refresh, upgrade
 from app.store import dirty, repositories
 from app.store.repositories import Directory
 from app.store.tables import decisions
@@ -39,7 +39,7 @@ def shown(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def rank_all(context: Context, progress: Callable[[int], None] | None = None) -> None:
     """Rank as many issues as wait now. Beside a busy worker, waiting for none to be left would never end."""
-    if upgrades.notice(context):
+    if upgrade.notice(context):
         # The documents of an earlier release cannot be ranked.
         refresh.refresh_all(context)
     with context.store.read() as connection:

@@ -9,7 +9,7 @@ from app.events import Event
 from app.flakes import ci_results
 from app.flakes.rules.runs import Run
 from app.pipeline import intake, unfinished_imports
-from app.pipeline.catching_up import Stages, catch_up, unshown
+from app.pipeline.backlog import Stages, catch_up, unshown
 from app.sources import files
 from app.sources.outcomes import Failed, Outcome, Results, Skipped
 from app.text import clean

@@ -8,7 +8,7 @@ from app.imports import mail_sources, months, ponymail
 from app.imports.file_import import Tally, store_outcomes
 from app.imports.months import Month
 from app.pipeline import unfinished_imports
-from app.pipeline.catching_up import Stages, catch_up, unshown
+from app.pipeline.backlog import Stages, catch_up, unshown
 from app.sources.mail.mbox import read_mbox
 from app.sources.outcomes import Failed
 

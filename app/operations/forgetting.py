@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Text, cast, delete, func, or_, select, update
 from app.context import Context
 from app.lifecycle.people import account
 from app.operations import spare_copies
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from app.store import dirty, forgotten, repositories, transfers
 from app.store.database import advisory_lock, chunks
 from app.store.forgotten import GHOST
@@ -122,5 +122,5 @@ def _empty_deliveries(context: Context, name: str) -> None:
 
 
 def _finish(context: Context) -> None:
-    catching_up.catch_up(context)
+    backlog.catch_up(context)
     spare_copies.drop(context.store)

@@ -6,10 +6,11 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, Update, exists, func, or_, select, update
 
 from app.context import Context
+from app.deliveries import inbox
 from app.lifecycle import erasure
 from app.operations import spare_copies, unfinished_deliveries
 from app.pipeline import erasing, refresh
-from app.store import deliveries, repositories
+from app.store import repositories
 from app.store.database import Store, chunks
 from app.store.repositories import Directory, Repository
 from app.store.tables import operations
@@ -29,7 +30,7 @@ def purge(context: Context) -> int:
     dropped = 0
     while True:
         with context.store.write() as connection:
-            if not (count := deliveries.drop_finished(connection, before)):
+            if not (count := inbox.drop_finished(connection, before)):
                 break
         dropped += count
     emptied = erase_rows(context.store)

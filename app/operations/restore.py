@@ -11,8 +11,8 @@ from sqlalchemy import Connection
 from app.context import Context
 from app.imports.file_import import Tally
 from app.operations import export
-from app.pipeline import catching_up
-from app.pipeline.catching_up import Stages
+from app.pipeline import backlog
+from app.pipeline.backlog import Stages
 from app.sources import streams
 from app.sources.limits import Expansion, Unreadable
 from app.store.database import StoreError
@@ -48,10 +48,10 @@ def restore(context: Context, path: Path, stages: Stages) -> Tally:
         count, is_new = export.load(context.store, _content(path), _start_afresh)
     except Unreadable as error:
         raise StoreError(f"nothing was restored: {str(error).partition(';')[0]}") from error
-    catching_up.catch_up(context, stages)
+    backlog.catch_up(context, stages)
     return Tally(events=count, new=count if is_new else 0)
 
 
 def _start_afresh(connection: Connection) -> None:
     for repository in Directory(connection).by_id.values():
-        catching_up.start_afresh(connection, repository)
+        backlog.start_afresh(connection, repository)

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from app.auth import rights, sessions, upload_tokens
 from app.context import Context
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from app.roles import NotAllowed, Role
 from app.store.repositories import Directory, Repository
 from app.web import cookies
@@ -121,7 +121,7 @@ class _Needs:
 
 
 def _read(repository: Annotated[Repository, Depends(_Needs(Role.READ))], request: Request) -> Repository:
-    request.state.is_whole = catching_up.before_answering(request.app.state.context, repository.id)
+    request.state.is_whole = backlog.before_answering(request.app.state.context, repository.id)
     return repository
 
 

@@ -13,12 +13,13 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.auth import credentials
 from app.context import Context
-from app.jobs.worker import Jobs
+from app.deliveries import inbox
+from app.deliveries.inbox import Delivery
 from app.sources import webhooks
-from app.store import deliveries, schema
+from app.store import schema
 from app.store.database import StoreError
-from app.store.deliveries import Delivery
 from app.text import one_line
+from app.worker.worker import Jobs
 
 _WAKE_SECONDS = 0.1
 """The least time between two calls to the workers, since each is a commit too."""
@@ -90,7 +91,7 @@ class Intake:
         if time.monotonic() >= self._ready_until:
             size = _USUAL_BYTES + min(self._refused_bytes, _MOST_REHEARSED_BYTES)
             with context.store.write() as connection:
-                deliveries.rehearse(connection, size, context.clock())
+                inbox.rehearse(connection, size, context.clock())
             self._ready_until, self._refused_bytes = time.monotonic() + _READY_SECONDS, 0
 
     async def _commit_groups(self) -> None:
@@ -118,7 +119,7 @@ class Intake:
     def _commit(self, group: Sequence[Delivery]) -> list[int]:
         try:
             with self._context.store.write() as connection:
-                return deliveries.add(connection, group, self._context.clock())
+                return inbox.add(connection, group, self._context.clock())
         except SQLAlchemyError:
             self._ready_until, self._refused_bytes = 0, max(len(delivery.body) for delivery in group)
             raise

@@ -1,7 +1,7 @@
 import pytest
 
 from app.bot import queries as bot
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from tests.bot.project import LIVE
 
 SECOND = "example-second-reporter"
@@ -37,7 +37,7 @@ def test_a_command_outlasts_a_rebuild_and_counts_once(live_on_each, github):
     issue = live.open()
     live.say(issue, "/triage unlabel flaky-test")
     delivered = next(a for a in github.hooks.attempts if a.name == "issue_comment")
-    catching_up.rebuild(live.context)
+    backlog.rebuild(live.context)
     assert issue.labels == live.labels(issue) == []
 
     live.say(issue, "/triage label flaky-test")

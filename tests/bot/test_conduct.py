@@ -3,9 +3,9 @@
 from app.bot import brakes
 from app.bot import queries as bot
 from app.flakes import queries as flakes
-from app.jobs import worker
 from app.labels import demotion
-from app.pipeline import catching_up
+from app.pipeline import backlog
+from app.worker import worker
 from tests import examples
 from tests.bot.project import ERROR, LIVE, SLOW, TEST, Project, flaky
 from tests.examples import ADMIN
@@ -37,7 +37,7 @@ def test_2_it_never_reverses_a_person(live_on_each, github):
     for issue in (second, chosen):
         github.edit(issue, body=issue.body + "\n\nMore details.")
     live.settle()
-    catching_up.rebuild(live.context)
+    backlog.rebuild(live.context)
     live.say(second, "Any news?")
 
     assert (first.labels, second.labels, chosen.labels) == (["flaky-test"], [], ["performance"])
@@ -80,7 +80,7 @@ def test_5_history_and_shadow_decisions_are_never_sent(shadow, github):
     shadow.box.take(
         examples.opened(90, later, *flaky()), examples.comment(90, later + 1, "/triage label performance")
     )
-    catching_up.rebuild(shadow.context)
+    backlog.rebuild(shadow.context)
     worker.run_due(shadow.context)
     github.hooks.replay()
     for issue in (*early, unheard):

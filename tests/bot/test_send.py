@@ -7,7 +7,7 @@ import pytest
 from app.bot import brakes, outbox, send, throttle
 from app.bot import queries as bot
 from app.bot.rules import budget, comment_text
-from app.pipeline import delivering
+from app.deliveries import processing
 from tests.bot.project import LIVE, SLOW, Project, flaky
 from tests.examples import ADMIN
 from tests.fake_github.server import DROP
@@ -17,7 +17,7 @@ from tests.harness import Box
 def queued(project, *texts, **options):
     """An issue whose writes are queued, and not yet sent."""
     issue = project.github.open_issue(project.repo, *(texts or flaky()), **options)
-    delivering.process(project.context)
+    processing.process(project.context)
     return issue
 
 

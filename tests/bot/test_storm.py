@@ -2,7 +2,7 @@ from app import times
 from app.bot import brakes, send
 from app.bot import queries as bot
 from app.bot.rules import budget
-from app.pipeline import delivering
+from app.deliveries import processing
 from tests.bot.project import LIVE, flaky
 from tests.examples import ADMIN
 
@@ -26,7 +26,7 @@ def test_a_storm_of_500_issues_stays_inside_the_budget(live, github):
     for wave in range(25):
         for number in range(wave * 20, wave * 20 + 20):
             github.open_issue(live.repo, *flaky(f"tests/test_part{number}.py::test_case{number}"))
-        while delivering.process(live.context):
+        while processing.process(live.context):
             pass
         work_for(live, 1)
     status = live.view(bot.status, github.clock())

@@ -6,10 +6,10 @@ from app.digest import building
 from app.flakes import ci, error_groups
 from app.flakes import queries as flakes
 from app.flakes.rules.status import STATUSES
-from app.jobs import worker
 from app.replay import queries as replay
 from app.store.repositories import Directory
 from app.views import queues
+from app.worker import worker
 
 
 def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, monkeypatch):

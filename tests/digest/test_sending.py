@@ -9,8 +9,8 @@ from app.context import Context
 from app.digest import queries as digests
 from app.digest import send as digest_send
 from app.digest import smtp
-from app.jobs import mail
 from app.web.application import create_app
+from app.worker import mail
 from tests.digest import project
 from tests.digest.project import ANN, BOB, LIST, flaky
 

@@ -4,12 +4,13 @@ import random
 import pytest
 from sqlalchemy import update
 
+from app.deliveries import processing
 from app.duplicates import embedding, indexes
 from app.duplicates import update as duplicate_update
 from app.duplicates.rules import embeddings
 from app.evaluation.report import read_rows
 from app.events import Deleted, Ref, Repo
-from app.pipeline import catching_up, delivering, intake, refresh
+from app.pipeline import backlog, intake, refresh
 from app.store.tables.core import repositories
 from app.store.tables.decisions import documents
 from tests.examples import DAY, NAME, REPO, at, closed, issue_json, opened, payload
@@ -86,7 +87,7 @@ def test_a_rejected_link_stays_rejected_from_either_side_until_that_is_withdrawn
     box.take(opened(1, 0, *CRASH), AGAIN)
     correct(box, on, "duplicate", subject, False)
     assert links(box, 2) == []
-    catching_up.rebuild(box.context)
+    backlog.rebuild(box.context)
     assert links(box, 2) == []
     correct(box, on, "duplicate", subject, None, minute=2 * DAY)
     assert links(box, 2) == [("possible-duplicate", 1)]
@@ -126,7 +127,7 @@ def test_a_new_issue_is_ranked_on_a_warm_index_ahead_of_a_backlog(box, monkeypat
 
     box.receive("issues", payload("opened", issue=issue_json(11, *CRASH, created=11 * DAY)))
     assert duplicate_update.rank_some(box.context) == 1
-    delivering.process(box.context)
+    processing.process(box.context)
     assert links(box, 11)
     assert not links(box, 5)
     box.work()

@@ -9,7 +9,7 @@ from app.evidence.diagnosis import diagnose
 from app.flakes import ci, ci_results, ci_roll_up
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import BadRun, Run
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from app.store.tables import flakes as tables
 from tests.examples import DAY, at, comment, merged, opened, pull
 from tests.flakes.example_runs import (
@@ -51,7 +51,7 @@ def test_a_pass_and_a_failure_on_one_commit_and_job_are_a_flake(box):
     assert (entry["test"], entry["status"], entry["health"]) == (TEST, "untracked", "flaky")
     assert (entry["runs"], entry["flake_rate"], entry["seconds_lost"], entry["sightings"]) == (4, 0.25, 30, 0)
     assert entry["flake_rate_interval"][0] < 0.25 < entry["flake_rate_interval"][1]
-    catching_up.rebuild(box.context)
+    backlog.rebuild(box.context)
     assert only(box) == entry
 
 

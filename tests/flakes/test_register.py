@@ -8,7 +8,7 @@ import pytest
 from app.events import CommentRemoved, Deleted, Ref, Trust
 from app.flakes import error_groups, flake_corrections
 from app.flakes import queries as flakes
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from tests.examples import DAY, MAINTAINER, NAME, REPO, at, closed, comment, merged, opened, pull
 from tests.flakes.example_runs import links, only, register, repository, view
 from tests.harness import Box
@@ -210,7 +210,7 @@ def test_order_of_import_and_rebuilding_change_nothing(quick_box, tmp_path, seed
         for event in events:
             other.take(event)
         assert (register(other), [links(other, number) for number in range(1, 8)]) == expected
-        catching_up.rebuild(other.context)
+        backlog.rebuild(other.context)
         assert (register(other), [links(other, number) for number in range(1, 8)]) == expected
 
 
@@ -221,7 +221,7 @@ def decide(box, function, *arguments):
 def test_tests_can_be_merged_and_parted_again(box):
     box.take(ISSUE, opened(2, 5, "Flaky test: test_gears.test_rotate"))
     made = decide(box, flake_corrections.merge, "test_spin", "test_rotate")
-    catching_up.rebuild(box.context)
+    backlog.rebuild(box.context)
     assert (only(box)["test"], only(box)["issues"]) == ("test_gears.test_rotate", [1, 2])
     assert links(box, 1) == {("same-test", 2, False)}
     assert view(box, flakes.history, "test_spin", at(DAY))["corrections"][0]["kind"] == made.kind

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app.imports import file_import
-from app.pipeline import catching_up, intake, refresh
+from app.pipeline import backlog, intake, refresh
 from tests.examples import NAME, closed, comment, comment_json, issue_json, merged, opened, pull
 from tests.harness import Box
 from tests.shared_data import DATA, needs_data
@@ -122,5 +122,5 @@ def test_a_thread_that_cannot_be_read_holds_up_no_other_and_rebuild_tries_again(
             box.import_(export)
         box.work()
     assert {thread["number"] for thread in box.list()} == set(range(1, 13)) - {5}
-    catching_up.rebuild(box.context)
+    backlog.rebuild(box.context)
     assert len(box.list()) == 12

@@ -5,7 +5,7 @@ import pytest
 from app.imports import mail_sources, polling
 from app.imports.list_import import import_list
 from app.imports.mail_status import statuses
-from app.jobs import mail
+from app.worker import mail
 from tests.harness import json_lines, run
 from tests.imports.fake_archive import LIST, comment
 

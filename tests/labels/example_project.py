@@ -3,7 +3,7 @@
 from app.config import RepoConfig
 from app.events import Labeled
 from app.names import parse_thread
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from app.store import configs
 from app.store.repositories import Directory
 from app.threads import corrections
@@ -43,7 +43,7 @@ def repository(box):
 def configure(box, **config):
     with box.store.write() as connection:
         configs.save(connection, repository(box).id, RepoConfig(**config), box.context.now(), ADMIN)
-    catching_up.catch_up(box.context)
+    backlog.catch_up(box.context)
 
 
 def correct(box, number, kind, subject, value, minute=DAY):
@@ -51,7 +51,7 @@ def correct(box, number, kind, subject, value, minute=DAY):
         row = threads.locate(connection, Directory(connection), parse_thread(f"{NAME}#{number}"))
         correction = corrections.Correction(kind, subject, value, MAINTAINER, at(minute))
         corrections.record(connection, row["repository_id"], row["thread_id"], correction)
-    catching_up.catch_up(box.context)
+    backlog.catch_up(box.context)
 
 
 def labels_of(box, number):

@@ -4,7 +4,7 @@ from sqlalchemy import insert, select
 from app.events import Retitled, Snapshot
 from app.labels import demotion, suggest_only
 from app.labels import queries as labels
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from app.store.tables.actions import actions
 from app.store.tables.core import threads
 from tests.examples import ADMIN, DAY, REPO, at, opened
@@ -43,7 +43,7 @@ def test_a_removed_label_stays_off_through_edits_rebuilds_and_bots(box):
     box.take(labeled(1, 60, "flaky-test", removed=True))
     box.take(Retitled(repo=REPO, source="mail", number=1, at=at(90), title=FLAKY + " again"))
     box.take(labeled(1, 120, "flaky", BOT))
-    catching_up.rebuild(box.context)
+    backlog.rebuild(box.context)
     assert labels_of(box, 1) == {}
 
     box.take(labeled(1, 180, "flaky-test"))
@@ -94,7 +94,7 @@ def bot_labels(box, numbers, removed, start=TODAY):
     ]
     box.take(*events, *(labeled(n, start + 100, "flaky-test", removed=True) for n in removed))
     demotion.review(box.context)
-    catching_up.catch_up(box.context)
+    backlog.catch_up(box.context)
 
 
 def test_a_label_that_keeps_being_removed_is_only_suggested_until_it_is_reset(box):
@@ -104,7 +104,7 @@ def test_a_label_that_keeps_being_removed_is_only_suggested_until_it_is_reset(bo
     assert labels_of(box, 100) == {"flaky-test": "model"}
 
     bot_labels(box, [], removed=[6])
-    catching_up.rebuild(box.context)
+    backlog.rebuild(box.context)
     assert labels_of(box, 100) == {"flaky-test": "suggested"}
     assert labels_of(box, 1) == {"flaky-test": "model"}
     assert "removed it from 5 of" in view(box, labels.overview)["labels"][0]["suggest_only"]["summary"]

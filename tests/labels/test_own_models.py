@@ -7,7 +7,7 @@ from app.events import Retitled, Trust
 from app.labels import filed, models, training, truth
 from app.labels import queries as labels
 from app.labels.rules import model
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from app.store.tables.decisions import documents
 from app.store.tables.learning import label_models
 from tests.examples import ADMIN, DAY, NAME, REPO, REPORTER, at, comment, opened
@@ -19,7 +19,7 @@ UNLABELLED = opened(500, 60 * DAY, "The uploader has a gribble")
 
 def train(box, *, scheduled=False):
     result = training.train(box.context, repository(box), None if scheduled else ADMIN)
-    catching_up.catch_up(box.context)
+    backlog.catch_up(box.context)
     return result
 
 
@@ -116,7 +116,7 @@ def test_an_unusable_model_gives_way_to_the_shipped_one_and_says_so(box):
         connection.execute(update(label_models).values(version="0-old", content=b"of another release"))
         with pytest.raises(model.UnreadableModel):
             training.roll_back(connection, repository(box).id, model_id, ADMIN)
-    catching_up.rebuild(box.context)
+    backlog.rebuild(box.context)
     assert labels_of(box, 500) == {}
     assert f"stands in for model {model_id}" in view(box, labels.overview)["problem"]
     assert train(box).changed

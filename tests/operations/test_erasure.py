@@ -8,10 +8,10 @@ from random import Random
 import pytest
 from sqlalchemy import update
 
+from app.deliveries import failed_deliveries
 from app.events import Snapshot, Trust
 from app.labels import filed
 from app.operations.purge import purge
-from app.store import failed_deliveries
 from app.store.repositories import Directory
 from app.store.tables.operations import deliveries as raw
 from tests.examples import NAME, REPO, at, comment, comment_json, issue_json, opened, payload

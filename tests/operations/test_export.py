@@ -11,7 +11,7 @@ from app.config import RepoConfig
 from app.operations import export
 from app.operations import restore as restoring
 from app.operations.purge import erase_rows
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from app.store import configs
 from app.store.database import StoreError
 from app.store.tables.base import of_kind
@@ -30,7 +30,7 @@ def exported(box):
 
 def restore(box, content, folder):
     (folder / "export").write_bytes(content)
-    return restoring.restore(box.context, folder / "export", catching_up.unshown)
+    return restoring.restore(box.context, folder / "export", backlog.unshown)
 
 
 def _lasting(table):
@@ -66,7 +66,7 @@ def test_a_whole_store_moves_there_and_back(quick_box, box, tmp_path):
             quick_box.context.now(),
             ADMIN,
         )
-    catching_up.rebuild(quick_box.context)
+    backlog.rebuild(quick_box.context)
     token = quick_box.context.api_token()
 
     restore(box, exported(quick_box), tmp_path)

@@ -9,7 +9,7 @@ from fastapi.testclient import TestClient
 
 from app.duplicates import update as duplicate_update
 from app.events import Repo
-from app.pipeline import catching_up, intake, refresh
+from app.pipeline import backlog, intake, refresh
 from app.web.application import create_app
 from tests.examples import NAME, closed, commit, opened
 from tests.harness import Box, eventually, json_lines, run, start
@@ -53,7 +53,7 @@ def test_a_stopped_restore_is_finished_by_the_next_question(quick_box, tmp_path,
     )
     run("export", tmp_path / "export", env=source)
     with monkeypatch.context() as patch:
-        stop_after(patch, catching_up, "catch_up", 0)
+        stop_after(patch, backlog, "catch_up", 0)
         stopped = run("import", tmp_path / "export", env=target)
     assert (stopped.exit_code, "interrupted" in stopped.stderr) == (130, True)
     assert findings(target) == {"conclusions": "problem"}

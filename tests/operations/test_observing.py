@@ -5,9 +5,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app import logs, settings
-from app.jobs import housekeeping
 from app.operations import health
 from app.operations.purge import purge
+from app.worker import housekeeping
 from tests.examples import issue_json, payload
 from tests.harness import serving
 

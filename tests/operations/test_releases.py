@@ -6,7 +6,7 @@ import json
 import pytest
 
 from app.operations import restore
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from tests.harness import Box, Clock
 from tests.operations.make_release_store import RELEASES, what_it_holds
 
@@ -24,11 +24,11 @@ def test_its_store_opens_and_rebuilds(release, tmp_path):
     (tmp_path / "store.db").write_bytes(gzip.decompress((release / "store.db.gz").read_bytes()))
     with Box(f"sqlite:///{tmp_path}/store.db", Clock()) as box:
         check(box, release)
-        catching_up.rebuild(box.context)
+        backlog.rebuild(box.context)
         check(box, release)
 
 
 @each_release
 def test_its_export_loads(release, box):
-    restore.restore(box.context, release / "export.gz", catching_up.unshown)
+    restore.restore(box.context, release / "export.gz", backlog.unshown)
     check(box, release)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from app import times
 from app.lifecycle.fold import fold
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from tests import examples
 from tests.examples import MAINTAINER, NAME, REPORTER, at, comment_json, issue_json, payload, pull_json
 from tests.harness import Box
@@ -92,7 +92,7 @@ def test_order_and_repetition_change_nothing_and_rebuild_agrees(new_database, tm
     with Box(new_database()) as one, Box(new_database()) as other:
         expected = feed(one, orders[0], tmp_path)
         assert feed(other, orders[1], tmp_path) == expected
-        catching_up.rebuild(other.context)
+        backlog.rebuild(other.context)
         assert other.everything() == expected
 
 

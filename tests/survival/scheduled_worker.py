@@ -17,7 +17,7 @@ def note_run(context):
 
 
 def schedule():
-    from app.jobs.kinds import Periodic
+    from app.worker.kinds import Periodic
 
     with Path(f"looks-{os.getpid()}").open("a") as looks:
         print(times.now().date(), file=looks)
@@ -26,7 +26,7 @@ def schedule():
 
 if __name__ == "__main__":
     shared_clock.install()
-    from app.jobs import worker
+    from app.worker import worker
 
     worker.schedule = schedule
     shared_clock.run()

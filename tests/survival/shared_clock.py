@@ -37,7 +37,7 @@ def install():
 
 def run():
     from app.cli.main import main
-    from app.supervisor import stop_when_stdin_closes
+    from app.worker.supervisor import stop_when_stdin_closes
 
     # Even a test run that is itself killed leaves nothing behind.
     stop_when_stdin_closes()

@@ -6,11 +6,11 @@ import pytest
 
 from app.events import Repo
 from app.imports import uploads
-from app.jobs import worker
 from app.pipeline import intake
 from app.store import github_tasks
 from app.store.tables.core import dirty_threads
 from app.store.tables.dashboard import uploads as uploaded
+from app.worker import worker
 from tests.bot.project import LIVE, Project, flaky
 from tests.examples import NAME, issue_json, opened, payload
 from tests.fake_github.driving import repository_of

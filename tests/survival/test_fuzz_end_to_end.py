@@ -12,7 +12,7 @@ from app.duplicates import update as duplicate_update
 from app.events import ThreadEvent
 from app.flakes import queries as flakes
 from app.imports import file_import
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from app.sources import webhooks
 from app.store.repositories import Directory
 from app.store.tables.decisions import summaries
@@ -64,7 +64,7 @@ def take_files(box, folder, texts):
         for found in read_saved(folder, as_bytes(text), repo=NAME)
     ]
     file_import.store_outcomes(box.context, outcomes, on_failure=lambda _: None)
-    catching_up.catch_up(box.context)
+    backlog.catch_up(box.context)
     show_latest(box)
 
 

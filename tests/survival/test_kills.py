@@ -14,8 +14,9 @@ from urllib.parse import urlsplit
 from sqlalchemy import select
 
 from app.bot import throttle
+from app.deliveries import inbox
 from app.sources import webhooks
-from app.store import deliveries, github_tasks
+from app.store import github_tasks
 from app.store.tables.actions import actions
 from app.store.tables.core import dirty_threads
 from app.store.tables.operations import deliveries as stored
@@ -218,15 +219,15 @@ def test_kills_during_5000_deliveries(new_database, tmp_path):
 def die_with_a_batch(box):
     """Take what a worker would, and never finish it."""
     with box.store.write() as connection:
-        taken = deliveries.claim(connection, box.clock(), None, 100)
-    box.clock.advance(seconds=deliveries.LEASE.total_seconds())
+        taken = inbox.claim(connection, box.clock(), None, 100)
+    box.clock.advance(seconds=inbox.LEASE.total_seconds())
     return taken
 
 
 def test_a_delivery_that_kills_each_worker_takes_no_other_with_it(box):
     for number in range(1, 11):
         box.receive("issues", payload("opened", issue=issue_json(number)), guid=str(number))
-    for _ in range(deliveries.MAX_ATTEMPTS):
+    for _ in range(inbox.MAX_ATTEMPTS):
         assert die_with_a_batch(box)[0].guid == "1"
     box.work()
     assert sorted(thread["number"] for thread in box.list()) == list(range(2, 11))

@@ -8,12 +8,11 @@ from functools import partial
 from random import Random
 from unittest.mock import patch
 
-from app.jobs import worker
-from app.jobs.kinds import Periodic
-from app.pipeline import delivering
-from app.store import deliveries
+from app.deliveries import inbox, processing
 from app.store.tables.core import dirty_threads
 from app.store.tables.operations import deliveries as stored
+from app.worker import worker
+from app.worker.kinds import Periodic
 from tests.bot.project import SLOW, flaky
 from tests.examples import NAME, comment_json, issue_json, payload, repository_json
 from tests.harness import Box, Clock, eventually
@@ -101,7 +100,7 @@ def short_life(name, github_id):
 
 def test_a_worker_that_is_overtaken_at_any_step_writes_nothing_stale(box):
     def finish(rest):
-        box.clock.advance(seconds=deliveries.LEASE.total_seconds())
+        box.clock.advance(seconds=inbox.LEASE.total_seconds())
         for delivery in rest:
             box.deliver(*delivery)
 
@@ -113,7 +112,7 @@ def test_a_worker_that_is_overtaken_at_any_step_writes_nothing_stale(box):
             first, *rest = short_life(name, 100 + writes)
             box.receive(*first)
             with overtaken(slow, writes, partial(finish, rest)) as ran:
-                delivering.process(slow.context)
+                processing.process(slow.context)
             if not ran:
                 break
             assert json.dumps(box.show(f"{name}#1")).replace(name, NAME) == expected
@@ -124,11 +123,11 @@ def test_a_worker_that_is_overtaken_at_any_step_writes_nothing_stale(box):
 def test_a_late_failure_does_not_undo_another_workers_success(box):
     box.receive("issues", payload("opened", issue=issue_json(1)))
     with box.store.write() as connection:
-        [overdue] = deliveries.claim(connection, box.clock(), None, 1)
+        [overdue] = inbox.claim(connection, box.clock(), None, 1)
     box.clock.advance(minutes=1)
     box.work()
     with box.store.write() as connection:
-        deliveries.fail(connection, overdue, "example fault", for_good=True)
+        inbox.fail(connection, overdue, "example fault", for_good=True)
     assert count(box, stored, stored.c.status == "done") == 1
 
 

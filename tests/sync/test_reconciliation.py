@@ -2,12 +2,12 @@ from datetime import timedelta
 
 import pytest
 
+from app.deliveries import processing
 from app.events import Repo
-from app.jobs import worker
 from app.labels import github_labels
-from app.pipeline import delivering
 from app.store import github_tasks
 from app.sync import runner
+from app.worker import worker
 from tests import examples
 from tests.fake_github.driving import access_to, installed, reconcile, repository_of
 
@@ -76,7 +76,7 @@ def test_an_update_during_the_backfill_hides_no_other_issue(github, quick_hub):
     github.max_page_size = 4
     repo = with_issues(github, 12)
     github.install(repo)
-    delivering.process(quick_hub.context)
+    processing.process(quick_hub.context)
     github.hooks.target = lambda *_: None
     while not github.requests("/issues$"):
         turn(quick_hub)
@@ -104,7 +104,7 @@ def test_a_new_issue_and_its_close_do_not_wait_for_the_backfill(github, quick_hu
     github.max_page_size = 2
     repo = with_issues(github, 30)
     github.install(repo)
-    delivering.process(quick_hub.context)
+    processing.process(quick_hub.context)
     while not github.requests("/issues$"):
         turn(quick_hub)
     new = github.open_issue(repo, "Brand new")
@@ -132,7 +132,7 @@ def test_a_server_error_pauses_the_backfill_where_it_is(github, hub):
 def test_a_dead_workers_task_is_taken_over_when_its_lease_ends(github, hub):
     repo = with_issues(github, 2)
     github.install(repo)
-    delivering.process(hub.context)
+    processing.process(hub.context)
     with hub.store.write() as connection:
         assert github_tasks.claim(connection, github.clock(), github_tasks.LIVE)
     hub.work()

@@ -1,4 +1,4 @@
-from app.pipeline import catching_up
+from app.pipeline import backlog
 from app.store.tables.core import threads
 from app.threads import corrections
 from app.threads.corrections import Correction
@@ -11,7 +11,7 @@ def correct(box, kind, subject, value):
         corrections.record(
             connection, thread.repository_id, thread.id, Correction(kind, subject, value, MAINTAINER, at(999))
         )
-    catching_up.rebuild(box.context)
+    backlog.rebuild(box.context)
     return box.show(f"{NAME}#1")
 
 

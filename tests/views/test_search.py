@@ -4,7 +4,7 @@ import pytest
 
 from app.events import CommentRemoved, Deleted, Repo
 from app.operations.purge import purge
-from app.pipeline import catching_up, intake
+from app.pipeline import backlog, intake
 from app.store.repositories import Directory
 from app.views import search
 from tests.examples import DAY, NAME, REPO, closed, comment, opened, pull
@@ -115,7 +115,7 @@ def test_erased_text_leaves_at_once(box, tombstone):
     which = {"comment_id": 7} if tombstone is CommentRemoved else {}
     intake.take(box.store, [tombstone(repo=REPO, source="mail", number=1, **which)])
     assert found(box, "xyzzyplugh") == found(box, "xyzzyplugh", sort="newest") == []
-    catching_up.catch_up(box.context)
+    backlog.catch_up(box.context)
     assert found(box, "xyzzyplugh") == []
     assert (1 in found(box, "example")) == (tombstone is CommentRemoved)
     if box.store.is_sqlite:

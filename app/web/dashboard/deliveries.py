@@ -6,8 +6,8 @@ from fastapi import APIRouter, Depends, Form, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy import Connection
 
+from app.deliveries import failed_deliveries
 from app.events import MAX_NUMBER
-from app.store import failed_deliveries
 from app.web import access
 from app.web.access import Reading, ReadRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, Visit, offset_of

@@ -3,11 +3,12 @@
 from fastapi import APIRouter, Response
 
 from app.bot import queries as bot
+from app.deliveries import failed_deliveries
 from app.flakes import queries as flakes
 from app.flakes.rules.status import TROUBLESOME
 from app.labels import queries as labels
 from app.operations import freshness
-from app.store import configs, failed_deliveries
+from app.store import configs
 from app.threads import queries as threads
 from app.views import overview
 from app.web.access import Reading, ReadRepo

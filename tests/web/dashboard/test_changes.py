@@ -1,8 +1,9 @@
 from selectolax.lexbor import LexborHTMLParser
 
 from app.config import Limits, RepoConfig
+from app.deliveries import failed_deliveries
 from app.roles import Role
-from app.store import configs, failed_deliveries
+from app.store import configs
 from app.store.repositories import Directory
 from tests.examples import ADMIN, NAME, closed, comment, issue_json, opened, payload
 

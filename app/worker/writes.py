@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from app.bot import commands, configuration, flake_issues, send, uploaded_runs
-from app.jobs.kinds import Periodic, Step
+from app.worker.kinds import Periodic, Step
 
 # A file that switches the bot off is read before anything more is sent.
 BACKLOG = [

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, select, update
 from app.context import Context
 from app.duplicates import update as duplicate_update
 from app.flakes import stored_mentions
-from app.pipeline import erasing, intake, refresh, unfinished_imports, upgrades
+from app.pipeline import erasing, intake, refresh, unfinished_imports, upgrade
 from app.store import dirty, event_log, repositories
 from app.store.repositories import Directory, Repository
 from app.store.tables.core import commit_mentions, threads
@@ -32,7 +32,7 @@ def unshown(name: str, total: int | None) -> Callable[[int], None]:
 
 def catch_up(context: Context, stages: Stages = unshown) -> None:
     """Bring every projection up to date. Vectors aside: a worker adds those."""
-    upgrades.notice(context)
+    upgrade.notice(context)
     with context.store.read() as connection:
         waiting = dirty.count(connection)
     if waiting:

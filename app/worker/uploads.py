@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from app.context import Context
 from app.imports import upload_import, uploads
-from app.jobs.kinds import Periodic, Step
+from app.worker.kinds import Periodic, Step
 
 
 def _discard_abandoned(context: Context) -> None:

@@ -3,9 +3,9 @@
 from datetime import timedelta
 from functools import partial
 
-from app.jobs.kinds import Periodic, Step
 from app.store import github_tasks
 from app.sync import reconciliation, runner
+from app.worker.kinds import Periodic, Step
 
 BACKLOG = [
     Step(25, partial(runner.run_next, kinds=github_tasks.LIVE), remote=True),

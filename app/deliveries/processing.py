@@ -8,14 +8,14 @@ from dataclasses import replace
 from app.bot import webhooks as bot_webhooks
 from app.bot.webhooks import Arrival
 from app.context import Context
+from app.deliveries import inbox
+from app.deliveries.inbox import Claimed
 from app.duplicates import embedding
 from app.duplicates import update as duplicate_update
 from app.pipeline import intake, refresh
 from app.redaction import redact
 from app.sources import webhooks
 from app.sources.json_fields import explain
-from app.store import deliveries
-from app.store.deliveries import Claimed
 from app.sync import webhooks as sync_webhooks
 from app.text import clean, shorten
 
@@ -30,7 +30,7 @@ def process(context: Context, ids: Sequence[int] | None = None) -> int:
     Every step can be repeated, so a delivery whose worker died is simply taken again.
     """
     with context.store.write() as connection:
-        claimed = deliveries.claim(connection, context.clock(), ids, BATCH)
+        claimed = inbox.claim(connection, context.clock(), ids, BATCH)
     # One that has been tried before may be what failed, so it must not take others down again.
     first_tries = [delivery for delivery in claimed if delivery.attempts == 1]
     for group in [first_tries, *([delivery] for delivery in claimed if delivery.attempts > 1)]:
@@ -52,11 +52,11 @@ def _attempt(context: Context, group: Sequence[Claimed]) -> None:
 
 def _fail(context: Context, delivery: Claimed, error: str, *, for_good: bool) -> None:
     with context.store.write() as connection:
-        deliveries.fail(connection, delivery, shorten(redact(clean(error)), 300), for_good=for_good)
+        inbox.fail(connection, delivery, shorten(redact(clean(error)), 300), for_good=for_good)
 
 
 def _read(context: Context, delivery: Claimed) -> Arrival | None:
-    if delivery.attempts > deliveries.MAX_ATTEMPTS:
+    if delivery.attempts > inbox.MAX_ATTEMPTS:
         _fail(context, delivery, "a worker died each time that it took this delivery", for_good=True)
         return None
     try:
@@ -85,7 +85,7 @@ def _process(context: Context, group: Sequence[Claimed]) -> None:
     bot_webhooks.respond(context, arrivals)
     with context.store.write() as connection:
         for arrival in arrivals:
-            deliveries.finish(connection, arrival.delivery.id, arrival.repository_id, arrival.thread_id)
+            inbox.finish(connection, arrival.delivery.id, arrival.repository_id, arrival.thread_id)
 
 
 def _bring_up_to_date(context: Context, homes: Iterable[tuple[int, int | None]]) -> None:

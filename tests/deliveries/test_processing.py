@@ -4,11 +4,11 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
-from app.jobs import worker
-from app.jobs.kinds import Periodic
+from app.deliveries import inbox
 from app.pipeline import intake
-from app.store import deliveries
 from app.store.tables.operations import deliveries as stored
+from app.worker import worker
+from app.worker.kinds import Periodic
 from tests.examples import NAME, comment_json, issue_json, payload, pull_json, repository_json
 from tests.shared_data import DATA, needs_data
 
@@ -49,7 +49,7 @@ def test_a_delivery_that_keeps_failing_is_retried_then_set_aside_and_can_be_sent
         box.receive(*bad)
         box.deliver("issues", payload("opened", issue=issue_json(2)))
         assert [status for status, _ in statuses(box)] == ["pending", "done"]
-        for _ in range(deliveries.MAX_ATTEMPTS):
+        for _ in range(inbox.MAX_ATTEMPTS):
             box.clock.advance(hours=1)
             box.work()
     assert statuses(box)[0] == ("failed", "RuntimeError: example fault")
@@ -60,7 +60,7 @@ def test_a_delivery_that_keeps_failing_is_retried_then_set_aside_and_can_be_sent
 def test_a_dead_workers_delivery_is_taken_when_its_lease_ends(box):
     box.receive("issues", payload("opened", issue=issue_json(1)))
     with box.store.write() as connection:
-        assert len(deliveries.claim(connection, box.clock(), None, 10)) == 1
+        assert len(inbox.claim(connection, box.clock(), None, 10)) == 1
     box.work()
     assert box.list() == []
     box.clock.advance(minutes=1)

@@ -4,13 +4,13 @@ from datetime import timedelta
 
 from app.duplicates import indexes
 from app.duplicates import update as duplicate_update
-from app.jobs.kinds import Periodic, Step
 from app.labels import demotion, training
-from app.pipeline import upgrades
+from app.pipeline import upgrade
 from app.replay import replay_runs
+from app.worker.kinds import Periodic, Step
 
 BACKLOG = [
-    Step(5, upgrades.notice),
+    Step(5, upgrade.notice),
     Step(15, indexes.warm),
     Step(18, duplicate_update.rank_recent),
     Step(55, replay_runs.replay_some),

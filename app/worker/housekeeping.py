@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from app.auth import credentials
 from app.context import Context
-from app.jobs.kinds import Periodic
 from app.operations.health import RATE_LEFT, WORKER_SEEN
 from app.operations.purge import purge
 from app.store import stored_settings
+from app.worker.kinds import Periodic
 
 
 def show_life(context: Context) -> None:

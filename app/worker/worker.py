@@ -11,8 +11,8 @@ from functools import cache, partial
 
 from app.context import Context
 from app.discovery import modules_of
-from app.jobs.kinds import Periodic, Step
 from app.store import leases, queue
+from app.worker.kinds import Periodic, Step
 
 SWEEP_SECONDS = 1.0
 
@@ -22,13 +22,13 @@ log = logging.getLogger(__name__)
 @cache
 def schedule() -> list[Periodic]:
     """Every periodic job."""
-    return [job for module in modules_of("app.jobs") for job in getattr(module, "SCHEDULE", ())]
+    return [job for module in modules_of("app.worker") for job in getattr(module, "SCHEDULE", ())]
 
 
 @cache
 def backlog() -> list[Step]:
     """Every kind of work that waits in the store, the most urgent first."""
-    steps = [step for module in modules_of("app.jobs") for step in getattr(module, "BACKLOG", ())]
+    steps = [step for module in modules_of("app.worker") for step in getattr(module, "BACKLOG", ())]
     return sorted(steps, key=lambda step: step.urgency)
 
 
@@ -45,9 +45,10 @@ class Jobs:
         self._process(list(delivery_ids))
 
     def _process_deliveries(self, ids: list[int]) -> None:
-        from app.pipeline import delivering, refresh
+        from app.deliveries import processing
+        from app.pipeline import refresh
 
-        while delivering.process(self._context, ids):
+        while processing.process(self._context, ids):
             pass
         # The neighbours of those threads, such as an issue whose fix was just merged.
         refresh.refresh_some(self._context, limit=100)

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from app.context import Context
-from app.jobs.kinds import Periodic
+from app.worker.kinds import Periodic
 
 
 def _poll(context: Context) -> int:

@@ -1,1 +1,0 @@
-"""Background work. Each module here may list `BACKLOG` steps and a `SCHEDULE` of periodic jobs."""

@@ -1,0 +1,1 @@
+"""Background work: its kinds, the lanes that run them, and their supervisor."""
