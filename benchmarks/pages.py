@@ -17,7 +17,7 @@ from sqlalchemy import MetaData, Table, event, func, insert, select
 from app import settings
 from app.context import Context
 from app.evaluation import report
-from app.flakes import stored_mentions
+from app.store import register_stamps
 from app.store.tables import core
 from app.web.application import create_app
 from app.web.dashboard.templating import QUEUES
@@ -65,7 +65,7 @@ def multiply(context: Context) -> None:
             for table in stored.sorted_tables:
                 if table.name in ("threads", "texts") or "thread_id" in table.c:
                     connection.execute(_copying(table, steps, copy))
-        stored_mentions.restamp(connection, 1)
+        register_stamps.restamp(connection, 1)
 
 
 def _copying(table: Table, steps: dict[str, int], copy: int) -> object:

@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from app.auth import anonymous_reading, upload_tokens
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables import metadata
 from app.web.application import create_app
 from tests.examples import ADMIN
@@ -33,7 +33,7 @@ class Site:
 
     def repository(self, name):
         with self.box.store.read() as connection:
-            return Directory(connection).find(name)
+            return RepositoryIndex(connection).find(name)
 
     def open_to_everyone(self, name=PUBLIC):
         repository = self.repository(name)

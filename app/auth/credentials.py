@@ -73,7 +73,7 @@ def _current(context: Context) -> _Held:
             if sealed != held.sealed:
                 held.sealed, held.stored, held.problem = sealed, None, None
                 try:
-                    held.stored = sealed and AppCredentials(**json.loads(encryption.unseal(context, sealed)))
+                    held.stored = sealed and AppCredentials(**json.loads(encryption.decrypt(context, sealed)))
                 except encryption.SealError as error:
                     held.problem = str(error)
             held.fresh_until = time.monotonic() + RELOAD_SECONDS
@@ -108,7 +108,7 @@ def storage_problem(context: Context) -> str | None:
 
 def save(context: Context, credentials: AppCredentials) -> None:
     """Store credentials, encrypted. Raises `SealError`."""
-    sealed = encryption.seal(context, json.dumps(asdict(credentials)).encode())
+    sealed = encryption.encrypt(context, json.dumps(asdict(credentials)).encode())
     with context.store.write() as connection:
         stored_settings.put(connection, _STORED, sealed)
     held = context.shared(_Held)

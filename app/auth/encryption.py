@@ -20,16 +20,16 @@ class SealError(Exception):
 
 
 def check(context: Context) -> None:
-    """Raise `SealError` now if `seal` would later."""
+    """Raise `SealError` now if `encrypt` would later."""
     _secret(context, create=True)
 
 
-def seal(context: Context, plain: bytes) -> str:
+def encrypt(context: Context, plain: bytes) -> str:
     salt = secrets.token_hex(16)
     return f"{salt}:{_cipher(_secret(context, create=True), salt).encrypt(plain).decode()}"
 
 
-def unseal(context: Context, sealed: str) -> bytes:
+def decrypt(context: Context, sealed: str) -> bytes:
     salt, _, token = sealed.partition(":")
     try:
         return _cipher(_secret(context, create=False), salt).decrypt(token)

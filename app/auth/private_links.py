@@ -6,20 +6,22 @@ One that is not in the store is treated like a private one, or the difference wo
 """
 
 from app.auth.rights import Viewer
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.threads.queries import Json
 
 
-def withhold(thread: Json, home: Repository, directory: Directory, viewer: Viewer) -> Json:
-    """A thread of `home`, whole or as a list has it, without what points where `viewer` may not look."""
+def hide_private_links(
+    thread: Json, repository: Repository, repo_index: RepositoryIndex, viewer: Viewer
+) -> Json:
+    """A thread of `repository`, whole or listed, without what points where `viewer` may not look."""
     if viewer.is_operator:
         return thread
 
     def hidden(pointer: Json | None) -> bool:
         name = pointer.get("repo") if pointer else None
-        if name is None or name == home.name:
+        if name is None or name == repository.name:
             return False
-        there = directory.find(name, home.host)
+        there = repo_index.find(name, repository.host)
         return there is None or not (there.private is False or viewer.can_read(there))
 
     shown = dict(thread)

@@ -24,7 +24,7 @@ from app.github import errors, users
 from app.github.auth import Token
 from app.github.client import Client
 from app.roles import Role
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 
 OPERATOR_LIFE = timedelta(days=30)
 PERSON_LIFE = timedelta(hours=8)
@@ -100,7 +100,7 @@ def viewer(context: Context, secret: str | None, *, changing: bool = False) -> V
         anyone = rights.anonymous(connection)
         if not (secret and session):
             return anyone
-        known = Directory(connection).by_id.values()
+        known = RepositoryIndex(connection).by_id.values()
     csrf_token = _derive(context, secret, "csrf").hex()
     if session.github_user_id is None:
         return Viewer(session.login, is_operator=True, csrf_token=csrf_token)

@@ -1,1 +1,1 @@
-"""What the bot writes to GitHub: `plan` queues it in the `outbox`, and `send` checks it again and sends it."""
+"""What the bot writes to GitHub: `plan` queues it in the `outbox`, and `send` checks and sends it."""

@@ -25,13 +25,13 @@ from app.times import Time
 _USAGE = "the commands are label X, unlabel X, duplicate #N, not-duplicate and explain"
 
 
-def notice(context: Context, said: Commented, home: tuple[int, int | None]) -> None:
+def notice(context: Context, said: Commented, place: tuple[int, int | None]) -> None:
     """Queue the commands of a comment that a person has just made. Each comment counts once."""
     found = command_syntax.parse(said.body)
     if not found or said.comment_id is None or not said.actor:
         return
     with context.store.write() as connection:
-        names = label_names.load(connection, home[0])
+        names = label_names.load(connection, place[0])
         # Only our own name of a label is kept, so that no stranger's words outlast their comment.
         known = [
             replace(command, label=name if name in LABELS else names.ours(name)) if name else command
@@ -39,7 +39,7 @@ def notice(context: Context, said: Commented, home: tuple[int, int | None]) -> N
             for name in [(command.label or "").lower()]
         ]
         details = {"actor": said.actor, "at": said.at or context.now(), "commands": list(map(asdict, known))}
-        errands.add(connection, "command", str(said.comment_id), home, details, context.now())
+        errands.add(connection, "command", str(said.comment_id), place, details, context.now())
 
 
 def obey_some(context: Context) -> int:

@@ -7,7 +7,7 @@ from app.context import Context
 from app.github import errors
 from app.store import errands
 from app.store.errands import Errand, Kind
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ def run_one(context: Context, kind: Kind, run: Callable[[Context, Errand, Reposi
         errand = errands.claim(connection, kind, context.clock())
         if errand is None:
             return 0
-        repository = Directory(connection).by_id[errand.repository_id]
+        repository = RepositoryIndex(connection).by_id[errand.repository_id]
     try:
         run(context, errand, repository)
     except errors.RateLimited as error:

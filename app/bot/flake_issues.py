@@ -18,7 +18,7 @@ from app.flakes import queries as flakes
 from app.github.writes import Writer
 from app.store import configs, errands, repositories
 from app.store.errands import Errand
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.actions import actions
 from app.threads.queries import Json
 from app.times import Time
@@ -110,7 +110,7 @@ def open_issue(context: Context, writer: Writer, action: Action) -> Result:
         raise Skip(f"the bot opened #{number} for this test before")
     now = context.now()
     with context.store.read() as connection:
-        repository = Directory(connection).by_id[action.repository_id]
+        repository = RepositoryIndex(connection).by_id[action.repository_id]
         rules = Rules.of(connection, repository.id)
         if why := rules.withheld("new_issues_per_day", action.created_at):
             raise Skip(why)

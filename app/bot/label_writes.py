@@ -9,11 +9,10 @@ from app.bot import outbox, trusted
 from app.bot.outbox import Action
 from app.bot.preconditions import Result, Skip, check_mode, check_thread, fresh_target, skip_if
 from app.bot.rules import label_guards
-from app.bot.rules.label_guards import LabelEvent
 from app.bot.write_rules import Target, name_to_write
 from app.context import Context
 from app.events import Labeled, Repo, Trust
-from app.github.writes import Writer
+from app.github.writes import LabelEvent, Writer
 from app.labels import label_names
 from app.pipeline import intake
 from app.threads import corrections
@@ -90,8 +89,11 @@ def _written_names(context: Context, target: Target, label: str) -> set[str]:
 
 def _learn(context: Context, target: Target, events: Sequence[LabelEvent]) -> None:
     """Keep label changes that no delivery told of, so that the dashboard and the model see them too."""
-    home = target.repository
-    where: dict[str, Any] = {"repo": Repo(home.name, home.host, home.github_id), "number": target.number}
+    repository = target.repository
+    where: dict[str, Any] = {
+        "repo": Repo(repository.name, repository.host, repository.github_id),
+        "number": target.number,
+    }
     changes = [
         Labeled(
             **where,

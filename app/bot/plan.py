@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from app.bot import bot_comments, outbox, trusted
-from app.bot import comment as composing
+from app.bot import comment as bot_comment
 from app.bot.bot_comments import BotComment
 from app.bot.outbox import Intent
 from app.bot.rules import comment_text
@@ -103,15 +103,15 @@ def _comment(context: Context, connection: Connection, target: Target, activity:
     )
     if not addable and not follows:
         return []
-    facts = composing.gather(context, connection, target, {*addable, *posted.sections}, posted.sha)
-    fresh = [section for section in composing.told(facts) if section in addable]
+    facts = bot_comment.gather(context, connection, target, {*addable, *posted.sections}, posted.sha)
+    fresh = [section for section in bot_comment.told(facts) if section in addable]
     live, shadowed = [s for s in fresh if not addable[s]], [s for s in fresh if addable[s]]
 
     planned: list[Planned] = []
     if shadowed:
         planned.append((_intent(target, " ".join(shadowed), facts, shadowed), addable[shadowed[0]]))
         facts = Facts(
-            **{name: getattr(facts, name) for name in composing.told(facts) if name not in shadowed}
+            **{name: getattr(facts, name) for name in bot_comment.told(facts) if name not in shadowed}
         )
     # An explanation quotes phrases, which may be the ones that were just deleted.
     has_changed = comment_text.gist(facts) != posted.digest or (activity.changed_text and facts.explain)

@@ -14,7 +14,7 @@ from app.bot.outbox import Action, Status
 from app.bot.rules import budget
 from app.store import configs, errands
 from app.store.database import advisory_lock, upsert
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.actions import actions, spent_writes, write_gates
 
 LEASE = timedelta(minutes=2)
@@ -37,7 +37,7 @@ def spent(connection: Connection, repository: Repository, now: datetime) -> tupl
             spent_writes.c.at > now.timestamp() - budget.HOUR,
         )
     ).all()
-    return [at for at, _ in rows], [at for at, home in rows if home == repository.id]
+    return [at for at, _ in rows], [at for at, repository_id in rows if repository_id == repository.id]
 
 
 def next_due(connection: Connection, now: datetime) -> tuple[Action, Repository] | None:
@@ -47,16 +47,16 @@ def next_due(connection: Connection, now: datetime) -> tuple[Action, Repository]
         or_(actions.c.due_at.is_(None), actions.c.due_at <= times.from_datetime(now)),
     )
     waiting = connection.scalars(select(actions.c.repository_id).where(*due).distinct()).all()
-    homes = Directory(connection).by_id if waiting else {}
+    known = RepositoryIndex(connection).by_id if waiting else {}
     candidates: list[Any] = []
-    for repository in (homes[i] for i in waiting if i in homes):
+    for repository in (known[i] for i in waiting if i in known):
         if (allowed := _allowed(connection, repository, now)) is not None:
             query = select(actions, _TURN.label("turn")).where(
                 actions.c.repository_id == repository.id, *due, *allowed
             )
             candidates += connection.execute(query.order_by(_TURN, actions.c.id).limit(1)).all()
     first = min(candidates, key=lambda row: (row.turn, row.id), default=None)
-    return (outbox.of_row(first), homes[first.repository_id]) if first else None
+    return (outbox.of_row(first), known[first.repository_id]) if first else None
 
 
 def _allowed(

@@ -13,7 +13,7 @@ from app.lifecycle.fold import fold
 from app.lifecycle.history import History
 from app.pipeline import refresh
 from app.store import event_log
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.core import events
 from app.store.tables.decisions import thread_labels
 from app.threads import summaries
@@ -39,8 +39,8 @@ def labels(context: Context, connection: Connection, target: Target) -> dict[str
     """The thread's rows of `thread_labels`, by name."""
     if not _has_polled_mail(connection, target.thread_id):
         return {r["name"]: dict(r) for r in summaries.rows_of(connection, thread_labels, [target.thread_id])}
-    read = refresh.read_threads(
-        connection, Directory(connection), _unpolled(target.repository), [target.thread_id]
+    read = refresh.parse_threads(
+        connection, RepositoryIndex(connection), _unpolled(target.repository), [target.thread_id]
     )
     rows = label_update.label_rows(context, connection, target.repository, [r for r in read.values() if r])
     return {row["name"]: row for row in rows}

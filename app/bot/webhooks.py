@@ -11,12 +11,12 @@ from app.bot import bot_comments, commands, configuration, flake_issues, plan
 from app.bot.plan import Activity
 from app.bot.rules import comment_text
 from app.context import Context
-from app.deliveries.inbox import Claimed
 from app.events import Commented, CommentRemoved, Event
 from app.lifecycle.people import is_bot
 from app.sources import github_objects
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables.operations import deliveries
+from app.times import Time
 
 _ACTIVITY = {
     "issues": ("opened", "edited", "reopened", "labeled", "unlabeled"),
@@ -29,7 +29,9 @@ _ACTIVITY = {
 class Arrival:
     """A delivery, read; and where its first event was stored."""
 
-    delivery: Claimed
+    id: int
+    name: str
+    received_at: Time
     payload: dict[str, Any]
     events: Sequence[Event]
     repository_id: int | None = None
@@ -41,7 +43,7 @@ def respond(context: Context, arrivals: Sequence[Arrival]) -> None:
     login = credentials.known_bot_login(context)
     activities: dict[int, Activity] = {}
     for arrival in arrivals:
-        name, action = arrival.delivery.name, arrival.payload.get("action")
+        name, action = arrival.name, arrival.payload.get("action")
         if arrival.thread_id is None:
             _heed_repository(context, arrival)
             continue
@@ -50,9 +52,7 @@ def respond(context: Context, arrivals: Sequence[Arrival]) -> None:
         if (mark := _mark_if_new(context, arrival)) is None:
             continue
         _heed_comment(context, arrival, login)
-        activity = Activity(
-            arrival.thread_id, mark, arrival.delivery.received_at, action in ("edited", "deleted")
-        )
+        activity = Activity(arrival.thread_id, mark, arrival.received_at, action in ("edited", "deleted"))
         if (earlier := activities.get(arrival.thread_id)) and earlier.changed_text:
             activity = replace(activity, changed_text=True)
         activities[arrival.thread_id] = activity
@@ -60,7 +60,7 @@ def respond(context: Context, arrivals: Sequence[Arrival]) -> None:
 
 
 def _heed_repository(context: Context, arrival: Arrival) -> None:
-    name, payload = arrival.delivery.name, arrival.payload
+    name, payload = arrival.name, arrival.payload
     if name not in ("push", "repository", "workflow_run"):
         return
     # Not all of these hold an event that would lead to their repository.
@@ -69,15 +69,13 @@ def _heed_repository(context: Context, arrival: Arrival) -> None:
     except ValueError:
         return
     with context.store.read() as connection:
-        repository = Directory(connection).identify(named)
+        repository = RepositoryIndex(connection).identify(named)
     run = payload.get("workflow_run")
     if repository and name != "workflow_run":
         configuration.notice(context, name, payload, repository.id)
     elif repository and payload.get("action") == "completed" and isinstance(run, dict):
         mark = f"run {run.get('id')} {run.get('run_attempt')}"
-        flake_issues.notice(
-            context, repository.id, str(run.get("head_sha")), mark, arrival.delivery.received_at
-        )
+        flake_issues.notice(context, repository.id, str(run.get("head_sha")), mark, arrival.received_at)
 
 
 def _mark_if_new(context: Context, arrival: Arrival) -> str | None:
@@ -88,7 +86,7 @@ def _mark_if_new(context: Context, arrival: Arrival) -> str | None:
     )
     with context.store.read() as connection:
         digest: str | None = connection.scalar(
-            select(deliveries.c.digest).where(deliveries.c.id == arrival.delivery.id, ~done.exists())
+            select(deliveries.c.digest).where(deliveries.c.id == arrival.id, ~done.exists())
         )
     return digest
 

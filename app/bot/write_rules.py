@@ -11,7 +11,7 @@ from app.config import RepoConfig, Switch
 from app.events import Trust
 from app.labels import github_labels, label_names
 from app.store import configs
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries
 from app.times import Time
 
@@ -78,7 +78,7 @@ class Target:
         row = (
             connection.execute(select(summaries).where(summaries.c.thread_id == thread_id)).mappings().first()
         )
-        repository = Directory(connection).by_id.get(row["repository_id"]) if row else None
+        repository = RepositoryIndex(connection).by_id.get(row["repository_id"]) if row else None
         return cls(repository, row, Rules.of(connection, repository.id)) if row and repository else None
 
     @property

@@ -42,7 +42,7 @@ def flakes(
     from app.flakes import ci
     from app.flakes import queries as register
     from app.flakes.rules.status import STATUSES
-    from app.store.repositories import Directory
+    from app.store.repositories import RepositoryIndex
 
     if unknown := set(status or ()) - set(STATUSES):
         fail(f"--status: {min(unknown)} is not one of {', '.join(STATUSES)}")
@@ -53,10 +53,10 @@ def flakes(
     except ValueError:
         fail("--as-of must be an ISO 8601 time or date, such as 2024-03-01")
     with session.caught_up() as context, context.store.read() as connection:
-        directory, moment = Directory(connection), moment or context.now()
-        chosen = sorted(directory.by_id.values(), key=lambda each: each.name.lower())
+        repo_index, moment = RepositoryIndex(connection), moment or context.now()
+        chosen = sorted(repo_index.by_id.values(), key=lambda each: each.name.lower())
         if repo:
-            chosen = [found] if (found := directory.find(repo)) else []
+            chosen = [found] if (found := repo_index.find(repo)) else []
         if form:
             if len(chosen) != 1:
                 fail("a quarantine list is of one repository in the store; name it with --repo")

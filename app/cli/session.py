@@ -87,12 +87,12 @@ def caught_up(if_partial: Literal["note", "exit 1", "refuse"] = "exit 1") -> Ite
 
 def find_repository(context: "Context", name: str) -> "Repository":
     """The repository called `name`, or the end of the command."""
-    from app.store.repositories import Directory
+    from app.store.repositories import RepositoryIndex
 
     with context.store.read() as connection:
-        directory = Directory(connection)
-    known = ", ".join(sorted(repository.name for repository in directory.by_id.values())[:20]) or "none yet"
-    return directory.find(name) or fail(f"no repository {name} in the store (it has: {known})")
+        repo_index = RepositoryIndex(connection)
+    known = ", ".join(sorted(repository.name for repository in repo_index.by_id.values())[:20]) or "none yet"
+    return repo_index.find(name) or fail(f"no repository {name} in the store (it has: {known})")
 
 
 @contextmanager

@@ -29,11 +29,11 @@ def list_(
 ) -> None:
     """List issues and pull requests, one a line."""
     from app.cli.display import threads as terminal
-    from app.store.repositories import Directory
+    from app.store.repositories import RepositoryIndex
     from app.threads import queries as threads
 
     with session.caught_up() as context, context.store.read() as connection:
-        repository = Directory(connection).find(repo) if repo else None
+        repository = RepositoryIndex(connection).find(repo) if repo else None
         if repo and repository is None:
             warn(f"No repository {repo} in the store.")
             return
@@ -78,11 +78,11 @@ def show(
 def _rank_if_owed(context: "Context", name: "ThreadName") -> None:
     """An import that was stopped may not have come to this issue's duplicates."""
     from app.duplicates import stored_documents
-    from app.store.repositories import Directory
+    from app.store.repositories import RepositoryIndex
     from app.threads import queries as threads
 
     with context.store.read() as connection:
-        row = threads.locate(connection, Directory(connection), name)
+        row = threads.locate(connection, RepositoryIndex(connection), name)
         is_owed = row and stored_documents.is_unranked(connection, row["thread_id"])
     if row and is_owed:
         from app.duplicates import update as duplicate_update

@@ -126,11 +126,3 @@ def fail(connection: Connection, delivery: Claimed, error: str, *, for_good: boo
     still_mine = deliveries.c.status == "pending", deliveries.c.attempts == delivery.attempts
     failing = update(deliveries).where(deliveries.c.id == delivery.id, *still_mine)
     connection.execute(failing.values(status=status, error=error))
-
-
-def drop_finished(connection: Connection, before: datetime, limit: int = 1000) -> int:
-    """Delete some deliveries that were received `before` and are done. Failed ones wait for a person."""
-    old = select(deliveries.c.id).where(
-        deliveries.c.status == "done", deliveries.c.received_at < times.from_datetime(before)
-    )
-    return connection.execute(delete(deliveries).where(deliveries.c.id.in_(old.limit(limit)))).rowcount

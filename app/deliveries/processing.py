@@ -61,9 +61,8 @@ def _read(context: Context, delivery: Claimed) -> Arrival | None:
         return None
     try:
         payload = webhooks.decode(delivery.body)
-        return Arrival(
-            delivery, payload, webhooks.read(delivery.name, payload, origin=f"delivery {delivery.guid}")
-        )
+        events = webhooks.read(delivery.name, payload, origin=f"delivery {delivery.guid}")
+        return Arrival(delivery.id, delivery.name, delivery.received_at, payload, events)
     except ValueError as error:
         log.warning("delivery %s is unreadable: %s", delivery.guid, explain(error))
         _fail(context, delivery, explain(error), for_good=True)
@@ -74,23 +73,23 @@ def _process(context: Context, group: Sequence[Claimed]) -> None:
     read = [arrival for delivery in group if (arrival := _read(context, delivery))]
     if not read:
         return
-    homes = intake.take(context.store, [event for arrival in read for event in arrival.events]).homes
+    places = intake.take(context.store, [event for arrival in read for event in arrival.events]).places
     arrivals, index = [], 0
     for arrival in read:
-        sync_webhooks.handle(context, arrival.delivery.name, arrival.payload)
-        repository_id, thread_id = homes[index] if arrival.events else (None, None)
+        sync_webhooks.handle(context, arrival.name, arrival.payload)
+        repository_id, thread_id = places[index] if arrival.events else (None, None)
         arrivals.append(replace(arrival, repository_id=repository_id, thread_id=thread_id))
         index += len(arrival.events)
-    _bring_up_to_date(context, homes.values())
+    _bring_up_to_date(context, places.values())
     bot_webhooks.respond(context, arrivals)
     with context.store.write() as connection:
         for arrival in arrivals:
-            inbox.finish(connection, arrival.delivery.id, arrival.repository_id, arrival.thread_id)
+            inbox.finish(connection, arrival.id, arrival.repository_id, arrival.thread_id)
 
 
-def _bring_up_to_date(context: Context, homes: Iterable[tuple[int, int | None]]) -> None:
+def _bring_up_to_date(context: Context, places: Iterable[tuple[int, int | None]]) -> None:
     touched: dict[int, set[int]] = defaultdict(set)
-    for repository_id, thread_id in homes:
+    for repository_id, thread_id in places:
         touched[repository_id].update([] if thread_id is None else [thread_id])
     for repository_id, thread_ids in touched.items():
         refresh.refresh_threads(context, repository_id, thread_ids)

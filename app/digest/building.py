@@ -15,7 +15,7 @@ from app.flakes import register, stored_records
 from app.flakes.rules.records import Thread
 from app.lifecycle.surroundings import Finding
 from app.store import configs
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,9 @@ def week_of(connection: Connection, repository: Repository, name: str) -> Week:
 
 
 def build(connection: Connection, repository: Repository, week: Week, base_url: str | None) -> Digest:
-    links = Links(repository, base_url, Directory(connection))
+    links = Links(repository, base_url, RepositoryIndex(connection))
     entries = register.ranked(connection, repository.id, week.last_moment)
-    seem_open = {issue.id: issue for entry in entries for issue in entry.dossier.issues if issue.is_open}
+    seem_open = {issue.id: issue for entry in entries for issue in entry.record.issues if issue.is_open}
     stood = past_issues.as_they_stood(connection, repository, week, also=seem_open)
     entries = register.restated(connection, repository.id, entries, _closed_then(seem_open, stood))
     tests = register_sections.sections(connection, links, week, entries)
@@ -76,7 +76,7 @@ def build(connection: Connection, repository: Repository, week: Week, base_url: 
     named = {
         i.id
         for e in filter(register_sections.belongs, entries)
-        for i in register_sections.issues_of(e.dossier)
+        for i in register_sections.issues_of(e.record)
     }
     flaky = [issue for issue in issues if "flaky-test" in issue.labels]
     opened = [i for i in _opened(flaky, week) if i.thread_id not in named and not i.found.duplicate_of]

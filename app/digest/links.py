@@ -6,7 +6,7 @@ from urllib.parse import quote
 from app.digest.content import Pointer
 from app.events import Ref
 from app.names import web_url
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,11 @@ class Links:
 
     repository: Repository
     base_url: str | None
-    directory: Directory
+    repo_index: RepositoryIndex
 
     def may_name(self, ref: Ref | None) -> bool:
         """A mail can reach anyone, so of other repositories it names only those known to be public."""
-        there = self.directory.home_of(ref, self.repository) if ref else self.repository
+        there = self.repo_index.repository_of(ref, self.repository) if ref else self.repository
         return there is not None and (there.id == self.repository.id or there.private is False)
 
     def page(self, path: str = "") -> str | None:

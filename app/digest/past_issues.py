@@ -18,10 +18,10 @@ from app.lifecycle.history import History
 from app.lifecycle.surroundings import Other, Surroundings
 from app.store import event_log
 from app.store.database import chunks
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
 from app.threads import corrections, neighbours, overrides
-from app.threads.parsing import read_thread
+from app.threads.parsing import parse_events
 from app.times import Time
 
 
@@ -53,23 +53,23 @@ def as_they_stood(
         ):
             labels.setdefault(thread_id, set())
             trackers[thread_id] = tracker
-    directory = Directory(connection)
+    repo_index = RepositoryIndex(connection)
     events, decided = event_log.load(connection, repository, labels), corrections.standing(connection, labels)
     batch = {
-        i: read_thread(directory, repository, i, trackers[i], list(_up_to(events[i], week)), decided[i])
+        i: parse_events(repo_index, repository, i, trackers[i], list(_up_to(events[i], week)), decided[i])
         for i in labels
     }
-    surroundings = neighbours.surroundings(connection, directory, repository, batch)
-    localise = partial(directory.localise, home=repository)
+    surroundings = neighbours.surroundings(connection, repo_index, repository, batch)
+    localise = partial(repo_index.localise, within=repository)
     issues = []
-    for reading in filter(None, batch.values()):
-        around, history = _around_then(surroundings[reading.thread_id], week), reading.history
+    for parsed in filter(None, batch.values()):
+        around, history = _around_then(surroundings[parsed.thread_id], week), parsed.history
         found = overrides.corrected(
-            conclude(history, reading.remarks, around), history, reading.corrections, localise
+            conclude(history, parsed.remarks, around), history, parsed.corrections, localise
         )
-        own = frozenset(labels[reading.thread_id])
+        own = frozenset(labels[parsed.thread_id])
         issues.append(
-            Issue(reading.thread_id, reading.tracker, own, history, found, _ready_at(history, around, found))
+            Issue(parsed.thread_id, parsed.tracker, own, history, found, _ready_at(history, around, found))
         )
     return sorted(issues, key=lambda issue: (issue.tracker, issue.history.number))
 

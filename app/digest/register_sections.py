@@ -13,7 +13,7 @@ from app.flakes import ci, ci_queries
 from app.flakes.register import Entry
 from app.flakes.rules.counts import combine
 from app.flakes.rules.mentions import BODY
-from app.flakes.rules.records import Dossier, Thread
+from app.flakes.rules.records import TestRecord, Thread
 from app.flakes.rules.status import TROUBLESOME, Step, seen_at
 from app.store.repositories import Repository
 from app.times import Time
@@ -24,13 +24,13 @@ FORGOTTEN_AFTER_DAYS = 28
 
 def belongs(entry: Entry) -> bool:
     """Whether a test is flaky. A failure seen on one pull request may well be that change's own fault."""
-    return entry.dossier.is_flaky or len(entry.dossier.pulls_hit) > 1
+    return entry.record.is_flaky or len(entry.record.pulls_hit) > 1
 
 
-def issues_of(dossier: Dossier) -> list[Thread]:
+def issues_of(record: TestRecord) -> list[Thread]:
     """The issues about a test, or else the open ones whose description reports it among other things."""
-    opening = (each.thread for each in dossier.sightings if each.note.place == BODY)
-    return dossier.issues or [thread for thread in opening if thread.kind == "issue" and thread.is_open]
+    opening = (each.thread for each in record.sightings if each.mention.place == BODY)
+    return record.issues or [thread for thread in opening if thread.kind == "issue" and thread.is_open]
 
 
 def sections(
@@ -38,27 +38,27 @@ def sections(
 ) -> dict[str, tuple[Item, ...]]:
     """Every section but `ready_to_close`. `register` comes the most harmful first."""
     entries = [e for e in register if belongs(e) and not e.dismissed and not e.snoozed_until]
-    seen = [entry for entry in entries if any(map(week.holds, seen_at(entry.dossier)))]
+    seen = [entry for entry in entries if any(map(week.holds, seen_at(entry.record)))]
     runs = _runs(connection, week, seen)
 
     def item(entry: Entry, step: Step | None = None) -> Item:
-        return _item(links, week, entry.dossier, runs, step)
+        return _item(links, week, entry.record, runs, step)
 
     def having(*statuses: str) -> list[Entry]:
         return [entry for entry in entries if entry.standing.status in statuses]
 
-    new = [entry for entry in seen if _is_new(entry.dossier, week)]
+    new = [entry for entry in seen if _is_new(entry.record, week)]
     returned = [
         replace(item(e, e.standing.fix), certain=e.standing.status == "returned")
         for e in having("returned", "possibly-returned")
-        if week.holds(e.standing.since) and not _is_new(e.dossier, week)
+        if week.holds(e.standing.since) and not _is_new(e.record, week)
     ]
     found = {
         "new": _by_trouble(map(item, new)),
         "returned": _by_trouble(returned),
         "worst": _by_trouble(item(entry) for entry in seen if entry.standing.status in TROUBLESOME),
         "fixed": [item(e, e.standing.fix) for e in having("fixed") if week.holds(e.standing.since)],
-        "untracked": _by_trouble(item(e) for e in having("untracked") if _needs_an_issue(e.dossier, week)),
+        "untracked": _by_trouble(item(e) for e in having("untracked") if _needs_an_issue(e.record, week)),
         "disabled": [item(e, e.standing.disabling) for e in _forgotten(having("disabled"), week)],
     }
     return {name: _one_for_each_issue(items) for name, items in found.items()}
@@ -77,29 +77,29 @@ def slower(connection: Connection, repository: Repository, week: Week) -> tuple[
     return tuple(found.values())
 
 
-def _is_new(dossier: Dossier, week: Week) -> bool:
+def _is_new(record: TestRecord, week: Week) -> bool:
     """Anything undated is history, as is an issue whose opening we never saw."""
     known: list[Time | None] = [
-        *(sighting.note.at for sighting in dossier.sightings),
-        *(flake.at for flake in dossier.flakes),
-        *(issue.opened_at for issue in dossier.issues),
-        *(change.pull.closed_at for change in dossier.changes if change.landed),
+        *(sighting.mention.at for sighting in record.sightings),
+        *(flake.at for flake in record.flakes),
+        *(issue.opened_at for issue in record.issues),
+        *(change.pull.closed_at for change in record.changes if change.landed),
     ]
-    places = (sighting.thread for sighting in dossier.sightings if sighting.thread.kind == "issue")
+    places = (sighting.thread for sighting in record.sightings if sighting.thread.kind == "issue")
     return all(map(week.holds, known)) and all(issue.opened_at for issue in places)
 
 
-def _needs_an_issue(dossier: Dossier, week: Week) -> bool:
+def _needs_an_issue(record: TestRecord, week: Week) -> bool:
     """Whether it failed in this week or the one before. One that is never seen again needs no issue."""
-    is_recent = any(week.holds(at) or week.before().holds(at) for at in seen_at(dossier))
-    return is_recent and not any(issue.is_open for issue in issues_of(dossier))
+    is_recent = any(week.holds(at) or week.before().holds(at) for at in seen_at(record))
+    return is_recent and not any(issue.is_open for issue in issues_of(record))
 
 
 def _forgotten(disabled: list[Entry], week: Week) -> list[Entry]:
     """Those with no open issue first, then the latest, so that the top of the list changes."""
 
     def is_tracked(entry: Entry) -> bool:
-        return any(issue.is_open for issue in entry.dossier.issues)
+        return any(issue.is_open for issue in entry.record.issues)
 
     def is_old(entry: Entry) -> bool:
         since = entry.standing.since
@@ -112,7 +112,7 @@ def _forgotten(disabled: list[Entry], week: Week) -> list[Entry]:
 
 def _runs(connection: Connection, week: Week, entries: list[Entry]) -> dict[int, list[tuple[Time, int]]]:
     """How often each of CI's tests ran when, leaving out commits on which it never passed."""
-    ids = [test_id for entry in entries for test_id in entry.dossier.ci_ids]
+    ids = [test_id for entry in entries for test_id in entry.record.ci_ids]
     recent = ci_queries.recent(connection, ids, week.last_moment)
     days = ci_queries.days(connection, ids, week.last_moment)
     return {
@@ -125,25 +125,31 @@ def _runs(connection: Connection, week: Week, entries: list[Entry]) -> dict[int,
 
 
 def _item(
-    links: Links, week: Week, dossier: Dossier, runs: Mapping[int, list[tuple[Time, int]]], step: Step | None
+    links: Links,
+    week: Week,
+    record: TestRecord,
+    runs: Mapping[int, list[tuple[Time, int]]],
+    step: Step | None,
 ) -> Item:
     def figures(holds: Callable[[Time | None], bool]) -> Figures:
         return Figures(
-            reports=sum(holds(sighting.note.at) for sighting in dossier.sightings),
-            runs=sum(count for i in dossier.ci_ids for at, count in runs.get(i, ()) if holds(at)),
-            flaked=sum(holds(flake.at) for flake in dossier.flakes),
+            reports=sum(holds(sighting.mention.at) for sighting in record.sightings),
+            runs=sum(count for i in record.ci_ids for at, count in runs.get(i, ()) if holds(at)),
+            flaked=sum(holds(flake.at) for flake in record.flakes),
         )
 
-    errors = [(each.note.at or "", each.note.signature) for each in dossier.sightings if each.note.signature]
-    errors += [(flake.at, signature) for flake in dossier.flakes for signature in flake.signatures]
-    issues = sorted(issues_of(dossier), key=lambda issue: (issue.is_open, issue.order), reverse=True)
+    errors = [
+        (each.mention.at or "", each.mention.signature) for each in record.sightings if each.mention.signature
+    ]
+    errors += [(flake.at, signature) for flake in record.flakes for signature in flake.signatures]
+    issues = sorted(issues_of(record), key=lambda issue: (issue.is_open, issue.order), reverse=True)
     own = {issue.id for issue in issues}
-    places = dict.fromkeys(sighting.thread for sighting in reversed(dossier.sightings))
+    places = dict.fromkeys(sighting.thread for sighting in reversed(record.sightings))
     return Item(
-        test=dossier.test.display,
-        url=links.test(dossier.test.display),
+        test=record.test.display,
+        url=links.test(record.test.display),
         issues=tuple(links.issue(issue.tracker, issue.number, issue.title) for issue in issues),
-        tickets=tuple(sorted(dossier.tickets)),
+        tickets=tuple(sorted(record.tickets)),
         seen_on=tuple(links.issue(t.tracker, t.number, t.title) for t in places if t.id not in own),
         this_week=figures(week.holds),
         last_week=figures(week.before().holds),

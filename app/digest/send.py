@@ -19,7 +19,7 @@ from app.digest.weeks import Week
 from app.pipeline import backlog
 from app.settings import Settings
 from app.store import configs, confirmed_recipients, stored_settings
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 
 MAX_ATTEMPTS = 24
 """With the pauses below, a refused mail is tried for about four days."""
@@ -44,7 +44,7 @@ def run(context: Context) -> int:
     if not context.settings.smtp_url:
         return 0
     with context.store.read() as connection:
-        repositories = list(Directory(connection).by_id.values())
+        repositories = list(RepositoryIndex(connection).by_id.values())
     for repository in repositories:
         try:
             if (week := _due_week(context, repository)) and _has_readers(context, repository, week):
@@ -141,7 +141,9 @@ def deliver(context: Context) -> int:
         due = []
         for mail in stored_digests.due(connection, context.now()):
             if _is_held(connection, mail):
-                _log_hold(context, connection, Directory(connection).by_id[mail.repository_id], mail.week)
+                _log_hold(
+                    context, connection, RepositoryIndex(connection).by_id[mail.repository_id], mail.week
+                )
             else:
                 due.append(mail)
     sent = 0
@@ -168,7 +170,7 @@ def _is_held(connection: Connection, mail: Row[Any]) -> bool:
 def _deliver_week(context: Context, repository_id: int, week: str, mails: Sequence[Row[Any]]) -> int:
     url, sender = account(context.settings)
     with context.store.read() as connection:
-        repository = Directory(connection).by_id[repository_id]
+        repository = RepositoryIndex(connection).by_id[repository_id]
         covered = building.week_of(connection, repository, week)
         digest = building.build(connection, repository, covered, context.settings.base_url)
     sent = 0

@@ -12,7 +12,7 @@ from app.context import Context
 from app.digest import stored_digests
 from app.roles import Actor
 from app.store import configs, confirmed_recipients, repositories, stored_settings
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def subscription(context: Context, token: str) -> Subscription | None:
     """What a link's token stands for; None if we did not sign it."""
     secret = _secret(context)
     with context.store.read() as connection:
-        known = {str(found.id): found for found in Directory(connection).by_id.values()}
+        known = {str(found.id): found for found in RepositoryIndex(connection).by_id.values()}
         repository = known.get(token.partition("-")[0])
         if repository is None or not token.isascii():
             return None

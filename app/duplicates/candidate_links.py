@@ -7,7 +7,7 @@ from typing import TypeAlias
 from sqlalchemy import Connection, RowMapping, delete, select
 
 from app.store.database import chunks
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables import decisions
 from app.store.tables.core import threads
 from app.store.tables.decisions import corrections, links
@@ -44,16 +44,18 @@ def judged(
     ]
     if not said:
         return {}
-    directory, found = Directory(connection), {}
+    repo_index, found = RepositoryIndex(connection), {}
     for row in sorted(said, key=lambda row: (row.at, row.id)):
-        if other := _named(connection, directory, repository_id, row.subject):
+        if other := _named(connection, repo_index, repository_id, row.subject):
             found[frozenset((row.thread_id, other))] = row.value
     return found
 
 
-def _named(connection: Connection, directory: Directory, repository_id: int, subject: str) -> int | None:
+def _named(
+    connection: Connection, repo_index: RepositoryIndex, repository_id: int, subject: str
+) -> int | None:
     name = _SUBJECT.fullmatch(subject)
-    if name is None or (name["repo"] and directory.find(name["repo"]) != directory.by_id[repository_id]):
+    if name is None or (name["repo"] and repo_index.find(name["repo"]) != repo_index.by_id[repository_id]):
         return None
     found: int | None = connection.scalar(
         select(threads.c.id).where(

@@ -13,7 +13,7 @@ from app.duplicates.stored_documents import put_vectors, rank_later_ones_again
 from app.lifecycle.fold import fold
 from app.pipeline import precedence
 from app.store import event_log, repositories, stored_settings
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import documents
 
 BATCH = 20
@@ -111,14 +111,14 @@ def embed_some(context: Context, only: Collection[int] | None = None) -> int:
         # Two workers with different models would replace each other's vectors for ever.
         if version(connection) != embedder.version:
             return 0
-        homes = Directory(connection).by_id
+        known = RepositoryIndex(connection).by_id
         if only is None:
-            batches = {i: _next_batch(connection, state, i, lacking) for i in homes}
+            batches = {i: _next_batch(connection, state, i, lacking) for i in known}
         else:
             wanted = connection.execute(lacking.where(documents.c.thread_id.in_(only)).limit(BATCH)).all()
-            batches = {i: [row for row in wanted if row.repository_id == i] for i in homes}
+            batches = {i: [row for row in wanted if row.repository_id == i] for i in known}
     done = sum(
-        _embed(context, embedder, homes[i], rows, is_urgent=only is not None)
+        _embed(context, embedder, known[i], rows, is_urgent=only is not None)
         for i, rows in batches.items()
         if rows
     )

@@ -14,7 +14,7 @@ from app.duplicates.rules.index import RELATED, Candidate
 from app.duplicates.rules.mentions import mentioned_numbers
 from app.pipeline import precedence, refresh, upgrade
 from app.store import dirty, repositories
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables import decisions
 from app.store.tables.decisions import documents
 from app.threads import summaries
@@ -94,7 +94,7 @@ def _unranked(context: Context, limit: int, since: datetime | None = None) -> li
 
 def _rank(context: Context, repository_id: int, thread_ids: Collection[int], *, is_urgent: bool) -> int:
     with context.store.read() as connection:
-        repository = Directory(connection).by_id.get(repository_id)
+        repository = RepositoryIndex(connection).by_id.get(repository_id)
         stored = connection.execute(STORED.where(documents.c.thread_id.in_(thread_ids))).mappings()
         rows = sorted(
             (row for row in stored if not row["ranked"]),

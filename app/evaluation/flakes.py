@@ -20,7 +20,7 @@ from app.flakes import queries as flakes
 from app.imports import file_import
 from app.pipeline import refresh
 from app.sources import files
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.times import Time
 
 TRACKERS = ("apache/flink", "apache/kafka")
@@ -51,7 +51,7 @@ def evaluate(data: Path) -> list[Table]:
             file_import.store_outcomes(context, files.read(path), lambda _: None)
             refresh.refresh_all(context)
             with context.store.read() as connection:
-                repository = Directory(connection).find(name)
+                repository = RepositoryIndex(connection).find(name)
                 missed = misses(connection, repository, context.now(), found) if repository else found
             context.store.close()
         for where in ("title", "body only", None):

@@ -58,9 +58,9 @@ def evaluate(data: Path) -> list[Table]:
 def unseen_models(data: Path) -> Mapping[str, LabelModel]:
     """For each labelled tracker, the shipped recipe without it: weights, calibration and cut-offs alike."""
     rows = corpus.training_rows(data)
-    lessons = gather(rows)
+    training_set = gather(rows)
     trackers = sorted({row["repo"] for row in [*rows, *corpus.held_back_rows(data)] if "gold" in row})
-    return {tracker: fit(lessons.only(lessons.trackers != tracker)) for tracker in trackers}
+    return {tracker: fit(training_set.only(training_set.trackers != tracker)) for tracker in trackers}
 
 
 def _gold(rows: list[corpus.Row]) -> Floats:

@@ -7,7 +7,6 @@ abbreviate `tests/test_operator.py::test_norm`. It joins that test unless it abb
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
 
 from app.evidence.names import TestName
 
@@ -17,8 +16,6 @@ _Parts = tuple[str, ...]
 @dataclass(frozen=True, slots=True)
 class Test:
     """One test, with every name that was seen for it."""
-
-    __test__: ClassVar[bool] = False
 
     name: TestName
     """The fullest of its names."""

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from typing import ClassVar
 
 from app.redaction import redact_name
 
@@ -33,8 +32,6 @@ _NO_METHOD = frozenset(
 @dataclass(frozen=True, slots=True, order=True)
 class TestName:
     """One way of writing a test. `parse(name.text)` gives the same name back, so store the text."""
-
-    __test__: ClassVar[bool] = False
 
     parts: tuple[str, ...]
     """Packages or folders, module, classes and the test's own name, as far as they were given."""

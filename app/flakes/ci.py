@@ -44,9 +44,9 @@ def commit_failures(connection: Connection, repository: Repository, commit: str,
     grouped: dict[tuple[str, str], list[Row[Any]]] = defaultdict(list)
     for row in rows:
         entry = entries.get(row.name)
-        grouped[entry.dossier.test.display if entry else row.name or "", row.job].append(row)
-    known = {entry.dossier.test.display: entry for entry in entries.values()}
-    listed = [entry for entry in known.values() if entry.dossier.is_listed and not entry.dismissed]
+        grouped[entry.record.test.display if entry else row.name or "", row.job].append(row)
+    known = {entry.record.test.display: entry for entry in entries.values()}
+    listed = [entry for entry in known.values() if entry.record.is_listed and not entry.dismissed]
     histories = {
         each["test"]: each for each in flake_entries.summaries(connection, repository, listed, as_of)
     }
@@ -87,13 +87,13 @@ def _verdict(entry: Entry | None, signatures: list[str], commit: str, pulls: set
     """Judged by what is known from elsewhere: neither a commit nor its pull request can vouch for itself."""
     if entry is None or entry.dismissed:
         return "new"
-    dossier = entry.dossier
-    here = {s.thread.id for s in dossier.sightings if s.thread.kind == "pull" and s.thread.number in pulls}
+    record = entry.record
+    here = {s.thread.id for s in record.sightings if s.thread.kind == "pull" and s.thread.number in pulls}
     elsewhere = replace(
-        dossier,
-        sightings=[each for each in dossier.sightings if each.thread.id not in here],
-        flakes=[flake for flake in dossier.flakes if flake.commit != commit and flake.pull not in pulls],
-        flaky_in=dossier.flaky_in - here,
+        record,
+        sightings=[each for each in record.sightings if each.thread.id not in here],
+        flakes=[flake for flake in record.flakes if flake.commit != commit and flake.pull not in pulls],
+        flaky_in=record.flaky_in - here,
     )
     if not elsewhere.is_flaky:
         return "new"
@@ -107,7 +107,7 @@ def broken(connection: Connection, repository: Repository, as_of: Time) -> list[
     found = stored_records.load(
         connection, repository.id, keys, stored_records.decisions(connection, repository.id)
     )
-    names = [dossier.test.name.text for dossier in found if dossier.ci_ids]
+    names = [record.test.name.text for record in found if record.ci_ids]
     entries = [
         entry
         for entry in register.named(connection, repository.id, names, as_of).values()

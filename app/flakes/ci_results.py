@@ -11,14 +11,14 @@ from app import times
 from app.context import Context
 from app.events import Repo, RepoSeen
 from app.evidence.diagnosis import Diagnosis
-from app.flakes import ci_roll_up, stored_mentions
+from app.flakes import ci_roll_up
 from app.flakes.ci_runs import Build, Failure
 from app.flakes.rules import counts, runs
 from app.flakes.rules.runs import BadRun, Run
 from app.lifecycle.commits import is_default_branch
 from app.sources.junit import Report
-from app.store import repositories
-from app.store.repositories import Directory, Repository
+from app.store import register_stamps, repositories
+from app.store.repositories import Repository, RepositoryIndex
 from app.times import Time
 
 RERUN_WINDOW = timedelta(days=30)
@@ -45,11 +45,11 @@ class Recorded:
 def repository_named(context: Context, name: str) -> Repository:
     """The repository called `name`. One that is not known is added: CI results may be all that it has."""
     with context.store.write() as connection:
-        if found := Directory(connection).find(name):
+        if found := RepositoryIndex(connection).find(name):
             return found
         repo = Repo(name)
         repository_id = repositories.register(connection, [RepoSeen(repo=repo, source="export")])[repo]
-        return Directory(connection).by_id[repository_id]
+        return RepositoryIndex(connection).by_id[repository_id]
 
 
 def record_run(
@@ -132,7 +132,7 @@ def roll_up(context: Context) -> int:
         with context.store.write() as connection:
             if repositories.lock(connection, repository_id):
                 ci_roll_up.roll_up(connection, build_id, cutoff)
-                stored_mentions.restamp(connection, repository_id)
+                register_stamps.restamp(connection, repository_id)
     return len(due)
 
 
@@ -151,7 +151,7 @@ def _build(context: Context, repository: Repository, run: Run) -> Iterator[Build
         yield Build(
             connection, repository.id, replace(run, at=min(run.at or now, now)), mainline=mainline, now=now
         )
-        stored_mentions.restamp(connection, repository.id)
+        register_stamps.restamp(connection, repository.id)
 
 
 def _failures(report: Report, results: dict[str, runs.Result]) -> list[Failure]:

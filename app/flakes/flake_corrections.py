@@ -9,9 +9,9 @@ from typing import Any
 
 from app import times
 from app.context import Context
-from app.flakes import flake_links, register, stored_mentions, stored_records
+from app.flakes import flake_links, register, stored_records
 from app.flakes.rules.mentions import key_of, parsed
-from app.store import repositories
+from app.store import register_stamps, repositories
 from app.store.repositories import Repository
 from app.text import clean
 from app.threads import corrections
@@ -78,7 +78,7 @@ def _known(context: Context, repository: Repository, test: str) -> str:
         found = register.named(connection, repository.id, [test], context.now())
     if test not in found:
         raise ValueError(f"no test is called {test}, or several are")
-    return found[test].dossier.test.name.text
+    return found[test].record.test.name.text
 
 
 def _record(
@@ -98,5 +98,5 @@ def _record(
         affected = flake_links.naming(connection, repository.id, map(key_of, relinked))
         corrections.record(connection, repository.id, None, correction)
         flake_links.relink(connection, repository.id, affected)
-        stored_mentions.restamp(connection, repository.id)
+        register_stamps.restamp(connection, repository.id)
     return correction

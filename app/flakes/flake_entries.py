@@ -12,7 +12,7 @@ from app.flakes import ci_queries
 from app.flakes.register import Entry, moment
 from app.flakes.rules import rates, slowdowns
 from app.flakes.rules.counts import CommitResult, Counts, combine
-from app.flakes.rules.records import Dossier, Flake, Sighting, Thread
+from app.flakes.rules.records import Flake, Sighting, TestRecord, Thread
 from app.flakes.rules.runs import UNKNOWN_COMMIT
 from app.flakes.rules.slowdowns import Slowdown
 from app.flakes.rules.status import Step, seen_at
@@ -29,14 +29,14 @@ def summaries(
     connection: Connection, repository: Repository, entries: Sequence[Entry], as_of: Time
 ) -> list[Json]:
     """The `summary` of each entry with its CI record, in a fixed number of queries."""
-    ids, as_of = [i for entry in entries for i in entry.dossier.ci_ids], moment(as_of)
+    ids, as_of = [i for entry in entries for i in entry.record.ci_ids], moment(as_of)
     recent, days = ci_queries.recent(connection, ids, as_of), ci_queries.days(connection, ids, as_of)
     return [
         summary(repository, entry, as_of)
         | _ci_record(
             entry,
-            combine(result for i in entry.dossier.ci_ids for result in recent[i]),
-            [day for i in entry.dossier.ci_ids for day in days[i]],
+            combine(result for i in entry.record.ci_ids for result in recent[i]),
+            [day for i in entry.record.ci_ids for day in days[i]],
         )
         for entry in entries
     ]
@@ -44,63 +44,63 @@ def summaries(
 
 def summary(repository: Repository, entry: Entry, as_of: Time) -> Json:
     """What a list shows of a test."""
-    dossier, standing = entry.dossier, entry.standing
-    seen = seen_at(dossier)
+    record, standing = entry.record, entry.standing
+    seen = seen_at(record)
     return {
         "repo": repository.name,
-        "test": dossier.test.display,
-        "scope": dossier.test.name.scope,
-        "aliases": dossier.test.aliases,
+        "test": record.test.display,
+        "scope": record.test.name.scope,
+        "aliases": record.test.aliases,
         "status": standing.status,
         "since": standing.since,
         "harm": standing.harm,
-        "flaky": dossier.is_flaky,
-        "ambiguous": dossier.test.ambiguous,
-        "issues": sorted({issue.number for issue in dossier.issues}),
-        "issue_details": [thread(repository, issue) for issue in dossier.issues],
-        "tracked_in": sorted(dossier.tickets),
-        "sightings": len(dossier.sightings),
-        "ci_flakes": len(dossier.flakes),
-        "pulls_hit": sorted(dossier.pulls_hit),
+        "flaky": record.is_flaky,
+        "ambiguous": record.test.ambiguous,
+        "issues": sorted({issue.number for issue in record.issues}),
+        "issue_details": [thread(repository, issue) for issue in record.issues],
+        "tracked_in": sorted(record.tickets),
+        "sightings": len(record.sightings),
+        "ci_flakes": len(record.flakes),
+        "pulls_hit": sorted(record.pulls_hit),
         "first_seen": seen[0] if seen else None,
         "last_seen": seen[-1] if seen else None,
         "this_week": sum(at > _days_before(as_of, 7) for at in seen),
         "last_week": sum(_days_before(as_of, 14) < at <= _days_before(as_of, 7) for at in seen),
         "weekly": _weekly(seen, entry.horizon),
         "weekly_until": entry.horizon[:10],
-        "signatures": [{"signature": text, "count": n} for text, n in signatures(dossier).most_common()],
+        "signatures": [{"signature": text, "count": n} for text, n in signatures(record).most_common()],
         "fixed_by": _step(repository, standing.fix),
         "disabled_by": _step(repository, standing.disabling),
         "proposed": [
             thread(repository, change.pull) | {"action": str(change.action)}
-            for change in dossier.changes
+            for change in record.changes
             if change.pull.is_open
         ],
         "closed_but_disabled": [issue.number for issue in entry.closed_but_disabled],
         "dismissed": entry.dismissed,
         "snoozed_until": entry.snoozed_until,
-        "polled": dossier.has_polled,
+        "polled": record.has_polled,
     }
 
 
 def details(repository: Repository, entry: Entry) -> Json:
     """What a test's own page adds. Each list is oldest first."""
-    dossier = entry.dossier
+    record = entry.record
     return {
-        "sighting_details": [_sighting(repository, each) for each in dossier.sightings],
-        "flake_details": [_flake(flake) for flake in dossier.flakes],
+        "sighting_details": [_sighting(repository, each) for each in record.sightings],
+        "flake_details": [_flake(flake) for flake in record.flakes],
         "changes": [
             thread(repository, change.pull) | {"action": str(change.action), "landed": change.landed}
-            for change in dossier.changes
+            for change in record.changes
         ],
-        "related_issues": [thread(repository, each) for each in dossier.topics if each not in dossier.issues],
+        "related_issues": [thread(repository, each) for each in record.topics if each not in record.issues],
     }
 
 
-def signatures(dossier: Dossier) -> Counter[str]:
+def signatures(record: TestRecord) -> Counter[str]:
     """How often each error was seen."""
-    said = (each.note.signature for each in dossier.sightings if each.note.signature)
-    return Counter(sorted([*said, *(found for flake in dossier.flakes for found in flake.signatures)]))
+    said = (each.mention.signature for each in record.sightings if each.mention.signature)
+    return Counter(sorted([*said, *(found for flake in record.flakes for found in flake.signatures)]))
 
 
 def thread(repository: Repository, found: Thread) -> Json:
@@ -150,8 +150,8 @@ def _step(repository: Repository, step: Step | None) -> Json | None:
 
 
 def _sighting(repository: Repository, sighting: Sighting) -> Json:
-    note, where = sighting.note, thread(repository, sighting.thread)
-    kind, _, number = note.place.rpartition("-")
+    mention, where = sighting.mention, thread(repository, sighting.thread)
+    kind, _, number = mention.place.rpartition("-")
     return {
         "id": sighting.id,
         "thread": where,
@@ -159,7 +159,7 @@ def _sighting(repository: Repository, sighting: Sighting) -> Json:
         "url": f"{where['url']}#{_ANCHORS[kind]}{number}"
         if where["url"] and kind in _ANCHORS
         else where["url"],
-        **{name: getattr(note, name) for name in ("author", "at", "signature", "commit", "polled")},
+        **{name: getattr(mention, name) for name in ("author", "at", "signature", "commit", "polled")},
     }
 
 

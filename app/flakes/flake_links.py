@@ -1,4 +1,4 @@
-"""Keep the links that tests and errors make. They follow from stored notes, so no thread is read again."""
+"""Keep the links that tests and errors make. They follow from stored mentions: no thread is read again."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -11,7 +11,7 @@ from app.evidence.signatures import is_distinctive
 from app.flakes import stored_mentions, stored_records
 from app.flakes.rules import links
 from app.flakes.rules.links import Link
-from app.flakes.rules.mentions import Note, key_of
+from app.flakes.rules.mentions import TestMention, key_of
 from app.flakes.rules.records import Thread
 from app.lifecycle.links import MAX_LINKS
 from app.store.database import chunks
@@ -26,7 +26,9 @@ def affected_by(connection: Connection, repository_id: int, thread_ids: Collecti
     named = {row["issue_number"] for row in summaries.rows_of(connection, issue_changes, thread_ids)}
     issues = {row["thread_id"] for row in summaries.by_number(connection, repository_id, named)}
     # Even a bare name can show that a short one is ambiguous.
-    keys = {key_of(note.name) for _, note in stored_mentions.of_threads(connection, {*thread_ids, *issues})}
+    keys = {
+        key_of(mention.name) for _, mention in stored_mentions.of_threads(connection, {*thread_ids, *issues})
+    }
     found = {*thread_ids, *issues, *naming(connection, repository_id, keys)}
     for alike in _by_error(connection, repository_id, thread_ids).values():
         found.update(alike)
@@ -52,14 +54,14 @@ def naming(connection: Connection, repository_id: int, keys: Iterable[str]) -> s
 def relink(connection: Connection, repository_id: int, thread_ids: Collection[int]) -> None:
     """Make these threads' links anew."""
     threads = stored_mentions.threads(connection, thread_ids)
-    notes = stored_mentions.of_threads(connection, threads)
+    test_mentions = stored_mentions.of_threads(connection, threads)
     rows: dict[int, dict[tuple[object, ...], dict[str, Any]]] = defaultdict(dict)
     made = [
         *_named_changes(connection, repository_id, threads),
-        *_tickets(threads, notes),
+        *_tickets(threads, test_mentions),
         *(
             (link.source.id, _row(link))
-            for link in _shared(connection, repository_id, threads, notes)
+            for link in _shared(connection, repository_id, threads, test_mentions)
             if link.source.id in threads
         ),
     ]
@@ -75,20 +77,23 @@ def relink(connection: Connection, repository_id: int, thread_ids: Collection[in
 
 
 def _shared(
-    connection: Connection, repository_id: int, threads: dict[int, Thread], notes: list[tuple[int, Note]]
+    connection: Connection,
+    repository_id: int,
+    threads: dict[int, Thread],
+    test_mentions: list[tuple[int, TestMention]],
 ) -> Iterator[Link]:
     named = {row["issue_number"] for row in summaries.rows_of(connection, issue_changes, threads)}
     issues = [row["thread_id"] for row in summaries.by_number(connection, repository_id, named)]
-    notes = [*notes, *stored_mentions.of_threads(connection, issues)]
-    keys = {key_of(note.name) for _, note in notes if note.about or note.actions}
-    for dossier in stored_records.load(
+    test_mentions = [*test_mentions, *stored_mentions.of_threads(connection, issues)]
+    keys = {key_of(mention.name) for _, mention in test_mentions if mention.about or mention.actions}
+    for record in stored_records.load(
         connection, repository_id, keys, stored_records.decisions(connection, repository_id)
     ):
-        yield from links.of_test(dossier)
+        yield from links.of_test(record)
     found = _by_error(connection, repository_id, threads)
     by_error = {signature: alike for signature, alike in found.items() if len(alike) <= links.MAX_ALIKE}
     known = stored_mentions.threads(connection, {i for alike in by_error.values() for i in alike})
-    with_tests = {i for i, note in stored_mentions.of_threads(connection, known) if note.about}
+    with_tests = {i for i, mention in stored_mentions.of_threads(connection, known) if mention.about}
     for signature, alike in sorted(by_error.items()):
         ordered = sorted((known[i] for i in alike if i in known), key=lambda thread: thread.order)
         yield from links.of_error(ordered, signature)
@@ -142,10 +147,10 @@ def _named_changes(
 
 
 def _tickets(
-    threads: dict[int, Thread], notes: list[tuple[int, Note]]
+    threads: dict[int, Thread], test_mentions: list[tuple[int, TestMention]]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    for thread_id, note in notes:
-        for key in note.tickets:
+    for thread_id, mention in test_mentions:
+        for key in mention.tickets:
             if key != threads[thread_id].name:
-                target = {"to_key": key, "confident": not note.polled}
-                yield thread_id, {"type": "tracked-in", **target, "reasons": [f"named beside {note.name}"]}
+                target = {"to_key": key, "confident": not mention.polled}
+                yield thread_id, {"type": "tracked-in", **target, "reasons": [f"named beside {mention.name}"]}

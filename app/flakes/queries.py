@@ -43,8 +43,8 @@ class Filter:
             self.shelf in (shelf, "any")
             and (not self.statuses or entry.standing.status in self.statuses)
             and (not self.closed_but_disabled or bool(entry.closed_but_disabled))
-            and (not self.only_flaky or entry.dossier.is_flaky)
-            and (not wanted or any(wanted in name.label.lower() for name in entry.dossier.test.names))
+            and (not self.only_flaky or entry.record.is_flaky)
+            and (not wanted or any(wanted in name.label.lower() for name in entry.record.test.names))
         )
 
 
@@ -102,7 +102,7 @@ def history(
         {field: getattr(each, field) for field in ("kind", "subject", "value", "actor", "at")}
         for each in stored_records.standing(connection, repository.id)
         if naming.is_meant(
-            entry.dossier.test, each.value["test"] if each.kind == stored_records.DROP else each.subject
+            entry.record.test, each.value["test"] if each.kind == stored_records.DROP else each.subject
         )
     ]
     return summary | flake_entries.details(repository, entry) | {"corrections": decided}
@@ -112,17 +112,20 @@ def _of_thread(
     connection: Connection, repository: Repository, thread_id: int, as_of: Time, trusted_only: bool
 ) -> list[tuple[Entry, bool]]:
     """A thread's tests, its subjects first, each with whether it is one."""
-    notes = [note for _, note in stored_mentions.of_threads(connection, [thread_id]) if note.matters]
-    notes = sorted(
-        (n for n in notes if not (trusted_only and n.polled)), key=lambda n: not (n.about or n.actions)
+    test_mentions = [
+        mention for _, mention in stored_mentions.of_threads(connection, [thread_id]) if mention.matters
+    ]
+    test_mentions = sorted(
+        (n for n in test_mentions if not (trusted_only and n.polled)),
+        key=lambda n: not (n.about or n.actions),
     )
     entries = register.named(
-        connection, repository.id, {n.name for n in notes}, as_of, trusted_only=trusted_only
+        connection, repository.id, {n.name for n in test_mentions}, as_of, trusted_only=trusted_only
     )
     found: dict[str, tuple[Entry, bool]] = {}
-    for note in notes:
-        if entry := entries.get(note.name):
-            found.setdefault(entry.dossier.test.display, (entry, bool(note.about or note.actions)))
+    for mention in test_mentions:
+        if entry := entries.get(mention.name):
+            found.setdefault(entry.record.test.display, (entry, bool(mention.about or mention.actions)))
     return list(found.values())
 
 
@@ -135,7 +138,7 @@ def of_thread(
     """
     found = _of_thread(connection, repository, thread_id, as_of, trusted_only)
     listed = [
-        (entry, is_subject) for entry, is_subject in found if entry.dossier.is_listed and not entry.dismissed
+        (entry, is_subject) for entry, is_subject in found if entry.record.is_listed and not entry.dismissed
     ]
     described = flake_entries.summaries(connection, repository, [entry for entry, _ in listed], as_of)
     return [summary | {"is_subject": own} for summary, (_, own) in zip(described, listed, strict=True)]
@@ -144,7 +147,7 @@ def of_thread(
 def names_in_thread(connection: Connection, repository: Repository, thread_id: int) -> list[str]:
     """The tests that a thread is about, changes or reports, each under its fullest name."""
     found = _of_thread(connection, repository, thread_id, "9999-12-31", trusted_only=False)
-    return [entry.dossier.test.display for entry, _ in found]
+    return [entry.record.test.display for entry, _ in found]
 
 
 def quarantine_list(
@@ -159,7 +162,7 @@ def quarantine_list(
     A build acts on it, so polled mail has no say, and whole classes and ambiguous names are left out.
     """
     chosen = Filter(statuses or TROUBLESOME, only_flaky=True, shelf="any", trusted_only=True)
-    tests = [e.dossier.test for e in _chosen(connection, repository, as_of, chosen) if not e.dismissed]
+    tests = [e.record.test for e in _chosen(connection, repository, as_of, chosen) if not e.dismissed]
     vague = {test.name: "its name fits several tests" for test in tests if test.ambiguous}
     # A Go test looks like a class, but no format here could select it either.
     vague |= {test.name: "it is a whole class or file" for test in tests if test.name.is_suite}

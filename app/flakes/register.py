@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection
 
 from app import times
-from app.flakes import stored_mentions, stored_records
+from app.flakes import stored_records
 from app.flakes.rules import naming, status
 from app.flakes.rules.decisions import Decisions
 from app.flakes.rules.mentions import key_of, parsed
-from app.flakes.rules.records import Dossier, Thread
+from app.flakes.rules.records import TestRecord, Thread
 from app.flakes.rules.status import Standing
+from app.store import register_stamps
 from app.times import Time
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ _cache_lock = Lock()
 class Entry:
     """One test as it stood at a moment."""
 
-    dossier: Dossier
+    record: TestRecord
     standing: Standing
     horizon: Time
     """That moment, or the end of the repository's record if that is earlier."""
@@ -37,14 +38,14 @@ class Entry:
     @property
     def closed_but_disabled(self) -> list[Thread]:
         """The issues that were closed while the test stays disabled, if no open one is left."""
-        issues = self.dossier.issues
+        issues = self.record.issues
         forgotten = self.standing.status == "disabled" and not any(issue.is_open for issue in issues)
         return issues if forgotten else []
 
 
 def cached(connection: Connection, repository_id: int, key: Hashable, make: Callable[[], T]) -> T:
     """`make()`, remembered in this process until the repository's register changes."""
-    stamp = stored_mentions.stamp(connection, repository_id)
+    stamp = register_stamps.stamp(connection, repository_id)
     if stamp is None:
         return make()
     with _cache_lock:
@@ -71,20 +72,20 @@ def ranked(
     decided = stored_records.decisions(connection, repository_id)
     end = stored_records.end_of_record(connection, repository_id)
 
-    def load() -> tuple[list[Dossier], dict[str, Time], Time]:
+    def load() -> tuple[list[TestRecord], dict[str, Time], Time]:
         keys = stored_records.troubled_keys(connection, repository_id)
         found = stored_records.load(connection, repository_id, keys, decided, trusted_only=trusted_only)
-        listed = [dossier for dossier in found if dossier.is_listed]
-        latest = max((flake.at for dossier in listed for flake in dossier.flakes[-1:]), default="")
+        listed = [record for record in found if record.is_listed]
+        latest = max((flake.at for record in listed for flake in record.flakes[-1:]), default="")
         return listed, stored_records.commit_times(connection, repository_id, listed), latest
 
-    found, commits, latest = cached(connection, repository_id, ("dossiers", trusted_only), load)
+    found, commits, latest = cached(connection, repository_id, ("records", trusted_only), load)
 
     def rank() -> list[Entry]:
-        entries = (_entry(dossier, as_of, end, commits, decided) for dossier in found)
-        listed = [entry for entry in entries if entry.dossier.is_listed]
+        entries = (_entry(record, as_of, end, commits, decided) for record in found)
+        listed = [entry for entry in entries if entry.record.is_listed]
         return sorted(
-            listed, key=lambda entry: (entry.standing.harm, status.seen_at(entry.dossier)[-1:]), reverse=True
+            listed, key=lambda entry: (entry.standing.harm, status.seen_at(entry.record)[-1:]), reverse=True
         )
 
     # Past the end of the record, the time of day changes nothing but which decisions are in force.
@@ -100,11 +101,11 @@ def restated(
     """`entries`, judged again with these issues in place of those with the same ids."""
 
     def again(entry: Entry) -> Entry:
-        dossier = replace(entry.dossier, issues=[issues.get(own.id, own) for own in entry.dossier.issues])
-        if dossier.issues == entry.dossier.issues:
+        record = replace(entry.record, issues=[issues.get(own.id, own) for own in entry.record.issues])
+        if record.issues == entry.record.issues:
             return entry
-        commits = stored_records.commit_times(connection, repository_id, [dossier])
-        return replace(entry, dossier=dossier, standing=status.judge(dossier, entry.horizon, commits))
+        commits = stored_records.commit_times(connection, repository_id, [record])
+        return replace(entry, record=record, standing=status.judge(record, entry.horizon, commits))
 
     return list(map(again, entries))
 
@@ -127,15 +128,15 @@ def named(
     )
     commits = stored_records.commit_times(connection, repository_id, found)
     end = stored_records.end_of_record(connection, repository_id)
-    by_key: dict[str, list[Dossier]] = {}
-    for dossier in found:
-        for key in {name.key for name in dossier.test.names}:
-            by_key.setdefault(key, []).append(dossier)
+    by_key: dict[str, list[TestRecord]] = {}
+    for record in found:
+        for key in {name.key for name in record.test.names}:
+            by_key.setdefault(key, []).append(record)
     meant = {name: _meant(name, by_key.get(parsed(name).key, [])) for name in names}
     return {name: _entry(each, moment(as_of), end, commits, decided) for name, each in meant.items() if each}
 
 
-def _meant(name: str, found: list[Dossier]) -> Dossier | None:
+def _meant(name: str, found: list[TestRecord]) -> TestRecord | None:
     wanted = parsed(name)
     fits = (
         [each for each in found if naming.is_called(each.test, name)]
@@ -150,17 +151,17 @@ def _horizon(as_of: Time, end: Time | None) -> Time:
 
 
 def _entry(
-    dossier: Dossier, as_of: Time, end: Time | None, commits: dict[str, Time], decided: Decisions
+    record: TestRecord, as_of: Time, end: Time | None, commits: dict[str, Time], decided: Decisions
 ) -> Entry:
-    dossier, horizon = dossier.as_of(as_of), _horizon(as_of, end)
+    record, horizon = record.as_of(as_of), _horizon(as_of, end)
     dismissed = any(
-        at <= as_of and naming.is_meant(dossier.test, name) for name, at in decided.dismissed.items()
+        at <= as_of and naming.is_meant(record.test, name) for name, at in decided.dismissed.items()
     )
     snoozes = [
         until
         for name, (start, until) in decided.snoozed.items()
-        if start <= as_of < until and naming.is_meant(dossier.test, name)
+        if start <= as_of < until and naming.is_meant(record.test, name)
     ]
     return Entry(
-        dossier, status.judge(dossier, horizon, commits), horizon, dismissed, max(snoozes, default=None)
+        record, status.judge(record, horizon, commits), horizon, dismissed, max(snoozes, default=None)
     )

@@ -1,7 +1,6 @@
 """Keep and find what threads say about tests."""
 
 import hashlib
-import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields
@@ -11,14 +10,14 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from app.events import Ref, Trust
 from app.evidence.changes import Action
-from app.flakes.rules.mentions import Note, Notes, key_of
+from app.flakes.rules.mentions import TestMention, ThreadMentions, key_of
 from app.flakes.rules.records import Change, Thread
-from app.store.database import chunks, upsert
+from app.store.database import chunks
 from app.store.tables.decisions import summaries
-from app.store.tables.flakes import issue_changes, register_stamps, test_notes, thread_evidence
+from app.store.tables.flakes import issue_changes, test_notes, thread_evidence
 from app.threads.summaries import replace_rows
 
-_NOTE = [field.name for field in fields(Note)]
+_FIELDS = [field.name for field in fields(TestMention)]
 _THREADS = select(
     *(summaries.c[name] for name in ("thread_id", "tracker", "number", "kind", "title", "opened_at")),
     *(summaries.c[name] for name in ("state", "closed_at", "outcome", "closed_via", "facts", "trust")),
@@ -26,24 +25,10 @@ _THREADS = select(
 ).outerjoin(thread_evidence, thread_evidence.c.thread_id == summaries.c.thread_id)
 
 
-def stamp(connection: Connection, repository_id: int) -> str | None:
-    """A value that changes whenever the repository's register may have."""
-    own = register_stamps.c.repository_id == repository_id
-    found: str | None = connection.scalar(select(register_stamps.c.stamp).where(own))
-    return found
-
-
-def restamp(connection: Connection, repository_id: int) -> None:
-    """Tell every process that its copy of the register is out of date."""
-    new = {"stamp": uuid.uuid4().hex}
-    adding = upsert(connection, register_stamps).values(repository_id=repository_id, **new)
-    connection.execute(adding.on_conflict_do_update(index_elements=["repository_id"], set_=new))
-
-
-def digest(notes: Notes, thread: Thread, ending_polled: bool) -> str:
+def digest(test_mentions: ThreadMentions, thread: Thread, ending_polled: bool) -> str:
     """Changes with anything that the register takes from a thread."""
     ending = thread.state, thread.closed_at, thread.outcome, thread.via, thread.on_default_branch
-    said = notes, thread.kind, thread.title, thread.opened_at, thread.polled, ending, ending_polled
+    said = test_mentions, thread.kind, thread.title, thread.opened_at, thread.polled, ending, ending_polled
     return hashlib.sha256(repr(said).encode()).hexdigest()[:32]
 
 
@@ -51,22 +36,32 @@ def replace(
     connection: Connection,
     repository_id: int,
     thread_ids: Collection[int],
-    found: Mapping[int, tuple[Notes, bool, str]],
+    found: Mapping[int, tuple[ThreadMentions, bool, str]],
 ) -> None:
-    """Replace these threads' rows. `found` gives the notes, whether the ending is polled, and the digest."""
+    """Replace these threads' rows. `found` gives the mentions, whether the ending is polled, and a digest."""
     evidence: list[dict[str, Any]] = []
     tests: list[dict[str, Any]] = []
     changes: list[dict[str, Any]] = []
-    for thread_id, (notes, ending_polled, made) in found.items():
+    for thread_id, (test_mentions, ending_polled, made) in found.items():
         own = {"thread_id": thread_id, "repository_id": repository_id}
-        error = {"signature": notes.signature, "failure_kind": notes.kind and str(notes.kind)}
-        trust = {"signature_polled": notes.signature_polled, "ending_polled": ending_polled}
+        error = {
+            "signature": test_mentions.signature,
+            "failure_kind": test_mentions.kind and str(test_mentions.kind),
+        }
+        trust = {"signature_polled": test_mentions.signature_polled, "ending_polled": ending_polled}
         evidence.append({**own, **error, **trust, "digest": made})
         tests += [
-            {**own, "position": i, "key": key_of(note.name), **{name: getattr(note, name) for name in _NOTE}}
-            for i, note in enumerate(notes.tests)
+            {
+                **own,
+                "position": i,
+                "key": key_of(mention.name),
+                **{name: getattr(mention, name) for name in _FIELDS},
+            }
+            for i, mention in enumerate(test_mentions.tests)
         ]
-        changes += [{**own, "issue_number": n, "action": str(action)} for n, action in notes.issue_changes]
+        changes += [
+            {**own, "issue_number": n, "action": str(action)} for n, action in test_mentions.issue_changes
+        ]
     for table, rows in ((thread_evidence, evidence), (test_notes, tests), (issue_changes, changes)):
         replace_rows(connection, table, thread_ids, rows)
 
@@ -98,39 +93,47 @@ def threads_where(connection: Connection, *conditions: ColumnElement[bool]) -> I
         )
 
 
-def _notes_where(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[tuple[int, Note]]:
-    query = select(test_notes.c.thread_id, *(test_notes.c[name] for name in _NOTE)).where(*conditions)
+def _mentions_where(
+    connection: Connection, *conditions: ColumnElement[bool]
+) -> Iterator[tuple[int, TestMention]]:
+    query = select(test_notes.c.thread_id, *(test_notes.c[name] for name in _FIELDS)).where(*conditions)
     ordered = query.order_by(test_notes.c.thread_id, test_notes.c.position)
     for thread_id, *values in connection.execute(ordered).all():
         own: list[Any] = [tuple(value) if isinstance(value, list) else value for value in values]
-        yield thread_id, Note(*own)
+        yield thread_id, TestMention(*own)
 
 
-def with_keys(connection: Connection, repository_id: int, keys: Iterable[str]) -> list[tuple[Thread, Note]]:
-    """Every note on a name with one of these blocking keys, with its thread."""
+def with_keys(
+    connection: Connection, repository_id: int, keys: Iterable[str]
+) -> list[tuple[Thread, TestMention]]:
+    """Every mention of a name with one of these blocking keys, with its thread."""
     own = test_notes.c.repository_id == repository_id
-    notes = [
-        pair for part in chunks(keys) for pair in _notes_where(connection, own, test_notes.c.key.in_(part))
+    test_mentions = [
+        pair for part in chunks(keys) for pair in _mentions_where(connection, own, test_notes.c.key.in_(part))
     ]
-    known = threads(connection, {thread_id for thread_id, _ in notes})
-    return [(known[thread_id], note) for thread_id, note in notes if thread_id in known]
+    known = threads(connection, {thread_id for thread_id, _ in test_mentions})
+    return [(known[thread_id], mention) for thread_id, mention in test_mentions if thread_id in known]
 
 
-def of_threads(connection: Connection, thread_ids: Iterable[int]) -> list[tuple[int, Note]]:
-    """These threads' notes in the order of their text, each with its thread's id."""
+def of_threads(connection: Connection, thread_ids: Iterable[int]) -> list[tuple[int, TestMention]]:
+    """These threads' test mentions in the order of their text, each with its thread's id."""
     return [
         pair
         for part in chunks(thread_ids)
-        for pair in _notes_where(connection, test_notes.c.thread_id.in_(part))
+        for pair in _mentions_where(connection, test_notes.c.thread_id.in_(part))
     ]
 
 
 def troubled_keys(connection: Connection, repository_id: int) -> set[str]:
     """The keys of the tests that were seen failing, or that a pull request changes."""
-    notes = test_notes.c
-    on_pull = notes.thread_id.in_(select(summaries.c.thread_id).where(summaries.c.kind == "pull"))
-    troubled = notes.sighting | notes.tracks | ((notes.place == "body") & on_pull)
-    return set(connection.scalars(select(notes.key).where(notes.repository_id == repository_id, troubled)))
+    test_mentions = test_notes.c
+    on_pull = test_mentions.thread_id.in_(select(summaries.c.thread_id).where(summaries.c.kind == "pull"))
+    troubled = test_mentions.sighting | test_mentions.tracks | ((test_mentions.place == "body") & on_pull)
+    return set(
+        connection.scalars(
+            select(test_mentions.key).where(test_mentions.repository_id == repository_id, troubled)
+        )
+    )
 
 
 def changes_to(connection: Connection, repository_id: int, numbers: Iterable[int]) -> dict[int, list[Change]]:

@@ -1,4 +1,4 @@
-"""Load tests' dossiers, and the maintainers' decisions that shape them."""
+"""Load tests' records, and the maintainers' decisions that shape them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from app.flakes import ci_queries, stored_mentions
 from app.flakes.rules.decisions import Decisions
-from app.flakes.rules.records import Change, Dossier, Thread, gather
+from app.flakes.rules.records import Change, TestRecord, Thread, gather
 from app.store.database import chunks
 from app.store.tables.decisions import corrections, summaries
 from app.store.tables.flakes import ci_builds
@@ -59,19 +59,21 @@ def load(
     decided: Decisions,
     *,
     trusted_only: bool = False,
-) -> list[Dossier]:
-    """The dossiers of all tests with these blocking keys. `trusted_only` leaves out polled mail."""
+) -> list[TestRecord]:
+    """The records of all tests with these blocking keys. `trusted_only` leaves out polled mail."""
     keys = sorted(decided.with_merged(keys))
-    notes = stored_mentions.with_keys(connection, repository_id, keys)
-    numbers = {thread.number for thread, note in notes if note.tracks and not thread.tracker}
+    test_mentions = stored_mentions.with_keys(connection, repository_id, keys)
+    numbers = {thread.number for thread, mention in test_mentions if mention.tracks and not thread.tracker}
     changes = stored_mentions.changes_to(connection, repository_id, numbers)
     if trusted_only:
-        notes = [(_trusted(thread), note) for thread, note in notes if not note.polled]
+        test_mentions = [
+            (_trusted(thread), mention) for thread, mention in test_mentions if not mention.polled
+        ]
         changes = {
             number: [Change(each.action, _trusted(each.pull)) for each in found if not each.pull.polled]
             for number, found in changes.items()
         }
-    return gather(notes, changes, ci_queries.tests(connection, repository_id, keys), decided)
+    return gather(test_mentions, changes, ci_queries.tests(connection, repository_id, keys), decided)
 
 
 def _trusted(thread: Thread) -> Thread:
@@ -94,9 +96,9 @@ def end_of_record(connection: Connection, repository_id: int) -> Time | None:
     return max(filter(None, ends), default=None)
 
 
-def commit_times(connection: Connection, repository_id: int, found: Iterable[Dossier]) -> dict[str, Time]:
+def commit_times(connection: Connection, repository_id: int, found: Iterable[TestRecord]) -> dict[str, Time]:
     """When the commits that sightings name reached the mainline, as far as merges and CI runs tell."""
-    named = {each.note.commit for dossier in found for each in dossier.sightings if each.note.commit}
+    named = {each.mention.commit for record in found for each in record.sightings if each.mention.commit}
     merged, facts = summaries.c.facts["commit"].as_string(), summaries.c.facts
     sources = (
         (ci_builds, ci_builds.c.commit, ci_builds.c.at, ci_builds.c.mainline),

@@ -1,4 +1,4 @@
-"""Take notes on the tests and errors of a batch of threads, and keep the links that follow from them."""
+"""Find the tests and errors of a batch of threads, and keep the links that follow from them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -8,42 +8,43 @@ from sqlalchemy import Connection
 
 from app.flakes import flake_links, stored_mentions
 from app.flakes.rules import mentions
-from app.flakes.rules.mentions import Notes
-from app.store.repositories import Directory, Repository
+from app.flakes.rules.mentions import ThreadMentions
+from app.store import register_stamps
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.flakes import thread_evidence
 from app.threads import summaries
-from app.threads.parsing import Reading
+from app.threads.parsing import ParsedThread
 
 
 def take(
-    directory: Directory,
+    repo_index: RepositoryIndex,
     repository: Repository,
-    readings: Iterable[Reading],
+    parsed_threads: Iterable[ParsedThread],
     labels: Sequence[Mapping[str, Any]],
-) -> dict[int, Notes]:
-    """The notes on each thread that has any. `labels` are the threads' rows of `thread_labels`."""
+) -> dict[int, ThreadMentions]:
+    """The test mentions in each thread that has any. `labels` are the threads' rows of `thread_labels`."""
     flaky = {row["thread_id"] for row in labels if row["name"] == "flaky-test" and row["applied"]}
-    localise = partial(directory.localise, home=repository)
+    localise = partial(repo_index.localise, within=repository)
     found = {
         r.thread_id: mentions.take(r.history, r.roles, localise, labelled_flaky=r.thread_id in flaky)
-        for r in readings
+        for r in parsed_threads
     }
-    return {thread_id: taken for thread_id, taken in found.items() if taken != Notes()}
+    return {thread_id: taken for thread_id, taken in found.items() if taken != ThreadMentions()}
 
 
 def write(
     connection: Connection,
     repository_id: int,
-    batch: Mapping[int, Reading | None],
-    taken: Mapping[int, Notes],
+    batch: Mapping[int, ParsedThread | None],
+    taken: Mapping[int, ThreadMentions],
 ) -> None:
-    """Write the batch's notes, after its summaries. Only a thread that has changed causes any work."""
+    """Write the batch's mentions, after its summaries. Only a thread that has changed causes any work."""
     old = {row["thread_id"]: row["digest"] for row in summaries.rows_of(connection, thread_evidence, batch)}
     new = {}
     for thread_id, thread in stored_mentions.threads(connection, taken.keys() & batch.keys()).items():
-        if reading := batch[thread_id]:
-            digest = stored_mentions.digest(taken[thread_id], thread, reading.ending_polled)
-            new[thread_id] = taken[thread_id], reading.ending_polled, digest
+        if parsed := batch[thread_id]:
+            digest = stored_mentions.digest(taken[thread_id], thread, parsed.ending_polled)
+            new[thread_id] = taken[thread_id], parsed.ending_polled, digest
     digests = {thread_id: digest for thread_id, (_, _, digest) in new.items()}
     changed = {thread_id for thread_id in batch if old.get(thread_id) != digests.get(thread_id)}
     if not changed:
@@ -54,4 +55,4 @@ def write(
     )
     affected |= flake_links.affected_by(connection, repository_id, changed)
     flake_links.relink(connection, repository_id, affected)
-    stored_mentions.restamp(connection, repository_id)
+    register_stamps.restamp(connection, repository_id)

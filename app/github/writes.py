@@ -6,11 +6,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from app import times
-from app.bot.rules.label_guards import LabelEvent
 from app.github import errors
 from app.github.client import Client, segment
 
 _MAY_TRIAGE = ("triage", "write", "maintain", "admin")
+
+
+@dataclass(frozen=True, slots=True)
+class LabelEvent:
+    """A label was added to a thread, or removed."""
+
+    name: str
+    added: bool
+    actor: str
+    at: times.Time
+    by_us: bool
 
 
 @dataclass(frozen=True, slots=True)

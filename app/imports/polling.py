@@ -22,7 +22,7 @@ from app.redaction import redact
 from app.sources import limits
 from app.sources.causes import Causes
 from app.sources.mail.mbox import read_mbox
-from app.sources.mail.message import read_message
+from app.sources.mail.raw_mail import read_message
 from app.sources.outcomes import Failed, Outcome
 from app.text import clean, shorten
 

@@ -20,7 +20,7 @@ from app.sources.causes import Causes
 from app.sources.limits import no_temporary_copy
 from app.sources.outcomes import Failed, Outcome
 from app.store.database import chunks
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.text import clean, shorten
 
 MAX_BYTES = 256 * 2**20
@@ -88,35 +88,35 @@ def _read(context: Context, upload: RowMapping, sizes: list[int]) -> Iterator[Ou
             )
             with context.store.read() as connection, path.open("wb") as file:
                 file.writelines(uploads.content(connection, upload["id"]))
-                directory = Directory(connection)
+                repo_index = RepositoryIndex(connection)
         except OSError as error:
             yield Failed(upload["name"], f"{no_temporary_copy(error)}. Then upload it again")
             return
-        home = None if upload["repository_id"] is None else directory.by_id[upload["repository_id"]]
+        repository = None if upload["repository_id"] is None else repo_index.by_id[upload["repository_id"]]
         outcomes = files.read(
-            path, name=upload["name"], repo=home.name if home else None, progress=sizes.append
+            path, name=upload["name"], repo=repository.name if repository else None, progress=sizes.append
         )
-        yield from _confined(outcomes, directory, home) if home else outcomes
+        yield from _confined(outcomes, repo_index, repository) if repository else outcomes
 
 
 def _confined(
-    outcomes: Iterable[Outcome], directory: Directory, home: Repository
+    outcomes: Iterable[Outcome], repo_index: RepositoryIndex, repository: Repository
 ) -> Iterator[Outcome | None]:
     """`outcomes`, with None for each event of another repository.
 
     The rest lose what they say of the repository itself: a file must not rename it or make it public.
     """
-    repo = Repo(home.name, home.host, home.github_id)
+    repo = Repo(repository.name, repository.host, repository.github_id)
     for outcome in outcomes:
         if not isinstance(outcome, Event):
             yield outcome
-        elif not _is_about(outcome.repo, directory, home):
+        elif not _is_about(outcome.repo, repo_index, repository):
             yield None
         elif not isinstance(outcome, RepoSeen):
             yield replace(outcome, repo=repo, trust=min(outcome.trust, Trust.IMPORTED))
 
 
-def _is_about(repo: Repo, directory: Directory, home: Repository) -> bool:
-    if repo.github_id is not None and home.github_id is not None:
-        return (repo.host, repo.github_id) == (home.host, home.github_id)
-    return directory.find(repo.name, repo.host) == home
+def _is_about(repo: Repo, repo_index: RepositoryIndex, repository: Repository) -> bool:
+    if repo.github_id is not None and repository.github_id is not None:
+        return (repo.host, repo.github_id) == (repository.host, repository.github_id)
+    return repo_index.find(repo.name, repo.host) == repository

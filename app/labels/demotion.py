@@ -13,7 +13,7 @@ from app.labels import label_decisions, label_names, suggest_only
 from app.lifecycle.fold import fold
 from app.store import configs, event_log, repositories
 from app.store.database import chunks
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.actions import actions
 from app.store.tables.core import events
 from app.store.tables.decisions import summaries
@@ -28,7 +28,7 @@ MEMORY = timedelta(days=90)
 def review(context: Context) -> None:
     """Look at how the bot's labels have fared in each repository where it is live."""
     with context.store.read() as connection:
-        known = Directory(connection).by_id.values()
+        known = RepositoryIndex(connection).by_id.values()
         live = [found for found in known if configs.load(connection, found.id).mode == "live"]
     for repository in live:
         with context.store.read() as connection:

@@ -15,7 +15,7 @@ from app.labels.rules.model import shipped
 from app.roles import Actor, Role
 from app.store import repositories
 from app.store.database import chunks
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import corrections, summaries
 from app.times import Time
 
@@ -64,8 +64,8 @@ def train(context: Context, repository: Repository, by: Actor | None) -> Result 
             issue for chunk in chunks(chosen, 500) for issue in filed.read(connection, repository, chunk)
         ]
     now = context.now()
-    lesson = _lesson(issues, now)
-    if scheduled and lesson == (last["lesson"] if last else _lesson([], now)):
+    lesson = _digest_of_decisions(issues, now)
+    if scheduled and lesson == (last["lesson"] if last else _digest_of_decisions([], now)):
         return None
     adaptation, examples = adapt(issues, now)
     trials = {label: asdict(trial) for label, trial in adaptation.trials.items()}
@@ -91,7 +91,7 @@ def train(context: Context, repository: Repository, by: Actor | None) -> Result 
 def train_all(context: Context) -> None:
     """The scheduled training of every repository. One that fails does not keep the others from theirs."""
     with context.store.read() as connection:
-        known = list(Directory(connection).by_id.values())
+        known = list(RepositoryIndex(connection).by_id.values())
     for repository in known:
         try:
             train(context, repository, by=None)
@@ -147,7 +147,7 @@ def issue_ids(connection: Connection, repository: Repository) -> list[int]:
     return [thread_id for thread_id in in_order if thread_id in chosen]
 
 
-def _lesson(issues: Sequence[Filed], now: Time) -> str:
+def _digest_of_decisions(issues: Sequence[Filed], now: Time) -> str:
     """Changes with maintainers' decisions and with the shipped model. More issues without a label don't."""
     decided = [
         (issue.thread_id, label, wanted)

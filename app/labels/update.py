@@ -14,7 +14,7 @@ from app.lifecycle.history import History
 from app.lifecycle.people import is_bot
 from app.store import configs
 from app.store.repositories import Repository
-from app.threads.parsing import Reading
+from app.threads.parsing import ParsedThread
 
 
 def subject_of(history: History) -> Subject:
@@ -24,7 +24,7 @@ def subject_of(history: History) -> Subject:
 
 
 def label_rows(
-    context: Context, connection: Connection, repository: Repository, readings: Sequence[Reading]
+    context: Context, connection: Connection, repository: Repository, parsed_threads: Sequence[ParsedThread]
 ) -> list[dict[str, Any]]:
     """The rows of `thread_labels` for these threads."""
     config = configs.load(connection, repository.id)
@@ -33,15 +33,13 @@ def label_rows(
     # The model gives reasons for every score from the cut-offs up, so it must know the repository's.
     model = replace(model, cutoffs=models.cutoffs(model, config))
     demoted = suggest_only.demoted(connection, repository.id)
-    written = label_decisions.written_by_bot(connection, [reading.thread_id for reading in readings])
+    written = label_decisions.written_by_bot(connection, [parsed.thread_id for parsed in parsed_threads])
     rows = []
-    for reading, verdicts in zip(
-        readings, model.judge([subject_of(r.history) for r in readings]), strict=True
+    for parsed, verdicts in zip(
+        parsed_threads, model.judge([subject_of(r.history) for r in parsed_threads]), strict=True
     ):
-        decided = label_decisions.decide(
-            reading.history, reading.corrections, names, written[reading.thread_id]
-        )
-        own = {"thread_id": reading.thread_id, "repository_id": repository.id}
+        decided = label_decisions.decide(parsed.history, parsed.corrections, names, written[parsed.thread_id])
+        own = {"thread_id": parsed.thread_id, "repository_id": repository.id}
         for verdict in verdicts:
             if row := _row(verdict, decided, model.cutoffs[verdict.name], verdict.name in demoted):
                 rows.append({**own, "name": verdict.name, "score": round(verdict.score, 4), **row})

@@ -88,12 +88,12 @@ def _place_nameless(nameless: list[Commented], groups: list[Copies]) -> list[Cop
             candidates[:] = [group for group in candidates if not _is_long_before(group, version.at)]
         else:
             candidates = alike[opening]
-        home = next((group for group in candidates if _belongs(version, group)), None)
-        if home is None:
-            home = Copies(None)
+        same = next((group for group in candidates if _belongs(version, group)), None)
+        if same is None:
+            same = Copies(None)
             for found in (alike[opening], recent[opening], added):
-                found.append(home)
-        home.versions.append(version)
+                found.append(same)
+        same.versions.append(version)
     return added
 
 

@@ -101,10 +101,10 @@ def _merge_is_denied(merge: Report, reports: Sequence[Report], seen_open: list[S
 def _merge_dated(reports: list[Report]) -> list[Transition]:
     merged: list[Transition] = []
     for report in sorted(reports, key=lambda r: (-r.event.trust, r.at is None, -exactness(r.event), r.when)):
-        homes = [transition for transition in merged if _is_copy(report, transition, reports)]
-        if homes:
+        alike = [transition for transition in merged if _is_copy(report, transition, reports)]
+        if alike:
             nearest = min(
-                homes, key=lambda home: abs(times.seconds_between(home.when or "", report.when or ""))
+                alike, key=lambda same: abs(times.seconds_between(same.when or "", report.when or ""))
             )
             nearest.reports.append(report)
         else:
@@ -160,10 +160,10 @@ def _add_undated(sequence: list[Transition], undated: list[Report], seen_open: l
         for report in sorted(
             pages[page], key=lambda r: r.event.position or 0 if page else r.change == "closed"
         ):
-            home = next((i for i in range(start, len(sequence)) if sequence[i].change == report.change), None)
-            if home is not None:
-                sequence[home].reports.append(report)
-                start = home + bool(page)
+            same = next((i for i in range(start, len(sequence)) if sequence[i].change == report.change), None)
+            if same is not None:
+                sequence[same].reports.append(report)
+                start = same + bool(page)
             elif report.change == "closed" and not start and sequence and sequence[0].when:
                 # Only reopens are known, and they follow a close.
                 sequence.insert(0, Transition("closed", [report]))

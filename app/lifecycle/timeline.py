@@ -33,11 +33,11 @@ def minor_entries(events: Sequence[Event]) -> Iterator[Entry]:
         if described := _describe(event):
             reviewer = account(event.actor) if isinstance(event, Reviewed) else ""
             groups = alike[(*described, reviewer)]
-            home = next((group for group in groups if _is_copy(event, group)), None)
-            if home is None:
+            same = next((group for group in groups if _is_copy(event, group)), None)
+            if same is None:
                 groups.append([event])
             else:
-                home.append(event)
+                same.append(event)
     for (kind, details, _), groups in alike.items():
         for copies in groups:
             at = best_time((copy, copy.at) for copy in copies)

@@ -3,16 +3,16 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, Update, exists, func, or_, select, update
+from sqlalchemy import ColumnElement, Update, delete, exists, func, or_, select, update
 
+from app import times
 from app.context import Context
-from app.deliveries import inbox
 from app.lifecycle import erasure
 from app.operations import spare_copies, unfinished_deliveries
 from app.pipeline import erasing, refresh
 from app.store import repositories
 from app.store.database import Store, chunks
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import operations
 from app.store.tables.core import events, threads
 
@@ -27,10 +27,12 @@ def purge(context: Context) -> int:
     Raises `spare_copies.Busy`.
     """
     before = context.clock() - timedelta(days=context.settings.delivery_retention_days)
-    dropped = 0
+    # Failed ones wait for a person.
+    old = select(_raw.id).where(_raw.status == "done", _raw.received_at < times.from_datetime(before))
+    dropped, dropping = 0, delete(operations.deliveries).where(_raw.id.in_(old.limit(1000)))
     while True:
         with context.store.write() as connection:
-            if not (count := inbox.drop_finished(connection, before)):
+            if not (count := connection.execute(dropping).rowcount):
                 break
         dropped += count
     emptied = erase_rows(context.store)
@@ -46,7 +48,7 @@ def erase_rows(store: Store) -> int:
     unfinished_deliveries.take_withdrawals(store)
     has_raw = exists().where(_raw.thread_id == threads.c.id, *_KEPT)
     with store.read() as connection:
-        known = list(Directory(connection).by_id.values())
+        known = list(RepositoryIndex(connection).by_id.values())
     emptied = 0
     for repository in known:
         own = threads.c.repository_id == repository.id, or_(threads.c.awaits_purge, has_raw)

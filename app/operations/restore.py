@@ -16,7 +16,7 @@ from app.pipeline.backlog import Stages
 from app.sources import streams
 from app.sources.limits import Expansion, Unreadable
 from app.store.database import StoreError
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 
 
 def is_export(path: Path) -> bool:
@@ -53,5 +53,5 @@ def restore(context: Context, path: Path, stages: Stages) -> Tally:
 
 
 def _start_afresh(connection: Connection) -> None:
-    for repository in Directory(connection).by_id.values():
+    for repository in RepositoryIndex(connection).by_id.values():
         backlog.start_afresh(connection, repository)

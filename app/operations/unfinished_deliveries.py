@@ -13,7 +13,7 @@ from app.lifecycle import details, erasure
 from app.pipeline import erasing, intake
 from app.sources import github_objects, webhooks
 from app.store.database import Store, chunks
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables.operations import deliveries
 from app.text import clean
 
@@ -35,10 +35,10 @@ def blank_erased_words(store: Store) -> int:
     """Returns the number of deliveries that held any."""
     count = 0
     with store.read() as connection:
-        directory = Directory(connection)
+        repo_index = RepositoryIndex(connection)
     for row, payload in _unfinished(store):
         with store.read() as connection:
-            events = _events_of_its_thread(connection, directory, payload)
+            events = _events_of_its_thread(connection, repo_index, payload)
         if _blank(payload, events):
             count += 1
             values = {"body": _packed(payload), "error": row.error and _ERASED_ERROR}
@@ -71,9 +71,11 @@ def _part(payload: Payload, *names: str) -> Payload:
     return next((part for name in names if isinstance(part := payload.get(name), dict)), {})
 
 
-def _events_of_its_thread(connection: Connection, directory: Directory, payload: Payload) -> list[Event]:
+def _events_of_its_thread(
+    connection: Connection, repo_index: RepositoryIndex, payload: Payload
+) -> list[Event]:
     try:
-        repository = directory.identify(
+        repository = repo_index.identify(
             github_objects.Repository.model_validate(payload.get("repository")).to_repo()
         )
         named = {"number": _part(payload, "issue", "pull_request").get("number")}

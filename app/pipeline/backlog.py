@@ -8,10 +8,9 @@ from sqlalchemy import Connection, delete, select, update
 
 from app.context import Context
 from app.duplicates import update as duplicate_update
-from app.flakes import stored_mentions
 from app.pipeline import erasing, intake, refresh, unfinished_imports, upgrade
-from app.store import dirty, event_log, repositories
-from app.store.repositories import Directory, Repository
+from app.store import dirty, event_log, register_stamps, repositories
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.core import commit_mentions, threads
 from app.store.tables.decisions import documents
 from app.store.tables.flakes import thread_evidence
@@ -46,7 +45,7 @@ def catch_up(context: Context, stages: Stages = unshown) -> None:
 def rebuild(context: Context, stages: Stages = unshown) -> None:
     """Recompute every projection. Each thread's rows are replaced in turn, so the store stays usable."""
     with context.store.read() as connection:
-        known = list(Directory(connection).by_id.values())
+        known = list(RepositoryIndex(connection).by_id.values())
     for repository in known:
         with context.store.write() as connection:
             if repositories.lock(connection, repository.id):
@@ -66,7 +65,7 @@ def start_afresh(connection: Connection, repository: Repository) -> None:
     dirty.mark_where(connection, own)
     noted = thread_evidence.c.repository_id == repository.id
     connection.execute(update(thread_evidence).where(noted).values(digest=""))
-    stored_mentions.restamp(connection, repository.id)
+    register_stamps.restamp(connection, repository.id)
     connection.execute(
         update(documents).where(documents.c.repository_id == repository.id).values(ranked=False)
     )

@@ -10,7 +10,7 @@ from app.lifecycle import erasure
 from app.lifecycle.comments import fingerprint
 from app.lifecycle.erasure import Erasure
 from app.store import dirty, event_log, transfers
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 
 
 def erase(connection: Connection, repository: Repository, thread_ids: Collection[int]) -> None:
@@ -56,12 +56,12 @@ def erase_left_behind(connection: Connection, thread_ids: Collection[int]) -> No
         found = {moved.thread_id for moved in moves.values() if moved.to.number in numbers} - involved
         involved |= found
     for moved in (moves[thread_id] for thread_id in sorted(involved & moves.keys())):
-        directory = Directory(connection)
+        repo_index = RepositoryIndex(connection)
         later = [
             load(connection, there, [thread_id])[thread_id]
-            for there, thread_id in _later_places(connection, directory, moves, moved)
+            for there, thread_id in _later_places(connection, repo_index, moves, moved)
         ]
-        own = load(connection, directory.by_id[moved.repository_id], [moved.thread_id])[moved.thread_id]
+        own = load(connection, repo_index.by_id[moved.repository_id], [moved.thread_id])[moved.thread_id]
         owed = list(erasure.all_of(own, keeps_titles=not any(map(erasure.deletion_trust, later))))
         if owed and any(erasure.outdates(events, own) for events in later):
             carry_out(connection, moved.repository_id, owed)
@@ -70,12 +70,12 @@ def erase_left_behind(connection: Connection, thread_ids: Collection[int]) -> No
 
 def _later_places(
     connection: Connection,
-    directory: Directory,
+    repo_index: RepositoryIndex,
     moves: Mapping[int, transfers.Transfer],
     first: transfers.Transfer,
 ) -> Iterator[tuple[Repository, int]]:
     left, moved = dict(moves), first
-    while there := directory.home_of(moved.to, directory.by_id[moved.repository_id]):
+    while there := repo_index.repository_of(moved.to, repo_index.by_id[moved.repository_id]):
         if (arrived := event_log.thread_by_number(connection, there.id, moved.to.number)) is None:
             return
         yield there, arrived.id

@@ -21,7 +21,7 @@ from app.lifecycle.comments import fingerprint
 from app.pipeline import erasing
 from app.store import dirty, event_log, forgotten, repositories, transfers
 from app.store.database import Store, chunks
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables.core import threads
 
 _TOMBSTONES = (CommentRemoved, Deleted, Transferred, Vanished)
@@ -33,7 +33,7 @@ class Taken:
 
     new: int = 0
     """How many had not been stored before."""
-    homes: dict[int, tuple[int, int | None]] = field(default_factory=dict)
+    places: dict[int, tuple[int, int | None]] = field(default_factory=dict)
     """The repository's and the thread's id for each event, by its index."""
 
 
@@ -64,7 +64,7 @@ def _append(connection: Connection, repository_id: int, events: Mapping[int, Eve
     keyed: dict[str, Event] = {}
     left_out = forgotten.everyone(connection)
     for index, event in events.items():
-        taken.homes[index] = (
+        taken.places[index] = (
             repository_id,
             ids[event.tracker, event.number] if isinstance(event, ThreadEvent) else None,
         )
@@ -93,7 +93,7 @@ def _append(connection: Connection, repository_id: int, events: Mapping[int, Eve
         if with_tombstones := connection.scalars(
             select(threads.c.id).where(own, threads.c.has_tombstone)
         ).all():
-            erasing.erase(connection, Directory(connection).by_id[repository_id], with_tombstones)
+            erasing.erase(connection, RepositoryIndex(connection).by_id[repository_id], with_tombstones)
 
 
 def note_commits(connection: Connection, repository_id: int, commits: Mapping[int, Committed]) -> None:

@@ -13,13 +13,13 @@ from app.flakes import update as flake_update
 from app.labels import update as label_update
 from app.store import dirty, event_log, repositories
 from app.store.database import chunks
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.core import threads
 from app.store.tables.decisions import thread_labels
 from app.threads import corrections, summaries
 from app.threads import update as thread_update
 from app.threads.out_of_sight import is_out_of_sight
-from app.threads.parsing import Reading, read_thread
+from app.threads.parsing import ParsedThread, parse_events
 
 BATCH = 500
 
@@ -85,42 +85,42 @@ def _refresh_or_set_aside(context: Context, repository_id: int, marks: dirty.Mar
             _refresh_or_set_aside(context, repository_id, {thread_id: marks[thread_id] for thread_id in half})
 
 
-def read_threads(
-    connection: Connection, directory: Directory, repository: Repository, thread_ids: Collection[int]
-) -> dict[int, Reading | None]:
+def parse_threads(
+    connection: Connection, repo_index: RepositoryIndex, repository: Repository, thread_ids: Collection[int]
+) -> dict[int, ParsedThread | None]:
     """Read a batch of threads from their events; None for one that is not listed."""
     events = event_log.load(connection, repository, thread_ids)
     decided = corrections.standing(connection, thread_ids)
     chosen = (
         select(threads.c.id, threads.c.tracker).where(threads.c.id.in_(thread_ids)).order_by(threads.c.id)
     )
-    readings: dict[int, Reading | None] = {}
+    parsed_threads: dict[int, ParsedThread | None] = {}
     for thread_id, tracker in connection.execute(chosen).all():
-        read = read_thread(directory, repository, thread_id, tracker, events[thread_id], decided[thread_id])
-        is_hidden = read and is_out_of_sight(connection, directory, repository, read.history)
-        readings[thread_id] = None if is_hidden else read
-    return readings
+        read = parse_events(repo_index, repository, thread_id, tracker, events[thread_id], decided[thread_id])
+        is_hidden = read and is_out_of_sight(connection, repo_index, repository, read.history)
+        parsed_threads[thread_id] = None if is_hidden else read
+    return parsed_threads
 
 
 def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
     # Reading takes far longer than writing, so it is done first and without the lock.
     with context.store.read() as connection:
-        directory = Directory(connection)
-        repository = directory.by_id.get(repository_id)
+        repo_index = RepositoryIndex(connection)
+        repository = repo_index.by_id.get(repository_id)
         if not marks or repository is None:
             return
-        batch = read_threads(connection, directory, repository, marks)
+        batch = parse_threads(connection, repo_index, repository, marks)
         labels = label_update.label_rows(context, connection, repository, [r for r in batch.values() if r])
-    notes = flake_update.take(directory, repository, (r for r in batch.values() if r), labels)
-    described = {thread_id: _document(reading) for thread_id, reading in batch.items()}
+    test_mentions = flake_update.take(repo_index, repository, (r for r in batch.values() if r), labels)
+    described = {thread_id: _document(parsed) for thread_id, parsed in batch.items()}
 
     with context.store.write() as connection:
         if not repositories.lock(connection, repository_id):
             return
         claimed = dirty.claim(connection, marks)
-        batch = {thread_id: reading for thread_id, reading in batch.items() if thread_id in claimed}
-        thread_update.write(connection, Directory(connection), repository, batch)
-        flake_update.write(connection, repository_id, batch, notes)
+        batch = {thread_id: parsed for thread_id, parsed in batch.items() if thread_id in claimed}
+        thread_update.write(connection, RepositoryIndex(connection), repository, batch)
+        flake_update.write(connection, repository_id, batch, test_mentions)
         summaries.replace_rows(
             connection, thread_labels, batch, [row for row in labels if row["thread_id"] in batch]
         )
@@ -130,10 +130,10 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
         stored_documents.rank_again(connection, [i for i, r in batch.items() if r and r.corrections])
 
 
-def _document(reading: Reading | None) -> dict[str, Any] | None:
-    if reading is None or reading.history.kind != "issue" or reading.history.transferred_to:
+def _document(parsed: ParsedThread | None) -> dict[str, Any] | None:
+    if parsed is None or parsed.history.kind != "issue" or parsed.history.transferred_to:
         return None
-    history = reading.history
+    history = parsed.history
     return {
         "content": describe(history.title, history.body).to_bytes(),
         "author": history.author,

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from app.events import Event
 from app.store import stored_settings
 from app.store.database import Store, advisory_lock
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.times import Time
 
 _SETTING = "unfinished_imports"
@@ -56,7 +56,7 @@ def clear(connection: Connection) -> None:
 def affects(connection: Connection, repository_id: int) -> bool:
     """Whether one has stored a part of this repository."""
     names = {name for mark in _every(connection).values() for name in mark["repos"]}
-    found = map(Directory(connection).find, names) if names else ()
+    found = map(RepositoryIndex(connection).find, names) if names else ()
     return any(each and each.id == repository_id for each in found)
 
 

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from app.labels import queries as labels
 from app.replay import replays
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import decisions
 from app.threads import queries as threads
 from app.threads import summaries
@@ -45,7 +45,9 @@ def _report(connection: Connection, repository: Repository, report: Json) -> Jso
     rows = list(summaries.rows_of(connection, decisions.summaries, ids))
     named = {
         row["thread_id"]: {name: thread[name] for name in ("repo", "number", "key", "url", "title")}
-        for row, thread in zip(rows, threads.describe(connection, Directory(connection), rows), strict=True)
+        for row, thread in zip(
+            rows, threads.describe(connection, RepositoryIndex(connection), rows), strict=True
+        )
     }
     for label, own in zip(report["labels"], labels.overview(connection, repository)["labels"], strict=True):
         label["examples"] = {

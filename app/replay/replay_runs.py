@@ -8,7 +8,7 @@ from app.pipeline import precedence
 from app.replay import replays
 from app.replay.simulation import Replay
 from app.store import repositories
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 
 PROGRESS_STEPS = 1000
 
@@ -55,7 +55,7 @@ def _claim(context: Context) -> Repository | None:
         return None
     with context.store.write() as connection:
         is_ours = replays.claim(connection, repository_id, context.clock())
-        return Directory(connection).by_id[repository_id] if is_ours else None
+        return RepositoryIndex(connection).by_id[repository_id] if is_ours else None
 
 
 def _in_steps(context: Context, repository: Repository) -> Iterator[bool]:

@@ -3,7 +3,7 @@
 import re
 
 from app.events import CloseReason, Ref
-from app.sources.mail.letter import NUMBER, REPO_NAME
+from app.sources.mail.message import NUMBER, REPO_NAME
 
 CLOSING = (
     r"(?: as (?:a )?(?P<reason>completed|not planned|resolved|duplicate))?"

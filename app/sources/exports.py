@@ -56,8 +56,10 @@ class _Happening(Lenient):
     def to_event(self, where: Where) -> Event | None:
         actor, at = self.actor, self.created_at
         if self.event == "closed":
-            home = _COMMIT_URL.search(self.commit_url or "")
-            via = Ref(commit=self.commit_id, repo=home[1] if home else None) if self.commit_id else None
+            its_repo = _COMMIT_URL.search(self.commit_url or "")
+            via = (
+                Ref(commit=self.commit_id, repo=its_repo[1] if its_repo else None) if self.commit_id else None
+            )
             return Closed(**where, actor=actor, at=at, via=via, merge_unknown=where["thread_kind"] == "pull")
         if self.event == "merged":
             return Merged(**where, actor=actor, at=at, commit=self.commit_id)
@@ -182,17 +184,17 @@ def read_thread(
     if number is None:
         raise ValueError("it has neither a `number` nor a `key`")
     if thread.repo:
-        home = Repo(repo_name(thread.repo))
+        its_repo = Repo(repo_name(thread.repo))
     elif thread.repository:
-        home = thread.repository.to_repo()
+        its_repo = thread.repository.to_repo()
     elif place:
-        home = place.repo
+        its_repo = place.repo
     elif name := repository_named_in(value) or repo:
-        home = Repo(name)
+        its_repo = Repo(name)
     else:
         raise ValueError("it does not name its repository: pass --repo OWNER/NAME")
     kind = "issue" if ticket else thread.kind
-    where = Where(repo=home, source=source, trust=trust, origin=origin, number=number, thread_kind=kind)
+    where = Where(repo=its_repo, source=source, trust=trust, origin=origin, number=number, thread_kind=kind)
     events: list[Event] = [thread.snapshot(where)]
     for comment in (*thread.comments, *thread.comment_regular_data, *thread.reviews):
         events += comment.events(where)

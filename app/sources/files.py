@@ -28,7 +28,9 @@ def read(
         outcomes: Iterable[Outcome] = (
             [file]
             if isinstance(file, Failed)
-            else _Reading(file, repo, progress, _size(file), strays).outcomes(name or streams.name_of(file))
+            else _FileReader(file, repo, progress, _size(file), strays).outcomes(
+                name or streams.name_of(file)
+            )
         )
         for outcome in outcomes:
             strays.has_reports |= isinstance(outcome, Results)
@@ -59,7 +61,7 @@ def _size(path: Path) -> int | None:
 
 
 @dataclass
-class _Reading:
+class _FileReader:
     """One file on its way through its layers of packing."""
 
     path: Path

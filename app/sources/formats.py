@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from app.sources import charsets, exports, junit, limits, strays, streams
 from app.sources.limits import Unreadable
-from app.sources.mail import mbox, message
+from app.sources.mail import mbox, raw_mail
 from app.sources.outcomes import Failed, Outcome, Results
 from app.sources.pages import github_html, github_page, github_text, html_text, mail_archive, ponymail
 from app.text import clean
@@ -140,7 +140,7 @@ FORMATS: list[Format] = [
     (_JSON.match, _read_json),
     (lambda head: junit.looks_like_junit(head.encode()), _read_junit),
     (mbox.starts, _read_mbox),
-    (message.recognises, lambda text: message.read_tidied(text.raw("mail"), origin=text.origin)),
+    (raw_mail.recognises, lambda text: raw_mail.read_tidied(text.raw("mail"), origin=text.origin)),
     (html_text.recognises, _read_html),
     *_THREAD_PAGES,
     # What follows can stand anywhere in a text, and so could also be quoted on one of the pages above.

@@ -10,7 +10,7 @@ from dataclasses import replace
 from app.events import Closed, Commented, CommentRemoved, Event, Merged, Opened
 from app.sources.limits import Unreadable
 from app.sources.mail import early_relays, frame, subjects
-from app.sources.mail.letter import LINK, LOGIN, NUMBER, Letter, Link, ThreadFields
+from app.sources.mail.message import LINK, LOGIN, NUMBER, Link, Message, ThreadFields
 from app.text import clean, one_line
 
 _ACTIONS = (
@@ -35,48 +35,48 @@ _JIRA_ENDINGS = ("\nIssue Time Tracking\n", "\n> ", "\nThis message was sent by 
 def read_body(body: str, *, origin: str) -> list[Event]:
     """The events of a GitBox body that has no headers, or none if it is something else."""
     try:
-        return events(Letter(body=clean(body), origin=origin))
+        return events(Message(body=clean(body), origin=origin))
     except Unreadable:
         return []
 
 
-def events(letter: Letter) -> list[Event]:
+def events(message: Message) -> list[Event]:
     """The events of a GitBox mail of any era, or none if it is something else."""
-    body = letter.body.lstrip()
+    body = message.body.lstrip()
     action = ACTION_LINE.match(body)
     if action is None:
-        return early_relays.events(letter)
-    if "Diff for: [GitHub]" in letter.subject:
+        return early_relays.events(message)
+    if "Diff for: [GitHub]" in message.subject:
         return []
     url = _own_url(body, action)
     if url is None:
-        if letter.is_snippet:
+        if message.is_snippet:
             return []
         raise Unreadable(f"a GitBox mail about #{action['number']} has no 'URL:' line that links to it")
     link = Link.of(url)
-    title = one_line(body[action.end() : url.start()]) or subjects.title(letter.subject, link)
-    fields = letter.thread_fields(link, action["actor"], title)
+    title = one_line(body[action.end() : url.start()]) or subjects.title(message.subject, link)
+    fields = message.thread_fields(link, action["actor"], title)
     match action["action"].split()[0]:
         case "merged":
             return [Merged(**fields)]
         case "closed":
-            return [Closed(**fields, merge_unknown=link.kind == "pull" and _hides_merges(letter))]
+            return [Closed(**fields, merge_unknown=link.kind == "pull" and _hides_merges(message))]
         case verb:
-            return _written(letter, verb, bool(action["on_diff"]), link, fields, body[url.end() :])
+            return _written(message, verb, bool(action["on_diff"]), link, fields, body[url.end() :])
 
 
-def jira_events(letter: Letter) -> list[Event]:
+def jira_events(message: Message) -> list[Event]:
     """The events of the GitBox body inside a Jira notification, or none if it holds none."""
-    wrapper = _JIRA_WRAPPER.search(letter.body, 0, _URL_WITHIN)
+    wrapper = _JIRA_WRAPPER.search(message.body, 0, _URL_WITHIN)
     if wrapper is None:
         return []
-    body = letter.body[wrapper.end() :]
+    body = message.body[wrapper.end() :]
     if "logged work" in wrapper[0]:
         body = body.partition("Work Description: ")[2]
     for ending in _JIRA_ENDINGS:
         body = body.partition(ending)[0]
     # Subject and date are Jira's: the ticket's title, and when this copy got there.
-    return events(replace(letter, body=body, subject="", at_is_arrival=letter.at is not None))
+    return events(replace(message, body=body, subject="", at_is_arrival=message.at is not None))
 
 
 def _own_url(body: str, action: re.Match[str]) -> re.Match[str] | None:
@@ -87,20 +87,20 @@ def _own_url(body: str, action: re.Match[str]) -> re.Match[str] | None:
     return min(urls, key=lambda url: not url[0].startswith("\n"), default=None)
 
 
-def _hides_merges(letter: Letter) -> bool:
+def _hides_merges(message: Message) -> bool:
     """Whether the mail is from the time when a merge was mailed as a close, fork notice and all."""
-    if letter.at is not None:
-        return letter.at < _MERGES_MAILED_FROM or _EARLY_WORDING[0] in letter.body
-    early_subject = _SUBJECT_WITHOUT_REPOSITORY.match(letter.subject) is not None
-    return early_subject or any(wording in letter.body for wording in _EARLY_WORDING)
+    if message.at is not None:
+        return message.at < _MERGES_MAILED_FROM or _EARLY_WORDING[0] in message.body
+    early_subject = _SUBJECT_WITHOUT_REPOSITORY.match(message.subject) is not None
+    return early_subject or any(wording in message.body for wording in _EARLY_WORDING)
 
 
 def _written(
-    letter: Letter, verb: str, on_diff: bool, link: Link, fields: ThreadFields, text: str
+    message: Message, verb: str, on_diff: bool, link: Link, fields: ThreadFields, text: str
 ) -> list[Event]:
     """The events of a mail that carries a person's text."""
-    if letter.is_snippet:
-        text, whole = frame.cut_flat_footer(text, len(letter.body))
+    if message.is_snippet:
+        text, whole = frame.cut_flat_footer(text, len(message.body))
     else:
         text, whole = frame.cut_footer(text)
         # Jira's copies have no footer. They stop at the first "-- ", which may be in mid-line.
@@ -115,7 +115,7 @@ def _written(
     if kind != "review-comment":
         remarks = [frame.Remark(None, frame.user_text(text))]
     else:
-        remarks = [frame.flat_remark(text)] if letter.is_snippet else frame.remarks(text)
+        remarks = [frame.flat_remark(text)] if message.is_snippet else frame.remarks(text)
     if verb == "removed":
         if link.comment_id is None:
             return []
@@ -123,7 +123,7 @@ def _written(
 
     edited_at = None
     if verb == "edited":
-        edited_at = None if letter.at_is_arrival else letter.at
+        edited_at = None if message.at_is_arrival else message.at
         fields["at"], fields["at_is_arrival"] = None, False
     return [
         Commented(

@@ -3,8 +3,7 @@
 from sqlalchemy import Connection, Table, and_, delete, select, update
 from sqlalchemy.exc import IntegrityError
 
-from app.flakes import stored_mentions
-from app.store import dirty, merged_settings
+from app.store import dirty, merged_settings, register_stamps
 from app.store.tables import metadata
 from app.store.tables.core import commit_mentions, events, repositories, threads
 
@@ -38,7 +37,7 @@ def absorb(connection: Connection, repository_id: int, *, into: int) -> None:
     connection.execute(delete(repositories).where(repositories.c.id == repository_id))
     dirty.mark_where(connection, threads.c.repository_id == into)
     # CI results and corrections have moved in, which no thread's refresh would notice.
-    stored_mentions.restamp(connection, into)
+    register_stamps.restamp(connection, into)
 
 
 def _move_all(connection: Connection, column: str, old: int, new: int) -> None:

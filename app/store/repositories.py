@@ -38,7 +38,7 @@ class Repository:
 _COLUMNS = [repositories.c[field.name] for field in fields(Repository)]
 
 
-class Directory:
+class RepositoryIndex:
     """Every repository and its names, as they stood when this was made."""
 
     def __init__(self, connection: Connection) -> None:
@@ -84,16 +84,16 @@ class Directory:
             (found for found in self.by_id.values() if (found.host, found.github_id) == identity), None
         )
 
-    def localise(self, ref: Ref, home: Repository) -> Ref:
-        """`ref` without its repository if that is `home`, else under that repository's present name."""
-        found = self.find(ref.repo, home.host) if ref.repo else None
+    def localise(self, ref: Ref, within: Repository) -> Ref:
+        """`ref` without its repository if that is `within`, else under that repository's present name."""
+        found = self.find(ref.repo, within.host) if ref.repo else None
         if found is None:
             return ref
-        return Ref(ref.number, ref.commit, None if found.id == home.id else found.name)
+        return Ref(ref.number, ref.commit, None if found.id == within.id else found.name)
 
-    def home_of(self, ref: Ref, home: Repository) -> Repository | None:
-        """The repository that `ref`, found in `home`, points into."""
-        return self.find(ref.repo, home.host) if ref.repo else home
+    def repository_of(self, ref: Ref, within: Repository) -> Repository | None:
+        """The repository that `ref`, found in `within`, points into."""
+        return self.find(ref.repo, within.host) if ref.repo else within
 
 
 def lock(connection: Connection, repository_id: int) -> bool:
@@ -124,13 +124,13 @@ def register(connection: Connection, events: Iterable[Event]) -> dict[Repo, int]
             names[event.repo].add(event.repo.name)
         if isinstance(event, RepoSeen) and event.former_name:
             names[event.repo].add(event.former_name)
-    directory = Directory(connection)
+    repo_index = RepositoryIndex(connection)
     for repo in sorted(ranks, key=ranks.__getitem__, reverse=True):
-        if _has_news(directory, repo, ranks[repo], names[repo]):
+        if _has_news(repo_index, repo, ranks[repo], names[repo]):
             advisory_lock(connection, "repositories")
-            _learn(connection, Directory(connection), repo, ranks[repo], names[repo])
-            directory = Directory(connection)
-    return {repo: found.id for repo in ranks if (found := directory.identify(repo))}
+            _learn(connection, RepositoryIndex(connection), repo, ranks[repo], names[repo])
+            repo_index = RepositoryIndex(connection)
+    return {repo: found.id for repo in ranks if (found := repo_index.identify(repo))}
 
 
 def _changes_facts(found: Repository, repo: Repo, rank: str) -> bool:
@@ -139,21 +139,23 @@ def _changes_facts(found: Repository, repo: Repo, rank: str) -> bool:
     return bool(turns_private) or (repo.private is not None and rank > found.facts_rank)
 
 
-def _has_news(directory: Directory, repo: Repo, rank: str, names: set[str]) -> bool:
-    found = directory.identify(repo)
+def _has_news(repo_index: RepositoryIndex, repo: Repo, rank: str, names: set[str]) -> bool:
+    found = repo_index.identify(repo)
     return (
         found is None
         or (rank > found.name_rank and bool(names))
         or _changes_facts(found, repo, rank)
-        or not all(directory.has_name(found, name) for name in names)
+        or not all(repo_index.has_name(found, name) for name in names)
     )
 
 
-def _learn(connection: Connection, directory: Directory, repo: Repo, rank: str, names: set[str]) -> None:
-    found = directory.identify(repo)
+def _learn(
+    connection: Connection, repo_index: RepositoryIndex, repo: Repo, rank: str, names: set[str]
+) -> None:
+    found = repo_index.identify(repo)
     if repo.github_id is not None:
         unidentified = {
-            same.id: same for name in sorted(names) for same in directory.without_github_id(name, repo.host)
+            same.id: same for name in sorted(names) for same in repo_index.without_github_id(name, repo.host)
         }
         found = found or next(iter(unidentified.values()), None)
         for other in unidentified.values():

@@ -10,7 +10,7 @@ from app import times
 from app.events import Closed, CloseReason, Ref, Trust
 from app.github import errors
 from app.store import github_tasks
-from app.sync.turns import Visit
+from app.sync.turns import Turn
 
 _SAME_CLOSE_SECONDS = 60
 _REPOSITORY = "repository { nameWithOwner isPrivate }"
@@ -45,12 +45,12 @@ def want(
         github_tasks.ask(connection, kind, key, now, repository_id, once=True, node=issue["node_id"], **close)
 
 
-def advance(visit: Visit) -> None:
+def advance(turn: Turn) -> None:
     """Store the close with what GitHub says led to it."""
-    state = visit.state
+    state = turn.state
     reason = _REASONS.get(state["reason"])
     try:
-        issue = visit.client.graphql(query(with_original=reason == "duplicate"), id=state["node"])["node"]
+        issue = turn.client.graphql(query(with_original=reason == "duplicate"), id=state["node"])["node"]
     except errors.GitHubError as error:
         # Without a status it is GraphQL's own word: the issue is gone, or its closer is not ours to see.
         if isinstance(error, errors.NotFound | errors.Forbidden) and error.status is None:
@@ -59,13 +59,13 @@ def advance(visit: Visit) -> None:
     close = next(iter(issue["timelineItems"]["nodes"]), None) if issue else None
     lead = times.seconds_between(times.parse(state["at"]), times.parse(close["createdAt"])) if close else None
     if lead is None or lead < -_SAME_CLOSE_SECONDS:
-        if visit.task.kind == "closer" and visit.task.failures < 3:
+        if turn.task.kind == "closer" and turn.task.failures < 3:
             raise errors.Uncertain(f"the close of #{state['number']} is not on its timeline yet")
         return
     # A later close, after a reopen, has a task of its own.
     if close and lead <= _SAME_CLOSE_SECONDS:
         closed = Closed(
-            repo=visit.repo,
+            repo=turn.repo,
             source="api",
             trust=Trust.GITHUB,
             origin="GitHub's GraphQL API",
@@ -76,7 +76,7 @@ def advance(visit: Visit) -> None:
             reason=reason,
             via=_ref(issue["duplicateOf"] if reason == "duplicate" else close["closer"], issue["repository"]),
         )
-        visit.take([closed])
+        turn.take([closed])
 
 
 def _login(actor: Mapping[str, str] | None) -> str | None:
@@ -85,10 +85,10 @@ def _login(actor: Mapping[str, str] | None) -> str | None:
     return actor["login"] + ("[bot]" if actor["__typename"] == "Bot" else "")
 
 
-def _ref(named: Mapping[str, Any] | None, home: Mapping[str, Any]) -> Ref | None:
+def _ref(named: Mapping[str, Any] | None, own: Mapping[str, Any]) -> Ref | None:
     if not named:
         return None
-    elsewhere = named["repository"] != home
+    elsewhere = named["repository"] != own
     # Not even its name may show on another repository's thread.
     if elsewhere and named["repository"]["isPrivate"]:
         return None

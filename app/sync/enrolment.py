@@ -8,7 +8,7 @@ from app.context import Context
 from app.github import errors
 from app.github.client import Client
 from app.store import github_tasks
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.sync import installation_checks, runner
 from app.sync.turns import ask_about
 
@@ -35,7 +35,7 @@ def enrol(context: Context, name: str, *, afresh: bool = False) -> Repository:
 
 def _learn(context: Context, client: Client, name: str) -> Repository:
     with context.store.read() as connection:
-        known = Directory(connection).find(name, credentials.host(context))
+        known = RepositoryIndex(connection).find(name, credentials.host(context))
     # That a former name no longer answers says nothing of the repository.
     known = known if known and known.name.lower() == name.lower() else None
     try:

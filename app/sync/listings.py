@@ -6,12 +6,12 @@ from typing import Any
 
 from app import times
 from app.github.client import PAGE_SIZE, Reply
-from app.sync.turns import Visit
+from app.sync.turns import Turn
 
 _OVERLAP = timedelta(minutes=1)
 """How far a pass goes back behind the last one's end: a change can be listed later than its time."""
 
-Take = Callable[[Visit, Sequence[Any]], None]
+Take = Callable[[Turn, Sequence[Any]], None]
 
 
 def _start(mark: dict[str, Any]) -> str:
@@ -22,28 +22,28 @@ def _stamps(reply: Reply) -> list[times.Time]:
     return [times.parse(item["updated_at"]) for item in reply.data or () if item.get("updated_at")]
 
 
-def forward(visit: Visit, name: str, take: Take, **params: str) -> bool:
+def forward(turn: Turn, name: str, take: Take, **params: str) -> bool:
     """Read a page of a listing that has `since`, oldest first. Returns whether that was the last.
 
     Each page starts a new `since` window. Page numbers end some thousands deep, and skip an item whenever an
     earlier one is updated meanwhile. The link is followed only through a second that fills a whole page.
     """
-    mark, place = visit.state.setdefault(name, {}), visit.state["pass"]
+    mark, place = turn.state.setdefault(name, {}), turn.state["pass"]
     is_first = "since" not in place
     since = _start(mark) if is_first else place["since"]
     if place.get("url"):
-        reply = visit.client.request("GET", place["url"])
+        reply = turn.client.request("GET", place["url"])
     else:
         window = {"sort": "updated", "direction": "asc", "per_page": PAGE_SIZE, **params}
-        reply = visit.client.request(
+        reply = turn.client.request(
             "GET",
-            f"{visit.path}/{name}",
+            f"{turn.path}/{name}",
             params=window | ({"since": since} if since else {}),
             etag=mark.get("etag") if is_first else None,
         )
     if reply.status == 304:
         return True
-    take(visit, reply.data)
+    take(turn, reply.data)
     newest = max(_stamps(reply), default=since)
     mark["newest"] = max(newest, mark.get("newest", ""))
     # A full page can stay the same while more is added behind it.
@@ -54,17 +54,17 @@ def forward(visit: Visit, name: str, take: Take, **params: str) -> bool:
     return reply.next_url is None
 
 
-def backward(visit: Visit, name: str, take: Take, **params: str) -> bool:
+def backward(turn: Turn, name: str, take: Take, **params: str) -> bool:
     """Read a page of a listing without `since`, newest first. Returns whether that was the last needed."""
-    mark, place = visit.state.setdefault(name, {}), visit.state["pass"]
+    mark, place = turn.state.setdefault(name, {}), turn.state["pass"]
     if place.get("url"):
-        reply = visit.client.request("GET", place["url"])
+        reply = turn.client.request("GET", place["url"])
     else:
         window = {"sort": "updated", "direction": "desc", "per_page": PAGE_SIZE, **params}
-        reply = visit.client.request("GET", f"{visit.path}/{name}", params=window, etag=mark.get("etag"))
+        reply = turn.client.request("GET", f"{turn.path}/{name}", params=window, etag=mark.get("etag"))
     if reply.status == 304:
         return True
-    take(visit, reply.data)
+    take(turn, reply.data)
     stamps = _stamps(reply)
     # The mark moves only at the end: until then, there are older items that have not been read.
     place.setdefault("mark", {"newest": max(stamps, default=""), "etag": reply.etag})

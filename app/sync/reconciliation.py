@@ -20,7 +20,7 @@ from app.sources import exports
 from app.sources.json_fields import explain
 from app.store import github_tasks
 from app.sync import audits, closers, listings, workflow_runs
-from app.sync.turns import AT_ONCE, Visit
+from app.sync.turns import AT_ONCE, Turn
 from app.text import one_line
 
 _KEEP_TASKS = timedelta(days=31)
@@ -29,57 +29,57 @@ _KEEP_TASKS = timedelta(days=31)
 log = logging.getLogger(__name__)
 
 
-def _store(visit: Visit, items: Sequence[Any], read: Callable[..., Iterable[Event]]) -> None:
+def _store(turn: Turn, items: Sequence[Any], read: Callable[..., Iterable[Event]]) -> None:
     events: list[Event] = []
     for item in items:
         try:
             events += list(read(item, origin="GitHub's API", source="api", trust=Trust.GITHUB))
         except ValueError as error:
             # One odd object must not hold up the thousands behind it.
-            log.warning("%s: object %s is unreadable: %s", visit.repo.name, item.get("id"), explain(error))
-            visit.state["unreadable"] = visit.state.get("unreadable", 0) + 1
-    visit.state["new"] = visit.take(events) + visit.state.get("new", 0)
-    visit.state["read"] = visit.state.get("read", 0) + len(items)
+            log.warning("%s: object %s is unreadable: %s", turn.repo.name, item.get("id"), explain(error))
+            turn.state["unreadable"] = turn.state.get("unreadable", 0) + 1
+    turn.state["new"] = turn.take(events) + turn.state.get("new", 0)
+    turn.state["read"] = turn.state.get("read", 0) + len(items)
 
 
-def _threads(visit: Visit, items: Sequence[Any]) -> None:
-    _store(visit, items, partial(exports.read_thread, repo=visit.repo.name))
+def _threads(turn: Turn, items: Sequence[Any]) -> None:
+    _store(turn, items, partial(exports.read_thread, repo=turn.repo.name))
 
 
-def _issues(visit: Visit, items: Sequence[Any]) -> None:
-    _threads(visit, items)
-    is_backfill = "finished" not in visit.state
-    now = visit.context.clock()
+def _issues(turn: Turn, items: Sequence[Any]) -> None:
+    _threads(turn, items)
+    is_backfill = "finished" not in turn.state
+    now = turn.context.clock()
     yesterday = times.from_datetime(now - timedelta(days=1))
-    with visit.context.store.write() as connection:
+    with turn.context.store.write() as connection:
         for issue in filter(closers.is_wanted, items):
             is_old = is_backfill or issue["closed_at"] < yesterday
-            closers.want(connection, visit.repository.id, issue, now, old=is_old)
+            closers.want(connection, turn.repository.id, issue, now, old=is_old)
     if not is_backfill:
-        audits.compare_counts(visit, items)
+        audits.compare_counts(turn, items)
 
 
-def _comments(visit: Visit, items: Sequence[Any]) -> None:
-    _store(visit, items, exports.read_comment)
+def _comments(turn: Turn, items: Sequence[Any]) -> None:
+    _store(turn, items, exports.read_comment)
 
 
-def _repository(visit: Visit) -> bool:
-    visit.read_repository()
+def _repository(turn: Turn) -> bool:
+    turn.read_repository()
     return True
 
 
-def _labels(visit: Visit) -> bool:
-    path, etag = f"{visit.path}/labels", visit.state.get("labels")
-    reply = visit.client.request("GET", path, params={"per_page": PAGE_SIZE}, etag=etag)
+def _labels(turn: Turn) -> bool:
+    path, etag = f"{turn.path}/labels", turn.state.get("labels")
+    reply = turn.client.request("GET", path, params={"per_page": PAGE_SIZE}, etag=etag)
     if reply.status != 304:
-        labels = list(visit.client.items(path)) if reply.next_url else reply.data
-        with visit.context.store.write() as connection:
-            github_labels.save(connection, visit.repository.id, (one_line(found["name"]) for found in labels))
-        visit.state["labels"] = reply.etag if len(labels) < PAGE_SIZE and not reply.next_url else None
+        labels = list(turn.client.items(path)) if reply.next_url else reply.data
+        with turn.context.store.write() as connection:
+            github_labels.save(connection, turn.repository.id, (one_line(found["name"]) for found in labels))
+        turn.state["labels"] = reply.etag if len(labels) < PAGE_SIZE and not reply.next_url else None
     return True
 
 
-STEPS: dict[str, Callable[[Visit], bool]] = {
+STEPS: dict[str, Callable[[Turn], bool]] = {
     "repository": _repository,
     "labels": _labels,
     "issues": partial(listings.forward, name="issues", take=_issues, state="all"),
@@ -93,26 +93,26 @@ STEPS: dict[str, Callable[[Visit], bool]] = {
 """Each does a page's worth, and returns whether it has finished."""
 
 
-def advance(visit: Visit) -> timedelta | None:
+def advance(turn: Turn) -> timedelta | None:
     """Do the next page of the pass in hand, or start one."""
-    state, context, names = visit.state, visit.context, list(STEPS)
+    state, context, names = turn.state, turn.context, list(STEPS)
     if state.get("pass", {}).get("step") not in STEPS:
         state |= {"pass": {"step": names[0]}, "started": context.now(), "left_out": {}}
     step = state["pass"]["step"]
     try:
-        if not STEPS[step](visit):
+        if not STEPS[step](turn):
             return AT_ONCE
     except (errors.Forbidden, errors.NotFound, errors.Gone, errors.Rejected) as error:
         # A repository may have its issues switched off, and a token may lack one permission.
         if step == names[0] or isinstance(error, errors.Unauthorized):
             raise
-        visit.read_repository()
+        turn.read_repository()
         state["left_out"][step] = str(error)
     if step != names[-1]:
         state["pass"] = {"step": names[names.index(step) + 1]}
         return AT_ONCE
     with context.store.write() as connection:
-        installations.set_source(connection, visit.repository.id, synced_at=state["started"])
+        installations.set_source(connection, turn.repository.id, synced_at=state["started"])
     del state["pass"]
     state["finished"] = context.now()
     return None

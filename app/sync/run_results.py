@@ -11,7 +11,7 @@ from app.github import errors
 from app.redaction import redact, redact_name
 from app.sources import artifacts, workflows
 from app.sources.workflows import Artifact, Job, Run
-from app.sync.turns import Visit
+from app.sync.turns import Turn
 from app.text import clean
 
 MAX_LOG_BYTES = 50 * 2**20
@@ -28,7 +28,7 @@ _UNAVAILABLE = (errors.NotFound, errors.Gone, errors.TooLarge)
 class Results:
     """The reading of one run. The task's state keeps what has been read, across turns and attempts."""
 
-    visit: Visit
+    turn: Turn
     run: Run
     jobs: Sequence[Job]
     artifacts: Sequence[Artifact]
@@ -36,7 +36,7 @@ class Results:
 
     def read_next(self) -> bool:
         """Read one log or artifact that has not been read. False if there is none."""
-        state = self.visit.state
+        state = self.turn.state
         logs, read = state.setdefault("logs", []), state.setdefault("artifacts", [])
         if len(logs) + len(read) >= MAX_DOWNLOADS * self.run.attempt:
             return False
@@ -63,7 +63,7 @@ class Results:
         # Many workflows upload reports only when they fail.
         if self.run.conclusion == "success" and self.run.attempt > 1:
             for name in sorted(
-                set(self.visit.state.get("makers", {}).values()) - {redact_name(j.name) for j in self.jobs}
+                set(self.turn.state.get("makers", {}).values()) - {redact_name(j.name) for j in self.jobs}
             ):
                 self._record(name, self.run.attempt, None, None)
 
@@ -75,8 +75,8 @@ class Results:
 
     def _record(self, name: str, attempt: int, failure: Diagnosis | None, job: Job | None) -> None:
         ci_results.record_job(
-            self.visit.context,
-            self.visit.repository,
+            self.turn.context,
+            self.turn.repository,
             failure,
             self.run.sha,
             self._branch,
@@ -90,13 +90,13 @@ class Results:
     def _diagnosis(self, job: Job) -> Diagnosis:
         log = io.BytesIO()
         try:
-            self.visit.client.download(f"{self.visit.path}/actions/jobs/{job.id}/logs", log, MAX_LOG_BYTES)
+            self.turn.client.download(f"{self.turn.path}/actions/jobs/{job.id}/logs", log, MAX_LOG_BYTES)
         except _UNAVAILABLE as error:
             # Just after a job has ended, its log may not be there yet.
             if (
                 isinstance(error, errors.NotFound)
-                and self.visit.task.kind == "run"
-                and self.visit.task.failures < 2
+                and self.turn.task.kind == "run"
+                and self.turn.task.failures < 2
             ):
                 raise errors.Uncertain(f"the log of job {job.id} is not there yet") from None
             self._note(f"the log of {job.name}", str(error))
@@ -104,10 +104,10 @@ class Results:
         return diagnose(clean(log.getvalue().decode(errors="replace")))
 
     def _read_artifact(self, artifact: Artifact) -> None:
-        path = f"{self.visit.path}/actions/artifacts/{artifact.id}/zip"
+        path = f"{self.turn.path}/actions/artifacts/{artifact.id}/zip"
         with tempfile.TemporaryFile() as download:
             try:
-                self.visit.client.download(path, download, _limit(artifact))
+                self.turn.client.download(path, download, _limit(artifact))
                 contents = artifacts.read(download)
             except _UNAVAILABLE as error:
                 contents = artifacts.Contents(problems=[str(error)])
@@ -118,13 +118,13 @@ class Results:
         failures = any(case.failure for report in contents.reports for case in report.cases)
         maker = workflows.maker_of(artifact, self.jobs, shows_failures=failures)
         # Under its job's name, a failure that the log shows too counts once.
-        makers = self.visit.state.setdefault("makers", {})
+        makers = self.turn.state.setdefault("makers", {})
         name = makers.setdefault(
             redact_name(artifact.name), redact_name(maker.name if maker else artifact.name)
         )
         ci_results.record_run(
-            self.visit.context,
-            self.visit.repository,
+            self.turn.context,
+            self.turn.repository,
             contents.reports,
             self.run.sha,
             self._branch,
@@ -136,7 +136,7 @@ class Results:
         )
 
     def _note(self, what: str, problem: str) -> None:
-        self.visit.state["problem"] = (
+        self.turn.state["problem"] = (
             f"run {self.run.id}: {redact(what)[:100]} was not read: {redact(problem)}"
         )
 

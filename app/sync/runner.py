@@ -11,9 +11,9 @@ from app.github import errors
 from app.github.auth import App
 from app.store import github_tasks
 from app.store.github_tasks import Kind, Task
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.sync import closers, installation_checks, reconciliation, redelivery, thread_checks, workflow_runs
-from app.sync.turns import Visit
+from app.sync.turns import Turn
 
 RESERVE = 0.25
 """The share of each hour's requests that catching up leaves for live work."""
@@ -26,7 +26,7 @@ _OF_THE_APP: dict[Kind, Callable[[Context, App, Task], timedelta | None]] = {
     "installation": installation_checks.advance,
     "redelivery": redelivery.advance,
 }
-_OF_A_REPOSITORY: dict[Kind, Callable[[Visit], timedelta | None]] = {
+_OF_A_REPOSITORY: dict[Kind, Callable[[Turn], timedelta | None]] = {
     "sync": reconciliation.advance,
     "thread": thread_checks.advance,
     "closer": closers.advance,
@@ -79,13 +79,13 @@ def _advance(context: Context, task: Task) -> timedelta | None:
         app = credentials.app(context)
         return _OF_THE_APP[task.kind](context, app, task) if app else None
     with context.store.read() as connection:
-        repository = Directory(connection).by_id.get(task.repository_id)
+        repository = RepositoryIndex(connection).by_id.get(task.repository_id)
     access = credentials.client_for(context, repository) if repository else None
     if repository is None or access is None:
         raise _NoAccess("the App is not installed there, or is suspended, and there is no token")
     if task.kind in github_tasks.BULK:
         access.client.limits.check("graphql" if task.kind == "old-closer" else "core", RESERVE)
-    return _OF_A_REPOSITORY[task.kind](Visit(context, task, repository, access.client, access.path))
+    return _OF_A_REPOSITORY[task.kind](Turn(context, task, repository, access.client, access.path))
 
 
 def _failed(context: Context, task: Task, error: Exception) -> None:

@@ -9,7 +9,7 @@ from app import times
 from app.auth import installations
 from app.auth.installations import Source
 from app.store import github_tasks
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 
 STALE_AFTER = timedelta(hours=2)
 """A wait for the rate limit takes at most one."""
@@ -18,7 +18,7 @@ _ERRORS_SHOWN_FOR = timedelta(days=1)
 
 def every(connection: Connection, now: datetime) -> list[dict[str, Any]]:
     """All such repositories, by name. See `of_repository`."""
-    known = Directory(connection).by_id
+    known = RepositoryIndex(connection).by_id
     described = [
         _describe(connection, known[s.repository_id], s, now) for s in installations.sources(connection)
     ]

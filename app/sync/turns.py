@@ -13,7 +13,7 @@ from app.pipeline import intake
 from app.sources import github_objects
 from app.store import stored_settings
 from app.store.github_tasks import Task
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 
 AT_ONCE = timedelta()
 """What `advance` returns if there is more to do. It returns None when there is not."""
@@ -22,7 +22,7 @@ _WITHHELD = "withheld_by_github"
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class Turn:
     """One turn of a task."""
 
     context: Context
@@ -80,7 +80,7 @@ def learn_repository(context: Context, described: Any, former_name: str | None =
     """Take in GitHub's description of a repository as it is now, which outranks any earlier name."""
     repo = github_objects.Repository.model_validate(described).to_repo()
     with context.store.read() as connection:
-        known = Directory(connection).identify(repo)
+        known = RepositoryIndex(connection).identify(repo)
     # An installation may go on listing a blocked repository as public.
     if known and _is_withheld(context, known):
         repo = replace(repo, private=True)
@@ -88,6 +88,6 @@ def learn_repository(context: Context, described: Any, former_name: str | None =
     if known and not former_name and (known.name, known.private, known.default_branch) == now:
         return known
     seen = RepoSeen(repo=repo, source="api", trust=Trust.GITHUB, at=context.now(), former_name=former_name)
-    repository_id, _ = intake.take(context.store, [seen]).homes[0]
+    repository_id, _ = intake.take(context.store, [seen]).places[0]
     with context.store.read() as connection:
-        return Directory(connection).by_id[repository_id]
+        return RepositoryIndex(connection).by_id[repository_id]

@@ -14,7 +14,7 @@ from app.events import RepoSeen, Trust
 from app.sources.github_objects import Repository
 from app.sources.json_fields import Lenient, Line, Number
 from app.store import github_tasks, repositories
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.sync import closers
 
 _ABOUT_INSTALLATIONS = ("installation", "installation_repositories", "installation_target")
@@ -58,7 +58,7 @@ def _installation_changed(context: Context, name: str, installation_id: int, sai
 def _repository_spoke(context: Context, name: str, named: Repository, said: _Payload) -> None:
     repo, now = named.to_repo(), context.clock()
     with context.store.read() as connection:
-        known = Directory(connection).identify(repo)
+        known = RepositoryIndex(connection).identify(repo)
         source = installations.source(connection, known.id) if known else None
     is_linked = source and source.installed and source.installation_id == said.installation_id
     to_check = said.installation_id if not is_linked or name == "repository" else None
@@ -68,13 +68,15 @@ def _repository_spoke(context: Context, name: str, named: Repository, said: _Pay
         return
     with context.store.write() as connection:
         seen = RepoSeen(repo=repo, source="webhook", trust=Trust.GITHUB)
-        home = known.id if known else repositories.register(connection, [seen])[repo]
+        repository_id = known.id if known else repositories.register(connection, [seen])[repo]
         if to_check:
-            installations.presume(connection, to_check, home)
+            installations.presume(connection, to_check, repository_id)
             github_tasks.ask(connection, "installation", to_check, now)
         if closed:
-            closers.want(connection, home, closed, now)
+            closers.want(connection, repository_id, closed, now)
         elif finished:
-            github_tasks.ask(connection, "run", f"{home} {finished}", now, home, run=finished)
+            github_tasks.ask(
+                connection, "run", f"{repository_id} {finished}", now, repository_id, run=finished
+            )
         elif name == "label" and is_linked:
-            github_tasks.ask(connection, "sync", home, now, home)
+            github_tasks.ask(connection, "sync", repository_id, now, repository_id)

@@ -15,7 +15,7 @@ from app.sources.workflows import Artifact, Job, Run
 from app.store import github_tasks
 from app.store.github_tasks import Kind
 from app.sync.run_results import Results
-from app.sync.turns import AT_ONCE, Visit
+from app.sync.turns import AT_ONCE, Turn
 
 LOOK_BACK = timedelta(days=3)
 """A sync reads the runs that began this recently, and so sees their reruns."""
@@ -23,103 +23,103 @@ LOOK_BACK = timedelta(days=3)
 _WITH_RESULTS = ("success", "failure", "timed_out", "cancelled")
 
 
-def _want(connection: Connection, visit: Visit, kind: Kind, run: Run) -> None:
-    home = visit.repository.id
-    github_tasks.ask(connection, kind, f"{home} {run.id}", visit.context.clock(), home, run=run.id)
+def _want(connection: Connection, turn: Turn, kind: Kind, run: Run) -> None:
+    own = turn.repository.id
+    github_tasks.ask(connection, kind, f"{own} {run.id}", turn.context.clock(), own, run=run.id)
 
 
-def _is_read(connection: Connection, visit: Visit, run: Run, *, or_waits: bool = False) -> bool:
+def _is_read(connection: Connection, turn: Turn, run: Run, *, or_waits: bool = False) -> bool:
     kinds: tuple[Kind, ...] = ("run", "old-run")
-    tasks = (github_tasks.find(connection, kind, f"{visit.repository.id} {run.id}") for kind in kinds)
+    tasks = (github_tasks.find(connection, kind, f"{turn.repository.id} {run.id}") for kind in kinds)
     return run.conclusion not in _WITH_RESULTS or any(
         task and (task.state.get("attempt", 0) >= run.attempt or (or_waits and task.due_at)) for task in tasks
     )
 
 
-def discover(visit: Visit) -> bool:
+def discover(turn: Turn) -> bool:
     """Have the runs on one page of the recent ones read, unless they have been. True after the last."""
-    place = visit.state["pass"]
+    place = turn.state["pass"]
     if place.get("url"):
-        reply = visit.client.request("GET", place["url"])
+        reply = turn.client.request("GET", place["url"])
     else:
         # The window moves once a day, so that a quiet repository keeps answering 304.
-        since = times.from_datetime(visit.context.clock() - LOOK_BACK)[:10]
+        since = times.from_datetime(turn.context.clock() - LOOK_BACK)[:10]
         recent = {"status": "completed", "created": f">={since}", "per_page": PAGE_SIZE}
-        path = f"{visit.path}/actions/runs"
-        reply = visit.client.request("GET", path, params=recent, etag=visit.state.get("runs"))
+        path = f"{turn.path}/actions/runs"
+        reply = turn.client.request("GET", path, params=recent, etag=turn.state.get("runs"))
         if reply.status == 304:
             return True
-    with visit.context.store.write() as connection:
+    with turn.context.store.write() as connection:
         for run in map(Run.model_validate, reply.data["workflow_runs"]):
-            if not _is_read(connection, visit, run, or_waits=True):
-                _want(connection, visit, "old-run", run)
-    visit.state["runs"] = None if place.get("url") or reply.next_url else reply.etag
+            if not _is_read(connection, turn, run, or_waits=True):
+                _want(connection, turn, "old-run", run)
+    turn.state["runs"] = None if place.get("url") or reply.next_url else reply.etag
     place["url"] = reply.next_url
     return reply.next_url is None
 
 
-def advance(visit: Visit) -> timedelta | None:
+def advance(turn: Turn) -> timedelta | None:
     """Describe the run, then read one log or artifact a turn."""
-    state = visit.state
-    if "pass" not in state and not _describe(visit):
+    state = turn.state
+    if "pass" not in state and not _describe(turn):
         return None
     current = state["pass"]
     run = Run.model_validate(current["run"])
     jobs = [Job.model_validate(job) for job in current["jobs"]]
     artifacts = [Artifact.model_validate(artifact) for artifact in current["artifacts"]]
-    results = Results(visit, run, jobs, artifacts, current["pull"])
+    results = Results(turn, run, jobs, artifacts, current["pull"])
     if results.read_next():
         return AT_ONCE
     results.record_passes()
     state["attempt"] = run.attempt
-    if visit.task.kind == "run" and results.pull:
-        _tell_if_last(visit, run, results.pull)
+    if turn.task.kind == "run" and results.pull:
+        _tell_if_last(turn, run, results.pull)
     del state["pass"]
     return None
 
 
-def _describe(visit: Visit) -> bool:
+def _describe(turn: Turn) -> bool:
     """Note the run's jobs and artifacts. False if it is running again, and so will be heard of again."""
-    path = f"{visit.path}/actions/runs/{visit.state['run']}"
-    run = Run.model_validate(visit.client.get(path))
+    path = f"{turn.path}/actions/runs/{turn.state['run']}"
+    run = Run.model_validate(turn.client.get(path))
     if not run.is_finished:
         return False
     jobs = workflows.really_run(
-        map(Job.model_validate, visit.client.items(f"{path}/jobs", "jobs", filter="all"))
+        map(Job.model_validate, turn.client.items(f"{path}/jobs", "jobs", filter="all"))
     )
-    artifacts = map(Artifact.model_validate, visit.client.items(f"{path}/artifacts", "artifacts"))
-    visit.state["pass"] = {
+    artifacts = map(Artifact.model_validate, turn.client.items(f"{path}/artifacts", "artifacts"))
+    turn.state["pass"] = {
         "run": run.model_dump(),
         "jobs": [job.model_dump() for job in jobs],
         "artifacts": [artifact.model_dump() for artifact in artifacts],
-        "pull": _pull_of(visit, run),
+        "pull": _pull_of(turn, run),
     }
     return True
 
 
-def _pull_of(visit: Visit, run: Run) -> int | None:
-    if not run.is_proposal and run.branch == visit.repository.default_branch:
+def _pull_of(turn: Turn, run: Run) -> int | None:
+    if not run.is_proposal and run.branch == turn.repository.default_branch:
         return None
     if named := [pull.number for pull in run.pull_requests or () if pull.into == run.home]:
         return max(named)
     if not (run.is_proposal and run.head_owner and run.branch):
         return None
     # GitHub names no pull request that comes from a fork, or that has been closed.
-    found = visit.client.get(f"{visit.path}/pulls", head=f"{run.head_owner}:{run.branch}", state="all")
+    found = turn.client.get(f"{turn.path}/pulls", head=f"{run.head_owner}:{run.branch}", state="all")
     ranked = [(pull["head"]["sha"] == run.sha, pull["number"]) for pull in found]
     return int(max(ranked)[1]) if ranked else None
 
 
-def _tell_if_last(visit: Visit, this: Run, pull_number: int) -> None:
-    listed = visit.client.items(f"{visit.path}/actions/runs", "workflow_runs", head_sha=this.sha)
+def _tell_if_last(turn: Turn, this: Run, pull_number: int) -> None:
+    listed = turn.client.items(f"{turn.path}/actions/runs", "workflow_runs", head_sha=this.sha)
     runs = [Run.model_validate(run) for run in listed]
     if not all(run.is_finished for run in runs):
         return
-    with visit.context.store.write() as connection:
+    with turn.context.store.write() as connection:
         others = [run for run in runs if (run.id, run.attempt) != (this.id, this.attempt)]
-        unread = [run for run in others if not _is_read(connection, visit, run)]
+        unread = [run for run in others if not _is_read(connection, turn, run)]
         for run in unread:
-            _want(connection, visit, "run", run)
+            _want(connection, turn, "run", run)
     # The last of those to be read will tell. After a further push, this commit is of no interest.
-    if not unread and visit.client.get(f"{visit.path}/pulls/{pull_number}")["head"]["sha"] == this.sha:
-        ci_comments.runs_finished(visit.context, visit.repository, pull_number, this.sha)
+    if not unread and turn.client.get(f"{turn.path}/pulls/{pull_number}")["head"]["sha"] == this.sha:
+        ci_comments.runs_finished(turn.context, turn.repository, pull_number, this.sha)

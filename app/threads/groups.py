@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from app.events import Ref
 from app.lifecycle.links import canonical
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.threads import summaries
 
 _Key: TypeAlias = tuple[int, str]
@@ -20,12 +20,12 @@ class Groups:
     def __init__(
         self,
         connection: Connection,
-        directory: Directory,
+        repo_index: RepositoryIndex,
         repository: Repository,
         claims: Mapping[int, Ref | None],
     ) -> None:
         """`claims` holds, by number, what each thread of the batch is now said to duplicate."""
-        self._connection, self._directory, self._repository = connection, directory, repository
+        self._connection, self._directory, self._repository = connection, repo_index, repository
         self._claims = {
             (number, repository.name): self._key(ref, repository) for number, ref in claims.items()
         }
@@ -43,17 +43,17 @@ class Groups:
     def _key(self, ref: Ref | None, within: Repository) -> _Key | None:
         if ref is None or ref.number is None:
             return None
-        home = self._directory.home_of(ref, within)
-        return ref.number, home.name if home else ref.repo or ""
+        there = self._directory.repository_of(ref, within)
+        return ref.number, there.name if there else ref.repo or ""
 
     def _claim_of(self, key: _Key) -> _Key | None:
         if key not in self._claims:
             self._claims[key] = None
-            home = self._directory.find(key[1], self._repository.host)
+            there = self._directory.find(key[1], self._repository.host)
             # What a private repository's thread duplicates is that repository's own business.
-            if home and home.informs(self._repository):
-                for row in summaries.by_number(self._connection, home.id, [key[0]]):
+            if there and there.informs(self._repository):
+                for row in summaries.by_number(self._connection, there.id, [key[0]]):
                     self._claims[key] = (
-                        self._key(Ref(**row["duplicate_claim"]), home) if row["duplicate_claim"] else None
+                        self._key(Ref(**row["duplicate_claim"]), there) if row["duplicate_claim"] else None
                     )
         return self._claims[key]

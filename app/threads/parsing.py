@@ -13,12 +13,12 @@ from app.lifecycle.history import History
 from app.lifecycle.keywords import Role
 from app.lifecycle.remarks import Localise, Remark, remarks
 from app.lifecycle.surroundings import Other, Surroundings
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.threads.corrections import Standing
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedThread:
     """One thread, read."""
 
     thread_id: int
@@ -37,19 +37,19 @@ class Reading:
     """Only polled mail says how it ended."""
 
 
-def read_thread(
-    directory: Directory,
+def parse_events(
+    repo_index: RepositoryIndex,
     repository: Repository,
     thread_id: int,
     tracker: str,
     events: Sequence[Event],
     corrections: Standing,
-) -> Reading | None:
+) -> ParsedThread | None:
     """Read a thread; None if it is not to be listed."""
     history = fold(events, repository.default_branch)
     if history is None:
         return None
-    localise: Localise = partial(directory.localise, home=repository)
+    localise: Localise = partial(repo_index.localise, within=repository)
     # "#12" in another tracker's ticket is a GitHub number, and never the ticket itself.
     seen_as = replace(history, number=0) if tracker else history
     said = remarks(seen_as, repository.host, localise)
@@ -58,7 +58,7 @@ def read_thread(
         for event in sorted(events, key=lambda event: event.key)
         if isinstance(event, Committed) and (found := _commit_role(event, history, repository, localise))
     ]
-    return Reading(
+    return ParsedThread(
         thread_id=thread_id,
         tracker=tracker,
         history=history,

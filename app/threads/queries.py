@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, exists, func, sele
 
 from app.lifecycle.details import split_label_run
 from app.names import ThreadName, web_url
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
 from app.threads.summaries import rows_of, tracker_label_counts
 
@@ -55,22 +55,22 @@ def page(connection: Connection, chosen: Filter, *, offset: int, limit: int) -> 
         .order_by(summaries.c.number.desc(), summaries.c.thread_id)
     )
     rows = connection.execute(query.offset(offset).limit(limit)).mappings().all()
-    return describe(connection, Directory(connection), rows)
+    return describe(connection, RepositoryIndex(connection), rows)
 
 
 def every(connection: Connection, chosen: Filter) -> Iterator[Json]:
     """All matching threads, by repository and number."""
-    directory = Directory(connection)
+    repo_index = RepositoryIndex(connection)
     query = select(summaries).where(*chosen.conditions()).order_by(summaries.c.tracker, summaries.c.number)
-    for repository in sorted(directory.by_id.values(), key=lambda r: (r.name.lower(), r.github_id or 0)):
+    for repository in sorted(repo_index.by_id.values(), key=lambda r: (r.name.lower(), r.github_id or 0)):
         rows = connection.execute(query.where(summaries.c.repository_id == repository.id)).mappings()
         for part in rows.partitions(1000):
-            yield from describe(connection, directory, part)
+            yield from describe(connection, repo_index, part)
 
 
 def repositories(connection: Connection) -> list[tuple[Repository, int]]:
     """The repositories that have threads, by name, each with its number of threads."""
-    known = Directory(connection).by_id
+    known = RepositoryIndex(connection).by_id
     counts = connection.execute(
         select(summaries.c.repository_id, func.count()).group_by(summaries.c.repository_id)
     )
@@ -79,11 +79,11 @@ def repositories(connection: Connection) -> list[tuple[Repository, int]]:
     )
 
 
-def locate(connection: Connection, directory: Directory, name: ThreadName) -> RowMapping | None:
+def locate(connection: Connection, repo_index: RepositoryIndex, name: ThreadName) -> RowMapping | None:
     """The summary of the thread `name`. A bare number finds a ticket only if GitHub has no such thread."""
     query = select(summaries).where(summaries.c.number == name.number)
     if name.repo:
-        repository = directory.find(name.repo, name.host)
+        repository = repo_index.find(name.repo, name.host)
         if repository is None:
             return None
         query = query.where(summaries.c.repository_id == repository.id)
@@ -106,7 +106,9 @@ def in_repository(
     return connection.execute(query.order_by(summaries.c.tracker).limit(1)).mappings().first()
 
 
-def describe(connection: Connection, directory: Directory, rows: Sequence[Mapping[Any, Any]]) -> list[Json]:
+def describe(
+    connection: Connection, repo_index: RepositoryIndex, rows: Sequence[Mapping[Any, Any]]
+) -> list[Json]:
     """Summaries as JSON, in a fixed number of queries."""
     labels: dict[int, list[RowMapping]] = defaultdict(list)
     for label in rows_of(connection, thread_labels, [row["thread_id"] for row in rows]):
@@ -116,7 +118,7 @@ def describe(connection: Connection, directory: Directory, rows: Sequence[Mappin
         repository_id: set(tracker_label_counts(connection, repository_id)) for repository_id in with_runs
     }
     return [
-        _summary(directory.by_id[row["repository_id"]], row, labels[row["thread_id"]], known_labels)
+        _summary(repo_index.by_id[row["repository_id"]], row, labels[row["thread_id"]], known_labels)
         for row in rows
     ]
 

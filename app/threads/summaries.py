@@ -108,8 +108,12 @@ def mark_neighbours(
     for chunk in chunks(changed_numbers):
         naming = mentions.c.to_repository_id == repository_id, mentions.c.to_number.in_(chunk)
         affected.update(connection.scalars(select(mentions.c.thread_id).where(*naming)))
-    for home, numbers in targets.items():
+    for target_repository, numbers in targets.items():
         for chunk in chunks(numbers):
-            named = threads.c.repository_id == home, threads.c.tracker == "", threads.c.number.in_(chunk)
+            named = (
+                threads.c.repository_id == target_repository,
+                threads.c.tracker == "",
+                threads.c.number.in_(chunk),
+            )
             affected.update(connection.scalars(select(threads.c.id).where(*named)))
     dirty.mark(connection, sorted(affected.difference(up_to_date)))

@@ -14,22 +14,25 @@ from app.lifecycle.conclusions import Conclusions, conclude
 from app.lifecycle.history import History
 from app.lifecycle.remarks import Localise
 from app.lifecycle.surroundings import Finding, Surroundings
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import decisions
 from app.threads import neighbours, overrides, search_index, summaries
 from app.threads.groups import Groups
-from app.threads.parsing import Reading
+from app.threads.parsing import ParsedThread
 
 _SEEN_BY_NEIGHBOURS = ("facts", "duplicate_claim", "canonical")
 
 
 def write(
-    connection: Connection, directory: Directory, repository: Repository, batch: Mapping[int, Reading | None]
+    connection: Connection,
+    repo_index: RepositoryIndex,
+    repository: Repository,
+    batch: Mapping[int, ParsedThread | None],
 ) -> None:
     """Write the batch, in which None is an unlisted thread, and mark the neighbours that it changes."""
-    localise: Localise = partial(directory.localise, home=repository)
-    readings = [reading for reading in batch.values() if reading]
-    around = neighbours.surroundings(connection, directory, repository, batch)
+    localise: Localise = partial(repo_index.localise, within=repository)
+    parsed_threads = [parsed for parsed in batch.values() if parsed]
+    around = neighbours.surroundings(connection, repo_index, repository, batch)
     concluded = {
         r.thread_id: overrides.corrected(
             conclude(_localised(r.history, localise), r.remarks, around[r.thread_id]),
@@ -37,27 +40,27 @@ def write(
             r.corrections,
             localise,
         )
-        for r in readings
+        for r in parsed_threads
     }
     before = {row["thread_id"]: row for row in summaries.rows_of(connection, decisions.summaries, batch)}
     claims: dict[int, Ref | None] = {row["number"]: None for row in before.values() if not row["tracker"]}
-    claims |= {r.history.number: _claim(concluded[r.thread_id]) for r in readings if not r.tracker}
-    groups = Groups(connection, directory, repository, claims)
+    claims |= {r.history.number: _claim(concluded[r.thread_id]) for r in parsed_threads if not r.tracker}
+    groups = Groups(connection, repo_index, repository, claims)
 
     summary_rows: list[dict[str, Any]] = []
     mention_rows: list[dict[str, Any]] = []
     link_rows: list[dict[str, Any]] = []
-    for reading in readings:
-        found, claim = concluded[reading.thread_id], _claim(concluded[reading.thread_id])
+    for parsed in parsed_threads:
+        found, claim = concluded[parsed.thread_id], _claim(concluded[parsed.thread_id])
         original = (
-            groups.original(None if reading.tracker else reading.history.number, claim) if claim else None
+            groups.original(None if parsed.tracker else parsed.history.number, claim) if claim else None
         )
         if claim and original is None and found.outcome == "duplicate":
             found = replace(found, outcome=None)
-        summary_rows.append(_summary_row(repository, reading, found, original))
-        mention_rows += neighbours.mention_rows(directory, repository, reading, [claim] if claim else [])
-        own = {"repository_id": repository.id, "thread_id": reading.thread_id}
-        link_rows += [own | row for row in _link_rows(reading, around[reading.thread_id], found, original)]
+        summary_rows.append(_summary_row(repository, parsed, found, original))
+        mention_rows += neighbours.mention_rows(repo_index, repository, parsed, [claim] if claim else [])
+        own = {"repository_id": repository.id, "thread_id": parsed.thread_id}
+        link_rows += [own | row for row in _link_rows(parsed, around[parsed.thread_id], found, original)]
 
     old_mentions = list(summaries.rows_of(connection, decisions.mentions, batch))
     summaries.replace_rows(connection, decisions.summaries, batch, summary_rows)
@@ -90,15 +93,15 @@ def _finding_json(finding: Finding | None) -> dict[str, Any] | None:
 
 
 def _summary_row(
-    repository: Repository, reading: Reading, found: Conclusions, original: Ref | None
+    repository: Repository, parsed: ParsedThread, found: Conclusions, original: Ref | None
 ) -> dict[str, Any]:
     claim = _claim(found)
     return {
-        "thread_id": reading.thread_id,
+        "thread_id": parsed.thread_id,
         "repository_id": repository.id,
-        "tracker": reading.tracker,
-        **summaries.told_by(reading.history),
-        "facts": neighbours.facts_json(reading.facts),
+        "tracker": parsed.tracker,
+        **summaries.told_by(parsed.history),
+        "facts": neighbours.facts_json(parsed.facts),
         "closed_via": _finding_json(found.closed_via),
         "outcome": found.outcome,
         "ready": _finding_json(found.ready),
@@ -108,15 +111,15 @@ def _summary_row(
 
 
 def _link_rows(
-    reading: Reading, around: Surroundings, found: Conclusions, original: Ref | None
+    parsed: ParsedThread, around: Surroundings, found: Conclusions, original: Ref | None
 ) -> Iterator[dict[str, Any]]:
-    made = links.links(reading.history, reading.remarks, reading.roles, reading.blamed, around, found)
+    made = links.links(parsed.history, parsed.remarks, parsed.roles, parsed.blamed, around, found)
     if original and found.duplicate_of:
         made = [
             links.Link("duplicate", original, reason=found.duplicate_of.reason),
             *(m for m in made if m.ref != original),
         ]
-    rejected = overrides.rejected(reading.corrections)
+    rejected = overrides.rejected(parsed.corrections)
     for link in made:
         if link.type == "possible-duplicate" and overrides.subject_of(link.ref) in rejected:
             continue
@@ -133,7 +136,7 @@ def _link_rows(
 def _mark_neighbours(
     connection: Connection,
     repository: Repository,
-    batch: Mapping[int, Reading | None],
+    batch: Mapping[int, ParsedThread | None],
     summary_rows: tuple[Mapping[int, Any], Mapping[int, Any]],
     mention_rows: tuple[list[Any], list[Any]],
 ) -> None:
@@ -155,7 +158,7 @@ def _mark_neighbours(
     )
     targets: dict[int, set[int]] = defaultdict(set)
     for role in old | new:
-        thread_id, home, number, _ = role
-        if home and (thread_id in changed or role not in old or role not in new):
-            targets[home].add(number)
+        thread_id, target_repository, number, _ = role
+        if target_repository and (thread_id in changed or role not in old or role not in new):
+            targets[target_repository].add(number)
     summaries.mark_neighbours(connection, repository.id, numbers, targets, batch)

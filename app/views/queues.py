@@ -9,7 +9,7 @@ from app.flakes import queries as flakes
 from app.flakes import register
 from app.lifecycle.fold import fold
 from app.store import event_log
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import corrections, links, summaries, thread_labels
 from app.threads import queries as threads
 from app.threads.queries import Json
@@ -141,7 +141,9 @@ def _with_previews(
 ) -> dict[int, Json]:
     events = event_log.load(connection, repository, {row["thread_id"] for row in rows})
     shown = {}
-    for row, thread in zip(rows, threads.describe(connection, Directory(connection), rows), strict=True):
+    for row, thread in zip(
+        rows, threads.describe(connection, RepositoryIndex(connection), rows), strict=True
+    ):
         if history := fold(events[row["thread_id"]], repository.default_branch):
             because = thread["ready_because"] or {}
             said = next((c for c in history.comments if c.id and c.id == because.get("comment")), None)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from sqlalchemy import ColumnElement, Connection, RowMapping, Select, false, func, select
 
 from app.config import Label
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
 from app.text import one_line
 from app.threads import queries as threads
@@ -98,7 +98,7 @@ def page(connection: Connection, repository: Repository, asked: Search) -> Resul
     counted = _matching(connection, repository, asked).limit(RANKED + 1 if asked.q else None)
     total = connection.scalar(select(func.count()).select_from(counted.subquery())) or 0
     is_capped = bool(asked.q) and total > RANKED
-    described = threads.describe(connection, Directory(connection), found[:PAGE_SIZE])
+    described = threads.describe(connection, RepositoryIndex(connection), found[:PAGE_SIZE])
     return Results(described, total - is_capped, is_capped, len(found) > PAGE_SIZE)
 
 
@@ -106,9 +106,9 @@ def every(connection: Connection, repository: Repository, asked: Search) -> Iter
     """Every match, for an export. Relevance ranks only some, so the newest come first instead."""
     if asked.order == "relevance":
         asked = asked.model_copy(update={"sort": "newest"})
-    directory = Directory(connection)
+    repo_index = RepositoryIndex(connection)
     for part in connection.execute(_ordered(connection, repository, asked)).mappings().partitions(1000):
-        yield from threads.describe(connection, directory, part)
+        yield from threads.describe(connection, repo_index, part)
 
 
 def locate(connection: Connection, repository: Repository, name: str) -> RowMapping | None:
@@ -123,7 +123,7 @@ def locate(connection: Connection, repository: Repository, name: str) -> RowMapp
 def named(connection: Connection, repository: Repository, query: str) -> Json | None:
     """The thread that a query names, if it is a number or a key."""
     row = locate(connection, repository, query)
-    return threads.describe(connection, Directory(connection), [row])[0] if row else None
+    return threads.describe(connection, RepositoryIndex(connection), [row])[0] if row else None
 
 
 def _ordered(connection: Connection, repository: Repository, asked: Search) -> Select[Any]:

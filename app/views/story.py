@@ -59,17 +59,17 @@ def preview(text: str) -> Json:
     return {"words": shorten(words, _PREVIEW_CHARACTERS), "code": "\n".join(lines[:_PREVIEW_LINES])}
 
 
-def decisions(connection: Connection, thread_id: int, home: str) -> list[Json]:
+def decisions(connection: Connection, thread_id: int, own_repo: str) -> list[Json]:
     """The decisions that stand on a thread, each in words, the latest first."""
     standing = corrections.standing(connection, [thread_id])[thread_id].values()
     return [
         {"kind": said.kind, "subject": said.subject, "actor": said.actor, "at": said.at, "words": words}
         for said in reversed(standing)
-        if (words := _decided(said, home))
+        if (words := _decided(said, own_repo))
     ]
 
 
-def _decided(said: corrections.Correction, home: str) -> str | None:
+def _decided(said: corrections.Correction, own_repo: str) -> str | None:
     match said.kind:
         case "label":
             return f"{'Is' if said.value else 'Is not'} {said.subject}"
@@ -80,8 +80,8 @@ def _decided(said: corrections.Correction, home: str) -> str | None:
         case "outcome":
             return f"Outcome: {said.value or 'none'}"
         case "closed-via":
-            via = {"number": None, **said.value, "repo": said.value.get("repo") or home}
-            return f"Closed via {wording.target(via, home) or 'nothing'}"
+            via = {"number": None, **said.value, "repo": said.value.get("repo") or own_repo}
+            return f"Closed via {wording.target(via, own_repo) or 'nothing'}"
     return None
 
 

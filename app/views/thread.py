@@ -12,7 +12,7 @@ from app.lifecycle.fold import fold
 from app.lifecycle.history import Comment, Entry, History
 from app.names import ThreadName
 from app.store import event_log
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import decisions
 from app.threads import queries as threads
 from app.threads import summaries
@@ -43,34 +43,34 @@ _SUPERSEDED_BY = {
 
 def find(connection: Connection, name: ThreadName) -> Json | None:
     """The thread called `name` as the operator sees it, or None."""
-    directory = Directory(connection)
-    row = threads.locate(connection, directory, name)
-    if found := row and whole(connection, directory, row):
+    repo_index = RepositoryIndex(connection)
+    row = threads.locate(connection, repo_index, name)
+    if found := row and whole(connection, repo_index, row):
         return found
-    repository = directory.find(name.repo, name.host) if name.repo and not name.tracker else None
-    return out_of_sight(connection, directory, repository, name.number) if repository else None
+    repository = repo_index.find(name.repo, name.host) if name.repo and not name.tracker else None
+    return out_of_sight(connection, repo_index, repository, name.number) if repository else None
 
 
-def whole(connection: Connection, directory: Directory, row: RowMapping) -> Json | None:
+def whole(connection: Connection, repo_index: RepositoryIndex, row: RowMapping) -> Json | None:
     """The thread whose summary is `row`; None if it has just been deleted, or has gone out of sight."""
-    repository, thread_id = directory.by_id[row["repository_id"]], row["thread_id"]
+    repository, thread_id = repo_index.by_id[row["repository_id"]], row["thread_id"]
     history = _history(connection, repository, thread_id)
-    if history is None or is_out_of_sight(connection, directory, repository, history):
+    if history is None or is_out_of_sight(connection, repo_index, repository, history):
         return None
-    return _with_texts(connection, directory, row, history)
+    return _with_texts(connection, repo_index, row, history)
 
 
 def out_of_sight(
-    connection: Connection, directory: Directory, repository: Repository, number: int
+    connection: Connection, repo_index: RepositoryIndex, repository: Repository, number: int
 ) -> Json | None:
     """A thread that no list has, because it went to a private or unknown place. Only for the operator."""
     found = event_log.thread_by_number(connection, repository.id, number)
     history = _history(connection, repository, found.id) if found else None
-    if not (found and history and is_out_of_sight(connection, directory, repository, history)):
+    if not (found and history and is_out_of_sight(connection, repo_index, repository, history)):
         return None
     unconcluded = dict.fromkeys(("closed_via", "outcome", "ready"))
     row = summaries.told_by(history) | {"thread_id": found.id, "repository_id": repository.id, "tracker": ""}
-    return _with_texts(connection, directory, row | unconcluded, history)
+    return _with_texts(connection, repo_index, row | unconcluded, history)
 
 
 def _history(connection: Connection, repository: Repository, thread_id: int) -> History | None:
@@ -78,10 +78,10 @@ def _history(connection: Connection, repository: Repository, thread_id: int) -> 
 
 
 def _with_texts(
-    connection: Connection, directory: Directory, row: Mapping[Any, Any], history: History
+    connection: Connection, repo_index: RepositoryIndex, row: Mapping[Any, Any], history: History
 ) -> Json:
-    repository, thread_id = directory.by_id[row["repository_id"]], row["thread_id"]
-    [summary] = threads.describe(connection, directory, [row])
+    repository, thread_id = repo_index.by_id[row["repository_id"]], row["thread_id"]
+    [summary] = threads.describe(connection, repo_index, [row])
     links = _links(connection, repository, thread_id)
     moved = history.transferred_to
     texts = [history.body, *(comment.body for comment in history.comments)]

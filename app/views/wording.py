@@ -33,11 +33,11 @@ def thread_name(thread: Json) -> str:
     return str(thread["key"] or f"{thread['repo']}#{thread['number']}")
 
 
-def target(pointer: Json, home: str) -> str:
-    """The shortest name, seen from the repository `home`, of what a link or finding points at."""
+def target(pointer: Json, own_repo: str) -> str:
+    """The shortest name, seen from the repository `own_repo`, of what a link or finding points at."""
     if pointer.get("key"):
         return str(pointer["key"])
-    repo = "" if pointer["repo"] == home else pointer["repo"]
+    repo = "" if pointer["repo"] == own_repo else pointer["repo"]
     if pointer["number"] is not None:
         return f"{repo}#{pointer['number']}"
     return f"{repo and repo + '@'}{pointer['commit'][:7]}" if pointer.get("commit") else ""

@@ -13,7 +13,7 @@ from app.auth import rights, sessions, upload_tokens
 from app.context import Context
 from app.pipeline import backlog
 from app.roles import NotAllowed, Role
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.web import cookies
 
 _READS = ("GET", "HEAD")
@@ -103,7 +103,7 @@ class _Needs:
 
     def __call__(self, owner: str, repo: str, request: Request, viewer: Viewer) -> Repository:
         with request.app.state.context.store.read() as connection:
-            repository = Directory(connection).find(f"{owner}/{repo}")
+            repository = RepositoryIndex(connection).find(f"{owner}/{repo}")
         role = viewer.role(repository) if repository else Role.NONE
         if repository and role >= self._role:
             return repository
@@ -138,7 +138,7 @@ def require_uploader(owner: str, repo: str, request: Request, _: Annotated[objec
     if not is_api_token(request, secret):
         with context.store.read() as connection:
             token = upload_tokens.find(connection, secret)
-            repository = Directory(connection).find(f"{owner}/{repo}")
+            repository = RepositoryIndex(connection).find(f"{owner}/{repo}")
         if not (token and repository and token.repository_id == repository.id):
             raise _unknown("an upload token of this repository")
         with context.store.write() as connection:
@@ -154,9 +154,9 @@ def may_send_much(request: Request) -> bool:
     return viewer.is_operator or any(role >= Role.TRIAGE for role in viewer.roles.values())
 
 
-def _reading(request: Request) -> Iterator[Connection]:
+def _read_connection(request: Request) -> Iterator[Connection]:
     with request.app.state.context.store.read() as connection:
         yield connection
 
 
-Reading = Annotated[Connection, Depends(_reading)]
+ReadConnection = Annotated[Connection, Depends(_read_connection)]

@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
-from app.auth.private_links import withhold
+from app.auth.private_links import hide_private_links
 from app.names import parse_thread
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.threads import queries as threads
 from app.threads.queries import Json
 from app.views import thread
 from app.web import api_models, pages
-from app.web.access import Reading, ReadRepo, Viewer
+from app.web.access import ReadConnection, ReadRepo, Viewer
 from app.web.completeness import WholeRepo, require_whole
 
 router = APIRouter(
@@ -49,10 +49,11 @@ def _gives(model: Any) -> dict[str, Any]:
 
 
 @router.get("/repos", **_gives(list[api_models.Repository]))
-def list_repositories(viewer: Viewer, connection: Reading, paging: Paging) -> list[Json]:
+def list_repositories(viewer: Viewer, connection: ReadConnection, paging: Paging) -> list[Json]:
     """The repositories that the caller may read, by name."""
     readable = sorted(
-        filter(viewer.can_read, Directory(connection).by_id.values()), key=lambda r: (r.name.lower(), r.id)
+        filter(viewer.can_read, RepositoryIndex(connection).by_id.values()),
+        key=lambda r: (r.name.lower(), r.id),
     )
     paging.announce(len(readable))
     return [
@@ -65,36 +66,36 @@ def list_repositories(viewer: Viewer, connection: Reading, paging: Paging) -> li
 def list_threads(
     repository: WholeRepo,
     viewer: Viewer,
-    connection: Reading,
+    connection: ReadConnection,
     paging: Paging,
     label: Literal["flaky-test", "performance", "build-failure"] | None = None,
     state: Literal["open", "closed", "merged", "unknown"] | None = None,
     kind: Literal["issue", "pull"] | None = None,
 ) -> list[Json]:
     """A repository's threads, the highest numbers first. `Link` names the next page, as on GitHub."""
-    chosen, directory = threads.Filter(repository.id, label, state, kind), Directory(connection)
+    chosen, repo_index = threads.Filter(repository.id, label, state, kind), RepositoryIndex(connection)
     paging.announce(threads.count(connection, chosen))
     found = threads.page(connection, chosen, offset=paging.offset, limit=paging.per_page)
-    return [withhold(summary, repository, directory, viewer) for summary in found]
+    return [hide_private_links(summary, repository, repo_index, viewer) for summary in found]
 
 
 @router.get("/repos/{owner}/{repo}/issues/{number}", **_gives(api_models.Thread))
 def get_thread(
-    repository: ReadRepo, viewer: Viewer, number: str, request: Request, connection: Reading
+    repository: ReadRepo, viewer: Viewer, number: str, request: Request, connection: ReadConnection
 ) -> Json:
     """One issue or pull request, whole. `number` may also be a ticket's key, such as `KAFKA-4`."""
-    missing, directory = HTTPException(404, "no such thread"), Directory(connection)
+    missing, repo_index = HTTPException(404, "no such thread"), RepositoryIndex(connection)
     try:
         name = parse_thread(f"{repository.name}#{number}")
     except ValueError:
         raise missing from None
     row = threads.in_repository(connection, repository, name.number, name.tracker)
-    if found := row and thread.whole(connection, directory, row):
-        return withhold(found, repository, directory, viewer)
+    if found := row and thread.whole(connection, repo_index, row):
+        return hide_private_links(found, repository, repo_index, viewer)
     if (
         viewer.is_operator
         and not name.tracker
-        and (found := thread.out_of_sight(connection, directory, repository, name.number))
+        and (found := thread.out_of_sight(connection, repo_index, repository, name.number))
     ):
         return found
     require_whole(repository, request)

@@ -31,7 +31,7 @@ def create_app(context: Context, companion: AbstractContextManager[None] | None 
     app.state.context = context
     app.state.intake = webhook.Intake(context)
     app.add_middleware(
-        middleware.Shield, https=(context.settings.base_url or "").lower().startswith("https:")
+        middleware.RequestGuard, https=(context.settings.base_url or "").lower().startswith("https:")
     )
     app.exception_handler(HTTPException)(refusals.refuse)
     app.exception_handler(NotAllowed)(refusals.refuse_actor)

@@ -11,7 +11,7 @@ from app.flakes import queries as flakes
 from app.flakes.rules.quarantine import Format
 from app.flakes.rules.status import Status
 from app.threads.queries import Json
-from app.web.access import Reading
+from app.web.access import ReadConnection
 from app.web.completeness import WholeRepo
 
 router = APIRouter(prefix="/api/v1/repos/{owner}/{repo}", tags=["flaky tests"])
@@ -33,7 +33,7 @@ def list_flakes(
     repository: WholeRepo,
     request: Request,
     response: Response,
-    connection: Reading,
+    connection: ReadConnection,
     as_of: AsOf,
     status: Statuses = None,
     q: str = "",
@@ -50,7 +50,7 @@ def list_flakes(
 
 
 @router.get("/flakes/history")
-def get_history(repository: WholeRepo, connection: Reading, as_of: AsOf, test: str) -> Json:
+def get_history(repository: WholeRepo, connection: ReadConnection, as_of: AsOf, test: str) -> Json:
     """One test's whole history, by any of its names."""
     if found := flakes.history(connection, repository, test.replace("\0", ""), as_of):
         return found
@@ -59,7 +59,7 @@ def get_history(repository: WholeRepo, connection: Reading, as_of: AsOf, test: s
 
 @router.get("/flakes/quarantine", response_class=PlainTextResponse)
 def get_quarantine(
-    repository: WholeRepo, connection: Reading, as_of: AsOf, format: Format, status: Statuses = None
+    repository: WholeRepo, connection: ReadConnection, as_of: AsOf, format: Format, status: Statuses = None
 ) -> PlainTextResponse:
     """A list of flaky tests for a build to skip. `X-Left-Out` counts those that it cannot hold."""
     written = flakes.quarantine_list(connection, repository, as_of, format, status or ())
@@ -67,6 +67,6 @@ def get_quarantine(
 
 
 @router.get("/commits/{commit}/failures")
-def get_commit_failures(repository: WholeRepo, connection: Reading, as_of: AsOf, commit: str) -> Json:
+def get_commit_failures(repository: WholeRepo, connection: ReadConnection, as_of: AsOf, commit: str) -> Json:
     """What failed on a commit: known flakes, flaky tests with a new error, and new failures."""
     return ci.commit_failures(connection, repository, commit.replace("\0", ""), as_of)

@@ -20,7 +20,7 @@ _DATABASE_AWAY = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 log = logging.getLogger(__name__)
 
 
-class Shield:
+class RequestGuard:
     """Adds the security headers, takes `?token=` links, and answers failures without their details."""
 
     def __init__(self, app: ASGIApp, https: bool) -> None:

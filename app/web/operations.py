@@ -7,7 +7,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from app.operations import health
-from app.web.access import Operator, Reading
+from app.web.access import Operator, ReadConnection
 
 router = APIRouter(tags=["operations"])
 
@@ -40,7 +40,7 @@ def _family(gauge: health.Gauge) -> Metric:
 
 
 @router.get("/metrics", response_class=Response)
-def metrics(request: Request, _: Operator, connection: Reading) -> Response:
+def metrics(request: Request, _: Operator, connection: ReadConnection) -> Response:
     """Measures for Prometheus."""
     gauges = list(health.gauges(connection, request.app.state.context.clock()))
     return Response(generate_latest(_Gauges(gauges)), media_type=CONTENT_TYPE_LATEST)

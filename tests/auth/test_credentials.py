@@ -6,7 +6,7 @@ from app.auth import credentials, encryption
 from app.auth.credentials import AppCredentials
 from app.events import Repo
 from app.store import stored_settings
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from tests import examples
 from tests.harness import Box
 
@@ -56,7 +56,7 @@ def test_the_token_serves_only_its_own_hosts_repositories(quick_box):
     )
     with quick_box.store.read() as connection:
         here, elsewhere = (
-            Directory(connection).find(f"example-org/{name}") for name in ("widgets", "gadgets")
+            RepositoryIndex(connection).find(f"example-org/{name}") for name in ("widgets", "gadgets")
         )
     assert credentials.client_for(quick_box.context, here) is None
     with Box(quick_box.url, github_token="example") as box:

@@ -13,7 +13,7 @@ from app.config import config_file
 from app.flakes import ci_results
 from app.flakes.rules.runs import Run
 from app.sources import junit
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.threads import summaries
 from app.web.application import create_app
 from tests.examples import MAINTAINER
@@ -61,7 +61,7 @@ class Project:
     @property
     def repository(self):
         with self.box.store.read() as connection:
-            return Directory(connection).find(self.repo.name)
+            return RepositoryIndex(connection).find(self.repo.name)
 
     def settle(self, seconds=0):
         """Let `seconds` pass, and then work until a pause between writes brings nothing more."""

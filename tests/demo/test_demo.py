@@ -7,7 +7,7 @@ from app.flakes import ci, error_groups
 from app.flakes import queries as flakes
 from app.flakes.rules.status import STATUSES
 from app.replay import queries as replay
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.views import queues
 from app.worker import worker
 
@@ -21,7 +21,7 @@ def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, m
 
     now = quick_box.context.now()
     with quick_box.store.read() as connection:
-        [repository] = Directory(connection).by_id.values()
+        [repository] = RepositoryIndex(connection).by_id.values()
         assert all(queues.counts(connection, repository, now).values())
         tests = list(flakes.every(connection, repository, now))
         assert {test["status"] for test in tests} == set(STATUSES)

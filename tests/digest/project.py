@@ -3,7 +3,7 @@
 from app.config import Digest, RepoConfig
 from app.digest import building
 from app.store import configs
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from tests import examples
 
 WEEK = "2024-W10"
@@ -43,7 +43,7 @@ def disabling(pull, on, test):
 
 def repository(box):
     with box.store.read() as connection:
-        return Directory(connection).find(examples.NAME)
+        return RepositoryIndex(connection).find(examples.NAME)
 
 
 def configure(box, **digest):

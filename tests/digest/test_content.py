@@ -8,7 +8,7 @@ from app.digest.content import SECTIONS, Figures
 from app.events import Deleted, Snapshot
 from app.flakes import ci_results, ci_roll_up, flake_corrections
 from app.sources import junit
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from tests import examples
 from tests.digest import project
 from tests.digest.project import day, fix, flaky, preview, report
@@ -193,6 +193,6 @@ def test_absurd_dates_do_not_stop_the_digest(quick_box, zone):
 def test_the_real_pages_give_one_slowdown_and_nothing_new(quick_box):
     quick_box.import_(*(DATA / "pages").glob("*mxnet*"))
     with quick_box.store.read() as connection:
-        mxnet = Directory(connection).find("apache/mxnet")
+        mxnet = RepositoryIndex(connection).find("apache/mxnet")
     digest = building.preview(quick_box.context, mxnet, "2021-W12").digest
     assert ([found.name for found in digest.slowdowns.opened], digest.new) == (["#20092"], ())

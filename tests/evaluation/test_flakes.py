@@ -1,5 +1,5 @@
 from app.evaluation import flakes
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from tests.examples import NAME, opened
 
 
@@ -17,5 +17,5 @@ def test_an_issue_on_another_test_s_page_is_a_miss(quick_box):
     assert [case.number for case in found] == [1, 2]
     quick_box.take(opened(1, 0, titles[1]), opened(2, 1, "GearTest.testStop is flaky"))
     with quick_box.store.read() as connection:
-        repository = Directory(connection).find(NAME)
+        repository = RepositoryIndex(connection).find(NAME)
         assert flakes.misses(connection, repository, quick_box.context.now(), found) == found[1:]

@@ -1,14 +1,16 @@
 """Drive a Box that is connected to the fake."""
 
 from app.auth import credentials
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.sync import reconciliation
 
 
 def repository_of(box, repo):
     """The store's record of one of the fake's repositories."""
     with box.store.read() as connection:
-        return next(found for found in Directory(connection).by_id.values() if found.github_id == repo.id)
+        return next(
+            found for found in RepositoryIndex(connection).by_id.values() if found.github_id == repo.id
+        )
 
 
 def access_to(box, repo):

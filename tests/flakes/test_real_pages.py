@@ -7,7 +7,7 @@ import pytest
 from app.events import Closed
 from app.flakes import queries as flakes
 from app.sources import files
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from tests.harness import Box, json_lines, run
 from tests.shared_data import DATA, needs_data
 
@@ -108,7 +108,7 @@ def test_proposals_in_the_listing_change_no_status(listing):
     assert ("disabled-by", 11518) in links(threads[11517])
     assert ("re-enabled-by", 9384) in links(threads[11519])
     with box.store.read() as connection:
-        repository = Directory(connection).find(MXNET)
+        repository = RepositoryIndex(connection).find(MXNET)
         history = flakes.history(connection, repository, "test_pooling_versions", box.context.now())
     assert (history["status"], history["issues"], history["pulls_hit"]) == ("active", [11517], [11021])
 

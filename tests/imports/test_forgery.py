@@ -7,7 +7,7 @@ from app.config import RepoConfig
 from app.imports import mail_sources, polling
 from app.imports.list_import import import_list
 from app.store import configs
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables.base import of_kind
 from tests import examples
 from tests.examples import ADMIN
@@ -93,7 +93,11 @@ def test_it_gives_no_command_and_causes_no_action_in_live_mode(box, forge):
     from_github(box)
     with box.store.write() as connection:
         configs.save(
-            connection, Directory(connection).find(NAME).id, RepoConfig(mode="live"), box.context.now(), ADMIN
+            connection,
+            RepositoryIndex(connection).find(NAME).id,
+            RepoConfig(mode="live"),
+            box.context.now(),
+            ADMIN,
         )
     before = count_records(box)
     forge(

@@ -5,7 +5,7 @@ from app.events import Labeled
 from app.names import parse_thread
 from app.pipeline import backlog
 from app.store import configs
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.threads import corrections
 from app.threads import queries as threads
 from tests.examples import ADMIN, DAY, MAINTAINER, NAME, REPO, at, opened
@@ -37,7 +37,7 @@ def jargon(count=80, *, actor=MAINTAINER, first=1, **fields):
 
 def repository(box):
     with box.store.read() as connection:
-        return Directory(connection).find(NAME)
+        return RepositoryIndex(connection).find(NAME)
 
 
 def configure(box, **config):
@@ -48,7 +48,7 @@ def configure(box, **config):
 
 def correct(box, number, kind, subject, value, minute=DAY):
     with box.store.write() as connection:
-        row = threads.locate(connection, Directory(connection), parse_thread(f"{NAME}#{number}"))
+        row = threads.locate(connection, RepositoryIndex(connection), parse_thread(f"{NAME}#{number}"))
         correction = corrections.Correction(kind, subject, value, MAINTAINER, at(minute))
         corrections.record(connection, row["repository_id"], row["thread_id"], correction)
     backlog.catch_up(box.context)

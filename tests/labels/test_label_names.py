@@ -2,7 +2,7 @@ from app.config import RepoConfig
 from app.events import Labeled
 from app.labels import github_labels, label_names
 from app.store import configs
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from tests.examples import ADMIN, MAINTAINER, NAME, REPO, at, opened
 
 
@@ -10,7 +10,7 @@ def test_the_name_to_write_is_configured_or_in_use_or_ours(box):
     labelled = Labeled(repo=REPO, source="mail", number=1, at=at(5), actor=MAINTAINER, label="kind/flake")
     box.take(opened(1), labelled)
     with box.store.write() as connection:
-        repository = Directory(connection).find(NAME)
+        repository = RepositoryIndex(connection).find(NAME)
         config = RepoConfig(labels={"performance": {"name": "Snail", "also": ["tortoise"]}})
         configs.save(connection, repository.id, config, box.context.now(), ADMIN)
         written = {
@@ -29,6 +29,6 @@ def test_the_name_to_write_is_configured_or_in_use_or_ours(box):
 def test_a_label_that_exists_but_was_never_used_is_the_one_to_write(box):
     box.take(opened(1))
     with box.store.write() as connection:
-        repository = Directory(connection).find(NAME)
+        repository = RepositoryIndex(connection).find(NAME)
         github_labels.save(connection, repository.id, ["bug", "Flaky"])
         assert label_names.label_name(connection, repository, "flaky-test") == "Flaky"

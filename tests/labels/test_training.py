@@ -7,31 +7,31 @@ from app.labels.rules import corpus
 from app.labels.rules.matrix import matrix
 from app.labels.rules.model import LABELS, Subject
 from app.labels.rules.shipped_training import fit, train_shipped, unseen_logits
-from app.labels.rules.training_examples import Lessons, examples
+from app.labels.rules.training_examples import TrainingSet, examples
 from tests.shared_data import DATA, needs_data
 
 
 @pytest.fixture(scope="module")
-def lessons():
+def training_set():
     subjects, labels = zip(*examples(), strict=True)
     targets = np.array([[label == name for name in LABELS] for label in labels], float)
     trackers = np.array([f"example/{row % 3}" for row in range(len(labels))])
-    return Lessons(matrix(subjects), targets, trackers, np.full(len(labels), "broad"))
+    return TrainingSet(matrix(subjects), targets, trackers, np.full(len(labels), "broad"))
 
 
-def test_training_learns_and_is_repeatable(lessons):
-    model = fit(lessons)
+def test_training_learns_and_is_repeatable(training_set):
+    model = fit(training_set)
     flaky, slow, _ = model.judge([Subject("The mailer test is flaky")])[0]
     assert flaky.score >= model.cutoffs["flaky-test"].apply > slow.score
-    assert fit(lessons).version == model.version
+    assert fit(training_set).version == model.version
 
 
-def test_a_tracker_is_scored_without_its_own_answers(lessons):
-    own = lessons.trackers == "example/0"
+def test_a_tracker_is_scored_without_its_own_answers(training_set):
+    own = training_set.trackers == "example/0"
     flipped = dataclasses.replace(
-        lessons, targets=np.where(own[:, None], 1 - lessons.targets, lessons.targets)
+        training_set, targets=np.where(own[:, None], 1 - training_set.targets, training_set.targets)
     )
-    assert np.array_equal(unseen_logits(flipped, 0)[own], unseen_logits(lessons, 0)[own])
+    assert np.array_equal(unseen_logits(flipped, 0)[own], unseen_logits(training_set, 0)[own])
 
 
 def test_a_wrong_folder_is_named(tmp_path):

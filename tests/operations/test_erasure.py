@@ -12,7 +12,7 @@ from app.deliveries import failed_deliveries
 from app.events import Snapshot, Trust
 from app.labels import filed
 from app.operations.purge import purge
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables.operations import deliveries as raw
 from tests.examples import NAME, REPO, at, comment, comment_json, issue_json, opened, payload
 from tests.harness import Box, run
@@ -189,7 +189,7 @@ def test_an_issue_as_filed_keeps_what_still_stands_and_gains_nothing_later(quick
     quick_box.deliver(*REWORDED)
     purge(quick_box.context)
     with quick_box.store.read() as connection:
-        [issue] = filed.read(connection, Directory(connection).find(NAME), [1])
+        [issue] = filed.read(connection, RepositoryIndex(connection).find(NAME), [1])
     assert issue.subject.body == "It hangs on start."
 
 

@@ -1,6 +1,6 @@
 from app.events import Repo
 from app.operations import forgetting
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables.core import threads
 from app.threads import corrections
 from app.threads.corrections import Correction
@@ -67,7 +67,7 @@ def test_a_repository_is_forgotten_and_the_others_stay(box):
     assert box.show(f"{NAME}#1")["ready_to_close"]
 
     with box.store.read() as connection:
-        repository = Directory(connection).find(doomed["full_name"])
+        repository = RepositoryIndex(connection).find(doomed["full_name"])
     assert forgetting.forget_repository(box.context, repository) == 2
     assert box.tables_that_hold("zanzibar") == set()
     assert [(thread["repo"], thread["ready_to_close"]) for thread in box.list()] == [(NAME, False)]

@@ -11,7 +11,7 @@ from app.flakes import ci_results
 from app.flakes import queries as flakes
 from app.sources import junit
 from app.store.database import Store, database_url
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables import metadata
 from tests.harness import Box, Clock, run
 from tests.operations.make_release_store import RELEASES
@@ -168,7 +168,7 @@ def upgraded(request, new_database, tmp_path):
         if request.param == "export":
             assert run("import", path, env={"TRIAGEBOX_DATABASE_URL": url}).exit_code == 0
         with box.store.read() as connection:
-            repository = Directory(connection).by_id[home]
+            repository = RepositoryIndex(connection).by_id[home]
         yield box, repository
 
 

@@ -1,7 +1,7 @@
 """Example mails, written from the descriptions of the formats."""
 
 from app.sources import files
-from app.sources.mail.message import read_message
+from app.sources.mail.raw_mail import read_message
 
 URL = "https://github.com/apache/example"
 DATE = "Thu, 25 Mar 2021 21:21:58 -0000"

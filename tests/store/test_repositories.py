@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 
 from app.events import Repo, Trust
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from tests.examples import at, comment, issue_json, opened, payload, repository_json
 from tests.harness import Box
 
@@ -73,7 +73,7 @@ def test_polled_mail_enters_no_private_repository(box):
 def test_turning_private_holds_at_once_and_only_a_later_word_undoes_it(box):
     def is_private():
         with box.store.read() as connection:
-            return Directory(connection).find("acme/gears").private
+            return RepositoryIndex(connection).find("acme/gears").private
 
     from_github(box, 50, "acme/gears", 5)
     box.deliver(

@@ -14,7 +14,7 @@ from app.flakes import queries as flakes
 from app.imports import file_import
 from app.pipeline import backlog
 from app.sources import webhooks
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables.decisions import summaries
 from app.store.tables.operations import deliveries
 from app.views import thread
@@ -37,17 +37,17 @@ def as_bytes(text):
 
 def show_latest(box):
     with box.store.read() as connection:
-        directory = Directory(connection)
+        repo_index = RepositoryIndex(connection)
         latest = select(summaries).order_by(summaries.c.thread_id.desc()).limit(2 * AT_ONCE)
         for row in connection.execute(latest).mappings().all():
-            shown = thread.whole(connection, directory, row)
+            shown = thread.whole(connection, repo_index, row)
             json.dumps(shown, allow_nan=False, ensure_ascii=False).encode()
             print_thread(shown, full=False)
 
 
 def show_register(box):
     with box.store.read() as connection:
-        for repository in Directory(connection).by_id.values():
+        for repository in RepositoryIndex(connection).by_id.values():
             tests = flakes.page(
                 connection, repository, box.context.now(), flakes.Filter(), offset=0, limit=500
             )

@@ -5,14 +5,14 @@ import pytest
 from app.events import CommentRemoved, Deleted, Repo
 from app.operations.purge import purge
 from app.pipeline import backlog, intake
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.views import search
 from tests.examples import DAY, NAME, REPO, closed, comment, opened, pull
 
 
 def results(box, q="", **asked):
     with box.store.read() as connection:
-        return search.page(connection, Directory(connection).find(NAME), search.Search(q=q, **asked))
+        return search.page(connection, RepositoryIndex(connection).find(NAME), search.Search(q=q, **asked))
 
 
 def found(box, q="", **asked):
@@ -104,7 +104,9 @@ def test_pages_cover_every_match_and_only_the_newest_are_ranked(box, monkeypatch
     assert (first.total, first.is_capped, first.has_more) == (3, True, True)
     assert found(box, "example", page=2) == [3]
     with box.store.read() as connection:
-        exported = search.every(connection, Directory(connection).find(NAME), search.Search(q="example"))
+        exported = search.every(
+            connection, RepositoryIndex(connection).find(NAME), search.Search(q="example")
+        )
         assert len(list(exported)) == 5
 
 

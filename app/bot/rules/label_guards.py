@@ -1,20 +1,9 @@
 """Whether a label may be added or removed, given what people have done with it on the thread."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from app.github.writes import LabelEvent
 from app.times import Time
-
-
-@dataclass(frozen=True, slots=True)
-class LabelEvent:
-    """A label was added to a thread, or removed."""
-
-    name: str
-    added: bool
-    actor: str
-    at: Time
-    by_us: bool
 
 
 def against_adding(events: Sequence[LabelEvent], asked_at: Time | None = None) -> str | None:

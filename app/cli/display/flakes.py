@@ -43,12 +43,12 @@ def entry(test: Json) -> list[str]:
 
 def history(test: Json) -> list[str]:
     """All that is known of a test."""
-    home = test["repo"]
+    repo = test["repo"]
     sections = {
         "Also called": test["aliases"],
-        "Issues": [f"{wording.target(i, home)} ({i['state']}) {i['title']}" for i in test["issue_details"]],
+        "Issues": [f"{wording.target(i, repo)} ({i['state']}) {i['title']}" for i in test["issue_details"]],
         "Changes": [
-            f"{c['action']}: {wording.target(c, home)} ({c['state']}) {c['title']}" for c in test["changes"]
+            f"{c['action']}: {wording.target(c, repo)} ({c['state']}) {c['title']}" for c in test["changes"]
         ],
         "Errors": [f"{each['count']:>4}  {each['signature']}" for each in test["signatures"]],
         "Sightings": [

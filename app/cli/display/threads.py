@@ -72,9 +72,9 @@ def print_thread(thread: Json, *, full: bool) -> None:
 
 
 def _facts(thread: Json, full: bool) -> dict[str, list[str]]:
-    via, ready, home = thread["closed_via"], thread["ready_because"], thread["repo"]
+    via, ready, repo = thread["closed_via"], thread["ready_because"], thread["repo"]
     links = [link for link in thread["links"] if link["type"] != "mention"]
-    mentioned = [wording.target(link, home) for link in thread["links"] if link["type"] == "mention"]
+    mentioned = [wording.target(link, repo) for link in thread["links"] if link["type"] == "mention"]
     timings = [timing for timing in thread["timings"] if timing["ratio"] or full]
     return {
         "State": [f"{wording.state(thread)} ({via['certainty']})", via["reason"]]
@@ -88,7 +88,7 @@ def _facts(thread: Json, full: bool) -> dict[str, list[str]]:
         "Tests": thread["tests"],
         "Timings": [_timing(timing) for timing in (timings if full else timings[:_MAX_TIMINGS])],
         "Links": [
-            f"{wording.link(link)} {wording.target(link, home)} {link['title'] or ''}" for link in links
+            f"{wording.link(link)} {wording.target(link, repo)} {link['title'] or ''}" for link in links
         ],
         "Mentions": [", ".join(mentioned)] if mentioned else [],
     }

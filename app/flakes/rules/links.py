@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from app.evidence.changes import Action
-from app.flakes.rules.records import Change, Dossier, Thread
+from app.flakes.rules.records import Change, TestRecord, Thread
 
 NEAREST = 5
 """An issue is linked to this many older and this many newer issues for each test or error."""
@@ -31,18 +31,18 @@ class Link:
         return any(thread.polled or thread.ending_polled for thread in (self.source, self.target))
 
 
-def of_test(dossier: Dossier) -> Iterator[Link]:
+def of_test(record: TestRecord) -> Iterator[Link]:
     """The links between the issues and pull requests of one test."""
-    name = dossier.test.display
-    if not dossier.test.ambiguous:
-        failing = {issue.id for issue in dossier.issues}
-        for link in _alike(dossier.topics, "same-test", f"both are about {name}"):
+    name = record.test.display
+    if not record.test.ambiguous:
+        failing = {issue.id for issue in record.issues}
+        for link in _alike(record.topics, "same-test", f"both are about {name}"):
             yield replace(link, loose=not {link.source.id, link.target.id} <= failing)
         # A class has many tests, so its next failure need not be the old one again.
-        if not dossier.test.name.is_suite:
-            yield from recurrences(dossier.issues, f"{name} failed again after the fix")
-    for change in dossier.changes:
-        for issue in dossier.issues:
+        if not record.test.name.is_suite:
+            yield from recurrences(record.issues, f"{name} failed again after the fix")
+    for change in record.changes:
+        for issue in record.issues:
             if change.action in SWITCHES and _overlap(change, issue):
                 kind, reason = SWITCHES[change.action], f"it says that it will {change.action} {name}"
                 yield Link(issue, kind, change.pull, reason)

@@ -43,7 +43,7 @@ _JIRA_KEY = re.compile(r"[A-Z0-9]-[1-9]")
 
 
 @dataclass(frozen=True, slots=True)
-class Note:
+class TestMention:
     """What one text says about one test. With none of its flags set, it only teaches a name."""
 
     name: str
@@ -75,10 +75,10 @@ class Note:
 
 
 @dataclass(frozen=True, slots=True)
-class Notes:
+class ThreadMentions:
     """All that the register takes from one thread."""
 
-    tests: tuple[Note, ...] = ()
+    tests: tuple[TestMention, ...] = ()
     issue_changes: tuple[tuple[int, Action], ...] = ()
     """What this pull request does to the tests of the issues with these numbers."""
     signature: str | None = None
@@ -100,14 +100,14 @@ def key_of(name: str) -> str:
 
 def take(
     history: History, roles: Mapping[Ref, keywords.Role], localise: Localise, *, labelled_flaky: bool
-) -> Notes:
-    """The notes on a thread. `roles` is what a pull request's keywords do to other threads."""
+) -> ThreadMentions:
+    """The test mentions in a thread. `roles` is what a pull request's keywords do to other threads."""
     evidence = reading.read(history.body, history.title)
     polled = history.trust <= Trust.POLLED
     is_issue = history.kind == "issue"
     proposed = [] if is_issue else changes.proposed(history.title, history.body)
     opening = _opening(history, evidence, proposed, labelled_flaky)
-    tracked = [note for note in opening if note.tracks]
+    tracked = [mention for mention in opening if mention.tracks]
     found = list(opening)
     error = (evidence.signature, evidence.kind, polled) if is_issue else (None, None, False)
     for comment in history.comments:
@@ -118,79 +118,83 @@ def take(
         # Reporters often add the log in a comment.
         if is_issue and not error[0] and said.signature and comment.author == history.author:
             error = (said.signature, said.kind, comment.trust <= Trust.POLLED)
-    return Notes(
+    return ThreadMentions(
         tuple(found),
         _issue_changes(proposed, roles, localise),
         *(error if error[0] else (None, None, False)),
     )
 
 
-def _note(mention: Mention, place: str, author: str | None, at: Time | None, trust: Trust) -> Note:
-    others = tuple(sorted(name.text for name in mention.spellings - {mention.name}))
-    return Note(
-        mention.name.text, others, place, author, at, trust <= Trust.POLLED, signature=mention.signature
+def _mention(named: Mention, place: str, author: str | None, at: Time | None, trust: Trust) -> TestMention:
+    others = tuple(sorted(name.text for name in named.spellings - {named.name}))
+    return TestMention(
+        named.name.text, others, place, author, at, trust <= Trust.POLLED, signature=named.signature
     )
 
 
-def _opening(history: History, evidence: Evidence, proposed: list[Change], labelled: bool) -> list[Note]:
+def _opening(
+    history: History, evidence: Evidence, proposed: list[Change], labelled: bool
+) -> list[TestMention]:
     is_issue = history.kind == "issue"
-    mentions = list(evidence.tests)
+    named_tests = list(evidence.tests)
     changed = [test for change in proposed for test in change.tests]
-    mentions += [Mention(test, Role.NAMED) for test in changed if not any(_is(test, m) for m in mentions)]
-    if not mentions:
+    named_tests += [
+        Mention(test, Role.NAMED) for test in changed if not any(_is(test, m) for m in named_tests)
+    ]
+    if not named_tests:
         return []
     subjects = evidence.subjects if is_issue else []
-    if is_issue and labelled and not subjects and len(mentions) <= _MAX_UNTITLED_SUBJECTS:
-        subjects = mentions
+    if is_issue and labelled and not subjects and len(named_tests) <= _MAX_UNTITLED_SUBJECTS:
+        subjects = named_tests
     flaky = (labelled and is_issue) or _calls_flaky(history.body, history.title)
     is_own = OWN_MARKER in history.body and is_bot(history.author)
     keys, commit = _tickets(history.body, history.title), _commit(history.body)
-    about = {mention.name for mention in subjects}
-    notes = []
-    for mention in mentions:
-        actions = tuple(str(c.action) for c in proposed if any(_is(test, mention) for test in c.tests))
+    about = {named.name for named in subjects}
+    test_mentions = []
+    for named in named_tests:
+        actions = tuple(str(c.action) for c in proposed if any(_is(test, named) for test in c.tests))
         # A title need not say "fails" if the label or a pasted error does.
-        implied = labelled or (mention.signature is not None and evidence.kind in (None, Kind.TEST))
-        troubled = mention.role >= Role.CLAIMED or (mention.name in about and implied)
+        implied = labelled or (named.signature is not None and evidence.kind in (None, Kind.TEST))
+        troubled = named.role >= Role.CLAIMED or (named.name in about and implied)
         # A pull request that deals with a test describes the old failures, and reports no new one.
         seen = troubled and not is_own and not actions and not (proposed and not changed)
-        notes.append(
+        test_mentions.append(
             replace(
-                _note(mention, BODY, history.author, history.opened_at, history.trust),
-                about=mention.name in about,
-                tracks=mention.name in about and troubled,
-                sighting=seen and (is_issue or not mention.in_title),
+                _mention(named, BODY, history.author, history.opened_at, history.trust),
+                about=named.name in about,
+                tracks=named.name in about and troubled,
+                sighting=seen and (is_issue or not named.in_title),
                 flaky=flaky and (troubled or bool(actions)),
                 commit=commit if seen else None,
-                tickets=_beside(mention, keys),
+                tickets=_beside(named, keys),
                 actions=actions,
             )
         )
-    return notes
+    return test_mentions
 
 
-def _in_comment(comment: Comment, said: Evidence, tracked: list[Note]) -> Iterator[Note]:
+def _in_comment(comment: Comment, said: Evidence, tracked: list[TestMention]) -> Iterator[TestMention]:
     if not said.tests and not tracked:
         return
     origin = (_place(comment), comment.author, comment.at, comment.trust)
-    mentions = list(said.tests)
-    if len(tracked) == 1 and not mentions and _says_again(comment.body, said, tracked[0]):
-        mentions = [Mention(parsed(tracked[0].name), Role.CLAIMED, signature=said.signature)]
-    if not mentions:
+    named_tests = list(said.tests)
+    if len(tracked) == 1 and not named_tests and _says_again(comment.body, said, tracked[0]):
+        named_tests = [Mention(parsed(tracked[0].name), Role.CLAIMED, signature=said.signature)]
+    if not named_tests:
         return
     flaky, keys, commit = _calls_flaky(comment.body), _tickets(comment.body), _commit(comment.body)
-    for mention in mentions:
-        seen = mention.role >= Role.CLAIMED
+    for named in named_tests:
+        seen = named.role >= Role.CLAIMED
         yield replace(
-            _note(mention, *origin),
+            _mention(named, *origin),
             sighting=seen,
             flaky=flaky and seen,
             commit=commit if seen else None,
-            tickets=_beside(mention, keys),
+            tickets=_beside(named, keys),
         )
 
 
-def _says_again(text: str, said: Evidence, tracked: Note) -> bool:
+def _says_again(text: str, said: Evidence, tracked: TestMention) -> bool:
     """On a test's own issue, people report it without its name: "happened again", or just a build's link."""
     words = prose.own_words(text)[:_MAX_FOLLOW_UP]
     same_error = said.signature is not None and said.signature == tracked.signature
@@ -203,8 +207,8 @@ def _place(comment: Comment) -> str:
     return "text-" + hashlib.sha256(f"{comment.author} {comment.body}".encode()).hexdigest()[:12]
 
 
-def _is(name: TestName, mention: Mention) -> bool:
-    return name in mention.spellings or name.abbreviates(mention.name)
+def _is(name: TestName, named: Mention) -> bool:
+    return name in named.spellings or name.abbreviates(named.name)
 
 
 def _calls_flaky(text: str, title: str = "") -> bool:
@@ -215,8 +219,8 @@ def _tickets(text: str, title: str = "") -> list[tickets.Ticket]:
     return tickets.find(text, title) if _JIRA_KEY.search(title) or _JIRA_KEY.search(text) else []
 
 
-def _beside(mention: Mention, found: list[tickets.Ticket]) -> tuple[str, ...]:
-    return tuple(sorted({ticket.key for ticket in found if _is(ticket.test, mention)}))
+def _beside(named: Mention, found: list[tickets.Ticket]) -> tuple[str, ...]:
+    return tuple(sorted({ticket.key for ticket in found if _is(ticket.test, named)}))
 
 
 def _commit(text: str) -> str | None:

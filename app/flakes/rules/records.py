@@ -9,7 +9,7 @@ from app.evidence.changes import Action
 from app.evidence.identity import Test
 from app.flakes.rules import naming
 from app.flakes.rules.decisions import Decisions
-from app.flakes.rules.mentions import Note
+from app.flakes.rules.mentions import TestMention
 from app.lifecycle.people import is_bot
 from app.times import Time
 
@@ -63,12 +63,12 @@ class Sighting:
     """One report, by a person or another bot, that the test failed."""
 
     thread: Thread
-    note: Note
+    mention: TestMention
 
     @property
     def id(self) -> str:
         """Names the sighting for good, such as `#12/comment-345`."""
-        return f"{self.thread.name}/{self.note.place}"
+        return f"{self.thread.name}/{self.mention.place}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +112,7 @@ class CiTest:
 
 
 @dataclass(slots=True)
-class Dossier:
+class TestRecord:
     """One test's record. Each list is in order of time, with what is undated first."""
 
     test: Test
@@ -151,7 +151,7 @@ class Dossier:
         flaked = {flake.pull for flake in self.flakes if flake.pull}
         return (seen | flaked) - {change.pull.number for change in self.changes}
 
-    def as_of(self, time: Time) -> "Dossier":
+    def as_of(self, time: Time) -> "TestRecord":
         """The record as it stood at `time`. What is undated has always been there."""
 
         def existing(threads: list[Thread]) -> list[Thread]:
@@ -161,7 +161,7 @@ class Dossier:
             self,
             issues=existing(self.issues),
             topics=existing(self.topics),
-            sightings=[each for each in self.sightings if (each.note.at or "") <= time],
+            sightings=[each for each in self.sightings if (each.mention.at or "") <= time],
             changes=[
                 Change(c.action, c.pull.as_of(time)) for c in self.changes if (c.pull.opened_at or "") <= time
             ],
@@ -172,49 +172,59 @@ class Dossier:
 
 
 def gather(
-    notes: Sequence[tuple[Thread, Note]],
+    test_mentions: Sequence[tuple[Thread, TestMention]],
     issue_changes: Mapping[int, Sequence[Change]],
     ci_tests: Sequence[CiTest],
     decisions: Decisions,
-) -> list[Dossier]:
-    """A dossier for each test. Give every note and CI test of the keys concerned."""
+) -> list[TestRecord]:
+    """A record for each test. Give every note and CI test of the keys concerned."""
     written: dict[bool, set[str]] = {False: {each.name for each in ci_tests}, True: set()}
-    for _, note in notes:
-        written[note.polled].update((note.name, *note.spellings))
+    for _, mention in test_mentions:
+        written[mention.polled].update((mention.name, *mention.spellings))
     tests = naming.resolve(written[False], written[True], decisions)
-    by_test: dict[Test, tuple[list[tuple[Thread, Note]], list[CiTest]]] = defaultdict(lambda: ([], []))
-    for thread, note in notes:
-        by_test[tests[note.name]][0].append((thread, note))
+    by_test: dict[Test, tuple[list[tuple[Thread, TestMention]], list[CiTest]]] = defaultdict(lambda: ([], []))
+    for thread, mention in test_mentions:
+        by_test[tests[mention.name]][0].append((thread, mention))
     for each in ci_tests:
         by_test[tests[each.name]][1].append(each)
-    found = [_dossier(test, *own, issue_changes, decisions) for test, own in by_test.items()]
-    return sorted(found, key=lambda dossier: dossier.test.name)
+    found = [_record(test, *own, issue_changes, decisions) for test, own in by_test.items()]
+    return sorted(found, key=lambda record: record.test.name)
 
 
-def _dossier(
+def _record(
     test: Test,
-    notes: list[tuple[Thread, Note]],
+    test_mentions: list[tuple[Thread, TestMention]],
     ci_tests: list[CiTest],
     issue_changes: Mapping[int, Sequence[Change]],
     decisions: Decisions,
-) -> Dossier:
+) -> TestRecord:
     dropped = {sighting for name, sighting in decisions.dropped if naming.is_meant(test, name)}
-    notes = [(thread, note) for thread, note in notes if Sighting(thread, note).id not in dropped]
-    notes.sort(key=lambda pair: (pair[1].at or "", pair[0].tracker, pair[0].number, pair[1].place))
-    issues = sorted({thread for thread, note in notes if note.tracks}, key=lambda thread: thread.order)
-    changes = {Change(Action(action), thread) for thread, note in notes for action in note.actions}
+    test_mentions = [
+        (thread, mention) for thread, mention in test_mentions if Sighting(thread, mention).id not in dropped
+    ]
+    test_mentions.sort(key=lambda pair: (pair[1].at or "", pair[0].tracker, pair[0].number, pair[1].place))
+    issues = sorted(
+        {thread for thread, mention in test_mentions if mention.tracks}, key=lambda thread: thread.order
+    )
+    changes = {
+        Change(Action(action), thread) for thread, mention in test_mentions for action in mention.actions
+    }
     changes.update(c for issue in issues if not issue.tracker for c in issue_changes.get(issue.number, ()))
     own_keys = {issue.name for issue in issues}
     tickets: dict[str, Time | None] = {}
-    for thread, note in notes:
-        for key in note.tickets:
+    for thread, mention in test_mentions:
+        for key in mention.tickets:
             if key not in own_keys and key != thread.name:
-                tickets.setdefault(key, note.at)
-    return Dossier(
+                tickets.setdefault(key, mention.at)
+    return TestRecord(
         test,
         issues=issues,
-        topics=sorted({thread for thread, note in notes if note.about}, key=lambda thread: thread.order),
-        sightings=_once_each(Sighting(thread, note) for thread, note in notes if note.sighting),
+        topics=sorted(
+            {thread for thread, mention in test_mentions if mention.about}, key=lambda thread: thread.order
+        ),
+        sightings=_once_each(
+            Sighting(thread, mention) for thread, mention in test_mentions if mention.sighting
+        ),
         changes=sorted(changes, key=_change_order),
         tickets=tickets,
         flakes=sorted(
@@ -223,8 +233,10 @@ def _dossier(
         ),
         ci_ids=[each.id for each in ci_tests],
         mainline_at=max((each.mainline_at for each in ci_tests), default=""),
-        flaky_in={thread.id for thread, note in notes if note.flaky},
-        has_polled=any(note.matters and (note.polled or thread.ending_polled) for thread, note in notes)
+        flaky_in={thread.id for thread, mention in test_mentions if mention.flaky},
+        has_polled=any(
+            mention.matters and (mention.polled or thread.ending_polled) for thread, mention in test_mentions
+        )
         or any(change.pull.polled or change.pull.ending_polled for change in changes),
     )
 
@@ -239,5 +251,5 @@ def _once_each(sightings: Iterable[Sighting]) -> list[Sighting]:
     """One for each comment, and one in each thread for all bots together."""
     kept: dict[tuple[int, str], Sighting] = {}
     for each in sightings:
-        kept.setdefault((each.thread.id, "" if is_bot(each.note.author) else each.note.place), each)
+        kept.setdefault((each.thread.id, "" if is_bot(each.mention.author) else each.mention.place), each)
     return list(kept.values())

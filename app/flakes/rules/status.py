@@ -8,7 +8,7 @@ from app import times
 from app.events import Ref
 from app.evidence.changes import Action
 from app.flakes.rules import rhythm
-from app.flakes.rules.records import Dossier, Flake, Sighting, Thread
+from app.flakes.rules.records import Flake, Sighting, TestRecord, Thread
 from app.times import Time
 
 Status: TypeAlias = Literal[
@@ -62,7 +62,7 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Standing:
-    """The verdict on a dossier."""
+    """The verdict on a record."""
 
     status: Status
     since: Time | None
@@ -72,31 +72,31 @@ class Standing:
     disabling: Step | None = None
 
 
-def seen_at(dossier: Dossier) -> list[Time]:
+def seen_at(record: TestRecord) -> list[Time]:
     """The times of its dated sightings and flakes, in order."""
-    said = [each.note.at for each in dossier.sightings if each.note.at]
-    return sorted([*said, *(flake.at for flake in dossier.flakes)])
+    said = [each.mention.at for each in record.sightings if each.mention.at]
+    return sorted([*said, *(flake.at for flake in record.flakes)])
 
 
-def judge(dossier: Dossier, horizon: Time, commits: Mapping[str, Time]) -> Standing:
+def judge(record: TestRecord, horizon: Time, commits: Mapping[str, Time]) -> Standing:
     """Judge a test by its record, which ends at `horizon`.
 
     `commits` says when each commit that a sighting names reached the mainline, where that is known.
     """
-    steps = _steps(dossier)
-    fix, disabling = _fix(dossier, steps), _disabling(dossier, steps)
+    steps = _steps(record)
+    fix, disabling = _fix(record, steps), _disabling(record, steps)
     status: Status
-    status, since = ("disabled", disabling.at) if disabling else _running(dossier, fix, horizon, commits)
-    harm = _harm(dossier, horizon) * _WEIGHTS[status] * (1 if dossier.is_flaky else _NOT_CALLED_FLAKY)
+    status, since = ("disabled", disabling.at) if disabling else _running(record, fix, horizon, commits)
+    harm = _harm(record, horizon) * _WEIGHTS[status] * (1 if record.is_flaky else _NOT_CALLED_FLAKY)
     return Standing(status, since, round(harm, 3), fix, disabling)
 
 
-def _steps(dossier: Dossier) -> list[Step]:
-    steps = [Step(change.action, change.pull) for change in dossier.changes if change.landed]
+def _steps(record: TestRecord) -> list[Step]:
+    steps = [Step(change.action, change.pull) for change in record.changes if change.landed]
     counted = {step.thread.number for step in steps}
     outcomes = {"fixed": Action.FIX, "test-disabled": Action.DISABLE}
     disabled = any(step.action is Action.DISABLE for step in steps)
-    for issue in dossier.issues:
+    for issue in record.issues:
         action = outcomes.get(issue.outcome or "")
         known = issue.via and not issue.via.repo and issue.via.number in counted
         if action and not known and not (action is Action.DISABLE and disabled):
@@ -106,30 +106,30 @@ def _steps(dossier: Dossier) -> list[Step]:
     return sorted(steps, key=lambda step: (step.ref and step.ref.number) or step.thread.number)
 
 
-def _disabling(dossier: Dossier, steps: list[Step]) -> Step | None:
+def _disabling(record: TestRecord, steps: list[Step]) -> Step | None:
     last = next((step for step in reversed(steps) if step.action is not Action.FIX), None)
     if last is None or last.action is Action.ENABLE:
         return None
     # Builds that were under way still run it, for a day at most. Later ones show that it is back.
-    ran = dossier.mainline_at
+    ran = record.mainline_at
     return None if last.at and ran and times.seconds_between(last.at, ran) > times.DAY_SECONDS else last
 
 
-def _fix(dossier: Dossier, steps: list[Step]) -> Step | None:
+def _fix(record: TestRecord, steps: list[Step]) -> Step | None:
     """The latest fix. Closing one issue does not fix a test whose other issue was open, and still is."""
     for step in reversed(steps):
         if step.action is Action.FIX:
-            older = [i for i in dossier.issues if i.is_open and not step.precedes(i.opened_at, i)]
+            older = [i for i in record.issues if i.is_open and not step.precedes(i.opened_at, i)]
             if step.thread.kind == "pull" or not older:
                 return step
     return None
 
 
 def _running(
-    dossier: Dossier, fix: Step | None, horizon: Time, commits: Mapping[str, Time]
+    record: TestRecord, fix: Step | None, horizon: Time, commits: Mapping[str, Time]
 ) -> tuple[Status, Time | None]:
-    seen = seen_at(dossier)
-    relapses = _relapses(dossier, fix, commits) if fix else []
+    seen = seen_at(record)
+    relapses = _relapses(record, fix, commits) if fix else []
     if fix and not relapses:
         return "fixed", fix.at
     if seen and rhythm.has_gone_quiet(seen, horizon):
@@ -138,21 +138,21 @@ def _running(
         certain = [at for at, has_fix in relapses if has_fix]
         since = min(filter(None, certain or [at for at, _ in relapses]), default=None)
         return "returned" if certain else "possibly-returned", since
-    opened = [issue.opened_at for issue in dossier.issues if issue.is_open]
-    if tracked := [*opened, *dossier.tickets.values()]:
+    opened = [issue.opened_at for issue in record.issues if issue.is_open]
+    if tracked := [*opened, *record.tickets.values()]:
         return "active", min(filter(None, tracked), default=None)
-    if not dossier.issues:
+    if not record.issues:
         return "untracked", seen[0] if seen else None
-    closing = Step(Action.FIX, max(dossier.issues, key=lambda issue: (issue.closed_at or "", issue.number)))
-    if later := _relapses(dossier, closing, {}):
+    closing = Step(Action.FIX, max(record.issues, key=lambda issue: (issue.closed_at or "", issue.number)))
+    if later := _relapses(record, closing, {}):
         return "untracked", min(filter(None, (at for at, _ in later)), default=None)
     return "gone-quiet", closing.at
 
 
-def _relapses(dossier: Dossier, fix: Step, commits: Mapping[str, Time]) -> list[tuple[Time | None, bool]]:
+def _relapses(record: TestRecord, fix: Step, commits: Mapping[str, Time]) -> list[tuple[Time | None, bool]]:
     """Each failure that may be of code that has the fix: its time, and whether it surely is."""
-    verdicts = [(each.note.at, _sighting_has(fix, each, commits)) for each in dossier.sightings]
-    verdicts += [(flake.at, _flake_has(fix, flake)) for flake in dossier.flakes]
+    verdicts = [(each.mention.at, _sighting_has(fix, each, commits)) for each in record.sightings]
+    verdicts += [(flake.at, _flake_has(fix, flake)) for flake in record.flakes]
     return [(at, verdict == "yes") for at, verdict in verdicts if verdict != "no"]
 
 
@@ -165,14 +165,14 @@ def _is_fix_commit(fix: Step, commit: str | None) -> bool:
 
 
 def _sighting_has(fix: Step, sighting: Sighting, commits: Mapping[str, Time]) -> _Verdict:
-    note = sighting.note
-    if not fix.precedes(note.at, sighting.thread):
+    mention = sighting.mention
+    if not fix.precedes(mention.at, sighting.thread):
         return "no"
-    if _is_fix_commit(fix, note.commit):
+    if _is_fix_commit(fix, mention.commit):
         # On the fixed issue, "test_a was flaky, fixed in abc1234" names the commit too.
-        return "yes" if note.signature else "no" if sighting.thread.id == fix.thread.id else "perhaps"
-    if note.commit and note.commit in commits and fix.at:
-        return "yes" if fix.precedes(commits[note.commit]) else "no"
+        return "yes" if mention.signature else "no" if sighting.thread.id == fix.thread.id else "perhaps"
+    if mention.commit and mention.commit in commits and fix.at:
+        return "yes" if fix.precedes(commits[mention.commit]) else "no"
     return "perhaps"
 
 
@@ -185,7 +185,7 @@ def _flake_has(fix: Step, flake: Flake) -> _Verdict:
     return "yes" if flake.mainline else "perhaps"
 
 
-def _harm(dossier: Dossier, horizon: Time) -> float:
+def _harm(record: TestRecord, horizon: Time) -> float:
     """One for each failure, pull request hit and ten minutes lost, each fading with its age."""
     end = times.to_datetime(horizon).toordinal()
 
@@ -195,9 +195,9 @@ def _harm(dossier: Dossier, horizon: Time) -> float:
         age = max(end - times.to_datetime(at).toordinal(), 0)
         return _LASTING + (1 - _LASTING) * float(0.5 ** (age / HALF_LIFE_DAYS))
 
-    failures = [(each.thread.number, fading(each.note.at), 0) for each in dossier.sightings]
-    failures += [(flake.pull or 0, fading(flake.at), flake.lost_ms) for flake in dossier.flakes]
-    pulls = dict.fromkeys(dossier.pulls_hit, 0.0)
+    failures = [(each.thread.number, fading(each.mention.at), 0) for each in record.sightings]
+    failures += [(flake.pull or 0, fading(flake.at), flake.lost_ms) for flake in record.flakes]
+    pulls = dict.fromkeys(record.pulls_hit, 0.0)
     for number, weight, _ in failures:
         if number in pulls:
             pulls[number] = max(pulls[number], weight)

@@ -12,7 +12,7 @@ from sklearn.model_selection import GroupKFold
 from app.labels.rules.corpus import training_rows
 from app.labels.rules.features import COLUMNS
 from app.labels.rules.model import LABELS, SHIPPED_PATH, Cutoffs, LabelModel
-from app.labels.rules.training_examples import MADE_UP, Lessons, gather
+from app.labels.rules.training_examples import MADE_UP, TrainingSet, gather
 
 APPLY_PRECISION = 0.9
 SUGGEST_FROM = 0.25
@@ -34,39 +34,39 @@ def train_shipped(data: Path, output: Path | None = None) -> LabelModel:
     return model
 
 
-def fit(lessons: Lessons) -> LabelModel:
+def fit(training_set: TrainingSet) -> LabelModel:
     """One logistic regression per label, with scores and cut-offs that hold on trackers it never saw."""
     weights, bias, cutoffs = np.zeros((COLUMNS, len(LABELS))), np.zeros(len(LABELS)), {}
     for label, name in enumerate(LABELS):
         # Hard cases were picked for scoring near the cut-off, so they would misstate its precision.
-        fair = np.isin(lessons.samples, ("random", "broad")) & (lessons.targets[:, label] != 0.5)
-        logits, truth = unseen_logits(lessons, label)[fair], lessons.targets[fair, label] == 1
+        fair = np.isin(training_set.samples, ("random", "broad")) & (training_set.targets[:, label] != 0.5)
+        logits, truth = unseen_logits(training_set, label)[fair], training_set.targets[fair, label] == 1
         calibration = LogisticRegression(C=100).fit(logits[:, None], truth)
         slope, shift = calibration.coef_[0, 0], calibration.intercept_[0]
-        raw_weights, raw_bias = _regress(lessons, label)
+        raw_weights, raw_bias = _regress(training_set, label)
         weights[:, label], bias[label] = slope * raw_weights, slope * raw_bias + shift
         cutoffs[name] = Cutoffs(_apply_from(expit(slope * logits + shift), truth), SUGGEST_FROM)
     weights[np.abs(weights) < _SMALLEST_WEIGHT] = 0
     return LabelModel(weights.astype(np.float16), bias, cutoffs)
 
 
-def unseen_logits(lessons: Lessons, label: int) -> Floats:
+def unseen_logits(training_set: TrainingSet, label: int) -> Floats:
     """Each real row's logit for `label`, from a regression that saw nothing of its tracker."""
-    logits = np.zeros(len(lessons.targets))
-    real = np.flatnonzero(lessons.samples != MADE_UP)
-    trackers = lessons.trackers[real]
+    logits = np.zeros(len(training_set.targets))
+    real = np.flatnonzero(training_set.samples != MADE_UP)
+    trackers = training_set.trackers[real]
     for _, rows in GroupKFold(min(_FOLDS, len(set(trackers)))).split(real, groups=trackers):
-        left_out = np.isin(lessons.trackers, trackers[rows])
-        weights, bias = _regress(lessons.only(~left_out), label)
-        logits[left_out] = lessons.features[left_out] @ weights + bias
+        left_out = np.isin(training_set.trackers, trackers[rows])
+        weights, bias = _regress(training_set.only(~left_out), label)
+        logits[left_out] = training_set.features[left_out] @ weights + bias
     return logits
 
 
-def _regress(lessons: Lessons, label: int) -> tuple[Floats, float]:
+def _regress(training_set: TrainingSet, label: int) -> tuple[Floats, float]:
     """An unsure row is learnt as both yes and no, which draws its like toward "suggest only"."""
-    targets = lessons.targets[:, label]
+    targets = training_set.targets[:, label]
     worth = np.where(
-        lessons.samples == MADE_UP, _MADE_UP_WEIGHT, np.where(targets == 0.5, _UNSURE_WEIGHT / 2, 1)
+        training_set.samples == MADE_UP, _MADE_UP_WEIGHT, np.where(targets == 0.5, _UNSURE_WEIGHT / 2, 1)
     )
     yes, no = np.flatnonzero(targets > 0), np.flatnonzero(targets < 1)
     rows = np.concatenate([yes, no])
@@ -79,7 +79,7 @@ def _regress(lessons: Lessons, label: int) -> tuple[Floats, float]:
         max_iter=1000,
         random_state=0,
     )
-    regression.fit(lessons.features[rows], np.arange(len(rows)) < len(yes), sample_weight=worth[rows])
+    regression.fit(training_set.features[rows], np.arange(len(rows)) < len(yes), sample_weight=worth[rows])
     return regression.coef_[0], float(regression.intercept_[0])
 
 

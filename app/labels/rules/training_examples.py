@@ -19,7 +19,7 @@ _TARGET = {True: 1.0, False: 0.0, None: 0.5}
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     """Rows of features, with what is known about each."""
 
     features: csr_matrix
@@ -29,13 +29,13 @@ class Lessons:
     samples: NDArray[np.str_]
     """How each row was drawn: see `corpus.Answer`."""
 
-    def only(self, keep: NDArray[np.bool_]) -> "Lessons":
+    def only(self, keep: NDArray[np.bool_]) -> "TrainingSet":
         """The rows where `keep` is true."""
-        return Lessons(self.features[keep], self.targets[keep], self.trackers[keep], self.samples[keep])
+        return TrainingSet(self.features[keep], self.targets[keep], self.trackers[keep], self.samples[keep])
 
 
-def gather(rows: list[corpus.Row]) -> Lessons:
-    """The lessons in those of the training `rows` that are model-labelled, and in the made-up examples."""
+def gather(rows: list[corpus.Row]) -> TrainingSet:
+    """The examples in those of the training `rows` that are model-labelled, and in the made-up examples."""
     answers = corpus.answers()
     found = [
         (corpus.subject(row), [_TARGET[answer.truth[name]] for name in LABELS], row["repo"], answer.sample)
@@ -48,7 +48,7 @@ def gather(rows: list[corpus.Row]) -> Lessons:
         (subject, [float(n == label) for n in LABELS], MADE_UP, MADE_UP) for subject, label in examples()
     ]
     subjects, targets, trackers, samples = zip(*found, strict=True)
-    return Lessons(matrix(subjects), np.array(targets), np.array(trackers), np.array(samples))
+    return TrainingSet(matrix(subjects), np.array(targets), np.array(trackers), np.array(samples))
 
 
 def examples() -> Iterator[tuple[Subject, str]]:

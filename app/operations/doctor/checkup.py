@@ -21,7 +21,7 @@ from app.pipeline import unfinished_imports
 from app.settings import Settings
 from app.store import dirty, schema, stored_settings
 from app.store.database import StoreError
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables.operations import deliveries
 from app.text import shorten
 
@@ -62,7 +62,7 @@ def of_store(context: Context) -> Iterator[Finding]:
     yield from _held_digests(context)
     yield from _unfinished_work(context)
     with store.read() as connection:
-        in_use = {r.name: models.in_use(connection, r.id) for r in Directory(connection).by_id.values()}
+        in_use = {r.name: models.in_use(connection, r.id) for r in RepositoryIndex(connection).by_id.values()}
     for name, used in sorted(in_use.items()):
         if used.problem:
             yield Finding("label model", "warning", f"{name}: {used.problem}", "Run `triagebox train`.")
@@ -70,7 +70,9 @@ def of_store(context: Context) -> Iterator[Finding]:
 
 def _held_digests(context: Context) -> list[Finding]:
     with context.store.read() as connection:
-        holds = [subscriptions.hold(connection, found) for found in Directory(connection).by_id.values()]
+        holds = [
+            subscriptions.hold(connection, found) for found in RepositoryIndex(connection).by_id.values()
+        ]
     return [Finding("digest", "warning", hold.reason, hold.remedy) for hold in holds if hold]
 
 

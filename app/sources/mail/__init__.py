@@ -1,1 +1,1 @@
-"""Mail: from an mbox or one message to a `Letter`, and from a `Letter` to events."""
+"""Mail: from an mbox or one message to a `Message`, and from a `Message` to events."""

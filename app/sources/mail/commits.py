@@ -7,7 +7,7 @@ import re
 from itertools import takewhile
 
 from app.events import Committed, Event
-from app.sources.mail.letter import Letter
+from app.sources.mail.message import Message
 
 INTRODUCTION = "This is an automated email from the ASF dual-hosted git repository."
 SUBJECT = re.compile(r"git commit: |[\])] (?:branch \S+ (?:updated|created)|[0-9]+/[0-9]+: )")
@@ -35,29 +35,29 @@ _OLD_DETAILS = re.compile(
 )
 
 
-def events(letter: Letter) -> list[Event]:
+def events(message: Message) -> list[Event]:
     """One event for each commit that the mail puts on a branch; none for any other mail."""
-    if letter.subject.lower().startswith(("re:", "fw:", "fwd:")):
+    if message.subject.lower().startswith(("re:", "fw:", "fwd:")):
         return []
-    body = letter.body.lstrip()
+    body = message.body.lstrip()
     if not body.startswith(INTRODUCTION):
-        return _old_format(letter) if "git commit: " in letter.subject else []
+        return _old_format(message) if "git commit: " in message.subject else []
     push = _PUSH.match(body, len(INTRODUCTION))
     if push is None:
         return []
     text = _DIFF.split(body[push.end() :], maxsplit=1)[0]
-    fields = letter.fields(f"{_OWNER}/{push['repo']}")
+    fields = message.fields(f"{_OWNER}/{push['repo']}")
     if described := _DESCRIBED.search(text):
-        message = _message(text[described.end() :])
-        return [Committed(**fields, sha=described["sha"], body=message, branch=push["branch"])]
+        body = _message(text[described.end() :])
+        return [Committed(**fields, sha=described["sha"], body=body, branch=push["branch"])]
 
-    listed = _LISTED.findall(_LISTED_IN_SNIPPET.sub("\n", text) if letter.is_snippet else text)
+    listed = _LISTED.findall(_LISTED_IN_SNIPPET.sub("\n", text) if message.is_snippet else text)
     added = [(sha, line.strip()) for how, sha, line in listed if how != "from"]
-    if len(added) == 1 and (first_line := _FIRST_LINE.search(letter.subject)):
+    if len(added) == 1 and (first_line := _FIRST_LINE.search(message.subject)):
         added = [(added[0][0], first_line[1])]  # A snippet cuts the line that the subject has whole.
     # Among several commits there may be merges, so the list's order does not give their parents.
     moved_by_one = [how for how, _, _ in listed] in (["from", "add"], ["from", "new"])
-    parent = listed[0][1] if moved_by_one and not letter.is_snippet else None
+    parent = listed[0][1] if moved_by_one and not message.is_snippet else None
     return [
         Committed(**fields, sha=sha, body=line, branch=push["branch"], parent=parent) for sha, line in added
     ]
@@ -68,15 +68,15 @@ def _message(text: str) -> str:
     return "\n".join(line.removeprefix("    ") for line in lines).strip()
 
 
-def _old_format(letter: Letter) -> list[Event]:
-    details = _OLD_DETAILS.search(letter.body)
+def _old_format(message: Message) -> list[Event]:
+    details = _OLD_DETAILS.search(message.body)
     if details is None:
         return []
     return [
         Committed(
-            **letter.fields(f"{_OWNER}/{details['repo']}"),
+            **message.fields(f"{_OWNER}/{details['repo']}"),
             sha=details["sha"],
-            body=_OLD_HEADING.sub("", letter.body[: details.start()], count=1).strip(),
+            body=_OLD_HEADING.sub("", message.body[: details.start()], count=1).strip(),
             branch=details["branch"],
             parent=details["parent"],
         )

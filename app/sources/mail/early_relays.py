@@ -4,7 +4,7 @@ import re
 
 from app.events import Closed, Commented, Event, Opened
 from app.sources.mail import frame, subjects
-from app.sources.mail.letter import LINK, LOGIN, Letter, Link, ThreadFields, without_tokens
+from app.sources.mail.message import LINK, LOGIN, Link, Message, ThreadFields, without_tokens
 from app.text import one_line
 
 MIRROR_ACTION_LINE = re.compile(
@@ -24,25 +24,25 @@ _SIDE_LINK = re.compile(rf"\[ Full content available at:\s{{1,3}}{LINK}")
 _SIDE_CLOSE = re.compile(rf"\[ (?:issue|pull request) closed by ({LOGIN}) \]")
 
 
-def events(letter: Letter) -> list[Event]:
+def events(message: Message) -> list[Event]:
     """The event of a mail from either relay, or none if it is something else."""
-    body = letter.body.lstrip()
+    body = message.body.lstrip()
     if opening := _MIRROR_OPENING.match(body):
-        return [_mirror_event(letter, opening, body[opening.end() :])]
-    subject = _SIDE_SUBJECT.match(letter.subject)
+        return [_mirror_event(message, opening, body[opening.end() :])]
+    subject = _SIDE_SUBJECT.match(message.subject)
     if subject and (link := _SIDE_LINK.match(body, max(body.rfind("[ Full content available"), 0))):
-        return [_side_event(letter, subject, Link.of(link), body[: link.start()])]
+        return [_side_event(message, subject, Link.of(link), body[: link.start()])]
     return []
 
 
-def _mirror_event(letter: Letter, opening: re.Match[str], text: str) -> Event:
+def _mirror_event(message: Message, opening: re.Match[str], text: str) -> Event:
     link = Link.of(opening)
-    fields = letter.thread_fields(link, opening["actor"], *subjects.mirror_bot_title(letter.subject))
+    fields = message.thread_fields(link, opening["actor"], *subjects.mirror_bot_title(message.subject))
     if opening["action"].startswith("closed"):
         return Closed(**fields, merge_unknown=True)
     if "opened" in opening["action"]:
-        return _mirror_opened(letter, fields, text)
-    text, whole = _cut_mirror_footer(text, letter.is_snippet)
+        return _mirror_opened(message, fields, text)
+    text, whole = _cut_mirror_footer(text, message.is_snippet)
     path = None
     if on_diff := "diff" in opening["action"]:
         diff, _, text = text.partition(_DIFF_END)
@@ -57,12 +57,12 @@ def _mirror_event(letter: Letter, opening: re.Match[str], text: str) -> Event:
     )
 
 
-def _mirror_opened(letter: Letter, fields: ThreadFields, text: str) -> Opened:
+def _mirror_opened(message: Message, fields: ThreadFields, text: str) -> Opened:
     # The advice holds a sample "This closes #N" and the commit log, which nobody wrote as a description.
-    before, advice, _ = text.partition(_MERGE_ADVICE if letter.is_snippet else "\n" + _MERGE_ADVICE)
-    text, whole = (before, True) if advice else _cut_mirror_footer(text, letter.is_snippet)
+    before, advice, _ = text.partition(_MERGE_ADVICE if message.is_snippet else "\n" + _MERGE_ADVICE)
+    text, whole = (before, True) if advice else _cut_mirror_footer(text, message.is_snippet)
     text = frame.user_text(text, _MIRROR_INDENT)
-    if not letter.is_snippet:
+    if not message.is_snippet:
         title, _, text = text.partition("\n")
         fields["title"], fields["title_cut"] = one_line(title) or None, False
     elif fields["title"] and not fields["title_cut"]:
@@ -79,8 +79,8 @@ def _cut_mirror_footer(text: str, is_snippet: bool) -> tuple[str, bool]:
     return text, not is_snippet and text.endswith("\n")
 
 
-def _side_event(letter: Letter, subject: re.Match[str], link: Link, text: str) -> Event:
-    fields = letter.thread_fields(link, subject["actor"], subjects.title(letter.subject, link))
+def _side_event(message: Message, subject: re.Match[str], link: Link, text: str) -> Event:
+    fields = message.thread_fields(link, subject["actor"], subjects.title(message.subject, link))
     text = without_tokens(text.strip())
     if subject["verb"] == "closed":
         if closer := _SIDE_CLOSE.search(text):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from app.sources.mail.letter import without_tokens
+from app.sources.mail.message import without_tokens
 
 FOOTER = "This is an automated message from the Apache Git Service."
 _FOOTER_STARTS = [" ".join(FOOTER.split()[:count]) for count in range(len(FOOTER.split()), 0, -1)]

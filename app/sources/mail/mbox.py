@@ -7,7 +7,7 @@ from typing import IO
 from app.events import Trust
 from app.sources import charsets, limits, streams
 from app.sources.limits import Unreadable
-from app.sources.mail import frame, message, mime, senders
+from app.sources.mail import frame, mime, raw_mail, senders
 from app.sources.outcomes import Failed, Outcome
 from app.text import clean
 
@@ -54,7 +54,7 @@ def read_chunks(chunks: Iterable[bytes], *, origin: str, trust: Trust = Trust.IM
                 if raw is None:
                     yield Failed(where, str(limits.too_large("mail")))
                 else:
-                    yield from message.read_tidied(
+                    yield from raw_mail.read_tidied(
                         _ESCAPED_FROM.sub(rb"\n\1", raw), origin=where, trust=trust
                     )
             line += lines
@@ -91,7 +91,7 @@ def _continues(mail: bytearray, section: bytes) -> bool:
     envelope, _, headers = head.partition("\n")
     if _PATCH_DATE in envelope:
         return True
-    is_exact, has_headers = _EXACT_ENVELOPE.match(head), message.recognises(headers)
+    is_exact, has_headers = _EXACT_ENVELOPE.match(head), raw_mail.recognises(headers)
     if (is_exact and has_headers) or _is_from_gitbox(head):
         return False
     # A mail of GitBox's is not over before its footer.
@@ -104,7 +104,7 @@ def _is_from_gitbox(head: str) -> bool:
 
 
 def _head(raw: bytes) -> str:
-    return clean(charsets.text(message.split(raw[: limits.MAX_HEADER_SIZE])[0]))
+    return clean(charsets.text(raw_mail.split(raw[: limits.MAX_HEADER_SIZE])[0]))
 
 
 def _sections(chunks: Iterator[bytes]) -> Iterator[tuple[bytes, int, int]]:

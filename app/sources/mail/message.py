@@ -1,96 +1,132 @@
-"""Reads one raw mail."""
+"""One mail as the readers see it, whether it came from an mbox or was shown on a page."""
 
 import re
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypedDict
 
-from app.events import Trust
-from app.sources import charsets, limits, streams
-from app.sources.limits import Unreadable
-from app.sources.mail import mime, senders
-from app.sources.mail.letter import Letter
-from app.sources.outcomes import Failed, Outcome, Skipped
-from app.text import clean
+from app.events import CommentKind, Repo, Source, ThreadKind, Trust
 from app.times import Time
 
-_FIRST_HEADER = re.compile(r"[!-9;-~]{1,200}:")
-_LEADING_SPACE = re.compile(rb"(?:\s|\xc2?\xa0|\xef\xbb\xbf)*+")
-_END_OF_HEADERS = re.compile(rb"\n(?:[ \t]|\xc2?\xa0){0,100}\n(?![ \t]|\xc2?\xa0)|\n\n")
-_TELLING_HEADER = re.compile(r"^(from|subject|date|message-id|to|received):", re.IGNORECASE | re.MULTILINE)
-_TIMED_MESSAGE_ID = re.compile(r"<([0-9]{10})[0-9]{2}\.[0-9]+\.[0-9]+\.gitbox@")
-_ENVELOPE_DATE = re.compile(r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*")
+REPO_NAME = r"[A-Za-z0-9_-]{1,100}/[A-Za-z0-9_.-]{1,100}"
+LOGIN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}(?:\[bot\])?"
+NUMBER = r"[1-9][0-9]{0,17}(?![0-9])"
+"""Short enough for the store's 64 bits."""
+
+LINK = (
+    rf"https?://(?:www\.)?github\.com/(?P<repo>{REPO_NAME})/(?P<kind>issues|pull)/(?P<number>{NUMBER})"
+    r"(?:/files(?:/[0-9a-f.]{7,82})?)?/?(?:\?[^\s#>]{0,1000})?"
+    rf"(?:#(?P<anchor>[a-z_-]{{1,30}})(?P<id>{NUMBER}))?"
+)
+"""A link to a thread, or to something in one. `Link.of` takes a match of it."""
+
+_COMMENT_KINDS: dict[str, CommentKind] = {
+    "issuecomment-": "comment",
+    "discussion_r": "review-comment",
+    "r": "review-comment",
+    "pullrequestreview-": "review",
+}
+_PERSONAL_TOKEN = re.compile(
+    r"(/notifications/(?:unsubscribe-auth|unsubscribe/one-click|unsubscribe|beacon)/|email_token=)[\w=%-]+"
+    r"|\b((?:reply|unsub)\+)[\w-]{1,300}(?=@reply\.github\.com)"
+)
 
 
-def recognises(head: str) -> bool:
-    """Whether a text that starts with `head` is one mail."""
-    head = head.lstrip().partition("\n\n")[0]
-    names = {name.lower() for name in _TELLING_HEADER.findall(head)}
-    return _FIRST_HEADER.match(head) is not None and len(names) >= 2
+@dataclass(frozen=True, slots=True)
+class Link:
+    """What a GitHub link points at."""
+
+    repo: str
+    kind: ThreadKind
+    number: int
+    comment_kind: CommentKind | None = None
+    comment_id: int | None = None
+
+    @classmethod
+    def of(cls, match: re.Match[str]) -> "Link":
+        """Build from a match of a pattern that contains `LINK`."""
+        comment_kind = _COMMENT_KINDS.get(match["anchor"])
+        return cls(
+            repo=match["repo"],
+            kind="pull" if match["kind"] == "pull" else "issue",
+            number=int(match["number"]),
+            comment_kind=comment_kind,
+            comment_id=int(match["id"]) if comment_kind else None,
+        )
 
 
-def read_message(raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED) -> Sequence[Outcome]:
-    """The events of one mail, or else one `Skipped` or one `Failed`."""
-    if len(raw) > limits.MAX_MESSAGE_SIZE:
-        return [Failed(origin, str(limits.too_large("mail")))]
-    tidied = streams.with_plain_line_ends(streams.narrowed(iter([raw])))
-    return read_tidied(b"".join(tidied), origin=origin, trust=trust)
+class EventFields(TypedDict):
+    """What a letter gives to every event in it."""
+
+    repo: Repo
+    source: Source
+    trust: Trust
+    at: Time | None
+    at_is_arrival: bool
+    sender_id: str | None
+    page: str | None
+    position: int | None
+    origin: str
 
 
-def read_tidied(raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED) -> Sequence[Outcome]:
-    """Like `read_message`, for bytes with LF line ends. They may start with an mbox's `From ` line."""
-    try:
-        letter = _letter(raw, origin, trust)
-    except Unreadable as error:
-        return [Failed(origin, str(error))]
-    return senders.read(letter) if letter else [Skipped(origin)]
+class ThreadFields(EventFields):
+    """What a letter gives to every event about a thread."""
+
+    actor: str | None
+    number: int
+    thread_kind: ThreadKind
+    title: str | None
+    title_cut: bool
 
 
-def split(raw: bytes) -> tuple[bytes, bytes]:
-    """The headers, with any `From ` line above them, and the body."""
-    space = _LEADING_SPACE.match(raw)
-    start = space.end() if space else 0
-    gap = _END_OF_HEADERS.search(raw, start)
-    return (raw[start : gap.start()], raw[gap.end() :]) if gap else (raw[start:], b"")
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    """A decoded and cleaned mail. Archive pages show only some of these fields."""
+
+    body: str
+    origin: str
+    subject: str = ""
+    sender: str | None = None
+    """The From header, where it shows an address."""
+    github_sender: str | None = None
+    message_id: str | None = None
+    at: Time | None = None
+    at_is_arrival: bool = False
+    trust: Trust = Trust.IMPORTED
+    is_snippet: bool = False
+    """The body is the start of the mail, flattened to one line."""
+    page: str | None = None
+    position: int | None = None
+
+    def fields(self, repo: str) -> EventFields:
+        """The fields of an event in `repo` that this letter reports."""
+        return EventFields(
+            repo=Repo(repo),
+            source="mail",
+            trust=self.trust,
+            at=self.at,
+            at_is_arrival=self.at_is_arrival,
+            sender_id=self.message_id,
+            page=self.page,
+            position=self.position,
+            origin=self.origin,
+        )
+
+    def thread_fields(
+        self, link: Link, actor: str | None, title: str | None, title_cut: bool = False
+    ) -> ThreadFields:
+        """The fields of an event on the thread of `link`."""
+        return ThreadFields(
+            **self.fields(link.repo),
+            actor=actor,
+            number=link.number,
+            thread_kind=link.kind,
+            title=title or None,
+            title_cut=title_cut,
+        )
 
 
-def _letter(raw: bytes, origin: str, trust: Trust) -> Letter | None:
-    """The mail as a letter, or None if its headers already show that no reader wants it."""
-    raw_head, raw_body = split(raw)
-    if len(raw_head) > limits.MAX_HEADER_SIZE:
-        raise Unreadable(f"its headers are larger than the limit of {limits.MAX_HEADER_SIZE // 1024} kB")
-    head = clean(charsets.text(raw_head))
-    envelope = head.partition("\n")[0] if head.startswith("From ") else ""
-    headers = mime.headers(head)
-    if not headers:
-        raise Unreadable("it has no mail headers")
-    sender, subject = headers.get("from") or None, headers.get("subject", "")
-    message_id = headers.get("message-id") or None
-    if not senders.readers_for(sender, subject, message_id):
-        return None
-    body, charset = mime.text_body(raw_body, headers)
-    if charset and not charset.startswith(charsets.WIDE) and (not raw_head.isascii() or b"\x1b" in raw_head):
-        # Headers cannot declare a charset for their raw bytes, so they have that of the body.
-        subject = mime.headers(clean(charsets.text(raw_head, charset))).get("subject", "")
-    sent = mime.parse_date(headers.get("date", "")) or _time_in(message_id)
-    arrived = None if sent else mime.first_received(head) or _envelope_time(envelope)
-    return Letter(
-        body=body,
-        origin=origin,
-        subject=subject,
-        sender=sender,
-        github_sender=headers.get("x-github-sender") or None,
-        message_id=message_id,
-        at=sent or arrived,
-        at_is_arrival=arrived is not None,
-        trust=trust,
-    )
-
-
-def _time_in(message_id: str | None) -> Time | None:
-    """Until 2018 GitBox set no Date, but began its Message-IDs with the time in hundredths of a second."""
-    match = _TIMED_MESSAGE_ID.match(message_id or "")
-    return mime.from_timestamp(int(match[1])) if match else None
-
-
-def _envelope_time(envelope: str) -> Time | None:
-    match = _ENVELOPE_DATE.search(envelope)
-    return mime.parse_date(match[0]) if match else None
+def without_tokens(text: str) -> str:
+    """Blank out the tokens of a quoted GitHub notification, with which anyone could act as its reader."""
+    if "/notifications/" in text or "email_token=" in text or "@reply.github.com" in text:
+        return _PERSONAL_TOKEN.sub(r"\1\2...", text)
+    return text

@@ -6,7 +6,16 @@ from typing import Literal
 from app.events import Closed, Commented, Event, Merged, Opened, Reopened, Reviewed
 from app.sources import closings
 from app.sources.mail import banners
-from app.sources.mail.letter import LINK, LOGIN, NUMBER, REPO_NAME, Letter, Link, ThreadFields, without_tokens
+from app.sources.mail.message import (
+    LINK,
+    LOGIN,
+    NUMBER,
+    REPO_NAME,
+    Link,
+    Message,
+    ThreadFields,
+    without_tokens,
+)
 
 MESSAGE_ID = re.compile(
     rf"<(?P<repo>{REPO_NAME})/(?P<kind>issues?|pull)/(?P<number>{NUMBER})(?:/(?P<rest>[^@]*))?@github\.com>"
@@ -40,20 +49,20 @@ def is_notification(sender: str | None, message_id: str | None) -> bool:
     return bool(MESSAGE_ID.fullmatch(message_id or "") or SENDER.search(sender or ""))
 
 
-def events(letter: Letter) -> list[Event]:
+def events(message: Message) -> list[Event]:
     """The events of a notification; none if it is about something else, like a push or a release."""
-    footers = list(_FOOTER.finditer(letter.body))
-    end = footers[-1].start() if footers else len(letter.body)
-    target = _LINK.search(_link_in(letter.message_id) or letter.body[end:])
+    footers = list(_FOOTER.finditer(message.body))
+    end = footers[-1].start() if footers else len(message.body)
+    target = _LINK.search(_link_in(message.message_id) or message.body[end:])
     if target is None:
         return []
     link = Link.of(target)
-    text = without_tokens(letter.body[:end].strip())
-    actor = letter.github_sender
+    text = without_tokens(message.body[:end].strip())
+    actor = message.github_sender
     if (byline := banners.below(text, _BYLINE)) and (not byline.start() or byline[1] == actor):
         actor, text = actor or byline[1], text[byline.end() :].strip()
-    subject = _SUBJECT.search(letter.subject)
-    fields = letter.thread_fields(link, actor, subject[1] if subject else None)
+    subject = _SUBJECT.search(message.subject)
+    fields = message.thread_fields(link, actor, subject[1] if subject else None)
 
     if link.comment_kind == "review":
         return _review(fields, link, text)

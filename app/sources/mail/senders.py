@@ -9,10 +9,10 @@ from app.events import Event
 from app.sources import gitbox
 from app.sources.limits import Unreadable
 from app.sources.mail import banners, commits, early_relays, notifications
-from app.sources.mail.letter import Letter
+from app.sources.mail.message import Message
 from app.sources.outcomes import Failed, Outcome, Skipped
 
-Reader: TypeAlias = Callable[[Letter], list[Event]]
+Reader: TypeAlias = Callable[[Message], list[Event]]
 
 # Archives shorten or respell the address, and a list that rewrites it keeps the name.
 _GITBOX = re.compile(
@@ -53,21 +53,21 @@ def readers_for(sender: str | None, subject: str, message_id: str | None) -> lis
     return [commits.events] if commits.SUBJECT.search(subject) else []
 
 
-def read(letter: Letter) -> Sequence[Outcome]:
-    """The events in `letter`, or else that it was skipped or why it failed."""
-    readers = readers_for(letter.sender, letter.subject, letter.message_id)
+def read(message: Message) -> Sequence[Outcome]:
+    """The events in `message`, or else that it was skipped or why it failed."""
+    readers = readers_for(message.sender, message.subject, message.message_id)
     try:
-        for version in _versions(letter):
+        for version in _versions(message):
             for reader in readers:
                 if events := reader(version):
                     return events
     except Unreadable as error:
-        return [Failed(letter.origin, str(error))]
-    return [Skipped(letter.origin)]
+        return [Failed(message.origin, str(error))]
+    return [Skipped(message.origin)]
 
 
-def _versions(letter: Letter) -> Iterator[Letter]:
+def _versions(message: Message) -> Iterator[Message]:
     """The letter, and then the same without a banner. With no sender, a banner may be a person's reply."""
-    yield letter
-    if letter.sender and (first := banners.below(letter.body, _FIRST_LINE)) and first.start():
-        yield replace(letter, body=letter.body[first.start() :])
+    yield message
+    if message.sender and (first := banners.below(message.body, _FIRST_LINE)) and first.start():
+        yield replace(message, body=message.body[first.start() :])

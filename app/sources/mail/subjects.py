@@ -2,7 +2,7 @@
 
 import re
 
-from app.sources.mail.letter import Link
+from app.sources.mail.message import Link
 
 # A list server or a gateway may put its own tag first.
 _TAGGED = re.compile(r"(?:(?!\[GitHub\]|#\d).){0,100}?\[(?:I|PR|GH)\] (.+)", re.IGNORECASE)

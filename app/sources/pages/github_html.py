@@ -7,7 +7,7 @@ from dataclasses import replace
 from selectolax.lexbor import LexborNode
 
 from app.events import CommentKind
-from app.sources.mail.letter import NUMBER
+from app.sources.mail.message import NUMBER
 from app.sources.pages import github_embedded, github_text, github_timeline, html_text
 from app.sources.pages.github_page import RETITLED, VERDICTS, Entry, Page
 from app.sources.pages.saved import page_id, shown_time

@@ -25,7 +25,7 @@ from app.events import (
 )
 from app.sources import closings
 from app.sources.limits import Unreadable
-from app.sources.mail.letter import without_tokens
+from app.sources.mail.message import without_tokens
 from app.times import Time
 
 CLOSED = re.compile(rf"closed this(?: issue| pull request)?{closings.CLOSING}")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from app.events import CloseReason, Ref
 from app.sources.limits import Unreadable
-from app.sources.mail.letter import LOGIN, NUMBER, REPO_NAME
+from app.sources.mail.message import LOGIN, NUMBER, REPO_NAME
 from app.sources.pages import github_timeline
 from app.sources.pages.github_page import Page
 from app.sources.pages.saved import page_id

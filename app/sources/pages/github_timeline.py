@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from app import times
-from app.sources.mail.letter import LOGIN
+from app.sources.mail.message import LOGIN
 from app.sources.pages import github_page
 from app.sources.pages.github_page import Entry
 

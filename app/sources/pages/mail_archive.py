@@ -12,7 +12,7 @@ from itertools import zip_longest
 from app import times
 from app.sources import gitbox
 from app.sources.mail import commits, early_relays, mime, senders
-from app.sources.mail.letter import Letter
+from app.sources.mail.message import Message
 from app.sources.outcomes import Outcome, Skipped
 from app.sources.pages.saved import page_id, shown_time
 from app.text import one_line
@@ -63,7 +63,7 @@ def read(text: str, *, origin: str) -> Iterator[Outcome]:
             yield Skipped(where)
             continue
         yield from senders.read(
-            Letter(
+            Message(
                 body=one_line(mail.body) if mail.is_snippet else mail.body + "\n",
                 origin=where,
                 subject=one_line(mail.subject),

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from app.sources.mail import senders
-from app.sources.mail.letter import Letter
+from app.sources.mail.message import Message
 from app.sources.outcomes import Outcome
 from app.sources.pages.saved import shown_time
 from app.text import one_line
@@ -49,7 +49,7 @@ def read(text: str, *, origin: str) -> Iterator[Outcome]:
             # After the first mail, a subject stands above its byline.
             body, _, next_subject = body.rstrip().rpartition("\n")
         yield from senders.read(
-            Letter(
+            Message(
                 body=body + "\n",
                 origin=f"{origin}, message {number}",
                 subject=one_line(subject),

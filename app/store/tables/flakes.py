@@ -21,7 +21,7 @@ thread_evidence = table(
     Index(None, "repository_id", "signature"),
 )
 
-# The fields of `flakes.notes.Note`.
+# The fields of `flakes.rules.mentions.TestMention`.
 test_notes = table(
     "test_notes",
     "projection",
@@ -125,7 +125,7 @@ ci_uploads = table(
     Column("outage", Boolean, nullable=False),
 )
 
-# The fields of `flakes.counts.Tally`, until they are rolled up into `ci_days`.
+# The fields of `flakes.rules.counts.Tally`, until they are rolled up into `ci_days`.
 ci_results = table(
     "ci_results",
     "record",
@@ -137,7 +137,7 @@ ci_results = table(
     Column("parameters", Json),
 )
 
-# The fields of `flakes.counts.Counts`. A test that has never failed has one row a month.
+# The fields of `flakes.rules.counts.Counts`. A test that has never failed has one row a month.
 ci_days = table(
     "ci_days",
     "record",

@@ -10,8 +10,8 @@ from app.bot import queries as bot
 from app.bot import undo as bot_undo
 from app.bot.write_rules import Refused
 from app.events import MAX_NUMBER
-from app.web.access import AdminRepo, Reading, ReadRepo, TriageRepo
-from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, Visit, offset_of, refuse
+from app.web.access import AdminRepo, ReadConnection, ReadRepo, TriageRepo
+from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of, refuse
 
 _ActionId = Annotated[int, Path(ge=1, le=MAX_NUMBER)]
 _NumberAndLabel = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,18} [a-z-]+$")]
@@ -22,17 +22,17 @@ router = APIRouter(prefix=f"{REPO}/actions")
 @router.get("")
 def log_page(
     repository: ReadRepo,
-    visit: Visit,
-    connection: Reading,
+    request: PageRequest,
+    connection: ReadConnection,
     status: Literal["shadow", "pending", "done", "skipped", "failed", "undone"] | None = None,
     page: PageNumber = 1,
 ) -> Response:
     found = bot.log(connection, repository, status=status, offset=offset_of(page), limit=PAGE_SIZE + 1)
-    return visit.render_in(
+    return request.render_in(
         connection,
         repository,
         "actions",
-        bot=bot.status(connection, repository, visit.context.clock()),
+        bot=bot.status(connection, repository, request.context.clock()),
         actions=found[:PAGE_SIZE],
         commands=bot.commands(connection, repository, 10) if page == 1 and not status else [],
         STATUSES=bot.STATUSES,
@@ -43,53 +43,55 @@ def log_page(
 
 
 @router.get("/backlog")
-def backlog_page(repository: TriageRepo, visit: Visit, connection: Reading) -> Response:
+def backlog_page(repository: TriageRepo, request: PageRequest, connection: ReadConnection) -> Response:
     preview, batches = backlog_labels.preview(connection, repository), bot.batches(connection, repository)
-    return visit.render_in(connection, repository, "backlog", preview=preview, batches=batches)
+    return request.render_in(connection, repository, "backlog", preview=preview, batches=batches)
 
 
 @router.post("/backlog")
 def label_backlog(
-    repository: TriageRepo, visit: Visit, chosen: Annotated[list[_NumberAndLabel], Form(default_factory=list)]
+    repository: TriageRepo,
+    request: PageRequest,
+    chosen: Annotated[list[_NumberAndLabel], Form(default_factory=list)],
 ) -> Response:
     pairs = [(int(number), label) for number, label in map(str.split, chosen)]
     try:
-        backlog_labels.apply(visit.context, repository, pairs, visit.viewer)
+        backlog_labels.apply(request.context, repository, pairs, request.viewer)
     except Refused as error:
         refuse(error)
-    return visit.done(repository, "/actions")
+    return request.done(repository, "/actions")
 
 
 @router.post("/backlog/undo")
-def undo_backlog(repository: TriageRepo, visit: Visit, batch: Annotated[Line, Form()]) -> Response:
+def undo_backlog(repository: TriageRepo, request: PageRequest, batch: Annotated[Line, Form()]) -> Response:
     try:
-        backlog_labels.undo(visit.context, repository, batch, visit.viewer)
+        backlog_labels.undo(request.context, repository, batch, request.viewer)
     except Refused as error:
         refuse(error)
-    return visit.done(repository, "/actions/backlog")
+    return request.done(repository, "/actions/backlog")
 
 
 @router.post("/release")
 def release_brake(
-    repository: AdminRepo, visit: Visit, send_held: Annotated[bool, Form()] = False
+    repository: AdminRepo, request: PageRequest, send_held: Annotated[bool, Form()] = False
 ) -> Response:
-    with visit.context.store.write() as connection:
-        brakes.release(connection, repository.id, visit.viewer, visit.now, send_held=send_held)
-    return visit.done(repository, "/actions")
+    with request.context.store.write() as connection:
+        brakes.release(connection, repository.id, request.viewer, request.now, send_held=send_held)
+    return request.done(repository, "/actions")
 
 
 @router.post("/{action_id}/undo")
-def undo(repository: TriageRepo, visit: Visit, action_id: _ActionId) -> Response:
+def undo(repository: TriageRepo, request: PageRequest, action_id: _ActionId) -> Response:
     try:
-        bot_undo.undo(visit.context, repository, action_id, visit.actor)
+        bot_undo.undo(request.context, repository, action_id, request.actor)
     except Refused as error:
         refuse(error)
-    return visit.done(repository, "/actions")
+    return request.done(repository, "/actions")
 
 
 @router.post("/{action_id}/retry")
-def retry(repository: TriageRepo, visit: Visit, action_id: _ActionId) -> Response:
-    with visit.context.store.write() as connection:
+def retry(repository: TriageRepo, request: PageRequest, action_id: _ActionId) -> Response:
+    with request.context.store.write() as connection:
         if not outbox.retry(connection, repository.id, action_id):
             refuse("only an action that has failed can be tried again")
-    return visit.done(repository, "/actions")
+    return request.done(repository, "/actions")

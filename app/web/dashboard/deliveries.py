@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from app.deliveries import failed_deliveries
 from app.events import MAX_NUMBER
 from app.web import access
-from app.web.access import Reading, ReadRepo
-from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, Visit, offset_of
+from app.web.access import ReadConnection, ReadRepo
+from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, PageRequest, offset_of
 
 _DeliveryId = Annotated[int | None, Form(ge=1, le=MAX_NUMBER)]
 
@@ -18,28 +18,28 @@ router = APIRouter(dependencies=[Depends(access.require_access)])
 
 
 @router.get("/deliveries")
-def deliveries_page(visit: Visit, connection: Reading, page: PageNumber = 1) -> Response:
-    return visit.render("deliveries", **_listed(connection, page))
+def deliveries_page(request: PageRequest, connection: ReadConnection, page: PageNumber = 1) -> Response:
+    return request.render("deliveries", **_listed(connection, page))
 
 
 @router.get(f"{REPO}/deliveries")
 def framed_deliveries_page(
-    repository: ReadRepo, visit: Visit, connection: Reading, page: PageNumber = 1
+    repository: ReadRepo, request: PageRequest, connection: ReadConnection, page: PageNumber = 1
 ) -> Response:
-    return visit.render_in(connection, repository, "deliveries", **_listed(connection, page))
+    return request.render_in(connection, repository, "deliveries", **_listed(connection, page))
 
 
 @router.post("/deliveries")
-def retry(visit: Visit, delivery: _DeliveryId = None) -> Response:
-    with visit.context.store.write() as connection:
+def retry(request: PageRequest, delivery: _DeliveryId = None) -> Response:
+    with request.context.store.write() as connection:
         failed_deliveries.retry(connection, delivery)
     return RedirectResponse("/deliveries", 303)
 
 
 @router.post(f"{REPO}/deliveries")
-def framed_retry(repository: ReadRepo, visit: Visit, delivery: _DeliveryId = None) -> Response:
-    retry(visit, delivery)
-    return visit.done(repository, "/deliveries")
+def framed_retry(repository: ReadRepo, request: PageRequest, delivery: _DeliveryId = None) -> Response:
+    retry(request, delivery)
+    return request.done(repository, "/deliveries")
 
 
 def _listed(connection: Connection, page: int) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from app.operations import freshness
 from app.store import configs
 from app.threads import queries as threads
 from app.views import overview
-from app.web.access import Reading, ReadRepo
-from app.web.dashboard.rendering import REPO, Visit
+from app.web.access import ReadConnection, ReadRepo
+from app.web.dashboard.rendering import REPO, PageRequest
 
 WORST = 5
 
@@ -20,40 +20,41 @@ router = APIRouter()
 
 
 @router.get("/")
-def front_page(visit: Visit, connection: Reading) -> Response:
-    readable = visit.readable(connection)
+def front_page(request: PageRequest, connection: ReadConnection) -> Response:
+    readable = request.readable(connection)
     return (
-        overview_page(readable[0], visit, connection)
+        overview_page(readable[0], request, connection)
         if len(readable) == 1
-        else repositories_page(visit, connection)
+        else repositories_page(request, connection)
     )
 
 
 @router.get("/repos")
-def repositories_page(visit: Visit, connection: Reading) -> Response:
-    return visit.render(
+def repositories_page(request: PageRequest, connection: ReadConnection) -> Response:
+    return request.render(
         "repositories",
-        repositories=visit.readable(connection),
+        repositories=request.readable(connection),
         sizes={repository.id: size for repository, size in threads.repositories(connection)},
-        failed_deliveries=visit.viewer.is_operator and failed_deliveries.count(connection),
+        failed_deliveries=request.viewer.is_operator and failed_deliveries.count(connection),
     )
 
 
 @router.get(REPO)
-def overview_page(repository: ReadRepo, visit: Visit, connection: Reading) -> Response:
-    is_operator, clock = visit.viewer.is_operator, visit.context.clock()
-    sources = freshness.sources(connection, repository.id, visit.now)
+def overview_page(repository: ReadRepo, request: PageRequest, connection: ReadConnection) -> Response:
+    is_operator, clock = request.viewer.is_operator, request.context.clock()
+    sources = freshness.sources(connection, repository.id, request.now)
     if is_operator:
-        sources += freshness.mail(connection, visit.context.settings, visit.now)
-    return visit.render_in(
+        sources += freshness.mail(connection, request.context.settings, request.now)
+    return request.render_in(
         connection,
         repository,
         "overview",
         activity=overview.activity(connection, repository.id, clock),
-        worst=flakes.page(connection, repository, visit.now, flakes.Filter(TROUBLESOME), limit=WORST),
+        worst=flakes.page(connection, repository, request.now, flakes.Filter(TROUBLESOME), limit=WORST),
         sources=sources,
         bot=bot.status(connection, repository, clock),
         stopped_labels=labels.stopped_labels(connection, repository.id),
-        config_error=visit.viewer.can_triage(repository) and configs.origin(connection, repository.id).error,
+        config_error=request.viewer.can_triage(repository)
+        and configs.origin(connection, repository.id).error,
         failed_deliveries=is_operator and failed_deliveries.count(connection),
     )

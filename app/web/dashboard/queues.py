@@ -8,10 +8,10 @@ from fastapi import APIRouter, Form, HTTPException, Query, Response
 from app.bot import corrections as bot_corrections
 from app.bot.write_rules import Refused
 from app.names import parse_thread
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.views import queues, search
-from app.web.access import Reading, ReadRepo, TriageRepo
-from app.web.dashboard.rendering import REPO, Line, Visit, refuse
+from app.web.access import ReadConnection, ReadRepo, TriageRepo
+from app.web.dashboard.rendering import REPO, Line, PageRequest, refuse
 from app.web.dashboard.templating import QUEUES
 
 _ANSWERS = {"yes": True, "no": False, "undo": None}
@@ -23,17 +23,19 @@ router = APIRouter(prefix=REPO)
 @router.get("/queues/{name}")
 def queue_page(
     repository: ReadRepo,
-    visit: Visit,
-    connection: Reading,
+    request: PageRequest,
+    connection: ReadConnection,
     name: str,
     offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
 ) -> Response:
     if name not in QUEUES:
         raise HTTPException(404, "no such queue")
-    waiting = queues.counts(connection, repository, visit.now)
-    items = queues.page(connection, repository, name, visit.now, visit.shown(connection, repository), offset)
+    waiting = queues.counts(connection, repository, request.now)
+    items = queues.page(
+        connection, repository, name, request.now, request.shown(connection, repository), offset
+    )
     is_longer = offset + queues.PAGE_SIZE < waiting[name] or waiting[name] > queues.COUNTED
-    return visit.render_in(
+    return request.render_in(
         connection,
         repository,
         "queue",
@@ -49,38 +51,38 @@ def queue_page(
 @router.post("/threads/{name}/decide")
 def decide(
     repository: TriageRepo,
-    visit: Visit,
+    request: PageRequest,
     name: str,
     kind: Annotated[Line, Form()],
     subject: Annotated[Line, Form(max_length=1000)] = "",
     answer: Annotated[Literal["yes", "no", "undo"], Form()] = "yes",
     value: Annotated[Line, Form(max_length=300)] = "",
 ) -> Response:
-    with visit.context.store.read() as connection:
-        row, directory = search.locate(connection, repository, name), Directory(connection)
+    with request.context.store.read() as connection:
+        row, repo_index = search.locate(connection, repository, name), RepositoryIndex(connection)
     if row is None:
         raise HTTPException(404, "no such thread")
     decided: Any = _ANSWERS[answer]
     try:
         if kind == "duplicate" and answer != "undo":
-            subject = _original(_typed(subject, directory, repository))
+            subject = _original(_typed(subject, repo_index, repository))
         elif kind == "closed-via" and answer != "undo":
-            decided = _closer(value, directory, repository)
+            decided = _closer(value, repo_index, repository)
         elif kind == "outcome" and answer != "undo":
             decided = value
         bot_corrections.decide(
-            visit.context, repository, row["thread_id"], kind, subject, decided, visit.actor
+            request.context, repository, row["thread_id"], kind, subject, decided, request.actor
         )
     except (Refused, ValueError) as error:
         refuse(error)
-    return visit.done(repository, f"/threads/{name.removeprefix('#')}")
+    return request.done(repository, f"/threads/{name.removeprefix('#')}")
 
 
-def _typed(text: str, directory: Directory, repository: Repository) -> dict[str, Any]:
+def _typed(text: str, repo_index: RepositoryIndex, repository: Repository) -> dict[str, Any]:
     """A thread as a person types it: `12`, `#12`, `owner/repo#12`, its URL or a ticket's key."""
     bare = text.removeprefix("#")
     named = parse_thread(f"{repository.name}#{bare}" if bare.isdigit() else text)
-    is_own = named.repo is None or directory.find(named.repo) == repository
+    is_own = named.repo is None or repo_index.find(named.repo) == repository
     return {"repo": None if is_own else named.repo, "number": named.number, "tracker": named.tracker}
 
 
@@ -92,12 +94,12 @@ def _original(named: dict[str, Any]) -> str:
     )
 
 
-def _closer(text: str, directory: Directory, repository: Repository) -> dict[str, Any]:
+def _closer(text: str, repo_index: RepositoryIndex, repository: Repository) -> dict[str, Any]:
     if not text:
         return {}
     if _COMMIT.fullmatch(text) and not text.isdigit():
         return {"commit": text.lower()}
-    named = _typed(text, directory, repository)
+    named = _typed(text, repo_index, repository)
     if named.pop("tracker"):
         raise ValueError("name what closed it by a pull request's number or a commit's hash")
     return named

@@ -11,15 +11,15 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import AfterValidator
 from sqlalchemy import Connection
 
-from app.auth.private_links import withhold
+from app.auth.private_links import hide_private_links
 from app.context import Context
-from app.store.repositories import Directory, Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.text import one_line
 from app.threads.queries import Json
 from app.times import Time
 from app.views import queues
 from app.web import access
-from app.web.dashboard.templating import environment, home
+from app.web.dashboard.templating import environment, path_of
 
 REPO = "/repos/{owner}/{repo}"
 PAGE_SIZE = 50
@@ -30,15 +30,15 @@ Line = Annotated[str, AfterValidator(one_line)]
 
 
 @dataclass(frozen=True)
-class _Visit:
+class _PageRequest:
     """One request, from someone whom the guards have let in."""
 
-    request: Request
+    http: Request
     viewer: access.Viewer
 
     @property
     def context(self) -> Context:
-        context: Context = self.request.app.state.context
+        context: Context = self.http.app.state.context
         return context
 
     @property
@@ -52,22 +52,27 @@ class _Visit:
 
     def readable(self, connection: Connection) -> list[Repository]:
         """The repositories that the viewer may read, by name."""
-        known = filter(self.viewer.can_read, Directory(connection).by_id.values())
+        known = filter(self.viewer.can_read, RepositoryIndex(connection).by_id.values())
         return sorted(known, key=lambda repository: repository.name.lower())
 
     def shown(self, connection: Connection, repository: Repository) -> Callable[[Json], Json]:
         """What takes out of a thread its pointers to repositories that the viewer may not read."""
-        return partial(withhold, home=repository, directory=Directory(connection), viewer=self.viewer)
+        return partial(
+            hide_private_links,
+            repository=repository,
+            repo_index=RepositoryIndex(connection),
+            viewer=self.viewer,
+        )
 
     def here(self, **changes: object) -> str:
         """This page's query with some fields changed, or with None taken out."""
-        fields = {**self.request.query_params, **changes}
+        fields = {**self.http.query_params, **changes}
         return "?" + urlencode({name: value for name, value in fields.items() if value not in (None, "")})
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
         """A page that belongs to no repository."""
         shared = {
-            "request": self.request,
+            "request": self.http,
             "viewer": self.viewer,
             "now": self.context.clock(),
             "here": self.here,
@@ -89,8 +94,8 @@ class _Visit:
         frame = {
             "repository": repository,
             "repositories": self.readable(connection),
-            "base": home(repository),
-            "section": "".join(f"/{part}" for part in self.request.url.path.split("/")[4:]),
+            "base": path_of(repository),
+            "section": "".join(f"/{part}" for part in self.http.url.path.split("/")[4:]),
             "can_triage": self.viewer.can_triage(repository),
             "can_administer": self.viewer.can_administer(repository),
             "waiting": values.pop("waiting", None) or queues.counts(connection, repository, self.now),
@@ -99,12 +104,12 @@ class _Visit:
 
     def done(self, repository: Repository, path: str) -> Response:
         """Answer a change: a script needs no page, and a form is sent on to `path`."""
-        if "application/json" in self.request.headers.get("accept", ""):
+        if "application/json" in self.http.headers.get("accept", ""):
             return Response(status_code=204)
-        return RedirectResponse(home(repository) + path, 303)
+        return RedirectResponse(path_of(repository) + path, 303)
 
 
-Visit = Annotated[_Visit, Depends(_Visit)]
+PageRequest = Annotated[_PageRequest, Depends(_PageRequest)]
 
 
 def refuse(reason: object) -> NoReturn:

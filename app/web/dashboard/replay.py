@@ -9,18 +9,18 @@ from app.labels import label_settings, models
 from app.replay import queries as replay
 from app.replay import replay_runs
 from app.store import configs
-from app.web.access import AdminRepo, Reading, ReadRepo, TriageRepo
-from app.web.dashboard.rendering import REPO, Visit, refuse
+from app.web.access import AdminRepo, ReadConnection, ReadRepo, TriageRepo
+from app.web.dashboard.rendering import REPO, PageRequest, refuse
 
 router = APIRouter(prefix=f"{REPO}/replay")
 
 
 @router.get("")
-def replay_page(repository: ReadRepo, visit: Visit, connection: Reading) -> Response:
+def replay_page(repository: ReadRepo, request: PageRequest, connection: ReadConnection) -> Response:
     cutoffs = models.cutoffs(
         models.in_use(connection, repository.id).model, configs.load(connection, repository.id)
     )
-    return visit.render_in(
+    return request.render_in(
         connection,
         repository,
         "replay",
@@ -31,21 +31,21 @@ def replay_page(repository: ReadRepo, visit: Visit, connection: Reading) -> Resp
 
 
 @router.post("")
-def start(repository: TriageRepo, visit: Visit) -> Response:
-    replay_runs.request(visit.context, repository.id)
-    return visit.done(repository, "/replay")
+def start(repository: TriageRepo, request: PageRequest) -> Response:
+    replay_runs.request(request.context, repository.id)
+    return request.done(repository, "/replay")
 
 
 @router.post("/cutoff")
 def choose_cutoff(
     repository: AdminRepo,
-    visit: Visit,
+    request: PageRequest,
     label: Annotated[Label, Form()],
     cutoff: Annotated[float, Form(ge=0, le=1)],
 ) -> Response:
     try:
-        with visit.context.store.write() as connection:
-            label_settings.use_cutoff(connection, repository.id, label, cutoff, visit.now, visit.viewer)
+        with request.context.store.write() as connection:
+            label_settings.use_cutoff(connection, repository.id, label, cutoff, request.now, request.viewer)
     except label_settings.Refused as error:
         refuse(error)
-    return visit.done(repository, "/replay")
+    return request.done(repository, "/replay")

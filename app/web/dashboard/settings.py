@@ -18,8 +18,8 @@ from app.labels import queries as labels
 from app.labels.rules.model import UnreadableModel
 from app.store import configs
 from app.store.repositories import Repository
-from app.web.access import AdminRepo, Reading, TriageRepo
-from app.web.dashboard.rendering import REPO, Line, Visit, refuse
+from app.web.access import AdminRepo, ReadConnection, TriageRepo
+from app.web.dashboard.rendering import REPO, Line, PageRequest, refuse
 
 router = APIRouter(prefix=f"{REPO}/settings")
 
@@ -29,34 +29,34 @@ async def _fields(request: Request) -> dict[str, str]:
 
 
 @router.get("")
-def settings_page(repository: TriageRepo, visit: Visit, connection: Reading) -> Response:
-    return _page(repository, visit, connection, config_form.values(configs.load(connection, repository.id)))
+def settings_page(repository: TriageRepo, request: PageRequest, connection: ReadConnection) -> Response:
+    return _page(repository, request, connection, config_form.values(configs.load(connection, repository.id)))
 
 
 @router.post("")
 def save(
     repository: AdminRepo,
-    visit: Visit,
-    connection: Reading,
+    request: PageRequest,
+    connection: ReadConnection,
     form: Annotated[dict[str, str], Depends(_fields)],
 ) -> Response:
-    with visit.context.store.read() as brief:
+    with request.context.store.read() as brief:
         current = configs.load(brief, repository.id)
     try:
         edits = config_form.edits(form, current)
     except ValueError as error:
         return _page(
-            repository, visit, connection, config_form.as_typed(form, current), 400, problem=str(error)
+            repository, request, connection, config_form.as_typed(form, current), 400, problem=str(error)
         )
 
     def again(status: int, **why: object) -> Response:
         fields = config_form.redone(configs.load(connection, repository.id), edits)
-        return _page(repository, visit, connection, fields, status, **why)
+        return _page(repository, request, connection, fields, status, **why)
 
     if edits and config_form.is_of_unknown_age(form):
         return again(409, problem="This page does not say what it showed, so it may be old.", conflicts=edits)
     try:
-        configuration.save_edits(visit.context, repository, edits, visit.viewer)
+        configuration.save_edits(request.context, repository, edits, request.viewer)
     except configuration.Conflict as error:
         problem = "Someone has changed the same settings since this page was loaded."
         return again(409, problem=problem, conflicts=error.changes)
@@ -64,51 +64,53 @@ def save(
         return again(409, problem=f"With what someone has changed meanwhile, {config_form.problem(error)}")
     except Refused as error:
         return again(400, problem=str(error))
-    return visit.done(repository, "/settings?saved=1")
+    return request.done(repository, "/settings?saved=1")
 
 
 @router.post("/labels")
 def answer_on_label(
     repository: AdminRepo,
-    visit: Visit,
+    request: PageRequest,
     label: Annotated[Label, Form()],
     answer: Annotated[Literal["yes", "no", "restore"], Form()],
     name: Annotated[Line, Form(max_length=100)] = "",
 ) -> Response:
     try:
-        with visit.context.store.write() as connection:
+        with request.context.store.write() as connection:
             if answer == "yes":
-                label_settings.accept(connection, repository.id, [name], visit.now, visit.viewer, label)
+                label_settings.accept(connection, repository.id, [name], request.now, request.viewer, label)
             elif answer == "no":
-                label_settings.decline(connection, repository.id, [name], visit.now, visit.viewer)
+                label_settings.decline(connection, repository.id, [name], request.now, request.viewer)
             else:
-                suggest_only.reset(connection, repository.id, label, visit.now, visit.viewer)
+                suggest_only.reset(connection, repository.id, label, request.now, request.viewer)
     except label_settings.Refused as error:
         refuse(error)
-    return visit.done(repository, "/settings#learning")
+    return request.done(repository, "/settings#learning")
 
 
 @router.post("/model")
 def choose_model(
-    repository: AdminRepo, visit: Visit, model: Annotated[int | None, Form(ge=1, le=MAX_NUMBER)] = None
+    repository: AdminRepo,
+    request: PageRequest,
+    model: Annotated[int | None, Form(ge=1, le=MAX_NUMBER)] = None,
 ) -> Response:
     try:
-        with visit.context.store.write() as connection:
-            training.roll_back(connection, repository.id, model, visit.viewer)
+        with request.context.store.write() as connection:
+            training.roll_back(connection, repository.id, model, request.viewer)
     except UnreadableModel as error:
         refuse(error)
-    return visit.done(repository, "/settings#learning")
+    return request.done(repository, "/settings#learning")
 
 
 def _page(
     repository: Repository,
-    visit: Visit,
+    request: PageRequest,
     connection: Connection,
     values: dict[str, str],
     status: int = 200,
     **refusal: object,
 ) -> Response:
-    return visit.render_in(
+    return request.render_in(
         connection,
         repository,
         "settings",
@@ -117,7 +119,7 @@ def _page(
         hold=subscriptions.hold(connection, repository),
         text=config_form.text,
         origin=bot.configuration(connection, repository),
-        bot=bot.status(connection, repository, visit.context.clock()),
+        bot=bot.status(connection, repository, request.context.clock()),
         labels=labels.overview(connection, repository),
         models=labels.model_history(connection, repository),
         embedding=embedding.progress(connection, repository.id),

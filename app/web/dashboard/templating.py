@@ -84,7 +84,7 @@ _QUEUES = (
 QUEUES = {queue.name: queue for queue in _QUEUES}
 
 
-def home(repository: Repository) -> str:
+def path_of(repository: Repository) -> str:
     """The path of a repository's overview, under which all its pages lie."""
     return f"/repos/{quote(repository.name)}"
 
@@ -105,7 +105,7 @@ environment.globals |= {
     "WEEKDAYS": get_args(Weekday),
 }
 environment.filters |= {
-    "home": home,
+    "path": path_of,
     "breakable": lambda name: Markup("<wbr>").join(_JOINTS.split(name)),
     "percent": wording.percent,
     "test_decision": wording.test_decision,

@@ -12,8 +12,8 @@ from app.flakes import queries as flakes
 from app.flakes.rules.status import Status
 from app.store.repositories import Repository
 from app.views import story
-from app.web.access import Reading, ReadRepo, TriageRepo
-from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, Visit, offset_of, refuse
+from app.web.access import ReadConnection, ReadRepo, TriageRepo
+from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of, refuse
 
 SNOOZE = timedelta(weeks=4)
 
@@ -23,22 +23,24 @@ router = APIRouter(prefix=REPO)
 @router.get("/tests")
 def register_page(
     repository: ReadRepo,
-    visit: Visit,
-    connection: Reading,
+    request: PageRequest,
+    connection: ReadConnection,
     q: Annotated[Line, Query(max_length=200)] = "",
     status: Status | Literal[""] = "",
     shelf: Literal["", "snoozed", "dismissed"] = "",
     page: PageNumber = 1,
 ) -> Response:
     counts = flakes.by_status(
-        connection, repository, visit.now, flakes.Filter(search=q, shelf=shelf or "listed")
+        connection, repository, request.now, flakes.Filter(search=q, shelf=shelf or "listed")
     )
     chosen = flakes.Filter([status] if status else [], q, shelf=shelf or "listed")
-    return visit.render_in(
+    return request.render_in(
         connection,
         repository,
         "tests",
-        tests=flakes.page(connection, repository, visit.now, chosen, offset=offset_of(page), limit=PAGE_SIZE),
+        tests=flakes.page(
+            connection, repository, request.now, chosen, offset=offset_of(page), limit=PAGE_SIZE
+        ),
         counts=counts,
         q=q,
         status=status,
@@ -51,17 +53,17 @@ def register_page(
 @router.get("/test")
 def test_page(
     repository: ReadRepo,
-    visit: Visit,
-    connection: Reading,
+    request: PageRequest,
+    connection: ReadConnection,
     name: Annotated[Line, Query(max_length=2000)] = "",
     page: PageNumber = 1,
 ) -> Response:
-    test = flakes.history(connection, repository, name, visit.now)
+    test = flakes.history(connection, repository, name, request.now)
     if test is None:
         words = "No test has this name, or more than one has. Filter the list of flaky tests for it."
-        return visit.render_in(connection, repository, "missing", 404, title="No such test", words=words)
+        return request.render_in(connection, repository, "missing", 404, title="No such test", words=words)
     history = story.of_test(test)[offset_of(page) :]
-    return visit.render_in(
+    return request.render_in(
         connection,
         repository,
         "test",
@@ -76,13 +78,13 @@ def test_page(
 @router.post("/test/decide")
 def decide(
     repository: TriageRepo,
-    visit: Visit,
+    request: PageRequest,
     name: Annotated[Line, Form(max_length=2000)],
     answer: Annotated[Literal["dismiss", "snooze", "merge", "split", "drop", "withdraw", "undo"], Form()],
     value: Annotated[Line, Form(max_length=2300)] = "",
     kind: Annotated[Line, Form(max_length=100)] = "",
 ) -> Response:
-    context, actor = visit.context, visit.actor
+    context, actor = request.context, request.actor
     try:
         match answer:
             case "dismiss":
@@ -99,16 +101,18 @@ def decide(
             case "withdraw":
                 flake_corrections.withdraw(context, repository, kind, value, actor)
             case "undo":
-                _take_off_shelf(visit, repository, name)
+                _take_off_shelf(request, repository, name)
     except ValueError as error:
         refuse(error)
-    return visit.done(repository, f"/test?{urlencode({'name': name})}")
+    return request.done(repository, f"/test?{urlencode({'name': name})}")
 
 
-def _take_off_shelf(visit: Visit, repository: Repository, name: str) -> None:
+def _take_off_shelf(request: PageRequest, repository: Repository, name: str) -> None:
     """Undo in a queue, which knows the test but not the name under which it was dismissed or snoozed."""
-    with visit.context.store.read() as connection:
-        test = flakes.history(connection, repository, name, visit.now)
+    with request.context.store.read() as connection:
+        test = flakes.history(connection, repository, name, request.now)
     for said in test["corrections"] if test else ():
         if said["kind"] in (stored_records.DISMISS, stored_records.SNOOZE):
-            flake_corrections.withdraw(visit.context, repository, said["kind"], said["subject"], visit.actor)
+            flake_corrections.withdraw(
+                request.context, repository, said["kind"], said["subject"], request.actor
+            )

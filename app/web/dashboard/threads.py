@@ -10,12 +10,12 @@ from fastapi.responses import RedirectResponse, StreamingResponse
 from app.bot import queries as bot
 from app.flakes import queries as flakes
 from app.names import web_url
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.views import search, spreadsheet, story, thread, wording
-from app.web.access import Reading, ReadRepo
+from app.web.access import ReadConnection, ReadRepo
 from app.web.completeness import WholeRepo
-from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, Visit, offset_of
-from app.web.dashboard.templating import home
+from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, PageRequest, offset_of
+from app.web.dashboard.templating import path_of
 
 Asked = Annotated[search.Search, Query()]
 
@@ -23,20 +23,22 @@ router = APIRouter(prefix=REPO)
 
 
 @router.get("/threads")
-def list_page(repository: ReadRepo, visit: Visit, connection: Reading, asked: Asked) -> Response:
+def list_page(
+    repository: ReadRepo, request: PageRequest, connection: ReadConnection, asked: Asked
+) -> Response:
     named = search.named(connection, repository, asked.q)
     if named and asked.q.upper() == wording.short_name(named):
-        return RedirectResponse(f"{home(repository)}/threads/{named['key'] or named['number']}", 303)
-    results, shown = search.page(connection, repository, asked), visit.shown(connection, repository)
+        return RedirectResponse(f"{path_of(repository)}/threads/{named['key'] or named['number']}", 303)
+    results, shown = search.page(connection, repository, asked), request.shown(connection, repository)
     results, named = replace(results, threads=list(map(shown, results.threads))), named and shown(named)
-    return visit.render_in(connection, repository, "threads", asked=asked, results=results, named=named)
+    return request.render_in(connection, repository, "threads", asked=asked, results=results, named=named)
 
 
 @router.get("/threads.csv")
-def export(repository: WholeRepo, visit: Visit, asked: Asked) -> Response:
+def export(repository: WholeRepo, request: PageRequest, asked: Asked) -> Response:
     def pieces() -> Iterator[str]:
-        with visit.context.store.read() as connection:
-            shown = visit.shown(connection, repository)
+        with request.context.store.read() as connection:
+            shown = request.shown(connection, repository)
             yield from spreadsheet.of_threads(map(shown, search.every(connection, repository, asked)))
 
     saved_as = {"Content-Disposition": 'attachment; filename="threads.csv"'}
@@ -45,13 +47,13 @@ def export(repository: WholeRepo, visit: Visit, asked: Asked) -> Response:
 
 @router.get("/threads/{name}")
 def thread_page(
-    repository: ReadRepo, visit: Visit, connection: Reading, name: str, page: PageNumber = 1
+    repository: ReadRepo, request: PageRequest, connection: ReadConnection, name: str, page: PageNumber = 1
 ) -> Response:
     row = search.locate(connection, repository, name)
-    found = thread.whole(connection, Directory(connection), row) if row else None
+    found = thread.whole(connection, RepositoryIndex(connection), row) if row else None
     if row is None or found is None:
         is_number = name.isascii() and name.isdigit() and len(name) < 19
-        return visit.render_in(
+        return request.render_in(
             connection,
             repository,
             "missing",
@@ -60,10 +62,10 @@ def thread_page(
             words="It has not been imported or synced, or it was deleted or has moved.",
             elsewhere=web_url(repository.host, repository.name, int(name)) if is_number else None,
         )
-    found = visit.shown(connection, repository)(found)
+    found = request.shown(connection, repository)(found)
     via = found["closed_via"]
     entries, thread_id = wording.with_texts(found)[offset_of(page) :], row["thread_id"]
-    return visit.render_in(
+    return request.render_in(
         connection,
         repository,
         "thread",
@@ -74,7 +76,7 @@ def thread_page(
         closer_is_listed=bool(via and search.locate(connection, repository, str(via["number"]))),
         phrases=story.telling_phrases(found),
         failure=story.failure(found),
-        tests=flakes.of_thread(connection, repository, thread_id, visit.now),
+        tests=flakes.of_thread(connection, repository, thread_id, request.now),
         decisions=story.decisions(connection, thread_id, repository.name),
         actions=bot.log(connection, repository, thread_id=thread_id, limit=5),
     )

@@ -11,8 +11,8 @@ from starlette.requests import ClientDisconnect
 from app.imports import upload_import, uploads
 from app.text import shorten
 from app.views import overview
-from app.web.access import Operator, Reading, TriageRepo
-from app.web.dashboard.rendering import REPO, Line, Visit
+from app.web.access import Operator, ReadConnection, TriageRepo
+from app.web.dashboard.rendering import REPO, Line, PageRequest
 
 T = TypeVar("T")
 
@@ -23,23 +23,23 @@ router = APIRouter()
 
 
 @router.get("/import")
-def import_page(_: Operator, visit: Visit, connection: Reading) -> Response:
-    return visit.render("import", **_progress(connection, None))
+def import_page(_: Operator, request: PageRequest, connection: ReadConnection) -> Response:
+    return request.render("import", **_progress(connection, None))
 
 
 @router.get(f"{REPO}/import")
-def framed_import_page(repository: TriageRepo, visit: Visit, connection: Reading) -> Response:
-    return visit.render_in(connection, repository, "import", **_progress(connection, repository.id))
+def framed_import_page(repository: TriageRepo, request: PageRequest, connection: ReadConnection) -> Response:
+    return request.render_in(connection, repository, "import", **_progress(connection, repository.id))
 
 
 @router.post("/import")
-async def upload_anywhere(_: Operator, visit: Visit, name: _FileName = "") -> Response:
-    return await _receive(visit, None, name)
+async def upload_anywhere(_: Operator, request: PageRequest, name: _FileName = "") -> Response:
+    return await _receive(request, None, name)
 
 
 @router.post(f"{REPO}/import")
-async def upload(repository: TriageRepo, visit: Visit, name: _FileName = "") -> Response:
-    return await _receive(visit, repository.id, name)
+async def upload(repository: TriageRepo, request: PageRequest, name: _FileName = "") -> Response:
+    return await _receive(request, repository.id, name)
 
 
 def _progress(connection: Connection, repository_id: int | None) -> dict[str, Any]:
@@ -50,21 +50,21 @@ def _progress(connection: Connection, repository_id: int | None) -> dict[str, An
     }
 
 
-async def _receive(visit: Visit, repository_id: int | None, name: str) -> Response:
+async def _receive(request: PageRequest, repository_id: int | None, name: str) -> Response:
     def write(change: Callable[..., T], *arguments: object) -> T:
-        with visit.context.store.write() as connection:
+        with request.context.store.write() as connection:
             return change(connection, *arguments)
 
-    headers = visit.request.headers
+    headers = request.http.headers
     if headers.get("content-type", "").lower().startswith("multipart/"):
         raise HTTPException(415, "send the file itself as the body, not a form")
     _check_size(int(headers.get("content-length", 0)))
     upload_id = await run_in_threadpool(
-        write, uploads.begin, repository_id, shorten(name, 200) or "upload", visit.actor, visit.now
+        write, uploads.begin, repository_id, shorten(name, 200) or "upload", request.actor, request.now
     )
     size, parts, held, outcome = 0, 0, bytearray(), uploads.discard
     try:
-        async for chunk in visit.request.stream():
+        async for chunk in request.http.stream():
             size += len(chunk)
             held += chunk
             _check_size(size)

@@ -5,7 +5,7 @@ import io
 import pytest
 
 from app.sources.mail.mbox import read_mbox
-from app.sources.mail.message import read_message
+from app.sources.mail.raw_mail import read_message
 from tests.sources.example_mail import (
     ENVELOPE,
     FOOTER,

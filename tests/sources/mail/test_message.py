@@ -7,7 +7,7 @@ import pytest
 from app.events import Trust
 from app.sources import limits
 from app.sources.mail.mbox import read_mbox
-from app.sources.mail.message import read_message
+from app.sources.mail.raw_mail import read_message
 from tests.sources.example_mail import ENVELOPE, comment_body, comment_mail, kinds, mail, mbox, only
 
 TEXT = "It fails again, café included."

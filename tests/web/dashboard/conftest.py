@@ -5,7 +5,7 @@ from fastapi.testclient import TestClient
 
 from app.auth.rights import Viewer
 from app.roles import Role
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.web import access
 from app.web.application import create_app
 from tests.examples import NAME
@@ -19,7 +19,7 @@ def visit():
 
     def client(box, role=Role.ADMIN, *, operator=False):
         with box.store.read() as connection:
-            found = Directory(connection).find(NAME)
+            found = RepositoryIndex(connection).find(NAME)
         viewer = Viewer("example-maintainer", operator, CSRF, roles={found.id: role} if found else {})
         app = create_app(box.context)
         app.dependency_overrides[access.identify] = lambda: viewer

@@ -4,7 +4,7 @@ from app.config import Limits, RepoConfig
 from app.deliveries import failed_deliveries
 from app.roles import Role
 from app.store import configs
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from tests.examples import ADMIN, NAME, closed, comment, issue_json, opened, payload
 
 TEST = "tests/test_sync.py::test_resume"
@@ -37,7 +37,7 @@ def press(client, path, words):
 
 def config(box):
     with box.store.read() as connection:
-        return configs.load(connection, Directory(connection).find(NAME).id)
+        return configs.load(connection, RepositoryIndex(connection).find(NAME).id)
 
 
 def test_a_duplicate_leaves_its_queue_and_comes_back_on_undo(box, visit):
@@ -90,7 +90,9 @@ def test_settings_are_saved_whole_or_not_at_all(quick_box, visit):
     quick_box.take(flaky(1))
     before = RepoConfig(limits=Limits(storm=7))
     with quick_box.store.write() as connection:
-        configs.save(connection, Directory(connection).find(NAME).id, before, quick_box.context.now(), ADMIN)
+        configs.save(
+            connection, RepositoryIndex(connection).find(NAME).id, before, quick_box.context.now(), ADMIN
+        )
     save = press(visit(quick_box), "/settings", "Save")
     assert "Saved." in save().text and config(quick_box) == before
 

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from app.events import Repo
 from app.imports import upload_import, uploads
 from app.roles import Role
-from app.store.repositories import Directory
+from app.store.repositories import RepositoryIndex
 from app.store.tables.dashboard import upload_parts
 from app.web.dashboard import uploads as pages
 from tests.examples import NAME, issue_json, opened, repository_json
@@ -41,7 +41,10 @@ def test_an_upload_reaches_only_its_own_repository(box, visit, monkeypatch):
 
     assert [(found["repo"], found["number"]) for found in box.list()] == [(OTHER, 1), (NAME, 1), (NAME, 2)]
     with box.store.read() as connection:
-        assert (Directory(connection).find(NAME).private, len(Directory(connection).by_id)) == (True, 2)
+        assert (RepositoryIndex(connection).find(NAME).private, len(RepositoryIndex(connection).by_id)) == (
+            True,
+            2,
+        )
     page = client.get("/import").text
     assert "2 left out" in page and "data-busy" not in page
     assert parts_kept(box) == 0
