@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
 
 from app.settings import Settings
+from app.store import schema
 from tests import postgres
 from tests.harness import Box, Clock
 
@@ -28,6 +30,29 @@ def _own_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("TRIAGEBOX_EMBEDDINGS", "off")
     # A test that forgets its fake must not reach the real archive.
     monkeypatch.setenv("TRIAGEBOX_ARCHIVE_URL", "http://127.0.0.1:9")
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    """The file of a store that has just been migrated."""
+    path = tmp_path_factory.mktemp("template") / "migrated.db"
+    Box(f"sqlite:///{path}").close()
+    return path
+
+
+@pytest.fixture(autouse=True)
+def _copied_template(request, monkeypatch, sqlite_template):
+    """A new SQLite store is a copy of the template, unless the test is marked `migrates`."""
+    migrate = schema._migrate
+
+    def copy_or_migrate(store):
+        if not store.is_sqlite or Path(store.url.database).stat().st_size:
+            return migrate(store)
+        store.close()
+        Path(store.url.database).write_bytes(sqlite_template.read_bytes())
+
+    if not request.node.get_closest_marker("migrates"):
+        monkeypatch.setattr(schema, "_migrate", copy_or_migrate)
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,8 @@ from app.store.database import StoreError, database_url
 from app.store.tables import metadata
 from tests.harness import Box
 
+pytestmark = pytest.mark.migrates
+
 
 def test_the_migrations_give_exactly_the_tables(new_database):
     with Box(new_database(migrated=False)) as box, box.store.read() as connection:
