@@ -24,7 +24,6 @@ _MARKUP = re.compile(r"^```|\{(?:code|noformat)[:}]", re.M)
 _COMMON_WORD = re.compile(
     r"(?i)\b(?:i|we|you|it|this|the|is|are|was|has|have|but|when|after|than|on|a)\b(?= )"
 )
-_DECLARED_ENCODING = re.compile(r"\A(\s*<\?xml[^>]{0,100}?)\sencoding=[\"'][\w.-]+[\"']")
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,8 +83,7 @@ def analyze_file(path: Path) -> Analysis:
 def analyze(text: str, name: str = "report") -> Analysis:
     """Analyse a log, a written text or a JUnit report. A bad report raises `JUnitError` under `name`."""
     if junit.looks_like_junit(text[:_HEAD].encode(errors="replace")):
-        decoded = _DECLARED_ENCODING.sub(r"\1", text, count=1)
-        return _of_report(junit.read(io.BytesIO(decoded.encode(errors="replace")), name))
+        return _of_report(junit.read(io.BytesIO(text.encode(errors="replace")), name, is_utf8=True))
     diagnosis = diagnose(text)
     measured = tuple(timings.find(text))
     shown = {

@@ -3,27 +3,37 @@
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, TypeAlias
+from typing import IO, TypeAlias, TypeVar
 
 from app.sources import folders
 from app.sources.limits import Unreadable, no_temporary_copy
 from app.sources.streams import read_chunks
 
+Entry = TypeVar("Entry")
 Members: TypeAlias = Iterator[tuple[str, Iterator[bytes]]]
 
 # The libraries report damage, passwords and unknown methods in all of these ways.
 _FAULTS = (zipfile.BadZipFile, tarfile.TarError, RuntimeError, ValueError, OverflowError, OSError, EOFError)
+_DAMAGED = "the archive is damaged or cut short"
+
+
+def is_zip(file: IO[bytes]) -> bool:
+    """Whether `file` starts as a zip does. It is left at its start."""
+    file.seek(0)
+    start = file.read(4)
+    file.seek(0)
+    return start in (b"PK\x03\x04", b"PK\x05\x06")
 
 
 def members(file: IO[bytes]) -> Members:
     """The name and content of each member worth reading, in the order of a folder."""
-    with _faults("the archive is damaged or cut short"):
-        file.seek(0)
-        is_zip = file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
-        file.seek(0)
-        yield from _zip_members(file) if is_zip else _tar_members(file)
+    with _faults(_DAMAGED):
+        if is_zip(file):
+            yield from ((entry.filename, chunks) for entry, chunks in zip_members(file))
+        else:
+            yield from _tar_members(file)
 
 
 def streamed_members(chunks: Iterator[bytes]) -> Members:
@@ -46,20 +56,18 @@ def streamed_members(chunks: Iterator[bytes]) -> Members:
         raise fault
 
 
-def _zip_members(file: IO[bytes]) -> Members:
+def zip_members(file: IO[bytes]) -> Iterator[tuple[zipfile.ZipInfo, Iterator[bytes]]]:
+    """Like `members`, for a zip, with each member's whole entry in place of its name."""
+
     def content(entry: zipfile.ZipInfo) -> Iterator[bytes]:
         if entry.flag_bits & 1:
             raise Unreadable("it is protected by a password; unpack it yourself")
         with _faults("cannot unpack it"), archive.open(entry) as member:
             yield from read_chunks(member)
 
-    with zipfile.ZipFile(file) as archive:
-        entries: dict[str, list[zipfile.ZipInfo]] = {}
-        for entry in archive.infolist():
-            if not entry.filename.endswith("/"):
-                entries.setdefault(entry.filename, []).append(entry)
-        for name in folders.select(entries):
-            yield from ((name, content(entry)) for entry in entries[name])
+    with _faults(_DAMAGED), zipfile.ZipFile(file) as archive:
+        for entry in _selected((entry.filename, entry) for entry in archive.infolist()):
+            yield entry, content(entry)
 
 
 def _tar_members(file: IO[bytes]) -> Members:
@@ -69,18 +77,24 @@ def _tar_members(file: IO[bytes]) -> Members:
                 yield from read_chunks(member)
 
     with tarfile.open(fileobj=file, mode="r:") as archive:
-        entries: dict[str, list[tarfile.TarInfo]] = {}
-        fault = None
+        entries, fault = [], None
         try:
             for entry in archive:
                 if entry.isfile():
-                    entries.setdefault(entry.name, []).append(entry)
+                    entries.append((entry.name, entry))
         except tarfile.TarError as error:
             fault = error
-        for name in folders.select(entries):
-            yield from ((name, content(entry)) for entry in entries[name])
+        yield from ((entry.name, content(entry)) for entry in _selected(entries))
         if fault:
             raise fault
+
+
+def _selected(named: Iterable[tuple[str, Entry]]) -> list[Entry]:
+    """The entries worth reading, in order. An archive may hold one name twice."""
+    entries: dict[str, list[Entry]] = {}
+    for name, entry in named:
+        entries.setdefault(name, []).append(entry)
+    return [entry for name in folders.select(entries) for entry in entries[name]]
 
 
 @contextmanager

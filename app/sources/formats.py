@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import TypeAlias
 
 from app.sources import charsets, exports, junit, limits, strays, streams
@@ -24,7 +23,6 @@ ACCEPTED = (
 
 _JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*["}]|\[\s*(?:\]\s*)?$|\{\s*$)')
 _JSON_LINE = re.compile(r'^\{".*"(?:title|body)": ?"', re.MULTILINE)
-_DECLARED_ENCODING = re.compile(r"\A(\s*<\?xml[^>]{0,100}?)\sencoding=[\"'][\w.-]+[\"']")
 _GIST = "Instantly share code, notes, and snippets"
 _LOG = re.compile(
     r"^\W{0,2}(?:[0-9]{4}-[0-9]{2}-[0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}|\x1b\[[0-9;]{0,20}[mK]|^\$ |^\+ "
@@ -59,8 +57,10 @@ class Text:
 Reader: TypeAlias = Callable[[Text], Iterable[Outcome]]
 
 
-def read(chunks: Iterator[bytes], *, origin: str, repo: str | None) -> Iterator[Outcome]:
-    """Yield what an unpacked file holds. Raises `Unreadable` if it breaks off."""
+def read(
+    chunks: Iterator[bytes], *, origin: str, repo: str | None, among: "list[Format] | None" = None
+) -> Iterator[Outcome]:
+    """Yield what an unpacked file holds. `among` limits the formats. Raises `Unreadable` if it breaks off."""
     start, chunks = streams.peek(streams.narrowed(chunks), HEAD_SIZE, b"")
     head = clean(charsets.text(start[:HEAD_SIZE]))
     text = Text(chunks, origin, repo)
@@ -69,7 +69,7 @@ def read(chunks: Iterator[bytes], *, origin: str, repo: str | None) -> Iterator[
         text.raw("file")  # Raises if it only looks empty because it broke off.
         outcomes = [Failed(origin, limits.EMPTY, unrecognised=True)]
     else:
-        outcomes = _reader_for(head, FORMATS)(text)
+        outcomes = _reader_for(head, among or FORMATS)(text)
     for outcome in outcomes:
         if (
             isinstance(outcome, Failed)
@@ -94,13 +94,9 @@ def _reader_for(head: str, formats: "list[Format]") -> Reader:
 
 
 def _read_junit(text: Text) -> Iterable[Outcome]:
-    # The text is decoded already, so the encoding that it declares no longer holds.
-    decoded = streams.decode(text.chunks)
-    chunks = chain([_DECLARED_ENCODING.sub(r"\1", next(decoded))], decoded)
+    utf8 = streams.as_file(chunk.encode() for chunk in streams.decode(text.chunks))
     try:
-        yield Results(
-            text.origin, junit.read(streams.as_file(chunk.encode() for chunk in chunks), text.origin)
-        )
+        yield Results(text.origin, junit.read(utf8, text.origin, is_utf8=True))
     except junit.JUnitError as error:
         raise Unreadable(f"line {error.line}: {error.reason}") from error
 
@@ -136,9 +132,10 @@ _SHOWN_MAIL: Format = (
     mail_archive.recognises,
     lambda text: mail_archive.read(text.whole("page"), origin=text.origin),
 )
+JUNIT: Format = (lambda head: junit.looks_like_junit(head.encode()), _read_junit)
 FORMATS: list[Format] = [
     (_JSON.match, _read_json),
-    (lambda head: junit.looks_like_junit(head.encode()), _read_junit),
+    JUNIT,
     (mbox.starts, _read_mbox),
     (raw_mail.recognises, lambda text: raw_mail.read_tidied(text.raw("mail"), origin=text.origin)),
     (html_text.recognises, _read_html),

@@ -3,9 +3,7 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import IO
 from xml.parsers import expat
 
@@ -45,8 +43,6 @@ class Report:
     """A SHA-256 of the content, equal for copies saved with other line ends, encodings or indentation."""
     timestamp: Time | None
     """When the earliest suite started. A time without a zone is taken as UTC."""
-    properties: Mapping[str, str]
-    """As the suites give them. Maven lists its system properties here, so they may hold secrets."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -68,13 +64,17 @@ def looks_like_junit(head: bytes) -> bool:
     return _START.match(text) is not None
 
 
-def read(stream: IO[bytes], name: str = "report", *, max_bytes: int = MAX_BYTES) -> Report:
-    """Read the report in `stream`, called `name` in errors. Raises JUnitError."""
+def read(
+    stream: IO[bytes], name: str = "report", *, is_utf8: bool = False, max_bytes: int = MAX_BYTES
+) -> Report:
+    """Read the report in `stream`, called `name` in errors. Raises JUnitError.
+
+    `is_utf8` is for a report that was converted already, so that its declared encoding no longer holds.
+    """
     chunk = stream.read(_CHUNK)
     # A shell that re-saves a report adds a byte order mark, and leaves the declared encoding as it was.
-    encoding = (
-        "utf-16" if chunk.startswith(_UTF16_MARKS) else "utf-8" if chunk.startswith(codecs.BOM_UTF8) else None
-    )
+    is_utf8 = is_utf8 or chunk.startswith(codecs.BOM_UTF8)
+    encoding = "utf-8" if is_utf8 else "utf-16" if chunk.startswith(_UTF16_MARKS) else None
     builder = Builder()
     parser = _parser(builder, encoding)
     content = chunk.removeprefix(codecs.BOM_UTF8).lstrip()
@@ -92,8 +92,7 @@ def read(stream: IO[bytes], name: str = "report", *, max_bytes: int = MAX_BYTES)
         parser.Parse(b"", True)
     except (expat.ExpatError, Refused, LookupError, ValueError) as error:
         raise JUnitError(name, parser.CurrentLineNumber + skipped.count(b"\n"), _reason(error)) from error
-    properties = MappingProxyType(builder.properties)
-    return Report(tuple(builder.cases), builder.digest.hexdigest(), builder.timestamp, properties)
+    return Report(tuple(builder.cases), builder.digest.hexdigest(), builder.timestamp)
 
 
 def _parser(builder: Builder, encoding: str | None) -> "expat.XMLParserType":

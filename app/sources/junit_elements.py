@@ -13,10 +13,9 @@ from app.times import Time
 MAX_CASES = 500_000
 MAX_DEPTH = 100
 MAX_NAME = 1_000
-"""Characters kept of a name, a message or a property."""
+"""Characters kept of a name or a message."""
 MAX_TEXT = 8_000
 """Characters kept of a stack trace (its start) or of output (its end)."""
-MAX_PROPERTIES = 200
 
 _RESULTS: dict[str, Result] = {
     "failure": "failed",
@@ -57,7 +56,6 @@ class Builder:
 
     def __init__(self) -> None:
         self.cases: list[Case] = []
-        self.properties: dict[str, str] = {}
         self.timestamp: Time | None = None
         # Of the content and not the bytes: encoding, line ends and indentation leave it alone.
         self.digest = hashlib.sha256()
@@ -77,12 +75,6 @@ class Builder:
         if tag in ("testsuites", "testsuite"):
             known = [time for time in (self.timestamp, _time(element.get("timestamp"))) if time]
             self.timestamp = min(known, default=None)
-        elif (
-            tag == "property"
-            and self._open[-2:][0].tag != "testcase"
-            and len(self.properties) < MAX_PROPERTIES
-        ):
-            self.properties.setdefault(element.get("name"), element.get("value"))
         self._open.append(element)
 
     def text(self, text: str) -> None:

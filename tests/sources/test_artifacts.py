@@ -20,11 +20,17 @@ def test_reports_are_found_among_other_files_and_beside_a_broken_one():
         zipped({"a/ONE.XML": REPORT, "pom.xml": "<project/>", "cut.xml": REPORT[:30], "a.log": REPORT})
     )
     assert len(found.reports) == 1
-    assert [problem.partition(",")[0] for problem in found.problems] == ["cut.xml"]
+    assert [problem.split(": ")[:2] for problem in found.problems] == [["cut.xml", "line 1"]]
 
 
 def test_a_report_that_was_uploaded_unzipped_is_read():
     assert len(read(REPORT.encode()).reports) == 1
+
+
+def test_a_report_is_decoded_as_in_an_import():
+    report = '<?xml version="1.0" encoding="Shift_JIS"?>' + REPORT.replace('"b"', '"テスト"')
+    [found] = read(report.encode("shift_jis")).reports
+    assert found.cases[0].name == "テスト"
 
 
 def test_what_unpacks_past_the_limit_is_refused_unread():
@@ -76,4 +82,4 @@ def test_a_forks_main_is_only_a_proposal():
 def test_an_empty_report_and_a_cut_zip_are_problems():
     whole = zipped({"a.xml": REPORT, "b.xml": "", "__MACOSX/._a.xml": "junk"})
     assert read(whole).problems == ["b.xml: the report is empty"]
-    assert read(whole[:-30]).problems == ["it is damaged (BadZipFile)"]
+    assert read(whole[:-30]).problems == ["the archive is damaged or cut short: File is not a zip file"]

@@ -94,10 +94,11 @@ def test_a_copy_saved_another_way_is_the_same_report():
     assert read(xml.replace('time="2"', 'time="3"')).digest != read(xml).digest
 
 
-def test_timestamp_and_properties():
+def test_timestamp_is_read_and_properties_are_not_kept():
     properties = '<properties><property name="os" value="linux"/></properties>'
     report = read(suite(properties, 'timestamp="2024-05-01T12:00:00+02:00"'))
-    assert (report.timestamp, report.properties) == ("2024-05-01T10:00:00Z", {"os": "linux"})
+    assert report.timestamp == "2024-05-01T10:00:00Z"
+    assert "linux" not in repr(report)
     assert read(suite("", 'timestamp="1970-01-01T00:00:00"')).timestamp is None
 
 
