@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from app.bot.write_rules import Refused
 from app.context import Context
 from app.discovery import modules_of
 from app.roles import NotAllowed
@@ -35,6 +36,7 @@ def create_app(context: Context, companion: AbstractContextManager[None] | None 
     )
     app.exception_handler(HTTPException)(refusals.refuse)
     app.exception_handler(NotAllowed)(refusals.refuse_actor)
+    app.exception_handler(Refused)(refusals.refuse_change)
     app.exception_handler(RequestValidationError)(refusals.refuse_input)
 
     @app.get("/healthz", tags=["operations"])

@@ -1,4 +1,4 @@
-"""Say no: as JSON to programs, and as a page or the way to sign in to browsers."""
+"""Error responses: JSON for programs; an error page or a redirect to sign-in for browsers."""
 
 from http import HTTPStatus
 from urllib.parse import urlencode
@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 
+from app.bot.write_rules import Refused
 from app.roles import NotAllowed
 from app.text import one_line, shorten
 from app.web import pages
@@ -40,6 +41,11 @@ def refuse(request: Request, error: HTTPException) -> Response:
 def refuse_actor(request: Request, error: NotAllowed) -> Response:
     """The answer when a guard, or the change itself, finds that a role is lacking."""
     return refuse(request, HTTPException(403, str(error)))
+
+
+def refuse_change(request: Request, error: Refused) -> Response:
+    """The answer when the bot turns down what a maintainer asks of it."""
+    return refuse(request, HTTPException(400, str(error)))
 
 
 def refuse_input(request: Request, error: RequestValidationError) -> Response:

@@ -2,32 +2,9 @@
 
 from fastapi import APIRouter
 
-from app.web.dashboard import (
-    actions,
-    deliveries,
-    digest,
-    overview,
-    queues,
-    regressions,
-    replay,
-    settings,
-    tests,
-    threads,
-    uploads,
-)
+from app.discovery import modules_of
 
 router = APIRouter(include_in_schema=False)
-for _pages in (
-    actions,
-    deliveries,
-    digest,
-    overview,
-    queues,
-    regressions,
-    replay,
-    settings,
-    tests,
-    threads,
-    uploads,
-):
-    router.include_router(_pages.router)
+for _module in modules_of(__name__):
+    if hasattr(_module, "router"):
+        router.include_router(_module.router)

@@ -8,7 +8,6 @@ from pydantic import StringConstraints
 from app.bot import backlog_labels, brakes, outbox
 from app.bot import queries as bot
 from app.bot import undo as bot_undo
-from app.bot.write_rules import Refused
 from app.events import MAX_NUMBER
 from app.web.access import AdminRepo, ReadConnection, ReadRepo, TriageRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of, refuse
@@ -55,19 +54,13 @@ def label_backlog(
     chosen: Annotated[list[_NumberAndLabel], Form(default_factory=list)],
 ) -> Response:
     pairs = [(int(number), label) for number, label in map(str.split, chosen)]
-    try:
-        backlog_labels.apply(request.context, repository, pairs, request.viewer)
-    except Refused as error:
-        refuse(error)
+    backlog_labels.apply(request.context, repository, pairs, request.viewer)
     return request.done(repository, "/actions")
 
 
 @router.post("/backlog/undo")
 def undo_backlog(repository: TriageRepo, request: PageRequest, batch: Annotated[Line, Form()]) -> Response:
-    try:
-        backlog_labels.undo(request.context, repository, batch, request.viewer)
-    except Refused as error:
-        refuse(error)
+    backlog_labels.undo(request.context, repository, batch, request.viewer)
     return request.done(repository, "/actions/backlog")
 
 
@@ -82,10 +75,7 @@ def release_brake(
 
 @router.post("/{action_id}/undo")
 def undo(repository: TriageRepo, request: PageRequest, action_id: _ActionId) -> Response:
-    try:
-        bot_undo.undo(request.context, repository, action_id, request.actor)
-    except Refused as error:
-        refuse(error)
+    bot_undo.undo(request.context, repository, action_id, request.actor)
     return request.done(repository, "/actions")
 
 
