@@ -1,4 +1,4 @@
-"""The one normal form of text, so that copies saved in different ways compare equal."""
+"""Normalise text, so that copies saved in different ways compare equal, and word it for display."""
 
 import re
 
@@ -25,3 +25,8 @@ def shorten(text: str, limit: int) -> str:
     """Return `text` on one line of at most `limit` characters."""
     line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """Such as `1 issue` or `1,200 issues`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -6,12 +6,13 @@ from app.bot import bot_comments, flake_facts, outbox
 from app.bot.outbox import Intent
 from app.bot.rules import comment_text
 from app.bot.rules.facts import Checks
-from app.bot.rules.markdown import counted, listed
+from app.bot.rules.markdown import listed
 from app.bot.write_rules import Target
 from app.context import Context
 from app.flakes import ci
 from app.store.repositories import Repository
 from app.store.tables.flakes import ci_builds, ci_failures, ci_uploads
+from app.text import counted
 from app.threads import summaries
 from app.threads.queries import Json
 from app.times import Time

@@ -10,7 +10,6 @@ from app.bot import errand_running, flake_facts, outbox
 from app.bot.outbox import Action, Intent
 from app.bot.preconditions import Result, Skip
 from app.bot.rules import comment_text
-from app.bot.rules.markdown import counted
 from app.bot.write_rules import Rules, name_to_write
 from app.context import Context
 from app.flakes import ci
@@ -20,6 +19,7 @@ from app.store import configs, errands, repositories
 from app.store.errands import Errand
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.actions import actions
+from app.text import counted
 from app.threads.queries import Json
 from app.times import Time
 

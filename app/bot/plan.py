@@ -10,11 +10,12 @@ from app.bot.bot_comments import BotComment
 from app.bot.outbox import Intent
 from app.bot.rules import comment_text
 from app.bot.rules.facts import Facts
-from app.bot.rules.markdown import counted, listed
+from app.bot.rules.markdown import listed
 from app.bot.write_rules import Target
 from app.context import Context
 from app.labels import label_names
 from app.lifecycle.people import same_person
+from app.text import counted
 from app.times import Time
 
 _ON_ISSUES = ("related", "history", "timings")

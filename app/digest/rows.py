@@ -7,7 +7,7 @@ from datetime import date
 
 from app.digest.content import Figures, Item, Pointer
 from app.digest.weeks import Week
-from app.text import clean, shorten
+from app.text import clean, counted, shorten
 
 _MAX_GAPS, _LETTERS_PER_GAP = 2, 15
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069]")
@@ -110,10 +110,6 @@ def _whereabouts(key: str, item: Item) -> Iterator[list[Span]]:
         yield [Span("seen on "), *linked(item.seen_on, 2)]
     if others := len(item.other_tests):
         yield [Span(f"with {counted(others, 'other test')}")]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _figures(figures: Figures) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.digest.content import SECTIONS, Digest, Item, Movement, Pointer
-from app.digest.rows import Row, Span, counted, day_name, inert, joined, linked, row_of, short_name
+from app.digest.rows import Row, Span, day_name, inert, joined, linked, row_of, short_name
 from app.digest.weeks import Week
+from app.text import counted
 
 MAX_ROWS = 16
 """Rows in all sections together, which is about two screens."""

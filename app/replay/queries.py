@@ -8,6 +8,7 @@ from app.labels import queries as labels
 from app.replay import replays
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import decisions
+from app.text import counted
 from app.threads import queries as threads
 from app.threads import summaries
 from app.threads.queries import Json
@@ -70,16 +71,12 @@ def _report(connection: Connection, repository: Repository, report: Json) -> Jso
     return {"repo": repository.name, **report, "notes": list(_notes(report))}
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _on_label(label: Json) -> Iterator[str]:
     rows = {row["cutoff"]: row for row in label["cutoffs"]}
     row, theirs = rows[label["apply"]], label["by_maintainers"]
     labelled, agreed, judged = row["labelled"], row["agreed"], row["labelled"] - row["unknown"]
     suggested = rows[label["suggest"]]["labelled"] - labelled
-    yield f"It would have labelled {_count(labelled, 'issue')}, and suggested it on {suggested:,} more."
+    yield f"It would have labelled {counted(labelled, 'issue')}, and suggested it on {suggested:,} more."
     if judged and row["precision"] is None:
         yield "Maintainers have used this label too little to say whether it is right."
     elif judged >= FEW:
@@ -98,7 +95,7 @@ def _on_label(label: Json) -> Iterator[str]:
 
 def _on_duplicates(found: Json) -> Iterator[str]:
     sure, marked, shown = found["confident"], found["by_maintainers"], found["among_shown"]
-    yield f"It would have named an earlier issue in a comment on {_count(sure['named'], 'issue')}."
+    yield f"It would have named an earlier issue in a comment on {counted(sure['named'], 'issue')}."
     if not marked and not sure["rejected"]:
         yield "No issue here is marked as a duplicate of an earlier one, so nothing says whether it is right."
         return
@@ -108,7 +105,7 @@ def _on_duplicates(found: Json) -> Iterator[str]:
         )
     if marked:
         yield (
-            f"For {shown:,} of the {_count(marked, 'duplicate')} that people marked ({shown / marked:.0%}), "
+            f"For {shown:,} of the {counted(marked, 'duplicate')} that people marked ({shown / marked:.0%}), "
             "the dashboard would have shown a right candidate."
         )
 
@@ -118,7 +115,7 @@ def _on_comments(found: Json) -> str:
         return "It would have made no comment on an issue."
     busiest = found["busiest_week"]
     return (
-        f"It would have made {_count(found['total'], 'comment')}: {found['on_duplicates']:,} on duplicates, "
+        f"It would have made {counted(found['total'], 'comment')}: {found['on_duplicates']:,} on duplicates, "
         f"and {found['on_history_or_timings']:,} with a test's history or timings. "
         f"That is {found['per_week']:g} a week, "
         f"{found['recently_per_week']:g} a week in the last {found['recent_weeks']:.0f} weeks, "
@@ -132,7 +129,7 @@ def _notes(report: Json) -> Iterator[str]:
         yield f"Left out: {', '.join(left_out)}."
     if not report["issues"]:
         return
-    earlier = _count(report["edited"], "issue") if report["edited"] else "no issue"
+    earlier = counted(report["edited"], "issue") if report["edited"] else "no issue"
     yield (
         f"Issues were judged without their comments. An earlier title or description is known for {earlier}; "
         "edits that the history does not show may flatter the bot."
@@ -149,6 +146,6 @@ def _notes(report: Json) -> Iterator[str]:
         adapted = " and ".join(sorted({label for training in trainings for label in training["labels"]}))
         yield f"From {trainings[0]['at'][:10]} on, it had adapted its model of {adapted} to earlier issues."
     if unembedded := report["issues"] - report["embedded"]:
-        yield f"Words alone ranked {_count(unembedded, 'issue')}. `triagebox embed` gives them vectors."
+        yield f"Words alone ranked {counted(unembedded, 'issue')}. `triagebox embed` gives them vectors."
     yield "Not counted: comments on CI failures, those that only the later discussion calls for, and edits."
     yield "If the history lacks some of the issues, there would be more comments a week."

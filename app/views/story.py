@@ -16,6 +16,7 @@ from app.store.repositories import Repository
 from app.store.tables.decisions import summaries
 from app.text import shorten
 from app.threads import corrections
+from app.threads.corrections import Correction
 from app.threads.queries import Json
 from app.views import wording
 
@@ -59,17 +60,13 @@ def preview(text: str) -> Json:
     return {"words": shorten(words, _PREVIEW_CHARACTERS), "code": "\n".join(lines[:_PREVIEW_LINES])}
 
 
-def decisions(connection: Connection, thread_id: int, own_repo: str) -> list[Json]:
+def decisions(connection: Connection, thread_id: int, own_repo: str) -> list[tuple[Correction, str]]:
     """The decisions that stand on a thread, each in words, the latest first."""
     standing = corrections.standing(connection, [thread_id])[thread_id].values()
-    return [
-        {"kind": said.kind, "subject": said.subject, "actor": said.actor, "at": said.at, "words": words}
-        for said in reversed(standing)
-        if (words := _decided(said, own_repo))
-    ]
+    return [(said, words) for said in reversed(standing) if (words := _decided(said, own_repo))]
 
 
-def _decided(said: corrections.Correction, own_repo: str) -> str | None:
+def _decided(said: Correction, own_repo: str) -> str | None:
     match said.kind:
         case "label":
             return f"{'Is' if said.value else 'Is not'} {said.subject}"
@@ -103,7 +100,7 @@ def with_worst_timing(connection: Connection, repository: Repository, threads: S
     return [thread | {"timing": worst.get(wording.short_name(thread))} for thread in threads]
 
 
-def test_decisions(connection: Connection, repository: Repository, test: Json) -> list[Json]:
+def test_decisions(connection: Connection, repository: Repository, test: Json) -> list[tuple[Json, str]]:
     """The corrections of a test, and the splits that took a name from it: only here can they be undone."""
     splits = [
         asdict(said)
@@ -111,7 +108,8 @@ def test_decisions(connection: Connection, repository: Repository, test: Json) -
         if said.kind == stored_records.SPLIT and key_of(said.subject) == key_of(test["test"])
     ]
     every = {(said["kind"], said["subject"]): said for said in (*test["corrections"], *splits)}
-    return sorted(every.values(), key=lambda said: said["at"])[::-1]
+    in_order = sorted(every.values(), key=lambda said: said["at"])
+    return [(said, wording.test_decision(said)) for said in reversed(in_order)]
 
 
 def of_test(test: Json) -> list[tuple[str, Json]]:

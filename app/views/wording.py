@@ -4,7 +4,7 @@ from datetime import date, datetime
 from urllib.parse import urlencode
 
 from app import times
-from app.text import shorten
+from app.text import counted, shorten
 from app.threads.queries import Json
 
 _VERBS = {
@@ -97,11 +97,6 @@ def link(link: Json) -> str:
 def short_name(thread: Json) -> str:
     """`#12`, or a ticket's key."""
     return str(thread["key"] or f"#{thread['number']}")
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """Such as `1 issue` or `1,200 issues`."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def day(when: date, *, with_year: bool = True) -> str:

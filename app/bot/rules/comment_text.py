@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from app.bot.rules.facts import Checks, Explanation, Facts, Failure, History, Issue, Related
-from app.bot.rules.markdown import code, counted, listed, table, test_name
+from app.bot.rules.markdown import code, listed, table, test_name
 from app.config import Switch
 from app.evidence.timings import Timing
+from app.text import counted
 
 SWITCHES: dict[str, Switch | None] = {
     "related": "duplicate_comments",

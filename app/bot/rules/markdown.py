@@ -23,11 +23,6 @@ def test_name(name: str) -> str:
     return code(name if len(name) <= 160 else "…" + name[-159:])
 
 
-def counted(count: int, noun: str) -> str:
-    """Such as `1 test` or `1,200 runs`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(items: Sequence[str]) -> str:
     """Such as `a, b and c`."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

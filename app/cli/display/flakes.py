@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 
 from app.cli.output import printable
+from app.text import counted
 from app.threads.queries import Json
 from app.views import wording
 
@@ -26,9 +27,9 @@ def entry(test: Json) -> list[str]:
     issues = [wording.target(issue, test["repo"]) for issue in test["issue_details"]]
     more = f" and {len(issues) - _NAMED_ISSUES} more" if len(issues) > _NAMED_ISSUES else ""
     facts = [
-        test["sightings"] and _count(test["sightings"], "sighting"),
+        test["sightings"] and counted(test["sightings"], "sighting"),
         _runs(test),
-        test["pulls_hit"] and _count(len(test["pulls_hit"]), "pull request") + " hit",
+        test["pulls_hit"] and counted(len(test["pulls_hit"]), "pull request") + " hit",
         test["last_seen"] and f"last seen {test['last_seen'][:10]}",
         " ".join([*issues[-_NAMED_ISSUES:], *test["tracked_in"]]) + more,
         *(_step(test, verb) for verb in ("fixed", "disabled")),
@@ -78,18 +79,14 @@ def _step_up(step: Json) -> str:
     return f"{step['before']:.2f} s to {step['after']:.2f} s ({step['ratio']:.1f} times){where}, {commits}"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _runs(test: Json) -> str:
     if test["broken_since"]:
         return f"has not passed since {test['broken_since'][:12]}"
     if test["flake_rate"] is None:
-        return _count(test["ci_flakes"], "flake") + " in CI" if test["ci_flakes"] else ""
+        return counted(test["ci_flakes"], "flake") + " in CI" if test["ci_flakes"] else ""
     low, high = test["flake_rate_interval"]
     lost = f", {test['seconds_lost']:,.0f} s lost" if test["seconds_lost"] >= 1 else ""
-    runs = _count(test["runs"], "run")
+    runs = counted(test["runs"], "run")
     return f"flake rate {test['flake_rate']:.1%} ({low:.1%} to {high:.1%}) in {runs}{lost}"
 
 
@@ -102,4 +99,4 @@ def _since_fix(check: Json | None) -> str:
     if not check or check["flaked_again"]:
         return ""
     needed = f" ({check['needed']:,} would convince)" if check["needed"] else ""
-    return f"{_count(check['clean_runs'], 'clean run')} since{needed}"
+    return f"{counted(check['clean_runs'], 'clean run')} since{needed}"

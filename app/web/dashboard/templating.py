@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from app.config import Weekday
 from app.store.repositories import Repository
+from app.text import counted
 from app.threads import queries as threads
 from app.views import charts, markdown, queues, search, wording
 
@@ -97,6 +98,7 @@ environment = Environment(
 )
 environment.globals |= {
     "wording": wording,
+    "counted": counted,
     "markdown": markdown,
     "charts": charts,
     "QUEUES": QUEUES,
@@ -108,7 +110,6 @@ environment.filters |= {
     "path": path_of,
     "breakable": lambda name: Markup("<wbr>").join(_JOINTS.split(name)),
     "percent": wording.percent,
-    "test_decision": wording.test_decision,
     "number": lambda count: f"{count:,}",
     "capped": lambda count: f"{queues.COUNTED}+" if count > queues.COUNTED else str(count),
     "day": lambda time: wording.day(date.fromisoformat(time[:10])),
