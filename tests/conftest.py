@@ -1,6 +1,7 @@
 """Fixtures that all tests share: clean settings, and a store on each of the two databases."""
 
 import os
+import shutil
 import uuid
 from pathlib import Path
 
@@ -14,10 +15,21 @@ from app.store import schema
 from tests import postgres
 from tests.harness import Box, Clock
 
+pytest_plugins = ["tests.shortcuts"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark each test by the fixtures that it uses, before `-m` selects."""
+    for item in items:
+        for fixture, mark in (("postgres_server", "postgresql"), ("chromium", "browser")):
+            if fixture in item.fixturenames:
+                item.add_marker(mark)
 
 
 @pytest.fixture(autouse=True)
@@ -47,21 +59,29 @@ def _copied_template(request, monkeypatch, sqlite_template):
 
     def copy_or_migrate(store):
         if not store.is_sqlite or Path(store.url.database).stat().st_size:
-            return migrate(store)
-        store.close()
-        Path(store.url.database).write_bytes(sqlite_template.read_bytes())
+            migrate(store)
+        else:
+            store.close()
+            Path(store.url.database).write_bytes(sqlite_template.read_bytes())
 
     if not request.node.get_closest_marker("migrates"):
         monkeypatch.setattr(schema, "_migrate", copy_or_migrate)
 
 
 @pytest.fixture(scope="session")
+def chromium():
+    """The path of the system's browser."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+    return program
+
+
+@pytest.fixture(scope="session")
 def postgres_server():
     """A PostgreSQL server of our own, with a migrated template database."""
     if postgres.programs() is None:
-        if os.environ.get("CI"):
-            pytest.fail("PostgreSQL is not installed")
-        pytest.skip("PostgreSQL is not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
     with postgres.Server() as server:
         with psycopg.connect(server.url, autocommit=True) as admin:
             admin.execute("CREATE DATABASE migrated")
@@ -69,7 +89,7 @@ def postgres_server():
         yield server
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.postgresql)])
 def new_database(request, tmp_path):
     """A function that makes a database and returns its URL. A test that uses it runs on both databases."""
 

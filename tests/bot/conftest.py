@@ -1,26 +1,13 @@
-import shutil
-
 import pytest
 
 from tests.bot.project import LIVE, Project
-from tests.fake_github.fixtures import github, hub  # noqa: F401
-from tests.harness import Box
-
-
-@pytest.fixture(scope="session")
-def empty_store(tmp_path_factory):
-    """A migrated SQLite file, which is much quicker to copy than to make."""
-    path = tmp_path_factory.mktemp("bot") / "empty.db"
-    Box(f"sqlite:///{path}").close()
-    return path
+from tests.fake_github.fixtures import github, hub, quick_hub  # noqa: F401
 
 
 @pytest.fixture
-def shadow(github, empty_store, tmp_path):  # noqa: F811
+def shadow(github, quick_hub):  # noqa: F811
     """A project that has only installed the App."""
-    with Box(f"sqlite:///{shutil.copy(empty_store, tmp_path)}", github.clock, **github.settings()) as box:
-        github.hooks.target = box.receive
-        yield Project(github, box)
+    return Project(github, quick_hub)
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import httpx
 import pytest
@@ -49,7 +48,7 @@ def ping(site, secret):
     return site.post("/webhooks/github", content=b"{}", headers=headers).status_code
 
 
-def test_from_nothing_to_a_backfill_in_a_browser_without_a_restart(github, tmp_path):
+def test_from_nothing_to_a_backfill_in_a_browser_without_a_restart(github, chromium, tmp_path):
     from playwright.sync_api import sync_playwright
 
     repo = github.add_repository()
@@ -58,7 +57,7 @@ def test_from_nothing_to_a_backfill_in_a_browser_without_a_restart(github, tmp_p
         serving(tmp_path, webhook_secret="", **github.settings(app=False)) as server,
         sync_playwright() as driver,
     ):
-        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = driver.chromium.launch(executable_path=chromium).new_page()
         page.goto(f"{server.url}/setup?token={TOKEN}")
         page.get_by_label("public address").fill(CHOICES["public_url"])
         page.get_by_label("Organisation").fill("example-org")

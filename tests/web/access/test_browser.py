@@ -1,8 +1,5 @@
 """Signing in both ways in a real browser, on a real server."""
 
-import os
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -11,10 +8,8 @@ from tests.visitors import PRIVATE, PUBLIC
 
 
 @pytest.fixture
-def page():
+def page(chromium):
     """A page that must log no error, which is also how a breach of the content security policy shows."""
-    if (chromium := shutil.which("chromium")) is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
     errors = []
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
         page = browser.new_page()

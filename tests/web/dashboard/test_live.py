@@ -4,10 +4,10 @@ from app.bot import brakes
 from app.bot.rules import budget
 from app.events import Repo
 from app.roles import Role
-from tests.bot.conftest import empty_store, live, shadow  # noqa: F401
+from tests.bot.conftest import live, shadow  # noqa: F401
 from tests.bot.project import LIVE
 from tests.examples import closed, merged, opened, pull
-from tests.fake_github.fixtures import github  # noqa: F401
+from tests.fake_github.fixtures import github, quick_hub  # noqa: F401
 from tests.web.dashboard.test_changes import press
 
 
