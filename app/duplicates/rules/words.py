@@ -2,9 +2,10 @@
 
 import re
 import threading
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 from zlib import crc32
+
+from Stemmer import Stemmer
 
 # A version number, word or identifier. Longer runs are hashes and encoded blobs, which are passed over whole.
 _TOKEN = re.compile(r"\d++(?:\.\d++)++|\w+")
@@ -21,20 +22,13 @@ _STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
-_stemming = threading.Lock()
-
-
-@cache
-def _stemmer() -> Any:
-    import snowballstemmer
-
-    return snowballstemmer.stemmer("english")
+_stemmer, _stemming = Stemmer("english"), threading.Lock()
 
 
 @lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
     with _stemming:  # the stemmer keeps its working state in the object
-        return str(_stemmer().stemWord(word))
+        return str(_stemmer.stemWord(word))
 
 
 @lru_cache(maxsize=1 << 17)
