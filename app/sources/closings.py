@@ -15,14 +15,14 @@ CLOSING = (
 _REASONS: dict[str, CloseReason] = {
     "completed": "completed",
     "resolved": "completed",
-    "not planned": "not_planned",
+    "not_planned": "not_planned",
     "duplicate": "duplicate",
 }
 
 
-def reason(match: re.Match[str]) -> CloseReason | None:
-    """The reason in a match of a pattern that contains `CLOSING`."""
-    return _REASONS.get(match["reason"])
+def reason(words: str | None) -> CloseReason | None:
+    """A close's reason, written as `not planned`, `not_planned` or `NOT_PLANNED`."""
+    return _REASONS.get((words or "").lower().replace(" ", "_"))
 
 
 def via(match: re.Match[str], repo: str) -> Ref | None:

@@ -6,7 +6,7 @@ Each field is read under its REST name and under the name that `gh --json` gives
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict, get_args
 from urllib.parse import urlsplit
 
 from pydantic import AliasChoices, AliasPath, BeforeValidator, Field
@@ -25,6 +25,7 @@ from app.events import (
     Trust,
 )
 from app.sources.json_fields import Body, Labels, Lenient, Line, Login, Number, RepoName, When
+from app.sources.mail.message import COMMENT_KINDS
 
 _THREAD_URL = re.compile(
     r"https?://(?:www\.|api\.)?(?P<host>[\w.:-]{1,200})/(?:(?:api/v3/)?repos/)?"
@@ -35,12 +36,6 @@ _REPOSITORY = re.compile(
     r"(?:https://(?:api\.github\.com/repos|github\.com)/)?([\w.-]{1,100}/[\w.-]{1,100})", re.A
 )
 _ANCHOR = re.compile(r"#(issuecomment-|discussion_r|r|pullrequestreview-)(\d{1,18})$", re.A)
-_ANCHOR_KINDS: dict[str, CommentKind] = {"issuecomment-": "comment", "pullrequestreview-": "review"}
-_REASONS: dict[str, CloseReason] = {
-    "completed": "completed",
-    "not_planned": "not_planned",
-    "duplicate": "duplicate",
-}
 _VERDICTS: dict[str, Literal["approved", "changes_requested", "dismissed"]] = {
     "approved": "approved",
     "changes_requested": "changes_requested",
@@ -135,7 +130,8 @@ class Thread(Lenient):
 
     @property
     def reason(self) -> CloseReason | None:
-        return _REASONS.get((self.state_reason or "").lower())
+        said = (self.state_reason or "").lower()
+        return next((reason for reason in get_args(CloseReason) if reason == said), None)
 
     @property
     def kind(self) -> ThreadKind:
@@ -197,7 +193,7 @@ class Comment(Lenient):
     def identity(self) -> tuple[CommentKind, int | None]:
         """The kind of comment and its id."""
         if anchor := _ANCHOR.search(self.url or ""):
-            return _ANCHOR_KINDS.get(anchor[1], "review-comment"), self.id or int(anchor[2])
+            return COMMENT_KINDS[anchor[1]], self.id or int(anchor[2])
         return "review-comment" if self.path else "review" if self.state else "comment", self.id
 
     def events(

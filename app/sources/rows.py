@@ -27,7 +27,7 @@ class Row(Lenient):
 
     @model_validator(mode="before")
     @classmethod
-    def _placed(cls, value: Any) -> Any:
+    def _with_repository(cls, value: Any) -> Any:
         """GitHub's own objects name their repository in other ways."""
         if not isinstance(value, dict) or value.get("repo"):
             return value

@@ -1,4 +1,4 @@
-"""Which of the files that hold nothing to import are faults, and which only lie beside what was meant."""
+"""Files with nothing to import: which count as failures, and which just lie beside the real input."""
 
 import re
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ class Strays:
         self._found.append((stray, hidden))
 
     def settle(self, origin: str) -> Iterator[Outcome]:
-        """What the strays come to, once all of the path called `origin` has been read."""
+        """A `Failed` or `Skipped` for the strays. Call it once the whole path `origin` has been read."""
         if not self.files and not self.has_faults:
             yield Failed(origin, "it holds no file to read, hidden and housekeeping files aside")
         is_all = self.files == len(self._found) and not self.has_faults

@@ -104,7 +104,7 @@ def read_chunks(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def peek(chunks: Iterator[AnyStr], size: int, empty: AnyStr) -> tuple[AnyStr, Iterator[AnyStr]]:
-    """Return the first `size` or so of `chunks`, and all of them again. A fault waits its turn."""
+    """The first `size` or so of `chunks`, and all of them again. A later fault is raised on reaching it."""
     head = empty
     try:
         while len(head) < size and (chunk := next(chunks, None)) is not None:

@@ -19,12 +19,13 @@ LINK = (
 )
 """A link to a thread, or to something in one. `Link.of` takes a match of it."""
 
-_COMMENT_KINDS: dict[str, CommentKind] = {
+COMMENT_KINDS: dict[str, CommentKind] = {
     "issuecomment-": "comment",
     "discussion_r": "review-comment",
     "r": "review-comment",
     "pullrequestreview-": "review",
 }
+"""What the anchor of a link to a comment starts with, for each kind."""
 _PERSONAL_TOKEN = re.compile(
     r"(/notifications/(?:unsubscribe-auth|unsubscribe/one-click|unsubscribe|beacon)/|email_token=)[\w=%-]+"
     r"|\b((?:reply|unsub)\+)[\w-]{1,300}(?=@reply\.github\.com)"
@@ -44,7 +45,7 @@ class Link:
     @classmethod
     def of(cls, match: re.Match[str]) -> "Link":
         """Build from a match of a pattern that contains `LINK`."""
-        comment_kind = _COMMENT_KINDS.get(match["anchor"])
+        comment_kind = COMMENT_KINDS.get(match["anchor"])
         return cls(
             repo=match["repo"],
             kind="pull" if match["kind"] == "pull" else "issue",
@@ -55,7 +56,7 @@ class Link:
 
 
 class EventFields(TypedDict):
-    """What a letter gives to every event in it."""
+    """What a message gives to every event in it."""
 
     repo: Repo
     source: Source
@@ -69,7 +70,7 @@ class EventFields(TypedDict):
 
 
 class ThreadFields(EventFields):
-    """What a letter gives to every event about a thread."""
+    """What a message gives to every event about a thread."""
 
     actor: str | None
     number: int
@@ -98,7 +99,7 @@ class Message:
     position: int | None = None
 
     def fields(self, repo: str) -> EventFields:
-        """The fields of an event in `repo` that this letter reports."""
+        """The fields of an event in `repo` that this message reports."""
         return EventFields(
             repo=Repo(repo),
             source="mail",

@@ -93,7 +93,9 @@ def _link_in(message_id: str | None) -> str | None:
 
 def _change_of_state(fields: ThreadFields, link: Link, text: str) -> list[Event]:
     if closed := banners.below(text, _CLOSED):
-        return [Closed(**fields, reason=closings.reason(closed), via=closings.via(closed, link.repo))]
+        return [
+            Closed(**fields, reason=closings.reason(closed["reason"]), via=closings.via(closed, link.repo))
+        ]
     if merged := banners.below(text, _MERGED):
         return [Merged(**fields, base_branch=merged[1])]
     return [Reopened(**fields)] if banners.below(text, _REOPENED) else []

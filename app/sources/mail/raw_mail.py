@@ -38,7 +38,7 @@ def read_message(raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED) -> S
 def read_tidied(raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED) -> Sequence[Outcome]:
     """Like `read_message`, for bytes with LF line ends. They may start with an mbox's `From ` line."""
     try:
-        message = _letter(raw, origin, trust)
+        message = _message(raw, origin, trust)
     except Unreadable as error:
         return [Failed(origin, str(error))]
     return senders.read(message) if message else [Skipped(origin)]
@@ -52,8 +52,8 @@ def split(raw: bytes) -> tuple[bytes, bytes]:
     return (raw[start : gap.start()], raw[gap.end() :]) if gap else (raw[start:], b"")
 
 
-def _letter(raw: bytes, origin: str, trust: Trust) -> Message | None:
-    """The mail as a letter, or None if its headers already show that no reader wants it."""
+def _message(raw: bytes, origin: str, trust: Trust) -> Message | None:
+    """The decoded mail, or None if its headers already show that no reader wants it."""
     raw_head, raw_body = split(raw)
     if len(raw_head) > limits.MAX_HEADER_SIZE:
         raise Unreadable(f"its headers are larger than the limit of {limits.MAX_HEADER_SIZE // 1024} kB")

@@ -1,4 +1,4 @@
-"""Decides who sent a letter, and so which reader gets it. People's mail gets none."""
+"""Decides who sent a message, and so which reader gets it. People's mail gets none."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -67,7 +67,7 @@ def read(message: Message) -> Sequence[Outcome]:
 
 
 def _versions(message: Message) -> Iterator[Message]:
-    """The letter, and then the same without a banner. With no sender, a banner may be a person's reply."""
+    """The message, and then the same without a banner. With no sender, a banner may be a person's reply."""
     yield message
     if message.sender and (first := banners.below(message.body, _FIRST_LINE)) and first.start():
         yield replace(message, body=message.body[first.start() :])

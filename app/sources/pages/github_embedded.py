@@ -3,23 +3,20 @@
 It is no public interface, so a page whose data has another shape is read from its text instead.
 """
 
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 import orjson
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 from selectolax.lexbor import LexborNode
 
-from app.events import CloseReason, Ref
-from app.sources.json_fields import Body, LabelName, Lenient, Line, Number, When
+from app.events import Ref
+from app.sources import closings
+from app.sources.json_fields import Body, LabelName, Lenient, Line, Login, Number, When
 from app.sources.pages.github_page import RETITLED, Entry, Page
 
 T = TypeVar("T")
-
-_REASONS: dict[str | None, CloseReason] = {
-    "COMPLETED": "completed",
-    "NOT_PLANNED": "not_planned",
-    "DUPLICATE": "duplicate",
-}
+# GraphQL calls an account's `type` its `__typename`.
+_Actor = Annotated[Login, BeforeValidator(lambda actor: actor and actor | {"type": actor.get("__typename")})]
 
 
 class _Edge(Lenient, Generic[T]):
@@ -32,11 +29,6 @@ class _Connection(Lenient, Generic[T]):
 
     def items(self) -> list[T]:
         return [node for node in (*self.nodes, *(edge.node for edge in self.edges)) if node is not None]
-
-
-class _Actor(Lenient):
-    kind: str = Field("", alias="__typename")
-    login: Line
 
 
 class _Repository(Lenient):
@@ -61,8 +53,8 @@ class _Item(Lenient):
     kind: str = Field("", alias="__typename")
     databaseId: Number | None = None
     createdAt: When = None
-    actor: _Actor | None = None
-    author: _Actor | None = None
+    actor: _Actor = None
+    author: _Actor = None
     body: Body = ""
     label: LabelName | None = None
     previousTitle: Line = ""
@@ -111,9 +103,9 @@ def _page(issue: _Issue, repo: str, identity: str) -> Page:
         number=issue.number,
         kind="issue",
         title=issue.title,
-        description=Entry(actor=_login(issue.author), at=issue.createdAt, text=issue.body),
+        description=Entry(actor=issue.author, at=issue.createdAt, text=issue.body),
         state="closed" if is_closed else "open",
-        reason=_REASONS.get(issue.stateReason) if is_closed else None,
+        reason=closings.reason(issue.stateReason) if is_closed else None,
         beside_badge=linked[0].ref(repo) if len(linked) == 1 and linked[0].number else None,
         labels=tuple(issue.labels.items()) if issue.labels else None,
         timeline=[_entry(item, repo) for item in items],
@@ -121,7 +113,7 @@ def _page(issue: _Issue, repo: str, identity: str) -> Page:
 
 
 def _entry(item: _Item, repo: str) -> Entry:
-    actor, at = _login(item.actor or item.author), item.createdAt
+    actor, at = item.actor or item.author, item.createdAt
     label = (item.label,) if item.label else ()
     match item.kind:
         case "IssueComment":
@@ -146,15 +138,9 @@ def _entry(item: _Item, repo: str) -> Entry:
 def _closing_phrase(item: _Item, repo: str) -> str:
     """The close in the words that the page shows for it."""
     phrase = "closed this"
-    if reason := _REASONS.get(item.stateReason):
+    if reason := closings.reason(item.stateReason):
         phrase += f" as {reason.replace('_', ' ')}"
     if target := item.duplicateOf or item.closer:
         ref = target.ref(repo)
         phrase += f" in {ref.repo or repo}" + (f"#{ref.number}" if ref.number else f"@{ref.commit}")
     return phrase
-
-
-def _login(actor: _Actor | None) -> str | None:
-    if actor is None:
-        return None
-    return actor.login.removesuffix("[bot]") + "[bot]" if actor.kind == "Bot" else actor.login

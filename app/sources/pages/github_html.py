@@ -6,19 +6,13 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborNode
 
-from app.events import CommentKind
-from app.sources.mail.message import NUMBER
+from app.sources.mail.message import COMMENT_KINDS, NUMBER
 from app.sources.pages import github_embedded, github_text, github_timeline, html_text
 from app.sources.pages.github_page import RETITLED, VERDICTS, Entry, Page
 from app.sources.pages.saved import page_id, shown_time
 from app.text import one_line
 
 _COMMENT_ANCHOR = re.compile(rf"(issue-|issuecomment-|discussion_r|r|pullrequestreview-)({NUMBER})")
-_KINDS: dict[str, CommentKind] = {
-    "discussion_r": "review-comment",
-    "r": "review-comment",
-    "pullrequestreview-": "review",
-}
 _ITEMS = ".js-comment-body, .TimelineItem-body, .discussion-item-header"
 _LABELS = ".IssueLabel, .label"
 
@@ -54,7 +48,7 @@ def _classic(root: LexborNode, tab: re.Match[str], identity: str) -> Page:
         page.labels = tuple(dict.fromkeys(_label_names(sidebar)))
     for node in dict.fromkeys(root.css(_ITEMS)):
         if "js-comment-body" not in (node.attributes.get("class") or ""):
-            page.timeline += filter(None, [_doing(node)])
+            page.timeline += filter(None, [_activity(node)])
         elif found := _comment(node):
             anchor, entry = found
             if anchor == "issue-":
@@ -66,9 +60,9 @@ def _classic(root: LexborNode, tab: re.Match[str], identity: str) -> Page:
 
 def _comment(body: LexborNode) -> tuple[str, Entry] | None:
     """A comment, and its kind of anchor. The preview in the reply box has none, and is no comment."""
-    box, anchor = _anchored_ancestor(body)
-    if box is None or anchor is None:
+    if (found := _anchored_ancestor(body)) is None:
         return None
+    box, anchor = found
     author, time = box.css_first(".author"), box.css_first("[datetime]")
     login = _text_of(author) or None
     if login and author and "/apps/" in (author.attributes.get("href") or ""):
@@ -77,21 +71,21 @@ def _comment(body: LexborNode) -> tuple[str, Entry] | None:
         actor=login,
         at=shown_time(time.attributes.get("datetime") if time else None),
         text=html_text.render(body, markdown=True).strip(),
-        comment_kind=_KINDS.get(anchor[1], "comment"),
+        comment_kind=COMMENT_KINDS.get(anchor[1], "comment"),
         comment_id=int(anchor[2]),
     )
 
 
-def _anchored_ancestor(node: LexborNode) -> tuple[LexborNode | None, re.Match[str] | None]:
+def _anchored_ancestor(node: LexborNode) -> tuple[LexborNode, re.Match[str]] | None:
     ancestor = node.parent
     while ancestor is not None:
         if anchor := _COMMENT_ANCHOR.fullmatch(ancestor.id or ""):
             return ancestor, anchor
         ancestor = ancestor.parent
-    return None, None
+    return None
 
 
-def _doing(item: LexborNode) -> Entry | None:
+def _activity(item: LexborNode) -> Entry | None:
     """An item that is not a comment. Its words are read as on a text page, up to its time."""
     text = _text_of(item)
     time = item.css_first("[datetime]")
@@ -103,8 +97,8 @@ def _doing(item: LexborNode) -> Entry | None:
     if entry.phrase.startswith(RETITLED) and old and new:
         return replace(entry, phrase=f"{RETITLED}[-]{_text_of(old)}[/-] [+]{_text_of(new)}[/+]")
     if entry.phrase in VERDICTS:
-        _, anchor = _anchored_ancestor(item)
-        return replace(entry, comment_id=int(anchor[2]) if anchor else None)
+        found = _anchored_ancestor(item)
+        return replace(entry, comment_id=int(found[1][2]) if found else None)
     if entry.phrase.startswith(("added ", "removed ")):
         added, _, removed = f"and {entry.phrase}".partition("and removed ")
         names = list(dict.fromkeys(_label_names(item)))
@@ -115,9 +109,8 @@ def _doing(item: LexborNode) -> Entry | None:
 
 
 def _label_names(node: LexborNode) -> Iterator[str]:
-    return filter(
-        None, (one_line(label.attributes.get("data-name") or label.text()) for label in node.css(_LABELS))
-    )
+    names = (label.attributes.get("data-name") or label.text() for label in node.css(_LABELS))
+    return filter(None, map(one_line, names))
 
 
 def _text_of(node: LexborNode | None) -> str:

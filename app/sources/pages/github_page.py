@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypedDict
+from typing import Literal
 
 from app.events import (
+    Certainty,
     Closed,
     CloseReason,
     Commented,
@@ -20,10 +21,11 @@ from app.events import (
     Retitled,
     Reviewed,
     Snapshot,
-    Source,
     ThreadKind,
+    Trust,
 )
 from app.sources import closings
+from app.sources.github_objects import Where
 from app.sources.limits import Unreadable
 from app.sources.mail.message import without_tokens
 from app.times import Time
@@ -38,7 +40,6 @@ VERDICTS: dict[str, Literal["approved", "changes_requested"]] = {
 }
 
 _MARKED_TITLES = re.compile(r"\[-\](.*)\[/-\] ?\[\+\](.*)\[/\+\]")
-_PLACEHOLDERS = ("No description provided.",)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,13 +76,8 @@ class Page:
     timeline: list[Entry] = field(default_factory=list)
 
 
-class _Fields(TypedDict):
-    repo: Repo
-    source: Source
-    number: int
-    thread_kind: ThreadKind
+class _Fields(Where):
     page: str
-    origin: str
 
 
 def events(page: Page, *, origin: str, repo: str | None) -> list[Event]:
@@ -92,6 +88,7 @@ def events(page: Page, *, origin: str, repo: str | None) -> list[Event]:
     fields = _Fields(
         repo=Repo(name),
         source="page",
+        trust=Trust.IMPORTED,
         number=page.number,
         thread_kind=page.kind,
         page=page.identity,
@@ -120,7 +117,7 @@ def _entry_events(entry: Entry, titles: dict[int, tuple[str, str]], fields: _Fie
         )
     elif closed := CLOSED.match(entry.phrase):
         via = closings.via(closed, fields["repo"].name)
-        yield Closed(**fields, actor=actor, at=at, reason=closings.reason(closed), via=via)
+        yield Closed(**fields, actor=actor, at=at, reason=closings.reason(closed["reason"]), via=via)
     elif merged := MERGED.match(entry.phrase):
         yield Merged(**fields, actor=actor, at=at, commit=merged["commit"], base_branch=merged["branch"])
     elif entry.phrase.startswith("reopened this"):
@@ -162,10 +159,12 @@ def _note_closer(page: Page, found: list[Event], fields: _Fields) -> None:
         if close.via is None and close.reason != "not_planned":
             found[changes[-1]] = replace(close, via=page.beside_badge, via_certainty="inferred")
     elif page.reason != "not_planned":
-        certainty: Literal["confirmed", "inferred"] = (
-            "confirmed" if page.reason == "duplicate" else "inferred"
-        )
+        certainty: Certainty = "confirmed" if page.reason == "duplicate" else "inferred"
         found.append(Closed(**fields, reason=page.reason, via=page.beside_badge, via_certainty=certainty))
+
+
+def _description(text: str) -> str:
+    return "" if text == "No description provided." else without_tokens(text)
 
 
 def _snapshot(page: Page, found: list[Event], fields: _Fields) -> Snapshot:
@@ -179,11 +178,7 @@ def _snapshot(page: Page, found: list[Event], fields: _Fields) -> Snapshot:
         title=page.title,
         actor=opening.actor if opening else None,
         created_at=opening.at if opening else None,
-        body=None
-        if opening is None
-        else ""
-        if opening.text in _PLACEHOLDERS
-        else without_tokens(opening.text),
+        body=_description(opening.text) if opening else None,
         state="merged" if merge else page.state,
         reason=page.reason or (close.reason if close else None),
         closed_at=end.at if end else None,

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from typing import Literal
 
-from app.events import CloseReason, Ref
+from app.events import Ref
+from app.sources import closings
 from app.sources.limits import Unreadable
 from app.sources.mail.message import LOGIN, NUMBER, REPO_NAME
 from app.sources.pages import github_timeline
@@ -22,11 +23,6 @@ _BADGE = re.compile(
     re.MULTILINE,
 )
 _STATES: dict[str, Literal["open", "closed", "merged"]] = {"Closed": "closed", "Merged": "merged"}
-_REASONS: dict[str, CloseReason] = {
-    "completed": "completed",
-    "not planned": "not_planned",
-    "duplicate": "duplicate",
-}
 _OF_A_PULL = re.compile(r"(?:wants to merge|merged) [0-9]{1,6} commits? into|opened this pull request")
 _OF_AN_ISSUE = re.compile(r"opened this issue|Issue body actions|\bopened\s{1,9}(?:on |last |yester|[0-9])")
 _HEADLINE = re.compile(rf"(?:#{{1,2}} )?(?P<title>.*?) ?#(?P<number>{NUMBER})")
@@ -92,7 +88,7 @@ def read_badge(page: Page, text: str) -> None:
     """Set the state of `page` from the first badge in `text`."""
     if badge := _BADGE.search(text):
         page.state = _STATES.get(badge["state"], "open")
-        page.reason = _REASONS.get(badge["reason"])
+        page.reason = closings.reason(badge["reason"])
 
 
 def linked_pull(lines: list[str], own_number: int) -> Ref | None:
@@ -134,9 +130,8 @@ def _headline(header: list[str], tab: re.Match[str] | None) -> tuple[str, int]:
     if tab is None:
         raise Unreadable("this GitHub page does not show its title and number; save the whole page")
     # A pull request's tab adds " by AUTHOR".
-    return one_line(tab["title"] if tab["kind"] == "Issue" else tab["title"].rsplit(" by ", 1)[0]), int(
-        tab["number"]
-    )
+    title = tab["title"] if tab["kind"] == "Issue" else tab["title"].rsplit(" by ", 1)[0]
+    return one_line(title), int(tab["number"])
 
 
 def _sidebar_start(lines: list[str], start: int) -> int:

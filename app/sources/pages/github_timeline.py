@@ -24,7 +24,7 @@ _DATE = re.compile(
 )
 _DATE_WITHIN = 160
 
-_OTHER_DOINGS = (
+_OTHER_ACTIVITY = (
     r"(?:mentioned|referenced|self-assigned|(?:un)?locked|(?:un)?pinned) this\b.*",
     r"(?:transferred|moved|converted) this\b.*",
     r"(?:added|pushed) (?:a|[0-9]+) commits?\b.*|and (?:others|\S+) added [0-9]+ commits?",
@@ -41,7 +41,7 @@ _PHRASES = (
     re.sub(r"\(\?P<\w+>", "(?:", f"{github_page.CLOSED.pattern}|{github_page.MERGED.pattern}"),
     f"{github_page.RETITLED}.+",
     *github_page.VERDICTS,
-    *_OTHER_DOINGS,
+    *_OTHER_ACTIVITY,
     r"(?P<labelling>(?:added|removed) .+)",
     r"(?P<unknown>[a-z].+)",
 )
@@ -203,15 +203,15 @@ def _cut_at_hunk(lines: list[str], path: str | None) -> tuple[list[str], str | N
 
 
 def _text(lines: list[str], logins: tuple[str | None, ...]) -> str:
-    def is_furniture(line: str, pattern: re.Pattern[str]) -> bool:
+    def is_decoration(line: str, pattern: re.Pattern[str]) -> bool:
         line = line.strip()
         return bool(pattern.fullmatch(line)) or line in logins or f"{line}[bot]" in logins
 
     start, end = 0, len(lines)
-    while start < end and (is_furniture(lines[start], _ABOVE_TEXT) or _is_byline(lines[start], logins[0])):
+    while start < end and (is_decoration(lines[start], _ABOVE_TEXT) or _is_byline(lines[start], logins[0])):
         start += 1
     end = next((index for index in range(start, end) if _BELOW_TEXT.fullmatch(lines[index].strip())), end)
-    while end > start and is_furniture(lines[end - 1], _TRAILING):
+    while end > start and is_decoration(lines[end - 1], _TRAILING):
         end -= 1
     return "\n".join(line.rstrip() for line in lines[start:end]).strip()
 
