@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from app.duplicates.rules.decision import decide
 from app.duplicates.rules.documents import Document, describe
 from app.duplicates.rules.embeddings import DIMENSIONS
 from app.duplicates.rules.index import Index
@@ -53,7 +54,7 @@ def main(data: Path) -> None:
         index.add(key, document, created_at=created_at, vector=chance.bytes(DIMENSIONS))
 
     def query(n: int, vector: bytes | None) -> None:
-        index.query(Document.from_bytes(stored[n]), at="2030-01-01", vector=vector)
+        decide(index.compare(Document.from_bytes(stored[n]), at="2030-01-01", vector=vector))
 
     asked = range(0, len(rows), 50)
     report("add", add, range(SIZE))

@@ -94,12 +94,6 @@ class Client:
     def post(self, path: str, body: Any = None) -> Any:
         return self.request("POST", path, body=body).data
 
-    def patch(self, path: str, body: Any) -> Any:
-        return self.request("PATCH", path, body=body).data
-
-    def delete(self, path: str) -> Any:
-        return self.request("DELETE", path).data
-
     def items(self, path: str, key: str | None = None, **params: Any) -> Iterator[Any]:
         """Every item of a listing, fetched as needed. `key` names the list where a page is an object."""
         reply = self.request("GET", path, params={"per_page": PAGE_SIZE, **params})

@@ -3,6 +3,7 @@ import pytest
 from app.duplicates.rules.decision import CONFIDENT
 from app.duplicates.rules.documents import describe
 from app.duplicates.rules.index import Index
+from tests.duplicates.example_index import query
 
 FORM = """### Describe the bug
 {}
@@ -26,7 +27,7 @@ def first(earlier, new, *, author="example-second", earlier_author="example-firs
     index = Index()
     for key, text in enumerate(earlier):
         index.add(key, describe(*text), created_at="2024-03-01", author=earlier_author)
-    best, *others = index.query(describe(*new), at=at, author=author, **more)
+    best, *others = query(index, describe(*new), at=at, author=author, **more)
     assert not any(other.confident for other in others)
     return best
 

@@ -5,6 +5,7 @@ import pytest
 from app.duplicates.rules import embeddings
 from app.duplicates.rules.documents import describe
 from app.duplicates.rules.index import Index
+from tests.duplicates.example_index import query
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +25,8 @@ def test_meaning_finds_a_report_with_no_word_in_common(embedder):
     for key, title in enumerate(["Add a dark theme", "Application crashes at launch", "Typo in the manual"]):
         index.add(key, describe(title, ""), vector=embedder.embed(title, ""))
     title = "App dies on startup"
-    assert index.query(describe(title, "")) == []
-    assert index.query(describe(title, ""), vector=embedder.embed(title, ""))[0].key == 1
+    assert query(index, describe(title, "")) == []
+    assert query(index, describe(title, ""), vector=embedder.embed(title, ""))[0].key == 1
 
 
 @pytest.mark.parametrize("body", ["", "word " * 100_000, "\x00\ud800 编译失败"], ids=["empty", "long", "odd"])

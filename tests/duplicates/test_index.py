@@ -6,6 +6,7 @@ import pytest
 from app.duplicates.rules.documents import describe
 from app.duplicates.rules.embeddings import DIMENSIONS
 from app.duplicates.rules.index import RELATED, Index
+from tests.duplicates.example_index import query
 
 ISSUES = {
     1: ("Export to CSV drops the header row", "The first line of the exported file is missing."),
@@ -26,16 +27,20 @@ def keys(candidates):
     return [candidate.key for candidate in candidates]
 
 
+def put(index, key, **facts):
+    index.add(key, describe(*ISSUES[key]), created_at=f"2024-03-0{key}T12:00:00Z", **facts)
+
+
 @pytest.fixture
 def index():
     index = Index()
-    for key, text in ISSUES.items():
-        index.add(key, describe(*text), created_at=f"2024-03-0{key}T12:00:00Z")
+    for key in ISSUES:
+        put(index, key)
     return index
 
 
 def test_five_issues_are_enough_for_sensible_scores(index):
-    first, *others = index.query(NEW, at=NOW)
+    first, *others = query(index, NEW, at=NOW)
     assert first.key == 1
     assert RELATED < first.score < 1
     assert first.reasons == ("similar title",)
@@ -44,23 +49,23 @@ def test_five_issues_are_enough_for_sensible_scores(index):
 
 
 def test_nothing_to_compare(index):
-    assert Index().query(NEW) == []
-    assert index.query(describe("", "")) == []
+    assert query(Index(), NEW) == []
+    assert query(index, describe("", "")) == []
     index.add(6, describe("", ""))
-    assert 6 not in keys(index.query(NEW))
+    assert 6 not in keys(query(index, NEW))
 
 
 def test_only_earlier_issues_count(index):
-    assert index.query(NEW, at="2024-03-01T12:00:00Z") == []
-    assert keys(index.query(NEW, at="2024-03-01T12:00:01Z")) == [1]
+    assert query(index, NEW, at="2024-03-01T12:00:00Z") == []
+    assert keys(query(index, NEW, at="2024-03-01T12:00:01Z")) == [1]
 
 
 def test_later_issues_change_no_score(index):
-    before = index.query(NEW, at=NOW)
+    before = query(index, NEW, at=NOW)
     for key in range(10, 40):
         index.add(key, NEW, created_at="2024-04-01T00:00:00Z", closed_at="2024-04-02T00:00:00Z")
-    assert index.query(NEW) != before
-    assert index.query(NEW, at=NOW) == before
+    assert query(index, NEW) != before
+    assert query(index, NEW, at=NOW) == before
 
 
 @pytest.mark.parametrize(
@@ -73,42 +78,40 @@ def test_later_issues_change_no_score(index):
     ],
 )
 def test_a_closing_counts_only_once_past(index, closed_at, counts):
-    index.update(5, closed_at="2024-03-06")
-    still_open = index.query(NEW, at=NOW)[0].score
-    index.update(1, closed_at=closed_at)
-    assert (index.query(NEW, at=NOW)[0].score < still_open) is counts
-    index.update(1, closed_at=None)
-    assert index.query(NEW, at=NOW)[0].score == still_open
+    put(index, 5, closed_at="2024-03-06")
+    still_open = query(index, NEW, at=NOW)[0].score
+    put(index, 1, closed_at=closed_at)
+    assert (query(index, NEW, at=NOW)[0].score < still_open) is counts
+    put(index, 1, closed_at=None)
+    assert query(index, NEW, at=NOW)[0].score == still_open
 
 
 def test_exclude_remove_replace_and_limit(index):
-    assert 1 not in keys(index.query(NEW, exclude=[1, 99]))
-    assert keys(index.query(NEW, limit=1)) == [1]
+    assert 1 not in keys(query(index, NEW, exclude=[1, 99]))
+    assert keys(query(index, NEW, limit=1)) == [1]
     index.add(3, NEW)
     index.remove(1)
     index.remove(99)
-    assert keys(index.query(NEW)) == [3, 4]
-    assert (len(index), 1 in index) == (4, False)
+    assert keys(query(index, NEW)) == [3, 4]
+    assert set(index.compare(NEW, mentioned=range(100))["key"]) == {2, 3, 4, 5}
 
 
 def test_a_vector_finds_what_words_miss_while_others_have_none(index):
-    index.update(3, vector=vector(1))
-    assert set(keys(index.query(NEW, at=NOW, vector=vector(1)))[:2]) == {1, 3}
-    index.update(3, vector=None)
-    assert index.query(NEW, at=NOW, vector=vector(1)) == index.query(NEW, at=NOW)
+    put(index, 3, vector=vector(1))
+    assert set(keys(query(index, NEW, at=NOW, vector=vector(1)))[:2]) == {1, 3}
+    put(index, 3, vector=None)
+    assert query(index, NEW, at=NOW, vector=vector(1)) == query(index, NEW, at=NOW)
 
 
 def test_a_bad_update_changes_nothing(index):
-    before = index.query(NEW)
+    before = query(index, NEW)
     with pytest.raises(ValueError, match="384 bytes"):
         index.add(1, NEW, vector=b"short")
-    with pytest.raises(KeyError):
-        index.update(99, closed_at=None)
-    assert index.query(NEW) == before
+    assert query(index, NEW) == before
 
 
 def test_a_mentioned_issue_is_a_candidate(index):
-    found = {candidate.key: candidate for candidate in index.query(NEW, mentioned=[3])}
+    found = {candidate.key: candidate for candidate in query(index, NEW, mentioned=[3])}
     assert found[3].reasons == ("mentioned in the report",)
 
 
@@ -128,11 +131,11 @@ def test_answers_depend_on_the_issues_not_on_how_they_came():
     for step in range(700):
         add(churned, chance.randrange(200), chance.choice(documents))
         if step % 9 == 0:
-            churned.query(chance.choice(documents), at=f"2024-02-{step % 28 + 1:02}")
+            query(churned, chance.choice(documents), at=f"2024-02-{step % 28 + 1:02}")
             churned.remove(chance.randrange(200))
     for key in chance.sample(range(200), 200):
         add(churned, key, documents[key])
     for key in range(0, 200, 20):
-        expected = plain.query(documents[key], at="2024-02-20", vector=vector(key))
+        expected = query(plain, documents[key], at="2024-02-20", vector=vector(key))
         assert len(expected) == 10
-        assert churned.query(documents[key], at="2024-02-20", vector=vector(key)) == expected
+        assert query(churned, documents[key], at="2024-02-20", vector=vector(key)) == expected

@@ -170,7 +170,7 @@ def test_an_unchanged_listing_costs_nothing(client):
 @pytest.mark.parametrize("name", ["area/ci", "needs info?", "100% #1", "größe"])
 def test_any_label_name_fits_in_a_path(github, repo, client, name):
     github.label(repo.issues[1], name)
-    assert client.delete(f"/repositories/{repo.id}/issues/1/labels/{segment(name)}") == []
+    assert client.request("DELETE", f"/repositories/{repo.id}/issues/1/labels/{segment(name)}").data == []
 
 
 def test_a_download_sends_no_credential_and_has_a_limit(github, repo, client):

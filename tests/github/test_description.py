@@ -96,10 +96,10 @@ def call_every_route(github):
     client.post(f"{home}/labels", {"name": "new"})
     client.post(f"{home}/issues", {"title": "A title"})
     client.post(f"{home}/issues/1/labels", {"labels": ["new"]})
-    client.delete(f"{home}/issues/1/labels/new")
+    client.request("DELETE", f"{home}/issues/1/labels/new")
     client.post(f"{home}/issues/1/comments", {"body": "By the bot"})
-    client.patch(f"{home}/issues/comments/{comment.id}", {"body": "Edited"})
-    client.patch(f"{home}/issues/1", {"state": "closed"})
+    client.request("PATCH", f"{home}/issues/comments/{comment.id}", body={"body": "Edited"})
+    client.request("PATCH", f"{home}/issues/1", body={"state": "closed"})
     client.get(home)
     for path in (
         "labels labels/bug collaborators/example-maintainer/permission contents/a.txt issues?state=all "

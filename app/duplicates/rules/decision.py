@@ -1,7 +1,7 @@
 """Which candidates to show, why, and whether the first is sure enough to name in a comment.
 
 A high score is not enough for that. The most alike issues of a tracker are mostly siblings ("Remove X in
-module A", "Remove X in module B") and fillings of one template, so sureness needs evidence of a stated kind.
+module A", "Remove X in module B") and reports from one template, so sureness needs evidence of a stated kind.
 """
 
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ def rank(signals: Signals, weights: Weights, limit: int) -> tuple[Signals, list[
 
 
 def sureness(pair: np.void, value: float) -> float:
-    """What `CONFIDENT` is held against: the score `value`, or less as the kind of evidence is weaker."""
+    """The number to compare with `CONFIDENT`: the score `value`, lowered where the evidence is weak."""
     # Whoever points at an issue knows of it, and usually means a follow-up.
     if pair["mentioned"] or pair["other_tests"]:
         return 0
@@ -87,7 +87,7 @@ def _sureness_of_error(pair: np.void, value: float) -> float:
 
 
 def _same_report(pair: np.void) -> bool:
-    """Near-identical words. A template's fillings have them too, but each title names its own subject."""
+    """Near-identical words. Reports from one template have them too, but differ in their titles."""
     changes = pair["title_added"], pair["title_dropped"]
     # A few more words in one title may only narrow it to one module: then the descriptions must agree too.
     close = pair["title"] >= 0.95 or (pair["title"] >= 0.75 and pair["prose"] >= 0.4)

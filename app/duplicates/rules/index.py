@@ -7,7 +7,6 @@ exactly. Everything is judged as of the query's time, so the answer does not dep
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from enum import Enum
 from zlib import crc32
 
 import numpy as np
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from app import times
 from app.duplicates.rules import marks, similarity, vectors
-from app.duplicates.rules.decision import Candidate, decide
+from app.duplicates.rules.decision import Candidate
 from app.duplicates.rules.documents import Document, Field
 from app.duplicates.rules.embeddings import Vector
 from app.duplicates.rules.postings import Postings
@@ -40,10 +39,6 @@ _NOBODY = -1
 
 _Slots = NDArray[np.intp]
 _Mask = NDArray[np.bool_]
-
-
-class _Keep(Enum):
-    KEEP = 0
 
 
 def _day(time: Time | None) -> float:
@@ -75,12 +70,6 @@ class Index:
         self._by_test: dict[int, list[int]] = defaultdict(list)
         self._by_signature: dict[int, list[int]] = defaultdict(list)
 
-    def __len__(self) -> int:
-        return len(self._slots)
-
-    def __contains__(self, key: int) -> bool:
-        return key in self._slots
-
     def add(
         self,
         key: int,
@@ -101,44 +90,12 @@ class Index:
         self._rows[slot] = (key, True, self._rows["counted"][slot], *facts)
         self._vectors.put(slot, vector)
 
-    def update(
-        self,
-        key: int,
-        *,
-        closed_at: Time | _Keep | None = _Keep.KEEP,
-        vector: Vector | _Keep | None = _Keep.KEEP,
-    ) -> None:
-        """Change only what is given; None reopens, or drops the vector. An unknown key is a KeyError."""
-        slot = self._slots[key]
-        if vector is not _Keep.KEEP:
-            vectors.check(vector)
-            self._vectors.put(slot, vector)
-        if closed_at is not _Keep.KEEP:
-            self._rows["closed"][slot] = _closing_day(closed_at)
-
     def remove(self, key: int) -> None:
         """Forget an issue, if it is there."""
         if (slot := self._slots.pop(key, None)) is not None:
             self._rows["live"][slot] = False
             if len(self._documents) > 2 * len(self._slots) + 100:
                 self._compact()
-
-    def query(
-        self,
-        document: Document,
-        *,
-        at: Time | None = None,
-        author: str | None = None,
-        vector: Vector | None = None,
-        exclude: Collection[int] = (),
-        mentioned: Collection[int] = (),
-        limit: int = 10,
-    ) -> list[Candidate]:
-        """The best candidates, best first. See `compare` for the arguments."""
-        signals = self.compare(
-            document, at=at, author=author, vector=vector, exclude=exclude, mentioned=mentioned
-        )
-        return decide(signals, limit)
 
     def compare(
         self,
@@ -153,7 +110,7 @@ class Index:
     ) -> Signals:
         """How an issue opened `at` compares with a shortlist of those created before it.
 
-        An issue counts as earlier if either time is unknown, or if the caller vouches with `all_earlier`.
+        An issue counts as earlier if either time is unknown, or if `all_earlier` says that all are.
         `exclude` holds keys to leave out, such as the issue's own; `mentioned`, those its text points at.
         """
         vectors.check(vector)
@@ -164,7 +121,7 @@ class Index:
 
         closed = rows["closed"] <= now
         closings_known = np.count_nonzero(closed & past) > _CLOSED_SHARE * np.count_nonzero(past)
-        # An issue's last sign of life. The shortlist leans toward the recent, as the score will.
+        # Days since an issue was closed, or else opened. The shortlist favours recent ones, like the score.
         idle = now - np.where(closed, rows["closed"], rows["created"])
         freshness = 1 - (0.05 * np.log1p(np.nan_to_num(idle).clip(0, 1e4))) * (closed | ~closings_known)
         meaning = self._vectors.cosines(vector, len(rows))
