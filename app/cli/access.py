@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli import session
-from app.cli.choosing import ACTOR
-from app.cli.output import JsonFlag, fail, print_json, printable, warn
+from app.cli.choosing import ACTOR, RepoArgument
+from app.cli.output import JsonFlag, fail, failing_on, print_json, printable, say, warn
 from app.roles import Actor
 
 if TYPE_CHECKING:
     from app.auth.upload_tokens import UploadToken
-
-RepoArgument = Annotated[str, typer.Argument(metavar="REPO", help="The repository, as OWNER/NAME.")]
 
 
 def access(
@@ -44,11 +42,9 @@ def access(
             is_open = repository.id in anonymous_reading.open_ids(connection)
             private = anonymous_reading.is_private(connection, repository)
     visibility = {True: "private", False: "public", None: "unknown"}[private]
-    if json:
-        print_json({"repo": repository.name, "visibility": visibility, "anonymous": is_open})
-    else:
-        readers = "anyone may read it" if is_open else "reading it takes a sign-in"
-        print(f"{repository.name} (visibility: {visibility}): {readers}.")
+    readers = "anyone may read it" if is_open else "reading it takes a sign-in"
+    shown = {"repo": repository.name, "visibility": visibility, "anonymous": is_open}
+    say(json, shown, f"{repository.name} (visibility: {visibility}): {readers}.")
 
 
 def upload_token(
@@ -71,11 +67,9 @@ def upload_token(
         with context.store.write() as connection:
             if revoke and not upload_tokens.revoke(connection, repository.id, revoke, operator, now):
                 fail(f"{repository.name} has no upload token {revoke}")
-            try:
+            with failing_on(ValueError):
                 if create is not None:
                     made = upload_tokens.create(connection, repository.id, create, operator, now)
-            except ValueError as error:
-                fail(str(error))
             tokens = upload_tokens.of(connection, repository.id)
     if made and json:
         print_json(_as_json(made[0]) | {"token": made[1]})

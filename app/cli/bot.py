@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli import session
-from app.cli.output import JsonFlag, fail, print_json, printable, warn
+from app.cli.choosing import RepoArgument
+from app.cli.output import JsonFlag, fail, failing_on, say, warn
 from app.roles import Actor
 from app.text import shorten
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from app.context import Context
     from app.store.repositories import Repository
 
-Repo = Annotated[str, typer.Argument(metavar="OWNER/NAME", help="The repository.")]
 Status = Literal["shadow", "pending", "done", "skipped", "failed", "undone"]
 
 
@@ -25,11 +25,8 @@ Status = Literal["shadow", "pending", "done", "skipped", "failed", "undone"]
 def _opened(name: str, *, caught_up: bool = False) -> Iterator[tuple["Context", "Repository"]]:
     from app.bot.write_rules import Refused
 
-    with session.caught_up("note") if caught_up else session.opened() as context:
-        try:
-            yield context, session.find_repository(context, name)
-        except Refused as error:
-            fail(str(error))
+    with session.caught_up("note") if caught_up else session.opened() as context, failing_on(Refused):
+        yield context, session.find_repository(context, name)
 
 
 def _user() -> str:
@@ -43,15 +40,8 @@ def operator() -> Actor:
     return Actor(_user(), is_operator=True)
 
 
-def _say(json: bool, value: object, sentence: str) -> None:
-    if json:
-        print_json(value)
-    else:
-        print(printable(sentence))
-
-
 def actions(
-    repo: Repo,
+    repo: RepoArgument,
     status: Annotated[Status | None, typer.Option(help="Only actions with this status.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many of the latest.")] = 30,
     retry: Annotated[
@@ -77,18 +67,18 @@ def actions(
     for said in reversed(heard):
         where = f"{wording.when(said['at'])}  #{said['number']:<6} {said['actor']}"
         note = f" ({said['note']})" if said["note"] else ""
-        _say(json, said, f"{where}: {', '.join(said['commands'])}: {said['status']}{note}")
+        say(json, said, f"{where}: {', '.join(said['commands'])}: {said['status']}{note}")
     for entry in reversed(entries):
         thread = f"#{entry['number']}" if entry["number"] else ""
         note = f" ({entry['note']})" if entry["note"] else ""
         where = f"{entry['id']:>5}  {wording.when(entry['at'])}  {thread:<7}"
-        _say(json, entry, f"{where} {entry['what']}: {entry['reason']}{note}")
+        say(json, entry, f"{where} {entry['what']}: {entry['reason']}{note}")
     if not entries and not heard:
         warn("Nothing yet. The bot acts, or in shadow mode says that it would, on new activity.")
 
 
 def undo(
-    repo: Repo,
+    repo: RepoArgument,
     action: Annotated[int, typer.Argument(min=1, max=2**63 - 1, help="An id from `triagebox actions`.")],
     json: JsonFlag = False,
 ) -> None:
@@ -98,11 +88,11 @@ def undo(
     with _opened(repo) as (context, repository):
         reversal = bot_undo.undo(context, repository, action, _user())
     done = f"A worker will reverse it, as action {reversal}." if reversal else "It will not be sent."
-    _say(json, {"undone": action, "reversal": reversal}, done)
+    say(json, {"undone": action, "reversal": reversal}, done)
 
 
 def brake(
-    repo: Repo,
+    repo: RepoArgument,
     pull: Annotated[bool, typer.Option("--pull", help="Stop the bot now.")] = False,
     release: Annotated[
         Literal["send", "drop"] | None, typer.Option(help="Let it go on, and send or drop what was held.")
@@ -129,11 +119,11 @@ def brake(
         if shown["brake"]
         else "Brake: off",
     ]
-    _say(json, shown, "\n".join(lines))
+    say(json, shown, "\n".join(lines))
 
 
 def label_backlog(
-    repo: Repo,
+    repo: RepoArgument,
     limit: Annotated[int, typer.Option(help="At most this many labels, the surest first; up to 500.")] = 50,
     label: Annotated[
         Literal["flaky-test", "performance", "build-failure"] | None, typer.Option(help="Only this label.")
@@ -152,9 +142,7 @@ def label_backlog(
     with _opened(repo, caught_up=True) as (context, repository):
         if undo:
             count = backlog_labels.undo(context, repository, undo, operator())
-            _say(
-                json, {"batch": undo, "undone": count}, f"Undid {count:,}. A worker takes off what was sent."
-            )
+            say(json, {"batch": undo, "undone": count}, f"Undid {count:,}. A worker takes off what was sent.")
             return
         with context.store.read() as connection:
             preview = backlog_labels.preview(connection, repository, limit, label)
@@ -170,4 +158,4 @@ def label_backlog(
     else:
         ending = "Nothing was written; --apply does that." if lines else "Nothing to do."
     lines.append(f"{len(preview.items):,} of {preview.total:,} missing labels. {ending}")
-    _say(json, asdict(preview) | {"batch": batch}, "\n".join(lines))
+    say(json, asdict(preview) | {"batch": batch}, "\n".join(lines))

@@ -1,4 +1,4 @@
-"""The `--repo` option of the commands that learn from, or change, one repository at a time."""
+"""How a command is told its repository, and the helpers of those that work on one at a time."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 ACTOR = Actor("the command line", is_operator=True)
 
+RepoArgument = Annotated[str, typer.Argument(metavar="OWNER/NAME", help="The repository.")]
 RepoOption = Annotated[str | None, typer.Option("--repo", metavar="OWNER/NAME", help="Only this repository.")]
 
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli import session
-from app.cli.bot import Repo, operator
-from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
+from app.cli.bot import operator
+from app.cli.choosing import RepoArgument
+from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, say, warn
 
 if TYPE_CHECKING:
     from app.config.config_changes import Change
@@ -21,7 +22,7 @@ _SOURCES = {"defaults": "the defaults", "settings": "saved settings", "file": ".
 
 
 def config(
-    repo: Repo,
+    repo: RepoArgument,
     file: Annotated[
         Path | None,
         typer.Option(
@@ -65,10 +66,7 @@ def config(
         warn(f"From the saved settings, as the file does not name them: {', '.join(shown['kept'])}")
     if hold:
         warn(f"{hold.reason} {hold.remedy}")
-    if json:
-        print_json(shown)
-    else:
-        print(printable(f"# {repository.name}, from {_SOURCES[shown['source']]}\n{shown['yaml'].rstrip()}"))
+    say(json, shown, f"# {repository.name}, from {_SOURCES[shown['source']]}\n{shown['yaml'].rstrip()}")
 
 
 def _read(file: Path) -> dict[str, Any]:
@@ -88,12 +86,10 @@ def _change(
     from app.bot.write_rules import Refused
     from app.config.config_changes import changed, overlaid
 
-    try:
+    with failing_on(Refused):
         return configuration.change_settings(
             context, repository, lambda current: overlaid(changed(current, defaults), named), operator()
         )
-    except Refused as error:
-        fail(str(error))
 
 
 def _tell(changes: list["Change"], in_force: dict[str, Any], named: dict[str, Any] | None) -> None:

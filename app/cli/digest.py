@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import choosing, session
-from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
+from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, print_json, warn
 
 if TYPE_CHECKING:
     from app.context import Context
@@ -81,10 +81,8 @@ def _confirm(context: "Context", repository: "Repository") -> None:
 def _build(context: "Context", repository: "Repository", name: str | None) -> "Digest":
     from app.digest import building
 
-    try:
+    with failing_on(ValueError, "--week: "):
         found = building.preview(context, repository, name)
-    except ValueError as error:
-        fail(f"--week: {error}")
     active = found.last_active_week
     if not name and active and active < found.digest.week.name:
         warn(f"{repository.name} was last active in {active}. To see that week: --week {active}")
@@ -111,10 +109,8 @@ def _check_account(context: "Context") -> None:
     from app.digest import send as digest_send
     from app.digest import smtp
 
-    try:
+    with failing_on(smtp.ServerError):
         digest_send.account(context.settings)
-    except smtp.ServerError as error:
-        fail(str(error))
 
 
 def _send(context: "Context", made: list[tuple["Repository", "Digest"]]) -> bool:

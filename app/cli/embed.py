@@ -1,7 +1,7 @@
 """`triagebox embed`: for people who run no worker."""
 
 from app.cli import choosing, session
-from app.cli.output import JsonFlag, fail, print_json
+from app.cli.output import JsonFlag, fail, say
 
 
 def embed(json: JsonFlag = False) -> None:
@@ -24,7 +24,4 @@ def embed(json: JsonFlag = False) -> None:
             fail("interrupted. What was embedded is kept; run the command again to finish.", 130)
         with context.store.read() as connection:
             after = embedding.progress(connection)
-    if json:
-        print_json(after)
-    else:
-        print(after["summary"])
+    say(json, after, after["summary"])

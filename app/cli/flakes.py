@@ -7,6 +7,7 @@ import typer
 
 from app import times
 from app.cli import session
+from app.cli.choosing import RepoOption
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def flakes(
-    repo: Annotated[str | None, typer.Option(metavar="OWNER/NAME", help="Only this repository.")] = None,
+    repo: RepoOption = None,
     status: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Only with this status, such as untracked. May be repeated."),

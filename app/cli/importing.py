@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli import failures, lists, session
-from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
+from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, say, warn
 
 if TYPE_CHECKING:
     from app.imports.file_import import Tally
@@ -53,14 +53,10 @@ def import_(
         fail("give files or folders to import, or --list")
     if len(paths) == 1 and restore.is_export(paths[0]):
         return _report(_restore(paths[0]), json)
-    try:
+    with failing_on(ValueError, "--repo: "):
         repo = repo_name(repo) if repo is not None else None
-    except ValueError as error:
-        fail(f"--repo: {error}")
-    try:
+    with failing_on(BadRun, "--"):
         run = Run(commit, branch, job, attempt, pull, url, at).checked()
-    except BadRun as error:
-        fail(f"--{error}")
     with session.opened() as context, failures.reported() as on_failure, session.progress() as stages:
         try:
             tally = import_paths(
@@ -91,12 +87,8 @@ def _restore(path: Path) -> "Tally":
 
 
 def _report(tally: "Tally", json: bool) -> None:
-    if json:
-        print_json(asdict(tally))
-    else:
-        print(
-            f"Read {tally.events:,} events, {tally.new:,} of them new. "
-            f"Skipped as not GitHub activity: {tally.skipped:,}. Unreadable: {tally.failed:,}."
-        )
+    read = f"Read {tally.events:,} events, {tally.new:,} of them new."
+    rest = f"Skipped as not GitHub activity: {tally.skipped:,}. Unreadable: {tally.failed:,}."
+    say(json, asdict(tally), f"{read} {rest}")
     if tally.failed:
         raise typer.Exit(UNREADABLE)

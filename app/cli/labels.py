@@ -6,7 +6,7 @@ import typer
 
 from app.cli import choosing, session
 from app.cli.choosing import ACTOR, RepoOption
-from app.cli.output import JsonFlag, fail, print_json, printable
+from app.cli.output import JsonFlag, fail, failing_on, print_json, printable
 
 
 def labels(
@@ -53,28 +53,21 @@ def labels(
         repositories = choosing.chosen(context, repo)
         if fields or accept or accept_all or decline or resume:
             repository, now = choosing.the_one(repositories), context.now()
-            try:
-                with context.store.write() as connection:
-                    label_settings.decline(connection, repository.id, decline or [], now, ACTOR)
-                    label_settings.accept(connection, repository.id, accept or [], now, ACTOR, label)
-                    if accept_all:
-                        own = [
-                            o
-                            for o in view.overview(connection, repository)["labels"]
-                            if label in (None, o["label"])
-                        ]
-                        proposed = [found["name"] for one in own for found in one["proposed"]]
-                        label_settings.accept(connection, repository.id, proposed, now, ACTOR)
-                    if label and fields:
-                        label_settings.change(connection, repository.id, label, now, ACTOR, **fields)
-                    if (
-                        label
-                        and resume
-                        and not suggest_only.reset(connection, repository.id, label, now, ACTOR)
-                    ):
-                        fail(f"{label} has not dropped to suggest-only")
-            except label_settings.Refused as error:
-                fail(str(error))
+            with failing_on(label_settings.Refused), context.store.write() as connection:
+                label_settings.decline(connection, repository.id, decline or [], now, ACTOR)
+                label_settings.accept(connection, repository.id, accept or [], now, ACTOR, label)
+                if accept_all:
+                    own = [
+                        o
+                        for o in view.overview(connection, repository)["labels"]
+                        if label in (None, o["label"])
+                    ]
+                    proposed = [found["name"] for one in own for found in one["proposed"]]
+                    label_settings.accept(connection, repository.id, proposed, now, ACTOR)
+                if label and fields:
+                    label_settings.change(connection, repository.id, label, now, ACTOR, **fields)
+                if label and resume and not suggest_only.reset(connection, repository.id, label, now, ACTOR):
+                    fail(f"{label} has not dropped to suggest-only")
             choosing.catch_up(context)
         with context.store.read() as connection:
             for repository in repositories:

@@ -3,6 +3,8 @@
 import json
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -26,6 +28,14 @@ def print_json(value: Any) -> None:
     sys.stdout.write(json.dumps(value) + "\n")
 
 
+def say(as_json: bool, value: object, sentence: str) -> None:
+    """Print a result on standard output: `value` under `--json`, and else `sentence`."""
+    if as_json:
+        print_json(value)
+    else:
+        print(printable(sentence))
+
+
 def warn(message: str) -> None:
     """Print a line on standard error."""
     sys.stderr.write(printable(message) + "\n")
@@ -35,3 +45,12 @@ def fail(message: str, status: int = WRONG_USE) -> NoReturn:
     """End the command with `message` on standard error."""
     warn(f"triagebox: {message}")
     raise typer.Exit(status)
+
+
+@contextmanager
+def failing_on(kind: type[Exception], prefix: str = "") -> Iterator[None]:
+    """Treat an error of this `kind` as wrong use: end the command with its message."""
+    try:
+        yield
+    except kind as error:
+        fail(f"{prefix}{error}")

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli import session
-from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
+from app.cli.choosing import RepoOption
+from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, print_json, warn
 
 if TYPE_CHECKING:
     from app.context import Context
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def list_(
-    repo: Annotated[str | None, typer.Option(metavar="OWNER/NAME", help="Only this repository.")] = None,
+    repo: RepoOption = None,
     label: Annotated[
         Literal["flaky-test", "performance", "build-failure"] | None,
         typer.Option(help="Only with this label."),
@@ -59,12 +60,10 @@ def show(
     from app.names import parse_thread
     from app.views import thread
 
-    try:
+    with failing_on(ValueError):
         wanted = parse_thread(name)
-    except ValueError as error:
-        fail(str(error))
     with session.caught_up("note") as context:
-        _rank_if_owed(context, wanted)
+        _rank_if_unranked(context, wanted)
         with context.store.read() as connection:
             found = thread.find(connection, wanted)
     if found is None:
@@ -75,16 +74,16 @@ def show(
         terminal.print_thread(found, full=full)
 
 
-def _rank_if_owed(context: "Context", name: "ThreadName") -> None:
-    """An import that was stopped may not have come to this issue's duplicates."""
+def _rank_if_unranked(context: "Context", name: "ThreadName") -> None:
+    """Rank this issue's duplicates now, if an interrupted import did not get that far."""
     from app.duplicates import stored_documents
     from app.store.repositories import RepositoryIndex
     from app.threads import queries as threads
 
     with context.store.read() as connection:
         row = threads.locate(connection, RepositoryIndex(connection), name)
-        is_owed = row and stored_documents.is_unranked(connection, row["thread_id"])
-    if row and is_owed:
+        is_unranked = row and stored_documents.is_unranked(connection, row["thread_id"])
+    if row and is_unranked:
         from app.duplicates import update as duplicate_update
 
         duplicate_update.rank_one(context, row["repository_id"], row["thread_id"])

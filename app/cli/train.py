@@ -8,7 +8,7 @@ import typer
 
 from app.cli import choosing, session
 from app.cli.choosing import RepoOption
-from app.cli.output import JsonFlag, fail, print_json, printable
+from app.cli.output import JsonFlag, fail, failing_on, print_json, printable, say
 
 
 def train(
@@ -57,14 +57,9 @@ def _train_shipped(data: Path, json: bool) -> None:
     from app.labels.rules.corpus import MissingData
     from app.labels.rules.shipped_training import train_shipped
 
-    try:
+    with failing_on(MissingData):
         version = train_shipped(data).version
-    except MissingData as error:
-        fail(str(error))
-    if json:
-        print_json({"version": version})
-    else:
-        print(f"Trained the shipped model, version {version}.")
+    say(json, {"version": version}, f"Trained the shipped model, version {version}.")
 
 
 def models(
@@ -86,13 +81,11 @@ def models(
         repositories = choosing.chosen(context, repo)
         if use is not None:
             model_id = None if use == "shipped" else int(use)
-            try:
-                with context.store.write() as connection:
-                    training.roll_back(
-                        connection, choosing.the_one(repositories).id, model_id, choosing.ACTOR
-                    )
-            except UnreadableModel as error:
-                fail(f"cannot use model {use}: {error}")
+            with (
+                failing_on(UnreadableModel, f"cannot use model {use}: "),
+                context.store.write() as connection,
+            ):
+                training.roll_back(connection, choosing.the_one(repositories).id, model_id, choosing.ACTOR)
             choosing.catch_up(context)
         with context.store.read() as connection:
             for repository in repositories:
