@@ -12,8 +12,9 @@ from app.evidence.reading import read
 from app.evidence.timings import Timing
 from app.redaction import redact
 from app.sources import junit, strays
+from app.sources.limits import Unreadable
 from app.sources.outcomes import Failed
-from app.sources.streams import Unreadable, open_text, read_chunks, shown
+from app.sources.streams import open_text, read_chunks, shown
 from app.text import clean
 
 MAX_BYTES = 200 * 2**20

@@ -11,8 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app.analysis import analyze, analyze_file
-from app.evaluation.report import Table, read_rows
+from app.evaluation.report import Table
 from app.evidence.reading import read
+from app.labels.rules.corpus import read_rows
 
 MEGABYTE = 2**20
 # What each input repeats: the shapes on which a careless pattern or look-back turns quadratic.

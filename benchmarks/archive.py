@@ -9,7 +9,7 @@ from textwrap import indent
 from typing import Any
 
 from app import times
-from app.evaluation.report import read_rows
+from app.labels.rules.corpus import read_rows
 
 REPO = "apache/example"
 

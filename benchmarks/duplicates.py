@@ -16,7 +16,7 @@ from app.duplicates.rules.decision import decide
 from app.duplicates.rules.documents import Document, describe
 from app.duplicates.rules.embeddings import DIMENSIONS
 from app.duplicates.rules.index import Index
-from app.evaluation.report import read_rows
+from app.labels.rules.corpus import read_rows
 
 SIZE = 100_000
 

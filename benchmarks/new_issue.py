@@ -26,7 +26,8 @@ from app.deliveries import inbox, processing
 from app.duplicates import embedding, indexes
 from app.duplicates.rules.embeddings import DIMENSIONS
 from app.duplicates.stored_documents import next_revision
-from app.evaluation.report import Table, read_rows
+from app.evaluation.report import Table
+from app.labels.rules.corpus import read_rows
 from app.store.database import chunks
 from app.store.tables.core import threads
 from app.store.tables.decisions import documents, summaries

@@ -1,9 +1,7 @@
 """A blind reading of confident pairs. Maintainers link few duplicates, so links understate precision."""
 
 import csv
-from collections.abc import Container
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 
 from app.duplicates.rules.decision import CONFIDENT, sureness
@@ -13,11 +11,6 @@ from app.sources.rows import Row
 
 VERDICTS = Path(__file__).resolve().parents[2] / "training" / "duplicate-pairs.tsv"
 """Columns `number`, `candidate` and `verdict`, which is `same`, `different` or `unsure`."""
-DEVELOPMENT = VERDICTS.with_name("duplicate-pairs-development.tsv")
-"""Pairs that the rules were written from, in the same form. They are never drawn again, nor scored."""
-
-EACH = 50
-_EXCERPT = 900
 
 
 @dataclass(frozen=True)
@@ -28,12 +21,9 @@ class Pair:
     candidate: Row
     confident: bool
 
-    def lot(self, purpose: str) -> bytes:
-        """A random number of the pair's own: a small change to the ranker then changes few drawn pairs."""
-        return sha256(f"{purpose} {self.issue.number} {self.candidate.number}".encode()).digest()
 
-
-def _pairs(run: Run) -> list[Pair]:
+def first_pairs(run: Run) -> list[Pair]:
+    """Each issue with its first candidate."""
     return [
         Pair(run.rows[top.position], run.rows[top.pair["key"]], sureness(top.pair, top.score) >= CONFIDENT)
         for top in run.tops
@@ -51,29 +41,9 @@ def read_verdicts(path: Path) -> dict[tuple[int, int], str]:
     return verdicts
 
 
-def draw(run: Run, already_read: Container[tuple[int, int]] = ()) -> list[Pair]:
-    """`EACH` random confident pairs and as many others, shuffled."""
-    fresh = [pair for pair in _pairs(run) if (pair.issue.number, pair.candidate.number) not in already_read]
-    pairs = sorted(fresh, key=lambda pair: pair.lot("draw"))
-    drawn = [[pair for pair in pairs if pair.confident is kind][:EACH] for kind in (True, False)]
-    return sorted(drawn[0] + drawn[1], key=lambda pair: pair.lot("shuffle"))
-
-
-def sheet(pairs: list[Pair]) -> str:
-    """The text to read: no score, and no sign of which pairs are confident."""
-    return "".join(
-        f"== {place}\nA: {_line(pair.issue)}\nB: {_line(pair.candidate)}\n"
-        for place, pair in enumerate(pairs, 1)
-    )
-
-
-def _line(row: Row) -> str:
-    return f"{' '.join(row.title.split())} || {' '.join(row.body.split())[:_EXCERPT]}"
-
-
 def score_verdicts(run: Run, path: Path) -> Table:
     """How the pairs judged in `path` divide, by what the ranker says of them today."""
-    confident = {(pair.issue.number, pair.candidate.number): pair.confident for pair in _pairs(run)}
+    confident = {(pair.issue.number, pair.candidate.number): pair.confident for pair in first_pairs(run)}
     groups: dict[bool | None, list[str]] = {True: [], False: [], None: []}
     for numbers, verdict in read_verdicts(path).items():
         groups[confident.get(numbers)].append(verdict)

@@ -13,7 +13,7 @@ from app.duplicates.rules.documents import describe
 from app.duplicates.rules.embeddings import DIMENSIONS, Embedder, Vector, passage
 from app.duplicates.rules.history import History
 from app.duplicates.rules.ranking import Signals, Weights
-from app.evaluation.report import read_rows
+from app.labels.rules.corpus import read_rows
 from app.sources.rows import Row
 
 RUST = "rust-lang__rust"

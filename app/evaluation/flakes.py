@@ -15,9 +15,10 @@ from sqlalchemy import Connection
 
 from app import settings
 from app.context import Context
-from app.evaluation.report import Table, read_rows, share
+from app.evaluation.report import Table, share
 from app.flakes import queries as flakes
 from app.imports import file_import
+from app.labels.rules.corpus import read_rows
 from app.pipeline import refresh
 from app.sources import files
 from app.store.repositories import Repository, RepositoryIndex

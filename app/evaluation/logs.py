@@ -5,14 +5,13 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 from statistics import mean
-from typing import Any
 
-from app.evaluation.report import Table, read_rows, share
+from app.evaluation.report import Table, share
 from app.evidence import identity, names
 from app.evidence.diagnosis import MAX_EXCERPT, diagnose
 from app.evidence.reading import read
+from app.labels.rules.corpus import Row, read_rows
 
-Row = dict[str, Any]
 Lines = tuple[int, int] | None
 
 _TRACKERS = ("flink", "kafka", "cassandra")

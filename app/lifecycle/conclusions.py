@@ -12,12 +12,8 @@ from app.lifecycle.surroundings import Finding, Surroundings
 
 Outcome: TypeAlias = Literal["fixed", "test-disabled", "duplicate", "not-reproducible", "not-planned"]
 
-_OUTCOMES: dict[str, Outcome] = {
-    "test-disabled": "test-disabled",
-    "fixed": "fixed",
-    "not-reproducible": "not-reproducible",
-    "not-planned": "not-planned",
-}
+_OUTCOMES: tuple[Outcome, ...] = ("test-disabled", "fixed", "not-reproducible", "not-planned")
+"""The claims that are outcomes too. Within one comment, the first of these wins."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,10 +83,8 @@ def _outcome(
     if reason == "not_planned":
         last_words = [remark for remark in last_words if remark.said.claim != "fixed"]
     # A guess that it is fixed gives way to any plainer reason in the same words.
-    for remark in sorted(
-        last_words, key=lambda r: (not r.said.firm, -r.index, list(_OUTCOMES).index(r.said.claim))
-    ):
-        return _OUTCOMES[remark.said.claim]
+    if ranked := [(not r.said.firm, -r.index, _OUTCOMES.index(r.said.claim)) for r in last_words]:
+        return _OUTCOMES[min(ranked)[-1]]
     return "not-planned" if reason == "not_planned" else None
 
 
@@ -109,7 +103,7 @@ def _ready(talk: Discussion, around: Surroundings) -> Finding | None:
                     other.ref, "inferred", f"its proposed fix, {closers.describe(other)}, is merged"
                 )
     for remark in talk.standing("can-close"):
-        # "Fixed by #12, so this can be closed" falls with #12.
+        # "Fixed by #12, so this can be closed" does not count if #12 cannot be a fix.
         if not any(r.index == remark.index and r not in named for r in talk.standing("fix")):
             return replace(closers.quoted(remark, "stated"), ref=None)
     return None

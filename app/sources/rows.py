@@ -9,8 +9,9 @@ from pydantic import AliasChoices, Field, model_validator
 from app.sources.github_objects import address, repository_named_in
 from app.sources.json_fields import Body, Lenient, Line, Login, Number, When, explain
 from app.sources.json_values import read_values
+from app.sources.limits import Unreadable
 from app.sources.outcomes import Failed
-from app.sources.streams import Unreadable, name_of, open_text
+from app.sources.streams import name_of, open_text
 
 
 class Row(Lenient):

@@ -21,8 +21,6 @@ from typing import IO, Any, AnyStr, TextIO
 from app.sources import charsets
 from app.sources.limits import EMPTY, Expansion, Unreadable, check_depth
 
-__all__ = ["Unreadable", "open_text"]
-
 STANDARD_INPUT = Path("-")
 CHUNK_SIZE = 64 * 1024
 ARCHIVE_HEAD_SIZE = 512

@@ -8,8 +8,8 @@ from app.deliveries import processing
 from app.duplicates import embedding, indexes
 from app.duplicates import update as duplicate_update
 from app.duplicates.rules import embeddings
-from app.evaluation.report import read_rows
 from app.events import Deleted, Ref, Repo
+from app.labels.rules.corpus import read_rows
 from app.pipeline import backlog, intake, refresh
 from app.store.tables.core import repositories
 from app.store.tables.decisions import documents

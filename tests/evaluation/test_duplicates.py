@@ -11,6 +11,7 @@ from app.evaluation.duplicate_runs import RUST, TRACKERS, run_tracker
 from app.evaluation.duplicate_weights import held_out
 from app.evaluation.duplicates import MAIN, evaluate, hits
 from tests.shared_data import DATA, needs_data
+from training import draw_pairs
 
 
 @pytest.fixture(scope="module")
@@ -48,11 +49,11 @@ def test_a_trackers_own_links_do_not_reach_its_weights(runs):
 
 
 def test_a_blind_sheet_and_its_verdicts(runs, tmp_path):
-    pairs = duplicate_pairs.draw(runs[RUST])
-    assert pairs == duplicate_pairs.draw(runs[RUST])
+    pairs = draw_pairs.draw(runs[RUST])
+    assert pairs == draw_pairs.draw(runs[RUST])
     read = {(pair.issue.number, pair.candidate.number) for pair in pairs[:5]}
-    assert duplicate_pairs.draw(runs[RUST], read) == pairs[5:]
-    assert "confident" not in duplicate_pairs.sheet(pairs)
+    assert draw_pairs.draw(runs[RUST], read) == pairs[5:]
+    assert "confident" not in draw_pairs.sheet(pairs)
     path = tmp_path / "verdicts.tsv"
     verdicts = [
         f"{p.issue.number}\t{p.candidate.number}\t{'same' if p.confident else 'unsure'}" for p in pairs

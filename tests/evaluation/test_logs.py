@@ -1,5 +1,5 @@
 from app.evaluation import logs
-from app.evaluation.report import read_rows
+from app.labels.rules.corpus import read_rows
 from tests.shared_data import DATA, needs_data
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from app.sources import streams
-from app.sources.streams import Unreadable, open_text
+from app.sources.limits import Unreadable
+from app.sources.streams import open_text
 
 TEXT = "“Café” line\r\nbar\rstill\n"
 

@@ -48,7 +48,7 @@ def held_back_rows(data: Path) -> list[Row]:
     """The test set, which is for scoring alone."""
     if not (data / TEST_FILE).is_file():
         raise MissingData(f"{data} is not the data folder: it has no {TEST_FILE}")
-    return _read(data / TEST_FILE)
+    return read_rows(data / TEST_FILE)
 
 
 def training_rows(data: Path, folders: Iterable[str] = ("labels", "duplicates")) -> list[Row]:
@@ -62,7 +62,7 @@ def training_rows(data: Path, folders: Iterable[str] = ("labels", "duplicates"))
     rows = []
     for folder in folders:
         for path in sorted((data / folder).glob("*__*.jsonl.gz")):
-            for row in _read(path):
+            for row in read_rows(path):
                 if key(row) not in seen and _title(row) not in test_titles:
                     seen.add(key(row))
                     rows.append(row)
@@ -79,7 +79,8 @@ def subject(row: Row) -> Subject:
     return Subject(row["title"], row["body"] or "")
 
 
-def _read(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[Row]:
+    """The rows of a gzipped JSON Lines file of the data folder."""
     with gzip.open(path) as lines:
         return [orjson.loads(line) for line in lines]
 
