@@ -15,11 +15,11 @@ _LEAD = 14
 """Lines shown above the chosen error, other things being equal."""
 _MARGIN = 3
 _HALF_DISTANCE = 130
-"""An error this many rows above the end of its step has lost half of what it can lose..."""
+"""An error's weight falls with its distance from its step's end. At this many rows it is halfway down."""
 _FAR = 0.05
-"""...and this share of its weight is kept at any distance."""
+"""The share of its weight that an error keeps at any distance."""
 _FAR_TEST = 0.25
-"""A runner carries on after a failed test, so that keeps more."""
+"""The same for a failed test. It is higher, since a runner carries on after one."""
 _ELSEWHERE = 0.05
 """The share kept outside the failed steps."""
 _RED = 2.0
@@ -27,11 +27,11 @@ _LATER = 0.7
 """The share kept after the first failed step, from which later failures often follow."""
 _RUN = 16
 _EPILOGUE = 5
-"""Lines shown below a step's last words, at most."""
+"""The most lines shown below a step's last row of real output (`errors.last_words`)."""
 _TRACE_ROWS = 400
 _TRACE_HEAD = r"^\s*(?:[a-z]\w*\.){2,}[A-Z][\w\x24]*(?:Exception|Error|Failure)(?::|\s*$)"
 _LAST_WORDS = 2.1
-"""The weight of a failed step's last row, which wins when the step has nothing better than red hints."""
+"""The weight of a failed step's last row, which wins only over `HINT` errors, even red ones."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +149,7 @@ def _signatures(shown: list[Error], failed: dict[int, Failure], log: Log) -> Ite
 
 
 def _head_of_trace(log: Log, row: int) -> int | None:
-    """A JVM trace is signed from its top, as it is under a failed test, whichever cause caught the eye."""
+    """A JVM trace's signature comes from its top, as under a failed test, whichever cause scored best."""
     head = log.before(row + 1, _TRACE_HEAD)
     if head is None or row - head >= _TRACE_ROWS:
         return None

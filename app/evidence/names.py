@@ -46,7 +46,7 @@ class TestName:
 
     @property
     def key(self) -> str:
-        """The blocking key: names with different keys are never the same test."""
+        """The last part. Names with different keys are never the same test."""
         return self.parts[-1]
 
     @property

@@ -29,7 +29,7 @@ _INLINE_CODE = re.compile(r"`[^`\n]{1,500}`|\{\{[^}\n]{1,500}\}\}")
 
 @dataclass(frozen=True, slots=True)
 class Parts:
-    """A text by voice. Template instructions in HTML comments belong to no part."""
+    """A text, split by who wrote each part. Template instructions in HTML comments belong to no part."""
 
     prose: str
     """The author's own sentences, inline code included."""

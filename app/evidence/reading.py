@@ -134,7 +134,7 @@ def _concerns(name: TestName, titled: list[Mention]) -> bool:
 
 
 def _merge(found: list[Mention]) -> tuple[Mention, ...]:
-    """One mention for each test. A class or base class gives way to the tests that are shown to be meant."""
+    """One mention for each test. A class or base class is replaced by those of its tests that are named."""
     if not found:
         return ()
     fullest = {name: test.name for test in identity.group(m.name for m in found) for name in test.names}

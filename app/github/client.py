@@ -58,7 +58,7 @@ class Reply:
 
 
 def segment(name: str) -> str:
-    """`name` as one part of a path, whatever it holds. Even a name of dots alone must not climb."""
+    """`name` as one part of a path, whatever it holds. A name such as `..` is escaped too."""
     return quote(name, safe="") if name.strip(".") else name.replace(".", "%252E")
 
 

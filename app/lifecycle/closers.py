@@ -107,7 +107,7 @@ def _candidates(talk: Discussion, around: Surroundings, duplicate: Remark | None
         if could_be_fix(remark, around) and not (duplicate and remark.index < duplicate.index)
     ]
     if talk.history.kind == "pull":
-        # On a pull request, "fixed in abc1234" answers a reviewer; only a parting word is about the close.
+        # On a pull request, "fixed in abc1234" answers a reviewer; only a last comment is about the close.
         said = [remark for remark in said if talk.came_with_close(remark)]
     return sorted(said, key=lambda r: (-r.index, r.said.ref is None or r.said.ref.number is None))
 

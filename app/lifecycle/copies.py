@@ -1,4 +1,4 @@
-"""What merging any copies of one happening needs: nearness in time, and an order of precedence."""
+"""Helpers to merge several sources' copies of one event: are they near in time, and which is best?"""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeVar

@@ -46,7 +46,7 @@ class Discussion:
         return False
 
     def denies(self, change: Other) -> bool:
-        """Whether someone says that `change` is not the fix, or that the fault outlived its merge."""
+        """Whether someone says that `change` is not the fix, or that the fault remained after its merge."""
         for remark in self.remarks:
             if remark.said.claim == "not-fix" and remark.said.ref == change.ref:
                 return True
@@ -63,7 +63,7 @@ class Discussion:
         return bool(reopened_at and change.closed_at and change.closed_at > reopened_at)
 
     def is_last_word(self, remark: Remark) -> bool:
-        """Whether the thread was closed on `remark`."""
+        """Whether `remark` is among the last things said around the close, and so may explain it."""
         wait = self._wait(remark)
         if remark.index > self._close:
             return wait is None or -wait <= _AFTERWORD_SECONDS

@@ -53,7 +53,7 @@ def _edited_descriptions(events: Sequence[Event]) -> Iterator[Erasure]:
 
 
 def deletion_trust(events: Iterable[Event]) -> int:
-    """The trust of the best word that the thread was deleted; 0 if there is none."""
+    """The trust of the most trusted event that says the thread was deleted; 0 if there is none."""
     return max((event.trust for event in events if isinstance(event, Deleted)), default=0)
 
 

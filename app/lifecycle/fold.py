@@ -101,7 +101,7 @@ def _admitted(events: list[Event]) -> list[Event]:
 
 
 def _without_repeated_snapshots(events: list[Event]) -> list[Event]:
-    """Each comment's webhook repeats the thread. Of a run of equal snapshots, the ends say it all."""
+    """Each comment's webhook repeats the thread. Of equal snapshots in a row, keep only the ends."""
     dated = sorted((e for e in events if isinstance(e, Snapshot) and e.at), key=attrgetter("at"))
     repeats = {id(inner) for _, run in groupby(dated, _SHOWN) for inner in list(run)[2:-1]}
     return [event for event in events if id(event) not in repeats] if repeats else events

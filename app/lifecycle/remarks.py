@@ -28,7 +28,7 @@ class Remark:
 
 
 def remarks(history: History, host: str, localise: Localise) -> list[Remark]:
-    """What people said, in order. Bots, and comments on lines of code, say nothing about a thread's fate."""
+    """What people said, in order. Bots, and comments on lines of code, cannot say how a thread ended."""
 
     def read(text: str) -> Iterator[Statement]:
         for said in statements.read(text, history.number, host):

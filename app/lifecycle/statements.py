@@ -1,4 +1,4 @@
-"""What a comment says about its thread's fate."""
+"""What a comment claims about its thread: fixed, a duplicate, still failing, and so on."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -150,7 +150,7 @@ def _order(transition: Transition) -> tuple[Time, int]:
 
 
 def _add_undated(sequence: list[Transition], undated: list[Report], seen_open: list[Snapshot]) -> None:
-    """Match each page's run of undated reports against the sequence; what is left over comes after it."""
+    """Match each page's undated reports, in order, with `sequence`, and append those that match nothing."""
     pages: dict[str, list[Report]] = defaultdict(list)
     for report in undated:
         # A page's badge shows the state at its end, whatever its place.

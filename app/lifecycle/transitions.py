@@ -30,7 +30,7 @@ _MAIL_JITTER = 5
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """One source's word that the state changed."""
+    """One source's report that the state changed."""
 
     change: Change
     event: Event
@@ -90,7 +90,7 @@ def _commit(sha: str | None) -> Ref | None:
 
 
 def reopenings(events: Sequence[Event]) -> list[Opened]:
-    """The openings that are in truth reopens: GitBox sends the same mail for both."""
+    """The openings that are really reopens: GitBox sends the same mail for both."""
     openings = [event for event in events if isinstance(event, Opened)]
     return [opening for opening in openings if _follows_earlier_life(opening, openings, events)]
 

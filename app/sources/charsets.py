@@ -1,10 +1,14 @@
-"""Bytes as text, by the charset that they declare. None is guessed: a guess can spoil valid UTF-8."""
+"""Bytes as text, by the charset that they declare.
+
+No library's guess is used. A log or a mail can be UTF-8 with one stray byte, and a guess then reads all
+of it as another charset. Here only the stray byte is read as Windows-1252.
+"""
 
 import codecs
 from contextlib import suppress
 
 WIDE = ("utf-16", "utf-32")
-"""How the labels start of charsets in which ASCII is not itself."""
+"""The prefixes of the charsets that spend more than one byte on an ASCII character."""
 
 _SPELLINGS = {
     "windows-31j": "cp932",
@@ -12,7 +16,7 @@ _SPELLINGS = {
     "windows-949": "cp949",
     "iso-8859-8-i": "hebrew",
 }
-# Programs put these labels on text in a wider charset.
+# Programs often declare the charset on the left for text that is in the larger one on the right.
 _MEANT = {
     **dict.fromkeys(("ascii", "iso8859-1", "cp1252", "utf-8-sig", "punycode"), "utf-8"),
     "gb2312": "gb18030",

@@ -91,6 +91,7 @@ class _ExportedThread(Thread):
     @model_validator(mode="before")
     @classmethod
     def _in_githubs_words(cls, row: dict[str, Any]) -> dict[str, Any]:
+        """Translate a plain row's labels, kind and state into GitHub's."""
         row = dict(row)
         if "tracker_labels" in row and (row["tracker_labels"] is not None or "labels" not in row):
             row["labels"] = row["tracker_labels"] or ()
@@ -158,7 +159,7 @@ def _read_value(value: Any, origin: str, repo: str | None) -> list[Outcome] | No
 
 
 def _read_row(value: dict[str, Any], origin: str, repo: str | None) -> list[Outcome]:
-    """A row of someone's own making may use GitHub's names otherwise. It then loses only that field."""
+    """Read a thread. If a home-made row has a bad value in an optional field, only that field is lost."""
     try:
         return list(read_thread(value, origin=origin, repo=repo))
     except ValidationError as error:

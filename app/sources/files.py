@@ -62,7 +62,7 @@ def _size(path: Path) -> int | None:
 
 @dataclass
 class _FileReader:
-    """One file on its way through its layers of packing."""
+    """Reads one file, unpacking each layer of compression or archive."""
 
     path: Path
     repo: str | None

@@ -33,7 +33,7 @@ _LOG = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Text:
-    """A file on its way to a reader."""
+    """An unpacked file, as its reader is given it."""
 
     chunks: Iterator[bytes]
     origin: str

@@ -77,12 +77,12 @@ def _filed_twice(pair: np.void) -> bool:
 
 
 def _sureness_of_error(pair: np.void, value: float) -> float:
-    """A rare error convinces as far as the rest of the two reports bears it out."""
+    """A shared rare error counts only if the rest of the two reports is alike too."""
     if pair["prose"] >= 0.6 and pair["words"] >= 0.45:
         return value
     # Reports on different subjects can quote one message. Without vectors, the words have to tell.
     one_subject = pair["words"] >= 0.55 if np.isnan(pair["meaning"]) else pair["meaning"] >= 0.66
-    # The score falls as a candidate's closing recedes, so the doubt also rules out errors fixed long ago.
+    # A candidate closed long ago has a lower score, so `_DOUBT` also rules out errors fixed back then.
     return value - _DOUBT if one_subject and pair["words"] >= 0.4 else 0
 
 

@@ -25,7 +25,7 @@ from app.times import Time
 __all__ = ["RELATED", "Candidate", "Index"]
 
 _SHORTLIST = 80
-"""How many issues the words put on the shortlist. The vectors add as many, and each mark its newest few."""
+"""How many issues the words put on the shortlist. Vectors add as many, and each test or error a few."""
 _PER_MARK = 10
 _SEARCH_TERMS = 64
 _CLOSED_SHARE = 0.1

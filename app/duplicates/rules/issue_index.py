@@ -1,4 +1,4 @@
-"""The ranker's index over stored issues, asked just as `triagebox duplicates` asks it about a file's lines.
+"""The ranker's index over stored issues. It gives the answers that `triagebox duplicates` gives for a file.
 
 There, a line's place decides what came before it, and breaks ties. Here the time does, and then the number,
 so the order in which issues reached the store plays no part.

@@ -92,7 +92,7 @@ class _Cases:
         return max(float(self.weights[~self.truth].sum() / self.weights[self.truth].sum()), 1)
 
     def balanced(self) -> "_Cases":
-        """The cases with the label counting as much as all the rest, so that a rare label is heard."""
+        """The cases with the label counting as much as all the rest, so that a rare label is learnt."""
         return _Cases(self.features, self.truth, self.weights * np.where(self.truth, self.rarity, 1))
 
     def has(self, least: int) -> bool:
@@ -139,8 +139,8 @@ def adapt(base: LabelModel, examples: Sequence[Example]) -> Adaptation:
 def _try(base: _Scorer, cases: _Cases, plain: _Cases, cutoff: float) -> tuple[Trial, _Scorer]:
     """The trial of one label, and the scorer to use after it.
 
-    The `plain` cases are learnt too. Without them, a tracker that labels little would teach the model to
-    pass over "Flaky test: ...".
+    The made-up `plain` cases are learnt too. Without them, a tracker that labels little would teach the
+    model to pass over "Flaky test: ...".
     """
     if not cases.has(MIN_CASES):
         count = int(cases.truth.sum())
@@ -183,7 +183,7 @@ def _start_of_newest(truth: NDArray[np.bool_]) -> int:
 
 
 def _learn(base: _Scorer, cases: _Cases) -> _Scorer:
-    """A regression on the base score and the features, which stays near `base` where examples are silent."""
+    """A regression on the base score and the features, which stays near `base` for unseen features."""
     regression = LogisticRegression(
         C=_INVERSE_PENALTY, solver="liblinear", intercept_scaling=10, random_state=0
     )
@@ -197,7 +197,7 @@ def _learn(base: _Scorer, cases: _Cases) -> _Scorer:
 def _shift_for_recall(base: _Scorer, candidate: _Scorer, newest: _Cases, threshold: float) -> float:
     """What to add to the candidate's logits so that it finds as many of the maintainers' cases as `base`.
 
-    Trackers leave about half of the true cases unlabelled. Learning that habit would silence the bot.
+    Trackers leave about half of the true cases unlabelled. Copying that would make the bot label too few.
     """
     found = int((base.logits(newest)[newest.truth] >= threshold).sum())
     if not found:

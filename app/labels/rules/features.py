@@ -89,7 +89,7 @@ def describe(title: str, opening: Opening) -> Features:
     stems["title"] += [f"{one} {other}" for one, other in pairwise(stems["title"])]
     for group, terms in stems.items():
         names = dict.fromkeys(map(f"{group} ".__add__, terms))
-        # The floor keeps the words of a very short text from shouting.
+        # Count at least 10 words, so that those of a very short text don't weigh too much.
         features.values.update(dict.fromkeys(names, _GROUP_LENGTH[group] / max(len(names), 10) ** 0.5))
     for kind, passage in (*opening.signs, *find_signs(title[:MAX_LINE])):
         cue = Cue(passage, 0, min(len(_words(passage)), _SIGN_WORDS))

@@ -133,16 +133,15 @@ class LabelModel:
     def _lift(self, remarks: list[Features], report: Features, opening: Opening) -> NDArray[np.float64]:
         """What comments add to the logits, by saying what the report did not.
 
-        Only the few most telling count, and less so in a long thread: a thread that agrees is heard,
-        while one aside is lost among the rest. Where the author's own words are unknown, comments
-        stand in for them and count double. Silence is no denial, so no comment lowers a score.
+        Only the few strongest count, and less so in a long thread, so that one stray remark decides
+        nothing. If the report has no prose of its own, they count double. No comment lowers a score.
         """
         news = [
             {n: value for n, value in remark.values.items() if n not in report.values} for remark in remarks
         ]
         gains = np.sort(np.maximum([self._weigh(values) for values in news], 0), axis=0)
-        hearing = 1 / (len(remarks) + 1) ** 0.5 if opening.prose else 2 / len(remarks) ** 0.5
-        lift: NDArray[np.float64] = hearing * gains[-_TELLING_COMMENTS:].sum(axis=0)
+        share = 1 / (len(remarks) + 1) ** 0.5 if opening.prose else 2 / len(remarks) ** 0.5
+        lift: NDArray[np.float64] = share * gains[-_TELLING_COMMENTS:].sum(axis=0)
         return lift
 
 

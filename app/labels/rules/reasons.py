@@ -22,8 +22,8 @@ def explain(
 ) -> tuple[str, ...]:
     """The passages that add most to the score of the label with these `weights`.
 
-    `texts` are the report's features and then each comment's. The vocabulary speaks first; where it says
-    little, as with a repository's own jargon, single words of the report are weighed too.
+    `texts` are the report's features and then each comment's. The vocabulary's phrases come first. If they
+    add little, as with a repository's own jargon, single words of the report are weighed too.
     """
     gains: dict[Cue, float] = defaultdict(float)
     for text in texts:

@@ -63,7 +63,7 @@ def unseen_logits(training_set: TrainingSet, label: int) -> Floats:
 
 
 def _regress(training_set: TrainingSet, label: int) -> tuple[Floats, float]:
-    """An unsure row is learnt as both yes and no, which draws its like toward "suggest only"."""
+    """An unsure row is learnt as both yes and no, which pulls similar rows toward "suggest only"."""
     targets = training_set.targets[:, label]
     worth = np.where(
         training_set.samples == MADE_UP, _MADE_UP_WEIGHT, np.where(targets == 0.5, _UNSURE_WEIGHT / 2, 1)

@@ -1,6 +1,6 @@
 """What kind of thing a report pastes: a compiler's error, a build command, a program, a stack trace.
 
-"It doesn't compile" is a broken build above the output of `make`, and a user's own trouble above a program.
+"It doesn't compile" is a broken build above the output of `make`, but a user's own bug above a program.
 """
 
 import re2

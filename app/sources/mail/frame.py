@@ -1,4 +1,4 @@
-"""Takes GitBox's frame off what a person wrote: footers, indents and quoted diffs."""
+"""Strips what GitBox adds around a person's text: footers, indents and quoted diffs."""
 
 import re
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ def cut_flat_footer(text: str, snippet_length: int) -> tuple[str, bool]:
     if not found:
         found = next((start for start in _FOOTER_STARTS if text.endswith(" " + start)), "")
         before = text.removesuffix(found)
-        # People start sentences with "This is" too, so that little needs the rule to have been there.
+        # People write "This is" too. So few words count as the footer only below its line of hyphens.
         has_rule = before.endswith("-- ") or snippet_length <= _SNIPPET_WITH_RULE
         if not found or (found.count(" ") < 2 and not has_rule):
             return text, False

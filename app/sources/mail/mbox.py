@@ -122,7 +122,7 @@ def _sections(chunks: Iterator[bytes]) -> Iterator[tuple[bytes, int, int]]:
 
 
 def _pieces(chunks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
-    """The bytes in pieces, each with whether a section ends there. One that a fault cuts off never ends."""
+    """The bytes in pieces, each with whether a section ends there. A section cut off by a fault does not."""
     rest = b"\n"
     fault = None
     finished = False

@@ -151,7 +151,7 @@ def _title_changes(page: Page) -> dict[int, tuple[str, str]]:
 
 
 def _note_closer(page: Page, found: list[Event], fields: _Fields) -> None:
-    """Credit the last close to the reference beside the badge, unless the timeline names the closer."""
+    """Take the pull request beside the state badge as what closed it, unless the timeline names another."""
     if page.state != "closed" or page.beside_badge is None:
         return
     changes = [index for index, event in enumerate(found) if isinstance(event, Closed | Reopened)]
