@@ -39,13 +39,13 @@ def test_a_better_model_is_adopted_reaches_other_workers_and_can_be_rolled_back(
         assert [name for name, trial in result.trials.items() if trial["adopted"]] == ["performance"]
         assert "too little data" in result.trials["flaky-test"]["reason"]
         other.take(opened(502, 62 * DAY, "The printer has a gribble"))
-        assert list(labels_of(box, 500)) == list(labels_of(box, 502)) == ["performance"]
+        assert labels_of(box, 500) == labels_of(box, 502) == {"performance": "model"}
 
-    for model_id, expected in ((None, []), (result.model_id, ["performance"])):
+    for model_id, expected in ((None, {}), (result.model_id, {"performance": "model"})):
         with box.store.write() as connection:
             training.roll_back(connection, repository(box).id, model_id, ADMIN)
         box.work()
-        assert list(labels_of(box, 500)) == expected
+        assert labels_of(box, 500) == expected
         assert [m["id"] for m in view(box, labels.model_history)["models"] if m["in_use"]] == [model_id]
 
 

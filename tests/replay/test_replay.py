@@ -53,7 +53,7 @@ def test_it_learns_from_the_past_alone(quick_box):
     report = report_of(quick_box)
     learnt_at = report["trainings"][0]["at"]
     later = sum(at(number * DAY // 2) >= learnt_at for number in range(4, 121, 4))
-    assert 0 < applied(report, "performance")["agreed"] <= later < 30
+    assert 0 < applied(report, "performance")["agreed"] == later < 30
 
 
 def test_duplicates_and_comments_a_week(quick_box):
