@@ -2,18 +2,22 @@
 
 import itertools
 import json
+from collections import defaultdict
 from dataclasses import replace
 
+import pytest
 from sqlalchemy import select
 
 from app import analysis
 from app.cli.display.threads import print_thread
 from app.duplicates import update as duplicate_update
-from app.events import ThreadEvent
+from app.events import Event, ThreadEvent
 from app.flakes import queries as flakes
 from app.imports import file_import
+from app.lifecycle.fold import fold
 from app.pipeline import backlog
 from app.sources import webhooks
+from app.store import dirty
 from app.store.repositories import RepositoryIndex
 from app.store.tables.decisions import summaries
 from app.store.tables.operations import deliveries
@@ -23,6 +27,8 @@ from tests.fake_github.fixtures import github, hub  # noqa: F401
 from tests.sources.example_mail import read_saved
 from tests.survival import specimens
 from tests.survival.damage import damaged_json, damaged_text, fuzzed
+
+pytestmark = pytest.mark.slow
 
 AT_ONCE = 10
 """The inputs in one example: a batch costs the pipeline little more than one."""
@@ -54,18 +60,44 @@ def show_register(box):
             json.dumps(tests, allow_nan=False, ensure_ascii=False).encode()
 
 
-def take_files(box, folder, texts):
-    """Import each file as threads of its own, so that no good copy hides a damaged one."""
-    outcomes = [
+def read_files(folder, texts):
+    """Read each file as threads of its own, so that no good copy hides a damaged one."""
+    return [
         replace(found, number=found.number + offset)
         if isinstance(found, ThreadEvent) and found.number < STEP
         else found
         for text, offset in zip(texts, _numbers, strict=False)
         for found in read_saved(folder, as_bytes(text), repo=NAME)
     ]
-    file_import.store_outcomes(box.context, outcomes, on_failure=lambda _: None)
+
+
+def store(box, outcomes):
+    tally = file_import.store_outcomes(box.context, outcomes, on_failure=lambda _: None)
     backlog.catch_up(box.context)
+    return tally
+
+
+def assert_all_is_kept(box, outcomes):
+    """Each event is stored once, each thread that has a history is listed, and nothing is left waiting."""
+    events = [found for found in outcomes if isinstance(found, Event)]
+    tally = store(box, outcomes)
+    assert tally.events == len(events) >= tally.new > 0
+    assert tally.events + tally.skipped + tally.failed == len(outcomes)
+
+    by_thread = defaultdict(list)
+    for event in events:
+        if isinstance(event, ThreadEvent):
+            by_thread[event.repo, event.tracker, event.number].append(event)
+    expected = {(tracker, number) for (_, tracker, number), own in by_thread.items() if fold(own, None)}
+    with box.store.read() as connection:
+        listed = set(map(tuple, connection.execute(select(summaries.c.tracker, summaries.c.number))))
+        assert (dirty.count(connection), duplicate_update.waiting(connection)) == (0, 0)
+    assert expected and expected <= listed
     show_latest(box)
+
+    before = box.list()
+    assert store(box, outcomes).new == 0
+    assert box.list() == before
 
 
 def some_damaged(random, texts):
@@ -74,18 +106,18 @@ def some_damaged(random, texts):
 
 @fuzzed(4)
 def test_mail(box, tmp_path, random):
-    take_files(box, tmp_path, some_damaged(random, specimens.MAILS))
+    assert_all_is_kept(box, read_files(tmp_path, some_damaged(random, specimens.MAILS)))
 
 
 @fuzzed(4)
 def test_pages(box, tmp_path, random):
-    take_files(box, tmp_path, some_damaged(random, specimens.PAGES))
+    assert_all_is_kept(box, read_files(tmp_path, some_damaged(random, specimens.PAGES)))
 
 
 @fuzzed(4)
 def test_exports(box, tmp_path, random):
     texts = [json.dumps(damaged_json(random, specimens.export(7))) for _ in range(AT_ONCE)]
-    take_files(box, tmp_path, [*texts[1:], damaged_text(random, texts[0])])
+    assert_all_is_kept(box, read_files(tmp_path, [*texts[1:], damaged_text(random, texts[0])]))
 
 
 @fuzzed(4)
@@ -93,9 +125,16 @@ def test_logs_alone_and_quoted_in_an_issue(box, tmp_path, random):
     logs, path = some_damaged(random, specimens.LOGS), tmp_path / "log"
     for log in logs:
         path.write_bytes(as_bytes(log))
-        json.dumps(analysis.analyze_file(path).to_json(), allow_nan=False)
+        found = analysis.analyze_file(path).to_json()
+        json.dumps(found, allow_nan=False)
+        assert found["error"] == (None if log.strip() else f"{path}: it is empty")
+        assert found["test_signatures"].keys() <= set(found["failed_tests"])
+        if excerpt := found["excerpt"]:
+            assert 1 <= excerpt["first_line"] <= excerpt["last_line"] <= len(log.splitlines())
     issues = [issue_json(7, "Flaky and slow on CI", f"It fails:\n```\n{log}\n```") for log in logs]
-    take_files(box, tmp_path, map(json.dumps, issues))
+    before = len(box.list())
+    assert_all_is_kept(box, read_files(tmp_path, map(json.dumps, issues)))
+    assert [found["title"] for found in box.list()] == ["Flaky and slow on CI"] * (before + AT_ONCE)
     show_register(box)
 
 
