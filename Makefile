@@ -1,8 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PYTEST := $(BIN)/pytest --numprocesses auto --dist loadfile $(PYTEST_FLAGS)
 
-.PHONY: install demo test lint benchmark constraints
+# Without cached bytecode, every process that a test starts compiles the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: install demo check test lint benchmark constraints
 
 install: $(INSTALLED)
 
@@ -14,9 +18,12 @@ $(INSTALLED): pyproject.toml constraints.txt
 demo: $(INSTALLED)
 	$(BIN)/triagebox demo
 
+check: lint
+	$(PYTEST) --quiet -m 'not (slow or browser or postgresql)'
+
 test: $(INSTALLED)
 	tests/install-system-packages
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(PYTEST)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -5,7 +5,6 @@ import shutil
 import uuid
 from pathlib import Path
 
-import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
@@ -15,7 +14,7 @@ from app.store import schema
 from tests import postgres
 from tests.harness import Box, Clock
 
-pytest_plugins = ["tests.shortcuts"]
+pytest_plugins = ["tests.no_skips", "tests.shortcuts"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -83,8 +82,7 @@ def postgres_server():
     if postgres.programs() is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
     with postgres.Server() as server:
-        with psycopg.connect(server.url, autocommit=True) as admin:
-            admin.execute("CREATE DATABASE migrated")
+        server.execute("CREATE DATABASE migrated")
         Box(make_url(server.url).set(database="migrated").render_as_string()).close()
         yield server
 
@@ -92,17 +90,21 @@ def postgres_server():
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.postgresql)])
 def new_database(request, tmp_path):
     """A function that makes a database and returns its URL. A test that uses it runs on both databases."""
+    if request.param == "sqlite":
+        yield lambda migrated=True: f"sqlite:///{tmp_path}/test_{uuid.uuid4().hex}.db"
+        return
+    server, names = request.getfixturevalue("postgres_server"), []
 
     def make(migrated=True):
         name = f"test_{uuid.uuid4().hex}"
-        if request.param == "sqlite":
-            return f"sqlite:///{tmp_path / name}.db"
-        server = request.getfixturevalue("postgres_server")
-        with psycopg.connect(server.url, autocommit=True) as admin:
-            admin.execute(f"CREATE DATABASE {name} TEMPLATE {'migrated' if migrated else 'template0'}")
+        server.execute(f"CREATE DATABASE {name} TEMPLATE {'migrated' if migrated else 'template0'}")
+        names.append(name)
         return make_url(server.url).set(database=name).render_as_string()
 
-    return make
+    yield make
+    # Files that have not reached the disk yet are much quicker to delete.
+    for name in names:
+        server.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
 
 
 @pytest.fixture

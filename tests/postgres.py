@@ -9,6 +9,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import psycopg
+
 from tests.harness import free_port
 
 
@@ -37,6 +39,10 @@ class Server:
     def __exit__(self, *_):
         self.stop()
         shutil.rmtree(self._folder)
+
+    def execute(self, statement):
+        with psycopg.connect(self.url, autocommit=True) as admin:
+            admin.execute(statement)
 
     def start(self, max_file_bytes=resource.RLIM_INFINITY):
         options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -c fsync=off -c max_connections=200"
