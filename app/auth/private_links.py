@@ -5,36 +5,46 @@ is known to be merged. Such a pointer is shown only if that repository is public
 One that is not in the store is treated like a private one, or the difference would tell which exist.
 """
 
+from copy import copy
+from typing import TypeGuard, TypeVar
+
 from app.auth.rights import Viewer
 from app.store.repositories import Repository, RepositoryIndex
-from app.threads.queries import Json
+from app.threads.shapes import Destination, Pointer, Thread, ThreadSummary, TimelineEntry
+
+AnyThread = TypeVar("AnyThread", bound=ThreadSummary)
 
 
 def hide_private_links(
-    thread: Json, repository: Repository, repo_index: RepositoryIndex, viewer: Viewer
-) -> Json:
-    """A thread of `repository`, whole or listed, without what points where `viewer` may not look."""
+    thread: AnyThread, repository: Repository, repo_index: RepositoryIndex, viewer: Viewer
+) -> AnyThread:
+    """A thread of `repository`, whole or listed, without its pointers to what `viewer` may not read."""
     if viewer.is_operator:
         return thread
 
-    def hidden(pointer: Json | None) -> bool:
+    def hidden(pointer: Pointer | Destination | TimelineEntry | None) -> bool:
         name = pointer.get("repo") if pointer else None
         if name is None or name == repository.name:
             return False
         there = repo_index.find(name, repository.host)
         return there is None or not (there.private is False or viewer.can_read(there))
 
-    shown = dict(thread)
-    for field in ("closed_via", "ready_because", "transferred_to"):
-        if hidden(thread.get(field)):
-            shown[field] = None
+    shown = copy(thread)
+    if hidden(thread["closed_via"]):
+        shown["closed_via"] = None
     if hidden(thread["ready_because"]):
-        shown["ready_to_close"] = False
-    if "links" in thread:
-        shown["links"] = [link for link in thread["links"] if not hidden(link)]
-    if "timeline" in thread:
-        shown["timeline"] = [
-            {name: entry[name] for name in ("kind", "actor", "at", "sources")} if hidden(entry) else entry
-            for entry in thread["timeline"]
+        shown["ready_because"], shown["ready_to_close"] = None, False
+    if _is_whole(whole := shown):
+        whole["transferred_to"] = None if hidden(whole["transferred_to"]) else whole["transferred_to"]
+        whole["links"] = [link for link in whole["links"] if not hidden(link)]
+        whole["timeline"] = [
+            {"kind": e["kind"], "actor": e["actor"], "at": e["at"], "sources": e["sources"]}
+            if hidden(e)
+            else e
+            for e in whole["timeline"]
         ]
     return shown
+
+
+def _is_whole(thread: ThreadSummary) -> TypeGuard[Thread]:
+    return "timeline" in thread

@@ -10,11 +10,11 @@ from app.bot.rules.markdown import listed
 from app.bot.write_rules import Target
 from app.context import Context
 from app.flakes import ci
+from app.flakes.shapes import CommitFailures
 from app.store.repositories import Repository
 from app.store.tables.flakes import ci_builds, ci_failures, ci_uploads
 from app.text import counted
 from app.threads import summaries
-from app.threads.queries import Json
 from app.times import Time
 
 _GREEN = "is green"
@@ -66,8 +66,8 @@ def _may_hear(target: Target) -> bool:
     )
 
 
-def _corrects(connection: Connection, target: Target, results: Json, are_complete: bool) -> bool:
-    """Whether results without a failing test put right what the bot last said, or is about to say."""
+def _corrects(connection: Connection, target: Target, results: CommitFailures, are_complete: bool) -> bool:
+    """Whether results without a failing test make the bot's last comment, sent or pending, out of date."""
     said = [
         action
         for action in outbox.on_thread(connection, target.thread_id, "comment")
@@ -87,8 +87,8 @@ def _corrects(connection: Connection, target: Target, results: Json, are_complet
     return set(connection.scalars(failed_before)) <= set(results["jobs"])
 
 
-def _fingerprint(results: Json) -> str | None:
-    """Of what the runs found, and not of our verdicts, which can change with no new run."""
+def _fingerprint(results: CommitFailures) -> str | None:
+    """A digest of what the runs found. It leaves out our verdicts, which can change with no new run."""
     found = [
         (f.get("test"), f["job"], f["signatures"], f["passed_since"])
         for f in (*results["failures"], *results["job_failures"])
@@ -106,7 +106,7 @@ def _reason(checks: Checks) -> str:
 def is_outdated(connection: Connection, target: Target, sha: str, head: str) -> bool:
     """Whether the pull request has results for a later commit than `sha`.
 
-    Not being the `head` does not tell by itself: Jenkins tests a merge commit of its own.
+    Comparing `sha` with `head` is not enough: Jenkins tests a merge commit of its own.
     """
     if head.startswith(sha):
         return False

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, RowMapping
 
 from app.bot import flake_facts, trusted
 from app.bot.rules import comment_text
@@ -15,7 +15,7 @@ from app.lifecycle.people import is_bot
 from app.store.tables import decisions
 from app.threads import corrections, summaries
 from app.threads.corrections import Correction
-from app.threads.queries import LABELS, Json
+from app.threads.queries import LABELS
 from app.times import Time
 
 NOTABLE_RATIO = 1.2
@@ -51,10 +51,10 @@ def told(facts: Facts) -> list[str]:
     return [section for section in comment_text.SWITCHES if getattr(facts, section)]
 
 
-def candidates(connection: Connection, target: Target) -> list[Json]:
+def candidates(connection: Connection, target: Target) -> list[RowMapping]:
     """The thread's links to issues of its repository that it may repeat, the best first."""
     rows = [
-        dict(row)
+        row
         for row in summaries.rows_of(connection, decisions.links, [target.thread_id])
         if row["type"] in ("possible-duplicate", "recurrence") and row["score"] is not None
         if not (row["inverse"] or row["to_repo"] or row["to_key"])
@@ -100,7 +100,9 @@ def _timings(connection: Connection, target: Target) -> tuple[Timing, ...]:
     return tuple(notable.values())
 
 
-def _explanation(connection: Connection, target: Target, labels: dict[str, Json], now: Time) -> Explanation:
+def _explanation(
+    connection: Connection, target: Target, labels: dict[str, trusted.ThreadLabel], now: Time
+) -> Explanation:
     reasons = []
     for label in LABELS:
         name, row = name_to_write(connection, target.repository, label), labels.get(label)

@@ -1,4 +1,4 @@
-"""What the register of flaky tests and CI results give the bot to tell. Polled mail has no part in it."""
+"""The facts about flaky tests and CI results that go into the bot's comments. Polled mail is ignored."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -10,14 +10,16 @@ from app.bot.rules.facts import Checks, Failure, History, Issue
 from app.bot.write_rules import Target
 from app.flakes import ci
 from app.flakes import queries as flakes
+from app.flakes.shapes import CommitFailures, TestFailure, TestSummary, TestThread
 from app.store.repositories import Repository
-from app.threads.queries import Json
 from app.times import Time
 
 MAX_TESTS = 3
 
 
-def _issues(connection: Connection, repository: Repository, listed: Iterable[Json]) -> tuple[Issue, ...]:
+def _issues(
+    connection: Connection, repository: Repository, listed: Iterable[TestThread]
+) -> tuple[Issue, ...]:
     """Open issues first, then the latest."""
     numbers = {issue["number"] for issue in listed if not issue["key"]}
     found = filter(None, (trusted.issue(connection, repository, number) for number in numbers))
@@ -25,7 +27,7 @@ def _issues(connection: Connection, repository: Repository, listed: Iterable[Jso
 
 
 def history(
-    connection: Connection, repository: Repository, test: Json, apart_from: Collection[int] = ()
+    connection: Connection, repository: Repository, test: TestSummary, apart_from: Collection[int] = ()
 ) -> History:
     """The history in a summary from the register."""
     others = [issue for issue in test["issue_details"] if issue["number"] not in apart_from]
@@ -34,7 +36,7 @@ def history(
     return History(test["test"], _issues(connection, repository, others), runs, flaked or test["ci_flakes"])
 
 
-def _of_thread(connection: Connection, target: Target, as_of: Time) -> list[Json]:
+def _of_thread(connection: Connection, target: Target, as_of: Time) -> list[flakes.TestOfThread]:
     return flakes.of_thread(connection, target.repository, target.thread_id, as_of, trusted_only=True)
 
 
@@ -67,9 +69,9 @@ def checks(connection: Connection, repository: Repository, sha: str, now: Time) 
     return checks_of(connection, repository, ci.commit_failures(connection, repository, sha, now))
 
 
-def checks_of(connection: Connection, repository: Repository, results: Json) -> Checks:
+def checks_of(connection: Connection, repository: Repository, results: CommitFailures) -> Checks:
     """A commit's `results` with each test once, under the worst of its verdicts in any job."""
-    by_test: dict[str, list[Json]] = defaultdict(list)
+    by_test: dict[str, list[TestFailure]] = defaultdict(list)
     for failure in results["failures"]:
         by_test[failure["test"]].append(failure)
     failures, recovered = [], []

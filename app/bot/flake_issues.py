@@ -14,13 +14,13 @@ from app.bot.write_rules import Rules, name_to_write
 from app.context import Context
 from app.flakes import ci
 from app.flakes import queries as flakes
+from app.flakes.shapes import TestHistory
 from app.github.writes import Writer
 from app.store import configs, errands, repositories
 from app.store.errands import Errand
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.actions import actions
 from app.text import counted
-from app.threads.queries import Json
 from app.times import Time
 
 DELAY = timedelta(minutes=5)
@@ -58,7 +58,7 @@ def _consider(context: Context, errand: Errand, repository: Repository) -> None:
         errands.finish(connection, errand, "done")
 
 
-def _deserving(connection: Connection, repository: Repository, name: str, now: Time) -> Json | None:
+def _deserving(connection: Connection, repository: Repository, name: str, now: Time) -> TestHistory | None:
     """The test, if it deserves an issue. One pull request's own broken test must not earn it one."""
     test = flakes.history(connection, repository, name, now, trusted_only=True)
     if test is None or test["status"] != "untracked" or test["dismissed"] or test["snoozed_until"]:
@@ -73,7 +73,7 @@ def _day_before(now: Time) -> Time:
 
 
 def _queue(
-    connection: Connection, repository: Repository, rules: Rules, test: Json, at: Time, now: Time
+    connection: Connection, repository: Repository, rules: Rules, test: TestHistory, at: Time, now: Time
 ) -> None:
     withheld = rules.withheld("new_issues_per_day", at)
     earlier = [

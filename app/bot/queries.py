@@ -1,24 +1,24 @@
 """What the bot has done and how it stands, for the dashboard and the terminal."""
 
 from collections import defaultdict
-from dataclasses import asdict
 from datetime import datetime
+from typing import TypedDict, get_args
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from app.auth import installations
 from app.bot import brakes, outbox, throttle
 from app.bot.outbox import Action
-from app.config import config_file
+from app.config import Switch, config_file
 from app.names import web_url
 from app.store import configs
 from app.store.repositories import Repository
 from app.store.tables.actions import actions, errands
 from app.store.tables.core import threads
 from app.store.tables.decisions import summaries
-from app.threads.queries import Json
+from app.times import Time
 
-STATUSES = ("shadow", "pending", "done", "skipped", "failed", "undone")
+STATUSES = get_args(outbox.Status)
 
 _DEEDS = {
     "add-label": ("add", "added", "the label {}"),
@@ -36,6 +36,74 @@ _TENSES = {
     "failed": "could not {do}",
     "undone": "undone: {do}",
 }
+
+
+class LogEntry(TypedDict):
+    id: int
+    kind: outbox.Kind
+    subject: str
+    status: outbox.Status
+    cause: outbox.Cause
+    actor: str | None
+    reason: str
+    batch: str | None
+    undone_by: str | None
+    what: str
+    note: str | None
+    number: int | None
+    title: str | None
+    url: str | None
+    at: Time
+    finished_at: Time | None
+    next_try_at: Time | None
+    can_undo: bool
+    can_retry: bool
+
+
+class Command(TypedDict):
+    number: int
+    actor: str
+    commands: list[str]
+    status: str
+    note: str | None
+    at: Time
+
+
+class Batch(TypedDict):
+    batch: str | None
+    actor: str | None
+    at: Time
+    counts: dict[str, int]
+    can_undo: bool
+
+
+class Brake(TypedDict):
+    at: Time
+    reason: str
+    held: int
+
+
+class Status(TypedDict):
+    mode: str
+    installed: bool
+    brake: Brake | None
+    writes_last_hour: int
+    writes_per_hour: int
+    pending: int
+    failed: int
+
+
+class Configuration(TypedDict):
+    source: str
+    changed_at: Time | None
+    changed_by: str | None
+    error: str | None
+    path: str
+    editable: bool
+    config: dict[str, object]
+    kept: list[str]
+    yaml: str
+    live_since: dict[Switch, Time]
 
 
 def _chosen(repository: Repository, status: str | None, thread_id: int | None) -> list[ColumnElement[bool]]:
@@ -57,7 +125,7 @@ def log(
     thread_id: int | None = None,
     offset: int = 0,
     limit: int = 50,
-) -> list[Json]:
+) -> list[LogEntry]:
     """Part of the action log, the newest first."""
     query = (
         select(actions, threads.c.number, summaries.c.title)
@@ -72,15 +140,23 @@ def log(
 
 def _entry(
     repository: Repository, action: Action, number: int | None, title: str | None, is_braked: bool
-) -> Json:
+) -> LogEntry:
     result = action.result or {}
     number = number or result.get("number")
     anchor = f"#issuecomment-{result['comment_id']}" if "comment_id" in result else ""
     do, done, thing = _DEEDS["remove-comment" if result.get("deleted") else action.kind]
     verb = _TENSES[action.status].format(do=do, done=done, did="wrote" if do == "write" else done)
     is_held = is_braked and action.status == "pending" and action.cause in brakes.HOLDS
-    shown = ("id", "kind", "subject", "status", "cause", "actor", "reason", "batch", "undone_by")
-    return {name: getattr(action, name) for name in shown} | {
+    return {
+        "id": action.id,
+        "kind": action.kind,
+        "subject": action.subject,
+        "status": action.status,
+        "cause": action.cause,
+        "actor": action.actor,
+        "reason": action.reason,
+        "batch": action.batch,
+        "undone_by": action.undone_by,
         "what": f"{verb} {thing.format(result.get('name', action.subject))}",
         "note": "held by the brake" if is_held else action.note,
         "number": number,
@@ -94,7 +170,7 @@ def _entry(
     }
 
 
-def commands(connection: Connection, repository: Repository, limit: int = 50) -> list[Json]:
+def commands(connection: Connection, repository: Repository, limit: int = 50) -> list[Command]:
     """The latest `/triage` comments, each `pending`, `done`, `refused` or `failed`, with a `note` on why."""
     query = (
         select(errands, threads.c.number)
@@ -114,27 +190,33 @@ def commands(connection: Connection, repository: Repository, limit: int = 50) ->
     ]
 
 
-def batches(connection: Connection, repository: Repository) -> list[Json]:
+def batches(connection: Connection, repository: Repository) -> list[Batch]:
     """Each labelling of the backlog, the newest first, with its `counts` by status."""
-    found: dict[str, Json] = defaultdict(lambda: {"counts": dict.fromkeys(STATUSES, 0), "can_undo": False})
-    for action in outbox.find(
-        connection, actions.c.repository_id == repository.id, actions.c.cause == "backlog"
-    ):
-        batch = found[str(action.batch)]
-        batch |= {"batch": action.batch, "actor": action.actor, "at": action.created_at}
-        batch["counts"][action.status] += 1
-        batch["can_undo"] |= outbox.can_be_undone(action)
-    return list(reversed(found.values()))
+    found: dict[str | None, list[Action]] = defaultdict(list)
+    own = actions.c.repository_id == repository.id, actions.c.cause == "backlog"
+    for action in outbox.find(connection, *own):
+        found[action.batch].append(action)
+    return [
+        {
+            "batch": batch,
+            "actor": same[-1].actor,
+            "at": same[-1].created_at,
+            "counts": {status: sum(action.status == status for action in same) for status in STATUSES},
+            "can_undo": any(map(outbox.can_be_undone, same)),
+        }
+        for batch, same in reversed(found.items())
+    ]
 
 
-def status(connection: Connection, repository: Repository, now: datetime) -> Json:
+def status(connection: Connection, repository: Repository, now: datetime) -> Status:
     """The mode, the budget, and the `brake`, which is None unless the bot has stopped."""
     config, brake = configs.load(connection, repository.id), brakes.get(connection, repository.id)
     source = installations.source(connection, repository.id)
+    held = brakes.held(connection, repository.id) if brake else 0
     return {
         "mode": config.mode,
         "installed": bool(source and source.installed),
-        "brake": asdict(brake) | {"held": brakes.held(connection, repository.id)} if brake else None,
+        "brake": {"at": brake.at, "reason": brake.reason, "held": held} if brake else None,
         "writes_last_hour": len(throttle.spent(connection, repository, now)[1]),
         "writes_per_hour": config.limits.writes_per_hour,
         "pending": count(connection, repository, status="pending"),
@@ -142,11 +224,14 @@ def status(connection: Connection, repository: Repository, now: datetime) -> Jso
     }
 
 
-def configuration(connection: Connection, repository: Repository) -> Json:
-    """The configuration in force, its `source`, and the `error` that keeps a newer file from being so."""
+def configuration(connection: Connection, repository: Repository) -> Configuration:
+    """The configuration in force, its `source`, and the `error` if a newer file was rejected."""
     config, origin = configs.load(connection, repository.id), configs.origin(connection, repository.id)
     stuck = select(errands.c.note).where(errands.c.repository_id == repository.id, errands.c.kind == "config")
-    return asdict(origin) | {
+    return {
+        "source": origin.source,
+        "changed_at": origin.changed_at,
+        "changed_by": origin.changed_by,
         "error": origin.error or connection.scalar(stuck),
         "path": config_file.PATH,
         "editable": origin.source != "file",

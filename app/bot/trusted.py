@@ -1,4 +1,4 @@
-"""What can be said of a thread without polled mail, which anyone can forge and which enters no write."""
+"""What can be said of a thread without polled mail, which anyone can forge and the bot never repeats."""
 
 from dataclasses import replace
 
@@ -17,7 +17,12 @@ from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.core import events
 from app.store.tables.decisions import thread_labels
 from app.threads import summaries
-from app.threads.queries import Json
+from app.threads.queries import label_of
+from app.threads.shapes import Label
+
+
+class ThreadLabel(Label):
+    applied: bool
 
 
 def _has_polled_mail(connection: Connection, thread_id: int) -> bool:
@@ -35,15 +40,16 @@ def history(connection: Connection, repository: Repository, thread_id: int) -> H
     return fold(own, repository.default_branch)
 
 
-def labels(context: Context, connection: Connection, target: Target) -> dict[str, Json]:
-    """The thread's rows of `thread_labels`, by name."""
+def labels(context: Context, connection: Connection, target: Target) -> dict[str, ThreadLabel]:
+    """The thread's applied and suggested labels, by name."""
     if not _has_polled_mail(connection, target.thread_id):
-        return {r["name"]: dict(r) for r in summaries.rows_of(connection, thread_labels, [target.thread_id])}
+        stored = summaries.rows_of(connection, thread_labels, [target.thread_id])
+        return {row["name"]: {**label_of(row), "applied": row["applied"]} for row in stored}
     read = refresh.parse_threads(
         connection, RepositoryIndex(connection), _unpolled(target.repository), [target.thread_id]
     )
     rows = label_update.label_rows(context, connection, target.repository, [r for r in read.values() if r])
-    return {row["name"]: row for row in rows}
+    return {row["name"]: {**label_of(row), "applied": row["applied"]} for row in rows}
 
 
 def issue(connection: Connection, repository: Repository, number: int) -> Issue | None:

@@ -58,7 +58,6 @@ def config(
             shown = bot.configuration(connection, repository)
             hold = subscriptions.hold(connection, repository)
     if changes is not None:
-        shown["changes"] = list(map(asdict, changes))
         _tell(changes, shown["config"], named if file else None)
     if shown["error"]:
         warn(f"{shown['path']} is not in force as it stands: {shown['error']}")
@@ -66,7 +65,8 @@ def config(
         warn(f"From the saved settings, as the file does not name them: {', '.join(shown['kept'])}")
     if hold:
         warn(f"{hold.reason} {hold.remedy}")
-    say(json, shown, f"# {repository.name}, from {_SOURCES[shown['source']]}\n{shown['yaml'].rstrip()}")
+    whole = shown if changes is None else {**shown, "changes": list(map(asdict, changes))}
+    say(json, whole, f"# {repository.name}, from {_SOURCES[shown['source']]}\n{shown['yaml'].rstrip()}")
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """`triagebox flakes`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Literal
+from collections.abc import Callable, Iterable
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,11 +10,6 @@ from app import times
 from app.cli import session
 from app.cli.choosing import RepoOption
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from app.threads.queries import Json
 
 
 def flakes(
@@ -69,22 +65,25 @@ def flakes(
         if repo and not chosen:
             warn(f"No repository {repo} in the store.")
             return
-        rows: Iterable[Json]
+
+        def show(rows: Iterable[flake_lines.Row], lines: Callable[[flake_lines.Row], list[str]]) -> None:
+            if json:
+                for row in rows:
+                    print_json(row)
+            elif not flake_lines.show(rows, lines):
+                warn("No test matches. `triagebox import` takes in archives, exports and JUnit reports.")
+
         if test:
-            rows = [each for r in chosen if (each := register.history(connection, r, test, moment))]
-            if not rows:
+            histories = [each for r in chosen if (each := register.history(connection, r, test, moment))]
+            if not histories:
                 fail(f"no test is called {test}, or several are; `triagebox flakes` lists them", UNREADABLE)
+            show(histories, flake_lines.history)
         elif slow:
-            rows = ({"repo": r.name, **step} for r in chosen for step in ci.slowdowns(connection, r, moment))
+            show((step for r in chosen for step in ci.slowdowns(connection, r, moment)), flake_lines.slowdown)
         elif broken:
-            rows = (each for r in chosen for each in ci.broken(connection, r, moment))
+            show((each for r in chosen for each in ci.broken(connection, r, moment)), flake_lines.entry)
         else:
             wanted = register.Filter(status or ())
-            rows = (each for r in chosen for each in register.every(connection, r, moment, wanted))
-        if json:
-            for row in rows:
-                print_json(row)
-        elif not flake_lines.show(
-            rows, flake_lines.history if test else flake_lines.slowdown if slow else flake_lines.entry
-        ):
-            warn("No test matches. `triagebox import` takes in archives, exports and JUnit reports.")
+            show(
+                (t for r in chosen for t in register.every(connection, r, moment, wanted)), flake_lines.entry
+            )

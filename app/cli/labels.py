@@ -1,12 +1,15 @@
 """`triagebox labels`: a repository's names and cut-offs for our labels."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli import choosing, session
 from app.cli.choosing import ACTOR, RepoOption
 from app.cli.output import JsonFlag, fail, failing_on, print_json, printable
+
+if TYPE_CHECKING:
+    from app.labels.queries import Overview, TrackerLabel
 
 
 def labels(
@@ -74,11 +77,11 @@ def labels(
                 (print_json if json else _print)(view.overview(connection, repository))
 
 
-def _listed(names: list[dict[str, Any]]) -> str:
+def _listed(names: list["TrackerLabel"]) -> str:
     return ", ".join(f"{found['name']} ({found['threads']:,})" for found in names)
 
 
-def _print(overview: dict[str, Any]) -> None:
+def _print(overview: "Overview") -> None:
     lines = [overview["repo"]]
     for label in overview["labels"]:
         lines.append(

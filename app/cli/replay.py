@@ -1,8 +1,8 @@
 """`triagebox replay`."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,10 @@ from app.cli import choosing, session
 from app.cli.choosing import RepoOption
 from app.cli.output import JsonFlag, fail, print_json, printable
 from app.text import shorten
+
+if TYPE_CHECKING:
+    from app.replay.shapes import Duplicates, Example, Label, Pair, ShownReport
+    from app.threads.shapes import ThreadTitle
 
 _WIDTH = 100
 _LABEL_COLUMNS = ("labelled", "agreed", "rejected", "passed_over", "unknown", "precision", "coverage")
@@ -47,8 +51,8 @@ def replay(
                 print(printable("\n".join(_lines(report))) + "\n")
 
 
-def _lines(report: dict[str, Any]) -> Iterator[str]:
-    if report["issues"]:
+def _lines(report: "ShownReport") -> Iterator[str]:
+    if report["first"] and report["last"]:
         span = f"from {report['first'][:10]} to {report['last'][:10]}"
         yield f"{report['repo']}: {report['issues']:,} issues {span}, replayed on {report['made_at'][:10]}"
         yield from _section("Comments", report["comments"]["summary"])
@@ -67,7 +71,7 @@ def _section(heading: str, summary: str) -> Iterator[str]:
     yield textwrap.fill(summary, _WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
 
 
-def _label(label: dict[str, Any]) -> Iterator[str]:
+def _label(label: "Label[Example]") -> Iterator[str]:
     yield from _section(label["name"], label["summary"])
     roles = {label["suggest"]: " suggest", label["apply"]: " apply"}
     rows = [(f"{row['cutoff']:.2f}{roles.get(row['cutoff'], '')}", row) for row in label["cutoffs"]]
@@ -78,7 +82,7 @@ def _label(label: dict[str, Any]) -> Iterator[str]:
         yield from (f"    {found['score']:.2f}  {_thread(found)}" for found in label["examples"][kind])
 
 
-def _duplicates(found: dict[str, Any]) -> Iterator[str]:
+def _duplicates(found: "Duplicates[Pair]") -> Iterator[str]:
     yield from _section("Duplicates", found["summary"])
     rows = [*((f"{row['cutoff']:.2f}", row) for row in found["cutoffs"]), ("comment", found["confident"])]
     is_judged = found["by_maintainers"] or any(row["rejected"] for _, row in rows)
@@ -90,7 +94,7 @@ def _duplicates(found: dict[str, Any]) -> Iterator[str]:
         yield f"      ({'; '.join(pair['reasons'])})"
 
 
-def _table(rows: Sequence[tuple[str, dict[str, Any]]], columns: Sequence[str]) -> Iterator[str]:
+def _table(rows: Sequence[tuple[str, Mapping[str, object]]], columns: Sequence[str]) -> Iterator[str]:
     """Nothing, if every row would be empty."""
     if any(row[columns[0]] for _, row in rows):
         yield f"\n  {'cut-off':<13}" + "".join(f"{column.replace('_', ' '):>12}" for column in columns)
@@ -98,9 +102,9 @@ def _table(rows: Sequence[tuple[str, dict[str, Any]]], columns: Sequence[str]) -
             yield f"  {heading:<13}" + "".join(f"{_cell(row[column]):>12}" for column in columns)
 
 
-def _cell(value: float | None) -> str:
+def _cell(value: object) -> str:
     return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.0%}"
 
 
-def _thread(thread: dict[str, Any]) -> str:
+def _thread(thread: "ThreadTitle") -> str:
     return f"{thread['key'] or '#' + str(thread['number'])}  {shorten(thread['title'], 76)}"

@@ -2,13 +2,16 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from app.cli import choosing, session
 from app.cli.choosing import RepoOption
 from app.cli.output import JsonFlag, fail, failing_on, print_json, printable, say
+
+if TYPE_CHECKING:
+    from app.labels.queries import ModelHistory
 
 
 def train(
@@ -101,12 +104,12 @@ def _print_trials(trials: dict[str, Any]) -> None:
         print(f"  {label}: {'adapted' if trial['adopted'] else 'not adapted'}, {trial['reason']}")
 
 
-def _print_models(history: dict[str, Any]) -> None:
+def _print_models(history: "ModelHistory") -> None:
     print(printable(history["repo"]))
     for model in history["models"]:
         adapted = ", ".join(label for label, trial in model["trials"].items() if trial["adopted"])
         origin = (
-            f"  {model['trained_at'][:10]}, {model['examples']:,} issues: {adapted}" if model["id"] else ""
+            f"  {at[:10]}, {model['examples']:,} issues: {adapted}" if (at := model["trained_at"]) else ""
         )
         print(f"{'*' if model['in_use'] else ' '} {model['id'] or 'shipped':<8} {model['version']}{origin}")
     if history["problem"]:

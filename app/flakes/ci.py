@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from sqlalchemy import Connection, Row, select
 
@@ -12,22 +12,24 @@ from app.flakes.register import Entry
 from app.flakes.rules import runs
 from app.flakes.rules import slowdowns as steps
 from app.flakes.rules.mentions import parsed
+from app.flakes.shapes import CommitFailures, Failure, JobFailure, Slowdown, TestFailure, TestSummary, Verdict
 from app.store.database import chunks
 from app.store.repositories import Repository
 from app.store.tables.flakes import ci_builds, ci_failures, ci_tests, ci_uploads
-from app.threads.queries import Json
 from app.times import Time
 
-VERDICTS = ("new", "new-error", "known-flake")
+VERDICTS = get_args(Verdict)
 
 
-def commit_failures(connection: Connection, repository: Repository, commit: str, as_of: Time) -> Json:
-    """What failed on a commit, for the comment on its pull request. Polled mail has no part in it.
+class TestSlowdown(Slowdown):
+    repo: str
+    test: str
 
-    `failures` has each test once for each job, with a `verdict`: `known-flake` if it is flaky and has shown
-    these errors before, `new-error` if it is flaky but has not, else `new`. `passed_since` says whether it
-    has also passed on this commit. `job_failures` are those of no test, such as a compiler's or an outage.
-    """
+
+def commit_failures(
+    connection: Connection, repository: Repository, commit: str, as_of: Time
+) -> CommitFailures:
+    """What failed on a commit, for the comment on its pull request. Polled mail is ignored."""
     commit = runs.commit_name(commit)
     own = ci_builds.c.repository_id == repository.id, ci_builds.c.commit == commit
     query = (
@@ -50,14 +52,14 @@ def commit_failures(connection: Connection, repository: Repository, commit: str,
     histories = {
         each["test"]: each for each in flake_entries.summaries(connection, repository, listed, as_of)
     }
-    failures: list[Json] = []
-    job_failures: list[Json] = []
+    failures: list[TestFailure] = []
+    job_failures: list[JobFailure] = []
     for (test, job), same in sorted(grouped.items()):
         found = _failure(job, same)
         if not test:
-            # A later attempt that did not end like this got past the trouble.
+            # A later attempt of the job without such a failure counts as a pass.
             overcome = any(each.job == job and each.attempt > same[-1].attempt for each in uploads)
-            job_failures.append(found | {"kind": same[-1].kind, "passed_since": overcome})
+            job_failures.append({**found, "kind": same[-1].kind, "passed_since": overcome})
             continue
         verdict = _verdict(known.get(test), found["signatures"], commit, pulls)
         history = histories.get(test)
@@ -73,7 +75,7 @@ def commit_failures(connection: Connection, repository: Repository, commit: str,
     }
 
 
-def _failure(job: str, rows: Sequence[Row[Any]]) -> Json:
+def _failure(job: str, rows: Sequence[Row[Any]]) -> Failure:
     return {
         "job": job,
         "attempts": sorted({row.attempt for row in rows}),
@@ -83,8 +85,8 @@ def _failure(job: str, rows: Sequence[Row[Any]]) -> Json:
     }
 
 
-def _verdict(entry: Entry | None, signatures: list[str], commit: str, pulls: set[int]) -> str:
-    """Judged by what is known from elsewhere: neither a commit nor its pull request can vouch for itself."""
+def _verdict(entry: Entry | None, signatures: list[str], commit: str, pulls: set[int]) -> Verdict:
+    """Whether the test is known to be flaky, leaving out what this commit and its pull requests show."""
     if entry is None or entry.dismissed:
         return "new"
     record = entry.record
@@ -101,7 +103,7 @@ def _verdict(entry: Entry | None, signatures: list[str], commit: str, pulls: set
     return "known-flake" if is_known else "new-error"
 
 
-def broken(connection: Connection, repository: Repository, as_of: Time) -> list[Json]:
+def broken(connection: Connection, repository: Repository, as_of: Time) -> list[TestSummary]:
     """The tests that fail every time on the mainline, as register summaries with `broken_since`."""
     keys = ci_queries.failed_keys(connection, repository.id, flaked=False)
     found = stored_records.load(
@@ -117,11 +119,8 @@ def broken(connection: Connection, repository: Repository, as_of: Time) -> list[
     return [summary for summary in described if summary["health"] == "broken"]
 
 
-def slowdowns(connection: Connection, repository: Repository, as_of: Time) -> list[Json]:
-    """Each step up in a test's duration that is still in force, the most seconds added first.
-
-    Each has `test`, `job`, `last_fast`, `first_slow`, `at`, `before`, `after` and `ratio`.
-    """
+def slowdowns(connection: Connection, repository: Repository, as_of: Time) -> list[TestSlowdown]:
+    """Each step up in a test's duration that is still in force, the most seconds added first."""
     # Every moment after the last build has the same answer.
     builds = select(ci_builds.c.at).where(ci_builds.c.repository_id == repository.id)
     until = connection.scalar(
@@ -130,14 +129,14 @@ def slowdowns(connection: Connection, repository: Repository, as_of: Time) -> li
     if until is None:
         return []
 
-    def find() -> list[Json]:
+    def find() -> list[TestSlowdown]:
         names = ci_queries.names(connection, repository.id, at_least_ms=int(steps.MIN_SECONDS * 1000))
-        found = [
-            {"test": parsed(names[test_id]).label, **flake_entries.slowdown(step)}
+        found: list[TestSlowdown] = [
+            {"repo": repository.name, "test": parsed(names[test_id]).label, **flake_entries.slowdown(step)}
             for chunk in chunks(names, 200)
             for test_id, results in ci_queries.recent(connection, chunk, until).items()
             for step in steps.find(results)
         ]
         return sorted(found, key=lambda step: (step["before"] - step["after"], step["test"], step["job"]))
 
-    return [dict(step) for step in register.cached(connection, repository.id, ("slowdowns", until), find)]
+    return [step.copy() for step in register.cached(connection, repository.id, ("slowdowns", until), find)]

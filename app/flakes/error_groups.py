@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from typing import TypedDict
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
@@ -9,28 +10,38 @@ from app.evidence.errors import Kind
 from app.evidence.signatures import is_distinctive
 from app.flakes import flake_entries, register, stored_mentions
 from app.flakes.rules.records import Thread
+from app.flakes.shapes import TestThread
 from app.store.repositories import Repository
 from app.store.tables.decisions import summaries
 from app.store.tables.flakes import thread_evidence
-from app.threads.queries import Json
 from app.times import Time
 
 BUILD_KINDS = tuple(str(kind) for kind in Kind if kind.breaks_build)
 
 
+class Group(TypedDict):
+    signature: str
+    kind: str | None
+    distinctive: bool
+    """False for a signature that is too common to suggest one cause."""
+    count: int
+    open: int
+    first_seen: Time | None
+    last_seen: Time | None
+    polled: bool
+    threads: list[TestThread]
+
+
 def groups(
     connection: Connection, repository: Repository, as_of: Time, kinds: Collection[str] | None = BUILD_KINDS
-) -> list[Json]:
-    """One group for each signature of these `kinds` (None for any), those with most open issues first.
-
-    A signature that is not `distinctive` is too common to suggest one cause.
-    """
+) -> list[Group]:
+    """One group for each signature of these `kinds` (None for any), those with most open issues first."""
     return _described(connection, repository, register.moment(as_of), _chosen(repository, kinds))
 
 
 def page(
     connection: Connection, repository: Repository, as_of: Time, offset: int, limit: int
-) -> tuple[list[Json], int]:
+) -> tuple[list[Group], int]:
     """Some groups of build errors, in the same order, and how many there are. Only their threads are read."""
     as_of, chosen, row = register.moment(as_of), _chosen(repository, BUILD_KINDS), summaries.c
     is_open = case((row.state.in_(("open", "unknown")) | (row.closed_at > as_of), 1), else_=0)
@@ -57,13 +68,13 @@ def _chosen(repository: Repository, kinds: Collection[str] | None) -> list[Colum
 
 def _described(
     connection: Connection, repository: Repository, as_of: Time, chosen: list[ColumnElement[bool]]
-) -> list[Json]:
+) -> list[Group]:
     rows = {row.thread_id: row for row in connection.execute(select(thread_evidence).where(*chosen))}
     by_signature: dict[str, list[Thread]] = defaultdict(list)
     for thread in stored_mentions.threads_where(connection, *chosen):
         if thread.id in rows and (thread.opened_at or "") <= as_of:
             by_signature[rows[thread.id].signature].append(thread.as_of(as_of))
-    found: list[Json] = []
+    found: list[Group] = []
     for signature, threads in sorted(by_signature.items()):
         threads.sort(key=lambda thread: thread.order, reverse=True)
         opened = [thread.opened_at for thread in threads if thread.opened_at]

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import timedelta
 
 from sqlalchemy import Connection
 
 from app import times
-from app.flakes import ci_queries
+from app.flakes import ci_queries, shapes
 from app.flakes.register import Entry, moment
 from app.flakes.rules import rates, slowdowns
 from app.flakes.rules.counts import CommitResult, Counts, combine
@@ -18,7 +17,7 @@ from app.flakes.rules.slowdowns import Slowdown
 from app.flakes.rules.status import Step, seen_at
 from app.names import web_url
 from app.store.repositories import Repository
-from app.threads.queries import Json
+from app.threads.corrections import Correction
 from app.times import Time
 
 WEEKS = 12
@@ -27,14 +26,15 @@ _ANCHORS = {"comment": "issuecomment-", "review-comment": "discussion_r", "revie
 
 def summaries(
     connection: Connection, repository: Repository, entries: Sequence[Entry], as_of: Time
-) -> list[Json]:
-    """The `summary` of each entry with its CI record, in a fixed number of queries."""
+) -> list[shapes.TestSummary]:
+    """What a list shows of each entry, in a fixed number of queries."""
     ids, as_of = [i for entry in entries for i in entry.record.ci_ids], moment(as_of)
     recent, days = ci_queries.recent(connection, ids, as_of), ci_queries.days(connection, ids, as_of)
     return [
-        summary(repository, entry, as_of)
-        | _ci_record(
+        _summary(
+            repository,
             entry,
+            as_of,
             combine(result for i in entry.record.ci_ids for result in recent[i]),
             [day for i in entry.record.ci_ids for day in days[i]],
         )
@@ -42,10 +42,16 @@ def summaries(
     ]
 
 
-def summary(repository: Repository, entry: Entry, as_of: Time) -> Json:
-    """What a list shows of a test."""
-    record, standing = entry.record, entry.standing
-    seen = seen_at(record)
+def _summary(
+    repository: Repository,
+    entry: Entry,
+    as_of: Time,
+    results: list[CommitResult],
+    days: list[tuple[Time, Counts]],
+) -> shapes.TestSummary:
+    record, standing, seen = entry.record, entry.standing, seen_at(entry.record)
+    found = rates.summarise(results, (counts for _, counts in days))
+    runs, rate = found.counts.runs, found.rate
     return {
         "repo": repository.name,
         "test": record.test.display,
@@ -72,7 +78,7 @@ def summary(repository: Repository, entry: Entry, as_of: Time) -> Json:
         "fixed_by": _step(repository, standing.fix),
         "disabled_by": _step(repository, standing.disabling),
         "proposed": [
-            thread(repository, change.pull) | {"action": str(change.action)}
+            {**thread(repository, change.pull), "action": str(change.action)}
             for change in record.changes
             if change.pull.is_open
         ],
@@ -80,20 +86,32 @@ def summary(repository: Repository, entry: Entry, as_of: Time) -> Json:
         "dismissed": entry.dismissed,
         "snoozed_until": entry.snoozed_until,
         "polled": record.has_polled,
+        "runs": runs,
+        "flake_rate": round(rate.value, 6) if rate else None,
+        "flake_rate_interval": [round(rate.low, 6), round(rate.high, 6)] if rate else None,
+        "health": found.health if runs else None,
+        "broken_since": found.broken_since,
+        "seconds_lost": found.seconds_lost,
+        "since_fix": _since_fix(standing.fix, results, days) if runs else None,
+        "slowdowns": [slowdown(step) for step in slowdowns.find(results)],
     }
 
 
-def details(repository: Repository, entry: Entry) -> Json:
-    """What a test's own page adds. Each list is oldest first."""
+def history(
+    repository: Repository, entry: Entry, summary: shapes.TestSummary, decided: list[Correction]
+) -> shapes.TestHistory:
+    """A test's `summary`, with all that its own page adds."""
     record = entry.record
     return {
+        **summary,
         "sighting_details": [_sighting(repository, each) for each in record.sightings],
         "flake_details": [_flake(flake) for flake in record.flakes],
         "changes": [
-            thread(repository, change.pull) | {"action": str(change.action), "landed": change.landed}
+            {**thread(repository, change.pull), "action": str(change.action), "landed": change.landed}
             for change in record.changes
         ],
         "related_issues": [thread(repository, each) for each in record.topics if each not in record.issues],
+        "corrections": [correction(each) for each in decided],
     }
 
 
@@ -103,7 +121,7 @@ def signatures(record: TestRecord) -> Counter[str]:
     return Counter(sorted([*said, *(found for flake in record.flakes for found in flake.signatures)]))
 
 
-def thread(repository: Repository, found: Thread) -> Json:
+def thread(repository: Repository, found: Thread) -> shapes.TestThread:
     """A pointer to an issue or pull request."""
     url = web_url(repository.host, repository.name, found.number, is_pull=found.kind == "pull")
     return {
@@ -111,17 +129,36 @@ def thread(repository: Repository, found: Thread) -> Json:
         "number": found.number,
         "key": found.name if found.tracker else None,
         "url": None if found.tracker else url,
-        **{
-            name: getattr(found, name)
-            for name in ("kind", "title", "state", "opened_at", "closed_at", "outcome")
-        },
+        "kind": found.kind,
+        "title": found.title,
+        "state": found.state,
+        "opened_at": found.opened_at,
+        "closed_at": found.closed_at,
+        "outcome": found.outcome,
         "polled": found.polled or found.ending_polled,
     }
 
 
-def slowdown(found: Slowdown) -> Json:
-    """A step in a test's duration, in seconds."""
-    return asdict(found) | {"ratio": round(found.ratio, 2)}
+def slowdown(found: Slowdown) -> shapes.Slowdown:
+    return {
+        "job": found.job,
+        "last_fast": found.last_fast,
+        "first_slow": found.first_slow,
+        "at": found.at,
+        "before": found.before,
+        "after": found.after,
+        "ratio": round(found.ratio, 2),
+    }
+
+
+def correction(said: Correction) -> shapes.Correction:
+    return {
+        "kind": said.kind,
+        "subject": said.subject,
+        "value": said.value,
+        "actor": said.actor,
+        "at": said.at,
+    }
 
 
 def _days_before(time: Time, days: int) -> Time:
@@ -135,8 +172,7 @@ def _weekly(seen: list[Time], horizon: Time) -> list[int]:
     return [ago[week] for week in reversed(range(WEEKS))]
 
 
-def _step(repository: Repository, step: Step | None) -> Json | None:
-    """The pull request or commit, either of which may be unknown, and the issue whose close told of it."""
+def _step(repository: Repository, step: Step | None) -> shapes.Step | None:
     if step is None:
         return None
     ref = step.ref
@@ -149,7 +185,7 @@ def _step(repository: Repository, step: Step | None) -> Json | None:
     }
 
 
-def _sighting(repository: Repository, sighting: Sighting) -> Json:
+def _sighting(repository: Repository, sighting: Sighting) -> shapes.Sighting:
     mention, where = sighting.mention, thread(repository, sighting.thread)
     kind, _, number = mention.place.rpartition("-")
     return {
@@ -159,35 +195,30 @@ def _sighting(repository: Repository, sighting: Sighting) -> Json:
         "url": f"{where['url']}#{_ANCHORS[kind]}{number}"
         if where["url"] and kind in _ANCHORS
         else where["url"],
-        **{name: getattr(mention, name) for name in ("author", "at", "signature", "commit", "polled")},
+        "author": mention.author,
+        "at": mention.at,
+        "signature": mention.signature,
+        "commit": mention.commit,
+        "polled": mention.polled,
     }
 
 
-def _flake(flake: Flake) -> Json:
+def _flake(flake: Flake) -> shapes.Flake:
     return {
         "commit": None if flake.commit.startswith(UNKNOWN_COMMIT) else flake.commit,
-        **{name: getattr(flake, name) for name in ("job", "attempt", "at", "mainline", "pull", "url")},
+        "job": flake.job,
+        "attempt": flake.attempt,
+        "at": flake.at,
+        "mainline": flake.mainline,
+        "pull": flake.pull,
+        "url": flake.url,
         "signatures": list(flake.signatures),
     }
 
 
-def _ci_record(entry: Entry, results: list[CommitResult], days: list[tuple[Time, Counts]]) -> Json:
-    """Without runs, there is no rate: reports are counted, never divided."""
-    found = rates.summarise(results, (counts for _, counts in days))
-    runs, rate = found.counts.runs, found.rate
-    return {
-        "runs": runs,
-        "flake_rate": round(rate.value, 6) if rate else None,
-        "flake_rate_interval": [round(rate.low, 6), round(rate.high, 6)] if rate else None,
-        "health": found.health if runs else None,
-        "broken_since": found.broken_since,
-        "seconds_lost": found.seconds_lost,
-        "since_fix": _since_fix(entry.standing.fix, results, days) if runs else None,
-        "slowdowns": [slowdown(step) for step in slowdowns.find(results)],
-    }
-
-
-def _since_fix(fix: Step | None, results: list[CommitResult], days: list[tuple[Time, Counts]]) -> Json | None:
+def _since_fix(
+    fix: Step | None, results: list[CommitResult], days: list[tuple[Time, Counts]]
+) -> shapes.FixCheck | None:
     if fix is None or fix.at is None:
         return None
     before, since = Counts(), Counts()
@@ -202,4 +233,9 @@ def _since_fix(fix: Step | None, results: list[CommitResult], days: list[tuple[T
         else:
             before += counts
     check = rates.check_fix(before, since)
-    return asdict(check) | {"convincing": check.convincing}
+    return {
+        "clean_runs": check.clean_runs,
+        "needed": check.needed,
+        "flaked_again": check.flaked_again,
+        "convincing": check.convincing,
+    }

@@ -16,9 +16,9 @@ from app.flakes.register import Entry
 from app.flakes.rules import naming, quarantine
 from app.flakes.rules.mentions import parsed
 from app.flakes.rules.status import STATUSES, TROUBLESOME
+from app.flakes.shapes import TestHistory, TestSummary
 from app.store.database import chunks
 from app.store.repositories import Repository
-from app.threads.queries import Json
 from app.times import Time
 
 
@@ -51,6 +51,11 @@ class Filter:
 EVERY = Filter()
 
 
+class TestOfThread(TestSummary):
+    is_subject: bool
+    """The issue is about this test, or the pull request changes it. Others are only mentioned."""
+
+
 def _chosen(connection: Connection, repository: Repository, as_of: Time, chosen: Filter) -> list[Entry]:
     ranked = register.ranked(connection, repository.id, as_of, trusted_only=chosen.trusted_only)
     return [entry for entry in ranked if chosen.admits(entry)]
@@ -76,15 +81,15 @@ def page(
     *,
     offset: int = 0,
     limit: int = 50,
-) -> list[Json]:
-    """Part of the register, the most harmful first. `flake_entries.summary` has the fields."""
+) -> list[TestSummary]:
+    """Part of the register, the most harmful first."""
     entries = _chosen(connection, repository, as_of, chosen)[offset : offset + limit]
     return flake_entries.summaries(connection, repository, entries, as_of)
 
 
 def every(
     connection: Connection, repository: Repository, as_of: Time, chosen: Filter = EVERY
-) -> Iterator[Json]:
+) -> Iterator[TestSummary]:
     """All matching tests, the most harmful first."""
     for entries in chunks(_chosen(connection, repository, as_of, chosen), 200):
         yield from flake_entries.summaries(connection, repository, entries, as_of)
@@ -92,20 +97,20 @@ def every(
 
 def history(
     connection: Connection, repository: Repository, name: str, as_of: Time, *, trusted_only: bool = False
-) -> Json | None:
+) -> TestHistory | None:
     """One test whole, by any alias; None if no test, or more than one, has that name."""
     entry = register.named(connection, repository.id, [name], as_of, trusted_only=trusted_only).get(name)
     if entry is None:
         return None
     [summary] = flake_entries.summaries(connection, repository, [entry], as_of)
     decided = [
-        {field: getattr(each, field) for field in ("kind", "subject", "value", "actor", "at")}
+        each
         for each in stored_records.standing(connection, repository.id)
         if naming.is_meant(
             entry.record.test, each.value["test"] if each.kind == stored_records.DROP else each.subject
         )
     ]
-    return summary | flake_entries.details(repository, entry) | {"corrections": decided}
+    return flake_entries.history(repository, entry, summary, decided)
 
 
 def _of_thread(
@@ -131,17 +136,14 @@ def _of_thread(
 
 def of_thread(
     connection: Connection, repository: Repository, thread_id: int, as_of: Time, *, trusted_only: bool = False
-) -> list[Json]:
-    """The summary of each of a thread's tests that is in the register, and not dismissed.
-
-    `is_subject` tells the tests that an issue is about, or a pull request changes, from bystanders.
-    """
+) -> list[TestOfThread]:
+    """The summary of each of a thread's tests that is in the register, and not dismissed."""
     found = _of_thread(connection, repository, thread_id, as_of, trusted_only)
     listed = [
         (entry, is_subject) for entry, is_subject in found if entry.record.is_listed and not entry.dismissed
     ]
     described = flake_entries.summaries(connection, repository, [entry for entry, _ in listed], as_of)
-    return [summary | {"is_subject": own} for summary, (_, own) in zip(described, listed, strict=True)]
+    return [{**summary, "is_subject": own} for summary, (_, own) in zip(described, listed, strict=True)]
 
 
 def names_in_thread(connection: Connection, repository: Repository, thread_id: int) -> list[str]:
@@ -159,7 +161,7 @@ def quarantine_list(
 ) -> quarantine.Quarantine:
     """A list of the flaky tests that still fail builds, or of those with `statuses`, for a build to skip.
 
-    A build acts on it, so polled mail has no say, and whole classes and ambiguous names are left out.
+    A build acts on it, so it ignores polled mail, and whole classes and ambiguous names are left out.
     """
     chosen = Filter(statuses or TROUBLESOME, only_flaky=True, shelf="any", trusted_only=True)
     tests = [e.record.test for e in _chosen(connection, repository, as_of, chosen) if not e.dismissed]

@@ -1,7 +1,7 @@
 """Each repository's own label models, and which one is in use."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, TypedDict
 
 from sqlalchemy import Connection, RowMapping, delete, insert, select
 
@@ -19,6 +19,21 @@ _CHOICE, _TRAINING = "label-model", "last-training"
 _MAX_LOADED = 32
 _loaded: dict[str, LabelModel] = {}
 """The models that this process has read, by version, which is a digest of their content."""
+
+
+class Trial(TypedDict):
+    """The fields of a stored `adaptation.Trial` that are read back."""
+
+    adopted: bool
+    reason: str
+
+
+class Training(TypedDict):
+    """The fields of a stored `training.Result` that are read back."""
+
+    at: Time
+    trials: dict[str, Trial]
+    lesson: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,9 +140,9 @@ def listed(connection: Connection, repository_id: int) -> list[RowMapping]:
     return list(connection.execute(query.order_by(label_models.c.id.desc())).mappings())
 
 
-def last_training(connection: Connection, repository_id: int) -> dict[str, Any] | None:
-    """The fields of the latest `training.Result`, whether or not it gave a model."""
-    found: dict[str, Any] | None = stored_settings.get(connection, _TRAINING, repository_id)
+def last_training(connection: Connection, repository_id: int) -> Training | None:
+    """How the latest training went, whether or not it gave a model."""
+    found: Training | None = stored_settings.get(connection, _TRAINING, repository_id)
     return found
 
 

@@ -1,19 +1,69 @@
 """How a repository is labelled: its names and cut-offs, what the bot has stopped applying, and its models."""
 
-from dataclasses import asdict
+from typing import NotRequired, TypedDict
 
 from sqlalchemy import Connection
 
 from app.labels import label_names, models, suggest_only
+from app.labels.models import Training
 from app.labels.rules import mapping
 from app.labels.rules.model import LABELS, shipped
 from app.store import configs
 from app.store.repositories import Repository
 from app.threads import summaries
-from app.threads.queries import Json
+from app.times import Time
 
 
-def overview(connection: Connection, repository: Repository) -> Json:
+class TrackerLabel(TypedDict):
+    name: str
+    threads: int
+    configured: NotRequired[bool]
+
+
+class Stopped(TypedDict):
+    label: str
+    since: Time
+    removed: int
+    uses: int
+    summary: str
+
+
+class LabelSetup(TypedDict):
+    label: str
+    writes: str
+    apply: float
+    suggest: float
+    names: list[TrackerLabel]
+    proposed: list[TrackerLabel]
+    suggest_only: Stopped | None
+
+
+class Overview(TypedDict):
+    repo: str
+    labels: list[LabelSetup]
+    model: int | None
+    problem: str | None
+
+
+class Model(TypedDict):
+    id: int | None
+    version: str
+    base_version: str | None
+    trained_at: Time | None
+    examples: int | None
+    trials: dict[str, models.Trial]
+    in_use: bool
+
+
+class ModelHistory(TypedDict):
+    repo: str
+    models: list[Model]
+    pinned_by: str | None
+    problem: str | None
+    last_training: Training | None
+
+
+def overview(connection: Connection, repository: Repository) -> Overview:
     """Each of our labels in the repository, with the tracker's `names` for it and those `proposed`."""
     config = configs.load(connection, repository.id)
     names = label_names.load(connection, repository.id, config)
@@ -26,11 +76,12 @@ def overview(connection: Connection, repository: Repository) -> Json:
     used = sorted(counts, key=lambda name: (-counts[name], name))
     proposed = mapping.propose(n for n in used if not names.ours(n) and n.lower() not in names.declined)
     stopped = {found["label"]: found for found in stopped_labels(connection, repository.id)}
-    labels = [
+    labels: list[LabelSetup] = [
         {
             "label": label,
             "writes": label_names.label_name(connection, repository, label),
-            **asdict(cutoffs[label]),
+            "apply": cutoffs[label].apply,
+            "suggest": cutoffs[label].suggest,
             "names": [
                 {"name": name, "threads": counts[name], "configured": name.lower() in names.configured}
                 for name in used
@@ -44,12 +95,14 @@ def overview(connection: Connection, repository: Repository) -> Json:
     return {"repo": repository.name, "labels": labels, "model": in_use.model_id, "problem": in_use.problem}
 
 
-def stopped_labels(connection: Connection, repository_id: int) -> list[Json]:
+def stopped_labels(connection: Connection, repository_id: int) -> list[Stopped]:
     """The labels that have dropped to suggest-only, each with a `summary` to show. It is cheap to ask."""
     return [
         {
             "label": label,
-            **asdict(drop),
+            "since": drop.since,
+            "removed": drop.removed,
+            "uses": drop.uses,
             "summary": f"{label} is only suggested since {drop.since[:10]}: "
             f"maintainers removed it from {drop.removed} of the bot's last {drop.uses} threads.",
         }
@@ -57,20 +110,28 @@ def stopped_labels(connection: Connection, repository_id: int) -> list[Json]:
     ]
 
 
-def model_history(connection: Connection, repository: Repository) -> Json:
+def model_history(connection: Connection, repository: Repository) -> ModelHistory:
     """The repository's models, the newest first and the shipped one last, and how the last training went."""
     in_use = models.in_use(connection, repository.id)
-    own = [
-        {name: row[name] for name in ("id", "version", "base_version", "trained_at", "examples", "trials")}
-        for row in models.listed(connection, repository.id)
+    rows = [
+        *map(dict, models.listed(connection, repository.id)),
+        {"version": shipped().version, "trials": {}},
     ]
-    unadapted = dict.fromkeys(("id", "base_version", "trained_at", "examples")) | {
-        "version": shipped().version,
-        "trials": {},
-    }
+    listed: list[Model] = [
+        {
+            "id": row.get("id"),
+            "version": row["version"],
+            "base_version": row.get("base_version"),
+            "trained_at": row.get("trained_at"),
+            "examples": row.get("examples"),
+            "trials": row["trials"],
+            "in_use": row.get("id") == in_use.model_id,
+        }
+        for row in rows
+    ]
     return {
         "repo": repository.name,
-        "models": [model | {"in_use": model["id"] == in_use.model_id} for model in (*own, unadapted)],
+        "models": listed,
         "pinned_by": models.choice(connection, repository.id).pinned_by,
         "problem": in_use.problem,
         "last_training": models.last_training(connection, repository.id),

@@ -5,13 +5,25 @@ from collections.abc import Iterator
 from sqlalchemy import Connection
 
 from app.labels import queries as labels
+from app.labels.queries import TrackerLabel
 from app.replay import replays
+from app.replay.shapes import (
+    Comments,
+    Duplicates,
+    Example,
+    Label,
+    Latest,
+    ShownReport,
+    StoredExample,
+    StoredPair,
+    StoredReport,
+)
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import decisions
 from app.text import counted
 from app.threads import queries as threads
 from app.threads import summaries
-from app.threads.queries import Json
+from app.threads.shapes import ThreadTitle
 
 FEW = 20
 """A share of fewer cases than this says little."""
@@ -24,7 +36,7 @@ _LEFT_OUT = {
 }
 
 
-def latest(connection: Connection, repository: Repository) -> Json:
+def latest(connection: Connection, repository: Repository) -> Latest:
     """The last `report`, if any, and the `status` of the next: `waiting`, `running`, `failed` or None."""
     row = replays.get(connection, repository.id)
     if row is None:
@@ -38,40 +50,49 @@ def latest(connection: Connection, repository: Repository) -> Json:
     }
 
 
-def _report(connection: Connection, repository: Repository, report: Json) -> Json:
+def _report(connection: Connection, repository: Repository, report: StoredReport) -> ShownReport:
     pairs = report["duplicates"]["examples"]
     singles = [found for label in report["labels"] for kind in label["examples"].values() for found in kind]
     ids = {found["thread_id"] for found in (*singles, *pairs)} | {pair["other_id"] for pair in pairs}
     # Titles are looked up now, so that a deleted issue leaves an old report too.
     rows = list(summaries.rows_of(connection, decisions.summaries, ids))
     named = {
-        row["thread_id"]: {name: thread[name] for name in ("repo", "number", "key", "url", "title")}
-        for row, thread in zip(
-            rows, threads.describe(connection, RepositoryIndex(connection), rows), strict=True
+        row["thread_id"]: ThreadTitle(
+            repo=t["repo"], number=t["number"], key=t["key"], url=t["url"], title=t["title"]
         )
+        for row, t in zip(rows, threads.describe(connection, RepositoryIndex(connection), rows), strict=True)
     }
-    for label, own in zip(report["labels"], labels.overview(connection, repository)["labels"], strict=True):
-        label["examples"] = {
-            kind: [
-                named[found["thread_id"]] | {"score": found["score"]}
-                for found in chosen
-                if found["thread_id"] in named
-            ]
+
+    def shown(label: Label[StoredExample], proposed: list[TrackerLabel]) -> Label[Example]:
+        examples: dict[str, list[Example]] = {
+            kind: [{**named[e["thread_id"]], "score": e["score"]} for e in chosen if e["thread_id"] in named]
             for kind, chosen in label["examples"].items()
         }
-        label["proposed"] = own["proposed"]
-        label["summary"] = " ".join(_on_label(label))
-    report["duplicates"]["examples"] = [
-        named[pair["thread_id"]] | {"earlier": named[pair["other_id"]], "reasons": pair["reasons"]}
-        for pair in pairs
-        if pair["thread_id"] in named and pair["other_id"] in named
-    ]
-    report["duplicates"]["summary"] = " ".join(_on_duplicates(report["duplicates"]))
-    report["comments"]["summary"] = _on_comments(report["comments"])
-    return {"repo": repository.name, **report, "notes": list(_notes(report))}
+        summary = " ".join(_on_label(label, proposed))
+        return {**label, "examples": examples, "proposed": proposed, "summary": summary}
+
+    setups = labels.overview(connection, repository)["labels"]
+    return {
+        "repo": repository.name,
+        **report,
+        "labels": [
+            shown(label, own["proposed"]) for label, own in zip(report["labels"], setups, strict=True)
+        ],
+        "duplicates": {
+            **report["duplicates"],
+            "examples": [
+                {**named[pair["thread_id"]], "earlier": named[pair["other_id"]], "reasons": pair["reasons"]}
+                for pair in pairs
+                if pair["thread_id"] in named and pair["other_id"] in named
+            ],
+            "summary": " ".join(_on_duplicates(report["duplicates"])),
+        },
+        "comments": {**report["comments"], "summary": _on_comments(report["comments"])},
+        "notes": list(_notes(report)),
+    }
 
 
-def _on_label(label: Json) -> Iterator[str]:
+def _on_label(label: Label[StoredExample], proposed: list[TrackerLabel]) -> Iterator[str]:
     rows = {row["cutoff"]: row for row in label["cutoffs"]}
     row, theirs = rows[label["apply"]], label["by_maintainers"]
     labelled, agreed, judged = row["labelled"], row["agreed"], row["labelled"] - row["unknown"]
@@ -88,12 +109,12 @@ def _on_label(label: Json) -> Iterator[str]:
         yield f"It found {agreed:,} of the {theirs:,} that they labelled{coverage}."
     elif not judged:
         yield "No label of the maintainers' is known to mean this, so nothing here says whether it is right."
-    if label["proposed"]:
-        names = ", ".join(f"{found['name']} ({found['threads']:,})" for found in label["proposed"])
+    if proposed:
+        names = ", ".join(f"{found['name']} ({found['threads']:,})" for found in proposed)
         yield f"These may mean the same: {names}. If so, accept them with `triagebox labels` and replay."
 
 
-def _on_duplicates(found: Json) -> Iterator[str]:
+def _on_duplicates(found: Duplicates[StoredPair]) -> Iterator[str]:
     sure, marked, shown = found["confident"], found["by_maintainers"], found["among_shown"]
     yield f"It would have named an earlier issue in a comment on {counted(sure['named'], 'issue')}."
     if not marked and not sure["rejected"]:
@@ -110,10 +131,9 @@ def _on_duplicates(found: Json) -> Iterator[str]:
         )
 
 
-def _on_comments(found: Json) -> str:
-    if not found["total"]:
+def _on_comments(found: Comments) -> str:
+    if not (busiest := found["busiest_week"]):
         return "It would have made no comment on an issue."
-    busiest = found["busiest_week"]
     return (
         f"It would have made {counted(found['total'], 'comment')}: {found['on_duplicates']:,} on duplicates, "
         f"and {found['on_history_or_timings']:,} with a test's history or timings. "
@@ -124,8 +144,8 @@ def _on_comments(found: Json) -> str:
     )
 
 
-def _notes(report: Json) -> Iterator[str]:
-    if left_out := [f"{words} ({report[reason]:,})" for reason, words in _LEFT_OUT.items() if report[reason]]:
+def _notes(report: StoredReport) -> Iterator[str]:
+    if left_out := [f"{words} ({n:,})" for reason, words in _LEFT_OUT.items() if (n := report.get(reason))]:
         yield f"Left out: {', '.join(left_out)}."
     if not report["issues"]:
         return

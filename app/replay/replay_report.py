@@ -1,15 +1,24 @@
-"""Count what the bot would have done against what maintainers did. Silence is counted as silence."""
+"""Count what the bot would have done against what maintainers did. No answer counts as unknown."""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 from app import times
 from app.config import Writes
 from app.duplicates.candidate_links import Pair
 from app.duplicates.rules.index import Candidate
 from app.labels.rules.model import LABELS, Cutoffs
+from app.replay.shapes import (
+    Comments,
+    DuplicateRow,
+    Duplicates,
+    Figures,
+    Label,
+    LabelRow,
+    StoredExample,
+    StoredPair,
+)
 from app.times import Time
 
 LABEL_CUTOFFS = (0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
@@ -18,8 +27,6 @@ EXAMPLES = 5
 RECENT_WEEKS = 12
 
 _WEEK = 7 * times.DAY_SECONDS
-
-Json: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +56,7 @@ def figures(
     judged: Mapping[Pair, bool | None],
     cutoffs: Mapping[str, Cutoffs],
     writes: Writes,
-) -> Json:
+) -> Figures[StoredExample, StoredPair]:
     """The figures for `cases`. They are in time order, as is `groups`: each issue's group of duplicates."""
     return {
         "issues": len(cases),
@@ -72,7 +79,7 @@ def _spread(cases: Sequence[Case]) -> list[Case]:
     return [cases[(2 * place + 1) * len(cases) // (2 * count)] for place in range(count)]
 
 
-def _label(label: str, cases: Sequence[Case], own: Cutoffs) -> Json:
+def _label(label: str, cases: Sequence[Case], own: Cutoffs) -> Label[StoredExample]:
     answers = Counter(case.answers.get(label) for case in cases)
     applied = [case for case in cases if case.scores[label] >= own.apply]
     missed = [case for case in cases if case.answers.get(label) and case.scores[label] < own.suggest]
@@ -96,7 +103,9 @@ def _label(label: str, cases: Sequence[Case], own: Cutoffs) -> Json:
     }
 
 
-def _label_row(label: str, cutoff: float, labelled: Sequence[Case], answers: Counter[bool | None]) -> Json:
+def _label_row(
+    label: str, cutoff: float, labelled: Sequence[Case], answers: Counter[bool | None]
+) -> LabelRow:
     said = Counter(case.answers.get(label) for case in labelled)
     rejected = sum(label in case.rejected and label in case.answers for case in labelled)
     return {
@@ -114,7 +123,7 @@ def _label_row(label: str, cutoff: float, labelled: Sequence[Case], answers: Cou
 
 def _duplicates(
     cases: Sequence[Case], groups: Mapping[int, Hashable], judged: Mapping[Pair, bool | None]
-) -> Json:
+) -> Duplicates[StoredPair]:
     firsts: dict[Hashable, int] = {}
     for thread_id, group in groups.items():
         firsts.setdefault(group, thread_id)
@@ -124,14 +133,14 @@ def _duplicates(
         said = judged.get(frozenset((case.thread_id, candidate.key)))
         return True if said is None and groups[candidate.key] == groups[case.thread_id] else said
 
-    def row(named: Sequence[Case]) -> Json:
+    def row(named: Sequence[Case]) -> DuplicateRow:
         said = Counter(verdict(case, case.candidates[0]) for case in named)
         return {
             "named": len(named),
             "agreed": said[True],
             "rejected": said[False],
             "unknown": said[None],
-            # Few duplicates are ever marked, so this is the least that it can be.
+            # Few duplicates are ever marked, so this is a lower bound.
             "precision": _share(said[True], len(named)) if marked else None,
             "coverage": _share(min(said[True], len(marked)), len(marked)),
         }
@@ -151,14 +160,14 @@ def _duplicates(
             {
                 "thread_id": case.thread_id,
                 "other_id": case.candidates[0].key,
-                "reasons": case.candidates[0].reasons,
+                "reasons": list(case.candidates[0].reasons),
             }
             for case in _spread(unconfirmed)
         ],
     }
 
 
-def _comments(cases: Sequence[Case], writes: Writes) -> Json:
+def _comments(cases: Sequence[Case], writes: Writes) -> Comments:
     """The bot has one comment on a thread, however much it has to tell."""
     duplicates = {case.thread_id for case in cases if writes.duplicate_comments and case.is_confident}
     histories = {

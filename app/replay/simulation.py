@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
 
 from sqlalchemy import Connection, RowMapping, select
 
@@ -21,6 +20,7 @@ from app.labels.filed import Filed
 from app.labels.rules.model import shipped
 from app.replay import replay_report
 from app.replay.replay_report import Case
+from app.replay.shapes import StoredReport, Training
 from app.store import configs
 from app.store.database import chunks
 from app.store.repositories import Repository
@@ -48,7 +48,7 @@ class Replay:
         self._model, self._index = shipped(), IssueIndex()
         self._issues: list[Filed] = []
         self._cases: list[Case] = []
-        self._trainings: list[dict[str, Any]] = []
+        self._trainings: list[Training] = []
 
     def steps(self) -> Iterator[float]:
         """Do the work, yielding now and then the share that is done."""
@@ -67,19 +67,24 @@ class Replay:
                 self._judge(self._issues[first:last], answers[first:last])
                 yield _READING_SHARE + (1 - _READING_SHARE) * last / total
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> dict[str, object]:
         """What the bot would have done, beside what maintainers did. It names threads only by id."""
         with self._context.store.read() as connection:
             judged = candidate_links.judged(connection, self._repository.id, self._facts)
-        counts = self._counts | {
-            "unread": len(self._facts) - len(self._issues),
-            "ignored": len(self._issues) - len(self._cases),
-            "edited": sum(issue.is_edited for issue in self._issues),
-        }
         groups = {issue.thread_id: _group(self._facts[issue.thread_id]) for issue in self._issues}
         cutoffs = models.cutoffs(self._model, self._config)
         figures = replay_report.figures(self._cases, groups, judged, cutoffs, self._config.writes)
-        return {"made_at": self._context.now(), **counts, **figures, "trainings": self._trainings}
+        report: StoredReport = {
+            "made_at": self._context.now(),
+            "pulls": self._counts["pulls"],
+            "undated": self._counts["undated"],
+            "unread": len(self._facts) - len(self._issues),
+            "ignored": len(self._issues) - len(self._cases),
+            "edited": sum(issue.is_edited for issue in self._issues),
+            **figures,
+            "trainings": self._trainings,
+        }
+        return dict(report)
 
     def _train(self, known: int) -> None:
         """Train as the bot would have just before the issue at place `known` was filed."""

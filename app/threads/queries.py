@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, exists, func, select
 
@@ -11,9 +11,8 @@ from app.lifecycle.details import split_label_run
 from app.names import ThreadName, web_url
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
+from app.threads.shapes import Finding, Label, ThreadSummary
 from app.threads.summaries import rows_of, tracker_label_counts
-
-Json: TypeAlias = dict[str, Any]
 
 LABELS = ("flaky-test", "performance", "build-failure")
 STATES = ("open", "closed", "merged", "unknown")
@@ -47,7 +46,7 @@ def count(connection: Connection, chosen: Filter) -> int:
     return connection.scalar(select(func.count()).select_from(summaries).where(*chosen.conditions())) or 0
 
 
-def page(connection: Connection, chosen: Filter, *, offset: int, limit: int) -> list[Json]:
+def page(connection: Connection, chosen: Filter, *, offset: int, limit: int) -> list[ThreadSummary]:
     """Part of the matching threads, the highest numbers first."""
     query = (
         select(summaries)
@@ -58,7 +57,7 @@ def page(connection: Connection, chosen: Filter, *, offset: int, limit: int) -> 
     return describe(connection, RepositoryIndex(connection), rows)
 
 
-def every(connection: Connection, chosen: Filter) -> Iterator[Json]:
+def every(connection: Connection, chosen: Filter) -> Iterator[ThreadSummary]:
     """All matching threads, by repository and number."""
     repo_index = RepositoryIndex(connection)
     query = select(summaries).where(*chosen.conditions()).order_by(summaries.c.tracker, summaries.c.number)
@@ -108,7 +107,7 @@ def in_repository(
 
 def describe(
     connection: Connection, repo_index: RepositoryIndex, rows: Sequence[Mapping[Any, Any]]
-) -> list[Json]:
+) -> list[ThreadSummary]:
     """Summaries as JSON, in a fixed number of queries."""
     labels: dict[int, list[RowMapping]] = defaultdict(list)
     for label in rows_of(connection, thread_labels, [row["thread_id"] for row in rows]):
@@ -125,15 +124,11 @@ def describe(
 
 def _summary(
     repository: Repository, row: Mapping[Any, Any], labels: list[RowMapping], known: Mapping[int, set[str]]
-) -> Json:
+) -> ThreadSummary:
     tracker_labels = list(row["tracker_labels"])
     if row["label_run"]:
         tracker_labels = sorted({*tracker_labels, *split_label_run(row["label_run"], known[repository.id])})
     labels = sorted(labels, key=lambda label: LABELS.index(label["name"]))
-    shown = [
-        (label["applied"], {name: label[name] for name in ("name", "source", "score", "reasons")})
-        for label in labels
-    ]
     on_github = not row["tracker"]
     return {
         "repo": repository.name,
@@ -142,12 +137,15 @@ def _summary(
         "url": web_url(repository.host, repository.name, row["number"], is_pull=row["kind"] == "pull")
         if on_github
         else None,
-        **{
-            name: row[name]
-            for name in ("kind", "title", "author", "state", "opened_at", "closed_at", "active_at")
-        },
-        "labels": [label for applied, label in shown if applied],
-        "suggested_labels": [label for applied, label in shown if not applied],
+        "kind": row["kind"],
+        "title": row["title"],
+        "author": row["author"],
+        "state": row["state"],
+        "opened_at": row["opened_at"],
+        "closed_at": row["closed_at"],
+        "active_at": row["active_at"],
+        "labels": [label_of(label) for label in labels if label["applied"]],
+        "suggested_labels": [label_of(label) for label in labels if not label["applied"]],
         "closed_via": _finding(repository, row["closed_via"]),
         "outcome": row["outcome"],
         "ready_to_close": row["ready"] is not None,
@@ -157,7 +155,12 @@ def _summary(
     }
 
 
-def _finding(repository: Repository, finding: Json | None) -> Json | None:
+def label_of(row: Mapping[Any, Any]) -> Label:
+    """A row of `thread_labels` as JSON."""
+    return Label(name=row["name"], source=row["source"], score=row["score"], reasons=list(row["reasons"]))
+
+
+def _finding(repository: Repository, finding: Mapping[str, Any] | None) -> Finding | None:
     if finding is None:
         return None
     ref = finding["ref"] or {}

@@ -1,31 +1,47 @@
-"""The threads and tests that wait for a maintainer's decision. A closed thread is not worth one."""
+"""The threads and tests that wait for a maintainer's decision. Closed threads are left out."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, Select, case, func, select
 
 from app.flakes import queries as flakes
 from app.flakes import register
+from app.flakes.shapes import TestSummary
 from app.lifecycle.fold import fold
+from app.lifecycle.history import Comment
 from app.store import event_log
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import corrections, links, summaries, thread_labels
 from app.threads import queries as threads
-from app.threads.queries import Json
+from app.threads.shapes import ThreadSummary
 from app.threads.summaries import rows_of
 from app.times import Time
-from app.views import story
 
 PAGE_SIZE = 20
 COUNTED = 999
-"""A longer queue is only said to be longer."""
+"""Counting stops here, and a longer queue is shown as `999+`."""
 MIN_SCORE = 0.6
 """A pair that scores less and is not confident is only "possibly related", on its thread's page."""
 
 
+class Previewed(ThreadSummary):
+    text: str
+    ready_comment: Comment | None
+
+
+@dataclass(frozen=True)
+class Item:
+    """A row of a queue with its thread, and for a possible duplicate the `other`, earlier one."""
+
+    row: RowMapping
+    thread: Previewed
+    other: Previewed | None
+
+
 def _undecided(kind: str, subject: ColumnElement[str]) -> ColumnElement[bool]:
-    """No decision stands. Projections lag behind one, and the queue must not."""
+    """No one has decided yet. This reads the corrections themselves, since projections are updated later."""
     about = corrections.c.thread_id == summaries.c.thread_id, corrections.c.kind == kind
     latest = (
         select(case((corrections.c.value.is_(None), 0), else_=1))
@@ -37,7 +53,7 @@ def _undecided(kind: str, subject: ColumnElement[str]) -> ColumnElement[bool]:
 
 
 def _unclosed(repository_id: int) -> ColumnElement[bool]:
-    """Worded so that a count starts from these threads, which in a large repository are the few."""
+    """Lists the wanted states, so that the query can start from the few threads that are not closed."""
     return (summaries.c.repository_id == repository_id) & summaries.c.state.in_(("open", "unknown"))
 
 
@@ -100,10 +116,10 @@ def page(
     repository: Repository,
     name: str,
     now: Time,
-    screen: Callable[[Json], Json],
+    screen: Callable[[Previewed], Previewed],
     offset: int = 0,
-) -> list[Json]:
-    """Part of a queue, the likeliest or worst first: tests, or items with a `thread` and its `preview`.
+) -> list[TestSummary] | list[Item]:
+    """Part of a queue, the likeliest or worst first.
 
     `screen` takes out of a thread what the reader may not see.
     """
@@ -117,13 +133,13 @@ def page(
     shown = {thread_id: screen(thread) for thread_id, thread in previews.items()}
     if name == "ready":
         shown = {thread_id: thread for thread_id, thread in shown.items() if thread["ready_to_close"]}
-    items = [{**row, "thread": shown.get(row["thread_id"])} for row in rows]
-    if name == "duplicates":
-        for item in items:
-            item["other"] = (
-                shown.get(others[item["subject"]]["thread_id"]) if item["subject"] in others else None
-            )
-    return [item for item in items if item["thread"] and item.get("other", True)]
+    originals = {subject: shown.get(row["thread_id"]) for subject, row in others.items()}
+    items = [
+        Item(row, shown[row["thread_id"]], originals.get(row.get("subject", "")))
+        for row in rows
+        if row["thread_id"] in shown
+    ]
+    return [item for item in items if item.other or name != "duplicates"]
 
 
 def _originals(
@@ -138,17 +154,16 @@ def _originals(
 
 def _with_previews(
     connection: Connection, repository: Repository, rows: Sequence[RowMapping]
-) -> dict[int, Json]:
+) -> dict[int, Previewed]:
     events = event_log.load(connection, repository, {row["thread_id"] for row in rows})
-    shown = {}
-    for row, thread in zip(
-        rows, threads.describe(connection, RepositoryIndex(connection), rows), strict=True
-    ):
+    described = threads.describe(connection, RepositoryIndex(connection), rows)
+    shown: dict[int, Previewed] = {}
+    for row, thread in zip(rows, described, strict=True):
         if history := fold(events[row["thread_id"]], repository.default_branch):
-            because = thread["ready_because"] or {}
-            said = next((c for c in history.comments if c.id and c.id == because.get("comment")), None)
-            shown[row["thread_id"]] = thread | {
-                "preview": story.preview(history.body or next((c.body for c in history.comments), "")),
-                "ready_comment": said and {"author": said.author, "at": said.at, **story.preview(said.body)},
-            }
+            because = thread["ready_because"]
+            said = next(
+                (c for c in history.comments if because and c.id and c.id == because["comment"]), None
+            )
+            text = history.body or next((c.body for c in history.comments), "")
+            shown[row["thread_id"]] = {**thread, "text": text, "ready_comment": said}
     return shown

@@ -10,12 +10,15 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from sqlalchemy import ColumnElement, Connection, RowMapping, Select, false, func, select
 
 from app.config import Label
+from app.events import ThreadKind
+from app.lifecycle.conclusions import Outcome
+from app.lifecycle.history import State
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
 from app.text import one_line
 from app.threads import queries as threads
 from app.threads import search_index, search_words
-from app.threads.queries import Json
+from app.threads.shapes import ThreadSummary
 from app.threads.summaries import all_in
 
 PAGE_SIZE = 50
@@ -23,7 +26,6 @@ RANKED = 2_000
 """Only the newest matches are ranked and counted, so a common word costs little more than a rare one."""
 
 Sort: TypeAlias = Literal["relevance", "newest", "oldest", "active", "comments"]
-Outcome: TypeAlias = Literal["fixed", "test-disabled", "duplicate", "not-reproducible", "not-planned"]
 _Day = Annotated[date, Field(lt=date.max)]
 
 _NUMBER = re.compile(r"(?:#|(?P<tracker>[A-Za-z]\w*)-)?(?P<number>\d{1,18})", re.A)
@@ -42,8 +44,8 @@ class Search(BaseModel):
 
     q: Annotated[str, Field(max_length=1000)] = ""
     label: Label | Literal["none"] | None = None
-    state: Literal["open", "closed", "merged", "unknown"] | None = None
-    kind: Literal["issue", "pull"] | None = None
+    state: State | None = None
+    kind: ThreadKind | None = None
     outcome: Outcome | None = None
     author: Annotated[str, Field(max_length=100)] = ""
     opened_from: _Day | None = None
@@ -83,7 +85,7 @@ class Search(BaseModel):
 class Results:
     """One page of matches."""
 
-    threads: list[Json]
+    threads: list[ThreadSummary]
     total: int
     is_capped: bool
     """There are more matches than `total`."""
@@ -102,7 +104,7 @@ def page(connection: Connection, repository: Repository, asked: Search) -> Resul
     return Results(described, total - is_capped, is_capped, len(found) > PAGE_SIZE)
 
 
-def every(connection: Connection, repository: Repository, asked: Search) -> Iterator[Json]:
+def every(connection: Connection, repository: Repository, asked: Search) -> Iterator[ThreadSummary]:
     """Every match, for an export. Relevance ranks only some, so the newest come first instead."""
     if asked.order == "relevance":
         asked = asked.model_copy(update={"sort": "newest"})
@@ -120,7 +122,7 @@ def locate(connection: Connection, repository: Repository, name: str) -> RowMapp
     )
 
 
-def named(connection: Connection, repository: Repository, query: str) -> Json | None:
+def named(connection: Connection, repository: Repository, query: str) -> ThreadSummary | None:
     """The thread that a query names, if it is a number or a key."""
     row = locate(connection, repository, query)
     return threads.describe(connection, RepositoryIndex(connection), [row])[0] if row else None

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator
 
 from app.store.database import chunks
-from app.threads.queries import Json
+from app.threads.shapes import ThreadSummary
 from app.views import wording
 
 _PLAIN = ("repo", "number", "key", "kind", "title", "author", "state", "opened_at", "closed_at", "outcome")
@@ -13,17 +13,17 @@ COLUMNS = (*_PLAIN, "closed_via", "labels", "tracker_labels", "comments", "url")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
-def of_threads(threads: Iterable[Json]) -> Iterator[str]:
+def of_threads(threads: Iterable[ThreadSummary]) -> Iterator[str]:
     """The file in pieces. It starts with a byte order mark, without which Excel misreads UTF-8."""
     yield "\ufeff" + _lines([COLUMNS])
     for some in chunks(threads, 500):
         yield _lines(map(_row, some))
 
 
-def _row(thread: Json) -> list[object]:
+def _row(thread: ThreadSummary) -> list[object]:
     via = thread["closed_via"]
     return [
-        *(thread[name] for name in _PLAIN),
+        *(thread.get(name) for name in _PLAIN),
         via and wording.target(via, thread["repo"]),
         ", ".join(label["name"] for label in thread["labels"]),
         ", ".join(thread["tracker_labels"]),

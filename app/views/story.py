@@ -1,14 +1,14 @@
-"""What pages add to a thread or a test: the failure, the telling phrases, decisions, one history."""
+"""What pages add to a thread or a test: its failure, phrases to highlight, decisions and history."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from sqlalchemy import Connection, select
 
 from app.evidence import prose, timings
-from app.evidence.diagnosis import diagnose
-from app.flakes import stored_records
+from app.evidence.diagnosis import Diagnosis, diagnose
+from app.evidence.timings import Timing
+from app.flakes import flake_entries, shapes, stored_records
 from app.flakes.rules.mentions import key_of
 from app.lifecycle.fold import fold
 from app.store import event_log
@@ -17,8 +17,10 @@ from app.store.tables.decisions import summaries
 from app.text import shorten
 from app.threads import corrections
 from app.threads.corrections import Correction
-from app.threads.queries import Json
+from app.threads.shapes import Pointer, Thread, ThreadSummary
 from app.views import wording
+
+_Happening = shapes.Sighting | shapes.Flake | shapes.TestThread
 
 _TEXTS_SEARCHED = 6
 _PREVIEW_CHARACTERS = 420
@@ -28,30 +30,24 @@ _LINK = re.compile(r"\[([^\[\]|\n]{1,200})(?:\|https?://[^\s\[\]]{1,500}\]|\]\(h
 _ADDRESS = re.compile(r"\[?https?://([^\s/]+)/\S{20,}")
 
 
-def failure(thread: Json) -> Json | None:
-    """The lines that say what failed, from the first pasted log that has any. Only a report has one."""
+def failure(thread: Thread) -> tuple[Diagnosis, str | None] | None:
+    """What failed, from the first log pasted in an issue that shows it, and who pasted that log."""
     if thread["kind"] != "issue":
         return None
-    texts = [{"body": thread["body"], "author": thread["author"]}, *thread["comments"][: _TEXTS_SEARCHED - 1]]
-    for text in texts:
+    for text in (thread, *thread["comments"][: _TEXTS_SEARCHED - 1]):
         found = diagnose(prose.split(text["body"][: prose.MAX_CHARACTERS]).code)
         if found.excerpt:
-            return {
-                "text": found.excerpt.text.strip("\n"),
-                "signature": found.signature,
-                "kind": found.kind,
-                "author": text["author"],
-            }
+            return found, text["author"]
     return None
 
 
-def telling_phrases(thread: Json) -> list[str]:
+def telling_phrases(thread: Thread) -> list[str]:
     """The words for which the model gave or suggested its labels."""
     labels = [*thread["labels"], *thread["suggested_labels"]]
     return [reason for label in labels if label["source"] == "model" for reason in label["reasons"]]
 
 
-def preview(text: str) -> Json:
+def preview(text: str) -> dict[str, str]:
     """The start of what the author wrote, as plain `words`, and of what they pasted, as `code`."""
     parts = prose.split(text[:20_000])
     lines = [line[:300] for line in parts.code.split("\n") if line.strip()]
@@ -77,13 +73,18 @@ def _decided(said: Correction, own_repo: str) -> str | None:
         case "outcome":
             return f"Outcome: {said.value or 'none'}"
         case "closed-via":
-            via = {"number": None, **said.value, "repo": said.value.get("repo") or own_repo}
+            ref = said.value
+            via = Pointer(
+                repo=ref.get("repo") or own_repo, number=ref.get("number"), commit=ref.get("commit")
+            )
             return f"Closed via {wording.target(via, own_repo) or 'nothing'}"
     return None
 
 
-def with_worst_timing(connection: Connection, repository: Repository, threads: Sequence[Json]) -> list[Json]:
-    """Each thread with the `timing` that its description shows to have grown most, if there is one."""
+def with_worst_timing(
+    connection: Connection, repository: Repository, threads: Sequence[ThreadSummary]
+) -> list[tuple[ThreadSummary, Timing | None]]:
+    """Each thread with the timing that its description shows to have grown most, if there is one."""
     numbers = summaries.c.number.in_([thread["number"] for thread in threads])
     rows = connection.execute(
         select(summaries.c.thread_id, summaries.c.tracker, summaries.c.number).where(
@@ -91,19 +92,21 @@ def with_worst_timing(connection: Connection, repository: Repository, threads: S
         )
     ).all()
     events = event_log.load(connection, repository, [row.thread_id for row in rows])
-    worst: dict[str, Json | None] = {}
+    worst: dict[str, Timing | None] = {}
     for row in rows:
         history = fold(events[row.thread_id], repository.default_branch)
         found = timings.find(history.body[:20_000]) if history else []
         name = f"{row.tracker}-{row.number}" if row.tracker else f"#{row.number}"
-        worst[name] = found[0].to_json() if found and found[0].ratio else None
-    return [thread | {"timing": worst.get(wording.short_name(thread))} for thread in threads]
+        worst[name] = found[0] if found and found[0].ratio else None
+    return [(thread, worst.get(wording.short_name(thread))) for thread in threads]
 
 
-def test_decisions(connection: Connection, repository: Repository, test: Json) -> list[tuple[Json, str]]:
+def test_decisions(
+    connection: Connection, repository: Repository, test: shapes.TestHistory
+) -> list[tuple[shapes.Correction, str]]:
     """The corrections of a test, and the splits that took a name from it: only here can they be undone."""
     splits = [
-        asdict(said)
+        flake_entries.correction(said)
         for said in stored_records.standing(connection, repository.id)
         if said.kind == stored_records.SPLIT and key_of(said.subject) == key_of(test["test"])
     ]
@@ -112,12 +115,15 @@ def test_decisions(connection: Connection, repository: Repository, test: Json) -
     return [(said, wording.test_decision(said)) for said in reversed(in_order)]
 
 
-def of_test(test: Json) -> list[tuple[str, Json]]:
+def of_test(test: shapes.TestHistory) -> list[tuple[str, _Happening]]:
     """All that happened to a test, each with its kind: the newest first, and then the undated."""
-    happenings = [
+    happenings: list[tuple[str | None, str, _Happening]] = [
         *((each["at"], "sighting", each) for each in test["sighting_details"]),
         *((each["at"], "flake", each) for each in test["flake_details"]),
-        *((each["closed_at" if each["landed"] else "opened_at"], "change", each) for each in test["changes"]),
+        *(
+            (each["closed_at"] if each["landed"] else each["opened_at"], "change", each)
+            for each in test["changes"]
+        ),
         *((each["closed_at"], "closed", each) for each in test["issue_details"] if each["state"] == "closed"),
     ]
     happenings.sort(key=lambda found: found[0] or "")

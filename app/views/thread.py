@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import Connection, RowMapping
 
 from app.evidence import prose, timings
 from app.flakes import queries as flakes
 from app.lifecycle.fold import fold
-from app.lifecycle.history import Comment, Entry, History
+from app.lifecycle.history import History
 from app.names import ThreadName
 from app.store import event_log
 from app.store.repositories import Repository, RepositoryIndex
@@ -17,7 +18,7 @@ from app.store.tables import decisions
 from app.threads import queries as threads
 from app.threads import summaries
 from app.threads.out_of_sight import is_out_of_sight
-from app.threads.queries import Json
+from app.threads.shapes import Comment, Link, Thread, TimelineEntry, Timing
 
 LINK_ORDER = (
     "duplicate",
@@ -32,6 +33,8 @@ LINK_ORDER = (
     "possible-duplicate",
     "mention",
 )
+# mypy cannot see the keys of an entry's details or of a timing, so these check them at run time.
+_TIMELINE, _TIMINGS = TypeAdapter(list[TimelineEntry]), TypeAdapter(list[Timing])
 _QUOTE_MARK = re.compile(r"(?i)\{quote\}|</?blockquote\b")
 _SUPERSEDED_BY = {
     "possible-duplicate": {"duplicate", "recurrence"},
@@ -41,7 +44,7 @@ _SUPERSEDED_BY = {
 }
 
 
-def find(connection: Connection, name: ThreadName) -> Json | None:
+def find(connection: Connection, name: ThreadName) -> Thread | None:
     """The thread called `name` as the operator sees it, or None."""
     repo_index = RepositoryIndex(connection)
     row = threads.locate(connection, repo_index, name)
@@ -51,7 +54,7 @@ def find(connection: Connection, name: ThreadName) -> Json | None:
     return out_of_sight(connection, repo_index, repository, name.number) if repository else None
 
 
-def whole(connection: Connection, repo_index: RepositoryIndex, row: RowMapping) -> Json | None:
+def whole(connection: Connection, repo_index: RepositoryIndex, row: RowMapping) -> Thread | None:
     """The thread whose summary is `row`; None if it has just been deleted, or has gone out of sight."""
     repository, thread_id = repo_index.by_id[row["repository_id"]], row["thread_id"]
     history = _history(connection, repository, thread_id)
@@ -62,7 +65,7 @@ def whole(connection: Connection, repo_index: RepositoryIndex, row: RowMapping) 
 
 def out_of_sight(
     connection: Connection, repo_index: RepositoryIndex, repository: Repository, number: int
-) -> Json | None:
+) -> Thread | None:
     """A thread that no list has, because it went to a private or unknown place. Only for the operator."""
     found = event_log.thread_by_number(connection, repository.id, number)
     history = _history(connection, repository, found.id) if found else None
@@ -79,22 +82,36 @@ def _history(connection: Connection, repository: Repository, thread_id: int) -> 
 
 def _with_texts(
     connection: Connection, repo_index: RepositoryIndex, row: Mapping[Any, Any], history: History
-) -> Json:
+) -> Thread:
     repository, thread_id = repo_index.by_id[row["repository_id"]], row["thread_id"]
     [summary] = threads.describe(connection, repo_index, [row])
     links = _links(connection, repository, thread_id)
     moved = history.transferred_to
     texts = [history.body, *(comment.body for comment in history.comments)]
-    return summary | {
+    measured = [timing for text in texts for timing in timings.find(_unquoted(text))]
+    return {
+        **summary,
         "original_title": history.original_title,
         "body": history.body,
         "body_truncated": history.body_truncated,
         "transferred_to": {"repo": moved.repo, "number": moved.number} if moved else None,
-        "comments": [_comment(comment) for comment in history.comments],
+        "comments": [
+            Comment(
+                id=c.id,
+                kind=c.kind,
+                author=c.author,
+                body=c.body,
+                at=c.at,
+                truncated=c.truncated,
+                edited=c.edited,
+                path=c.path,
+            )
+            for c in history.comments
+        ],
         "timeline": _timeline(history, list(_proposals(connection, repository, links))),
         "links": links,
         "tests": flakes.names_in_thread(connection, repository, thread_id),
-        "timings": [timing.to_json() for text in texts for timing in timings.find(_unquoted(text))],
+        "timings": _TIMINGS.validate_python(timing.to_json() for timing in measured),
     }
 
 
@@ -114,26 +131,12 @@ def _unquoted(text: str) -> str:
     return "\n".join(kept)
 
 
-def _comment(comment: Comment) -> Json:
-    return {
-        name: getattr(comment, name)
-        for name in ("id", "kind", "author", "body", "at", "truncated", "edited", "path")
-    }
-
-
-def _entry(entry: Entry) -> Json:
-    return {
-        "kind": entry.kind,
-        "actor": entry.actor,
-        "at": entry.at,
-        "sources": list(entry.sources),
-        **entry.details,
-    }
-
-
-def _timeline(history: History, proposals: Sequence[Json]) -> list[Json]:
+def _timeline(history: History, proposals: Sequence[TimelineEntry]) -> list[TimelineEntry]:
     """The thread's own entries, with each proposed fix at its time, or else just before the close."""
-    entries = [_entry(entry) for entry in history.timeline]
+    entries = _TIMELINE.validate_python(
+        {"kind": e.kind, "actor": e.actor, "at": e.at, "sources": e.sources, **e.details}
+        for e in history.timeline
+    )
     for proposal in proposals:
         ends = len(entries) - bool(entries and entries[-1]["kind"] == "closed" and not proposal["at"])
         later = (
@@ -145,12 +148,15 @@ def _timeline(history: History, proposals: Sequence[Json]) -> list[Json]:
     return entries
 
 
-def _proposals(connection: Connection, repository: Repository, links: Sequence[Json]) -> Iterator[Json]:
+def _proposals(
+    connection: Connection, repository: Repository, links: Sequence[Link]
+) -> Iterator[TimelineEntry]:
     """A timeline entry for each known pull request that is proposed as the fix."""
     numbers = [
         link["number"]
         for link in links
         if link["type"] == "proposed-fix" and not link["inverse"] and link["repo"] == repository.name
+        if link["number"] is not None
     ]
     for pull in sorted(
         summaries.by_number(connection, repository.id, numbers), key=lambda pull: pull["number"]
@@ -166,17 +172,23 @@ def _proposals(connection: Connection, repository: Repository, links: Sequence[J
         }
 
 
-def _links(connection: Connection, repository: Repository, thread_id: int) -> list[Json]:
-    """Every stage's links, each once, without those that a more telling one makes redundant."""
-    by_target: dict[tuple[object, ...], dict[str, Json]] = {}
-    for row in sorted(
-        summaries.rows_of(connection, decisions.links, [thread_id]), key=lambda row: row["stage"]
-    ):
-        link = {
+def _links(connection: Connection, repository: Repository, thread_id: int) -> list[Link]:
+    """Every stage's links, each once, without those that a more specific one makes redundant."""
+    by_target: dict[tuple[object, ...], dict[str, Link]] = {}
+    rows = sorted(summaries.rows_of(connection, decisions.links, [thread_id]), key=lambda row: row["stage"])
+    for row in rows:
+        link: Link = {
             "type": row["type"],
             "repo": row["to_repo"] or repository.name,
-            **{name: row[f"to_{name}"] for name in ("number", "commit", "key")},
-            **{name: row[name] for name in ("score", "confident", "inverse", "reasons")},
+            "number": row["to_number"],
+            "commit": row["to_commit"],
+            "key": row["to_key"],
+            "score": row["score"],
+            "confident": row["confident"],
+            "inverse": row["inverse"],
+            "reasons": row["reasons"],
+            "title": None,
+            "state": None,
         }
         target = link["repo"], link["key"] or link["number"], link["commit"]
         by_target.setdefault(target, {}).setdefault(row["type"], link)
@@ -189,20 +201,20 @@ def _links(connection: Connection, repository: Repository, thread_id: int) -> li
     targets = summaries.by_number(
         connection, repository.id, [link["number"] for link in kept if link["number"]]
     )
-    known = {(repository.name, row["number"], None): row for row in targets}
+    known = {row["number"]: row for row in targets}
     for link in kept:
-        target_row = known.get((link["repo"], link["number"], link["key"]))
-        link |= {name: target_row[name] if target_row else None for name in ("title", "state")}
+        if link["repo"] == repository.name and not link["key"] and (own := known.get(link["number"])):
+            link["title"], link["state"] = own["title"], own["state"]
     return sorted(kept, key=_link_order)
 
 
-def _only_shares_a_test(link: Json, types: dict[str, Json]) -> bool:
-    """A report of a test's speed looks like one of its flakiness, but is no duplicate of it."""
+def _only_shares_a_test(link: Link, types: dict[str, Link]) -> bool:
+    """Whether a weak duplicate link is explained by a shared test: it is slow in one, flaky in the other."""
     is_guess = link["type"] == "possible-duplicate" and link["score"] is not None and not link["confident"]
     return is_guess and "same-test" in types and not types["same-test"]["confident"]
 
 
-def _link_order(link: Json) -> tuple[object, ...]:
+def _link_order(link: Link) -> tuple[object, ...]:
     return (
         LINK_ORDER.index(link["type"]),
         -(link["score"] or 0),

@@ -1,11 +1,13 @@
-"""The words for threads and their happenings, shared by the terminal and the dashboard."""
+"""The words for threads and their timelines, shared by the terminal and the dashboard."""
 
+from collections.abc import Iterator
 from datetime import date, datetime
 from urllib.parse import urlencode
 
 from app import times
+from app.flakes.shapes import Correction, TestSummary
 from app.text import counted, shorten
-from app.threads.queries import Json
+from app.threads.shapes import CommentText, Link, Pointer, Thread, ThreadSummary, ThreadTitle, TimelineEntry
 
 _VERBS = {
     "edited": "edited a comment",
@@ -28,25 +30,25 @@ _LINKS = {
 }
 
 
-def thread_name(thread: Json) -> str:
+def thread_name(thread: ThreadTitle) -> str:
     """`owner/repo#12`, or a ticket's key."""
-    return str(thread["key"] or f"{thread['repo']}#{thread['number']}")
+    return thread["key"] or f"{thread['repo']}#{thread['number']}"
 
 
-def target(pointer: Json, own_repo: str) -> str:
+def target(pointer: Pointer | ThreadTitle | TimelineEntry, own_repo: str) -> str:
     """The shortest name, seen from the repository `own_repo`, of what a link or finding points at."""
-    if pointer.get("key"):
-        return str(pointer["key"])
+    if key := pointer.get("key"):
+        return str(key)
     repo = "" if pointer["repo"] == own_repo else pointer["repo"]
     if pointer["number"] is not None:
         return f"{repo}#{pointer['number']}"
-    return f"{repo and repo + '@'}{pointer['commit'][:7]}" if pointer.get("commit") else ""
+    return f"{repo and repo + '@'}{str(commit)[:7]}" if (commit := pointer.get("commit")) else ""
 
 
-def state(thread: Json) -> str:
+def state(thread: ThreadSummary) -> str:
     """Such as `open`, `closed via #20367` or `merged as c91b1e0`."""
     if not (via := thread["closed_via"]):
-        return str(thread["state"])
+        return thread["state"]
     return f"{thread['state']} {'as' if thread['state'] == 'merged' else 'via'} {target(via, thread['repo'])}"
 
 
@@ -55,7 +57,7 @@ def when(time: times.Time | None) -> str:
     return time[:16].replace("T", " ") if time else "undated"
 
 
-def happening(entry: Json, thread: Json) -> str:
+def happening(entry: TimelineEntry, thread: Thread) -> str:
     """What an entry's actor did."""
     kind = entry["kind"]
     endings = [other for other in thread["timeline"] if other["kind"] in ("closed", "merged", "reopened")]
@@ -72,21 +74,23 @@ def happening(entry: Json, thread: Json) -> str:
     if kind in ("fix-proposed", "transferred"):
         verb = "proposed a fix in" if kind == "fix-proposed" else "moved it to"
         return f"{verb} {target(entry, thread['repo']) if 'repo' in entry else 'another repository'}"
-    return _VERBS.get(kind, str(kind))
+    return _VERBS.get(kind, kind)
 
 
-def with_texts(thread: Json) -> list[tuple[Json, Json | None]]:
+def with_texts(thread: Thread) -> list[tuple[TimelineEntry, CommentText | None]]:
     """Each timeline entry with its text: a comment, or the description in a comment's shape."""
-    comments = iter(thread["comments"])
-    description = {"id": None, "body": thread["body"], "truncated": thread["body_truncated"], "path": None}
-    texts = {"opened": iter([description]), "commented": comments}
+    description = CommentText(id=None, body=thread["body"], truncated=thread["body_truncated"], path=None)
+    texts: dict[str, Iterator[CommentText]] = {
+        "opened": iter([description]),
+        "commented": iter(thread["comments"]),
+    }
     return [
         (entry, next(texts[entry["kind"]]) if entry["kind"] in texts else None)
         for entry in thread["timeline"]
     ]
 
 
-def link(link: Json) -> str:
+def link(link: Link) -> str:
     """The words that go before a link's target."""
     forwards, backwards = _LINKS[link["type"]]
     if link["type"] == "possible-duplicate" and link["score"] is not None and not link["confident"]:
@@ -94,9 +98,9 @@ def link(link: Json) -> str:
     return backwards if link["inverse"] else forwards
 
 
-def short_name(thread: Json) -> str:
+def short_name(thread: ThreadTitle) -> str:
     """`#12`, or a ticket's key."""
-    return str(thread["key"] or f"#{thread['number']}")
+    return thread["key"] or f"#{thread['number']}"
 
 
 def day(when: date, *, with_year: bool = True) -> str:
@@ -127,7 +131,7 @@ def span(seconds: float) -> str:
 
 
 def percent(share: float) -> str:
-    """A share of one, with a decimal only where it tells."""
+    """A share of one, as a percentage, with a decimal only below 10%."""
     return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
 
 
@@ -146,22 +150,22 @@ def test_parts(name: str) -> tuple[str, str]:
     return ("", name) if " " in name else (".".join(parts[:first_class]), ".".join(parts[first_class:]))
 
 
-def test_decision(said: Json) -> str:
+def test_decision(said: Correction) -> str:
     """A correction of the register, in words."""
-    match said["kind"].partition("-")[0]:
-        case "merge":
-            return f"Merged {said['subject']} into {said['value']}"
-        case "split":
+    match said["kind"].partition("-")[0], said["value"]:
+        case "merge", name:
+            return f"Merged {said['subject']} into {name}"
+        case "split", _:
             return f"Split off {said['subject']}"
-        case "snooze":
-            return f"Snoozed until {said['value'][:10]}"
-        case "drop":
-            return f"Dropped the report on {said['value']['sighting'].partition('/')[0]}"
+        case "snooze", str(until):
+            return f"Snoozed until {until[:10]}"
+        case "drop", {"sighting": str(sighting)}:
+            return f"Dropped the report on {sighting.partition('/')[0]}"
     return "Dismissed"
 
 
-def new_issue_url(host: str, test: Json) -> str:
-    """GitHub's form for a new issue, filled in for a flaky test. Strangers' words in it are kept as code."""
+def new_issue_url(host: str, test: TestSummary) -> str:
+    """GitHub's form for a new issue, filled in for a flaky test. Untrusted text in it is marked as code."""
     name = shorten(test["test"].replace("`", ""), 200)
     lines = [f"`{name}` has been seen failing {counted(test['sightings'] + test['ci_flakes'], 'time')}."]
     if pulls := test["pulls_hit"][-10:]:

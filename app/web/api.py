@@ -1,24 +1,47 @@
 """The JSON API for repositories and their threads."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from app.auth.private_links import hide_private_links
+from app.config import Label
+from app.events import ThreadKind
+from app.lifecycle.history import State
 from app.names import parse_thread
+from app.roles import Role
+from app.shapes import Shape
 from app.store.repositories import RepositoryIndex
 from app.threads import queries as threads
-from app.threads.queries import Json
+from app.threads.shapes import Thread, ThreadSummary
 from app.views import thread
-from app.web import api_models, pages
+from app.web import pages
 from app.web.access import ReadConnection, ReadRepo, Viewer
 from app.web.completeness import WholeRepo, require_whole
 
+_RoleName = Literal["read", "triage", "admin"]
+_ROLES: dict[Role, _RoleName] = {Role.READ: "read", Role.TRIAGE: "triage", Role.ADMIN: "admin"}
+
+
+class Refusal(Shape):
+    """The body of every answer with a status of 400 or above."""
+
+    detail: str
+
+
+class Repository(Shape):
+    """A repository that the caller may read."""
+
+    repo: str
+    private: bool | None
+    """Null if no source has said, which counts as private."""
+    role: _RoleName
+    """What the caller may do there."""
+
+
 router = APIRouter(
-    prefix="/api/v1",
-    tags=["threads"],
-    responses={"4XX": {"model": api_models.Refusal, "description": "Refused"}},
+    prefix="/api/v1", tags=["threads"], responses={"4XX": {"model": Refusal, "description": "Refused"}}
 )
 
 
@@ -44,12 +67,8 @@ class _Paging:
 Paging = Annotated[_Paging, Depends()]
 
 
-def _gives(model: Any) -> dict[str, Any]:
-    return {"response_model": None, "responses": {200: {"model": model}}}
-
-
-@router.get("/repos", **_gives(list[api_models.Repository]))
-def list_repositories(viewer: Viewer, connection: ReadConnection, paging: Paging) -> list[Json]:
+@router.get("/repos")
+def list_repositories(viewer: Viewer, connection: ReadConnection, paging: Paging) -> list[Repository]:
     """The repositories that the caller may read, by name."""
     readable = sorted(
         filter(viewer.can_read, RepositoryIndex(connection).by_id.values()),
@@ -57,21 +76,21 @@ def list_repositories(viewer: Viewer, connection: ReadConnection, paging: Paging
     )
     paging.announce(len(readable))
     return [
-        {"repo": repository.name, "private": repository.private, "role": viewer.role(repository).name.lower()}
+        {"repo": repository.name, "private": repository.private, "role": _ROLES[viewer.role(repository)]}
         for repository in readable[paging.offset :][: paging.per_page]
     ]
 
 
-@router.get("/repos/{owner}/{repo}/issues", **_gives(list[api_models.ThreadSummary]))
+@router.get("/repos/{owner}/{repo}/issues")
 def list_threads(
     repository: WholeRepo,
     viewer: Viewer,
     connection: ReadConnection,
     paging: Paging,
-    label: Literal["flaky-test", "performance", "build-failure"] | None = None,
-    state: Literal["open", "closed", "merged", "unknown"] | None = None,
-    kind: Literal["issue", "pull"] | None = None,
-) -> list[Json]:
+    label: Label | None = None,
+    state: State | None = None,
+    kind: ThreadKind | None = None,
+) -> list[ThreadSummary]:
     """A repository's threads, the highest numbers first. `Link` names the next page, as on GitHub."""
     chosen, repo_index = threads.Filter(repository.id, label, state, kind), RepositoryIndex(connection)
     paging.announce(threads.count(connection, chosen))
@@ -79,10 +98,10 @@ def list_threads(
     return [hide_private_links(summary, repository, repo_index, viewer) for summary in found]
 
 
-@router.get("/repos/{owner}/{repo}/issues/{number}", **_gives(api_models.Thread))
+@router.get("/repos/{owner}/{repo}/issues/{number}")
 def get_thread(
     repository: ReadRepo, viewer: Viewer, number: str, request: Request, connection: ReadConnection
-) -> Json:
+) -> Thread:
     """One issue or pull request, whole. `number` may also be a ticket's key, such as `KAFKA-4`."""
     missing, repo_index = HTTPException(404, "no such thread"), RepositoryIndex(connection)
     try:

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -22,7 +22,6 @@ from app.sources.json_fields import repo_name
 from app.sources.junit import MAX_BYTES
 from app.sources.limits import no_temporary_copy
 from app.text import clean, shorten
-from app.threads.queries import Json
 from app.web.access import require_uploader
 
 MAX_FILES = 5000
@@ -32,8 +31,15 @@ _TOO_LARGE = f"an upload may have at most {MAX_BYTES >> 20} MB; zip the reports,
 router = APIRouter(prefix="/api/v1/repos/{owner}/{repo}", tags=["CI results"])
 
 
+@dataclass(frozen=True)
+class Upload(ci_results.Recorded):
+    """What became of an upload's reports."""
+
+    unreadable: list[str]
+
+
 @router.post("/test-runs", status_code=201, dependencies=[Depends(require_uploader)])
-async def upload_run(owner: str, repo: str, request: Request, response: Response) -> Json:
+async def upload_run(owner: str, repo: str, request: Request, response: Response) -> Upload:
     """Take in one run's JUnit XML: a file, zip or tar as the body, or any number as `multipart/form-data`.
 
     `commit`, `branch`, `job`, `attempt`, `pull`, `url` and `at` describe the run, in the query or the form.
@@ -55,7 +61,7 @@ async def upload_run(owner: str, repo: str, request: Request, response: Response
             answer = await run_in_threadpool(_record, request.app.state.context, name, _run(fields), files)
         except BadRun as error:
             raise HTTPException(422, str(error)) from None
-    response.status_code = 201 if answer["new"] else 200
+    response.status_code = 201 if answer.new else 200
     return answer
 
 
@@ -117,7 +123,7 @@ def _run(fields: Mapping[str, str]) -> Run:
     ).checked()
 
 
-def _record(context: Context, name: str, run: Run, files: Mapping[Path, str]) -> Json:
+def _record(context: Context, name: str, run: Run, files: Mapping[Path, str]) -> Upload:
     read = [uploads.reports(path, sent_as) for path, sent_as in files.items()]
     reports = [report for found, _ in read for report in found]
     unreadable = [bad for _, damaged in read for bad in damaged]
@@ -126,4 +132,4 @@ def _record(context: Context, name: str, run: Run, files: Mapping[Path, str]) ->
     repository = ci_results.repository_named(context, name)
     recorded = ci_results.record_run(context, repository, reports, **asdict(run))
     uploaded_runs.uploaded(context, repository, run)
-    return asdict(recorded) | {"unreadable": [f"{bad.origin}: {bad.reason}" for bad in unreadable]}
+    return Upload(**asdict(recorded), unreadable=[f"{bad.origin}: {bad.reason}" for bad in unreadable])

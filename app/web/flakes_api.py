@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.responses import PlainTextResponse
 
 from app import times
@@ -10,8 +10,9 @@ from app.flakes import ci
 from app.flakes import queries as flakes
 from app.flakes.rules.quarantine import Format
 from app.flakes.rules.status import Status
-from app.threads.queries import Json
+from app.flakes.shapes import CommitFailures, TestHistory, TestSummary
 from app.web.access import ReadConnection
+from app.web.api import Paging
 from app.web.completeness import WholeRepo
 
 router = APIRouter(prefix="/api/v1/repos/{owner}/{repo}", tags=["flaky tests"])
@@ -31,26 +32,20 @@ Statuses = Annotated[list[Status] | None, Query()]
 @router.get("/flakes")
 def list_flakes(
     repository: WholeRepo,
-    request: Request,
-    response: Response,
     connection: ReadConnection,
+    paging: Paging,
     as_of: AsOf,
     status: Statuses = None,
     q: str = "",
-    page: Annotated[int, Query(ge=1, le=1_000_000)] = 1,
-    per_page: Annotated[int, Query(ge=1, le=100)] = 50,
-) -> list[Json]:
+) -> list[TestSummary]:
     """The register, the most harmful test first. `Link` names the next page, as on GitHub."""
     chosen = flakes.Filter(status or (), q)
-    total = flakes.count(connection, repository, as_of, chosen)
-    response.headers["X-Total-Count"] = str(total)
-    if page * per_page < total:
-        response.headers["Link"] = f'<{request.url.include_query_params(page=page + 1)}>; rel="next"'
-    return flakes.page(connection, repository, as_of, chosen, offset=(page - 1) * per_page, limit=per_page)
+    paging.announce(flakes.count(connection, repository, as_of, chosen))
+    return flakes.page(connection, repository, as_of, chosen, offset=paging.offset, limit=paging.per_page)
 
 
 @router.get("/flakes/history")
-def get_history(repository: WholeRepo, connection: ReadConnection, as_of: AsOf, test: str) -> Json:
+def get_history(repository: WholeRepo, connection: ReadConnection, as_of: AsOf, test: str) -> TestHistory:
     """One test's whole history, by any of its names."""
     if found := flakes.history(connection, repository, test.replace("\0", ""), as_of):
         return found
@@ -67,6 +62,8 @@ def get_quarantine(
 
 
 @router.get("/commits/{commit}/failures")
-def get_commit_failures(repository: WholeRepo, connection: ReadConnection, as_of: AsOf, commit: str) -> Json:
+def get_commit_failures(
+    repository: WholeRepo, connection: ReadConnection, as_of: AsOf, commit: str
+) -> CommitFailures:
     """What failed on a commit: known flakes, flaky tests with a new error, and new failures."""
     return ci.commit_failures(connection, repository, commit.replace("\0", ""), as_of)

@@ -1,11 +1,9 @@
 """What the bot may have to tell about a thread. Every number is a thread of that thread's own repository."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 from app.evidence.timings import Timing
-
-Verdict: TypeAlias = Literal["new", "new-error", "known-flake"]
+from app.flakes.shapes import Verdict
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterable
 from itertools import groupby
+from typing import TypeVar
 
 from app.cli.output import printable
+from app.flakes.ci import TestSlowdown
+from app.flakes.shapes import FixCheck, Slowdown, Step, TestHistory, TestSummary
 from app.text import counted
-from app.threads.queries import Json
 from app.views import wording
 
 _NAMED_ISSUES = 3
 
+Row = TypeVar("Row", bound=TestSummary | TestSlowdown)
 
-def show(rows: Iterable[Json], lines: Callable[[Json], list[str]]) -> int:
+
+def show(rows: Iterable[Row], lines: Callable[[Row], list[str]]) -> int:
     """Print `rows` under their repositories' names, and return how many there were."""
     total = 0
     for repo, own in groupby(rows, key=lambda row: row["repo"]):
@@ -22,18 +26,19 @@ def show(rows: Iterable[Json], lines: Callable[[Json], list[str]]) -> int:
     return total
 
 
-def entry(test: Json) -> list[str]:
+def entry(test: TestSummary) -> list[str]:
     """A test's status and name, with its figures below."""
     issues = [wording.target(issue, test["repo"]) for issue in test["issue_details"]]
     more = f" and {len(issues) - _NAMED_ISSUES} more" if len(issues) > _NAMED_ISSUES else ""
     facts = [
-        test["sightings"] and counted(test["sightings"], "sighting"),
+        counted(test["sightings"], "sighting") if test["sightings"] else "",
         _runs(test),
-        test["pulls_hit"] and counted(len(test["pulls_hit"]), "pull request") + " hit",
+        counted(len(test["pulls_hit"]), "pull request") + " hit" if test["pulls_hit"] else "",
         test["last_seen"] and f"last seen {test['last_seen'][:10]}",
         " ".join([*issues[-_NAMED_ISSUES:], *test["tracked_in"]]) + more,
-        *(_step(test, verb) for verb in ("fixed", "disabled")),
-        test["closed_but_disabled"] and "its issue is closed",
+        _step("fixed", test["fixed_by"], test["repo"]),
+        _step("disabled", test["disabled_by"], test["repo"]),
+        "its issue is closed" if test["closed_but_disabled"] else "",
         _since_fix(test["since_fix"]),
     ]
     status = "broken" if test["health"] == "broken" else test["status"]
@@ -42,7 +47,7 @@ def entry(test: Json) -> list[str]:
     return [f"{status:<18}{test['test']}{scope}", " " * 18 + "; ".join(filter(None, facts))]
 
 
-def history(test: Json) -> list[str]:
+def history(test: TestHistory) -> list[str]:
     """All that is known of a test."""
     repo = test["repo"]
     sections = {
@@ -68,21 +73,21 @@ def history(test: Json) -> list[str]:
     return lines
 
 
-def slowdown(step: Json) -> list[str]:
+def slowdown(step: TestSlowdown) -> list[str]:
     """A test and the step in its duration."""
     return [step["test"], f"  {_step_up(step)}"]
 
 
-def _step_up(step: Json) -> str:
+def _step_up(step: Slowdown) -> str:
     where = f" in {step['job']}" if step["job"] else ""
     commits = f"{step['last_fast'][:12]}..{step['first_slow'][:12]}"
     return f"{step['before']:.2f} s to {step['after']:.2f} s ({step['ratio']:.1f} times){where}, {commits}"
 
 
-def _runs(test: Json) -> str:
+def _runs(test: TestSummary) -> str:
     if test["broken_since"]:
         return f"has not passed since {test['broken_since'][:12]}"
-    if test["flake_rate"] is None:
+    if not test["flake_rate_interval"]:
         return counted(test["ci_flakes"], "flake") + " in CI" if test["ci_flakes"] else ""
     low, high = test["flake_rate_interval"]
     lost = f", {test['seconds_lost']:,.0f} s lost" if test["seconds_lost"] >= 1 else ""
@@ -90,12 +95,12 @@ def _runs(test: Json) -> str:
     return f"flake rate {test['flake_rate']:.1%} ({low:.1%} to {high:.1%}) in {runs}{lost}"
 
 
-def _step(test: Json, verb: str) -> str:
-    by = wording.target(test[f"{verb}_by"], test["repo"]) if test[f"{verb}_by"] else ""
+def _step(verb: str, step: Step | None, repo: str) -> str:
+    by = wording.target(step, repo) if step else ""
     return by and f"{verb} by {by}"
 
 
-def _since_fix(check: Json | None) -> str:
+def _since_fix(check: FixCheck | None) -> str:
     if not check or check["flaked_again"]:
         return ""
     needed = f" ({check['needed']:,} would convince)" if check["needed"] else ""

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from app.cli.output import printable
 from app.text import shorten
-from app.threads.queries import Json
+from app.threads.shapes import Label, Thread, ThreadSummary, Timing
 from app.views import wording
 
 _STATE_STYLES = {"open": "green", "closed": "magenta", "merged": "magenta", "unknown": "dim"}
@@ -21,7 +21,7 @@ def _text(words: object, style: str = "") -> Text:
     return Text(printable(str(words)), style)
 
 
-def print_list(threads: Iterable[Json]) -> int:
+def print_list(threads: Iterable[ThreadSummary]) -> int:
     """Print one thread a line, and return how many."""
     console, count = Console(highlight=False), 0
     for thread in threads:
@@ -39,7 +39,7 @@ def print_list(threads: Iterable[Json]) -> int:
     return count
 
 
-def print_thread(thread: Json, *, full: bool) -> None:
+def print_thread(thread: Thread, *, full: bool) -> None:
     """Print a thread's conclusions, then its timeline."""
     console = Console(highlight=False)
     console.print(_text(f"{wording.thread_name(thread)}  {thread['title']}", "bold"))
@@ -71,7 +71,7 @@ def print_thread(thread: Json, *, full: bool) -> None:
             )
 
 
-def _facts(thread: Json, full: bool) -> dict[str, list[str]]:
+def _facts(thread: Thread, full: bool) -> dict[str, list[str]]:
     via, ready, repo = thread["closed_via"], thread["ready_because"], thread["repo"]
     links = [link for link in thread["links"] if link["type"] != "mention"]
     mentioned = [wording.target(link, repo) for link in thread["links"] if link["type"] == "mention"]
@@ -94,12 +94,12 @@ def _facts(thread: Json, full: bool) -> dict[str, list[str]]:
     }
 
 
-def _label(label: Json) -> str:
+def _label(label: Label) -> str:
     source = f"model, {label['score']:.2f}" if label["source"] == "model" else label["source"]
     return f"{label['name']} ({source}): {'; '.join(label['reasons'])}".removesuffix(": ")
 
 
-def _timing(timing: Json) -> str:
+def _timing(timing: Timing) -> str:
     after = f"{timing['after']:g} {timing['unit']}"
     change = f"{timing['before']:g} to {after} ({timing['ratio']:.3g} times)" if timing["ratio"] else after
     return f"{timing['name']}: {change}"

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from app.events import Ref
+from app.events import Ref, ThreadKind
 from app.evidence.changes import Action
 from app.evidence.identity import Test
 from app.flakes.rules import naming
 from app.flakes.rules.decisions import Decisions
 from app.flakes.rules.mentions import TestMention
+from app.lifecycle.conclusions import Outcome
+from app.lifecycle.history import State
 from app.lifecycle.people import is_bot
 from app.times import Time
 
@@ -21,12 +23,12 @@ class Thread:
     id: int
     tracker: str
     number: int
-    kind: str
+    kind: ThreadKind
     title: str
-    state: str
+    state: State
     opened_at: Time | None
     closed_at: Time | None
-    outcome: str | None = None
+    outcome: Outcome | None = None
     via: Ref | None = None
     """What closed an issue, or the commit of a merged pull request."""
     on_default_branch: bool = True

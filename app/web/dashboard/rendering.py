@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated, Any, NoReturn
 from urllib.parse import urlencode
 
@@ -11,11 +10,10 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import AfterValidator
 from sqlalchemy import Connection
 
-from app.auth.private_links import hide_private_links
+from app.auth.private_links import AnyThread, hide_private_links
 from app.context import Context
 from app.store.repositories import Repository, RepositoryIndex
 from app.text import one_line
-from app.threads.queries import Json
 from app.times import Time
 from app.views import queues
 from app.web import access
@@ -55,14 +53,10 @@ class _PageRequest:
         known = filter(self.viewer.can_read, RepositoryIndex(connection).by_id.values())
         return sorted(known, key=lambda repository: repository.name.lower())
 
-    def shown(self, connection: Connection, repository: Repository) -> Callable[[Json], Json]:
-        """What takes out of a thread its pointers to repositories that the viewer may not read."""
-        return partial(
-            hide_private_links,
-            repository=repository,
-            repo_index=RepositoryIndex(connection),
-            viewer=self.viewer,
-        )
+    def shown(self, connection: Connection, repository: Repository) -> Callable[[AnyThread], AnyThread]:
+        """A function that removes a thread's pointers to repositories that the viewer may not read."""
+        repo_index = RepositoryIndex(connection)
+        return lambda thread: hide_private_links(thread, repository, repo_index, self.viewer)
 
     def here(self, **changes: object) -> str:
         """This page's query with some fields changed, or with None taken out."""

@@ -11,10 +11,11 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from app.config import Weekday
+from app.lifecycle.conclusions import Outcome
 from app.store.repositories import Repository
 from app.text import counted
 from app.threads import queries as threads
-from app.views import charts, markdown, queues, search, wording
+from app.views import charts, markdown, queues, story, wording
 
 _JOINTS = re.compile(r"(?<=[./:_#])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z])")
 """Where a long name may be broken."""
@@ -103,12 +104,13 @@ environment.globals |= {
     "charts": charts,
     "QUEUES": QUEUES,
     "LABELS": threads.LABELS,
-    "OUTCOMES": get_args(search.Outcome),
+    "OUTCOMES": get_args(Outcome),
     "WEEKDAYS": get_args(Weekday),
 }
 environment.filters |= {
     "path": path_of,
     "breakable": lambda name: Markup("<wbr>").join(_JOINTS.split(name)),
+    "preview": story.preview,
     "percent": wording.percent,
     "number": lambda count: f"{count:,}",
     "capped": lambda count: f"{queues.COUNTED}+" if count > queues.COUNTED else str(count),

@@ -2,9 +2,15 @@
 
 import re
 
+import pytest
+from fastapi.exceptions import ResponseValidationError
 from pydantic import TypeAdapter
 
-from app.web import api_models
+from app.flakes import ci
+from app.flakes import queries as flakes
+from app.threads import queries as threads
+from app.threads.shapes import Thread, ThreadSummary
+from app.web.api_docs import type_name
 from tests.visitors import PRIVATE, PUBLIC, issue
 
 
@@ -18,9 +24,9 @@ def test_a_thread_is_what_show_gives_and_fits_its_model(site):
     whole = site.person(public="read").get(issue(PUBLIC.upper(), slow.number)).json()
     assert whole == site.box.show(f"{PUBLIC}#{slow.number}")
     assert not [part for part in ("closed_via", "comments", "links", "labels", "timings") if not whole[part]]
-    api_models.Thread.model_validate(whole, strict=True)
+    TypeAdapter(Thread).validate_python(whole, strict=True)
     listed = site.script().get(f"/api/v1/repos/{PUBLIC}/issues").json()
-    assert len(TypeAdapter(list[api_models.ThreadSummary]).validate_python(listed, strict=True)) == 3
+    assert len(TypeAdapter(list[ThreadSummary]).validate_python(listed, strict=True)) == 3
 
 
 def test_following_the_links_gives_every_item_once(quick_site):
@@ -53,3 +59,44 @@ def test_the_docs_describe_every_api_route_and_load_nothing_from_elsewhere(quick
         assert not path.startswith("/api/") or all(o["security"] for o in operations.values()), path
     assert "list of ThreadSummary" in page and "closed_via" in page
     assert not re.search(r'(src|href)="(https?:)?//', page)
+
+
+@pytest.mark.parametrize(
+    ("path", "module", "function"),
+    [
+        ("issues", threads, "page"),
+        ("issues/1", threads, "describe"),
+        ("flakes", flakes, "page"),
+        ("flakes/history?test=test_a", flakes, "history"),
+        ("commits/abcdef1/failures", ci, "commit_failures"),
+    ],
+)
+def test_an_answer_of_the_wrong_shape_is_not_sent(quick_site, monkeypatch, path, module, function):
+    wrong = {"repo": PUBLIC, "number": "one"}
+    answer = [wrong] if function in ("page", "describe") else wrong
+    monkeypatch.setattr(module, function, lambda *_, **__: answer)
+    with pytest.raises(ResponseValidationError):
+        quick_site.script().get(f"/api/v1/repos/{PUBLIC}/{path}")
+
+
+def test_openapi_names_the_shape_of_every_json_answer(quick_site):
+    described = quick_site.stranger().get("/openapi.json").json()
+    named = {
+        path.removeprefix("/api/v1/repos").removeprefix("/{owner}/{repo}"): type_name(content["schema"])
+        for path, operations in described["paths"].items()
+        for operation in operations.values()
+        for status, answer in operation["responses"].items()
+        if path.startswith("/api/") and status.startswith("2")
+        if (content := answer["content"].get("application/json"))
+    }
+    assert named == {
+        "": "list of Repository",
+        "/issues": "list of ThreadSummary",
+        "/issues/{number}": "Thread",
+        "/flakes": "list of TestSummary",
+        "/flakes/history": "TestHistory",
+        "/commits/{commit}/failures": "CommitFailures",
+        "/test-runs": "Upload",
+    }
+    certainty = described["components"]["schemas"]["Finding"]["properties"]["certainty"]
+    assert "stated by a person" in certainty["description"]

@@ -1,0 +1,172 @@
+"""The JSON of tests and of CI failures, as commands print it and the API sends it."""
+
+from typing import Literal, TypeAlias
+
+from app.flakes.rules.rates import Health
+from app.flakes.rules.status import Status
+from app.shapes import Shape
+from app.threads.shapes import Pointer, ThreadState
+from app.times import Time
+
+Verdict: TypeAlias = Literal["new", "new-error", "known-flake"]
+
+
+class TestThread(ThreadState):
+    """An issue or pull request about a test. If `polled`, some of this is known only from polled mail."""
+
+    polled: bool
+
+
+class Proposal(TestThread):
+    action: str
+
+
+class Change(Proposal):
+    landed: bool
+
+
+class Step(Pointer):
+    """The pull request or commit that fixed or disabled a test, and the closed issue that says so."""
+
+    at: Time | None
+    issue: int | None
+
+
+class SignatureCount(Shape):
+    signature: str
+    count: int
+
+
+class FixCheck(Shape):
+    clean_runs: int
+    needed: int | None
+    flaked_again: int
+    convincing: bool
+
+
+class Slowdown(Shape):
+    """A step up in a test's duration, in seconds."""
+
+    job: str
+    last_fast: str
+    first_slow: str
+    at: Time
+    before: float
+    after: float
+    ratio: float
+
+
+class TestSummary(Shape):
+    """A test, as the register lists it. Without CI runs it has no `flake_rate` or `health`."""
+
+    repo: str
+    test: str
+    scope: str
+    aliases: list[str]
+    status: Status
+    since: Time | None
+    harm: float
+    flaky: bool
+    ambiguous: bool
+    issues: list[int]
+    issue_details: list[TestThread]
+    tracked_in: list[str]
+    sightings: int
+    ci_flakes: int
+    pulls_hit: list[int]
+    first_seen: Time | None
+    last_seen: Time | None
+    this_week: int
+    last_week: int
+    weekly: list[int]
+    weekly_until: Time
+    signatures: list[SignatureCount]
+    fixed_by: Step | None
+    disabled_by: Step | None
+    proposed: list[Proposal]
+    closed_but_disabled: list[int]
+    dismissed: bool
+    snoozed_until: Time | None
+    polled: bool
+    runs: int
+    flake_rate: float | None
+    flake_rate_interval: list[float] | None
+    health: Health | None
+    broken_since: str | None
+    seconds_lost: float
+    since_fix: FixCheck | None
+    slowdowns: list[Slowdown]
+
+
+class Sighting(Shape):
+    id: str
+    thread: TestThread
+    comment: int | None
+    url: str | None
+    author: str | None
+    at: Time | None
+    signature: str | None
+    commit: str | None
+    polled: bool
+
+
+class InJob(Shape):
+    job: str
+    url: str | None
+    signatures: list[str]
+
+
+class Flake(InJob):
+    commit: str | None
+    attempt: int
+    at: Time
+    mainline: bool
+    pull: int | None
+
+
+class Correction(Shape):
+    kind: str
+    subject: str
+    value: object
+    actor: str
+    at: Time
+
+
+class TestHistory(TestSummary):
+    """A test's summary, and all that is on record about it. Each list is oldest first."""
+
+    sighting_details: list[Sighting]
+    flake_details: list[Flake]
+    changes: list[Change]
+    related_issues: list[TestThread]
+    corrections: list[Correction]
+
+
+class Failure(InJob):
+    attempts: list[int]
+    passed_since: bool
+
+
+class JobFailure(Failure):
+    """A failure of no test, such as a compiler's or an outage."""
+
+    kind: str | None
+
+
+class TestFailure(Failure):
+    """A test that failed in one job. `passed_since` says whether it has also passed on this commit."""
+
+    test: str
+    verdict: Verdict
+    """`known-flake` if it is flaky and has shown these errors before, `new-error` if it has not."""
+    issues: list[TestThread]
+    history: TestSummary | None
+
+
+class CommitFailures(Shape):
+    commit: str
+    jobs: list[str]
+    pulls: list[int]
+    failures: list[TestFailure]
+    job_failures: list[JobFailure]
+    green: bool

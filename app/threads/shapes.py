@@ -1,0 +1,153 @@
+"""A thread's JSON, as commands print it and the API sends it."""
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from app import config
+from app.events import Certainty, CommentKind, Source, ThreadKind
+from app.lifecycle.conclusions import Outcome
+from app.lifecycle.history import State
+from app.shapes import Shape
+from app.times import Time
+
+
+class Pointer(Shape):
+    repo: str
+    number: int | None
+    commit: str | None
+
+
+class Finding(Pointer):
+    """The pull request or commit that a conclusion points to."""
+
+    certainty: Certainty
+    """Confirmed by GitHub's own record, stated by a person, or inferred by Triagebox."""
+    reason: str
+    comment: int | None
+    """The id of the comment that it rests on."""
+
+
+class Link(Pointer):
+    """A related thread, commit or ticket. Only a thread of the same repository has `title` and `state`."""
+
+    type: str
+    """Such as `duplicate`, `possible-duplicate`, `proposed-fix` or `mention`."""
+    key: str | None
+    score: float | None
+    confident: bool
+    inverse: bool
+    reasons: list[str]
+    title: str | None
+    state: State | None
+
+
+class Label(Shape):
+    """One of Triagebox's own labels on a thread."""
+
+    name: config.Label
+    source: Literal["model", "maintainer"]
+    score: float | None
+    reasons: list[str]
+
+
+class ThreadTitle(Shape):
+    repo: str
+    number: int
+    key: str | None
+    url: str | None
+    title: str
+
+
+class ThreadState(ThreadTitle):
+    kind: ThreadKind
+    state: State
+    opened_at: Time | None
+    closed_at: Time | None
+    outcome: Outcome | None
+
+
+class ThreadSummary(ThreadState):
+    """An issue or pull request, as a list has it. A time is ISO 8601 in UTC, a date alone, or null.
+
+    Only a ticket of another tracker has a `key`, such as KAFKA-4. `state` is unknown when only comments were
+    seen. `tracker_labels` are the tracker's own, as named there.
+    """
+
+    author: str | None
+    active_at: Time | None
+    labels: list[Label]
+    suggested_labels: list[Label]
+    closed_via: Finding | None
+    ready_to_close: bool
+    ready_because: Finding | None
+    tracker_labels: list[str]
+    comment_count: int
+
+
+class CommentText(Shape):
+    id: int | None
+    body: str
+    truncated: bool
+    path: str | None
+
+
+class Comment(CommentText):
+    """A comment that has not been removed."""
+
+    kind: CommentKind
+    author: str | None
+    at: Time | None
+    edited: bool
+
+
+_Retitle = TypedDict("_Retitle", {"from": str | None, "to": str}, total=False)
+
+
+class TimelineEntry(Shape, _Retitle):
+    """One step of a thread's life. Only some kinds have `from`, `to` and the fields after `sources`."""
+
+    kind: str
+    """Such as `opened`, `commented`, `labeled`, `closed`, `merged` or `reopened`."""
+    actor: str | None
+    at: Time | None
+    sources: list[Source]
+    comment: NotRequired[int | None]
+    label: NotRequired[str]
+    repo: NotRequired[str | None]
+    number: NotRequired[int | None]
+
+
+class Timing(Shape):
+    """A measurement that the thread reports. Labels and allocations appear only where they are known."""
+
+    name: str
+    before: float | None
+    after: float
+    unit: str
+    ratio: float | None
+    tool: str
+    ordered: bool
+    before_label: NotRequired[str]
+    after_label: NotRequired[str]
+    before_allocations: NotRequired[int]
+    after_allocations: NotRequired[int]
+
+
+class Destination(Shape):
+    repo: str | None
+    number: int | None
+
+
+class Thread(ThreadSummary):
+    """An issue or pull request, whole: the fields of a summary, and its texts."""
+
+    original_title: str
+    body: str
+    body_truncated: bool
+    transferred_to: Destination | None
+    comments: list[Comment]
+    timeline: list[TimelineEntry]
+    links: list[Link]
+    tests: list[str]
+    timings: list[Timing]
