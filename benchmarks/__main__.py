@@ -14,6 +14,7 @@ with TemporaryDirectory() as store:
         ["intake", data],
         ["importing", data, "100000", store],
         ["pages", store],
+        ["beside", data],
         ["new_issue", data],
         ["long_thread", data],
         ["analyze", data],

@@ -2,16 +2,17 @@
 
 Usage: python benchmarks/new_issue.py ../shared/data [ISSUES]
 
-The repository is filled with copies of real issues. As in a worker, background work runs in a second thread.
+The repository is filled with copies of real issues. The bulk lane ranks the backlog beside it.
 The baseline is the same run on a repository of 1,000 issues.
 """
 
 import json
+import os
 import random
 import statistics
+import subprocess
 import sys
 import tempfile
-import threading
 import time
 import uuid
 from datetime import timedelta
@@ -31,7 +32,8 @@ from app.labels.rules.corpus import read_rows
 from app.store.database import chunks
 from app.store.tables.core import threads
 from app.store.tables.decisions import documents, summaries
-from app.worker import worker
+from app.worker import lanes
+from benchmarks import processes
 
 NAME = "example-org/large"
 SEEDS, TRIALS = 1000, 30
@@ -117,7 +119,7 @@ def run(rows: list[dict[str, Any]], size: int) -> list[list[Any]]:
             pass
         warming = round(time.process_time() - started, 1)
         embedding.load(context)
-        while worker.sweep(context):
+        while lanes.step(context, ["live", "threads"]):
             pass
         results = [[size, "idle", *measure(context, rows[SEEDS:][:TRIALS], size + 1), str(warming)]]
 
@@ -125,23 +127,16 @@ def run(rows: list[dict[str, Any]], size: int) -> list[list[Any]]:
             connection.execute(
                 update(documents).where(documents.c.thread_id <= size // 2).values(ranked=False)
             )
-        stopping = threading.Event()
-        background = threading.Thread(target=_sweep, args=(context, stopping))
-        background.start()
+        bulk = [*processes.TRIAGEBOX, "worker", "--lane", "bulk"]
+        background = subprocess.Popen(bulk, env={**os.environ, "TRIAGEBOX_DATA_DIR": folder})
         try:
             results.append(
                 [size, "ranking the older half", *measure(context, rows[-TRIALS:], size + 1 + TRIALS), ""]
             )
         finally:
-            stopping.set()
-            background.join()
+            background.terminate()
+            background.wait()
         return results
-
-
-def _sweep(context: Context, stopping: threading.Event) -> None:
-    while not stopping.is_set():
-        if not worker.sweep(context):
-            stopping.wait(worker.SWEEP_SECONDS)
 
 
 def main(data: Path, size: int) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 from typer.testing import CliRunner
 
-from app import settings, times
+from app import settings, tasks, times
 from app.cli.main import cli
 from app.context import Context
 from app.deliveries import inbox
@@ -25,7 +25,8 @@ from app.sources import webhooks
 from app.store.tables import metadata
 from app.threads import queries as threads
 from app.views import thread
-from app.worker import worker
+from app.worker import lanes
+from app.worker.kinds import QUEUES
 
 ROOT = Path(__file__).resolve().parents[1]
 SECRET = "example-webhook-secret"
@@ -80,9 +81,22 @@ class Box:
             inbox.add(connection, [delivery], self.clock())
 
     def work(self):
-        """Do all that a worker would do now, periodic jobs aside."""
-        while any(step.run(self.context) for step in worker.backlog()):
+        """Do all that a worker would do now, mail and periodic jobs aside."""
+        while any(
+            lanes.step(self.context, [queue]) for queue in ("live", "writes", "threads", "reads", "long")
+        ):
             pass
+
+    def run_tasks(self, queue, *kinds):
+        """Give each task of these kinds that is due one turn, periodic ones too. Returns how many had one."""
+        with self.store.write() as connection:
+            for kind in (kind for kind in kinds if QUEUES[queue][kind].policy.every):
+                tasks.add(connection, self.context.now(), kind, once=True)
+        return sum(lanes.do(self.context, queue, message) for message in tasks.due(self.context, kinds))
+
+    def tasks(self, *conditions):
+        with self.store.read() as connection:
+            return tasks.find(connection, *conditions)
 
     def deliver(self, name, payload, guid=None):
         self.receive(name, payload, guid)

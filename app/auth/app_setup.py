@@ -6,13 +6,13 @@ import secrets
 from dataclasses import dataclass
 from datetime import timedelta
 
-from app import times
+from app import tasks, times
 from app.auth import credentials, encryption
 from app.auth.credentials import AppCredentials
 from app.context import Context
 from app.github import errors, manifest
 from app.github.client import Client, segment
-from app.store import github_tasks, stored_settings
+from app.store import stored_settings
 
 TIME_ALLOWED = timedelta(hours=1)
 """GitHub allows no longer."""
@@ -91,7 +91,7 @@ def finish(context: Context, code: str, state: str) -> None:
     with context.store.write() as connection:
         stored_settings.put(connection, _PENDING, {})
         stored_settings.put(connection, f"{_PAGE}:{made['id']}", made["html_url"])
-        github_tasks.ask(connection, "app", "", context.clock())
+        tasks.add(connection, context.now(), "app")
 
 
 def install_url(context: Context) -> str | None:

@@ -1,22 +1,24 @@
 """Carry out `/triage` commands, once GitHub has said that their author may triage."""
 
 from dataclasses import asdict, replace
+from typing import Any
 
 from sqlalchemy import Connection
 
+from app import tasks
 from app.auth import credentials
-from app.bot import comment, errand_running, outbox
+from app.bot import comment, outbox
 from app.bot import corrections as bot_corrections
 from app.bot.rules import command_syntax
 from app.bot.rules.command_syntax import Command
 from app.bot.write_rules import Refused, Target, name_to_write
 from app.context import Context
 from app.events import Commented
-from app.github import writes
+from app.github import task_errors, writes
 from app.labels import label_names
-from app.store import errands, repositories
-from app.store.errands import Errand
-from app.store.repositories import Repository
+from app.pipeline import refresh
+from app.store import repositories
+from app.tasks import Task
 from app.threads import corrections, summaries
 from app.threads.corrections import Correction
 from app.threads.queries import LABELS
@@ -25,52 +27,54 @@ from app.times import Time
 _USAGE = "the commands are label X, unlabel X, duplicate #N, not-duplicate and explain"
 
 
-def notice(context: Context, said: Commented, place: tuple[int, int | None]) -> None:
+def notice(context: Context, said: Commented, repository_id: int, thread_id: int) -> None:
     """Queue the commands of a comment that a person has just made. Each comment counts once."""
     found = command_syntax.parse(said.body)
     if not found or said.comment_id is None or not said.actor:
         return
     with context.store.write() as connection:
-        names = label_names.load(connection, place[0])
+        names = label_names.load(connection, repository_id)
         # Only our own name of a label is kept, so that no stranger's words outlast their comment.
         known = [
             replace(command, label=name if name in LABELS else names.ours(name)) if name else command
             for command in found
             for name in [(command.label or "").lower()]
         ]
-        details = {"actor": said.actor, "at": said.at or context.now(), "commands": list(map(asdict, known))}
-        errands.add(connection, "command", str(said.comment_id), place, details, context.now())
+        details: dict[str, Any] = {
+            "actor": said.actor,
+            "at": said.at or context.now(),
+            "commands": list(map(asdict, known)),
+        }
+        own = "command", repository_id, said.comment_id
+        tasks.add(connection, context.now(), *own, once=True, thread_id=thread_id, **details)
 
 
-def obey_some(context: Context) -> int:
-    """Deal with one comment's commands. Returns 1, or 0 if none waits."""
-    return errand_running.run_one(context, "command", _obey)
-
-
-def _obey(context: Context, errand: Errand, repository: Repository) -> None:
-    actor, access = errand.details["actor"], credentials.client_for(context, repository)
-    refusal = None
-    if access is None:
-        refusal = "there are no credentials with which to ask GitHub for the author's role"
-    elif not writes.may_triage(access.client, access.path, actor):
-        refusal = f"{actor} does not have the triage role"
+def carry_out(context: Context, task: Task) -> None:
+    """Deal with one comment's commands, and keep their `status` and a `note` in the task's state."""
+    if "status" in task.state:
+        return
+    repository, actor, problems = tasks.repository_of(context, task), task.state["actor"], []
+    access = credentials.client_for(context, repository)
+    with task_errors.translated():
+        if access is None:
+            problems.append("there are no credentials with which to ask GitHub for the author's role")
+        elif not writes.may_triage(access.client, access.path, actor):
+            problems.append(f"{actor} does not have the triage role")
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
-        if not errands.is_pending(connection, errand):
-            return
-        target = Target.of(connection, errand.thread_id)
-        if refusal or target is None:
-            errands.finish(connection, errand, "refused", refusal or "the thread is gone")
-            return
-        problems = []
-        for command in (Command(**fields) for fields in errand.details["commands"]):
-            try:
-                _carry_out(connection, target, command, actor, errand.details["at"], context.now())
-            except Refused as error:
-                problems.append(str(error))
-        did_nothing = len(problems) == len(errand.details["commands"])
-        errands.finish(connection, errand, "refused" if did_nothing else "done", "; ".join(problems) or None)
-    bot_corrections.show_effect(context, repository.id, target.thread_id)
+        target, status = Target.of(connection, task.thread_id), "refused"
+        if target is None:
+            problems = problems or ["the thread is gone"]
+        elif not problems:
+            for command in (Command(**fields) for fields in task.state["commands"]):
+                try:
+                    _carry_out(connection, target, command, actor, task.state["at"], context.now())
+                    status = "done"
+                except Refused as error:
+                    problems.append(str(error))
+        tasks.save(connection, task, status=status, note="; ".join(problems) or None)
+    if target:
+        refresh.refresh_threads(context, repository.id, [target.thread_id])
 
 
 def _carry_out(

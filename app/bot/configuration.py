@@ -1,26 +1,25 @@
 """Keep each repository's configuration current: from its file on GitHub, or from a maintainer's settings."""
 
 import base64
-import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
 
+from app import tasks
 from app.auth import credentials, installations
 from app.auth.credentials import Access
-from app.bot import errand_running
 from app.bot.write_rules import Refused
 from app.config import RepoConfig, config_changes, config_file
 from app.config.config_changes import Change
 from app.config.config_file import BadConfig
 from app.context import Context
-from app.github import errors
+from app.github import errors, task_errors
 from app.roles import Actor, Role
-from app.store import configs, errands, repositories, stored_settings
-from app.store.errands import Errand
+from app.store import configs, repositories, stored_settings
 from app.store.repositories import Repository
+from app.tasks import Task
 from app.times import Time
 
 _MAX_LISTED_COMMITS = 2048
@@ -71,9 +70,9 @@ def save_edits(context: Context, repository: Repository, edits: list[Change], by
 
 
 def want_file(connection: Connection, repository_id: int, now: Time) -> None:
-    """Have a worker read the file. One that is reading it now may be too early, so loses its errand."""
-    errands.cancel(connection, "config", repository_id)
-    errands.add(connection, "config", uuid.uuid4().hex, (repository_id, None), {}, now)
+    """Have a worker read the file, even if an earlier try has paused."""
+    tasks.add(connection, now, "config", repository_id)
+    tasks.retry(connection, now, tasks.named("config", repository_id))
 
 
 def _readable(connection: Connection) -> list[int]:
@@ -87,11 +86,13 @@ def want_every_file(context: Context) -> None:
             want_file(connection, repository_id, context.now())
 
 
+def has_new_files(context: Context) -> bool:
+    with context.store.read() as connection:
+        return _readable(connection) != (stored_settings.get(connection, _WATCHED) or [])
+
+
 def want_new_files(context: Context) -> int:
     """Want the file of each repository that has come within reach, as on an install. Returns how many."""
-    with context.store.read() as connection:
-        if _readable(connection) == (stored_settings.get(connection, _WATCHED) or []):
-            return 0
     with context.store.write() as connection:
         readable = _readable(connection)
         new = set(readable).difference(stored_settings.get(connection, _WATCHED) or ())
@@ -121,25 +122,22 @@ def _may_touch_file(push: Mapping[str, Any]) -> bool:
     return bool(push.get("forced")) or len(commits) >= _MAX_LISTED_COMMITS or config_file.PATH in touched
 
 
-def read_files(context: Context) -> int:
-    """Read one file that is wanted. Returns 1, or 0 if none is."""
-    return errand_running.run_one(context, "config", _read)
-
-
-def _read(context: Context, errand: Errand, repository: Repository) -> None:
+def read_file(context: Context, task: Task) -> None:
+    repository = tasks.repository_of(context, task)
     access = credentials.client_for(context, repository)
     named, problem = None, None
-    try:
-        content = _fetch(access) if access else None
-        named = None if content is None else config_file.named(content)
-    except BadConfig as error:
-        problem = str(error)
-    except errors.Forbidden as error:
-        problem = f"the file cannot be read, which needs the permission Contents: read ({error})"
+    with task_errors.translated():
+        try:
+            content = _fetch(access) if access else None
+            named = None if content is None else config_file.named(content)
+        except BadConfig as error:
+            problem = str(error)
+        except errors.Forbidden as error:
+            problem = f"the file cannot be read, which needs the permission Contents: read ({error})"
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
-        # If the errand is gone, a later push has replaced it, and what was read may be out of date.
-        if not errands.forget(connection, errand) or access is None:
+        # After a later push, what was read may be out of date.
+        if tasks.save(connection, task) or access is None:
             return
         if problem:
             configs.file_refused(connection, repository.id, problem)

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
-from app import times
-from app.bot import errand_running, flake_facts, outbox
+from app import tasks, times
+from app.bot import flake_facts, outbox
 from app.bot.outbox import Action, Intent
 from app.bot.preconditions import Result, Skip
 from app.bot.rules import comment_text
@@ -16,10 +16,10 @@ from app.flakes import ci
 from app.flakes import queries as flakes
 from app.flakes.shapes import TestHistory
 from app.github.writes import Writer
-from app.store import configs, errands, repositories
-from app.store.errands import Errand
+from app.store import configs, repositories
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.actions import actions
+from app.tasks import Task
 from app.text import counted
 from app.times import Time
 
@@ -34,28 +34,21 @@ def notice(context: Context, repository_id: int, sha: str, mark: str, at: Time) 
             return
     with context.store.write() as connection:
         due_at = times.from_datetime(context.clock() + DELAY)
-        errands.add(
-            connection, "flakes", mark, (repository_id, None), {"sha": sha, "at": at}, context.now(), due_at
-        )
+        tasks.add(connection, due_at, "flakes", repository_id, mark, once=True, sha=sha, at=at)
 
 
-def consider_some(context: Context) -> int:
-    """Look at one commit's flakes. Returns 1, or 0 if none waits."""
-    return errand_running.run_one(context, "flakes", _consider)
-
-
-def _consider(context: Context, errand: Errand, repository: Repository) -> None:
-    now = context.now()
+def consider(context: Context, task: Task) -> None:
+    """Look at one commit's flakes."""
+    repository, now = tasks.repository_of(context, task), context.now()
     with context.store.read() as connection:
-        failures = ci.commit_failures(connection, repository, errand.details["sha"], now)["failures"]
+        failures = ci.commit_failures(connection, repository, task.state["sha"], now)["failures"]
         names = sorted({failure["test"] for failure in failures if failure["passed_since"]})
         tests = [test for name in names if (test := _deserving(connection, repository, name, now))]
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
         rules = Rules.of(connection, repository.id)
         for test in sorted(tests, key=lambda test: -test["harm"]):
-            _queue(connection, repository, rules, test, errand.details["at"], now)
-        errands.finish(connection, errand, "done")
+            _queue(connection, repository, rules, test, task.state["at"], now)
 
 
 def _deserving(connection: Connection, repository: Repository, name: str, now: Time) -> TestHistory | None:

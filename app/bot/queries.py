@@ -13,9 +13,10 @@ from app.config import Switch, config_file
 from app.names import web_url
 from app.store import configs
 from app.store.repositories import Repository
-from app.store.tables.actions import actions, errands
+from app.store.tables.actions import actions
 from app.store.tables.core import threads
 from app.store.tables.decisions import summaries
+from app.store.tables.operations import tasks
 from app.times import Time
 
 STATUSES = get_args(outbox.Status)
@@ -173,20 +174,20 @@ def _entry(
 def commands(connection: Connection, repository: Repository, limit: int = 50) -> list[Command]:
     """The latest `/triage` comments, each `pending`, `done`, `refused` or `failed`, with a `note` on why."""
     query = (
-        select(errands, threads.c.number)
-        .join(threads, threads.c.id == errands.c.thread_id)
-        .where(errands.c.repository_id == repository.id, errands.c.kind == "command")
+        select(tasks, threads.c.number)
+        .join(threads, threads.c.id == tasks.c.thread_id)
+        .where(tasks.c.repository_id == repository.id, tasks.c.kind == "command")
     )
     return [
         {
             "number": row.number,
-            "actor": row.details["actor"],
-            "commands": [command["verb"] for command in row.details["commands"]],
-            "status": row.status,
-            "note": row.note,
-            "at": row.details["at"],
+            "actor": row.state["actor"],
+            "commands": [command["verb"] for command in row.state["commands"]],
+            "status": row.state.get("status") or ("pending" if row.due_at else "failed"),
+            "note": row.state.get("note") or row.error,
+            "at": row.state["at"],
         }
-        for row in connection.execute(query.order_by(errands.c.id.desc()).limit(limit))
+        for row in connection.execute(query.order_by(tasks.c.id.desc()).limit(limit))
     ]
 
 
@@ -227,7 +228,7 @@ def status(connection: Connection, repository: Repository, now: datetime) -> Sta
 def configuration(connection: Connection, repository: Repository) -> Configuration:
     """The configuration in force, its `source`, and the `error` if a newer file was rejected."""
     config, origin = configs.load(connection, repository.id), configs.origin(connection, repository.id)
-    stuck = select(errands.c.note).where(errands.c.repository_id == repository.id, errands.c.kind == "config")
+    stuck = select(tasks.c.error).where(tasks.c.repository_id == repository.id, tasks.c.kind == "config")
     return {
         "source": origin.source,
         "changed_at": origin.changed_at,

@@ -30,11 +30,13 @@ _ABSENT = {
 }
 
 
+def waits(context: Context) -> bool:
+    with context.store.read() as connection:
+        return throttle.next_due(connection, context.clock()) is not None
+
+
 def send_some(context: Context) -> int:
     """Deal with one action. Returns 1, or 0 if none may go now."""
-    with context.store.read() as connection:
-        if throttle.next_due(connection, context.clock()) is None:
-            return 0
     with context.store.write() as connection:
         claimed = throttle.claim(connection, context.clock())
     if claimed is None:

@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, delete, insert, or_, select, update
 
-from app import times
+from app import tasks, times
 from app.bot import brakes, outbox
 from app.bot.outbox import Action, Status
 from app.bot.rules import budget
-from app.store import configs, errands
+from app.store import configs
 from app.store.database import advisory_lock, upsert
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.actions import actions, spent_writes, write_gates
@@ -68,7 +68,7 @@ def _allowed(
     if (connection.scalar(gate) or 0) > moment:
         return None
     # The file that is about to be read may switch the bot off.
-    if errands.waits(connection, "config", repository.id):
+    if tasks.count(connection, tasks.named("config", repository.id), tasks.c.due_at.is_not(None)):
         return None
     by_account, own = spent(connection, repository, now)
     per_hour = configs.load(connection, repository.id).limits.writes_per_hour

@@ -110,7 +110,7 @@ def _heed_comment(context: Context, arrival: Arrival, login: str | None) -> None
             and arrival.payload["action"] == "created"
             and not is_bot(event.actor)
         ):
-            commands.notice(context, event, (arrival.repository_id, arrival.thread_id))
+            commands.notice(context, event, arrival.repository_id, arrival.thread_id)
         elif (
             isinstance(event, CommentRemoved)
             and event.actor == login

@@ -36,8 +36,7 @@ def the_one(repositories: list["Repository"]) -> "Repository":
 
 def catch_up(context: "Context") -> None:
     """Finish what waits in the store, an upgrade's work included."""
-    from app.pipeline import backlog, upgrade
+    from app.pipeline import backlog
 
-    upgrade.notice(context)
     with session.progress() as stages:
         backlog.catch_up(context, stages)

@@ -49,7 +49,16 @@ _add("Look", threads.list_, threads.show, flakes.flakes, digest.digest)
 _add("Read a file", classify.classify, duplicates.duplicates, analyze.analyze)
 _add("The bot", replay.replay, config.config, bot.actions, bot.undo, bot.brake, bot.label_backlog)
 _add("Models", labels.labels, train.train, train.models, embed.embed, evaluate.evaluate)
-_add("Serve", serving.serve, serving.worker, doctor.doctor, upkeep.token, access.upload_token, access.access)
+_add(
+    "Serve",
+    serving.serve,
+    serving.worker,
+    serving.tasks,
+    doctor.doctor,
+    upkeep.token,
+    access.upload_token,
+    access.access,
+)
 _add("The store", upkeep.migrate, upkeep.rebuild, upkeep.export, upkeep.forget, upkeep.purge)
 
 

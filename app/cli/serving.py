@@ -1,15 +1,16 @@
-"""`triagebox serve` and `triagebox worker`."""
+"""`triagebox serve`, `worker` and `tasks`."""
 
 import socket
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import quote
 
 import typer
 
 from app.cli import session
-from app.cli.output import fail, warn
+from app.cli.output import JsonFlag, fail, print_json, printable, warn
 
 if TYPE_CHECKING:
     from app.context import Context
@@ -72,15 +73,46 @@ def run_server(
 
 
 def worker(
+    lane: Annotated[
+        Literal["live", "bulk", "network"] | None, typer.Option(help="Run only this lane, in this process.")
+    ] = None,
     until_stdin_closes: Annotated[bool, typer.Option("--until-stdin-closes", hidden=True)] = False,
 ) -> None:
-    """Process deliveries and run scheduled jobs. `serve` starts one by itself."""
+    """Do the background work, with a process for each lane. `serve` starts one by itself."""
     from app import logs
-    from app.worker.supervisor import stop_when_stdin_closes
-    from app.worker.worker import Jobs
+    from app.worker import supervisor
 
     if until_stdin_closes:
-        stop_when_stdin_closes()
+        supervisor.stop_when_stdin_closes()
     with session.opened() as context:
         logs.configure(context.settings)
-        Jobs(context).work()
+        if lane:
+            from app.worker import lanes
+
+            lanes.serve(context, lane)
+        with supervisor.supervised_worker():
+            supervisor.wait_for_signal()
+
+
+def tasks(
+    retry: Annotated[list[int] | None, typer.Option(metavar="ID", help="Try this one again.")] = None,
+    retry_all: Annotated[bool, typer.Option("--retry-all", help="Try every one again.")] = False,
+    json: JsonFlag = False,
+) -> None:
+    """List the background work that kept failing and was set aside, or try it again."""
+    from app.operations import set_aside
+
+    with session.opened(create=False) as context, context.store.write() as connection:
+        if retry or retry_all:
+            count = set_aside.retry(connection, context.now(), None if retry_all else retry)
+            if retry and count < len(set(retry)):
+                fail("no task with such an id is set aside, so nothing was changed")
+            warn(f"Tasks that a worker will try again: {count:,}.")
+        found = set_aside.listed(connection)
+    for each in found:
+        if json:
+            print_json(asdict(each))
+        else:
+            print(printable(f"{each.id:<6} {each.at}  {each.kind} {each.about}: {each.error}"))
+    if not found:
+        warn("No task is set aside.")

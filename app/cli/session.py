@@ -62,17 +62,19 @@ def caught_up(if_partial: Literal["note", "exit 1", "refuse"] = "exit 1") -> Ite
 
     Only the user can finish an import that was stopped in its files; `if_partial` is what to do till then.
     """
-    from app.pipeline import unfinished_imports
+    from app import tasks
+    from app.pipeline import unfinished_imports, upgrade
     from app.store import dirty
 
     with opened() as context:
+        upgrade.notice(context)
         with context.store.read() as connection:
             behind, stopped = dirty.count(connection), unfinished_imports.described(connection)
         if stopped and if_partial == "refuse":
             fail(f"{stopped}. See `triagebox doctor`.", UNREADABLE)
         if stopped:
             warn(f"Note: {stopped}. See `triagebox doctor`.")
-        if behind:
+        if behind or tasks.due(context, ["refresh-thread"]):
             from app.pipeline import refresh
 
             with progress() as stages:

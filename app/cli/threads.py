@@ -86,4 +86,4 @@ def _rank_if_unranked(context: "Context", name: "ThreadName") -> None:
     if row and is_unranked:
         from app.duplicates import update as duplicate_update
 
-        duplicate_update.rank_one(context, row["repository_id"], row["thread_id"])
+        duplicate_update.rank(context, row["repository_id"], [row["thread_id"]], in_the_past=True)

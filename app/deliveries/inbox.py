@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, Executable, delete, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Executable, delete, select, update
 
 from app import times
 from app.store.database import upsert
@@ -78,16 +78,22 @@ def _insert(connection: Connection) -> Executable:
     ).returning(deliveries.c.id)
 
 
-def claim(connection: Connection, now: datetime, ids: Sequence[int] | None, limit: int) -> list[Claimed]:
-    """Lease the pending deliveries that are due, oldest first: those among `ids`, or any.
+def _due(now: datetime) -> ColumnElement[bool]:
+    is_free = deliveries.c.due_at.is_(None) | (deliveries.c.due_at <= times.from_datetime(now))
+    return (deliveries.c.status == "pending") & is_free
+
+
+def any_due(connection: Connection, now: datetime) -> bool:
+    return connection.scalar(select(deliveries.c.id).where(_due(now)).limit(1)) is not None
+
+
+def claim(connection: Connection, now: datetime, limit: int) -> list[Claimed]:
+    """Lease the pending deliveries that are due, oldest first.
 
     One that has been tried before is leased alone. Each lease counts as an attempt, so a worker's death
     would otherwise count again and again against deliveries that it never came to.
     """
-    is_due = or_(deliveries.c.due_at.is_(None), deliveries.c.due_at <= times.from_datetime(now))
-    due = select(deliveries.c.id, deliveries.c.attempts).where(deliveries.c.status == "pending", is_due)
-    if ids is not None:
-        due = due.where(deliveries.c.id.in_(ids))
+    due = select(deliveries.c.id, deliveries.c.attempts).where(_due(now))
     oldest = connection.execute(
         due.order_by(deliveries.c.id).limit(limit).with_for_update(skip_locked=True)
     ).all()
@@ -103,6 +109,13 @@ def claim(connection: Connection, now: datetime, ids: Sequence[int] | None, limi
     return sorted(
         (Claimed(*row) for row in connection.execute(leasing.returning(*columns))), key=lambda d: d.id
     )
+
+
+def renew(connection: Connection, batch: Sequence[Claimed], now: datetime) -> None:
+    """Extend the lease of those that are still pending, and that no other worker has taken."""
+    own = deliveries.c.id.in_([each.id for each in batch]), deliveries.c.attempts == batch[0].attempts
+    renewing = update(deliveries).where(*own, deliveries.c.status == "pending")
+    connection.execute(renewing.values(due_at=times.from_datetime(now + LEASE)))
 
 
 def finish(

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from app import tasks
 from app.bot import webhooks as bot_webhooks
 from app.bot.webhooks import Arrival
 from app.context import Context
@@ -24,17 +25,22 @@ BATCH = 100
 log = logging.getLogger(__name__)
 
 
-def process(context: Context, ids: Sequence[int] | None = None) -> int:
-    """Process a batch of due deliveries: those among `ids`, or any. Returns how many were taken.
+def waits(context: Context) -> bool:
+    with context.store.read() as connection:
+        return inbox.any_due(connection, context.clock())
+
+
+def process(context: Context) -> int:
+    """Process a batch of due deliveries. Returns how many were taken.
 
     Every step can be repeated, so a delivery whose worker died is simply taken again.
     """
     with context.store.write() as connection:
-        claimed = inbox.claim(connection, context.clock(), ids, BATCH)
-    # One that has been tried before may be what failed, so it must not take others down again.
-    first_tries = [delivery for delivery in claimed if delivery.attempts == 1]
-    for group in [first_tries, *([delivery] for delivery in claimed if delivery.attempts > 1)]:
-        _attempt(context, group)
+        claimed = inbox.claim(connection, context.clock(), BATCH)
+    with tasks.renewing(
+        context, inbox.LEASE, lambda connection: inbox.renew(connection, claimed, context.clock())
+    ):
+        _attempt(context, claimed)
     return len(claimed)
 
 

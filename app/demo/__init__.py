@@ -22,7 +22,7 @@ from app.pipeline import backlog
 from app.pipeline.backlog import Stages, unshown
 from app.replay import replay_runs
 from app.roles import Actor
-from app.worker import worker
+from app.worker import lanes
 
 LIVE_DAYS = 7.5
 """The bot has been watching, in shadow mode, for so long."""
@@ -93,7 +93,7 @@ def working(context: Context) -> Iterator[None]:
     stopping = threading.Event()
 
     def work() -> None:
-        while not stopping.wait(0 if worker.sweep(context) else 0.3):
+        while not stopping.wait(0 if lanes.step(context, ("live", "threads", "long")) else 0.3):
             pass
 
     thread = threading.Thread(target=work, daemon=True)

@@ -5,7 +5,8 @@ from typing import Literal
 
 from sqlalchemy import Connection, select
 
-from app.digest.stored_digests import Status
+from app import tasks
+from app.digest.stored_digests import MAIL, Status
 from app.store import confirmed_recipients
 from app.store.tables.mail import digest_mails, digests
 from app.times import Time
@@ -50,6 +51,8 @@ def mails(connection: Connection, repository_id: int, week: str) -> list[Mail]:
         digest_mails.c.repository_id == repository_id, digest_mails.c.week == week
     )
     rows = connection.execute(own.order_by(digest_mails.c.address)).all()
+    its_tasks = tasks.c.kind == MAIL, tasks.c.repository_id == repository_id, tasks.c.key.startswith(week)
+    due = {task.key: task.due_at for task in tasks.find(connection, *its_tasks)}
     waiting = [row.address for row in rows if row.status == "pending"]
     held = confirmed_recipients.unconfirmed(connection, repository_id, waiting)
     return [
@@ -57,7 +60,7 @@ def mails(connection: Connection, repository_id: int, week: str) -> list[Mail]:
         if row.address in held
         else Mail(
             *(row.address, row.is_list, row.status, row.attempts, row.sent_at),
-            retry_at=row.due_at if row.status == "pending" and row.error else None,
+            retry_at=due.get(f"{week} {row.address}") if row.status == "pending" and row.error else None,
             error=row.error,
         )
         for row in rows

@@ -1,29 +1,30 @@
-"""Send digests: settle each week once, queue a mail for each recipient, and work that queue off."""
+"""Send digests: settle each week once, queue a mail for each recipient, and send each as a task."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from email.headerregistry import Address
-from itertools import groupby
 from typing import Any
 
 from sqlalchemy import Connection, Row
 
-from app import times
+from app import tasks, times
 from app.context import Context
 from app.digest import building, message, smtp, stored_digests, weeks, wording
 from app.digest.content import Digest
 from app.digest.subscriptions import hold, recipients, unsubscribe_link
 from app.digest.weeks import Week
-from app.pipeline import backlog
+from app.pipeline import refresh
 from app.settings import Settings
-from app.store import configs, confirmed_recipients, stored_settings
+from app.store import configs, confirmed_recipients, dirty, stored_settings
 from app.store.repositories import Repository, RepositoryIndex
+from app.tasks import Task
 
-MAX_ATTEMPTS = 24
-"""With the pauses below, a refused mail is tried for about four days."""
-_FIRST_PAUSE, _LONGEST_PAUSE = timedelta(minutes=5), timedelta(hours=6)
+POLICY = tasks.Policy(tries=24, first_pause=timedelta(minutes=5), longest_pause=timedelta(hours=6))
+"""A refused mail is tried for about four days."""
+
+_FEW_THREADS = 500
+_WHILE_HELD = timedelta(minutes=1)
 _LONGEST_CATCH_UP = timedelta(weeks=8)
 _WARM_UP = timedelta(minutes=10)
 _ON_TIME = timedelta(hours=1)
@@ -39,23 +40,31 @@ def account(settings: Settings) -> tuple[str, Address]:
     return settings.smtp_url.get_secret_value(), message.sender(settings.mail_from)
 
 
-def run(context: Context) -> int:
-    """Queue the digests whose hour has come, and send what is due. Returns how many mails were sent."""
+def queue_due(context: Context) -> None:
+    """Queue the mails of the digests whose hour has come."""
     if not context.settings.smtp_url:
-        return 0
+        return
     with context.store.read() as connection:
         repositories = list(RepositoryIndex(connection).by_id.values())
     for repository in repositories:
         try:
-            if (week := _due_week(context, repository)) and _has_readers(context, repository, week):
-                backlog.catch_up(context)
+            week = _due_week(context, repository)
+            if week and _has_readers(context, repository, week) and _is_caught_up(context, repository):
                 with context.store.read() as connection:
                     digest = building.build(connection, repository, week, context.settings.base_url)
                 queue(context, repository, digest)
         except Exception:
             # One repository must not cost the others their digest.
             log.exception("could not make the digest of %s", repository.name)
-    return deliver(context)
+
+
+def _is_caught_up(context: Context, repository: Repository) -> bool:
+    """Refresh a few threads here. While more have never been read, as during an import, the digest waits."""
+    with context.store.read() as connection:
+        behind = dirty.oldest(connection, repository.id, _FEW_THREADS)
+    refresh.refresh_or_set_aside(context, repository.id, behind)
+    with context.store.read() as connection:
+        return not dirty.unread(connection, repository.id, 1)
 
 
 def _started(context: Context) -> datetime:
@@ -135,91 +144,70 @@ def queue(context: Context, repository: Repository, digest: Digest, *, by_hand: 
         )
 
 
-def deliver(context: Context) -> int:
-    """Send the queued mails that are due and that no other worker has. Returns how many were sent."""
+def deliver(context: Context) -> None:
+    """Send the queued mails that are due and that no worker has, here and now."""
+    while due := tasks.due(context, [stored_digests.MAIL]):
+        for _, task_id in due:
+            tasks.run(context, task_id, send_mail, POLICY)
+
+
+def send_mail(context: Context, task: Task) -> None:
+    """Send one recipient's mail, and note how that went."""
+    if not context.settings.smtp_url:
+        raise tasks.Postponed(context.clock() + POLICY.first_pause)
+    if (mail := _to_send(context, task)) is None:
+        return
+    status: stored_digests.Status = "sent"
+    problem: Exception | None = None
+    try:
+        if not _send(context, task, mail.week):
+            return
+    except smtp.Uncertain as error:
+        status, problem = "unconfirmed", error
+    except (smtp.Refused, smtp.ServerError) as error:
+        is_final = isinstance(error, smtp.Refused) and error.for_good
+        status, problem = "failed" if is_final or task.attempts >= POLICY.tries else "pending", error
+    sent_at = context.now() if status in ("sent", "unconfirmed") else None
+    # Even a worker that has lost the task must record a mail that went out.
+    with context.store.write() as connection:
+        outcome = {"attempts": mail.attempts + 1, "sent_at": sent_at, "error": problem and str(problem)}
+        stored_digests.note(connection, task, status, **outcome)
+    if not sent_at:
+        raise tasks.Failed(str(problem), final=is_final)
+
+
+def _to_send(context: Context, task: Task) -> Row[Any] | None:
+    """The task's mail, if it may go now. One to a former recipient is cancelled, and a held one waits."""
+    repository = tasks.repository_of(context, task)
+    with context.store.write() as connection:
+        tasks.save(connection, task)
+        if (mail := stored_digests.unsent(connection, task)) is None:
+            return None
+        if (is_list := recipients(connection, repository.id).get(mail.address)) is None:
+            stored_digests.note(connection, task, "cancelled")
+            return None
+        if confirmed_recipients.unconfirmed(connection, repository.id, [mail.address]):
+            _log_hold(context, connection, repository, mail.week)
+            raise tasks.Postponed(context.clock() + _WHILE_HELD)
+        stored_digests.note(connection, task, "pending", is_list=is_list, error=None)
+        return stored_digests.unsent(connection, task)
+
+
+def _send(context: Context, task: Task, week: str) -> bool:
+    (url, sender), repository = account(context.settings), tasks.repository_of(context, task)
     with context.store.read() as connection:
-        due = []
-        for mail in stored_digests.due(connection, context.now()):
-            if _is_held(connection, mail):
-                _log_hold(
-                    context, connection, RepositoryIndex(connection).by_id[mail.repository_id], mail.week
-                )
-            else:
-                due.append(mail)
-    sent = 0
-    for (repository_id, week), group in groupby(due, key=lambda mail: (mail.repository_id, mail.week)):
-        mails = list(group)
-        try:
-            sent += _deliver_week(context, repository_id, week, mails)
-        except Exception as error:
-            is_ours = not isinstance(error, smtp.ServerError)
-            log.warning("could not send the digest of %s: %s", week, error, exc_info=is_ours)
-            for mail in mails:
-                with context.store.write() as connection:
-                    if stored_digests.claim(connection, mail, context.clock()):
-                        _put_off(context, connection, mail, str(error))
-    return sent
-
-
-def _is_held(connection: Connection, mail: Row[Any]) -> bool:
-    """A held mail stays queued, and uses up no attempt. One to a former recipient goes on to be cancelled."""
-    is_unconfirmed = confirmed_recipients.unconfirmed(connection, mail.repository_id, [mail.address])
-    return bool(is_unconfirmed) and mail.address in recipients(connection, mail.repository_id)
-
-
-def _deliver_week(context: Context, repository_id: int, week: str, mails: Sequence[Row[Any]]) -> int:
-    url, sender = account(context.settings)
-    with context.store.read() as connection:
-        repository = RepositoryIndex(connection).by_id[repository_id]
         covered = building.week_of(connection, repository, week)
         digest = building.build(connection, repository, covered, context.settings.base_url)
-    sent = 0
-    for mail in mails:
-        # A connection for each mail, so that whatever one address provokes is over before the next.
-        with smtp.connected(url) as session:
-            sent += _deliver_mail(context, session, sender, digest, mail)
-    return sent
-
-
-def _deliver_mail(
-    context: Context, session: smtp.Session, sender: Address, digest: Digest, mail: Row[Any]
-) -> bool:
-    with context.store.write() as connection:
-        # The repository may have turned private since this round of mails began.
-        if _is_held(connection, mail) or not stored_digests.claim(connection, mail, context.clock()):
+    with smtp.connected(url) as session:
+        # The repository may have turned private in the meantime.
+        if (mail := _to_send(context, task)) is None:
             return False
-        is_list = recipients(connection, mail.repository_id).get(mail.address)
-        if is_list is None:
-            stored_digests.note(connection, mail, "cancelled")
-            return False
-        stored_digests.note(connection, mail, "pending", is_list=is_list)
-    link = None if is_list else unsubscribe_link(context, mail.repository_id, mail.address, sender.addr_spec)
-    problem = None
-    try:
-        session.send(
-            message.compose(digest, sender, mail.address, context.clock(), link),
-            sender.addr_spec,
-            mail.address,
+        link = (
+            None if mail.is_list else unsubscribe_link(context, repository.id, mail.address, sender.addr_spec)
         )
-    except (smtp.Refused, smtp.Uncertain, smtp.ServerError) as error:
-        log.warning("the digest of %s was not sent to one recipient: %s", digest.repo, error)
-        problem = error
-    with context.store.write() as connection:
-        if problem is None:
-            stored_digests.note(connection, mail, "sent", sent_at=context.now())
-        elif isinstance(problem, smtp.Uncertain):
-            stored_digests.note(connection, mail, "unconfirmed", sent_at=context.now(), error=str(problem))
-        elif isinstance(problem, smtp.Refused) and problem.for_good:
-            stored_digests.note(connection, mail, "failed", error=str(problem))
-        else:
-            _put_off(context, connection, mail, str(problem))
-    return problem is None
-
-
-def _put_off(context: Context, connection: Connection, mail: Row[Any], error: str) -> None:
-    due = context.clock() + min(_FIRST_PAUSE * 2 ** min(mail.attempts, 10), _LONGEST_PAUSE)
-    status: stored_digests.Status = "failed" if mail.attempts + 1 >= MAX_ATTEMPTS else "pending"
-    stored_digests.note(connection, mail, status, due_at=times.from_datetime(due), error=error)
+        composed = message.compose(digest, sender, mail.address, context.clock(), link)
+        session.send(composed, sender.addr_spec, mail.address)
+    return True
 
 
 def send_copy(context: Context, digest: Digest, address: str) -> None:

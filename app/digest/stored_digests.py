@@ -1,19 +1,19 @@
 """The record of digests: which weeks are settled, each recipient's mail, and who has unsubscribed."""
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
 from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, select, update
 
-from app import times
+from app import tasks, times
 from app.store.database import upsert
 from app.store.tables.mail import digest_mails, digest_unsubscribed, digests
 
 Status: TypeAlias = Literal["pending", "sent", "unconfirmed", "failed", "cancelled"]
 """`unconfirmed`: the server got the whole mail and did not answer. `cancelled`: no longer a recipient."""
 
-LEASE = timedelta(minutes=10)
+MAIL = "digest-mail"
+"""The kind of task that sends one. Its key is the week and the address."""
 
 
 def find(connection: Connection, repository_id: int, week: str) -> Row[Any] | None:
@@ -42,7 +42,7 @@ def queue(
 ) -> list[str]:
     """Queue a mail to each address, given with whether it is a list, that has not had it. Returns those."""
     queued: list[str] = []
-    fresh = {"status": "pending", "attempts": 0, "due_at": now, "error": None}
+    fresh = {"status": "pending", "attempts": 0, "error": None}
     # A pending mail without an error may be in another worker's hands.
     was_refused = (digest_mails.c.status == "pending") & digest_mails.c.error.is_not(None)
     again = was_refused | digest_mails.c.status.in_(["failed", "cancelled"])
@@ -53,38 +53,27 @@ def queue(
         row = row.on_conflict_do_update(
             index_elements=list(digest_mails.primary_key), set_=fresh, where=again
         )
-        queued += connection.scalars(row.returning(digest_mails.c.address))
+        if connection.scalar(row.returning(digest_mails.c.address)):
+            queued.append(address)
+            tasks.add(connection, now, MAIL, repository_id, f"{week} {address}")
+        tasks.retry(connection, now, tasks.named(MAIL, repository_id, f"{week} {address}"))
     return queued
 
 
-def _is_due(now: times.Time) -> ColumnElement[bool]:
-    return (digest_mails.c.status == "pending") & (digest_mails.c.due_at <= now)
+def _of(task: tasks.Task) -> ColumnElement[bool]:
+    week, _, address = task.key.partition(" ")
+    own = digest_mails.c
+    return (own.repository_id == task.repository_id) & (own.week == week) & (own.address == address)
 
 
-def _is(mail: Row[Any]) -> list[ColumnElement[bool]]:
-    return [column == getattr(mail, column.name) for column in digest_mails.primary_key]
+def unsent(connection: Connection, task: tasks.Task) -> Row[Any] | None:
+    """The task's mail, unless it has gone out or was cancelled."""
+    query = select(digest_mails).where(_of(task), digest_mails.c.status.in_(["pending", "failed"]))
+    return connection.execute(query).first()
 
 
-def due(connection: Connection, now: times.Time) -> list[Row[Any]]:
-    """The mails to send now, those of one digest together."""
-    return list(
-        connection.execute(select(digest_mails).where(_is_due(now)).order_by(*digest_mails.primary_key))
-    )
-
-
-def claim(connection: Connection, mail: Row[Any], now: datetime) -> bool:
-    """Take the lease on a mail. False if another worker has it or has sent it."""
-    lease = {
-        "due_at": times.from_datetime(now + LEASE),
-        "attempts": digest_mails.c.attempts + 1,
-        "error": None,
-    }
-    taking = update(digest_mails).where(*_is(mail), _is_due(times.from_datetime(now))).values(lease)
-    return connection.execute(taking).rowcount > 0
-
-
-def note(connection: Connection, mail: Row[Any], status: Status, **columns: Any) -> None:
-    connection.execute(update(digest_mails).where(*_is(mail)).values(status=status, **columns))
+def note(connection: Connection, task: tasks.Task, status: Status, **columns: Any) -> None:
+    connection.execute(update(digest_mails).where(_of(task)).values(status=status, **columns))
 
 
 def people_mailed(connection: Connection, repository_id: int) -> list[str]:

@@ -1,5 +1,6 @@
 """Give issues their vectors, in the background. Until one has its vector, words alone rank it."""
 
+import logging
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any
@@ -11,9 +12,9 @@ from app.duplicates.rules import embeddings
 from app.duplicates.rules.embeddings import Embedder
 from app.duplicates.stored_documents import put_vectors, rank_later_ones_again
 from app.lifecycle.fold import fold
-from app.pipeline import precedence
 from app.store import event_log, repositories, stored_settings
 from app.store.repositories import Repository, RepositoryIndex
+from app.store.tables import core
 from app.store.tables.decisions import documents
 
 BATCH = 20
@@ -21,6 +22,8 @@ STATUS = "embeddings"
 """The stored setting with the `version` of the vectors in use, and the `problem` if no more can be made."""
 
 _RETRY = timedelta(hours=1)
+
+log = logging.getLogger(__name__)
 
 
 class _State:
@@ -35,10 +38,14 @@ class _State:
         self.embedded_since: dict[int, str] = {}
         """For each repository with a backlog in hand, when its oldest issue was opened."""
 
-    def embedder(self, *, load: bool) -> Embedder | None:
+    @property
+    def may_load(self) -> bool:
         now = self._context.clock()
-        if load and self._embedder is None and (self._tried_at is None or now - self._tried_at > _RETRY):
-            self._tried_at, problem = now, "the embedding model is switched off"
+        return self._embedder is None and (self._tried_at is None or now - self._tried_at > _RETRY)
+
+    def embedder(self, *, load: bool) -> Embedder | None:
+        if load and self.may_load:
+            self._tried_at, problem = self._context.clock(), "the embedding model is switched off"
             try:
                 self._embedder = embeddings.load(self._context.settings.embeddings)
             except embeddings.Unavailable as error:
@@ -95,13 +102,25 @@ def embed_all(context: Context, advance: Callable[[int], None]) -> None:
         advance(done)
 
 
+def waits(context: Context) -> bool:
+    """Whether the model is yet to be loaded, or a repository has changed since `embed_some` looked."""
+    state = context.shared(_State)
+    if state.embedder(load=False) is None:
+        return state.may_load
+    with context.store.read() as connection:
+        revisions = connection.execute(select(core.repositories.c.id, core.repositories.c.revision)).all()
+    return bool(state.embedded_since) or any(now >= state.done_below.get(i, 0) for i, now in revisions)
+
+
 def embed_some(context: Context, only: Collection[int] | None = None) -> int:
     """Embed a few issues that lack a vector, in each repository. Returns how many.
 
-    With `only`, someone is waiting for those issues, so the model is used only if it is loaded already.
+    With `only`, someone is waiting for those issues, so the model is used only if it needs no download.
     """
     state = context.shared(_State)
-    embedder = state.embedder(load=only is None)
+    with context.store.read() as connection:
+        status = stored_settings.get(connection, STATUS) or {}
+    embedder = state.embedder(load=only is None or list(status) == ["version"])
     if embedder is None:
         return 0
     lacking = select(*documents.c["thread_id", "repository_id", "revision", "opened_at"]).where(
@@ -117,11 +136,7 @@ def embed_some(context: Context, only: Collection[int] | None = None) -> int:
         else:
             wanted = connection.execute(lacking.where(documents.c.thread_id.in_(only)).limit(BATCH)).all()
             batches = {i: [row for row in wanted if row.repository_id == i] for i in known}
-    done = sum(
-        _embed(context, embedder, known[i], rows, is_urgent=only is not None)
-        for i, rows in batches.items()
-        if rows
-    )
+    done = sum(_embed(context, embedder, known[i], rows) for i, rows in batches.items() if rows)
     for repository_id in [i for i in state.embedded_since if only is None and not batches.get(i)]:
         # Issues that were ranked while this went on met some of their candidates without a vector.
         with context.store.write() as connection:
@@ -135,7 +150,10 @@ def _next_batch(
 ) -> Sequence[Row[*tuple[Any, ...]]]:
     """Follows the revisions, so that an idle worker does not read every document each second."""
     own = documents.c.repository_id == repository_id
-    latest = connection.scalar(select(func.max(documents.c.revision)).where(own)) or 0
+    latest = (
+        connection.scalar(select(core.repositories.c.revision).where(core.repositories.c.id == repository_id))
+        or 0
+    )
     unseen = lacking.where(own, documents.c.revision >= state.done_below.get(repository_id, 0))
     rows = connection.execute(unseen.order_by(documents.c.revision).limit(BATCH)).all()
     state.done_below[repository_id] = rows[0].revision if rows else latest + 1
@@ -150,17 +168,17 @@ def _embed(
     embedder: Embedder,
     repository: Repository,
     rows: Sequence[Row[*tuple[Any, ...]]],
-    *,
-    is_urgent: bool,
 ) -> int:
     with context.store.read() as connection:
         known = texts(connection, repository, [row.thread_id for row in rows])
     vectors: dict[tuple[int, int], bytes | None] = {}
     for row in rows:
-        if not is_urgent and precedence.give_way(context) and vectors:
-            break
-        text = known.get(row.thread_id)
-        vectors[row.thread_id, row.revision] = embedder.embed(*text) if text else None
+        text, vector = known.get(row.thread_id), None
+        try:
+            vector = embedder.embed(*text) if text else None
+        except Exception:
+            log.exception("the issue with id %s cannot be embedded, so words alone rank it", row.thread_id)
+        vectors[row.thread_id, row.revision] = vector
     with context.store.write() as connection:
         if repositories.lock(connection, repository.id):
             put_vectors(connection, repository.id, embedder.version, vectors)

@@ -1,5 +1,6 @@
 """This process's disposable copies of each repository's duplicate index, which follow the store."""
 
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from app.context import Context
 from app.duplicates import embedding
 from app.duplicates.rules.documents import Document
 from app.duplicates.rules.issue_index import Issue, IssueIndex
-from app.pipeline import precedence
+from app.store.database import Store
 from app.store.tables.core import repositories, threads
 from app.store.tables.decisions import documents
 
@@ -21,6 +22,8 @@ STORED = select(documents, threads.c.tracker, threads.c.number).join(threads)
 
 _PIECE = 500
 _IDLE = timedelta(minutes=10)
+
+log = logging.getLogger(__name__)
 
 
 def issue_of(row: RowMapping, vector_version: str | None) -> Issue | None:
@@ -60,7 +63,12 @@ class Copy:
         rows = connection.execute(STORED.where(*news, documents.c.revision <= last)).mappings().all()
         for row in rows:
             if issue := issue_of(row, self.vector_version):
-                self.index.add(issue)
+                try:
+                    self.index.add(issue)
+                except Exception:
+                    log.exception(
+                        "the issue with id %s cannot be indexed, so it is no candidate", issue.thread_id
+                    )
             else:
                 self.index.remove(row["tracker"], row["number"])
                 self.outdated.update([row["thread_id"]] if row["content"] else [])
@@ -75,6 +83,7 @@ class Indexes:
     """
 
     def __init__(self, context: Context) -> None:
+        self.keeps_warm = False
         self._clock = context.clock
         self._copies: dict[tuple[int, bool], Copy] = {}
         self._lock = threading.Lock()
@@ -94,38 +103,51 @@ class Indexes:
         copy = self._copies.get((repository_id, False))
         return copy is None or copy.revision < revision or copy.vector_version != vector_version
 
-    def release(self, connection: Connection) -> None:
+    def release(self, store: Store) -> None:
         """Drop idle copies that need not be warm, and those of a repository that has been removed."""
         # Noted before the store is read, so that no copy can have moved ahead of what that says.
         held = [(key, copy, copy.revision) for key, copy in list(self._copies.items())]
-        known = {
-            row.id: row for row in connection.execute(select(*repositories.c["id", "revision", "github_id"]))
-        }
+        if not held:
+            return
+        with store.read() as connection:
+            rows = connection.execute(select(*repositories.c["id", "revision", "github_id"]))
+            known = {row.id: row for row in rows}
         for (repository_id, past), copy, revision in held:
             row = known.get(repository_id)
             # SQLite gives a removed repository's id to the next, which then has fewer revisions.
             is_gone = row is None or row.revision < revision
-            is_warm = row is not None and row.github_id is not None and not past
+            is_warm = self.keeps_warm and row is not None and row.github_id is not None and not past
             if is_gone or (not is_warm and self._clock() - copy.used_at > _IDLE):
                 self._copies.pop((repository_id, past), None)
 
 
-def warm(context: Context) -> int:
-    """Load a piece of an index that a delivery may need, so that no new issue waits for all of it."""
-    indexes = context.shared(Indexes)
+def release(context: Context) -> None:
+    context.shared(Indexes).release(context.store)
+
+
+def are_cold(context: Context) -> list[tuple[int, int, str | None]]:
+    """The indexes that a delivery may need and that are behind, with the revision and vectors to reach."""
     on_github = select(repositories.c.id, repositories.c.revision).where(
         repositories.c.github_id.is_not(None), repositories.c.revision > 0
     )
     with context.store.read() as connection:
-        indexes.release(connection)
         revisions, version = connection.execute(on_github).all(), embedding.version(connection)
-    for repository_id, revision in revisions:
-        if indexes.is_behind(repository_id, revision, version):
-            precedence.give_way(context)
-            with indexes.hold(repository_id, version) as copy, context.store.read() as connection:
-                if loaded := copy.advance(connection):
-                    copy.index.settle()
-                    return loaded
-                # The latest revision changed no document.
-                copy.revision = max(copy.revision, revision)
+    return [
+        (i, revision, version)
+        for i, revision in revisions
+        if context.shared(Indexes).is_behind(i, revision, version)
+    ]
+
+
+def warm(context: Context) -> int:
+    """Load a piece of a cold index, so that no new issue waits for all of it. Only the live lane does."""
+    indexes = context.shared(Indexes)
+    indexes.keeps_warm = True
+    for repository_id, revision, version in are_cold(context):
+        with indexes.hold(repository_id, version) as copy, context.store.read() as connection:
+            if loaded := copy.advance(connection):
+                copy.index.settle()
+                return loaded
+            # The latest revision changed no document.
+            copy.revision = max(copy.revision, revision)
     return 0

@@ -2,27 +2,31 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, RowMapping, func, select, update
 
-from app import times
+from app import tasks, times
 from app.context import Context
 from app.duplicates import candidate_links, embedding
 from app.duplicates.indexes import STORED, Copy, Indexes, issue_of
 from app.duplicates.rules.index import RELATED, Candidate
 from app.duplicates.rules.mentions import mentioned_numbers
-from app.pipeline import precedence, refresh, upgrade
 from app.store import dirty, repositories
 from app.store.repositories import RepositoryIndex
 from app.store.tables import decisions
 from app.store.tables.decisions import documents
-from app.threads import summaries
+from app.tasks import Task
+from app.threads import isolation, summaries
 
 BATCH = 200
 MAX_CANDIDATES = 5
 PRESENT = 2000
 """An issue with more later ones than this lies in the past, and is ranked on that copy of the index."""
+
+RETRY = "rank-issue"
+"""The task that is left of an issue whose ranking failed."""
 
 _RECENT = timedelta(days=3)
 
@@ -37,25 +41,28 @@ def shown(candidates: Sequence[Candidate]) -> list[Candidate]:
     return [found for found in candidates if found.confident or found.score >= RELATED][:MAX_CANDIDATES]
 
 
-def rank_all(context: Context, progress: Callable[[int], None] | None = None) -> None:
+def rank_all(context: Context, progress: Callable[[int], None] = lambda _: None) -> None:
     """Rank as many issues as wait now. Beside a busy worker, waiting for none to be left would never end."""
-    if upgrade.notice(context):
-        # The documents of an earlier release cannot be ranked.
-        refresh.refresh_all(context)
     with context.store.read() as connection:
         left = waiting(connection)
     while left > 0 and (done := rank_some(context)):
         left -= done
-        if progress:
-            progress(done)
+        progress(done)
+    for _, task_id in tasks.due(context, [RETRY]):
+        tasks.run(context, task_id, retry)
+
+
+def waits(context: Context) -> bool:
+    return bool(_unranked(context, 1))
 
 
 def rank_some(context: Context, limit: int = BATCH) -> int:
     """Rank the newest batch in each repository that has work. Returns the number of issues taken."""
-    return sum(
-        _rank(context, repository_id, thread_ids, is_urgent=False)
-        for repository_id, thread_ids in _unranked(context, limit)
-    )
+    return sum(rank(context, *batch, in_the_past=True) for batch in _unranked(context, limit))
+
+
+def recent_waits(context: Context) -> bool:
+    return bool(_unranked(context, 1, context.clock() - _RECENT))
 
 
 def rank_recent(context: Context) -> int:
@@ -63,18 +70,23 @@ def rank_recent(context: Context) -> int:
     done = 0
     for repository_id, thread_ids in _unranked(context, embedding.BATCH, context.clock() - _RECENT):
         embedding.embed_some(context, only=thread_ids)
-        done += _rank(context, repository_id, thread_ids, is_urgent=False)
+        done += rank(context, repository_id, thread_ids)
     return done
 
 
-def rank(context: Context, repository_id: int, only: Collection[int]) -> int:
-    """Rank these issues now, if they need it. Those far in the past are left to the backlog."""
-    return _rank(context, repository_id, only, is_urgent=True)
+def rank(context: Context, repository_id: int, only: Collection[int], *, in_the_past: bool = False) -> int:
+    """Rank these issues now, if they need it. Those far in the past are usually left to the backlog."""
+    work = partial(_rank, context, repository_id, in_the_past=in_the_past)
+    return isolation.run(context, RETRY, repository_id, only, work, _set_ranked)
 
 
-def rank_one(context: Context, repository_id: int, thread_id: int) -> None:
-    """Rank one issue now, however old."""
-    _rank(context, repository_id, [thread_id], is_urgent=False)
+def retry(context: Context, task: Task) -> None:
+    assert task.repository_id and task.thread_id
+    _rank(context, task.repository_id, [task.thread_id], in_the_past=True, even_if_ranked=True)
+
+
+def _set_ranked(connection: Connection, *thread_ids: int) -> None:
+    connection.execute(update(documents).where(documents.c.thread_id.in_(thread_ids)).values(ranked=True))
 
 
 def _unranked(context: Context, limit: int, since: datetime | None = None) -> list[tuple[int, Sequence[int]]]:
@@ -92,12 +104,19 @@ def _unranked(context: Context, limit: int, since: datetime | None = None) -> li
     return [(repository_id, thread_ids) for repository_id, thread_ids in found if thread_ids]
 
 
-def _rank(context: Context, repository_id: int, thread_ids: Collection[int], *, is_urgent: bool) -> int:
+def _rank(
+    context: Context,
+    repository_id: int,
+    thread_ids: Collection[int],
+    *,
+    in_the_past: bool,
+    even_if_ranked: bool = False,
+) -> int:
     with context.store.read() as connection:
         repository = RepositoryIndex(connection).by_id.get(repository_id)
         stored = connection.execute(STORED.where(documents.c.thread_id.in_(thread_ids))).mappings()
         rows = sorted(
-            (row for row in stored if not row["ranked"]),
+            (row for row in stored if even_if_ranked or not row["ranked"]),
             key=lambda row: row["opened_at"] or "~",
             reverse=True,
         )
@@ -115,15 +134,13 @@ def _rank(context: Context, repository_id: int, thread_ids: Collection[int], *, 
     outdated: set[int] = set()
     for row in rows:
         is_past = (row["opened_at"] or "~") < present
-        if is_urgent and is_past:
-            break
-        if not is_urgent and precedence.give_way(context) and found:
+        if is_past and not in_the_past:
             break
         issue, text = issue_of(row, version), texts.get(row["thread_id"])
         mentioned = mentioned_numbers(*text, repository.name) if text else set()
         # The copy is taken for one issue at a time, so that a new issue never waits behind a batch.
         with context.shared(Indexes).hold(repository_id, version, past=is_past) as copy:
-            _follow(context, copy, revision, gives_way=is_past)
+            _follow(context, copy, revision)
             found[row["thread_id"]] = (
                 copy.index.candidates(copy.index.compare(issue, mentioned)) if issue else []
             )
@@ -134,14 +151,12 @@ def _rank(context: Context, repository_id: int, thread_ids: Collection[int], *, 
     return len(found)
 
 
-def _follow(context: Context, copy: Copy, revision: int, *, gives_way: bool) -> None:
+def _follow(context: Context, copy: Copy, revision: int) -> None:
     """Bring a copy up to `revision`."""
     while copy.revision < revision:
         with context.store.read() as connection:
             if not copy.advance(connection):
                 return
-        if gives_way:
-            precedence.give_way(context)
 
 
 def _start_of_present(connection: Connection, repository_id: int) -> str:
@@ -170,7 +185,8 @@ def _write(
         }
         rows = list(_link_rows(connection, repository_id, kept))
         summaries.replace_links(connection, candidate_links.STAGE, kept, rows)
-        connection.execute(update(documents).where(documents.c.thread_id.in_(kept)).values(ranked=True))
+        _set_ranked(connection, *kept)
+        tasks.drop(connection, tasks.c.thread_id.in_(kept), tasks.c.kind == RETRY)
 
 
 def _link_rows(

@@ -14,15 +14,19 @@ from app.evidence.diagnosis import Diagnosis
 from app.flakes import ci_roll_up
 from app.flakes.ci_runs import Build, Failure
 from app.flakes.rules import counts, runs
+from app.flakes.rules.mentions import key_of
 from app.flakes.rules.runs import BadRun, Run
 from app.lifecycle.commits import is_default_branch
 from app.sources.junit import Report
 from app.store import register_stamps, repositories
+from app.store.database import chunks
 from app.store.repositories import Repository, RepositoryIndex
 from app.times import Time
 
 RERUN_WINDOW = timedelta(days=30)
 """How long after its last upload a commit's results wait for a rerun. GitHub allows one for this long."""
+_TESTS_AT_ONCE = 2000
+"""In one transaction. SQLite has one writer, and a webhook may be waiting to be it."""
 MAX_LOG_FAILURES = 100
 """A log shows no passes, so this many failures are taken for an outage."""
 
@@ -78,19 +82,66 @@ def record_run(
     for digest, report in sorted(distinct.items()):
         by_commit[run.commit or runs.UNKNOWN_COMMIT + digest[:16]].append(report)
     for name, own in by_commit.items():
-        read = [(report, {} if outage else runs.results(report)) for report in own]
         started = min((report.timestamp for report in own if report.timestamp), default=None)
-        with _build(context, repository, replace(run, commit=name, at=run.at or started)) as build:
-            claimed = [pair for pair in read if build.claim(pair[0].digest, outage=outage)]
-            for report, results in claimed:
-                build.add_results(results)
-                if failures := [Failure(None, (), "outage")] if outage else _failures(report, results):
-                    build.add_failures(failures)
-            if claimed:
-                build.finish()
-        new += len(claimed)
+        new += _store(context, repository, replace(run, commit=name, at=run.at or started), own, outage)
     failed = sum(case.outcome in ("failed", "error") for case in cases)
     return Recorded(len(reports), new, len(cases), failed, sum(c.outcome == "flaky" for c in cases), outage)
+
+
+@dataclass(frozen=True, slots=True)
+class _Piece:
+    """Part of a report. Only the last has the report's own digest, which shows that all are stored."""
+
+    report: Report
+    digest: str
+    results: dict[str, runs.Result]
+    failures: list[Failure]
+
+
+def _pieces(report: Report, outage: bool) -> Iterator[_Piece]:
+    results = {} if outage else runs.results(report)
+    # Failures go first, so that a run that is partly stored never looks green.
+    ordered = sorted(results.items(), key=lambda item: not item[1].tally.failed)
+    parts = list(chunks(ordered, _TESTS_AT_ONCE)) or [[]]
+    for number, part in enumerate(map(dict, parts), 1):
+        failures = _failures(part)
+        if number == 1 and outage:
+            failures = [Failure(None, (), "outage")]
+        elif number == 1 and (unloaded := [c for c in report.cases if not c.is_test and c.failure]):
+            failures.append(Failure(None, runs.signatures_of(unloaded), None))
+        yield _Piece(report, report.digest + (f"/{number}" if number < len(parts) else ""), part, failures)
+
+
+def _store(context: Context, repository: Repository, run: Run, reports: list[Report], outage: bool) -> int:
+    """Store reports in short transactions, each of which counts once. Returns how many were new."""
+    batches: list[list[_Piece]] = []
+    size = _TESTS_AT_ONCE
+    reports = sorted(reports, key=lambda report: not any(case.failure for case in report.cases))
+    for piece in (piece for report in reports for piece in _pieces(report, outage)):
+        if size >= _TESTS_AT_ONCE:
+            batches, size = [*batches, []], 0
+        batches[-1].append(piece)
+        size += len(piece.results)
+    new, is_unfinished = 0, False
+    for batch in batches:
+        # Parsing the names outside the transaction leaves other writers a gap.
+        for piece in batch:
+            list(map(key_of, piece.results))
+        with _build(context, repository, run) as build:
+            claimed = [
+                piece
+                for piece in batch
+                if not build.has(piece.report.digest) and build.claim(piece.digest, outage=outage)
+            ]
+            for piece in claimed:
+                build.add_results(piece.results)
+                if piece.failures:
+                    build.add_failures(piece.failures)
+            is_unfinished |= bool(claimed)
+            if is_unfinished and (batch is batches[-1] or any(piece.failures for piece in claimed)):
+                build.finish()
+        new += sum(piece.digest == piece.report.digest for piece in claimed)
+    return new
 
 
 def record_job(
@@ -154,15 +205,12 @@ def _build(context: Context, repository: Repository, run: Run) -> Iterator[Build
         register_stamps.restamp(connection, repository.id)
 
 
-def _failures(report: Report, results: dict[str, runs.Result]) -> list[Failure]:
-    found = [
+def _failures(results: dict[str, runs.Result]) -> list[Failure]:
+    return [
         Failure(name, result.signatures, lost_ms=result.tally.failed_ms)
         for name, result in results.items()
         if result.tally.failed or result.tally.retried
     ]
-    if unloaded := [case for case in report.cases if not case.is_test and case.failure]:
-        found.append(Failure(None, runs.signatures_of(unloaded), None))
-    return found
 
 
 def _log_failures(diagnosis: Diagnosis) -> list[Failure]:

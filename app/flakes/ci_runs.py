@@ -44,6 +44,12 @@ class Build:
         self._own = {"repository_id": repository_id, "build_id": row.id}
         self._ids: dict[str, int] = {}
 
+    def has(self, digest: str) -> bool:
+        own = ci_uploads.c.build_id == self._row.id, ci_uploads.c.attempt == self._run.attempt
+        return bool(
+            self._connection.scalar(select(ci_uploads.c.digest).where(*own, ci_uploads.c.digest == digest))
+        )
+
     def claim(self, digest: str, *, outage: bool = False) -> bool:
         """Note an upload. False if it has been taken in before."""
         described = {name: getattr(self._run, name) for name in ("attempt", "branch", "pull", "url")}

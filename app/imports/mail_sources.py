@@ -1,12 +1,11 @@
 """Which lists are followed, how far each source has been read, and which months are imported."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import ColumnElement, Connection, delete, select, update
 
-from app import times
+from app import tasks, times
 from app.redaction import redact_url
 from app.store.database import upsert
 from app.store.tables.mail import list_months, mail_sources
@@ -28,25 +27,21 @@ def _is(source: Source) -> ColumnElement[bool]:
 
 def add(connection: Connection, source: Source, now: times.Time) -> bool:
     """Start polling `source`. False if it is polled already."""
-    adding = upsert(connection, mail_sources).values(kind=source.kind, name=source.name, due_at=now)
+    adding = upsert(connection, mail_sources).values(kind=source.kind, name=source.name)
+    if source.kind == "list":
+        tasks.add(connection, now, "poll-list", key=source.name, once=True)
     return connection.scalar(adding.on_conflict_do_nothing().returning(mail_sources.c.name)) is not None
 
 
 def remove(connection: Connection, source: Source) -> bool:
     """Stop polling `source`. False if it was not polled."""
+    tasks.drop(connection, tasks.named("poll-list", key=source.name))
     return connection.execute(delete(mail_sources).where(_is(source))).rowcount > 0
 
 
-def due_times(connection: Connection) -> dict[Source, times.Time]:
-    """Every source, the one that has waited longest first."""
-    query = select(mail_sources).order_by(mail_sources.c.due_at, mail_sources.c.name)
-    return {Source(row.kind, row.name): row.due_at for row in connection.execute(query)}
-
-
-def claim(connection: Connection, source: Source, now: datetime, lease: timedelta) -> bool:
-    """Take `source` for one poll, unless it is not due or another worker has it."""
-    due = update(mail_sources).where(_is(source), mail_sources.c.due_at <= times.from_datetime(now))
-    return connection.execute(due.values(due_at=times.from_datetime(now + lease))).rowcount > 0
+def lists(connection: Connection) -> list[Source]:
+    followed = select(mail_sources.c.name).where(mail_sources.c.kind == "list").order_by(mail_sources.c.name)
+    return [Source("list", name) for name in connection.scalars(followed)]
 
 
 def position(connection: Connection, source: Source) -> Any:

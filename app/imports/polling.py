@@ -11,7 +11,7 @@ from dataclasses import asdict
 from datetime import date, timedelta
 from itertools import islice
 
-from app import mail_servers, times
+from app import mail_servers
 from app.context import Context
 from app.events import Trust
 from app.imports import imap, mail_sources, ponymail
@@ -24,9 +24,9 @@ from app.sources.causes import Causes
 from app.sources.mail.mbox import read_mbox
 from app.sources.mail.raw_mail import read_message
 from app.sources.outcomes import Failed, Outcome
+from app.tasks import AT_ONCE, Task
 from app.text import clean, shorten
 
-_LEASE = timedelta(minutes=30)
 _DAYS_PER_POLL = timedelta(days=30)
 """How far back a newly followed list is read, and the step by which one catches up after downtime."""
 _OVERLAP = timedelta(days=2)
@@ -36,49 +36,41 @@ _BATCHES_PER_POLL = 25
 log = logging.getLogger(__name__)
 
 
-def poll_due(context: Context) -> int:
-    """Poll each source that is due and that no other worker has. Returns how many were polled."""
-    polled = 0
-    for source, due_at in _sources(context).items():
-        if due_at > context.now():
-            continue
-        with context.store.write() as connection:
-            claimed = mail_sources.claim(connection, source, context.clock(), _LEASE)
-        if claimed:
-            _poll(context, source)
-            polled += 1
-    return polled
+def poll_list(context: Context, task: Task) -> timedelta:
+    return AT_ONCE if _poll(context, Source("list", task.key)) else INTERVALS["list"]
+
+
+def poll_mailbox(context: Context, _: Task) -> timedelta:
+    source = _mailbox(context)
+    return AT_ONCE if source and _poll(context, source) else INTERVALS["imap"]
 
 
 def poll_now(context: Context) -> None:
     """Poll every source to its end, due or not."""
-    for source in _sources(context):
+    with context.store.read() as connection:
+        lists = mail_sources.lists(connection)
+    for source in filter(None, (*lists, _mailbox(context))):
         while _poll(context, source):
             pass
 
 
-def _sources(context: Context) -> dict[Source, times.Time]:
-    """What to poll, and when. A mailbox that has left the settings keeps its position for its return."""
-    configured = mailbox(context.settings)
-    with context.store.read() as connection:
-        known = mail_sources.due_times(connection)
-    if configured and configured not in known:
-        known[configured] = context.now()
+def _mailbox(context: Context) -> Source | None:
+    """That of the settings. One that has left them keeps its position for its return."""
+    if source := mailbox(context.settings):
         with context.store.write() as connection:
-            mail_sources.add(connection, configured, known[configured])
-    return {source: due for source, due in known.items() if source.kind == "list" or source == configured}
+            mail_sources.add(connection, source, context.now())
+    return source
 
 
 def _poll(context: Context, source: Source) -> bool:
     """Read from `source`, and note how that went. Returns whether more is waiting."""
     more, problem = False, None
     try:
-        more = _poll_list(context, source) if source.kind == "list" else _poll_mailbox(context, source)
+        more = _read_list(context, source) if source.kind == "list" else _read_mailbox(context, source)
     except (ponymail.ArchiveError, mail_servers.ServerError) as error:
         problem = str(error)
         log.warning("could not poll %s: %s", source.name, problem)
     except Exception as error:
-        # One source's trouble must not keep the others from their turn.
         problem = f"{type(error).__name__}: {error}"
         log.exception("could not poll %s", source.name)
     outcome = (
@@ -86,13 +78,12 @@ def _poll(context: Context, source: Source) -> bool:
         if problem
         else {"succeeded_at": context.now(), "failed_at": None, "error": None}
     )
-    due = context.clock() + (timedelta() if more else INTERVALS[source.kind])
     with context.store.write() as connection:
-        mail_sources.note(connection, source, due_at=times.from_datetime(due), **outcome)
+        mail_sources.note(connection, source, **outcome)
     return more
 
 
-def _poll_list(context: Context, source: Source) -> bool:
+def _read_list(context: Context, source: Source) -> bool:
     today = context.clock().date()
     with context.store.read() as connection:
         read_until = mail_sources.position(connection, source)
@@ -105,7 +96,7 @@ def _poll_list(context: Context, source: Source) -> bool:
     return end < today
 
 
-def _poll_mailbox(context: Context, source: Source) -> bool:
+def _read_mailbox(context: Context, source: Source) -> bool:
     assert context.settings.imap_url
     server = mail_servers.parse(context.settings.imap_url.get_secret_value(), "imap")
     with context.store.read() as connection:

@@ -1,7 +1,6 @@
-"""Import uploaded archives, a slice at a time, so that a large one holds up no other work."""
+"""Import uploaded archives."""
 
 import tempfile
-import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -11,6 +10,7 @@ from typing import Any
 
 from sqlalchemy import RowMapping
 
+from app import tasks
 from app.context import Context
 from app.events import Event, Repo, RepoSeen, Trust
 from app.imports import file_import, uploads
@@ -21,63 +21,41 @@ from app.sources.limits import no_temporary_copy
 from app.sources.outcomes import Failed, Outcome
 from app.store.database import chunks
 from app.store.repositories import Repository, RepositoryIndex
+from app.tasks import Task
 from app.text import clean, shorten
 
 MAX_BYTES = 256 * 2**20
-MAX_ATTEMPTS = 3
 _SLICE = 500
 _PROBLEMS_KEPT = 10
 
 
-class _InHand:
-    """The import that this process is part-way through."""
-
-    def __init__(self, _: Context) -> None:
-        self.lock = threading.Lock()
-        self.slices: Iterator[int] = iter(())
+def discard_abandoned(context: Context) -> None:
+    with context.store.write() as connection:
+        uploads.discard_abandoned(connection, context.clock())
 
 
-def import_some(context: Context) -> int:
-    """Import the next slice of an upload. Returns its size, or 0 if none waits."""
-    in_hand = context.shared(_InHand)
-    with in_hand.lock:
-        if done := next(in_hand.slices, 0):
-            return done
-        with context.store.read() as connection:
-            upload = uploads.next_due(connection, context.clock())
-        if upload is None:
-            return 0
-        in_hand.slices = _slices(context, upload)
-        return next(in_hand.slices, 1)
+def import_upload(context: Context, task: Task) -> None:
+    """Import one upload, and note the progress after each slice."""
 
-
-def _slices(context: Context, upload: RowMapping) -> Iterator[int]:
-    def note(attempt: int, **changes: Any) -> bool:
+    def note(**changes: Any) -> None:
         with context.store.write() as connection:
-            return uploads.advance(connection, upload["id"], attempt, context.clock(), **changes)
+            tasks.save(connection, task)
+            uploads.advance(connection, int(task.key), **changes)
 
-    attempt = upload["attempts"] + 1
-    if attempt > MAX_ATTEMPTS:
-        note(
-            attempt - 1,
-            status="failed",
-            problems=[f"The import broke off {MAX_ATTEMPTS} times: see the log."],
-        )
+    with context.store.read() as connection:
+        upload = uploads.get(connection, int(task.key))
+    if upload is None or upload["status"] not in ("waiting", "reading"):
         return
-    if not note(attempt - 1, attempts=attempt, status="reading", bytes_read=0):
-        return
-    tally: Counter[str] = Counter()
-    causes, problems, sizes = Causes(), list[str](), list[int]()
+    note(status="reading", bytes_read=0)
+    tally, causes, problems, sizes = Counter[str](), Causes(), list[str](), list[int]()
     for some in chunks(_read(context, upload, sizes), _SLICE):
         own = [outcome for outcome in some if outcome is not None]
         tally.update(
             asdict(file_import.store_outcomes(context, own, causes.add)), foreign=len(some) - len(own)
         )
         problems = [shorten(clean(redact(line)), 600) for line in causes.lines()[:_PROBLEMS_KEPT]]
-        if not note(attempt, bytes_read=sum(sizes), tally=dict(tally), problems=problems):
-            return
-        yield len(some)
-    note(attempt, status="failed" if problems and not tally["events"] else "done", bytes_read=upload["size"])
+        note(bytes_read=sum(sizes), tally=dict(tally), problems=problems)
+    note(status="failed" if problems and not tally["events"] else "done", bytes_read=upload["size"])
 
 
 def _read(context: Context, upload: RowMapping, sizes: list[int]) -> Iterator[Outcome | None]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, RowMapping, delete, insert, or_, select, update
+from sqlalchemy import Connection, RowMapping, delete, insert, select, update
 
-from app import times
+from app import tasks, times
 from app.store.tables.dashboard import upload_parts, uploads
 
-LEASE = timedelta(minutes=5)
+_SET_ASIDE = tasks.c.kind == "upload", tasks.c.is_set_aside
+_BROKE_OFF = "The import broke off each time. The worker's log says why."
 
 
 def begin(connection: Connection, repository_id: int | None, name: str, actor: str, now: times.Time) -> int:
@@ -27,35 +28,33 @@ def add_part(connection: Connection, upload_id: int, position: int, content: byt
 
 def release(connection: Connection, upload_id: int) -> None:
     """Let workers have an upload that has arrived whole."""
-    connection.execute(update(uploads).where(uploads.c.id == upload_id).values(status="waiting"))
+    releasing = update(uploads).where(uploads.c.id == upload_id).values(status="waiting")
+    for at in connection.scalars(releasing.returning(uploads.c.at)).all():
+        tasks.add(connection, at, "upload", key=upload_id)
 
 
 def discard(connection: Connection, upload_id: int) -> None:
     connection.execute(delete(uploads).where(uploads.c.id == upload_id))
 
 
-def discard_abandoned(connection: Connection, before: datetime) -> None:
-    """Drop what a server that died was still receiving."""
-    started = uploads.c.at < times.from_datetime(before)
-    connection.execute(delete(uploads).where(uploads.c.status == "receiving", started))
+def discard_abandoned(connection: Connection, now: datetime) -> None:
+    """Drop what a server that died was still receiving, and the bytes of what was set aside a week ago."""
+    yesterday, last_week = (times.from_datetime(now - timedelta(days=days)) for days in (1, 7))
+    connection.execute(delete(uploads).where(uploads.c.status == "receiving", uploads.c.at < yesterday))
+    for task in tasks.find(connection, *_SET_ASIDE, tasks.c.ran_at < last_week):
+        advance(connection, int(task.key), status="failed", problems=[_BROKE_OFF])
+        tasks.drop(connection, tasks.c.id == task.id)
 
 
-def next_due(connection: Connection, now: datetime) -> RowMapping | None:
-    """The oldest upload that waits, or whose worker has died."""
-    is_free = or_(uploads.c.leased_until.is_(None), uploads.c.leased_until <= times.from_datetime(now))
-    due = select(uploads).where(uploads.c.status.in_(("waiting", "reading")), is_free)
-    return connection.execute(due.order_by(uploads.c.id).limit(1)).mappings().first()
+def get(connection: Connection, upload_id: int) -> RowMapping | None:
+    return connection.execute(select(uploads).where(uploads.c.id == upload_id)).mappings().first()
 
 
-def advance(connection: Connection, upload_id: int, attempt: int, now: datetime, /, **changes: Any) -> bool:
-    """Note progress and renew the lease. False if the upload has moved on to another attempt, or is gone."""
-    changing = update(uploads).where(uploads.c.id == upload_id, uploads.c.attempts == attempt)
-    held = connection.execute(
-        changing.values(leased_until=times.from_datetime(now + LEASE), **changes)
-    ).rowcount
-    if held and changes.get("status") in ("done", "failed"):
+def advance(connection: Connection, upload_id: int, **changes: Any) -> None:
+    """Note progress. An upload that has ended loses its bytes."""
+    connection.execute(update(uploads).where(uploads.c.id == upload_id).values(changes))
+    if changes.get("status") in ("done", "failed"):
         connection.execute(delete(upload_parts).where(upload_parts.c.upload_id == upload_id))
-    return bool(held)
 
 
 def content(connection: Connection, upload_id: int) -> Iterator[bytes]:
@@ -67,7 +66,12 @@ def content(connection: Connection, upload_id: int) -> Iterator[bytes]:
         position += 1
 
 
-def latest(connection: Connection, repository_id: int | None, limit: int = 20) -> list[RowMapping]:
+def latest(connection: Connection, repository_id: int | None, limit: int = 20) -> list[dict[str, Any]]:
     """The newest uploads for a repository, or with None the operator's."""
     own = select(uploads).where(uploads.c.repository_id == repository_id, uploads.c.status != "receiving")
-    return list(connection.execute(own.order_by(uploads.c.id.desc()).limit(limit)).mappings())
+    failed = {
+        int(task.key): {"status": "failed", "problems": [_BROKE_OFF]}
+        for task in tasks.find(connection, *_SET_ASIDE)
+    }
+    rows = connection.execute(own.order_by(uploads.c.id.desc()).limit(limit)).mappings()
+    return [{**row, **failed.get(row["id"], {})} for row in rows]

@@ -1,13 +1,13 @@
 """Adapt the shipped label model to a repository's maintainers, and go back to an earlier model."""
 
 import hashlib
-import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, select
 
+from app import tasks
 from app.context import Context
 from app.labels import filed, models, truth
 from app.labels.filed import Filed
@@ -17,6 +17,7 @@ from app.store import repositories
 from app.store.database import chunks
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import corrections, summaries
+from app.tasks import Task
 from app.times import Time
 
 if TYPE_CHECKING:
@@ -27,8 +28,6 @@ MAX_ISSUES = 20_000
 
 _REJECTION_WEIGHT = 3.0
 """Taking a label off is a firmer no than not having added it."""
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,15 +87,15 @@ def train(context: Context, repository: Repository, by: Actor | None) -> Result 
     return result
 
 
-def train_all(context: Context) -> None:
-    """The scheduled training of every repository. One that fails does not keep the others from theirs."""
-    with context.store.read() as connection:
-        known = list(RepositoryIndex(connection).by_id.values())
-    for repository in known:
-        try:
-            train(context, repository, by=None)
-        except Exception:
-            log.exception("training failed for %s, which keeps its model", repository.name)
+def want_all(context: Context) -> None:
+    """Have each repository trained in a task of its own, so that one failure stops no other."""
+    with context.store.write() as connection:
+        for repository_id in RepositoryIndex(connection).by_id:
+            tasks.add(connection, context.now(), "train-repository", repository_id)
+
+
+def train_on_schedule(context: Context, task: Task) -> None:
+    train(context, tasks.repository_of(context, task), by=None)
 
 
 def roll_back(connection: Connection, repository_id: int, model_id: int | None, by: Actor) -> None:

@@ -177,7 +177,7 @@ def _check(path: Path) -> None:
 
 def _is_unused(connection: Connection) -> bool:
     """Any command makes a store where a mistyped setting points, and a worker adds its own rows."""
-    used = (table for table in of_kind("record") if table.name not in ("store_settings", "job_runs"))
+    used = (table for table in of_kind("record") if table.name not in ("store_settings", "tasks"))
     return all(connection.execute(select(table).limit(1)).first() is None for table in used)
 
 

@@ -2,8 +2,9 @@
 
 import re
 
-from sqlalchemy import Connection, Text, cast, delete, func, or_, select, update
+from sqlalchemy import Connection, delete, func, or_, select, update
 
+from app import tasks
 from app.context import Context
 from app.lifecycle.people import account
 from app.operations import spare_copies
@@ -97,11 +98,9 @@ def _anonymise_records(connection: Connection, spellings: list[str]) -> None:
             connection.execute(update(table).where(theirs).values({column: GHOST}))
         if "login" in table.c:
             connection.execute(delete(table).where(func.lower(table.c.login).in_(spellings)))
-        if "details" in table.c:
-            holds_login = func.lower(cast(table.c.details, Text)).contains(
-                f'"{spellings[0]}"', autoescape=True
-            )
-            connection.execute(delete(table).where(holds_login))
+    tasks.drop(
+        connection, tasks.c.kind == "command", func.lower(tasks.c.state["actor"].as_string()).in_(spellings)
+    )
 
 
 def _empty_deliveries(context: Context, name: str) -> None:

@@ -6,11 +6,14 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
-from app import times
+from app import tasks, times
+from app.auth import credentials
+from app.context import Context
 from app.store import dirty, stored_settings
 from app.store.tables import metadata
 from app.store.tables.decisions import documents
 from app.store.tables.operations import deliveries
+from app.sync import turns
 
 WORKER_SEEN, RATE_LEFT = "worker_seen_at", "rate_limit_left"
 """The stored settings that a worker renews each minute."""
@@ -26,6 +29,20 @@ class Gauge:
     label: str | None = None
 
 
+def note_worker_alive(context: Context) -> None:
+    with context.store.write() as connection:
+        stored_settings.put(connection, WORKER_SEEN, context.now())
+
+
+def note_rate_limits(context: Context) -> None:
+    """Only the process that talks to GitHub knows them."""
+    if left := credentials.requests_left(context):
+        with context.store.write() as connection:
+            stored_settings.put(
+                connection, RATE_LEFT, (stored_settings.get(connection, RATE_LEFT) or {}) | left
+            )
+
+
 def gauges(connection: Connection, now: datetime) -> Iterator[Gauge]:
     """Every measure. None names a repository or a person."""
 
@@ -39,7 +56,7 @@ def gauges(connection: Connection, now: datetime) -> Iterator[Gauge]:
         found = connection.execute(select(table.c.status, func.count()).group_by(table.c.status))
         return dict.fromkeys(expected, 0.0) | {row.status: row[1] for row in found}
 
-    actions, tasks, mails = (metadata.tables[name] for name in ("actions", "github_tasks", "digest_mails"))
+    actions, mails = metadata.tables["actions"], metadata.tables["digest_mails"]
     oldest = (
         select(deliveries.c.received_at)
         .where(deliveries.c.status == "pending")
@@ -64,7 +81,14 @@ def gauges(connection: Connection, now: datetime) -> Iterator[Gauge]:
     yield Gauge(
         "github_tasks_failing",
         "Readings from GitHub whose last try failed.",
-        count(tasks, tasks.c.failures > 0),
+        {
+            "": tasks.count(
+                connection, tasks.c.kind.in_(turns.KINDS), tasks.c.attempts > 0, tasks.c.lease.is_(None)
+            )
+        },
+    )
+    yield Gauge(
+        "tasks_set_aside", "Tasks that kept failing.", {"": tasks.count(connection, tasks.c.is_set_aside)}
     )
     yield Gauge("digest_mails", "Digest mails.", by_status(mails), "status")
     left = stored_settings.get(connection, RATE_LEFT) or {}

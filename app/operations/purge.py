@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Update, delete, exists, func, or_, select, update
 
-from app import times
+from app import tasks, times
 from app.context import Context
 from app.lifecycle import erasure
 from app.operations import spare_copies, unfinished_deliveries
@@ -17,12 +17,16 @@ from app.store.tables import operations
 from app.store.tables.core import events, threads
 
 _THREADS_AT_ONCE = 500
+_KEEP_TASKS = timedelta(days=31)
+"""A workflow run can be started again for 30 days, and its task remembers what was read of it."""
+_LASTING_TASKS = ("sync", "redelivery", "command")
+"""These remember how far they have read, or that a comment's commands were carried out."""
 _raw = operations.deliveries.c
 _KEPT = _raw.status == "done", _raw.body.is_not(None)
 
 
 def purge(context: Context) -> int:
-    """Purge, and drop raw deliveries past their retention. Returns how many went or were emptied.
+    """Purge, and drop old deliveries and tasks. Returns how many deliveries went or were emptied.
 
     Raises `spare_copies.Busy`.
     """
@@ -35,6 +39,10 @@ def purge(context: Context) -> int:
             if not (count := connection.execute(dropping).rowcount):
                 break
         dropped += count
+    with context.store.write() as connection:
+        long_ago = times.from_datetime(context.clock() - _KEEP_TASKS)
+        ended = tasks.c.due_at.is_(None), ~tasks.c.is_set_aside, tasks.c.ran_at < long_ago
+        tasks.drop(connection, tasks.c.kind.not_in(_LASTING_TASKS), *ended)
     emptied = erase_rows(context.store)
     # The search index and the conclusions hold words too.
     with suppress(refresh.SetAside):

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from app.context import Context
 from app.imports.file_import import Tally
 from app.operations import export
-from app.pipeline import backlog
+from app.pipeline import backlog, rebuild
 from app.pipeline.backlog import Stages
 from app.sources import streams
 from app.sources.limits import Expansion, Unreadable
@@ -54,4 +54,4 @@ def restore(context: Context, path: Path, stages: Stages) -> Tally:
 
 def _start_afresh(connection: Connection) -> None:
     for repository in RepositoryIndex(connection).by_id.values():
-        backlog.start_afresh(connection, repository)
+        rebuild.start_afresh(connection, repository)

@@ -1,19 +1,14 @@
 """Run the stages that follow intake until nothing is left, and rebuild everything from the events."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Protocol
-
-from sqlalchemy import Connection, delete, select, update
 
 from app.context import Context
 from app.duplicates import update as duplicate_update
-from app.pipeline import erasing, intake, refresh, unfinished_imports, upgrade
-from app.store import dirty, event_log, register_stamps, repositories
-from app.store.repositories import Repository, RepositoryIndex
-from app.store.tables.core import commit_mentions, threads
-from app.store.tables.decisions import documents
-from app.store.tables.flakes import thread_evidence
+from app.pipeline import refresh, unfinished_imports, upgrade
+from app.pipeline.rebuild import start_afresh
+from app.store import dirty, repositories
+from app.store.repositories import RepositoryIndex
 
 _FOR_A_REQUEST = 100
 
@@ -34,12 +29,14 @@ def catch_up(context: Context, stages: Stages = unshown) -> None:
     upgrade.notice(context)
     with context.store.read() as connection:
         waiting = dirty.count(connection)
-    if waiting:
-        refresh.refresh_all(context, stages("Reading threads", waiting))
+    try:
+        refresh.refresh_all(context, (stages if waiting else unshown)("Reading threads", waiting))
+    except refresh.SetAside:
+        duplicate_update.rank_all(context)
+        raise
     with context.store.read() as connection:
         waiting = duplicate_update.waiting(connection)
-    if waiting:
-        duplicate_update.rank_all(context, stages("Ranking duplicates", waiting))
+    duplicate_update.rank_all(context, (stages if waiting else unshown)("Ranking duplicates", waiting))
 
 
 def rebuild(context: Context, stages: Stages = unshown) -> None:
@@ -55,22 +52,6 @@ def rebuild(context: Context, stages: Stages = unshown) -> None:
         unfinished_imports.clear(connection)
 
 
-def start_afresh(connection: Connection, repository: Repository) -> None:
-    """Mark all of a repository's projections as out of date, and remake those that no mark can stand for."""
-    own = threads.c.repository_id == repository.id
-    connection.execute(delete(commit_mentions).where(commit_mentions.c.repository_id == repository.id))
-    intake.note_commits(connection, repository.id, dict(event_log.commits(connection, repository)))
-    buried = connection.scalars(select(threads.c.id).where(own, threads.c.has_tombstone)).all()
-    erasing.erase(connection, repository, buried)
-    dirty.mark_where(connection, own)
-    noted = thread_evidence.c.repository_id == repository.id
-    connection.execute(update(thread_evidence).where(noted).values(digest=""))
-    register_stamps.restamp(connection, repository.id)
-    connection.execute(
-        update(documents).where(documents.c.repository_id == repository.id).values(ranked=False)
-    )
-
-
 def before_answering(context: Context, repository_id: int) -> bool:
     """Refresh the few threads that a request must not answer without. Returns whether the answer is whole.
 
@@ -82,6 +63,5 @@ def before_answering(context: Context, repository_id: int) -> bool:
         is_partial = unfinished_imports.affects(connection, repository_id)
     is_whole = len(unread) <= _FOR_A_REQUEST
     if urgent := {*buried, *(unread if is_whole else ())}:
-        with suppress(refresh.SetAside):
-            refresh.refresh_or_set_aside(context, repository_id, urgent)
+        refresh.refresh_or_set_aside(context, repository_id, urgent)
     return is_whole and not is_partial

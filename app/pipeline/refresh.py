@@ -1,46 +1,55 @@
 """Bring dirty threads' projections up to date, a batch at a time."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, select
-from sqlalchemy.exc import OperationalError
 
+from app import tasks
 from app.context import Context
 from app.duplicates import stored_documents
 from app.duplicates.rules.documents import describe
 from app.flakes import update as flake_update
 from app.labels import update as label_update
 from app.store import dirty, event_log, repositories
-from app.store.database import chunks
+from app.store.database import StoreError
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.core import threads
 from app.store.tables.decisions import thread_labels
-from app.threads import corrections, summaries
+from app.tasks import Task
+from app.threads import corrections, isolation, summaries
 from app.threads import update as thread_update
 from app.threads.out_of_sight import is_out_of_sight
 from app.threads.parsing import ParsedThread, parse_events
 
 BATCH = 500
+RETRY = "refresh-thread"
+"""The task that is left of a thread whose refresh failed."""
 
 
-class SetAside(Exception):
-    """A fault of ours keeps a thread from being read. Its events are kept, and `rebuild` tries again."""
+class SetAside(StoreError):
+    """A fault of ours keeps threads from being read. Their events are kept."""
 
 
-def refresh_all(context: Context, progress: Callable[[int], None] | None = None) -> None:
+def refresh_all(context: Context, progress: Callable[[int], None] = lambda _: None) -> None:
     """Refresh until nothing is dirty. `progress` is told each further number of threads."""
-    fault = None
+    failed = 0
     while True:
-        try:
-            if not (done := refresh_some(context)):
-                break
-        except SetAside as error:
-            fault, done = fault or error, 1
-        if progress:
+        while done := refresh_some(context):
             progress(done)
-    if fault:
-        raise fault
+        ran = [task_id for _, task_id in tasks.due(context, [RETRY]) if tasks.run(context, task_id, retry)]
+        if not ran:
+            break
+        with context.store.read() as connection:
+            failed += tasks.count(connection, tasks.c.id.in_(ran))
+    if failed:
+        raise SetAside(f"threads that cannot be read: {failed:,}. See the log above, and `triagebox tasks`")
+
+
+def waits(context: Context) -> bool:
+    with context.store.read() as connection:
+        return bool(dirty.repositories(connection))
 
 
 def refresh_some(context: Context, limit: int = BATCH) -> int:
@@ -50,39 +59,35 @@ def refresh_some(context: Context, limit: int = BATCH) -> int:
     taken = 0
     for repository_id in waiting:
         with context.store.read() as connection:
-            marks = dirty.oldest(connection, repository_id, limit)
-        _refresh_or_set_aside(context, repository_id, marks)
-        taken += len(marks)
+            thread_ids = dirty.oldest(connection, repository_id, limit)
+        taken += refresh_or_set_aside(context, repository_id, thread_ids)
     return taken
 
 
-def refresh_threads(context: Context, repository_id: int, thread_ids: Collection[int]) -> None:
-    """Refresh these threads now, ahead of any backlog."""
+def refresh_threads(context: Context, repository_id: int, thread_ids: Collection[int]) -> int:
+    """Refresh these threads now, ahead of any backlog. Returns how many were dirty."""
     with context.store.read() as connection:
         marks = dirty.marks_on(connection, thread_ids)
     _refresh(context, repository_id, marks)
+    return len(marks)
 
 
-def refresh_or_set_aside(context: Context, repository_id: int, thread_ids: Collection[int]) -> None:
-    """Like `refresh_threads`, for a caller that will not try again."""
-    with context.store.read() as connection:
-        marks = dirty.marks_on(connection, thread_ids)
-    _refresh_or_set_aside(context, repository_id, marks)
+def refresh_or_set_aside(context: Context, repository_id: int, thread_ids: Collection[int]) -> int:
+    """Like `refresh_threads`, but one that fails is left to a task."""
+    work = partial(refresh_threads, context, repository_id)
+    return isolation.run(context, RETRY, repository_id, thread_ids, work, dirty.unmark)
 
 
-def _refresh_or_set_aside(context: Context, repository_id: int, marks: dirty.Marks) -> None:
-    """One thread that always fails must not block its repository, so it is found by halving."""
+def retry(context: Context, task: Task) -> None:
+    assert task.repository_id and task.thread_id
+    with context.store.write() as connection:
+        dirty.mark(connection, [task.thread_id])
     try:
-        _refresh(context, repository_id, marks)
-    except OperationalError:
+        refresh_threads(context, task.repository_id, [task.thread_id])
+    except Exception:
+        with context.store.write() as connection:
+            dirty.unmark(connection, task.thread_id)
         raise
-    except Exception as error:
-        if len(marks) == 1:
-            with context.store.write() as connection:
-                dirty.claim(connection, marks)
-            raise SetAside(f"the thread with id {min(marks)} cannot be read") from error
-        for half in chunks(marks, (len(marks) + 1) // 2):
-            _refresh_or_set_aside(context, repository_id, {thread_id: marks[thread_id] for thread_id in half})
 
 
 def parse_threads(
@@ -119,6 +124,7 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
             return
         claimed = dirty.claim(connection, marks)
         batch = {thread_id: parsed for thread_id, parsed in batch.items() if thread_id in claimed}
+        tasks.drop(connection, tasks.c.thread_id.in_(claimed), tasks.c.kind == RETRY)
         thread_update.write(connection, RepositoryIndex(connection), repository, batch)
         flake_update.write(connection, repository_id, batch, test_mentions)
         summaries.replace_rows(

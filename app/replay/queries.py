@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
+from app import tasks
 from app.labels import queries as labels
 from app.labels.queries import TrackerLabel
-from app.replay import replays
 from app.replay.shapes import (
     Comments,
     Duplicates,
@@ -20,6 +20,7 @@ from app.replay.shapes import (
 )
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import decisions
+from app.store.tables.learning import replays
 from app.text import counted
 from app.threads import queries as threads
 from app.threads import summaries
@@ -38,15 +39,14 @@ _LEFT_OUT = {
 
 def latest(connection: Connection, repository: Repository) -> Latest:
     """The last `report`, if any, and the `status` of the next: `waiting`, `running`, `failed` or None."""
-    row = replays.get(connection, repository.id)
-    if row is None:
-        return {"status": None, "progress": None, "error": None, "report": None}
-    asked = "waiting" if row["progress"] is None else "running"
+    report = connection.scalar(select(replays.c.report).where(replays.c.repository_id == repository.id))
+    task = next(iter(tasks.find(connection, tasks.named("replay", repository.id))), None)
+    status = ("running" if task.lease else "waiting" if task.due_at else "failed") if task else None
     return {
-        "status": asked if row["requested_at"] else "failed" if row["error"] else None,
-        "progress": row["progress"],
-        "error": row["error"],
-        "report": _report(connection, repository, row["report"]) if row["report"] else None,
+        "status": status,
+        "progress": task.state.get("progress", 0) if task and task.lease else None,
+        "error": task.error if task else None,
+        "report": _report(connection, repository, report) if report else None,
     }
 
 

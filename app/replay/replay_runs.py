@@ -1,24 +1,24 @@
-"""Run a replay and keep its report: at once for a command, or piece by piece in a worker."""
+"""Run a replay and keep its report: at once for a command, or as a task."""
 
-import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
+from app import tasks
 from app.context import Context
-from app.pipeline import precedence
-from app.replay import replays
 from app.replay.simulation import Replay
 from app.store import repositories
-from app.store.repositories import Repository, RepositoryIndex
+from app.store.database import upsert
+from app.store.repositories import Repository
+from app.store.tables.learning import replays
+from app.tasks import Task
 
 PROGRESS_STEPS = 1000
 
-log = logging.getLogger(__name__)
-
 
 def request(context: Context, repository_id: int) -> None:
-    """Have a worker replay the repository. `views.replay.latest` shows the progress, and then the report."""
+    """Have a worker replay the repository. Asking again while it waits or runs changes nothing."""
     with context.store.write() as connection:
-        replays.request(connection, repository_id, context.now())
+        tasks.drop(connection, tasks.named("replay", repository_id), tasks.c.due_at.is_(None))
+        tasks.add(connection, context.now(), "replay", repository_id, once=True)
 
 
 def replay_now(context: Context, repository: Repository, advance: Callable[[int], None]) -> None:
@@ -27,57 +27,23 @@ def replay_now(context: Context, repository: Repository, advance: Callable[[int]
     for share in replay.steps():
         advance(int(share * PROGRESS_STEPS) - told)
         told = int(share * PROGRESS_STEPS)
-    _keep(context, repository, replay)
-
-
-def replay_some(context: Context) -> int:
-    """Take the next step of this worker's replay, or begin one that is due. Returns 0 if there is none."""
-    running = context.shared(_running)
-    if not running and (repository := _claim(context)):
-        running.append(_in_steps(context, repository))
-    if not running:
-        return 0
-    steps = running.pop()
-    if next(steps, False):
-        running.append(steps)
-    return 1
-
-
-def _running(_: Context) -> list[Iterator[bool]]:
-    """The replay that this process has in hand. If it dies, the lease ends and another starts afresh."""
-    return []
-
-
-def _claim(context: Context) -> Repository | None:
-    with context.store.read() as connection:
-        repository_id = replays.due(connection, context.clock())
-    if repository_id is None:
-        return None
-    with context.store.write() as connection:
-        is_ours = replays.claim(connection, repository_id, context.clock())
-        return RepositoryIndex(connection).by_id[repository_id] if is_ours else None
-
-
-def _in_steps(context: Context, repository: Repository) -> Iterator[bool]:
-    try:
-        replay = Replay(context, repository)
-        for share in replay.steps():
-            with context.store.write() as connection:
-                if not replays.renew(connection, repository.id, share, context.clock()):
-                    return
-            yield True
-            precedence.give_way(context)
-        _keep(context, repository, replay)
-    except Exception as error:
-        log.exception("the replay of %s failed", repository.name)
-        with context.store.write() as connection:
-            if repositories.lock(connection, repository.id):
-                problem = f"the replay failed ({type(error).__name__}); the worker's log says why"
-                replays.finish(connection, repository.id, error=problem)
-
-
-def _keep(context: Context, repository: Repository, replay: Replay) -> None:
-    report = replay.report()
+    report = {"report": replay.report()}
     with context.store.write() as connection:
         if repositories.lock(connection, repository.id):
-            replays.finish(connection, repository.id, report=report)
+            keeping = upsert(connection, replays).values(repository_id=repository.id, **report)
+            connection.execute(keeping.on_conflict_do_update(index_elements=["repository_id"], set_=report))
+            tasks.drop(connection, tasks.named("replay", repository.id))
+
+
+def run(context: Context, task: Task) -> None:
+    """Replay, and keep the share that is done in the task's state."""
+    done = 0
+
+    def advance(steps: int) -> None:
+        nonlocal done
+        done += steps
+        if steps:
+            with context.store.write() as connection:
+                tasks.save(connection, task, progress=done / PROGRESS_STEPS)
+
+    replay_now(context, tasks.repository_of(context, task), advance)

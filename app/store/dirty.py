@@ -29,6 +29,10 @@ def mark(connection: Connection, thread_ids: Iterable[int]) -> None:
         mark_where(connection, threads.c.id.in_(chunk))
 
 
+def unmark(connection: Connection, thread_id: int) -> None:
+    connection.execute(delete(dirty_threads).where(dirty_threads.c.thread_id == thread_id))
+
+
 def count(connection: Connection) -> int:
     return connection.scalar(select(func.count(dirty_threads.c.thread_id.distinct()))) or 0
 
@@ -38,10 +42,10 @@ def repositories(connection: Connection) -> list[int]:
     return sorted(connection.scalars(select(dirty_threads.c.repository_id).distinct()))
 
 
-def oldest(connection: Connection, repository_id: int, limit: int) -> Marks:
+def oldest(connection: Connection, repository_id: int, limit: int) -> set[int]:
     """Up to `limit` of the threads that have waited longest."""
     first = select(dirty_threads.c.thread_id).where(dirty_threads.c.repository_id == repository_id)
-    return marks_on(connection, set(connection.scalars(first.order_by(dirty_threads.c.id).limit(limit))))
+    return set(connection.scalars(first.order_by(dirty_threads.c.id).limit(limit)))
 
 
 def unread(connection: Connection, repository_id: int, limit: int) -> Sequence[int]:

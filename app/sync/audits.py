@@ -6,11 +6,11 @@ from typing import Any
 
 from sqlalchemy import exists, select
 
-from app import times
+from app import tasks, times
 from app.events import MAX_NUMBER
 from app.github import errors
 from app.github.client import PAGE_SIZE
-from app.store import github_tasks, transfers
+from app.store import transfers
 from app.store.repositories import RepositoryIndex
 from app.store.tables.core import dirty_threads, threads
 from app.store.tables.decisions import summaries
@@ -84,12 +84,11 @@ def _is_due(last: times.Time | None, now: times.Time, every: timedelta) -> bool:
 
 def _want(turn: Turn, reasons: Mapping[int, str]) -> None:
     """Have threads checked; each only once for the same reason."""
-    repository_id, now = turn.repository.id, turn.context.clock()
     if reasons:
         with turn.context.store.write() as connection:
             for number, reason in sorted(reasons.items()):
-                key = f"{repository_id} {number} {reason}"
-                github_tasks.ask(connection, "thread", key, now, repository_id, once=True, number=number)
+                own = "thread", turn.repository.id, f"{number} {reason}"
+                tasks.add(connection, turn.context.now(), *own, once=True, number=number)
 
 
 def _stored(turn: Turn, *conditions: Any) -> dict[int, int]:

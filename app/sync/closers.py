@@ -6,10 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app import times
+from app import tasks, times
 from app.events import Closed, CloseReason, Ref, Trust
 from app.github import errors
-from app.store import github_tasks
 from app.sync.turns import Turn
 
 _SAME_CLOSE_SECONDS = 60
@@ -40,9 +39,18 @@ def want(
     """Have the close that `issue` shows confirmed, once. An `old` one waits behind all other work."""
     if is_wanted(issue):
         close = {"number": issue["number"], "at": issue["closed_at"], "reason": issue.get("state_reason")}
-        key = " ".join(str(part) for part in (repository_id, *close.values()))
-        kind: github_tasks.Kind = "old-closer" if old else "closer"
-        github_tasks.ask(connection, kind, key, now, repository_id, once=True, node=issue["node_id"], **close)
+        key = " ".join(str(part) for part in close.values())
+        kind = "old-closer" if old else "closer"
+        tasks.add(
+            connection,
+            times.from_datetime(now),
+            kind,
+            repository_id,
+            key,
+            once=True,
+            node=issue["node_id"],
+            **close,
+        )
 
 
 def advance(turn: Turn) -> None:
@@ -59,7 +67,7 @@ def advance(turn: Turn) -> None:
     close = next(iter(issue["timelineItems"]["nodes"]), None) if issue else None
     lead = times.seconds_between(times.parse(state["at"]), times.parse(close["createdAt"])) if close else None
     if lead is None or lead < -_SAME_CLOSE_SECONDS:
-        if turn.task.kind == "closer" and turn.task.failures < 3:
+        if turn.task.kind == "closer" and turn.task.attempts < 3:
             raise errors.Uncertain(f"the close of #{state['number']} is not on its timeline yet")
         return
     # A later close, after a reopen, has a task of its own.

@@ -3,14 +3,14 @@
 import time
 from collections.abc import Callable
 
+from app import tasks
 from app.auth import credentials, installations
 from app.context import Context
 from app.github import errors
 from app.github.client import Client
-from app.store import github_tasks
 from app.store.repositories import Repository, RepositoryIndex
-from app.sync import installation_checks, runner
-from app.sync.turns import ask_about
+from app.sync import installation_checks, runner, status
+from app.sync.turns import CATCHING_UP, KINDS, ask_about, sync_now, tasks_of
 
 _POLL_SECONDS = 0.5
 
@@ -27,9 +27,8 @@ def enrol(context: Context, name: str, *, afresh: bool = False) -> Repository:
     repository = _through_app(context, name) or _through_token(context, name)
     with context.store.write() as connection:
         if afresh:
-            github_tasks.drop(connection, repository.id, github_tasks.BULK)
-        github_tasks.ask(connection, "sync", repository.id, context.clock(), repository.id)
-        github_tasks.hurry(connection, repository.id, context.clock())
+            tasks.drop(connection, tasks_of(repository.id), tasks.c.kind.in_(CATCHING_UP))
+        sync_now(connection, context.now(), repository.id)
     return repository
 
 
@@ -90,7 +89,7 @@ def withdraw(context: Context, repository: Repository) -> bool:
         if source:
             installations.set_source(connection, repository.id, enrolled=False)
         if not (is_installed := bool(source and source.installed)):
-            github_tasks.drop(connection, repository.id, github_tasks.LIVE + github_tasks.BULK)
+            tasks.drop(connection, tasks_of(repository.id))
     return is_installed
 
 
@@ -99,11 +98,12 @@ def work_off(
 ) -> None:
     """Run a repository's tasks here and now, until none is left or, unless told to `wait`, all are paused."""
     while True:
-        if runner.run_next(context, github_tasks.LIVE + github_tasks.BULK, repository.id):
+        due = tasks.due(context, KINDS, tasks_of(repository.id))
+        if any(tasks.run(context, task_id, runner.advance) for _, task_id in due):
             progress(1)
             continue
         with context.store.read() as connection:
-            _, first_due = github_tasks.waiting(connection, repository.id)
+            _, first_due = status.waiting(connection, repository.id)
         # One that is due and could not be had is in a worker's hands.
         if first_due is None or (first_due > context.now() and not wait):
             return

@@ -2,14 +2,14 @@
 
 from datetime import timedelta
 
+from app import tasks
 from app.auth import credentials, installations
 from app.context import Context
 from app.github import errors
 from app.github.auth import App
 from app.github.client import PAGE_SIZE
-from app.store import github_tasks
-from app.store.github_tasks import Task
-from app.sync.turns import AT_ONCE, learn_repository
+from app.sync.turns import learn_repository, sync_now
+from app.tasks import AT_ONCE, Task
 
 
 def survey(context: Context, app: App, task: Task) -> None:
@@ -19,7 +19,7 @@ def survey(context: Context, app: App, task: Task) -> None:
     with context.store.write() as connection:
         known = {found.id for found in installations.every(connection) if found.status != "removed"}
         for installation_id in sorted(listed | known):
-            github_tasks.ask(connection, "installation", installation_id, context.clock())
+            tasks.add(connection, context.now(), "installation", key=installation_id)
 
 
 def advance(context: Context, app: App, task: Task) -> timedelta | None:
@@ -81,5 +81,4 @@ def link(context: Context, installation_id: int, repository_id: int, *, again: b
         return
     with context.store.write() as connection:
         installations.set_source(connection, repository_id, installation_id=installation_id)
-        github_tasks.ask(connection, "sync", repository_id, context.clock(), repository_id)
-        github_tasks.hurry(connection, repository_id, context.clock())
+        sync_now(connection, context.now(), repository_id)

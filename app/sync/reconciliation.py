@@ -9,7 +9,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from app import times
+from app import tasks, times
 from app.auth import credentials, installations
 from app.context import Context
 from app.events import Event, Trust
@@ -18,13 +18,10 @@ from app.github.client import PAGE_SIZE
 from app.labels import github_labels
 from app.sources import exports
 from app.sources.json_fields import explain
-from app.store import github_tasks
 from app.sync import audits, closers, listings, workflow_runs
-from app.sync.turns import AT_ONCE, Turn
+from app.sync.turns import Turn
+from app.tasks import AT_ONCE
 from app.text import one_line
-
-_KEEP_TASKS = timedelta(days=31)
-"""A run can be started again for 30 days, and its task remembers what was read of it."""
 
 log = logging.getLogger(__name__)
 
@@ -122,12 +119,11 @@ def want_all(context: Context) -> None:
     """Have every repository that is installed or enrolled reconciled, and missed deliveries sent again."""
     if not credentials.any_given(context):
         return
-    now, has_app = context.clock(), credentials.app_credentials(context) is not None
+    now, has_app = context.now(), credentials.app_credentials(context) is not None
     with context.store.write() as connection:
         if has_app:
-            github_tasks.ask(connection, "app", "", now)
-            github_tasks.ask(connection, "redelivery", "", now)
+            tasks.add(connection, now, "app")
+            tasks.add(connection, now, "redelivery")
         for source in installations.sources(connection):
             if source.installed or source.enrolled:
-                github_tasks.ask(connection, "sync", source.repository_id, now, source.repository_id)
-        github_tasks.forget(connection, before=now - _KEEP_TASKS)
+                tasks.add(connection, now, "sync", source.repository_id)

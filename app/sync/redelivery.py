@@ -11,9 +11,8 @@ from app.context import Context
 from app.github import errors
 from app.github.auth import App
 from app.github.client import PAGE_SIZE
-from app.store.github_tasks import Task
 from app.store.tables.operations import deliveries
-from app.sync.turns import AT_ONCE
+from app.tasks import AT_ONCE, Task
 
 BATCH = 20
 PAUSE = timedelta(seconds=10)

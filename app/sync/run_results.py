@@ -96,7 +96,7 @@ class Results:
             if (
                 isinstance(error, errors.NotFound)
                 and self.turn.task.kind == "run"
-                and self.turn.task.failures < 2
+                and self.turn.task.attempts < 2
             ):
                 raise errors.Uncertain(f"the log of job {job.id} is not there yet") from None
             self._note(f"the log of {job.name}", str(error))

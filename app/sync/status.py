@@ -3,13 +3,13 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 
-from app import times
+from app import tasks, times
 from app.auth import installations
 from app.auth.installations import Source
-from app.store import github_tasks
 from app.store.repositories import Repository, RepositoryIndex
+from app.sync.turns import tasks_of
 
 STALE_AFTER = timedelta(hours=2)
 """A wait for the rate limit takes at most one."""
@@ -38,7 +38,23 @@ def of_repository(
 
 def app_errors(connection: Connection, now: datetime) -> list[str]:
     """What fails for the App as a whole: checking its installations, or asking for deliveries again."""
-    return github_tasks.errors(connection, None, now - _ERRORS_SHOWN_FOR)
+    return _errors(connection, None, now - _ERRORS_SHOWN_FOR)
+
+
+def waiting(connection: Connection, repository_id: int) -> tuple[int, times.Time | None]:
+    """How many of a repository's tasks have work left, and when the first is due."""
+    query = select(func.count(tasks.c.due_at), func.min(tasks.c.due_at)).where(tasks_of(repository_id))
+    count, first = connection.execute(query).one()
+    return count, first
+
+
+def _errors(connection: Connection, repository_id: int | None, since: datetime) -> list[str]:
+    """The latest errors that stand, or are recent."""
+    is_current = tasks.c.due_at.is_not(None) | (tasks.c.ran_at >= times.from_datetime(since))
+    failed = select(tasks.c.error).where(tasks_of(repository_id), tasks.c.error.is_not(None), is_current)
+    return list(
+        dict.fromkeys(connection.scalars(failed.order_by(tasks.c.ran_at.desc(), tasks.c.id).limit(5)))
+    )
 
 
 def _describe(
@@ -48,10 +64,9 @@ def _describe(
     now: datetime,
     errors_since: datetime | None = None,
 ) -> dict[str, Any]:
-    task = github_tasks.find(connection, "sync", repository.id)
-    state = task.state if task else {}
-    waiting, first_due = github_tasks.waiting(connection, repository.id)
-    errors = github_tasks.errors(connection, repository.id, errors_since or now - _ERRORS_SHOWN_FOR)
+    state = connection.scalar(select(tasks.c.state).where(tasks.named("sync", repository.id))) or {}
+    left, first_due = waiting(connection, repository.id)
+    errors = _errors(connection, repository.id, errors_since or now - _ERRORS_SHOWN_FOR)
     return {
         "repo": repository.name,
         "through": "app" if source.installed else "token" if source.enrolled else None,
@@ -61,7 +76,7 @@ def _describe(
         "objects_read": state.get("read", 0),
         "objects_unreadable": state.get("unreadable", 0),
         "new_events": state.get("new", 0),
-        "tasks_waiting": waiting,
+        "tasks_waiting": left,
         "paused_until": first_due if first_due and first_due > times.from_datetime(now) else None,
         "left_out": state.get("left_out", {}),
         "errors": errors,

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from typing import Any
 
+from sqlalchemy import ColumnElement, Connection
+
+from app import tasks
 from app.context import Context
 from app.events import Event, Repo, RepoSeen, Trust
 from app.github import errors
@@ -12,11 +14,14 @@ from app.github.client import Client
 from app.pipeline import intake
 from app.sources import github_objects
 from app.store import stored_settings
-from app.store.github_tasks import Task
 from app.store.repositories import Repository, RepositoryIndex
+from app.tasks import Task
+from app.times import Time
 
-AT_ONCE = timedelta()
-"""What `advance` returns if there is more to do. It returns None when there is not."""
+CATCHING_UP = ("sync", "thread", "old-run", "old-closer")
+"""These take only the time and the requests that the others leave."""
+KINDS = ("app", "installation", "closer", "redelivery", "run", *CATCHING_UP)
+"""The kinds of task that read from GitHub, the most urgent first."""
 
 _WITHHELD = "withheld_by_github"
 
@@ -48,6 +53,17 @@ class Turn:
     def take(self, events: Iterable[Event]) -> int:
         """Store events of this repository. Returns how many were new."""
         return intake.take(self.context.store, [replace(event, repo=self.repo) for event in events]).new
+
+
+def tasks_of(repository_id: int | None) -> ColumnElement[bool]:
+    """A repository's reading from GitHub; with None, the App's own."""
+    return tasks.c.kind.in_(KINDS) & (tasks.c.repository_id == repository_id)
+
+
+def sync_now(connection: Connection, now: Time, repository_id: int) -> None:
+    """Sync a repository and end its tasks' pauses, because what they failed on may have been mended."""
+    tasks.add(connection, now, "sync", repository_id)
+    tasks.retry(connection, now, tasks_of(repository_id))
 
 
 def ask_about(

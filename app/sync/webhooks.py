@@ -8,12 +8,13 @@ from typing import Any
 
 from pydantic import AliasPath, Field, ValidationError
 
+from app import tasks
 from app.auth import credentials, installations
 from app.context import Context
 from app.events import RepoSeen, Trust
 from app.sources.github_objects import Repository
 from app.sources.json_fields import Lenient, Line, Number
-from app.store import github_tasks, repositories
+from app.store import repositories
 from app.store.repositories import RepositoryIndex
 from app.sync import closers
 
@@ -52,11 +53,11 @@ def _installation_changed(context: Context, name: str, installation_id: int, sai
             installations.save(connection, installation_id, _ENDS[said.action])
         removed = [found.id for found in said.repositories_removed or () if found.id]
         installations.withdraw(connection, installation_id, removed)
-        github_tasks.ask(connection, "installation", installation_id, context.clock())
+        tasks.add(connection, context.now(), "installation", key=installation_id)
 
 
 def _repository_spoke(context: Context, name: str, named: Repository, said: _Payload) -> None:
-    repo, now = named.to_repo(), context.clock()
+    repo, now = named.to_repo(), context.now()
     with context.store.read() as connection:
         known = RepositoryIndex(connection).identify(repo)
         source = installations.source(connection, known.id) if known else None
@@ -71,12 +72,10 @@ def _repository_spoke(context: Context, name: str, named: Repository, said: _Pay
         repository_id = known.id if known else repositories.register(connection, [seen])[repo]
         if to_check:
             installations.presume(connection, to_check, repository_id)
-            github_tasks.ask(connection, "installation", to_check, now)
+            tasks.add(connection, now, "installation", key=to_check)
         if closed:
-            closers.want(connection, repository_id, closed, now)
+            closers.want(connection, repository_id, closed, context.clock())
         elif finished:
-            github_tasks.ask(
-                connection, "run", f"{repository_id} {finished}", now, repository_id, run=finished
-            )
+            tasks.add(connection, now, "run", repository_id, finished, run=finished)
         elif name == "label" and is_linked:
-            github_tasks.ask(connection, "sync", repository_id, now, repository_id)
+            tasks.add(connection, now, "sync", repository_id)

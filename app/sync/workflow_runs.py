@@ -7,15 +7,14 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
-from app import times
+from app import tasks, times
 from app.bot import ci_comments
 from app.github.client import PAGE_SIZE
 from app.sources import workflows
 from app.sources.workflows import Artifact, Job, Run
-from app.store import github_tasks
-from app.store.github_tasks import Kind
 from app.sync.run_results import Results
-from app.sync.turns import AT_ONCE, Turn
+from app.sync.turns import Turn
+from app.tasks import AT_ONCE
 
 LOOK_BACK = timedelta(days=3)
 """A sync reads the runs that began this recently, and so sees their reruns."""
@@ -23,16 +22,15 @@ LOOK_BACK = timedelta(days=3)
 _WITH_RESULTS = ("success", "failure", "timed_out", "cancelled")
 
 
-def _want(connection: Connection, turn: Turn, kind: Kind, run: Run) -> None:
-    own = turn.repository.id
-    github_tasks.ask(connection, kind, f"{own} {run.id}", turn.context.clock(), own, run=run.id)
+def _want(connection: Connection, turn: Turn, kind: str, run: Run) -> None:
+    tasks.add(connection, turn.context.now(), kind, turn.repository.id, run.id, run=run.id)
 
 
 def _is_read(connection: Connection, turn: Turn, run: Run, *, or_waits: bool = False) -> bool:
-    kinds: tuple[Kind, ...] = ("run", "old-run")
-    tasks = (github_tasks.find(connection, kind, f"{turn.repository.id} {run.id}") for kind in kinds)
+    own = tasks.named("run", turn.repository.id, run.id) | tasks.named("old-run", turn.repository.id, run.id)
     return run.conclusion not in _WITH_RESULTS or any(
-        task and (task.state.get("attempt", 0) >= run.attempt or (or_waits and task.due_at)) for task in tasks
+        task.state.get("attempt", 0) >= run.attempt or (or_waits and task.due_at)
+        for task in tasks.find(connection, own)
     )
 
 

@@ -1,20 +1,31 @@
 """Put the routes together."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
+from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
 
 from app.bot.write_rules import Refused
 from app.context import Context
 from app.discovery import modules_of
+from app.duplicates import indexes
 from app.roles import NotAllowed
 from app.web import middleware, refusals, webhook
+
+
+async def _release_indexes(context: Context) -> None:
+    """A maintainer's decision ranks an issue in this process, which must not keep the index for long."""
+    while True:
+        await asyncio.sleep(60)
+        with suppress(SQLAlchemyError):
+            await asyncio.to_thread(indexes.release, context)
 
 
 def create_app(context: Context, companion: AbstractContextManager[None] | None = None) -> FastAPI:
@@ -24,7 +35,9 @@ def create_app(context: Context, companion: AbstractContextManager[None] | None 
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with companion or nullcontext():
             async with app.state.intake.running():
+                releasing = asyncio.create_task(_release_indexes(context))
                 yield
+                releasing.cancel()
 
     app = FastAPI(
         title="Triagebox", version=version("triagebox"), lifespan=lifespan, docs_url=None, redoc_url=None

@@ -19,7 +19,7 @@ from app.sources import webhooks
 from app.store import schema
 from app.store.database import StoreError
 from app.text import one_line
-from app.worker.worker import Jobs
+from app.worker.queues import Queue
 
 _WAKE_SECONDS = 0.1
 """The least time between two calls to the workers, since each is a commit too."""
@@ -40,9 +40,9 @@ class Intake:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._jobs = Jobs(context)
+        self._live = Queue(context.store.url, "live")
         self._waiting: asyncio.Queue[tuple[Delivery, asyncio.Future[None]]] = asyncio.Queue()
-        self._stored: asyncio.Queue[list[int]] = asyncio.Queue()
+        self._stored = asyncio.Event()
         self._secrets = credentials.webhook_secrets(context)
         self._reload_at = 0.0
         self._ready_until = 0.0
@@ -100,9 +100,8 @@ class Intake:
             group += [self._waiting.get_nowait() for _ in range(self._waiting.qsize())]
             failure = None
             try:
-                self._stored.put_nowait(
-                    await self._in_writer(self._commit, [delivery for delivery, _ in group])
-                )
+                if await self._in_writer(self._commit, [delivery for delivery, _ in group]):
+                    self._stored.set()
             except Exception as error:
                 failure = error
             for _, committed in group:
@@ -126,12 +125,10 @@ class Intake:
 
     async def _wake_workers(self) -> None:
         while True:
-            ids = await self._stored.get()
-            for _ in range(self._stored.qsize()):
-                ids += self._stored.get_nowait()
+            await self._stored.wait()
+            self._stored.clear()
             try:
-                if ids:
-                    await self._in_writer(self._jobs.wake, ids)
+                await self._in_writer(self._live.put, [(("deliveries", None), 0)])
             except Exception as error:
                 log.warning("could not wake a worker; its sweep will find the deliveries: %s", error)
             await asyncio.sleep(_WAKE_SECONDS)

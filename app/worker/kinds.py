@@ -1,31 +1,101 @@
-"""The two kinds of background work."""
+"""Every kind of background work: its queue, its place there, and the function that does it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 
+from app import tasks
+from app.bot import commands, configuration, flake_issues, send, uploaded_runs
 from app.context import Context
+from app.deliveries import processing
+from app.digest import send as digest_send
+from app.duplicates import embedding, indexes
+from app.duplicates import update as duplicate_update
+from app.flakes import ci_results
+from app.imports import polling, upload_import
+from app.labels import demotion, training
+from app.operations import health, purge
+from app.pipeline import refresh
+from app.replay import replay_runs
+from app.sync import reconciliation, runner, turns
+from app.tasks import Policy
+
+_MINUTE, _DAY = timedelta(minutes=1), timedelta(days=1)
+_PATIENT = Policy(tries=10)
+_COSTLY = Policy(tries=3)
 
 
 @dataclass(frozen=True)
-class Step:
-    """Work that waits in the store. `run` does a short piece and returns its size, or 0 if there is none.
+class Rows:
+    """Work that is owed as rows of the `tasks` table."""
 
-    Any number of workers may run it at once, and may be killed at any moment.
-    """
+    run: tasks.Work
+    policy: Policy = tasks.USUAL
 
-    urgency: int
-    """Lower runs first."""
+
+@dataclass(frozen=True)
+class Backlog:
+    """Work that other rows already stand for: deliveries, dirty marks, the outbox."""
+
+    waits: Callable[[Context], object]
     run: Callable[[Context], int]
-    remote: bool = False
-    """It waits on the network, so it runs in a thread of its own, beside the work on the store."""
+    """Does a short piece, and returns its size. Any number of workers may run it at once."""
 
 
-@dataclass(frozen=True)
-class Periodic:
-    """A job that one of all workers runs once in each period. If it fails, its lease is the pause."""
+def every(period: timedelta, job: Callable[[Context], object], policy: Policy = tasks.USUAL) -> Rows:
+    """A job that one of all workers runs once in each period."""
 
-    name: str
-    every: timedelta
-    run: Callable[[Context], object]
-    lease: timedelta = timedelta(minutes=10)
+    def run(context: Context, _: tasks.Task) -> None:
+        job(context)
+
+    return Rows(run, replace(policy, every=period))
+
+
+QUEUES: dict[str, dict[str, Rows | Backlog]] = {
+    "live": {
+        "deliveries": Backlog(processing.waits, processing.process),
+        "heartbeat": every(_MINUTE, health.note_worker_alive),
+        "uploaded-run": Rows(uploaded_runs.follow_up),
+        "warm-indexes": Backlog(indexes.are_cold, indexes.warm),
+        "rank-recent": Backlog(duplicate_update.recent_waits, duplicate_update.rank_recent),
+    },
+    "threads": {
+        refresh.RETRY: Rows(refresh.retry),
+        "refresh": Backlog(refresh.waits, partial(refresh.refresh_some, limit=100)),
+        "flakes": Rows(flake_issues.consider),
+        "review-labels": every(5 * _MINUTE, demotion.review),
+        "embed": Backlog(embedding.waits, embedding.embed_some),
+        duplicate_update.RETRY: Rows(duplicate_update.retry),
+        "rank": Backlog(duplicate_update.waits, partial(duplicate_update.rank_some, limit=25)),
+    },
+    "long": {
+        "upload": Rows(upload_import.import_upload, _COSTLY),
+        "replay": Rows(replay_runs.run, _COSTLY),
+        "purge": every(_DAY, purge.purge),
+        "discard-uploads": every(_DAY, upload_import.discard_abandoned),
+        "roll-up": every(_DAY, ci_results.roll_up),
+        "train": every(_DAY, training.want_all),
+        "train-repository": Rows(training.train_on_schedule, _COSTLY),
+    },
+    # A file that switches the bot off is read before anything more is sent.
+    "writes": {
+        "new-configuration-files": Backlog(configuration.has_new_files, configuration.want_new_files),
+        "configuration-files": every(6 * 60 * _MINUTE, configuration.want_every_file),
+        "config": Rows(configuration.read_file, _PATIENT),
+        "command": Rows(commands.carry_out, _PATIENT),
+        "rate-limits": every(_MINUTE, health.note_rate_limits),
+        "outbox": Backlog(send.waits, send.send_some),
+    },
+    "reads": {
+        "reconcile": every(15 * _MINUTE, reconciliation.want_all),
+        **dict.fromkeys(turns.KINDS, Rows(runner.advance)),
+    },
+    "mail": {
+        "send-digests": every(_MINUTE, digest_send.queue_due),
+        "digest-mail": Rows(digest_send.send_mail, digest_send.POLICY),
+        "poll-mailbox": Rows(polling.poll_mailbox, Policy(every=5 * _MINUTE)),
+        "poll-list": Rows(polling.poll_list),
+    },
+}
+"""Each queue does one thing at a time, the most urgent first."""

@@ -5,7 +5,8 @@ from app.bot import queries as bot
 from app.flakes import queries as flakes
 from app.labels import demotion
 from app.pipeline import backlog
-from app.worker import worker
+from app.worker import lanes
+from app.worker.kinds import QUEUES
 from tests import examples
 from tests.bot.project import ERROR, LIVE, SLOW, TEST, Project, flaky
 from tests.examples import ADMIN
@@ -81,7 +82,10 @@ def test_5_history_and_shadow_decisions_are_never_sent(shadow, github):
         examples.opened(90, later, *flaky()), examples.comment(90, later + 1, "/triage label performance")
     )
     backlog.rebuild(shadow.context)
-    worker.run_due(shadow.context)
+    for queue in QUEUES:
+        lanes.schedule(shadow.context, queue)
+    while lanes.step(shadow.context):
+        pass
     github.hooks.replay()
     for issue in (*early, unheard):
         shadow.say(issue, "Still flaky.")

@@ -6,9 +6,8 @@ from sqlalchemy import select
 
 from app.auth import installations
 from app.config.config_file import PATH
-from app.store.tables.actions import actions, errands
-from app.store.tables.github import github_tasks
-from app.store.tables.operations import deliveries
+from app.store.tables.actions import actions
+from app.store.tables.operations import deliveries, tasks
 from tests.bot.project import ERROR, LIVE, TEST, flaky, report
 from tests.fake_github import FakeGitHub
 from tests.harness import Box, eventually, serving, start
@@ -17,8 +16,8 @@ NAME = "example-org/widgets"
 
 
 def is_idle(box):
-    waiting = [select(table).where(table.c.status == "pending") for table in (deliveries, errands, actions)]
-    waiting.append(select(github_tasks).where(github_tasks.c.due_at <= box.context.now()))
+    waiting = [select(table).where(table.c.status == "pending") for table in (deliveries, actions)]
+    waiting.append(select(tasks).where(tasks.c.due_at <= box.context.now()))
     with box.store.read() as connection:
         return not any(connection.execute(query).first() for query in waiting)
 

@@ -4,12 +4,11 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
-from app.deliveries import inbox
+from app.deliveries import inbox, processing
 from app.pipeline import intake
 from app.store.tables.operations import deliveries as stored
-from app.worker import worker
-from app.worker.kinds import Periodic
 from tests.examples import NAME, comment_json, issue_json, payload, pull_json, repository_json
+from tests.harness import eventually
 from tests.shared_data import DATA, needs_data
 
 
@@ -60,7 +59,7 @@ def test_a_delivery_that_keeps_failing_is_retried_then_set_aside_and_can_be_sent
 def test_a_dead_workers_delivery_is_taken_when_its_lease_ends(box):
     box.receive("issues", payload("opened", issue=issue_json(1)))
     with box.store.write() as connection:
-        assert len(inbox.claim(connection, box.clock(), None, 10)) == 1
+        assert len(inbox.claim(connection, box.clock(), 10)) == 1
     box.work()
     assert box.list() == []
     box.clock.advance(minutes=1)
@@ -131,16 +130,15 @@ def test_every_example_payload_of_githubs_is_processed(box):
     assert statuses(box) == [("done", None)] * 117
 
 
-def test_a_periodic_job_runs_once_a_period_and_again_after_a_failure(box, monkeypatch):
-    runs = []
+def test_a_slow_batch_keeps_its_lease(box, monkeypatch):
+    monkeypatch.setattr(inbox, "LEASE", timedelta(seconds=1))
+    take = intake.take
 
-    def job(_):
-        runs.append(box.clock())
-        if len(runs) == 1:
-            raise RuntimeError("example fault")
+    def slowly(*arguments):
+        box.clock.advance(seconds=30)
+        eventually(lambda: not processing.waits(box.context))
+        return take(*arguments)
 
-    monkeypatch.setattr(worker, "schedule", lambda: [Periodic("example", timedelta(days=1), job)])
-    for minutes in (0, 0, 11, 11, 6000, 0):
-        box.clock.advance(minutes=minutes)
-        worker.run_due(box.context)
-    assert len(runs) == 3
+    monkeypatch.setattr(intake, "take", slowly)
+    box.receive("issues", payload("opened", issue=issue_json(1)))
+    assert (processing.process(box.context), statuses(box)) == (1, [("done", None)])

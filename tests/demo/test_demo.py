@@ -9,14 +9,14 @@ from app.flakes.rules.status import STATUSES
 from app.replay import queries as replay
 from app.store.repositories import RepositoryIndex
 from app.views import queues
-from app.worker import worker
+from app.worker import lanes
 
 
 def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, monkeypatch):
     looked_up = []
     monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: looked_up.append(address) or [])
     demo.load(quick_box.context, tmp_path)
-    while worker.sweep(quick_box.context):
+    while lanes.step(quick_box.context, ("live", "threads", "long")):
         pass
 
     now = quick_box.context.now()

@@ -5,14 +5,16 @@ import pytest
 from fastapi.testclient import TestClient
 from pydantic import SecretStr
 
+from app import tasks
 from app.context import Context
 from app.digest import queries as digests
 from app.digest import send as digest_send
 from app.digest import smtp
+from app.store.tables.mail import digest_mails
 from app.web.application import create_app
-from app.worker import mail
 from tests.digest import project
 from tests.digest.project import ANN, BOB, LIST, flaky
+from tests.survival.fleet import count
 
 EVERYONE = [ANN, BOB, LIST]
 
@@ -38,7 +40,10 @@ def quick_monday(office, quick_box):
 
 def tick(box, **later):
     box.clock.advance(**later)
-    return sum(job.run(box.context) for job in mail.SCHEDULE if job.name == "send-digests")
+    before = count(box, digest_mails, digest_mails.c.status == "sent")
+    digest_send.queue_due(box.context)
+    box.run_tasks("mail", "digest-mail")
+    return count(box, digest_mails, digest_mails.c.status == "sent") - before
 
 
 def history(box):
@@ -73,7 +78,8 @@ def test_several_workers_send_it_once(office, monday):
     monday.clock.advance(minutes=1)
     contexts = [Context(monday.context.settings, monday.store, monday.clock) for _ in range(4)]
     with ThreadPoolExecutor(4) as workers:
-        assert sum(workers.map(digest_send.run, contexts)) == 3
+        list(workers.map(lambda each: (digest_send.queue_due(each), digest_send.deliver(each)), contexts))
+    assert statuses(monday) == ["sent"] * 3
     assert office.recipients() == EVERYONE
 
 
@@ -104,12 +110,12 @@ def test_a_server_that_cannot_be_used_is_tried_again(office, quick_monday):
     assert tick(quick_monday, minutes=5) == 3
 
 
-def test_trying_again_has_an_end(office, quick_monday, monkeypatch):
-    monkeypatch.setattr(digest_send, "MAX_ATTEMPTS", 2)
+def test_trying_again_has_an_end(office, quick_monday):
     office.data_answer = "452 4.3.1 Disk full"
-    for _ in range(3):
+    for _ in range(25):
         tick(quick_monday, hours=6)
-    assert [(m.status, m.attempts) for m in history(quick_monday)[0].mails] == [("failed", 2)] * 3
+    assert [(m.status, m.attempts) for m in history(quick_monday)[0].mails] == [("failed", 24)] * 3
+    assert len(quick_monday.tasks(tasks.c.is_set_aside)) == 3
 
 
 def test_a_mail_that_may_have_arrived_is_not_repeated(office, quick_monday):
@@ -126,7 +132,7 @@ def test_a_dead_workers_mail_is_sent_when_its_lease_ends(office, monday, monkeyp
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(smtp.Session, "send", die)
         tick(monday, minutes=1)
-    assert (tick(monday, minutes=1), tick(monday, minutes=10)) == (2, 1)
+    assert (tick(monday, seconds=59), tick(monday, seconds=1)) == (2, 1)
     assert office.recipients() == EVERYONE
 
 

@@ -126,7 +126,6 @@ def test_a_new_issue_is_ranked_on_a_warm_index_ahead_of_a_backlog(box, monkeypat
     assert [indexes.warm(box.context), indexes.warm(box.context)] == [10, 0]
 
     box.receive("issues", payload("opened", issue=issue_json(11, *CRASH, created=11 * DAY)))
-    assert duplicate_update.rank_some(box.context) == 1
     processing.process(box.context)
     assert links(box, 11)
     assert not links(box, 5)

@@ -2,10 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.imports import mail_sources, polling
+from app.imports import mail_sources
 from app.imports.list_import import import_list
 from app.imports.mail_status import statuses
-from app.worker import mail
 from tests.harness import json_lines, run
 from tests.imports.fake_archive import LIST, comment
 
@@ -17,7 +16,7 @@ def follow(box, address=LIST):
 
 def poll(box, **later):
     box.clock.advance(**later)
-    polled = sum(job.run(box.context) for job in mail.SCHEDULE if job.name == "poll-mail")
+    polled = box.run_tasks("mail", "poll-list")
     box.work()
     return polled
 
@@ -76,7 +75,7 @@ def test_a_failure_is_shown_holds_up_no_other_list_and_is_made_good(box, archive
 def test_of_several_workers_one_polls(box, archive):
     follow(box)
     with ThreadPoolExecutor(4) as workers:
-        assert sum(workers.map(polling.poll_due, [box.context] * 4)) == 1
+        assert sum(workers.map(lambda _: box.run_tasks("mail", "poll-list"), range(4))) == 1
     assert len(archive.asked) == 1
 
 

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from app import mail_servers
 from app.events import Trust
-from app.imports import imap, polling
+from app.imports import imap
 from app.imports.mail_status import statuses
 from app.sources import limits
 from app.store.tables.core import events
@@ -20,7 +20,7 @@ def mails(*numbers):
 def poll(box, url):
     box.context.settings.imap_url = SecretStr(url)
     box.clock.advance(minutes=5)
-    assert polling.poll_due(box.context) == 1
+    assert box.run_tasks("mail", "poll-mailbox") == 1
     box.work()
     with box.store.read() as connection:
         return statuses(connection, box.context.settings, box.context.now())[0]
@@ -73,7 +73,7 @@ def test_a_full_mailbox_is_read_over_several_polls(quick_box, mailbox, monkeypat
     mailbox.add(*mails(*range(1, 31)))
     poll(quick_box, mailbox.url())
     assert len(numbers(quick_box)) == 25
-    assert polling.poll_due(quick_box.context) == 1
+    assert quick_box.run_tasks("mail", "poll-mailbox") == 1
     quick_box.work()
     assert len(numbers(quick_box)) == 30
 

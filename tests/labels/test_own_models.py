@@ -132,6 +132,7 @@ def test_labels_and_documents_catch_up_after_an_upgrade(new_database, monkeypatc
     for module in (model, models):
         monkeypatch.setattr(module, "shipped", lambda: timid)
     monkeypatch.setattr("app.duplicates.rules.documents.VERSION", 999)
+    monkeypatch.setattr("app.pipeline.upgrade.version", lambda: "the next release")
     with Box(url, Clock()) as box:
         box.work()
         assert labels_of(box, 1) == {}

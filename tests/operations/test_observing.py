@@ -7,7 +7,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from app import logs, settings
 from app.operations import health
 from app.operations.purge import purge
-from app.worker import housekeeping
 from tests.examples import issue_json, payload
 from tests.harness import serving
 
@@ -20,7 +19,7 @@ def gauges(box):
 def test_the_gauges_show_a_queue_that_waits(box):
     box.deliver("issues", payload("opened"))
     box.receive("issues", payload("opened", issue=issue_json(1)))
-    housekeeping.show_life(box.context)
+    box.run_tasks("live", "heartbeat")
     box.clock.advance(seconds=90)
     measured = gauges(box)
     assert measured["deliveries"] == {"pending": 1, "done": 0, "failed": 1}

@@ -117,8 +117,7 @@ def test_an_import_runs_while_the_server_takes_deliveries(new_database, tmp_path
     with serving(tmp_path, database_url=url) as server, ThreadPoolExecutor(1) as pool:
         with start("import", export, "--json", cwd=tmp_path, database_url=url) as importing:
             output, sent = pool.submit(importing.communicate), 0
-            # Ranking pauses for deliveries, so a stream without end would hold the import up.
-            while (not output.done() or not sent) and sent < 60:
+            while not output.done() or not sent:
                 sent += 1
                 # Half of them are about threads that the import is writing too.
                 assert send(server, sent if sent % 2 else 5000 + sent) == 202

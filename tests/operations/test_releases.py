@@ -9,6 +9,7 @@ from app.operations import restore
 from app.pipeline import backlog
 from tests.harness import Box, Clock
 from tests.operations.make_release_store import RELEASES, what_it_holds
+from tests.store.test_migrations import DROPPED
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
 
@@ -16,7 +17,9 @@ each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), id
 def check(box, release):
     then, now = json.loads(gzip.decompress((release / "held.json.gz").read_bytes())), what_it_holds(box)
     assert (now["threads"], now["token"]) == (then["threads"], then["token"])
-    assert [name for name, count in then["rows"].items() if now["rows"][name] < count] == []
+    rows = {name: count for name, count in then["rows"].items() if name not in DROPPED}
+    rows["tasks"] = then["rows"]["errands"] + then["rows"]["github_tasks"]
+    assert [name for name, count in rows.items() if now["rows"][name] < count] == []
 
 
 @each_release

@@ -62,7 +62,7 @@ def test_what_github_answers(github, quick_hub):
     github.fail("GET", "/issues", 422, times=9, message=f"see https://example.org/log?sig={WORD}")
     reconcile(quick_hub)
     assert quick_hub.tables_that_hold(WORD) == set()
-    assert quick_hub.tables_that_hold("log?sig=<redacted>") == {"github_tasks"}
+    assert quick_hub.tables_that_hold("log?sig=<redacted>") == {"tasks"}
 
 
 def test_what_a_mail_server_answers(office, quick_box):

@@ -1,9 +1,9 @@
+from app import tasks
 from app.events import Deleted, Retitled
 from app.labels import training
 from app.replay import queries as replay
-from app.replay import replay_runs, replays
+from app.replay import replay_runs
 from tests.examples import ADMIN, DAY, REPO, at, closed, comment, opened, pull
-from tests.harness import Box
 from tests.labels.example_project import CRASH, FLAKY, configure, jargon, labeled, repository, view
 
 
@@ -99,12 +99,11 @@ def test_a_worker_runs_a_requested_replay_and_another_takes_over_if_it_dies(box)
     assert view(box, replay.latest)["report"] is None
     replay_runs.request(box.context, repository(box).id)
     assert view(box, replay.latest)["status"] == "waiting"
-    with Box(box.url, box.clock) as dying:
-        replay_runs.replay_some(dying.context)
+    assert tasks.claim(box.context, box.tasks()[0].id)
     box.work()
     assert view(box, replay.latest)["status"] == "running"
 
-    box.clock.advance(seconds=replays.LEASE.total_seconds())
+    box.clock.advance(seconds=tasks.LEASE.total_seconds())
     box.work()
     latest = view(box, replay.latest)
     assert (latest["status"], latest["report"]["issues"]) == (None, 1)
@@ -116,6 +115,9 @@ def test_a_failed_replay_says_so_and_keeps_the_last_report(quick_box, monkeypatc
     report = report_of(quick_box)
     monkeypatch.setattr("app.replay.replay_report.figures", lambda *_: 1 / 0)
     replay_runs.request(quick_box.context, repository(quick_box).id)
-    quick_box.work()
+    for _ in range(3):
+        assert view(quick_box, replay.latest)["status"] == "waiting"
+        quick_box.clock.advance(minutes=1)
+        quick_box.work()
     latest = view(quick_box, replay.latest)
     assert (latest["status"], latest["report"]) == ("failed", report)

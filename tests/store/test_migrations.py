@@ -18,8 +18,14 @@ from tests.operations.make_release_store import RELEASES
 MAY_CHANGE = {
     # Only marks of work to do.
     "0010": {"dirty_threads", "threads.awaits_purge", "threads.has_tombstone"},
+    # What was owed moves to `tasks`: see tests/worker/test_released_work.py.
+    "0011": {"errands", "github_tasks", "job_runs", "mail_sources.due_at", "digest_mails.due_at"}
+    | {"uploads.attempts", "uploads.leased_until"}
+    | {"replays.requested_at", "replays.leased_until", "replays.progress", "replays.error"},
 }
 """For a revision, the tables and the `table.column`s whose values it is meant to change."""
+
+DROPPED = ("errands", "github_tasks", "job_runs")
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
 
@@ -41,7 +47,7 @@ def unpacked(release, folder):
 
 def tables_of(connection):
     found = MetaData()
-    found.reflect(connection, only=lambda name, _: name in metadata.tables)
+    found.reflect(connection, only=lambda name, _: name in (*metadata.tables, *DROPPED))
     return found.sorted_tables
 
 

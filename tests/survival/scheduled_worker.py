@@ -16,17 +16,14 @@ def note_run(context):
     time.sleep(1.5)
 
 
-def schedule():
-    from app.worker.kinds import Periodic
-
-    with Path(f"looks-{os.getpid()}").open("a") as looks:
-        print(times.now().date(), file=looks)
-    return [Periodic("example", timedelta(days=1), note_run, lease=timedelta(hours=1))]
-
-
 if __name__ == "__main__":
     shared_clock.install()
-    from app.worker import worker
+    from app.worker import kinds
 
-    worker.schedule = schedule
+    def note_look(context):
+        with Path(f"looks-{os.getpid()}").open("a") as looks:
+            print(times.now().date(), file=looks)
+
+    kinds.QUEUES["live"]["example"] = kinds.every(timedelta(days=1), note_run)
+    kinds.QUEUES["live"]["look"] = kinds.Backlog(note_look, lambda _: 0)
     shared_clock.run()

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from app.events import Repo
-from app.imports import uploads
+from app.imports import file_import, uploads
 from app.pipeline import intake
-from app.store import github_tasks
 from app.store.tables.core import dirty_threads
 from app.store.tables.dashboard import uploads as uploaded
-from app.worker import worker
+from app.sync import status
+from app.worker import lanes
 from tests.bot.project import LIVE, Project, flaky
 from tests.examples import NAME, issue_json, opened, payload
 from tests.fake_github.driving import repository_of
@@ -24,30 +24,40 @@ REPORT = "Performance regression: resizing is much slower since 2.1", "Resizing 
 
 
 def take_turns(box, until):
-    """Let each of a worker's two sweeps do one piece at a time, and only a few."""
+    """Let each of a worker's queues do one piece at a time, and only a few."""
     for _ in range(TURNS):
         box.clock.advance(seconds=1)
-        worker.sweep(box.context)
-        worker.sweep(box.context, remote=True)
+        lanes.step(box.context)
         if until():
             return
     pytest.fail("the new issue is still waiting")
 
 
-def import_beside(box):
-    """Leave what `triagebox import` does when it has read its files. Returns a check that work is left."""
+def during_import(box, act, _):
+    """Act on what `triagebox import` leaves when it has read its files."""
     intake.take(box.store, [opened(n, n, f"Old issue {n}", repo=Repo(LARGE)) for n in range(1, OLD_ISSUES)])
-    return lambda: count(box, dirty_threads) > OLD_ISSUES / 2
+    act()
+    assert count(box, dirty_threads) > OLD_ISSUES / 2
 
 
-def upload(box):
+def during_upload(box, act, monkeypatch):
     lines = [json.dumps(issue_json(n, f"Old issue {n}", created=n, name=LARGE)) for n in range(1, OLD_ISSUES)]
     with box.store.write() as connection:
         upload_id = uploads.begin(connection, None, "issues.jsonl", "example-operator", box.context.now())
         uploads.add_part(connection, upload_id, 0, "\n".join(lines).encode())
         uploads.release(connection, upload_id)
-    worker.sweep(box.context)
-    return lambda: count(box, uploaded, uploaded.c.status == "reading") == 1
+    store, unfinished = file_import.store_outcomes, []
+
+    def act_after_the_first_slice(*arguments):
+        monkeypatch.setattr(file_import, "store_outcomes", store)
+        tally = store(*arguments)
+        act()
+        unfinished.append(count(box, uploaded, uploaded.c.status == "reading"))
+        return tally
+
+    monkeypatch.setattr(file_import, "store_outcomes", act_after_the_first_slice)
+    box.run_tasks("long", "upload")
+    assert unfinished == [1]
 
 
 def is_triaged(box):
@@ -56,19 +66,21 @@ def is_triaged(box):
     return ("possible-duplicate", 1) in links and bool(thread["labels"])
 
 
-@pytest.mark.parametrize("bulk", [import_beside, upload])
+@pytest.mark.parametrize("bulk", [during_import, during_upload])
 @pytest.mark.parametrize("way", ["delivery", "mail"])
-def test_a_new_issue_has_its_label_and_duplicate_before_a_large_import_ends(box, bulk, way):
+def test_a_new_issue_has_its_label_and_duplicate_before_a_large_import_ends(box, bulk, way, monkeypatch):
     box.take(opened(1, 0, *REPORT))
     box.work()
-    is_unfinished = bulk(box)
     now = (box.clock() - box.clock().replace(month=3, hour=0)).total_seconds() / 60
-    if way == "delivery":
-        box.receive("issues", payload("opened", issue=issue_json(2, *REPORT, created=now)))
-    else:
-        intake.take(box.store, [opened(2, now, *REPORT)])
-    take_turns(box, until=lambda: is_triaged(box))
-    assert is_unfinished()
+
+    def report():
+        if way == "delivery":
+            box.receive("issues", payload("opened", issue=issue_json(2, *REPORT, created=now)))
+        else:
+            intake.take(box.store, [opened(2, now, *REPORT)])
+        take_turns(box, until=lambda: is_triaged(box))
+
+    bulk(box, report, monkeypatch)
 
 
 def test_a_new_issue_is_labelled_on_github_before_a_backfill_ends(github, hub):  # noqa: F811
@@ -84,5 +96,5 @@ def test_a_new_issue_is_labelled_on_github_before_a_backfill_ends(github, hub): 
     issue = github.open_issue(small.repo, *flaky())
     take_turns(hub, until=lambda: issue.labels == ["flaky-test"])
     with hub.store.read() as connection:
-        assert github_tasks.waiting(connection, repository_of(hub, large).id)[0]
+        assert status.waiting(connection, repository_of(hub, large).id)[0]
     assert len(hub.list()) < 150

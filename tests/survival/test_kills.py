@@ -13,13 +13,14 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import select
 
+from app import tasks
 from app.bot import throttle
 from app.deliveries import inbox
 from app.sources import webhooks
-from app.store import github_tasks
 from app.store.tables.actions import actions
 from app.store.tables.core import dirty_threads
 from app.store.tables.operations import deliveries as stored
+from app.worker.queues import LANES
 from tests.bot.project import LIVE, SLOW, Project
 from tests.examples import issue_json, payload
 from tests.fake_github import FakeGitHub
@@ -118,23 +119,26 @@ class Crew:
 
     def __init__(self, fleet, clock):
         self._fleet, self._clock, self._lock = fleet, clock, RLock()
-        self._workers = [fleet.start("worker") for _ in range(2)]
+        self._workers = [self._start() for _ in range(2)]
+
+    def _start(self):
+        return [self._fleet.start("worker", "--lane", lane) for lane in LANES]
 
     def kill_one(self, which):
         with self._lock:
-            kill(self._workers[which])
-            self._workers[which] = self._fleet.start("worker")
+            kill(*self._workers[which])
+            self._workers[which] = self._start()
 
     def kill_both(self, outage=throttle.LEASE):
         """Time leaps only while no worker lives, so that it takes no lease from a living one."""
         with self._lock:
-            kill(*self._workers)
+            kill(*self._workers[0], *self._workers[1])
             self._clock.advance(seconds=outage.total_seconds() + 1)
-            self._workers = [self._fleet.start("worker") for _ in range(2)]
+            self._workers = [self._start() for _ in range(2)]
 
     def are_alive(self):
         with self._lock:
-            return all(worker.poll() is None for worker in self._workers)
+            return all(lane.poll() is None for worker in self._workers for lane in worker)
 
 
 def kill_during_writes(github, crew, random):
@@ -187,7 +191,7 @@ def test_kills_during_5000_deliveries(new_database, tmp_path):
                 github.hooks.target = front.deliver
                 kill_during_writes(github, crew, random)
                 send_and_kill(box, front, crew, day, random)
-                crew.kill_both(github_tasks.LEASE)
+                crew.kill_both(max(tasks.LEASE, throttle.LEASE))
 
                 def is_over():
                     assert crew.are_alive(), fleet.log()
@@ -219,7 +223,7 @@ def test_kills_during_5000_deliveries(new_database, tmp_path):
 def die_with_a_batch(box):
     """Take what a worker would, and never finish it."""
     with box.store.write() as connection:
-        taken = inbox.claim(connection, box.clock(), None, 100)
+        taken = inbox.claim(connection, box.clock(), 100)
     box.clock.advance(seconds=inbox.LEASE.total_seconds())
     return taken
 

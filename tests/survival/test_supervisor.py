@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from app.worker.queues import LANES
 from tests.examples import NAME, issue_json, payload
 from tests.harness import eventually, serving
 from tests.survival.fleet import PATIENCE, kill
@@ -23,26 +24,26 @@ def children(parent):
 
 
 @contextmanager
-def working_child(server, number):
-    """A handle on the server's worker, once that has processed a delivery. It is killed at the end."""
+def working_children(server, number):
+    """Handles on the server's lanes, once one has processed a delivery. They are killed at the end."""
     assert server.send("issues", payload("opened", issue=issue_json(number))).status_code == 202
     eventually(lambda: server.client.get(f"/api/v1/repos/{NAME}/issues/{number}").is_success, PATIENCE)
-    [pid] = children(server.process)
+    pids = eventually(lambda: len(found := list(children(server.process))) == len(LANES) and found, PATIENCE)
     # Unlike an id, a handle can never come to mean another process.
-    handle = os.pidfd_open(pid)
+    handles = [os.pidfd_open(pid) for pid in pids]
     try:
-        yield handle
+        yield handles
     finally:
-        with suppress(ProcessLookupError):
-            signal.pidfd_send_signal(handle, signal.SIGKILL)
-        os.close(handle)
+        for handle in handles:
+            with suppress(ProcessLookupError):
+                signal.pidfd_send_signal(handle, signal.SIGKILL)
+            os.close(handle)
 
 
-def test_a_killed_worker_is_replaced_and_none_outlives_a_killed_server(new_database, tmp_path):
+def test_a_killed_lane_is_replaced_and_none_outlives_a_killed_server(new_database, tmp_path):
     with serving(tmp_path, database_url=new_database()) as server:
-        with working_child(server, 1):
+        with working_children(server, 1):
             pass
-        with working_child(server, 2) as second:
+        with working_children(server, 2) as handles:
             kill(server.process)
-            has_ended, _, _ = select.select([second], [], [], PATIENCE)
-            assert has_ended
+            assert all(select.select([handle], [], [], PATIENCE)[0] for handle in handles)

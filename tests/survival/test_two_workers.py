@@ -8,11 +8,12 @@ from functools import partial
 from random import Random
 from unittest.mock import patch
 
+from app import tasks
 from app.deliveries import inbox, processing
 from app.store.tables.core import dirty_threads
 from app.store.tables.operations import deliveries as stored
-from app.worker import worker
-from app.worker.kinds import Periodic
+from app.worker import kinds
+from app.worker.queues import Queue
 from tests.bot.project import SLOW, flaky
 from tests.examples import NAME, comment_json, issue_json, payload, repository_json
 from tests.harness import Box, Clock, eventually
@@ -59,13 +60,17 @@ def test_two_real_workers_leave_a_thread_as_one_would(new_database, tmp_path):
     url, clock, random = new_database(), SharedClock(tmp_path / "clock"), Random(1)
     life = list(life_of_a_thread(random, 50))
     with Box(url, clock) as box, Fleet(tmp_path, clock, database_url=url) as fleet:
-        workers = [fleet.start("worker", module="tests.survival.scheduled_worker") for _ in range(2)]
+        workers = [
+            fleet.start("worker", "--lane", "live", module="tests.survival.scheduled_worker")
+            for _ in range(2)
+        ]
         eventually(lambda: all((tmp_path / f"looks-{each.pid}").exists() for each in workers), PATIENCE)
-        jobs = worker.Jobs(box.context)
+        live = Queue(box.store.url, "live")
+        fleet.start("worker", "--lane", "bulk")
         # A task for each delivery, so that both workers have the thread in hand nearly all the time.
-        for number, delivery in enumerate(random.sample(life, len(life)), 1):
+        for delivery in random.sample(life, len(life)):
             box.receive(*delivery)
-            jobs.wake([number])
+            live.put([(("deliveries", None), 0)])
             eventually(lambda: count(box, stored, stored.c.attempts == 0) < 3, PATIENCE)
         eventually(
             lambda: not count(box, stored, stored.c.status == "pending") + count(box, dirty_threads), PATIENCE
@@ -123,7 +128,7 @@ def test_a_worker_that_is_overtaken_at_any_step_writes_nothing_stale(box):
 def test_a_late_failure_does_not_undo_another_workers_success(box):
     box.receive("issues", payload("opened", issue=issue_json(1)))
     with box.store.write() as connection:
-        [overdue] = inbox.claim(connection, box.clock(), None, 1)
+        [overdue] = inbox.claim(connection, box.clock(), 1)
     box.clock.advance(minutes=1)
     box.work()
     with box.store.write() as connection:
@@ -134,13 +139,22 @@ def test_a_late_failure_does_not_undo_another_workers_success(box):
 def test_a_schedule_runs_once_with_two_real_workers(new_database, tmp_path):
     clock, days = SharedClock(tmp_path / "clock"), []
     clock.advance(hours=25 - clock().hour)
-    with Fleet(tmp_path, clock, database_url=new_database()) as fleet:
-        workers = [fleet.start("worker", module="tests.survival.scheduled_worker") for _ in range(2)]
+    url = new_database()
+    with Box(url, clock) as box, Fleet(tmp_path, clock, database_url=url) as fleet:
+        workers = [
+            fleet.start("worker", "--lane", "live", module="tests.survival.scheduled_worker")
+            for _ in range(2)
+        ]
         looks = [tmp_path / f"looks-{each.pid}" for each in workers]
         for _ in range(3):
             clock.advance(days=1 if days else 0)
             days.append(str(clock().date()))
-            # Whoever looks a second time is through with the first.
+            eventually(
+                lambda: any((task.ran_at or "") >= days[-1] for task in box.tasks(tasks.named("example"))),
+                PATIENCE,
+            )
+            for file in looks:
+                file.write_text("")
             eventually(
                 lambda: all(file.exists() and file.read_text().count(days[-1]) > 1 for file in looks),
                 PATIENCE,
@@ -150,9 +164,9 @@ def test_a_schedule_runs_once_with_two_real_workers(new_database, tmp_path):
 
 def test_a_worker_whose_clock_is_behind_does_not_run_yesterdays_job_again(box, monkeypatch):
     runs = []
-    monkeypatch.setattr(worker, "schedule", lambda: [Periodic("example", timedelta(days=1), runs.append)])
-    worker.run_due(box.context)
+    monkeypatch.setitem(kinds.QUEUES["long"], "example", kinds.every(timedelta(days=1), runs.append))
+    box.run_tasks("long", "example")
     box.clock.advance(hours=12)
     with Box(box.url, lambda: box.clock() - timedelta(seconds=5)) as late:
-        assert [worker.run_due(each.context) for each in (box, late, box, late)] == [1, 0, 0, 0]
+        assert [each.run_tasks("long", "example") for each in (box, late, box, late)] == [1, 0, 0, 0]
     assert len(runs) == 2

@@ -2,12 +2,12 @@ from datetime import timedelta
 
 import pytest
 
+from app import tasks
 from app.deliveries import processing
 from app.events import Repo
 from app.labels import github_labels
-from app.store import github_tasks
-from app.sync import runner
-from app.worker import worker
+from app.sync.turns import KINDS
+from app.worker import lanes
 from tests import examples
 from tests.fake_github.driving import access_to, installed, reconcile, repository_of
 
@@ -20,7 +20,7 @@ def with_issues(github, count):
 
 
 def turn(box):
-    return runner.run_next(box.context, github_tasks.LIVE + github_tasks.BULK)
+    return lanes.step(box.context, ["reads"])
 
 
 def assert_all_read(box, repo):
@@ -110,7 +110,7 @@ def test_a_new_issue_and_its_close_do_not_wait_for_the_backfill(github, quick_hu
     new = github.open_issue(repo, "Brand new")
     github.close(new, closer="a" * 40)
     while not github.requests("/graphql"):
-        assert worker.sweep(quick_hub.context) or worker.sweep(quick_hub.context, remote=True)
+        assert lanes.step(quick_hub.context, ["live"]) or turn(quick_hub)
     assert quick_hub.show(new.name)["title"] == "Brand new"
     assert len(github.requests("/issues$")) == 1
 
@@ -133,11 +133,10 @@ def test_a_dead_workers_task_is_taken_over_when_its_lease_ends(github, hub):
     repo = with_issues(github, 2)
     github.install(repo)
     processing.process(hub.context)
-    with hub.store.write() as connection:
-        assert github_tasks.claim(connection, github.clock(), github_tasks.LIVE)
+    assert tasks.claim(hub.context, tasks.due(hub.context, KINDS)[0][1])
     hub.work()
     assert hub.list() == []
-    github.clock.advance(seconds=github_tasks.LEASE / timedelta(seconds=1))
+    github.clock.advance(seconds=tasks.LEASE / timedelta(seconds=1))
     hub.work()
     assert_all_read(hub, repo)
 

@@ -55,13 +55,13 @@ def test_a_signed_issue_is_read_back_labelled(new_database, tmp_path):
 @pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="finds the worker through Linux's /proc")
 def test_the_worker_is_replaced_when_it_dies_and_ends_with_a_killed_server(tmp_path):
     with serving(tmp_path) as server:
-        [first] = eventually(lambda: children(server.process))
-        os.kill(first, signal.SIGKILL)
+        for first in eventually(lambda: len(found := children(server.process)) == 3 and found):
+            os.kill(first, signal.SIGKILL)
         server.send("issues", OPENED)
         assert read_back(server, 1)["number"] == 1
-        [second] = children(server.process)
+        second = eventually(lambda: len(found := children(server.process)) == 3 and found)
         server.process.kill()
-        eventually(lambda: not is_running(second))
+        eventually(lambda: not any(map(is_running, second)))
 
 
 def test_githubs_own_test_vector():

@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
 
-from app import times
+from app import tasks, times
 from app.context import Context
 from app.digest import smtp, subscriptions
 from app.duplicates import update as duplicate_update
@@ -84,6 +84,10 @@ def _worker(context: Context) -> Iterator[Finding]:
             count.where(deliveries.c.status == "pending", deliveries.c.received_at < long_ago)
         )
         failed = connection.scalar(count.where(deliveries.c.status == "failed"))
+        set_aside = tasks.count(connection, tasks.c.is_set_aside)
+    if set_aside:
+        mend = "`triagebox tasks` lists them. Once the cause is mended, add --retry-all."
+        yield Finding("worker", "warning", f"tasks that kept failing and were set aside: {set_aside:,}", mend)
     if late:
         mend = "Start `triagebox serve`, or `triagebox worker` with the same settings."
         yield Finding("worker", "problem", f"deliveries that have waited over five minutes: {late:,}", mend)

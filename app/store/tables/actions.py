@@ -49,25 +49,6 @@ bot_comments = table(
     Column("muted_by", Text),
 )
 
-# Questions for GitHub that come before a decision: a commenter's role, or the configuration file.
-errands = table(
-    "errands",
-    "record",
-    row_id(),
-    repository_id(),
-    thread_id(nullable=True, index=True),
-    Column("kind", Text, nullable=False),
-    Column("key", Text, nullable=False),
-    Column("details", Json, nullable=False),
-    Column("status", Text, nullable=False, default="pending"),
-    Column("note", Text),
-    Column("attempts", Integer, nullable=False, default=0),
-    Column("created_at", Text, nullable=False),
-    Column("due_at", Text),
-    UniqueConstraint("repository_id", "kind", "key"),
-    Index(None, "status", "kind"),
-)
-
 # One writer at a time for each account on GitHub. Times are seconds since 1970, as the pause is one second.
 write_gates = table(
     "write_gates",

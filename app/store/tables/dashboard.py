@@ -19,8 +19,6 @@ uploads = table(
     Column("status", Text, nullable=False),
     Column("size", BigInteger, nullable=False, default=0),
     Column("bytes_read", BigInteger, nullable=False, default=0),
-    Column("attempts", Integer, nullable=False, default=0),
-    Column("leased_until", Text),
     Column("tally", Json),
     Column("problems", Json, nullable=False, default=()),
 )

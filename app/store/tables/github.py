@@ -1,8 +1,8 @@
-"""The App's installations, the repositories that are read from GitHub, and the reading that waits."""
+"""The App's installations, and the repositories that are read from GitHub."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Text, UniqueConstraint, exists
+from sqlalchemy import BigInteger, Boolean, Column, Text, exists
 
-from app.store.tables.base import Json, repository_id, row_id, table
+from app.store.tables.base import Json, repository_id, table
 from app.store.tables.core import repositories
 
 installations = table(
@@ -34,26 +34,4 @@ UNWATCHED = exists().where(
     ~exists().where(
         installations.c.id == github_sources.c.installation_id, installations.c.status == "active"
     ),
-)
-
-github_tasks = table(
-    "github_tasks",
-    "record",
-    row_id(),
-    repository_id(nullable=True, index=True),
-    Column("kind", Text, nullable=False),
-    Column("key", Text, nullable=False),
-    Column("urgency", Integer, nullable=False),
-    # How far it has come.
-    Column("state", Json, nullable=False),
-    # Null when it has nothing to do until it is asked for again.
-    Column("due_at", Text),
-    Column("leased_until", Text),
-    # Counts requests for it, so that one made while it runs is not lost.
-    Column("asked", Integer, nullable=False, default=1),
-    Column("failures", Integer, nullable=False, default=0),
-    Column("error", Text),
-    Column("ran_at", Text),
-    UniqueConstraint("kind", "key"),
-    Index(None, "due_at"),
 )

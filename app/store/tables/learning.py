@@ -1,6 +1,6 @@
 """What was learnt from each repository: its own label models, and the replay of its history."""
 
-from sqlalchemy import Column, Float, Index, Integer, LargeBinary, Text
+from sqlalchemy import Column, Index, Integer, LargeBinary, Text
 
 from app.store.tables.base import Json, repository_id, row_id, table
 from app.store.tables.decisions import links
@@ -21,17 +21,12 @@ label_models = table(
     sqlite_autoincrement=True,
 )
 
-# The latest report, and the request for the next. A report holds threads' ids and none of their text.
+# The latest report. A report holds threads' ids and none of their text.
 replays = table(
     "replays",
     "record",
     repository_id(primary_key=True, autoincrement=False),
     Column("report", Json),
-    # Null unless a replay is waiting or running.
-    Column("requested_at", Text),
-    Column("leased_until", Text),
-    Column("progress", Float),
-    Column("error", Text),
 )
 
 # Finds the issues that have a changed one among their candidates.

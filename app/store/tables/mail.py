@@ -1,6 +1,6 @@
 """Mail that comes in from lists and mailboxes, and digests that go out."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Text
+from sqlalchemy import BigInteger, Boolean, Column, Integer, Text
 
 from app.store.tables.base import Json, repository_id, table
 
@@ -12,8 +12,6 @@ mail_sources = table(
     Column("name", Text, primary_key=True),
     # How far it has been read: a day for a list, a UID for a mailbox.
     Column("position", Json),
-    # When a worker may next poll it. While one does, this is the end of its lease.
-    Column("due_at", Text, nullable=False),
     Column("succeeded_at", Text),
     Column("news_at", Text),
     # Null again after a success.
@@ -54,11 +52,8 @@ digest_mails = table(
     Column("is_list", Boolean, nullable=False),
     Column("status", Text, nullable=False),
     Column("attempts", Integer, nullable=False, default=0),
-    # When a worker may take it: the end of another's lease, or of the pause after a refusal.
-    Column("due_at", Text, nullable=False),
     Column("sent_at", Text),
     Column("error", Text),
-    Index(None, "status", "due_at"),
 )
 
 digest_unsubscribed = table(

@@ -1,8 +1,8 @@
-"""What running the service needs: raw deliveries, leases and stored settings."""
+"""What running the service needs: raw deliveries, background tasks and stored settings."""
 
-from sqlalchemy import Column, Index, Integer, LargeBinary, Text, UniqueConstraint
+from sqlalchemy import Boolean, Column, Index, Integer, LargeBinary, Text, UniqueConstraint, text
 
-from app.store.tables.base import Id, Json, repository_id, row_id, table
+from app.store.tables.base import Id, Json, repository_id, row_id, table, thread_id
 
 deliveries = table(
     "deliveries",
@@ -26,13 +26,38 @@ deliveries = table(
     Index(None, "status", "id"),
 )
 
-job_runs = table(
-    "job_runs",
+# The columns are the fields of `app.tasks.Task`.
+tasks = table(
+    "tasks",
     "record",
-    Column("job", Text, primary_key=True),
-    Column("period", Text, primary_key=True),
-    # Null once the run has finished.
+    row_id(),
+    repository_id(nullable=True),
+    thread_id(nullable=True, index=True),
+    Column("kind", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    # What it is about, and how far it has come.
+    Column("state", Json, nullable=False),
+    # Null when it has nothing to do until it is asked for again.
+    Column("due_at", Text),
+    # A random value, which only the worker that has the task knows.
+    Column("lease", Text),
     Column("leased_until", Text),
+    # A request that comes between the first part and the last may be about what the first had read.
+    Column("is_begun", Boolean, nullable=False, default=False),
+    Column("is_asked_again", Boolean, nullable=False, default=False),
+    # Tries since the last one that went well.
+    Column("attempts", Integer, nullable=False, default=0),
+    Column("is_set_aside", Boolean, nullable=False, default=False),
+    Column("error", Text),
+    Column("ran_at", Text),
+    UniqueConstraint("repository_id", "kind", "key"),
+    Index(None, "kind", "due_at"),
+)
+
+# To a unique constraint, no two nulls are equal.
+_OWN = text("repository_id IS NULL")
+Index(
+    "ix_tasks_of_the_store", tasks.c.kind, tasks.c.key, unique=True, sqlite_where=_OWN, postgresql_where=_OWN
 )
 
 store_settings = table(

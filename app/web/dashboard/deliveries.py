@@ -1,4 +1,4 @@
-"""Failed webhook deliveries. Any repository's may be among them, so they are the operator's alone."""
+"""Failed deliveries and tasks. Any repository's may be among them, so they are the operator's alone."""
 
 from typing import Annotated, Any
 
@@ -8,11 +8,12 @@ from sqlalchemy import Connection
 
 from app.deliveries import failed_deliveries
 from app.events import MAX_NUMBER
+from app.operations import set_aside
 from app.web import access
 from app.web.access import ReadConnection, ReadRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, PageRequest, offset_of
 
-_DeliveryId = Annotated[int | None, Form(ge=1, le=MAX_NUMBER)]
+_Id = Annotated[int | None, Form(ge=1, le=MAX_NUMBER)]
 
 router = APIRouter(dependencies=[Depends(access.require_access)])
 
@@ -30,19 +31,31 @@ def framed_deliveries_page(
 
 
 @router.post("/deliveries")
-def retry(request: PageRequest, delivery: _DeliveryId = None) -> Response:
+def retry(request: PageRequest, delivery: _Id = None, task: _Id = None) -> Response:
+    """Retry a delivery or a task; with neither, all of both."""
     with request.context.store.write() as connection:
-        failed_deliveries.retry(connection, delivery)
+        if not task:
+            failed_deliveries.retry(connection, delivery)
+        if not delivery:
+            set_aside.retry(connection, request.now, [task] if task else None)
     return RedirectResponse("/deliveries", 303)
 
 
 @router.post(f"{REPO}/deliveries")
-def framed_retry(repository: ReadRepo, request: PageRequest, delivery: _DeliveryId = None) -> Response:
-    retry(request, delivery)
+def framed_retry(
+    repository: ReadRepo, request: PageRequest, delivery: _Id = None, task: _Id = None
+) -> Response:
+    retry(request, delivery, task)
     return request.done(repository, "/deliveries")
 
 
 def _listed(connection: Connection, page: int) -> dict[str, Any]:
     total = failed_deliveries.count(connection)
     found = failed_deliveries.page(connection, offset=offset_of(page), limit=PAGE_SIZE)
-    return {"deliveries": found, "total": total, "page": page, "has_more": page * PAGE_SIZE < total}
+    return {
+        "deliveries": found,
+        "tasks": set_aside.listed(connection, PAGE_SIZE),
+        "total": total,
+        "page": page,
+        "has_more": page * PAGE_SIZE < total,
+    }

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from app import tasks
 from app.bot import queries as bot
 from app.deliveries import failed_deliveries
 from app.flakes import queries as flakes
@@ -36,6 +37,7 @@ def repositories_page(request: PageRequest, connection: ReadConnection) -> Respo
         repositories=request.readable(connection),
         sizes={repository.id: size for repository, size in threads.repositories(connection)},
         failed_deliveries=request.viewer.is_operator and failed_deliveries.count(connection),
+        failed_tasks=request.viewer.is_operator and tasks.count(connection, tasks.c.is_set_aside),
     )
 
 
@@ -57,4 +59,5 @@ def overview_page(repository: ReadRepo, request: PageRequest, connection: ReadCo
         config_error=request.viewer.can_triage(repository)
         and configs.origin(connection, repository.id).error,
         failed_deliveries=is_operator and failed_deliveries.count(connection),
+        failed_tasks=is_operator and tasks.count(connection, tasks.c.is_set_aside),
     )

@@ -108,7 +108,7 @@ def undo_an_action(site):
     return {"ids": {"action_id": _last(site, actions).id}}
 
 
-@write("Decide", f"{REPO}/replay", "replays")
+@write("Decide", f"{REPO}/replay", "tasks")
 def start_a_replay(site):
     return {}
 

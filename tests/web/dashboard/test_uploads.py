@@ -5,8 +5,9 @@ import tempfile
 import pytest
 from sqlalchemy import func, select
 
+from app import tasks
 from app.events import Repo
-from app.imports import upload_import, uploads
+from app.imports import file_import, upload_import, uploads
 from app.roles import Role
 from app.store.repositories import RepositoryIndex
 from app.store.tables.dashboard import upload_parts
@@ -79,13 +80,23 @@ def test_another_worker_finishes_the_upload_of_one_that_died(box, visit, monkeyp
     monkeypatch.setattr(upload_import, "_SLICE", 2)
     box.take(opened(1))
     visit(box).post("/import", content=export(*(issue_json(number) for number in range(2, 9))))
-    assert upload_import.import_some(box.context) == 2
-    with Box(box.url, box.clock) as second:
-        assert upload_import.import_some(second.context) == 0
-        box.clock.advance(seconds=uploads.LEASE.total_seconds() + 1)
-        second.work()
-    assert len(box.list()) == 8
-    assert upload_import.import_some(box.context) == 0
+    store = file_import.store_outcomes
+
+    def hang_until_another_has_finished(*arguments):
+        monkeypatch.setattr(file_import, "store_outcomes", store)
+        with Box(box.url, box.clock) as second:
+            assert second.run_tasks("long", "upload") == 0
+            box.clock.advance(seconds=tasks.LEASE.total_seconds() + 1)
+            second.work()
+        assert len(box.list()) == 8
+        return store(*arguments)
+
+    monkeypatch.setattr(file_import, "store_outcomes", hang_until_another_has_finished)
+    assert box.run_tasks("long", "upload") == 1
+    with box.store.read() as connection:
+        [upload] = uploads.latest(connection, None)
+    assert (upload["status"], upload["tally"]["new"], len(box.list())) == ("done", 7, 8)
+    assert [(task.due_at, task.error) for task in box.tasks()] == [(None, None)]
 
 
 @pytest.mark.parametrize(

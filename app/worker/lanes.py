@@ -1,0 +1,107 @@
+"""Run a lane: Huey's consumers do the work, and a sweep queues whatever the store says is due."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterable
+from functools import partial
+
+from app import tasks
+from app.context import Context
+from app.duplicates import indexes
+from app.pipeline import upgrade
+from app.worker.kinds import QUEUES, Backlog, Rows
+from app.worker.queues import LANES, Message, Queue
+from app.worker.supervisor import wait_for_signal
+
+SWEEP_SECONDS = 0.5
+_STOP_SECONDS = 4
+"""For each queue to finish the task in hand. One that takes longer is handed back."""
+
+log = logging.getLogger(__name__)
+
+
+def schedule(context: Context, queue: str) -> None:
+    """Give each periodic kind its row, if a new or restored store lacks it."""
+    periodic = {name for name, kind in QUEUES[queue].items() if isinstance(kind, Rows) and kind.policy.every}
+    with context.store.read() as connection:
+        missing = periodic - {task.kind for task in tasks.find(connection, tasks.c.kind.in_(periodic))}
+    for name in sorted(missing):
+        with context.store.write() as connection:
+            tasks.add(connection, context.now(), name, once=True)
+
+
+def due(context: Context, queue: str) -> list[tuple[Message, int]]:
+    """What a queue has to do now, each with its kind's place, the most urgent first."""
+    kinds, names = QUEUES[queue], list(QUEUES[queue])
+    found: list[Message] = [*tasks.due(context, names)]
+    found += [
+        (name, None) for name, kind in kinds.items() if isinstance(kind, Backlog) and kind.waits(context)
+    ]
+    return sorted(((message, names.index(message[0])) for message in found), key=lambda pair: pair[1])
+
+
+def do(context: Context, queue: str, message: Message) -> bool:
+    """Returns whether there was anything to do."""
+    name, task_id = message
+    match QUEUES[queue].get(name):
+        case Backlog() as backlog:
+            return bool(backlog.run(context))
+        case Rows() as rows if task_id is not None:
+            return tasks.run(context, task_id, rows.run, rows.policy)
+    return False
+
+
+def step(context: Context, queues: Iterable[str] = QUEUES) -> bool:
+    """Do the most urgent piece of each queue, here and without Huey. Returns whether there was any."""
+    _look_after(context)
+    done = [any(do(context, queue, message) for message, _ in due(context, queue)) for queue in queues]
+    return any(done)
+
+
+def _look_after(context: Context) -> None:
+    upgrade.notice(context)
+    indexes.release(context)
+
+
+def serve(context: Context, lane: str) -> None:
+    """Run a lane until SIGINT or SIGTERM, and then end the process."""
+    if lane == "bulk":
+        os.nice(5)
+
+    def work(name: str, message: Message) -> None:
+        if do(context, name, message):
+            queues[name].put(due(context, name))
+
+    queues = {name: Queue(context.store.url, name, partial(work, name)) for name in LANES[lane]}
+    consumers = [
+        queue.huey.create_consumer(
+            periodic=False, initial_delay=0.02, max_delay=0.1, shutdown_timeout=_STOP_SECONDS
+        )
+        for queue in queues.values()
+    ]
+    for consumer in consumers:
+        consumer.start()
+    stopping = threading.Event()
+    threading.Thread(target=_sweep, args=(context, queues, stopping), daemon=True).start()
+    wait_for_signal()
+    stopping.set()
+    for consumer in consumers:
+        consumer.stop_flag.set()
+    for consumer in consumers:
+        consumer.stop(graceful=True)
+    tasks.hand_back(context)
+    # A thread that is still inside native code would crash the interpreter's own shutdown.
+    os._exit(0)
+
+
+def _sweep(context: Context, queues: dict[str, Queue], stopping: threading.Event) -> None:
+    while not stopping.is_set():
+        for name, queue in queues.items():
+            try:
+                _look_after(context)
+                schedule(context, name)
+                queue.put(due(context, name))
+            except Exception:
+                log.exception("could not look for the work of the queue %s", name)
+        stopping.wait(SWEEP_SECONDS)
