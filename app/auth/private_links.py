@@ -1,4 +1,4 @@
-"""Keep what was learnt in one repository from the readers of another.
+"""Hide a thread's links to repositories that the viewer may not read.
 
 A thread's links and closer can rest on another repository's threads: its pull request names the issue, or
 is known to be merged. Such a pointer is shown only if that repository is public or the viewer may read it.

@@ -35,7 +35,7 @@ def gather(
     has_history = "history" in sections and "flaky-test" in applied
     decided = _duplicate_decisions(connection, target)
     related = _related(connection, target, decided) if "related" in sections else ()
-    # An issue is named once, and not at all after a maintainer has said that it is another matter.
+    # An issue is named once, and not at all after a maintainer has said that it is not a duplicate.
     named = {item.issue.number for item in related} | {n for n, said in decided.items() if not said.value}
     return Facts(
         related=related,
@@ -52,7 +52,7 @@ def told(facts: Facts) -> list[str]:
 
 
 def candidates(connection: Connection, target: Target) -> list[RowMapping]:
-    """The thread's links to issues of its repository that it may repeat, the best first."""
+    """The thread's links to possible originals in its own repository, the best first."""
     rows = [
         row
         for row in summaries.rows_of(connection, decisions.links, [target.thread_id])

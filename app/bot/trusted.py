@@ -31,7 +31,7 @@ def _has_polled_mail(connection: Connection, thread_id: int) -> bool:
 
 
 def _unpolled(repository: Repository) -> Repository:
-    # The store gives a private repository no polled mail.
+    # `event_log.load` leaves out polled mail for a private repository.
     return replace(repository, private=True)
 
 

@@ -57,7 +57,7 @@ def preview(text: str) -> dict[str, str]:
 
 
 def decisions(connection: Connection, thread_id: int, own_repo: str) -> list[tuple[Correction, str]]:
-    """The decisions that stand on a thread, each in words, the latest first."""
+    """The decisions in force on a thread, each with its wording, the latest first."""
     standing = corrections.standing(connection, [thread_id])[thread_id].values()
     return [(said, words) for said in reversed(standing) if (words := _decided(said, own_repo))]
 
@@ -104,7 +104,7 @@ def with_worst_timing(
 def test_decisions(
     connection: Connection, repository: Repository, test: shapes.TestHistory
 ) -> list[tuple[shapes.Correction, str]]:
-    """The corrections of a test, and the splits that took a name from it: only here can they be undone."""
+    """A test's corrections in words, with the splits of a name from it, which only its page can undo."""
     splits = [
         flake_entries.correction(said)
         for said in stored_records.standing(connection, repository.id)

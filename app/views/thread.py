@@ -1,4 +1,4 @@
-"""One thread, whole. Its text is folded from the events on each request, so erased text cannot linger."""
+"""One thread, whole. Its text is read from the events on each request, so no copy of erased text remains."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -66,7 +66,7 @@ def whole(connection: Connection, repo_index: RepositoryIndex, row: RowMapping) 
 def out_of_sight(
     connection: Connection, repo_index: RepositoryIndex, repository: Repository, number: int
 ) -> Thread | None:
-    """A thread that no list has, because it went to a private or unknown place. Only for the operator."""
+    """A thread that was transferred to a private or unknown repository. Only the operator may see it."""
     found = event_log.thread_by_number(connection, repository.id, number)
     history = _history(connection, repository, found.id) if found else None
     if not (found and history and is_out_of_sight(connection, repo_index, repository, history)):

@@ -58,7 +58,7 @@ def when(time: times.Time | None) -> str:
 
 
 def happening(entry: TimelineEntry, thread: Thread) -> str:
-    """What an entry's actor did."""
+    """What the actor of a timeline entry did, in words."""
     kind = entry["kind"]
     endings = [other for other in thread["timeline"] if other["kind"] in ("closed", "merged", "reopened")]
     if kind in ("closed", "merged") and entry is endings[-1]:

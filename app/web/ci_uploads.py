@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from pydantic import ConfigDict, with_config
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 from starlette.types import Message
@@ -31,6 +32,7 @@ _TOO_LARGE = f"an upload may have at most {MAX_BYTES >> 20} MB; zip the reports,
 router = APIRouter(prefix="/api/v1/repos/{owner}/{repo}", tags=["CI results"])
 
 
+@with_config(ConfigDict(revalidate_instances="always"))
 @dataclass(frozen=True)
 class Upload(ci_results.Recorded):
     """What became of an upload's reports."""

@@ -29,7 +29,7 @@ Line = Annotated[str, AfterValidator(one_line)]
 
 @dataclass(frozen=True)
 class _PageRequest:
-    """One request, from someone whom the guards have let in."""
+    """One request that has passed the access checks."""
 
     http: Request
     viewer: access.Viewer
@@ -45,7 +45,7 @@ class _PageRequest:
 
     @property
     def actor(self) -> str:
-        """The name under which a change is recorded. The guards let no one change anything without one."""
+        """The name under which a change is recorded. Anonymous viewers cannot make changes."""
         return self.viewer.login or ""
 
     def readable(self, connection: Connection) -> list[Repository]:
@@ -107,7 +107,7 @@ PageRequest = Annotated[_PageRequest, Depends(_PageRequest)]
 
 
 def refuse(reason: object) -> NoReturn:
-    """Turn down a change that makes no sense, saying why."""
+    """Answer an invalid change with 400 and the reason."""
     raise HTTPException(400, str(reason))
 
 

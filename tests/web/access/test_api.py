@@ -6,7 +6,7 @@ import pytest
 from fastapi.exceptions import ResponseValidationError
 from pydantic import TypeAdapter
 
-from app.flakes import ci
+from app.flakes import ci, ci_results
 from app.flakes import queries as flakes
 from app.threads import queries as threads
 from app.threads.shapes import Thread, ThreadSummary
@@ -77,6 +77,14 @@ def test_an_answer_of_the_wrong_shape_is_not_sent(quick_site, monkeypatch, path,
     monkeypatch.setattr(module, function, lambda *_, **__: answer)
     with pytest.raises(ResponseValidationError):
         quick_site.script().get(f"/api/v1/repos/{PUBLIC}/{path}")
+
+
+def test_an_answer_to_an_upload_is_checked_too(quick_site, monkeypatch):
+    wrong = ci_results.Recorded(reports=1, new=1, tests="many", failed=0, flaky=0, outage=False)
+    monkeypatch.setattr(ci_results, "record_run", lambda *_, **__: wrong)
+    report = '<testsuite><testcase name="test_a"/></testsuite>'
+    with pytest.raises(ResponseValidationError):
+        quick_site.script().post(f"/api/v1/repos/{PUBLIC}/test-runs", content=report)
 
 
 def test_openapi_names_the_shape_of_every_json_answer(quick_site):
