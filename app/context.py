@@ -11,6 +11,7 @@ from app import logs, times
 from app.settings import Settings
 from app.store import schema, stored_settings
 from app.store.database import Store, database_url
+from app.store.repositories import Repository, RepositoryIndex
 
 T = TypeVar("T")
 
@@ -39,6 +40,10 @@ class Context:
 
     def now(self) -> times.Time:
         return times.from_datetime(self.clock())
+
+    def repositories(self) -> list[Repository]:
+        with self.store.read() as connection:
+            return list(RepositoryIndex(connection).by_id.values())
 
     def shared(self, make: Callable[["Context"], T]) -> T:
         """The one `make(self)` of this process, for what is costly to build and safe to lose."""

@@ -3,7 +3,7 @@
 They stay strings so that a date is never padded into a time, and they sort as text.
 """
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import TypeAlias
 
 Time: TypeAlias = str
@@ -37,6 +37,11 @@ def is_day(time: Time) -> bool:
 def to_datetime(time: Time) -> datetime:
     """The moment of `time`; the start of the day for a date."""
     return datetime.fromisoformat(time).replace(tzinfo=UTC)
+
+
+def shifted(time: Time, by: timedelta) -> Time:
+    """The time `by` later, or earlier if that is negative."""
+    return from_datetime(to_datetime(time) + by)
 
 
 def seconds_between(earlier: Time, later: Time) -> float:

@@ -7,7 +7,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import orjson
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    Row,
+    Select,
+    Table,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 
@@ -122,6 +135,13 @@ def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.I
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
+def put(connection: Connection, table: Table, **values: Any) -> None:
+    """Insert a row, or set these columns of the row that has the same primary key."""
+    changes = {name: value for name, value in values.items() if name not in table.primary_key.columns}
+    adding = upsert(connection, table).values(values)
+    connection.execute(adding.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes))
+
+
 def advisory_lock(connection: Connection, name: str) -> None:
     """Let one writing transaction at a time hold `name`, until it ends. SQLite has only one anyway."""
     if connection.dialect.name != "sqlite":
@@ -133,3 +153,11 @@ def chunks(items: Iterable[T], size: int = _MAX_PARAMETERS) -> Iterator[list[T]]
     remaining = iter(items)
     while chunk := list(islice(remaining, size)):
         yield chunk
+
+
+def rows_in(
+    connection: Connection, query: Select[*tuple[Any, ...]], column: ColumnElement[Any], values: Iterable[Any]
+) -> Iterator[Row[*tuple[Any, ...]]]:
+    """The rows of `query` whose `column` is one of `values`, however many. An order holds only by chunk."""
+    for chunk in chunks(values):
+        yield from connection.execute(query.where(column.in_(chunk))).all()

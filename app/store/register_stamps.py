@@ -4,7 +4,7 @@ import uuid
 
 from sqlalchemy import Connection, select
 
-from app.store.database import upsert
+from app.store.database import put
 from app.store.tables.flakes import register_stamps
 
 
@@ -17,6 +17,4 @@ def stamp(connection: Connection, repository_id: int) -> str | None:
 
 def restamp(connection: Connection, repository_id: int) -> None:
     """Tell every process that its copy of the register is out of date."""
-    new = {"stamp": uuid.uuid4().hex}
-    adding = upsert(connection, register_stamps).values(repository_id=repository_id, **new)
-    connection.execute(adding.on_conflict_do_update(index_elements=["repository_id"], set_=new))
+    put(connection, register_stamps, repository_id=repository_id, stamp=uuid.uuid4().hex)
