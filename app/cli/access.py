@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli import session
-from app.cli.choosing import ACTOR, RepoArgument
-from app.cli.output import JsonFlag, fail, failing_on, print_json, printable, say, warn
+from app.cli.output import JsonFlag, fail, failing_on, print_json, say, warn
+from app.cli.session import ACTOR, RepoArgument
 from app.roles import Actor
 
 if TYPE_CHECKING:
@@ -76,19 +76,14 @@ def upload_token(
     elif made:
         warn(f"Upload token {made[0].id} of {repository.name}. It cannot be shown again:")
         print(made[1])
-    elif json:
-        for token in tokens:
-            print_json(_as_json(token))
     else:
-        print(
-            "\n".join(map(_as_line, tokens)) or f"{repository.name} has no upload token. --create makes one."
-        )
+        for token in tokens:
+            used = f"last used {token.used_at}" if token.used_at else "never used"
+            line = f"{token.id}  {token.name}  made {token.created_at} by {token.created_by}, {used}"
+            say(json, _as_json(token), line)
+        if not (tokens or json):
+            print(f"{repository.name} has no upload token. --create makes one.")
 
 
 def _as_json(token: "UploadToken") -> dict[str, Any]:
     return {name: value for name, value in asdict(token).items() if name != "repository_id"}
-
-
-def _as_line(token: "UploadToken") -> str:
-    used = f"last used {token.used_at}" if token.used_at else "never used"
-    return printable(f"{token.id}  {token.name}  made {token.created_at} by {token.created_by}, {used}")

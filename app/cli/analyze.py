@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import failures
-from app.cli.output import UNREADABLE, JsonFlag, print_json, printable
+from app.cli.output import UNREADABLE, JsonFlag, print_json, printable, reporting_failures
 
 if TYPE_CHECKING:
     from app.analysis import Analysis
@@ -30,7 +29,7 @@ def analyze(
     from app.sources.streams import shown
 
     unreadable = False
-    with failures.reported() as on_failure:
+    with reporting_failures() as on_failure:
         for path in files:
             name, result = shown(str(path)), analyze_file(path)
             if result.error:

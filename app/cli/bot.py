@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli import session
-from app.cli.choosing import RepoArgument
 from app.cli.output import JsonFlag, fail, failing_on, say, warn
+from app.cli.session import RepoArgument
 from app.roles import Actor
 from app.text import shorten
 

@@ -10,13 +10,11 @@ import typer
 
 from app.cli import session
 from app.cli.bot import operator
-from app.cli.choosing import RepoArgument
 from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, say, warn
+from app.cli.session import RepoArgument
 
 if TYPE_CHECKING:
     from app.config.config_changes import Change
-    from app.context import Context
-    from app.store.repositories import Repository
 
 _SOURCES = {"defaults": "the defaults", "settings": "saved settings", "file": ".github/triagebox.yml"}
 
@@ -39,8 +37,11 @@ def config(
     json: JsonFlag = False,
 ) -> None:
     """Show a repository's configuration, or change it."""
+    from app.bot import configuration
     from app.bot import queries as bot
+    from app.bot.write_rules import Refused
     from app.config import config_changes
+    from app.config.config_changes import changed, overlaid
     from app.digest import subscriptions
 
     if replace and not file:
@@ -50,10 +51,14 @@ def config(
         defaults |= config_changes.reset(key) or fail(
             f"--reset: no setting {key}. There are: {', '.join(config_changes.DEFAULTS)}"
         )
-    named = _read(file) if file else {}
+    named, changes = _read(file) if file else {}, None
     with session.opened() as context:
         repository = session.find_repository(context, repo)
-        changes = _change(context, repository, defaults, named) if file or reset else None
+        with failing_on(Refused):
+            if file or reset:
+                changes = configuration.change_settings(
+                    context, repository, lambda old: overlaid(changed(old, defaults), named), operator()
+                )
         with context.store.read() as connection:
             shown = bot.configuration(connection, repository)
             hold = subscriptions.hold(connection, repository)
@@ -77,19 +82,6 @@ def _read(file: Path) -> dict[str, Any]:
             return config_file.named(stream.read(config_file.MAX_BYTES + 1))
     except (OSError, config_file.BadConfig) as error:
         fail(f"{file}: {getattr(error, 'strerror', error)}. Nothing was changed.", UNREADABLE)
-
-
-def _change(
-    context: "Context", repository: "Repository", defaults: dict[str, Any], named: dict[str, Any]
-) -> list["Change"]:
-    from app.bot import configuration
-    from app.bot.write_rules import Refused
-    from app.config.config_changes import changed, overlaid
-
-    with failing_on(Refused):
-        return configuration.change_settings(
-            context, repository, lambda current: overlaid(changed(current, defaults), named), operator()
-        )
 
 
 def _tell(changes: list["Change"], in_force: dict[str, Any], named: dict[str, Any] | None) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import choosing, session
+from app.cli import session
 from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, print_json, warn
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def _confirm(context: "Context", repository: "Repository") -> None:
     if hold is None:
         warn(f"{repository.name}: no recipient waits to be confirmed.")
         return
-    subscriptions.confirm(context, repository, hold.addresses, choosing.ACTOR)
+    subscriptions.confirm(context, repository, hold.addresses, session.ACTOR)
     warn(f"Confirmed: the digest of the private {repository.name} goes to {', '.join(hold.addresses)}.")
 
 
@@ -105,21 +105,14 @@ def _write(context: "Context", found: "Digest", path: Path) -> None:
     warn(f"Wrote {path}.")
 
 
-def _check_account(context: "Context") -> None:
-    from app.digest import send as digest_send
-    from app.digest import smtp
-
-    with failing_on(smtp.ServerError):
-        digest_send.account(context.settings)
-
-
 def _send(context: "Context", made: list[tuple["Repository", "Digest"]]) -> bool:
     """Send to each repository's recipients, and say how that went. Returns whether all have their mail."""
     from app.digest import queries as digests
     from app.digest import send as digest_send
-    from app.digest import subscriptions
+    from app.digest import smtp, subscriptions
 
-    _check_account(context)
+    with failing_on(smtp.ServerError):
+        digest_send.account(context.settings)
     with context.store.read() as connection:
         wanted = [pair for pair in made if subscriptions.recipients(connection, pair[0].id)]
     if not wanted:
@@ -146,10 +139,8 @@ def _send(context: "Context", made: list[tuple["Repository", "Digest"]]) -> bool
             warn(f"{title}: {hold.reason} {hold.remedy}")
             all_sent = False
         elif not queued[repository.id]:
-            warn(
-                f"{title}: nothing to send; "
-                + ("it was a quiet week." if found.quiet else "everyone has had it.")
-            )
+            why = "it was a quiet week" if found.quiet else "everyone has had it"
+            warn(f"{title}: nothing to send; {why}.")
         for mail in mails:
             if mail.address in queued[repository.id]:
                 warn(f"{title} to {mail.address}: {mail.status}" + (f" ({mail.error})" if mail.error else ""))
@@ -168,7 +159,8 @@ def _send_copies(context: "Context", made: list[tuple["Repository", "Digest"]], 
         to = TypeAdapter(Address).validate_python(to)
     except ValidationError:
         fail(f"--to: {to!r} is not a mail address")
-    _check_account(context)
+    with failing_on(smtp.ServerError):
+        digest_send.account(context.settings)
     for _, found in made:
         title = f"{found.repo} {found.week.name}"
         if found.quiet:

@@ -8,8 +8,8 @@ import typer
 
 from app import times
 from app.cli import session
-from app.cli.choosing import RepoOption
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
+from app.cli.session import RepoOption
 
 
 def flakes(

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli import failures, lists, session
-from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, say, warn
+from app.cli import lists, session
+from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, reporting_failures, say, warn
 
 if TYPE_CHECKING:
     from app.imports.file_import import Tally
@@ -57,19 +57,11 @@ def import_(
         repo = repo_name(repo) if repo is not None else None
     with failing_on(BadRun, "--"):
         run = Run(commit, branch, job, attempt, pull, url, at).checked()
-    with session.opened() as context, failures.reported() as on_failure, session.progress() as stages:
-        try:
-            tally = import_paths(
-                context,
-                paths,
-                repo=repo,
-                run=run,
-                on_notice=warn,
-                stages=stages,
-                on_failure=on_failure,
-            )
-        except KeyboardInterrupt:
-            fail("interrupted. What was read is kept; run the same command again to finish.", 130)
+    advice = "What was read is kept; run the same command again to finish."
+    with session.opened() as context, reporting_failures() as on_failure, session.progress(advice) as stages:
+        tally = import_paths(
+            context, paths, repo=repo, run=run, on_notice=warn, stages=stages, on_failure=on_failure
+        )
     return _report(tally, json)
 
 
@@ -77,13 +69,12 @@ def _restore(path: Path) -> "Tally":
     from app.operations import restore
     from app.store.database import StoreError
 
-    with session.opened() as context, session.progress() as stages:
-        try:
-            return restore.restore(context, path, stages)
-        except StoreError as error:
-            fail(f"{path}: {error}", UNREADABLE)
-        except KeyboardInterrupt:
-            fail("interrupted. Run the same command again to finish.", 130)
+    with (
+        session.opened() as context,
+        session.progress("Run the same command again to finish.") as stages,
+        failing_on(StoreError, f"{path}: ", UNREADABLE),
+    ):
+        return restore.restore(context, path, stages)
 
 
 def _report(tally: "Tally", json: bool) -> None:

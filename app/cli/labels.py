@@ -1,12 +1,13 @@
 """`triagebox labels`: a repository's names and cut-offs for our labels."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import choosing, session
-from app.cli.choosing import ACTOR, RepoOption
-from app.cli.output import JsonFlag, fail, failing_on, print_json, printable
+from app.cli import session
+from app.cli.output import JsonFlag, fail, failing_on, say
+from app.cli.session import ACTOR, RepoOption
 
 if TYPE_CHECKING:
     from app.labels.queries import Overview, TrackerLabel
@@ -45,57 +46,48 @@ def labels(
     from app.threads.queries import LABELS
 
     fields: dict[str, object] = dict.fromkeys(("apply", "suggest") if default_cutoffs else ())
-    fields |= {
-        key: value
-        for key, value in (("name", name), ("apply", apply), ("suggest", suggest))
-        if value is not None
-    }
+    given = {"name": name, "apply": apply, "suggest": suggest}
+    fields |= {key: value for key, value in given.items() if value is not None}
     if label not in LABELS and (label is not None or fields or resume):
         fail(f"name one of the labels {', '.join(LABELS)}")
     with session.caught_up("note") as context:
-        repositories = choosing.chosen(context, repo)
+        repositories = session.chosen(context, repo)
         if fields or accept or accept_all or decline or resume:
-            repository, now = choosing.the_one(repositories), context.now()
+            repository, now = session.the_one(repositories), context.now()
             with failing_on(label_settings.Refused), context.store.write() as connection:
                 label_settings.decline(connection, repository.id, decline or [], now, ACTOR)
                 label_settings.accept(connection, repository.id, accept or [], now, ACTOR, label)
                 if accept_all:
-                    own = [
-                        o
-                        for o in view.overview(connection, repository)["labels"]
-                        if label in (None, o["label"])
-                    ]
-                    proposed = [found["name"] for one in own for found in one["proposed"]]
+                    ours = view.overview(connection, repository)["labels"]
+                    proposed = [p["name"] for o in ours if label in (None, o["label"]) for p in o["proposed"]]
                     label_settings.accept(connection, repository.id, proposed, now, ACTOR)
                 if label and fields:
                     label_settings.change(connection, repository.id, label, now, ACTOR, **fields)
                 if label and resume and not suggest_only.reset(connection, repository.id, label, now, ACTOR):
                     fail(f"{label} has not dropped to suggest-only")
-            choosing.catch_up(context)
+            session.catch_up(context)
         with context.store.read() as connection:
             for repository in repositories:
-                (print_json if json else _print)(view.overview(connection, repository))
+                overview = view.overview(connection, repository)
+                say(json, overview, "\n".join(_lines(overview)))
 
 
 def _listed(names: list["TrackerLabel"]) -> str:
     return ", ".join(f"{found['name']} ({found['threads']:,})" for found in names)
 
 
-def _print(overview: "Overview") -> None:
-    lines = [overview["repo"]]
+def _lines(overview: "Overview") -> Iterator[str]:
+    yield overview["repo"]
     for label in overview["labels"]:
-        lines.append(
-            f"  {label['label']}: applied from {label['apply']:.2f}, suggested from {label['suggest']:.2f}"
-        )
-        lines.append(f"    written as    {label['writes']}")
-        lines += [f"    the same as   {_listed(label['names'])}"] if label["names"] else []
-        lines += [f"    proposed      {_listed(label['proposed'])}"] if label["proposed"] else []
+        yield f"  {label['label']}: applied from {label['apply']:.2f}, suggested from {label['suggest']:.2f}"
+        yield f"    written as    {label['writes']}"
+        if label["names"]:
+            yield f"    the same as   {_listed(label['names'])}"
+        if label["proposed"]:
+            yield f"    proposed      {_listed(label['proposed'])}"
         if stopped := label["suggest_only"]:
-            lines.append(f"    {stopped['summary']} Undo that with `{label['label']} --resume`.")
+            yield f"    {stopped['summary']} Undo that with `{label['label']} --resume`."
     if any(label["proposed"] for label in overview["labels"]):
-        lines.append(
-            "  A proposed name counts once you accept it: --accept NAME, --accept-all or --decline NAME."
-        )
+        yield "  A proposed name counts once you accept it: --accept NAME, --accept-all or --decline NAME."
     if overview["problem"]:
-        lines.append(f"  Warning: {overview['problem']}. Run `triagebox train`.")
-    print(printable("\n".join(lines)))
+        yield f"  Warning: {overview['problem']}. Run `triagebox train`."

@@ -5,8 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import failures, session
-from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
+from app.cli import session
+from app.cli.output import (
+    UNREADABLE,
+    JsonFlag,
+    fail,
+    failing_on,
+    reporting_failures,
+    say,
+    warn,
+)
 
 if TYPE_CHECKING:
     from app.imports.file_import import Tally
@@ -39,25 +47,16 @@ def import_list(address: str | None, first: str | None, last: str | None, again:
     if first is None:
         fail("--list needs the first month, such as --from 2021-01")
     this_month = months.of(times.now())
-    try:
+    with failing_on(ValueError):
         first, last = months.parse(first), months.parse(last or this_month)
-    except ValueError as error:
-        fail(str(error))
     if first > min(last, this_month):
         fail(f"--from {first} is " + ("in the future" if first > this_month else f"after --to {last}"))
     wanted = months.between(first, min(last, this_month))
-    with session.opened() as context, failures.reported() as on_failure, session.progress() as stages:
-        try:
-            result = list_import.import_list(
-                context,
-                address,
-                wanted,
-                again=again,
-                stages=stages,
-                on_failure=on_failure,
-            )
-        except KeyboardInterrupt:
-            fail("interrupted. Finished months are kept; run the same command again to resume.", 130)
+    advice = "Finished months are kept; run the same command again to resume."
+    with session.opened() as context, reporting_failures() as on_failure, session.progress(advice) as stages:
+        result = list_import.import_list(
+            context, address, wanted, again=again, stages=stages, on_failure=on_failure
+        )
     if result.already_done:
         warn(f"Months already imported: {result.already_done} of {len(wanted)}. --again downloads them anew.")
     return result.tally
@@ -75,7 +74,6 @@ def follow(
     """Follow mailing lists: a worker polls their archive for new mail."""
     from app.imports import mail_sources, polling
     from app.imports.mail_status import statuses
-    from app.pipeline import backlog
 
     sources = [mail_sources.Source("list", name) for name in dict.fromkeys(map(_address, addresses or ()))]
     if remove and not sources:
@@ -89,15 +87,11 @@ def follow(
                     fail(f"{source.name} is not followed")
         if poll:
             polling.poll_now(context)
-            with session.progress() as stages:
-                backlog.catch_up(context, stages)
+            session.catch_up(context)
         with context.store.read() as connection:
             found = statuses(connection, context.settings, context.now())
     for status in found:
-        if json:
-            print_json(asdict(status))
-        else:
-            print(printable(_describe(status)))
+        say(json, asdict(status), _describe(status))
     if not found and not json:
         print("No list is followed. To follow one: triagebox follow issues@mxnet.apache.org")
     if poll and any(status.error for status in found):
@@ -107,10 +101,8 @@ def follow(
 def _address(text: str) -> str:
     from app.imports import ponymail
 
-    try:
+    with failing_on(ValueError):
         return ponymail.list_address(text)
-    except ValueError as error:
-        fail(str(error))
 
 
 def _describe(status: "SourceStatus") -> str:

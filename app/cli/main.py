@@ -11,16 +11,12 @@ from app.cli import (
     access,
     analyze,
     bot,
-    classify,
     config,
-    demo,
     digest,
-    doctor,
-    duplicates,
-    embed,
     evaluate,
     flakes,
     importing,
+    issue_files,
     labels,
     lists,
     replay,
@@ -44,17 +40,17 @@ def _add(group: str, *commands: Callable[..., object]) -> None:
         cli.command(command.__name__.rstrip("_").replace("_", "-"), rich_help_panel=group)(command)
 
 
-_add("Take in", demo.demo, importing.import_, sync.sync, lists.follow)
+_add("Take in", serving.demo, importing.import_, sync.sync, lists.follow)
 _add("Look", threads.list_, threads.show, flakes.flakes, digest.digest)
-_add("Read a file", classify.classify, duplicates.duplicates, analyze.analyze)
+_add("Read a file", issue_files.classify, issue_files.duplicates, analyze.analyze)
 _add("The bot", replay.replay, config.config, bot.actions, bot.undo, bot.brake, bot.label_backlog)
-_add("Models", labels.labels, train.train, train.models, embed.embed, evaluate.evaluate)
+_add("Models", labels.labels, train.train, train.models, train.embed, evaluate.evaluate)
 _add(
     "Serve",
     serving.serve,
     serving.worker,
     serving.tasks,
-    doctor.doctor,
+    upkeep.doctor,
     upkeep.token,
     access.upload_token,
     access.access,

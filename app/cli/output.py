@@ -3,11 +3,14 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
+
+if TYPE_CHECKING:
+    from app.sources.outcomes import Failed
 
 UNREADABLE = 1
 """Exit status: some input could not be read, and the rest was kept."""
@@ -48,9 +51,22 @@ def fail(message: str, status: int = WRONG_USE) -> NoReturn:
 
 
 @contextmanager
-def failing_on(kind: type[Exception], prefix: str = "") -> Iterator[None]:
-    """Treat an error of this `kind` as wrong use: end the command with its message."""
+def failing_on(kind: type[Exception], prefix: str = "", status: int = WRONG_USE) -> Iterator[None]:
+    """End the command with the message of an error of this `kind`."""
     try:
         yield
     except kind as error:
-        fail(f"{prefix}{error}")
+        fail(f"{prefix}{error}", status)
+
+
+@contextmanager
+def reporting_failures() -> Iterator[Callable[["Failed"], None]]:
+    """A function that takes each failure. However the block ends, each cause is then printed once."""
+    from app.sources.causes import Causes
+
+    causes = Causes()
+    try:
+        yield causes.add
+    finally:
+        for line in causes.lines():
+            warn(line)

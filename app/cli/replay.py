@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import choosing, session
-from app.cli.choosing import RepoOption
-from app.cli.output import JsonFlag, fail, print_json, printable
+from app.cli import session
+from app.cli.output import JsonFlag, fail, say
+from app.cli.session import RepoOption
 from app.text import shorten
 
 if TYPE_CHECKING:
@@ -35,8 +35,8 @@ def replay(
 
     with session.opened() as context:
         if not last:
-            choosing.catch_up(context)
-        for repository in choosing.chosen(context, repo):
+            session.catch_up(context)
+        for repository in session.chosen(context, repo):
             if not last:
                 with session.progress() as stages:
                     advance = stages(f"Replaying {repository.name}", replay_runs.PROGRESS_STEPS)
@@ -45,10 +45,7 @@ def replay(
                 report = view.latest(connection, repository)["report"]
             if report is None:
                 fail(f"{repository.name} has not been replayed yet")
-            if json:
-                print_json(report)
-            else:
-                print(printable("\n".join(_lines(report))) + "\n")
+            say(json, report, "\n".join(_lines(report)) + "\n")
 
 
 def _lines(report: "ShownReport") -> Iterator[str]:

@@ -1,16 +1,21 @@
-"""`triagebox serve`, `worker` and `tasks`."""
+"""`triagebox serve`, `demo`, `worker` and `tasks`."""
 
+import os
 import socket
 import sys
+import tempfile
+import threading
+import webbrowser
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import quote
 
 import typer
 
 from app.cli import session
-from app.cli.output import JsonFlag, fail, print_json, printable, warn
+from app.cli.output import JsonFlag, fail, say, warn
 
 if TYPE_CHECKING:
     from app.context import Context
@@ -110,9 +115,34 @@ def tasks(
             warn(f"Tasks that a worker will try again: {count:,}.")
         found = set_aside.listed(connection)
     for each in found:
-        if json:
-            print_json(asdict(each))
-        else:
-            print(printable(f"{each.id:<6} {each.at}  {each.kind} {each.about}: {each.error}"))
+        say(json, asdict(each), f"{each.id:<6} {each.at}  {each.kind} {each.about}: {each.error}")
     if not found:
         warn("No task is set aside.")
+
+
+def demo(
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    browser: Annotated[bool, typer.Option(help="Open the dashboard in a browser.")] = True,
+) -> None:
+    """Load an example project into a store of its own, and serve its dashboard."""
+    from app.demo import load, working
+    from app.settings import Settings
+
+    with tempfile.TemporaryDirectory(prefix="triagebox-demo-") as folder:
+        # None of the operator's settings apply, so the demo cannot touch a real store, repository or inbox.
+        own = {"data_dir": Path(folder), "embeddings": "off"}
+        defaults = {name: field.get_default() for name, field in Settings.model_fields.items()}
+        with session.opened(session.load_settings(**(defaults | own))) as context:
+            with session.progress() as stages:
+                load(context, Path(folder), stages)
+            with working(context):
+                # Its token opens only this store, which ends with the command.
+                on_ready = _open if browser else lambda _: None
+                run_server(context, host, port, with_worker=False, with_token=True, on_ready=on_ready)
+
+
+def _open(link: str) -> None:
+    # Without a screen, Python would start a text browser in this very terminal.
+    if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()

@@ -1,14 +1,16 @@
-"""Open the store for a command, and show a long job's progress on standard error."""
+"""Open the store for a command, find its repositories, and show progress on standard error."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Literal
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from app.cli.output import UNREADABLE, fail, warn
+from app.cli.output import UNREADABLE, fail, failing_on, warn
+from app.roles import Actor
 
 if TYPE_CHECKING:
     from app.context import Context
@@ -18,15 +20,17 @@ if TYPE_CHECKING:
 
 _LOG_SECONDS = 10
 """How often progress is written when standard error is not a terminal."""
+ACTOR = Actor("the command line", is_operator=True)
+
+RepoArgument = Annotated[str, typer.Argument(metavar="OWNER/NAME", help="The repository.")]
+RepoOption = Annotated[str | None, typer.Option("--repo", metavar="OWNER/NAME", help="Only this repository.")]
 
 
 def load_settings(**overrides: Any) -> "Settings":
     from app import logs, settings
 
-    try:
+    with failing_on(settings.BadSettings):
         loaded = settings.load(**overrides)
-    except settings.BadSettings as error:
-        fail(str(error))
     logs.guard(loaded)
     return loaded
 
@@ -39,10 +43,8 @@ def opened(settings: "Settings | None" = None, *, create: bool = True) -> Iterat
     from app.context import Context
     from app.store.database import StoreError
 
-    try:
+    with failing_on(StoreError):
         context = Context.open(settings or load_settings(), create=create)
-    except StoreError as error:
-        fail(str(error))
     try:
         yield context
     except OperationalError as error:
@@ -58,7 +60,7 @@ def opened(settings: "Settings | None" = None, *, create: bool = True) -> Iterat
 
 @contextmanager
 def caught_up(if_partial: Literal["note", "exit 1", "refuse"] = "exit 1") -> Iterator["Context"]:
-    """The store, for a command that answers from its conclusions. What an earlier one left is done first.
+    """The store, for a command that answers from its conclusions. Pending work is finished first.
 
     Only the user can finish an import that was stopped in its files; `if_partial` is what to do till then.
     """
@@ -97,22 +99,49 @@ def find_repository(context: "Context", name: str) -> "Repository":
     return repo_index.find(name) or fail(f"no repository {name} in the store (it has: {known})")
 
 
+def chosen(context: "Context", name: str | None) -> list["Repository"]:
+    """The repository called `name`, or else every one that has threads."""
+    from app.threads import queries as threads
+
+    if name is not None:
+        return [find_repository(context, name)]
+    with context.store.read() as connection:
+        known = [repository for repository, _ in threads.repositories(connection)]
+    return known or fail("the store has no threads yet: run `triagebox import` or `triagebox sync` first")
+
+
+def the_one(repositories: list["Repository"]) -> "Repository":
+    """The repository to change, which must not be left to guess."""
+    return repositories[0] if len(repositories) == 1 else fail("say which repository with --repo")
+
+
+def catch_up(context: "Context") -> None:
+    """Finish what waits in the store, an upgrade's work included."""
+    from app.pipeline import backlog
+
+    with progress() as stages:
+        backlog.catch_up(context, stages)
+
+
 @contextmanager
-def progress() -> Iterator["Stages"]:
-    """Progress bars on a terminal; elsewhere, a line now and then."""
-    if not sys.stderr.isatty():
-        yield _logged
-        return
+def progress(if_interrupted: str | None = None) -> Iterator["Stages"]:
+    """Progress bars on a terminal; elsewhere, a line now and then. `if_interrupted` is said on Ctrl-C."""
+    try:
+        with _bars() if sys.stderr.isatty() else nullcontext(_logged) as stages:
+            yield stages
+    except KeyboardInterrupt:
+        if if_interrupted:
+            fail(f"interrupted. {if_interrupted}", 130)
+        raise
+
+
+@contextmanager
+def _bars() -> Iterator["Stages"]:
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
-
-        def start(name: str, total: int | None) -> Callable[[int], None]:
-            task = bars.add_task(name, total=total)
-            return lambda steps: bars.advance(task, steps)
-
-        yield start
+        yield lambda name, total: partial(bars.advance, bars.add_task(name, total=total))
 
 
 def _logged(name: str, total: int | None) -> Callable[[int], None]:

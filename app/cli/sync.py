@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli import session
-from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
+from app.cli.output import UNREADABLE, JsonFlag, fail, say, warn
 
 if TYPE_CHECKING:
     from app.context import Context
@@ -47,15 +47,9 @@ def _show_all(context: "Context", json: bool) -> None:
     with context.store.read() as connection:
         every = sync_status.every(connection, context.clock())
     for source in every:
-        if json:
-            print_json(source)
-        else:
-            through = f" through the {source['through']}" if source["through"] else ""
-            print(
-                f"{source['repo']}: {source['status']}{through}; last read: {source['synced_at'] or 'never'}"
-            )
-            for line in _troubles(source):
-                print(f"  {printable(line)}")
+        through = f" through the {source['through']}" if source["through"] else ""
+        line = f"{source['repo']}: {source['status']}{through}; last read: {source['synced_at'] or 'never'}"
+        say(json, source, "\n  ".join([line, *_troubles(source)]))
     if not every:
         warn("No repository is read from GitHub yet. Start with: triagebox sync OWNER/NAME")
 
@@ -66,10 +60,7 @@ def _stop(context: "Context", name: str, json: bool) -> None:
     repository = session.find_repository(context, name)
     if enrolment.withdraw(context, repository):
         fail(f"the App is installed on {repository.name}: take it out of the installation on GitHub")
-    if json:
-        print_json({"repo": repository.name, "status": "disconnected"})
-    else:
-        print(f"{repository.name} is no longer synced.")
+    say(json, {"repo": repository.name, "status": "disconnected"}, f"{repository.name} is no longer synced.")
 
 
 def _sync(context: "Context", name: str, host: str | None, *, wait: bool, full: bool, json: bool) -> None:
@@ -95,22 +86,15 @@ def _sync(context: "Context", name: str, host: str | None, *, wait: bool, full: 
             return sync_status.of_repository(connection, repository, context.clock(), started) or {}
 
     before = report()
-    with session.progress() as stages:
-        try:
-            enrolment.work_off(context, repository, stages("Requests to GitHub", None), wait=wait)
-            backlog.catch_up(context, stages)
-        except KeyboardInterrupt:
-            fail("interrupted. What was read is kept; run the same command again to finish.", 130)
+    with session.progress("What was read is kept; run the same command again to finish.") as stages:
+        enrolment.work_off(context, repository, stages("Requests to GitHub", None), wait=wait)
+        backlog.catch_up(context, stages)
     after = report()
     after |= {
         count: after[count] - before[count] for count in ("objects_read", "objects_unreadable", "new_events")
     }
-    if json:
-        print_json(after)
-    else:
-        print(
-            f"{after['repo']}: read {after['objects_read']:,} objects; new events: {after['new_events']:,}."
-        )
+    read, new = after["objects_read"], after["new_events"]
+    say(json, after, f"{after['repo']}: read {read:,} objects; new events: {new:,}.")
     for line in _troubles(after):
         warn(line)
     if after["paused_until"]:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli import session
-from app.cli.choosing import RepoOption
 from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, print_json, warn
+from app.cli.session import RepoOption
 
 if TYPE_CHECKING:
     from app.context import Context

@@ -1,17 +1,19 @@
-"""`triagebox train` and `triagebox models`."""
+"""`triagebox train`, `models` and `embed`."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli import choosing, session
-from app.cli.choosing import RepoOption
-from app.cli.output import JsonFlag, fail, failing_on, print_json, printable, say
+from app.cli import session
+from app.cli.output import JsonFlag, fail, failing_on, say
+from app.cli.session import RepoOption
 
 if TYPE_CHECKING:
     from app.labels.queries import ModelHistory
+    from app.labels.training import Result
 
 
 def train(
@@ -36,24 +38,14 @@ def train(
     from app.labels import training
 
     with session.opened() as context:
-        choosing.catch_up(context)
-        for repository in choosing.chosen(context, repo):
-            result = training.train(context, repository, choosing.ACTOR) or fail(
+        session.catch_up(context)
+        for repository in session.chosen(context, repo):
+            result = training.train(context, repository, session.ACTOR) or fail(
                 f"{repository.name} has just been removed"
             )
-            if json:
-                print_json({"repo": repository.name, **asdict(result)})
-                continue
-            print(
-                printable(
-                    f"{repository.name}: maintainers' labels say something about {result.examples:,} issues."
-                )
-            )
-            _print_trials(result.trials)
-            print(f"  {'Now using' if result.changed else 'Keeping'} {_called(result.model_id)}.")
-            if not result.examples:
-                print("  `triagebox labels` shows which of the tracker's labels count, and proposes more.")
-        choosing.catch_up(context)
+            shown = {"repo": repository.name, **asdict(result)}
+            say(json, shown, "\n".join(_training_lines(repository.name, result)))
+        session.catch_up(context)
 
 
 def _train_shipped(data: Path, json: bool) -> None:
@@ -81,41 +73,68 @@ def models(
     if use is not None and use != "shipped" and not (use.isascii() and use.isdigit() and len(use) < 19):
         fail("--use takes a model's number or `shipped`")
     with session.opened() as context:
-        repositories = choosing.chosen(context, repo)
+        repositories = session.chosen(context, repo)
         if use is not None:
             model_id = None if use == "shipped" else int(use)
             with (
                 failing_on(UnreadableModel, f"cannot use model {use}: "),
                 context.store.write() as connection,
             ):
-                training.roll_back(connection, choosing.the_one(repositories).id, model_id, choosing.ACTOR)
-            choosing.catch_up(context)
+                training.roll_back(connection, session.the_one(repositories).id, model_id, session.ACTOR)
+            session.catch_up(context)
         with context.store.read() as connection:
             for repository in repositories:
-                (print_json if json else _print_models)(labels.model_history(connection, repository))
+                history = labels.model_history(connection, repository)
+                say(json, history, "\n".join(_model_lines(history)))
 
 
-def _called(model_id: int | None) -> str:
-    return "the shipped model" if model_id is None else f"model {model_id}"
+def _training_lines(repo: str, result: "Result") -> Iterator[str]:
+    yield f"{repo}: maintainers' labels say something about {result.examples:,} issues."
+    yield from _trial_lines(result.trials)
+    model = "the shipped model" if result.model_id is None else f"model {result.model_id}"
+    yield f"  {'Now using' if result.changed else 'Keeping'} {model}."
+    if not result.examples:
+        yield "  `triagebox labels` shows which of the tracker's labels count, and proposes more."
 
 
-def _print_trials(trials: dict[str, Any]) -> None:
+def _trial_lines(trials: dict[str, Any]) -> Iterator[str]:
     for label, trial in trials.items():
-        print(f"  {label}: {'adapted' if trial['adopted'] else 'not adapted'}, {trial['reason']}")
+        yield f"  {label}: {'adapted' if trial['adopted'] else 'not adapted'}, {trial['reason']}"
 
 
-def _print_models(history: "ModelHistory") -> None:
-    print(printable(history["repo"]))
+def _model_lines(history: "ModelHistory") -> Iterator[str]:
+    yield history["repo"]
     for model in history["models"]:
         adapted = ", ".join(label for label, trial in model["trials"].items() if trial["adopted"])
         origin = (
             f"  {at[:10]}, {model['examples']:,} issues: {adapted}" if (at := model["trained_at"]) else ""
         )
-        print(f"{'*' if model['in_use'] else ' '} {model['id'] or 'shipped':<8} {model['version']}{origin}")
+        yield f"{'*' if model['in_use'] else ' '} {model['id'] or 'shipped':<8} {model['version']}{origin}"
     if history["problem"]:
-        print(printable(f"Warning: {history['problem']}. Run `triagebox train`."))
+        yield f"Warning: {history['problem']}. Run `triagebox train`."
     if history["pinned_by"]:
-        print(printable(f"Chosen by {history['pinned_by']}: only `triagebox train` by hand replaces it."))
+        yield f"Chosen by {history['pinned_by']}: only `triagebox train` by hand replaces it."
     if last := history["last_training"]:
-        print(f"Last trained on {last['at'][:10]}:")
-        _print_trials(last["trials"])
+        yield f"Last trained on {last['at'][:10]}:"
+        yield from _trial_lines(last["trials"])
+
+
+def embed(json: JsonFlag = False) -> None:
+    """Give every issue its vector and rank its duplicates again, as a worker does in the background."""
+    from app.duplicates import embedding
+    from app.pipeline import backlog
+
+    with session.opened() as context:
+        embedder = embedding.load(context)
+        if embedder:
+            session.catch_up(context)
+        with context.store.read() as connection:
+            before = embedding.progress(connection)
+        if embedder is None:
+            fail(before["summary"])
+        with session.progress("What was embedded is kept; run the command again to finish.") as stages:
+            embedding.embed_all(context, stages("Embedding issues", before["total"] - before["done"]))
+            backlog.catch_up(context, stages)
+        with context.store.read() as connection:
+            after = embedding.progress(connection)
+    say(json, after, after["summary"])

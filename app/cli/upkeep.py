@@ -1,4 +1,4 @@
-"""The commands that look after the store."""
+"""The commands that look after the store, and `triagebox doctor`."""
 
 import errno
 import os
@@ -6,13 +6,14 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Annotated
 
 import typer
 
 from app.cli import session
-from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, warn
+from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, print_json, printable, say, warn
 
 
 def rebuild(json: JsonFlag = False) -> None:
@@ -25,10 +26,7 @@ def rebuild(json: JsonFlag = False) -> None:
             backlog.rebuild(context, stages)
         with context.store.read() as connection:
             count = threads.count(connection, threads.Filter())
-    if json:
-        print_json({"threads": count})
-    else:
-        print(f"Rebuilt {count:,} threads.")
+    say(json, {"threads": count}, f"Rebuilt {count:,} threads.")
 
 
 def purge(json: JsonFlag = False) -> None:
@@ -37,10 +35,7 @@ def purge(json: JsonFlag = False) -> None:
 
     with session.opened(create=False) as context:
         emptied = purge(context)
-    if json:
-        print_json({"deliveries": emptied})
-    else:
-        print(f"Dropped or emptied {emptied:,} raw deliveries.")
+    say(json, {"deliveries": emptied}, f"Dropped or emptied {emptied:,} raw deliveries.")
 
 
 def token() -> None:
@@ -133,7 +128,23 @@ def forget(
             count = forgetting.forget_repository(context, repository)
             print(f"Forgot {repository.name} and its {count:,} threads.")
             return
-        try:
+        with failing_on(ValueError, "--person: "):
             print(f"Forgot {person} in {forgetting.forget_person(context, person or ''):,} events.")
-        except ValueError as error:
-            fail(f"--person: {error}")
+
+
+def doctor(json: JsonFlag = False) -> None:
+    """Check the database, GitHub, the models and mail, and say how to mend each. Exits 1 on a problem."""
+    from app.operations.doctor import checkup
+
+    findings = []
+    for finding in checkup.run(session.load_settings()):
+        findings.append(finding)
+        if not json:
+            print(printable(f"{finding.status:<8} {finding.check:<16} {finding.detail}"), flush=True)
+            if finding.mend:
+                print(printable(f"{'':<25} {finding.mend}"))
+    is_well = all(finding.status != "problem" for finding in findings)
+    if json:
+        print_json({"ok": is_well, "checks": [asdict(finding) for finding in findings]})
+    if not is_well:
+        raise typer.Exit(1)

@@ -5,7 +5,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from app.cli.duplicates import duplicates
+from app.cli.issue_files import duplicates
 
 LEAK = {"title": "Memory grows in the image cache", "body": "Thumbnails are never evicted."}
 ROWS = [{"number": 1, **LEAK}, {"number": 2, "title": "Add a dark theme"}, {"number": 3, **LEAK}]

@@ -1,4 +1,4 @@
-"""The register as lines for a terminal."""
+"""The list of flaky tests, as lines for a terminal."""
 
 from collections.abc import Callable, Iterable
 from itertools import groupby

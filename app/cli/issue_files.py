@@ -1,21 +1,51 @@
-"""`triagebox duplicates`: rank each line's possible duplicates among the lines before it."""
+"""`triagebox duplicates` and `classify`, which read a JSON Lines file of issues and store nothing."""
 
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import failures
-from app.cli.output import UNREADABLE, JsonFlag, fail, print_json, printable, warn
+from app.cli.output import (
+    UNREADABLE,
+    JsonFlag,
+    fail,
+    print_json,
+    printable,
+    reporting_failures,
+    say,
+    warn,
+)
 from app.text import shorten
 
 if TYPE_CHECKING:
     from app.duplicates.rules.decision import Candidate
     from app.duplicates.rules.embeddings import Embedder
+    from app.sources.rows import Row
 
 _PROGRESS_SECONDS = 5
 _SHOWN = 3
+
+
+@dataclass
+class _Rows:
+    """The rows of a file that can be read. The others are counted, and reported after the last."""
+
+    file: Path
+    failed: int = 0
+
+    def __iter__(self) -> Iterator["Row"]:
+        from app.sources.rows import Row, read_rows
+
+        with reporting_failures() as on_failure:
+            for row in read_rows(self.file):
+                if isinstance(row, Row):
+                    yield row
+                else:
+                    self.failed += 1
+                    on_failure(row)
 
 
 def duplicates(
@@ -30,7 +60,6 @@ def duplicates(
     from app.duplicates.rules.decision import decide
     from app.duplicates.rules.documents import describe
     from app.duplicates.rules.history import History
-    from app.sources.rows import Row, read_rows
 
     if str(file) != "-" and not file.exists():
         fail(f"{file}: no such file")
@@ -38,7 +67,7 @@ def duplicates(
     history = History()
     numbers: list[int | None] = []
     names: list[str] = []
-    rows, confident = failures.Readable[Row](read_rows(file)), 0
+    rows, confident = _Rows(file), 0
     reported = time.monotonic()
     for row in rows:
         document = describe(row.title, row.body)
@@ -94,3 +123,28 @@ def _show(names: list[str], candidates: "list[Candidate]") -> None:
         typer.echo(
             f"  {candidate.score:.2f} {verdict}  {names[candidate.key]} ({'; '.join(candidate.reasons)})"
         )
+
+
+def classify(
+    file: Annotated[
+        Path, typer.Argument(help="JSON Lines with `title` and `body`, gzipped or not; - is standard input.")
+    ],
+    json: JsonFlag = False,
+) -> None:
+    """Label each issue in a file with the shipped model. Nothing is stored."""
+    from app.labels.rules.model import Subject, shipped
+
+    model, rows = shipped(), _Rows(file)
+    for row in rows:
+        [verdicts] = model.judge([Subject(row.title, row.body)])
+        applied = [verdict for verdict in verdicts if verdict.score >= model.cutoffs[verdict.name].apply]
+        shown = {
+            "number": row.number,
+            "labels": [verdict.name for verdict in applied],
+            "scores": {verdict.name: round(verdict.score, 4) for verdict in verdicts},
+            "reasons": {verdict.name: verdict.reasons for verdict in applied},
+        }
+        labels = ", ".join(f"{verdict.name} {verdict.score:.2f}" for verdict in applied) or "-"
+        say(json, shown, f"{'' if row.number is None else row.number:>7}  {labels:<19} {row.title}")
+    if rows.failed:
+        raise typer.Exit(UNREADABLE)
