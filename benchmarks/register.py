@@ -10,6 +10,7 @@ from app.context import Context
 from app.evaluation.report import Table
 from app.flakes import ci_results
 from app.flakes import queries as flakes
+from app.flakes.rules.runs import Run
 from app.sources import junit
 
 TESTS, COMMITS = 5000, 10
@@ -36,10 +37,12 @@ def measure(context: Context) -> dict[str, int]:
     repository = ci_results.repository_named(context, "example-org/widgets")
     reports = [junit.read(io.BytesIO(report(commit))) for commit in range(COMMITS)]
     for commit, each in enumerate(reports[:-1]):
-        ci_results.record_run(context, repository, [each], f"c{commit}")
+        ci_results.record_run(context, repository, [each], Run(f"c{commit}"))
     spent = {
         "Parse one report (baseline)": milliseconds(lambda: junit.read(io.BytesIO(report(0)))),
-        "Store it": milliseconds(lambda: ci_results.record_run(context, repository, reports[-1:], "last")),
+        "Store it": milliseconds(
+            lambda: ci_results.record_run(context, repository, reports[-1:], Run("last"))
+        ),
     }
     with context.store.read() as connection:
         where = connection, repository

@@ -39,7 +39,9 @@ def main() -> None:
     rows: list[list[str | float]] = []
     for name, noise in NOISES.items():
         flat, doubled = ([simulate(dice, noise, ratio) for _ in range(SERIES)] for ratio in (1, 2))
-        placed = [any(int(s.last_fast) < STEP_AT <= int(s.first_slow) for s in steps) for steps in doubled]
+        placed = [
+            any(int(s["last_fast"]) < STEP_AT <= int(s["first_slow"]) for s in steps) for steps in doubled
+        ]
         rows.append([name, *(sum(map(bool, found)) / SERIES for found in (flat, doubled, placed))])
     columns = ("noise", "false alarms", "doubling found", "and its commit in the range")
     print(Table(f"{SERIES} series of {COMMITS} commits each", columns, rows).markdown())

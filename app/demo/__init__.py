@@ -17,6 +17,7 @@ from app.deliveries import inbox, processing
 from app.deliveries.inbox import Delivery
 from app.demo import archive, ci, everyday, flaky_tests, regressions, script, webhooks
 from app.flakes import ci_results
+from app.flakes.rules.runs import Run
 from app.imports import file_import
 from app.pipeline import backlog
 from app.pipeline.backlog import Stages, unshown
@@ -56,9 +57,8 @@ def load(context: Context, folder: Path, stages: Stages = unshown) -> None:
     _deliver(context, now - timedelta(days=LIVE_DAYS), labellings)
     for build in ci.builds():
         at = times.from_datetime(now - timedelta(days=build.days_ago, minutes=30 - 10 * build.attempt))
-        ci_results.record_run(
-            context, repository, [build.report], build.commit, "main", "nightly", build.attempt, at=at
-        )
+        run = Run(build.commit, "main", "nightly", build.attempt, at=at)
+        ci_results.record_run(context, repository, [build.report], run)
     advance = stages("Following GitHub", len(recent))
     for thread, step in recent:
         _deliver(context, step.at(now), [webhooks.delivery(thread, step, now)])

@@ -184,7 +184,7 @@ def _write(
             if row["revision"] == revisions[row["thread_id"]]
         }
         rows = list(_link_rows(connection, repository_id, kept))
-        summaries.replace_links(connection, candidate_links.STAGE, kept, rows)
+        summaries.replace_links(connection, repository_id, candidate_links.STAGE, kept, rows)
         _set_ranked(connection, *kept)
         tasks.drop(connection, tasks.c.thread_id.in_(kept), tasks.c.kind == RETRY)
 
@@ -206,7 +206,6 @@ def _link_rows(
 
 def _link_row(issue: RowMapping, other: RowMapping, candidate: Candidate) -> dict[str, Any]:
     return {
-        "repository_id": issue["repository_id"],
         "thread_id": issue["thread_id"],
         "type": candidate_links.link_type(issue, other, confident=candidate.confident),
         "to_number": other["number"],

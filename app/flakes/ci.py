@@ -32,26 +32,22 @@ def commit_failures(
     """What failed on a commit, for the comment on its pull request. Polled mail is ignored."""
     commit = runs.commit_name(commit)
     own = ci_builds.c.repository_id == repository.id, ci_builds.c.commit == commit
-    query = (
-        select(ci_failures, ci_builds.c.job, ci_tests.c.name).join(ci_builds).outerjoin(ci_tests).where(*own)
-    )
-    rows = connection.execute(query.order_by(ci_failures.c.attempt)).all()
+    query = select(ci_failures, ci_builds.c.job, ci_tests.c.name).join(ci_builds).outerjoin(ci_tests)
+    rows = connection.execute(query.where(*own).order_by(ci_failures.c.attempt)).all()
     uploads = connection.execute(
         select(ci_builds.c.job, ci_uploads.c.pull, ci_uploads.c.attempt).join(ci_uploads).where(*own)
     ).all()
     pulls = {upload.pull for upload in uploads if upload.pull}
-    entries = register.named(
-        connection, repository.id, {r.name for r in rows if r.name}, as_of, trusted_only=True
-    )
+    names = {row.name for row in rows if row.name}
+    entries = register.named(connection, repository.id, names, as_of, trusted_only=True)
     grouped: dict[tuple[str, str], list[Row[Any]]] = defaultdict(list)
     for row in rows:
         entry = entries.get(row.name)
         grouped[entry.record.test.display if entry else row.name or "", row.job].append(row)
     known = {entry.record.test.display: entry for entry in entries.values()}
     listed = [entry for entry in known.values() if entry.record.is_listed and not entry.dismissed]
-    histories = {
-        each["test"]: each for each in flake_entries.summaries(connection, repository, listed, as_of)
-    }
+    described = flake_entries.summaries(connection, repository, listed, as_of)
+    histories = {summary["test"]: summary for summary in described}
     failures: list[TestFailure] = []
     job_failures: list[JobFailure] = []
     for (test, job), same in sorted(grouped.items()):
@@ -106,15 +102,10 @@ def _verdict(entry: Entry | None, signatures: list[str], commit: str, pulls: set
 def broken(connection: Connection, repository: Repository, as_of: Time) -> list[TestSummary]:
     """The tests that fail every time on the mainline, as register summaries with `broken_since`."""
     keys = ci_queries.failed_keys(connection, repository.id, flaked=False)
-    found = stored_records.load(
-        connection, repository.id, keys, stored_records.decisions(connection, repository.id)
-    )
+    found = stored_records.load(connection, repository.id, keys)
     names = [record.test.name.text for record in found if record.ci_ids]
-    entries = [
-        entry
-        for entry in register.named(connection, repository.id, names, as_of).values()
-        if not entry.dismissed
-    ]
+    named = register.named(connection, repository.id, names, as_of)
+    entries = [entry for entry in named.values() if not entry.dismissed]
     described = flake_entries.summaries(connection, repository, entries, as_of)
     return [summary for summary in described if summary["health"] == "broken"]
 
@@ -132,7 +123,7 @@ def slowdowns(connection: Connection, repository: Repository, as_of: Time) -> li
     def find() -> list[TestSlowdown]:
         names = ci_queries.names(connection, repository.id, at_least_ms=int(steps.MIN_SECONDS * 1000))
         found: list[TestSlowdown] = [
-            {"repo": repository.name, "test": parsed(names[test_id]).label, **flake_entries.slowdown(step)}
+            {"repo": repository.name, "test": parsed(names[test_id]).label, **step}
             for chunk in chunks(names, 200)
             for test_id, results in ci_queries.recent(connection, chunk, until).items()
             for step in steps.find(results)

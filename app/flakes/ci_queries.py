@@ -10,11 +10,12 @@ from sqlalchemy import Connection, Row, select
 from app.flakes.rules.counts import CommitResult, Counts, Tally
 from app.flakes.rules.records import CiTest, Flake
 from app.flakes.rules.runs import comparable
-from app.store.database import chunks
+from app.store.database import rows_in
 from app.store.tables.flakes import ci_builds, ci_days, ci_failures, ci_results, ci_tests
 from app.times import Time
 
 TALLY = [field.name for field in fields(Tally)]
+_FLAKE = [field.name for field in fields(Flake)]
 COUNTS = [field.name for field in fields(Counts)]
 
 
@@ -24,25 +25,16 @@ def tally_of(row: Row[Any]) -> Tally:
 
 
 def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> list[CiTest]:
-    """CI's tests with these blocking keys, each with its flakes."""
+    """CI's tests with these keys (see `key_of`), each with its flakes."""
     own = select(ci_tests).where(ci_tests.c.repository_id == repository_id)
-    rows = [row for chunk in chunks(keys) for row in connection.execute(own.where(ci_tests.c.key.in_(chunk)))]
+    rows = list(rows_in(connection, own, ci_tests.c.key, keys))
     build = ci_builds.c.commit, ci_builds.c.job, ci_builds.c.mainline, ci_builds.c.at.label("first_run_at")
     query = select(ci_failures, *build).join(ci_builds).where(ci_failures.c.flaked)
     flakes: dict[int, list[Flake]] = defaultdict(list)
-    for chunk in chunks(row.id for row in rows):
-        for row in connection.execute(query.where(ci_failures.c.test_id.in_(chunk))):
-            where = (
-                row.commit,
-                row.job,
-                row.attempt,
-                row.at,
-                row.first_run_at,
-                row.mainline,
-                row.pull,
-                row.url,
-            )
-            flakes[row.test_id].append(Flake(*where, tuple(row.signatures), row.lost_ms))
+    for row in rows_in(connection, query, ci_failures.c.test_id, [row.id for row in rows]):
+        values = {name: getattr(row, name) for name in _FLAKE}
+        values["signatures"] = tuple(row.signatures)
+        flakes[row.test_id].append(Flake(**values))
     return [CiTest(row.id, row.name, row.mainline_at, flakes[row.id]) for row in rows]
 
 
@@ -53,11 +45,9 @@ def failed_keys(connection: Connection, repository_id: int, *, flaked: bool) -> 
 
 
 def names(connection: Connection, repository_id: int, *, at_least_ms: int = 0) -> dict[int, str]:
-    """By id, the name of each test that CI has run, or has at least once taken so long over."""
+    """By id, the name of each test that CI has run. `at_least_ms` keeps those that once took so long."""
     own = ci_tests.c.repository_id == repository_id, ci_tests.c.longest_ms >= at_least_ms
-    return {
-        row.id: row.name for row in connection.execute(select(ci_tests.c.id, ci_tests.c.name).where(*own))
-    }
+    return {row.id: row.name for row in connection.execute(select(*ci_tests.c["id", "name"]).where(*own))}
 
 
 def recent(connection: Connection, test_ids: Iterable[int], as_of: Time) -> dict[int, list[CommitResult]]:
@@ -66,12 +56,9 @@ def recent(connection: Connection, test_ids: Iterable[int], as_of: Time) -> dict
     columns = ci_results.c.test_id, ci_results.c.parameters, *build, *(ci_results.c[name] for name in TALLY)
     query = select(*columns).join(ci_builds).where(ci_builds.c.at <= as_of)
     found: dict[int, list[CommitResult]] = defaultdict(list)
-    for chunk in chunks(test_ids):
-        rows = connection.execute(query.where(ci_results.c.test_id.in_(chunk)))
-        for test_id, parameters, commit, job, at, mainline, *sums in rows:
-            found[test_id].append(
-                CommitResult(commit, job, at, comparable(Tally(*sums), parameters), mainline)
-            )
+    rows = rows_in(connection, query, ci_results.c.test_id, test_ids)
+    for test_id, parameters, commit, job, at, mainline, *sums in rows:
+        found[test_id].append(CommitResult(commit, job, at, comparable(Tally(*sums), parameters), mainline))
     return found
 
 
@@ -80,9 +67,8 @@ def days(
 ) -> dict[int, list[tuple[Time, Counts]]]:
     """Each test's rolled-up counts, with their days."""
     found: dict[int, list[tuple[Time, Counts]]] = defaultdict(list)
-    for chunk in chunks(test_ids):
-        for row in connection.execute(
-            select(ci_days).where(ci_days.c.test_id.in_(chunk), ci_days.c.day <= as_of)
-        ):
-            found[row.test_id].append((row.day, Counts(*(getattr(row, name) for name in COUNTS))))
+    for row in rows_in(
+        connection, select(ci_days).where(ci_days.c.day <= as_of), ci_days.c.test_id, test_ids
+    ):
+        found[row.test_id].append((row.day, Counts(*(getattr(row, name) for name in COUNTS))))
     return found

@@ -11,7 +11,7 @@ from app import times
 from app.context import Context
 from app.events import Repo, RepoSeen
 from app.evidence.diagnosis import Diagnosis
-from app.flakes import ci_roll_up
+from app.flakes import ci_runs
 from app.flakes.ci_runs import Build, Failure
 from app.flakes.rules import counts, runs
 from app.flakes.rules.mentions import key_of
@@ -21,12 +21,11 @@ from app.sources.junit import Report
 from app.store import register_stamps, repositories
 from app.store.database import chunks
 from app.store.repositories import Repository, RepositoryIndex
-from app.times import Time
 
 RERUN_WINDOW = timedelta(days=30)
 """How long after its last upload a commit's results wait for a rerun. GitHub allows one for this long."""
 _TESTS_AT_ONCE = 2000
-"""In one transaction. SQLite has one writer, and a webhook may be waiting to be it."""
+"""How many are stored in one transaction. SQLite has one writer, and a webhook may be waiting."""
 MAX_LOG_FAILURES = 100
 """A log shows no passes, so this many failures are taken for an outage."""
 
@@ -56,24 +55,12 @@ def repository_named(context: Context, name: str) -> Repository:
         return RepositoryIndex(connection).by_id[repository_id]
 
 
-def record_run(
-    context: Context,
-    repository: Repository,
-    reports: Sequence[Report],
-    commit: str | None = None,
-    branch: str | None = None,
-    job: str = "",
-    attempt: int = 1,
-    pull: int | None = None,
-    url: str | None = None,
-    *,
-    at: Time | None = None,
-) -> Recorded:
+def record_run(context: Context, repository: Repository, reports: Sequence[Report], run: Run) -> Recorded:
     """Record the reports of one attempt at a job. A repeat counts once. Raises `BadRun`.
 
-    Without `at`, the run is dated by its reports, else by the clock.
+    Without `run.at`, the run is dated by its reports, else by the clock.
     """
-    run = Run(commit, branch, job, attempt, pull, url, at).checked()
+    run = run.checked()
     distinct = {report.digest: report for report in reports}
     cases = [case for report in distinct.values() for case in report.cases if case.is_test]
     outage, new = counts.is_outage(cases), 0
@@ -104,7 +91,11 @@ def _pieces(report: Report, outage: bool) -> Iterator[_Piece]:
     ordered = sorted(results.items(), key=lambda item: not item[1].tally.failed)
     parts = list(chunks(ordered, _TESTS_AT_ONCE)) or [[]]
     for number, part in enumerate(map(dict, parts), 1):
-        failures = _failures(part)
+        failures = [
+            Failure(name, result.signatures, lost_ms=result.tally.failed_ms)
+            for name, result in part.items()
+            if result.tally.failed or result.tally.retried
+        ]
         if number == 1 and outage:
             failures = [Failure(None, (), "outage")]
         elif number == 1 and (unloaded := [c for c in report.cases if not c.is_test and c.failure]):
@@ -144,25 +135,13 @@ def _store(context: Context, repository: Repository, run: Run, reports: list[Rep
     return new
 
 
-def record_job(
-    context: Context,
-    repository: Repository,
-    failure: Diagnosis | None,
-    commit: str,
-    branch: str | None = None,
-    job: str = "",
-    attempt: int = 1,
-    pull: int | None = None,
-    url: str | None = None,
-    *,
-    at: Time | None = None,
-) -> bool:
+def record_job(context: Context, repository: Repository, failure: Diagnosis | None, run: Run) -> bool:
     """Record how a job ended: with the `diagnose` of its log if it failed, or None if it passed.
 
     A pass turns the failures of the job's earlier attempts into flakes, in whichever order they arrive.
     A log shows no passes, so it adds nothing to a rate. Returns False for a repeat. Raises `BadRun`.
     """
-    run = Run(commit, branch, job, attempt, pull, url, at).checked()
+    run = run.checked()
     if run.commit is None:
         raise BadRun("commit is required")
     failures = _log_failures(failure) if failure else []
@@ -178,11 +157,11 @@ def roll_up(context: Context) -> int:
     """Turn results that no rerun can change any more into counts. Returns the number of builds."""
     cutoff = times.from_datetime(context.clock() - RERUN_WINDOW)
     with context.store.read() as connection:
-        due = ci_roll_up.due(connection, cutoff)
+        due = ci_runs.ready_to_roll_up(connection, cutoff)
     for repository_id, build_id in due:
         with context.store.write() as connection:
             if repositories.lock(connection, repository_id):
-                ci_roll_up.roll_up(connection, build_id, cutoff)
+                ci_runs.roll_up(connection, build_id, cutoff)
                 register_stamps.restamp(connection, repository_id)
     return len(due)
 
@@ -199,18 +178,9 @@ def _build(context: Context, repository: Repository, run: Run) -> Iterator[Build
         if not repositories.lock(connection, repository.id):
             raise BadRun(f"{repository.name} has just been merged or removed; send the run again")
         # A report's clock may be in any zone, and a run in the future would count for nothing yet.
-        yield Build(
-            connection, repository.id, replace(run, at=min(run.at or now, now)), mainline=mainline, now=now
-        )
+        run = replace(run, at=min(run.at or now, now))
+        yield Build(connection, repository.id, run, mainline=mainline, now=now)
         register_stamps.restamp(connection, repository.id)
-
-
-def _failures(results: dict[str, runs.Result]) -> list[Failure]:
-    return [
-        Failure(name, result.signatures, lost_ms=result.tally.failed_ms)
-        for name, result in results.items()
-        if result.tally.failed or result.tally.retried
-    ]
 
 
 def _log_failures(diagnosis: Diagnosis) -> list[Failure]:

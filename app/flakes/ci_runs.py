@@ -1,18 +1,23 @@
-"""Write CI results. The caller holds the repository's lock."""
+"""Write CI results, and roll old ones up into counts. The caller holds the repository's lock."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
-from app.flakes.ci_queries import TALLY, tally_of
+from app.flakes.ci_queries import COUNTS, TALLY, tally_of
 from app.flakes.rules import runs
+from app.flakes.rules.counts import CommitResult, Counts
 from app.flakes.rules.mentions import key_of
 from app.flakes.rules.runs import Result, Run
-from app.store.database import chunks, upsert
-from app.store.tables.flakes import ci_builds, ci_failures, ci_results, ci_tests, ci_uploads
+from app.store.database import chunks, rows_in, upsert
+from app.store.tables.flakes import ci_builds, ci_days, ci_failures, ci_results, ci_tests, ci_uploads
 from app.times import Time
+
+MAINLINE_COMMITS = 100
+"""So many commits of each job are never rolled up, however old: slowdowns are found in them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,20 +51,14 @@ class Build:
 
     def has(self, digest: str) -> bool:
         own = ci_uploads.c.build_id == self._row.id, ci_uploads.c.attempt == self._run.attempt
-        return bool(
-            self._connection.scalar(select(ci_uploads.c.digest).where(*own, ci_uploads.c.digest == digest))
-        )
+        return bool(self._connection.scalar(select(exists().where(*own, ci_uploads.c.digest == digest))))
 
     def claim(self, digest: str, *, outage: bool = False) -> bool:
         """Note an upload. False if it has been taken in before."""
         described = {name: getattr(self._run, name) for name in ("attempt", "branch", "pull", "url")}
-        adding = upsert(self._connection, ci_uploads).values(
-            **self._own, **described, digest=digest, outage=outage
-        )
-        return (
-            self._connection.scalar(adding.on_conflict_do_nothing().returning(ci_uploads.c.digest))
-            is not None
-        )
+        row = {**self._own, **described, "digest": digest, "outage": outage}
+        adding = upsert(self._connection, ci_uploads).values(row).on_conflict_do_nothing()
+        return self._connection.scalar(adding.returning(ci_uploads.c.digest)) is not None
 
     def add_results(self, results: Mapping[str, Result]) -> None:
         """Add what one report says of each test."""
@@ -84,41 +83,34 @@ class Build:
         """Keep failures. One that both a log and a report show is kept once, with the signatures of both."""
         ids = self._test_ids({failure.test for failure in failures if failure.test})
         this_attempt = ci_failures.c.build_id == self._row.id, ci_failures.c.attempt == self._run.attempt
-        known = {
-            row.test_id: row for row in self._connection.execute(select(ci_failures).where(*this_attempt))
-        }
+        stored = self._connection.execute(select(ci_failures).where(*this_attempt))
+        known = {row.test_id: row for row in stored}
         where = {"attempt": self._run.attempt, "at": self._at, "pull": self._run.pull, "url": self._run.url}
         for failure in failures:
             test_id = ids[failure.test] if failure.test else None
             if old := known.get(test_id):
                 both = sorted({*old.signatures, *failure.signatures})[: runs.MAX_SIGNATURES]
-                merged = {
-                    "signatures": both,
-                    "lost_ms": old.lost_ms + failure.lost_ms,
-                    "at": min(old.at, self._at),
-                }
-                self._connection.execute(update(ci_failures).where(ci_failures.c.id == old.id).values(merged))
+                merging = update(ci_failures).values(
+                    signatures=both, lost_ms=old.lost_ms + failure.lost_ms, at=min(old.at, self._at)
+                )
+                self._connection.execute(merging.where(ci_failures.c.id == old.id))
             else:
                 what = {"signatures": failure.signatures, "kind": failure.kind, "lost_ms": failure.lost_ms}
-                adding = insert(ci_failures).values(
-                    **self._own, **where, **what, test_id=test_id, flaked=False
-                )
-                self._connection.execute(adding)
+                row = {**self._own, **where, **what, "test_id": test_id, "flaked": False}
+                self._connection.execute(insert(ci_failures).values(row))
 
     def finish(self, *, job_passed: bool = False) -> None:
         """Bring the build up to date, and mark the failures that are now known to be flakes."""
         row = self._row
         passed = max(row.passed_attempt, self._run.attempt if job_passed else 0)
-        changes = {
-            "at": min(row.at, self._at),
-            "mainline": row.mainline or self._mainline,
-            "rolled_up": False,
-        }
-        self._connection.execute(
-            update(ci_builds)
-            .where(ci_builds.c.id == row.id)
-            .values(**changes, received_at=self._now, passed_attempt=passed)
+        changing = update(ci_builds).values(
+            at=min(row.at, self._at),
+            mainline=row.mainline or self._mainline,
+            rolled_up=False,
+            received_at=self._now,
+            passed_attempt=passed,
         )
+        self._connection.execute(changing.where(ci_builds.c.id == row.id))
         troubled = ci_results.c.build_id == row.id, ci_results.c.failed + ci_results.c.retried > 0
         flaky = [
             result.test_id
@@ -133,11 +125,10 @@ class Build:
     def _test_ids(self, names: Collection[str]) -> dict[str, int]:
         keys = {name: key_of(name) for name in names if name not in self._ids}
         own = select(ci_tests.c.name, ci_tests.c.id).where(ci_tests.c.repository_id == self._repository_id)
-        for chunk in chunks(set(keys.values())):
-            found = self._connection.execute(
-                own.where(ci_tests.c.key.in_(chunk)).order_by(ci_tests.c.id.desc())
-            )
-            self._ids |= {row.name: row.id for row in found}
+        found = rows_in(
+            self._connection, own.order_by(ci_tests.c.id.desc()), ci_tests.c.key, set(keys.values())
+        )
+        self._ids |= {row.name: row.id for row in found}
         new: list[dict[str, Any]] = [
             {"repository_id": self._repository_id, "key": key, "name": name}
             for name, key in keys.items()
@@ -159,3 +150,44 @@ class Build:
             update(ci_tests).where(*shorter).values(longest_ms=bindparam("ms")),
             [{"test": test_id, "ms": ms} for test_id, ms in durations.items()],
         )
+
+
+def ready_to_roll_up(connection: Connection, untouched_since: Time) -> list[tuple[int, int]]:
+    """The repository's and the build's id for each build that is ready to be rolled up."""
+    whole = select(ci_builds).where(~ci_builds.c.rolled_up)
+    kept: Counter[tuple[int, str]] = Counter()
+    found = []
+    for build in connection.execute(whole.order_by(ci_builds.c.at.desc(), ci_builds.c.commit)):
+        if build.mainline and kept[build.repository_id, build.job] < MAINLINE_COMMITS:
+            kept[build.repository_id, build.job] += 1
+        elif build.received_at < untouched_since:
+            found.append((build.repository_id, build.id))
+    return found
+
+
+def roll_up(connection: Connection, build_id: int, untouched_since: Time) -> None:
+    """Replace one build's results by counts, under its repository's lock. Its flakes stay on record."""
+    still_due = ci_builds.c.id == build_id, ci_builds.c.received_at < untouched_since
+    build = connection.execute(select(ci_builds).where(*still_due)).first()
+    if build is None:
+        return
+    failures = select(ci_failures.c.test_id).where(ci_failures.c.repository_id == build.repository_id)
+    troubled = set(connection.scalars(failures.distinct()))
+    counts: dict[tuple[int, Time], Counts] = defaultdict(Counts)
+    for row in connection.execute(select(ci_results).where(ci_results.c.build_id == build_id)):
+        day = build.at[:10] if row.test_id in troubled else f"{build.at[:7]}-01"
+        result = CommitResult(
+            build.commit, build.job, build.at, runs.comparable(tally_of(row), row.parameters)
+        )
+        counts[row.test_id, day] += result.counts
+    if counts:
+        adding = upsert(connection, ci_days)
+        sums = {name: ci_days.c[name] + adding.excluded[name] for name in COUNTS}
+        rows = [
+            {"repository_id": build.repository_id, "test_id": test_id, "day": day, **asdict(found)}
+            for (test_id, day), found in counts.items()
+        ]
+        connection.execute(adding.on_conflict_do_update(index_elements=["test_id", "day"], set_=sums), rows)
+    connection.execute(delete(ci_results).where(ci_results.c.build_id == build_id))
+    connection.execute(delete(ci_failures).where(ci_failures.c.build_id == build_id, ~ci_failures.c.flaked))
+    connection.execute(update(ci_builds).where(ci_builds.c.id == build_id).values(rolled_up=True))

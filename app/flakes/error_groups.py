@@ -1,7 +1,6 @@
 """Issues grouped by the error that they report."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
 from typing import TypedDict
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
@@ -32,38 +31,23 @@ class Group(TypedDict):
     threads: list[TestThread]
 
 
-def groups(
-    connection: Connection, repository: Repository, as_of: Time, kinds: Collection[str] | None = BUILD_KINDS
-) -> list[Group]:
-    """One group for each signature of these `kinds` (None for any), those with most open issues first."""
-    return _described(connection, repository, register.moment(as_of), _chosen(repository, kinds))
-
-
 def page(
     connection: Connection, repository: Repository, as_of: Time, offset: int, limit: int
 ) -> tuple[list[Group], int]:
-    """Some groups of build errors, in the same order, and how many there are. Only their threads are read."""
-    as_of, chosen, row = register.moment(as_of), _chosen(repository, BUILD_KINDS), summaries.c
+    """Some groups of build errors, those with most open issues first, and how many there are in all."""
+    as_of, row, evidence = register.moment(as_of), summaries.c, thread_evidence.c
+    chosen = [evidence.repository_id == repository.id, evidence.failure_kind.in_(BUILD_KINDS)]
     is_open = case((row.state.in_(("open", "unknown")) | (row.closed_at > as_of), 1), else_=0)
-    opened_at, signature = func.coalesce(row.opened_at, ""), thread_evidence.c.signature
+    opened_at, signature = func.coalesce(row.opened_at, ""), evidence.signature
     ranked = connection.scalars(
         select(signature)
-        .join(summaries, row.thread_id == thread_evidence.c.thread_id)
-        .where(*chosen, opened_at <= as_of)
+        .join(summaries, row.thread_id == evidence.thread_id)
+        .where(*chosen, signature.is_not(None), opened_at <= as_of)
         .group_by(signature)
         .order_by(func.sum(is_open).desc(), func.count().desc(), func.max(opened_at).desc(), signature)
     ).all()
     chosen.append(signature.in_(ranked[offset : offset + limit]))
     return _described(connection, repository, as_of, chosen), len(ranked)
-
-
-def _chosen(repository: Repository, kinds: Collection[str] | None) -> list[ColumnElement[bool]]:
-    evidence = thread_evidence.c
-    chosen: list[ColumnElement[bool]] = [
-        evidence.repository_id == repository.id,
-        evidence.signature.is_not(None),
-    ]
-    return chosen if kinds is None else [*chosen, evidence.failure_kind.in_(kinds)]
 
 
 def _described(
@@ -92,5 +76,5 @@ def _described(
             }
         )
     return sorted(
-        found, key=lambda group: (group["open"], group["count"], group["last_seen"] or ""), reverse=True
+        found, key=lambda each: (each["open"], each["count"], each["last_seen"] or ""), reverse=True
     )

@@ -11,6 +11,7 @@ from app import times
 from app.context import Context
 from app.flakes import flake_links, register, stored_records
 from app.flakes.rules.mentions import key_of, parsed
+from app.flakes.stored_records import DISMISS, DROP, MERGE, SNOOZE, SPLIT
 from app.store import register_stamps, repositories
 from app.store.repositories import Repository
 from app.text import clean
@@ -23,28 +24,24 @@ def merge(context: Context, repository: Repository, test: str, into: str, actor:
     test, into = _known(context, repository, test), _known(context, repository, into)
     if parsed(test).parts == parsed(into).parts:
         raise ValueError("a test cannot be merged with itself")
-    return _record(context, repository, stored_records.MERGE, test, into, actor, [test, into])
+    return _record(context, repository, MERGE, test, into, actor, [test, into])
 
 
 def split(context: Context, repository: Repository, alias: str, actor: str) -> Correction:
     """Make an alias a test of its own. To part two merged tests, withdraw the merge."""
-    return _record(context, repository, stored_records.SPLIT, _name(alias), True, actor, [_name(alias)])
+    return _record(context, repository, SPLIT, _name(alias), True, actor, [_name(alias)])
 
 
 def dismiss(context: Context, repository: Repository, test: str, actor: str) -> Correction:
     """Keep a test out of the register for good: it is not flaky, or not a test."""
-    return _record(
-        context, repository, stored_records.DISMISS, _known(context, repository, test), True, actor
-    )
+    return _record(context, repository, DISMISS, _known(context, repository, test), True, actor)
 
 
 def snooze(context: Context, repository: Repository, test: str, until: times.Time, actor: str) -> Correction:
     """Keep a test out of the register's lists until a time."""
     if (until := times.parse(until)) <= context.now():
         raise ValueError(f"{until} has already passed")
-    return _record(
-        context, repository, stored_records.SNOOZE, _known(context, repository, test), until, actor
-    )
+    return _record(context, repository, SNOOZE, _known(context, repository, test), until, actor)
 
 
 def drop_sighting(
@@ -53,7 +50,7 @@ def drop_sighting(
     """Say that a text is no report of this test. `sighting` is its id, such as `#12/comment-345`."""
     test, sighting = _known(context, repository, test), clean(sighting)[:200]
     value = {"test": test, "sighting": sighting}
-    return _record(context, repository, stored_records.DROP, f"{sighting} {test}", value, actor, [test])
+    return _record(context, repository, DROP, f"{sighting} {test}", value, actor, [test])
 
 
 def withdraw(context: Context, repository: Repository, kind: str, subject: str, actor: str) -> None:
@@ -63,8 +60,7 @@ def withdraw(context: Context, repository: Repository, kind: str, subject: str, 
     old = next((each for each in standing if (each.kind, each.subject) == (kind, subject)), None)
     if old is None:
         raise ValueError("no such correction is in force")
-    test = old.value["test"] if kind == stored_records.DROP else subject
-    _record(context, repository, kind, subject, None, actor, [test])
+    _record(context, repository, kind, subject, None, actor, [stored_records.name_in(old)])
 
 
 def _name(test: str) -> str:

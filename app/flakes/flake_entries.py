@@ -7,13 +7,13 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from app import times
+from app.events import Ref
 from app.flakes import ci_queries, shapes
 from app.flakes.register import Entry, moment
 from app.flakes.rules import rates, slowdowns
 from app.flakes.rules.counts import CommitResult, Counts, combine
 from app.flakes.rules.records import Flake, Sighting, TestRecord, Thread
 from app.flakes.rules.runs import UNKNOWN_COMMIT
-from app.flakes.rules.slowdowns import Slowdown
 from app.flakes.rules.status import Step, seen_at
 from app.names import web_url
 from app.store.repositories import Repository
@@ -52,6 +52,7 @@ def _summary(
     record, standing, seen = entry.record, entry.standing, seen_at(entry.record)
     found = rates.summarise(results, (counts for _, counts in days))
     runs, rate = found.counts.runs, found.rate
+    week_ago, two_weeks_ago = (times.shifted(as_of, timedelta(weeks=-n)) for n in (1, 2))
     return {
         "repo": repository.name,
         "test": record.test.display,
@@ -70,8 +71,8 @@ def _summary(
         "pulls_hit": sorted(record.pulls_hit),
         "first_seen": seen[0] if seen else None,
         "last_seen": seen[-1] if seen else None,
-        "this_week": sum(at > _days_before(as_of, 7) for at in seen),
-        "last_week": sum(_days_before(as_of, 14) < at <= _days_before(as_of, 7) for at in seen),
+        "this_week": sum(at > week_ago for at in seen),
+        "last_week": sum(two_weeks_ago < at <= week_ago for at in seen),
         "weekly": _weekly(seen, entry.horizon),
         "weekly_until": entry.horizon[:10],
         "signatures": [{"signature": text, "count": n} for text, n in signatures(record).most_common()],
@@ -93,7 +94,7 @@ def _summary(
         "broken_since": found.broken_since,
         "seconds_lost": found.seconds_lost,
         "since_fix": _since_fix(standing.fix, results, days) if runs else None,
-        "slowdowns": [slowdown(step) for step in slowdowns.find(results)],
+        "slowdowns": slowdowns.find(results),
     }
 
 
@@ -139,18 +140,6 @@ def thread(repository: Repository, found: Thread) -> shapes.TestThread:
     }
 
 
-def slowdown(found: Slowdown) -> shapes.Slowdown:
-    return {
-        "job": found.job,
-        "last_fast": found.last_fast,
-        "first_slow": found.first_slow,
-        "at": found.at,
-        "before": found.before,
-        "after": found.after,
-        "ratio": round(found.ratio, 2),
-    }
-
-
 def correction(said: Correction) -> shapes.Correction:
     return {
         "kind": said.kind,
@@ -159,10 +148,6 @@ def correction(said: Correction) -> shapes.Correction:
         "actor": said.actor,
         "at": said.at,
     }
-
-
-def _days_before(time: Time, days: int) -> Time:
-    return times.from_datetime(times.to_datetime(time) - timedelta(days=days))
 
 
 def _weekly(seen: list[Time], horizon: Time) -> list[int]:
@@ -175,11 +160,11 @@ def _weekly(seen: list[Time], horizon: Time) -> list[int]:
 def _step(repository: Repository, step: Step | None) -> shapes.Step | None:
     if step is None:
         return None
-    ref = step.ref
+    ref = step.ref or Ref()
     return {
-        "repo": (ref and ref.repo) or repository.name,
-        "number": ref.number if ref else None,
-        "commit": ref.commit if ref else None,
+        "repo": ref.repo or repository.name,
+        "number": ref.number,
+        "commit": ref.commit,
         "at": step.at,
         "issue": step.thread.number if step.thread.kind == "issue" else None,
     }
@@ -188,13 +173,12 @@ def _step(repository: Repository, step: Step | None) -> shapes.Step | None:
 def _sighting(repository: Repository, sighting: Sighting) -> shapes.Sighting:
     mention, where = sighting.mention, thread(repository, sighting.thread)
     kind, _, number = mention.place.rpartition("-")
+    anchor = f"#{_ANCHORS[kind]}{number}" if kind in _ANCHORS else ""
     return {
         "id": sighting.id,
         "thread": where,
         "comment": int(number) if kind in _ANCHORS else None,
-        "url": f"{where['url']}#{_ANCHORS[kind]}{number}"
-        if where["url"] and kind in _ANCHORS
-        else where["url"],
+        "url": where["url"] and where["url"] + anchor,
         "author": mention.author,
         "at": mention.at,
         "signature": mention.signature,
@@ -232,10 +216,4 @@ def _since_fix(
             since += counts
         else:
             before += counts
-    check = rates.check_fix(before, since)
-    return {
-        "clean_runs": check.clean_runs,
-        "needed": check.needed,
-        "flaked_again": check.flaked_again,
-        "convincing": check.convincing,
-    }
+    return rates.check_fix(before, since)

@@ -11,10 +11,10 @@ from app.evidence.signatures import is_distinctive
 from app.flakes import stored_mentions, stored_records
 from app.flakes.rules import links
 from app.flakes.rules.links import Link
-from app.flakes.rules.mentions import TestMention, key_of
+from app.flakes.rules.mentions import BODY, TestMention, key_of
 from app.flakes.rules.records import Thread
 from app.lifecycle.links import MAX_LINKS
-from app.store.database import chunks
+from app.store.database import rows_in
 from app.store.tables.flakes import issue_changes, test_notes, thread_evidence
 from app.threads import summaries
 
@@ -23,30 +23,29 @@ STAGE = "flakes"
 
 def affected_by(connection: Connection, repository_id: int, thread_ids: Collection[int]) -> set[int]:
     """These threads, and those whose links depend on what is now stored of them."""
-    named = {row["issue_number"] for row in summaries.rows_of(connection, issue_changes, thread_ids)}
-    issues = {row["thread_id"] for row in summaries.by_number(connection, repository_id, named)}
+    own = {*thread_ids, *_changed_issues(connection, repository_id, thread_ids)}
     # Even a bare name can show that a short one is ambiguous.
-    keys = {
-        key_of(mention.name) for _, mention in stored_mentions.of_threads(connection, {*thread_ids, *issues})
-    }
-    found = {*thread_ids, *issues, *naming(connection, repository_id, keys)}
+    keys = {key_of(mention.name) for _, mention in stored_mentions.of_threads(connection, own)}
+    found = own | naming(connection, repository_id, keys)
     for alike in _by_error(connection, repository_id, thread_ids).values():
         found.update(alike)
     return found
 
 
+def _changed_issues(connection: Connection, repository_id: int, pull_ids: Iterable[int]) -> list[int]:
+    """The ids of the issues whose tests these pull requests say they change."""
+    numbers = {row["issue_number"] for row in summaries.rows_of(connection, issue_changes, pull_ids)}
+    return [row["thread_id"] for row in summaries.by_number(connection, repository_id, numbers)]
+
+
 def naming(connection: Connection, repository_id: int, keys: Iterable[str]) -> set[int]:
     """The threads that have a test with one of these keys in their title or description, or change one."""
     keys = stored_records.decisions(connection, repository_id).with_merged(keys)
-    query = select(test_notes.c.thread_id).where(
-        test_notes.c.repository_id == repository_id, test_notes.c.place == "body"
-    )
-    found = {
-        i for chunk in chunks(keys) for i in connection.scalars(query.where(test_notes.c.key.in_(chunk)))
-    }
-    numbers = {
-        thread.number for thread in stored_mentions.threads(connection, found).values() if not thread.tracker
-    }
+    in_bodies = test_notes.c.repository_id == repository_id, test_notes.c.place == BODY
+    query = select(test_notes.c.thread_id).where(*in_bodies)
+    found = {row.thread_id for row in rows_in(connection, query, test_notes.c.key, keys)}
+    threads = stored_mentions.threads(connection, found).values()
+    numbers = {thread.number for thread in threads if not thread.tracker}
     changes = stored_mentions.changes_to(connection, repository_id, numbers)
     return found | {change.pull.id for each in changes.values() for change in each}
 
@@ -54,41 +53,31 @@ def naming(connection: Connection, repository_id: int, keys: Iterable[str]) -> s
 def relink(connection: Connection, repository_id: int, thread_ids: Collection[int]) -> None:
     """Make these threads' links anew."""
     threads = stored_mentions.threads(connection, thread_ids)
-    test_mentions = stored_mentions.of_threads(connection, threads)
+    mentions = stored_mentions.of_threads(connection, threads)
     rows: dict[int, dict[tuple[object, ...], dict[str, Any]]] = defaultdict(dict)
+    shared = _shared(connection, repository_id, threads, mentions)
     made = [
         *_named_changes(connection, repository_id, threads),
-        *_tickets(threads, test_mentions),
-        *(
-            (link.source.id, _row(link))
-            for link in _shared(connection, repository_id, threads, test_mentions)
-            if link.source.id in threads
-        ),
+        *_tickets(threads, mentions),
+        *((link.source.id, _row(link)) for link in shared if link.source.id in threads),
     ]
     for thread_id, row in made:
         if len(rows[thread_id]) < MAX_LINKS:
             rows[thread_id].setdefault((row["type"], row.get("to_key"), row.get("to_number")), row)
-    own = (
-        {"repository_id": repository_id, "thread_id": thread_id, **row}
-        for thread_id, found in rows.items()
-        for row in found.values()
-    )
-    summaries.replace_links(connection, STAGE, thread_ids, own)
+    kept = ({"thread_id": i, **row} for i, own in rows.items() for row in own.values())
+    summaries.replace_links(connection, repository_id, STAGE, thread_ids, kept)
 
 
 def _shared(
     connection: Connection,
     repository_id: int,
     threads: dict[int, Thread],
-    test_mentions: list[tuple[int, TestMention]],
+    mentions: list[tuple[int, TestMention]],
 ) -> Iterator[Link]:
-    named = {row["issue_number"] for row in summaries.rows_of(connection, issue_changes, threads)}
-    issues = [row["thread_id"] for row in summaries.by_number(connection, repository_id, named)]
-    test_mentions = [*test_mentions, *stored_mentions.of_threads(connection, issues)]
-    keys = {key_of(mention.name) for _, mention in test_mentions if mention.about or mention.actions}
-    for record in stored_records.load(
-        connection, repository_id, keys, stored_records.decisions(connection, repository_id)
-    ):
+    issues = _changed_issues(connection, repository_id, threads)
+    mentions = [*mentions, *stored_mentions.of_threads(connection, issues)]
+    keys = {key_of(mention.name) for _, mention in mentions if mention.is_subject}
+    for record in stored_records.load(connection, repository_id, keys):
         yield from links.of_test(record)
     found = _by_error(connection, repository_id, threads)
     by_error = {signature: alike for signature, alike in found.items() if len(alike) <= links.MAX_ALIKE}
@@ -104,13 +93,13 @@ def _shared(
 
 def _by_error(connection: Connection, repository_id: int, thread_ids: Iterable[int]) -> dict[str, list[int]]:
     """For each distinctive error of these threads, all the threads that report it."""
-    own = {row["signature"] for row in summaries.rows_of(connection, thread_evidence, thread_ids)}
+    rows = summaries.rows_of(connection, thread_evidence, thread_ids)
+    own = {row["signature"] for row in rows if row["signature"]}
     evidence = thread_evidence.c
     query = select(evidence.signature, evidence.thread_id).where(evidence.repository_id == repository_id)
     found: dict[str, list[int]] = defaultdict(list)
-    for chunk in chunks(signature for signature in own if signature and is_distinctive(signature)):
-        for signature, thread_id in connection.execute(query.where(evidence.signature.in_(chunk))):
-            found[signature].append(thread_id)
+    for signature, thread_id in rows_in(connection, query, evidence.signature, filter(is_distinctive, own)):
+        found[signature].append(thread_id)
     return found
 
 
@@ -134,22 +123,18 @@ def _named_changes(
         if kind := links.SWITCHES.get(Action(row["action"])):
             target = {"to_number": row["issue_number"], "inverse": True, "confident": not pull.polled}
             yield pull.id, {"type": kind, **target}
-    issues = {
-        thread.number: thread for thread in threads.values() if thread.kind == "issue" and not thread.tracker
-    }
+    issues = {each.number: each for each in threads.values() if each.kind == "issue" and not each.tracker}
     for number, changes in stored_mentions.changes_to(connection, repository_id, issues).items():
         for change in sorted(changes, key=lambda change: (change.pull.number, change.action)):
             if (kind := links.SWITCHES.get(change.action)) and change.pull.state != "closed":
-                link = Link(
-                    issues[number], kind, change.pull, f"it says that it will {change.action} the test"
-                )
-                yield link.source.id, _row(link)
+                reason = f"it says that it will {change.action} the test"
+                yield issues[number].id, _row(Link(issues[number], kind, change.pull, reason))
 
 
 def _tickets(
-    threads: dict[int, Thread], test_mentions: list[tuple[int, TestMention]]
+    threads: dict[int, Thread], mentions: list[tuple[int, TestMention]]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    for thread_id, mention in test_mentions:
+    for thread_id, mention in mentions:
         for key in mention.tickets:
             if key != threads[thread_id].name:
                 target = {"to_key": key, "confident": not mention.polled}

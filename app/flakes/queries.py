@@ -103,13 +103,8 @@ def history(
     if entry is None:
         return None
     [summary] = flake_entries.summaries(connection, repository, [entry], as_of)
-    decided = [
-        each
-        for each in stored_records.standing(connection, repository.id)
-        if naming.is_meant(
-            entry.record.test, each.value["test"] if each.kind == stored_records.DROP else each.subject
-        )
-    ]
+    standing = stored_records.standing(connection, repository.id)
+    decided = [each for each in standing if naming.is_meant(entry.record.test, stored_records.name_in(each))]
     return flake_entries.history(repository, entry, summary, decided)
 
 
@@ -117,20 +112,14 @@ def _of_thread(
     connection: Connection, repository: Repository, thread_id: int, as_of: Time, trusted_only: bool
 ) -> list[tuple[Entry, bool]]:
     """A thread's tests, its subjects first, each with whether it is one."""
-    test_mentions = [
-        mention for _, mention in stored_mentions.of_threads(connection, [thread_id]) if mention.matters
-    ]
-    test_mentions = sorted(
-        (n for n in test_mentions if not (trusted_only and n.polled)),
-        key=lambda n: not (n.about or n.actions),
-    )
-    entries = register.named(
-        connection, repository.id, {n.name for n in test_mentions}, as_of, trusted_only=trusted_only
-    )
+    stored = (mention for _, mention in stored_mentions.of_threads(connection, [thread_id]))
+    mentions = [mention for mention in stored if mention.matters and not (trusted_only and mention.polled)]
+    names = {mention.name for mention in mentions}
+    entries = register.named(connection, repository.id, names, as_of, trusted_only=trusted_only)
     found: dict[str, tuple[Entry, bool]] = {}
-    for mention in test_mentions:
+    for mention in sorted(mentions, key=lambda mention: not mention.is_subject):
         if entry := entries.get(mention.name):
-            found.setdefault(entry.record.test.display, (entry, bool(mention.about or mention.actions)))
+            found.setdefault(entry.record.test.display, (entry, mention.is_subject))
     return list(found.values())
 
 
@@ -139,9 +128,7 @@ def of_thread(
 ) -> list[TestOfThread]:
     """The summary of each of a thread's tests that is in the register, and not dismissed."""
     found = _of_thread(connection, repository, thread_id, as_of, trusted_only)
-    listed = [
-        (entry, is_subject) for entry, is_subject in found if entry.record.is_listed and not entry.dismissed
-    ]
+    listed = [(entry, own) for entry, own in found if entry.record.is_listed and not entry.dismissed]
     described = flake_entries.summaries(connection, repository, [entry for entry, _ in listed], as_of)
     return [{**summary, "is_subject": own} for summary, (_, own) in zip(described, listed, strict=True)]
 

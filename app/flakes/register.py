@@ -1,5 +1,6 @@
-"""Tests judged and ranked at a moment. `flakes.py` turns them into JSON."""
+"""Tests judged and ranked at a moment. `flake_entries` turns them into JSON."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from threading import Lock
@@ -10,8 +11,8 @@ from sqlalchemy import Connection
 from app import times
 from app.flakes import stored_records
 from app.flakes.rules import naming, status
-from app.flakes.rules.decisions import Decisions
 from app.flakes.rules.mentions import key_of, parsed
+from app.flakes.rules.naming import Decisions
 from app.flakes.rules.records import TestRecord, Thread
 from app.flakes.rules.status import Standing
 from app.store import register_stamps
@@ -74,7 +75,7 @@ def ranked(
 
     def load() -> tuple[list[TestRecord], dict[str, Time], Time]:
         keys = stored_records.troubled_keys(connection, repository_id)
-        found = stored_records.load(connection, repository_id, keys, decided, trusted_only=trusted_only)
+        found = stored_records.load(connection, repository_id, keys, trusted_only=trusted_only)
         listed = [record for record in found if record.is_listed]
         latest = max((flake.at for record in listed for flake in record.flakes[-1:]), default="")
         return listed, stored_records.commit_times(connection, repository_id, listed), latest
@@ -84,9 +85,7 @@ def ranked(
     def rank() -> list[Entry]:
         entries = (_entry(record, as_of, end, commits, decided) for record in found)
         listed = [entry for entry in entries if entry.record.is_listed]
-        return sorted(
-            listed, key=lambda entry: (entry.standing.harm, status.seen_at(entry.record)[-1:]), reverse=True
-        )
+        return sorted(listed, key=lambda e: (e.standing.harm, status.seen_at(e.record)[-1:]), reverse=True)
 
     # Past the end of the record, the time of day changes nothing but which decisions are in force.
     edges = [*decided.dismissed.values(), *(edge for span in decided.snoozed.values() for edge in span)]
@@ -123,16 +122,14 @@ def named(
     if not names:
         return {}
     decided = stored_records.decisions(connection, repository_id)
-    found = stored_records.load(
-        connection, repository_id, map(key_of, names), decided, trusted_only=trusted_only
-    )
+    found = stored_records.load(connection, repository_id, map(key_of, names), trusted_only=trusted_only)
     commits = stored_records.commit_times(connection, repository_id, found)
     end = stored_records.end_of_record(connection, repository_id)
-    by_key: dict[str, list[TestRecord]] = {}
+    by_key: dict[str, list[TestRecord]] = defaultdict(list)
     for record in found:
         for key in {name.key for name in record.test.names}:
-            by_key.setdefault(key, []).append(record)
-    meant = {name: _meant(name, by_key.get(parsed(name).key, [])) for name in names}
+            by_key[key].append(record)
+    meant = {name: _meant(name, by_key[parsed(name).key]) for name in names}
     return {name: _entry(each, moment(as_of), end, commits, decided) for name, each in meant.items() if each}
 
 
@@ -162,6 +159,5 @@ def _entry(
         for name, (start, until) in decided.snoozed.items()
         if start <= as_of < until and naming.is_meant(record.test, name)
     ]
-    return Entry(
-        record, status.judge(record, horizon, commits), horizon, dismissed, max(snoozes, default=None)
-    )
+    standing = status.judge(record, horizon, commits)
+    return Entry(record, standing, horizon, dismissed, max(snoozes, default=None))

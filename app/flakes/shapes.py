@@ -2,13 +2,14 @@
 
 from typing import Literal, TypeAlias
 
-from app.flakes.rules.rates import Health
 from app.flakes.rules.status import Status
 from app.shapes import Shape
 from app.threads.shapes import Pointer, ThreadState
 from app.times import Time
 
 Verdict: TypeAlias = Literal["new", "new-error", "known-flake"]
+Health: TypeAlias = Literal["passing", "flaky", "failing", "broken"]
+"""`failing`: the newest commit has not passed, but too few attempts were made to call it `broken`."""
 
 
 class TestThread(ThreadState):
@@ -39,9 +40,9 @@ class SignatureCount(Shape):
 
 class FixCheck(Shape):
     clean_runs: int
-    needed: int | None
+    needed: int | None  # The clean runs that would convince; None if CI never saw the test flake.
     flaked_again: int
-    convincing: bool
+    convincing: bool  # Luck no longer explains the clean runs.
 
 
 class Slowdown(Shape):
@@ -49,9 +50,9 @@ class Slowdown(Shape):
 
     job: str
     last_fast: str
-    first_slow: str
+    first_slow: str  # The cause is after `last_fast`, and at or before this commit.
     at: Time
-    before: float
+    before: float  # The median, as is `after`.
     after: float
     ratio: float
 

@@ -7,39 +7,32 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from app.flakes import ci_queries, stored_mentions
-from app.flakes.rules.decisions import Decisions
+from app.flakes.rules.naming import Decisions
 from app.flakes.rules.records import Change, TestRecord, Thread, gather
 from app.store.database import chunks
 from app.store.tables.decisions import corrections, summaries
 from app.store.tables.flakes import ci_builds
-from app.threads.corrections import Correction
+from app.threads.corrections import IN_ORDER, Correction, in_force
 from app.times import Time
 
-MERGE, SPLIT, DISMISS, SNOOZE, DROP = KINDS = (
-    "merge-test",
-    "split-test",
-    "dismiss-test",
-    "snooze-test",
-    "drop-sighting",
-)
+KINDS = ("merge-test", "split-test", "dismiss-test", "snooze-test", "drop-sighting")
+MERGE, SPLIT, DISMISS, SNOOZE, DROP = KINDS
 _SHORT_SHA = 7
 
 
 def standing(connection: Connection, repository_id: int) -> list[Correction]:
     """The corrections of the register that are in force, oldest first."""
-    query = select(corrections).where(
-        corrections.c.repository_id == repository_id, corrections.c.kind.in_(KINDS)
-    )
-    found: dict[tuple[str, str], Correction] = {}
-    for row in connection.execute(query.order_by(corrections.c.at, corrections.c.id)):
-        found.pop((row.kind, row.subject), None)
-        if row.value is not None:
-            found[row.kind, row.subject] = Correction(row.kind, row.subject, row.value, row.actor, row.at)
-    return list(found.values())
+    own = corrections.c.repository_id == repository_id, corrections.c.kind.in_(KINDS)
+    return list(in_force(connection.execute(IN_ORDER.where(*own))).values())
+
+
+def name_in(correction: Correction) -> str:
+    """The name of the test that one of them is about."""
+    return str(correction.value["test"]) if correction.kind == DROP else correction.subject
 
 
 def decisions(connection: Connection, repository_id: int) -> Decisions:
-    """Those corrections, ready to apply."""
+    """The corrections in force, ready to apply."""
     made: dict[str, dict[str, Any]] = {kind: {} for kind in KINDS}
     for correction in standing(connection, repository_id):
         made[correction.kind][correction.subject] = correction
@@ -53,27 +46,21 @@ def decisions(connection: Connection, repository_id: int) -> Decisions:
 
 
 def load(
-    connection: Connection,
-    repository_id: int,
-    keys: Iterable[str],
-    decided: Decisions,
-    *,
-    trusted_only: bool = False,
+    connection: Connection, repository_id: int, keys: Iterable[str], *, trusted_only: bool = False
 ) -> list[TestRecord]:
-    """The records of all tests with these blocking keys. `trusted_only` leaves out polled mail."""
+    """The records of all tests with these keys (see `key_of`). `trusted_only` leaves out polled mail."""
+    decided = decisions(connection, repository_id)
     keys = sorted(decided.with_merged(keys))
-    test_mentions = stored_mentions.with_keys(connection, repository_id, keys)
-    numbers = {thread.number for thread, mention in test_mentions if mention.tracks and not thread.tracker}
+    mentions = stored_mentions.with_keys(connection, repository_id, keys)
+    numbers = {thread.number for thread, mention in mentions if mention.tracks and not thread.tracker}
     changes = stored_mentions.changes_to(connection, repository_id, numbers)
     if trusted_only:
-        test_mentions = [
-            (_trusted(thread), mention) for thread, mention in test_mentions if not mention.polled
-        ]
+        mentions = [(_trusted(thread), mention) for thread, mention in mentions if not mention.polled]
         changes = {
             number: [Change(each.action, _trusted(each.pull)) for each in found if not each.pull.polled]
             for number, found in changes.items()
         }
-    return gather(test_mentions, changes, ci_queries.tests(connection, repository_id, keys), decided)
+    return gather(mentions, changes, ci_queries.tests(connection, repository_id, keys), decided)
 
 
 def _trusted(thread: Thread) -> Thread:

@@ -1,17 +1,19 @@
 """Find the tests and errors of a batch of threads, and keep the links that follow from them."""
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Table
 
 from app.flakes import flake_links, stored_mentions
 from app.flakes.rules import mentions
-from app.flakes.rules.mentions import ThreadMentions
+from app.flakes.rules.mentions import ThreadMentions, key_of
+from app.flakes.rules.records import Thread
 from app.store import register_stamps
 from app.store.repositories import Repository, RepositoryIndex
-from app.store.tables.flakes import thread_evidence
+from app.store.tables.flakes import issue_changes, test_notes, thread_evidence
 from app.threads import summaries
 from app.threads.parsing import ParsedThread
 
@@ -40,19 +42,39 @@ def write(
 ) -> None:
     """Write the batch's mentions, after its summaries. Only a thread that has changed causes any work."""
     old = {row["thread_id"]: row["digest"] for row in summaries.rows_of(connection, thread_evidence, batch)}
-    new = {}
-    for thread_id, thread in stored_mentions.threads(connection, taken.keys() & batch.keys()).items():
-        if parsed := batch[thread_id]:
-            digest = stored_mentions.digest(taken[thread_id], thread, parsed.ending_polled)
-            new[thread_id] = taken[thread_id], parsed.ending_polled, digest
-    digests = {thread_id: digest for thread_id, (_, _, digest) in new.items()}
-    changed = {thread_id for thread_id in batch if old.get(thread_id) != digests.get(thread_id)}
+    new = {
+        thread_id: _evidence(taken[thread_id], thread, parsed.ending_polled)
+        for thread_id, thread in stored_mentions.threads(connection, taken.keys() & batch.keys()).items()
+        if (parsed := batch[thread_id])
+    }
+    changed = {thread_id for thread_id in batch if old.get(thread_id) != new.get(thread_id, {}).get("digest")}
     if not changed:
         return
+    rows: dict[Table, list[dict[str, Any]]] = {thread_evidence: [], test_notes: [], issue_changes: []}
+    for thread_id in sorted(changed & new.keys()):
+        own, found = {"thread_id": thread_id, "repository_id": repository_id}, taken[thread_id]
+        rows[thread_evidence].append({**own, **new[thread_id]})
+        for position, mention in enumerate(found.tests):
+            values = {name: getattr(mention, name) for name in stored_mentions.FIELDS}
+            rows[test_notes].append({**own, "position": position, "key": key_of(mention.name), **values})
+        for number, action in found.issue_changes:
+            rows[issue_changes].append({**own, "issue_number": number, "action": str(action)})
     affected = flake_links.affected_by(connection, repository_id, changed)
-    stored_mentions.replace(
-        connection, repository_id, changed, {i: new[i] for i in sorted(changed & new.keys())}
-    )
+    for table, fresh in rows.items():
+        summaries.replace_rows(connection, table, changed, fresh)
     affected |= flake_links.affected_by(connection, repository_id, changed)
     flake_links.relink(connection, repository_id, affected)
     register_stamps.restamp(connection, repository_id)
+
+
+def _evidence(found: ThreadMentions, thread: Thread, ending_polled: bool) -> dict[str, Any]:
+    """A thread's row of `thread_evidence`. Its digest covers all that the register takes from it."""
+    ending = thread.state, thread.closed_at, thread.outcome, thread.via, thread.on_default_branch
+    said = found, thread.kind, thread.title, thread.opened_at, thread.polled, ending, ending_polled
+    return {
+        "signature": found.signature,
+        "failure_kind": found.kind and str(found.kind),
+        "signature_polled": found.signature_polled,
+        "ending_polled": ending_polled,
+        "digest": hashlib.sha256(repr(said).encode()).hexdigest()[:32],
+    }

@@ -1,7 +1,7 @@
 """Import files: read them, store their events in batches, then catch up."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from app.context import Context
@@ -54,7 +54,7 @@ def import_paths(
         marker.end()
     if results and repo:
         reports, repository = [each.report for each in results], ci_results.repository_named(context, repo)
-        recorded = ci_results.record_run(context, repository, reports, **asdict(run or Run()))
+        recorded = ci_results.record_run(context, repository, reports, run or Run())
         tally.events += recorded.reports
         tally.new += recorded.new
         if recorded.outage:

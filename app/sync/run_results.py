@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from app.evidence.diagnosis import Diagnosis, diagnose
 from app.flakes import ci_results
+from app.flakes.rules import runs
 from app.github import errors
 from app.redaction import redact, redact_name
 from app.sources import artifacts, workflows
 from app.sources.workflows import Artifact, Job, Run
 from app.sync.turns import Turn
 from app.text import clean
+from app.times import Time
 
 MAX_LOG_BYTES = 50 * 2**20
 MAX_ARTIFACT_BYTES = 100 * 2**20
@@ -74,18 +76,13 @@ class Results:
         return f"{run.head_owner}:{run.branch}"[:255] if run.is_proposal and not self.pull else run.branch
 
     def _record(self, name: str, attempt: int, failure: Diagnosis | None, job: Job | None) -> None:
+        url, at = (job.url, job.completed_at) if job else (self.run.url, None)
         ci_results.record_job(
-            self.turn.context,
-            self.turn.repository,
-            failure,
-            self.run.sha,
-            self._branch,
-            self.run.job_name(name),
-            attempt,
-            self.pull,
-            job.url if job else self.run.url,
-            at=job.completed_at if job else None,
+            self.turn.context, self.turn.repository, failure, self._job_run(name, attempt, url, at)
         )
+
+    def _job_run(self, name: str, attempt: int, url: str | None, at: Time | None) -> runs.Run:
+        return runs.Run(self.run.sha, self._branch, self.run.job_name(name), attempt, self.pull, url, at)
 
     def _diagnosis(self, job: Job) -> Diagnosis:
         log = io.BytesIO()
@@ -122,18 +119,9 @@ class Results:
         name = makers.setdefault(
             redact_name(artifact.name), redact_name(maker.name if maker else artifact.name)
         )
-        ci_results.record_run(
-            self.turn.context,
-            self.turn.repository,
-            contents.reports,
-            self.run.sha,
-            self._branch,
-            self.run.job_name(name),
-            workflows.attempt_of(artifact, self.jobs),
-            self.pull,
-            maker.url if maker else self.run.url,
-            at=artifact.created_at,
-        )
+        attempt, url = workflows.attempt_of(artifact, self.jobs), maker.url if maker else self.run.url
+        job_run = self._job_run(name, attempt, url, artifact.created_at)
+        ci_results.record_run(self.turn.context, self.turn.repository, contents.reports, job_run)
 
     def _note(self, what: str, problem: str) -> None:
         self.turn.state["problem"] = (

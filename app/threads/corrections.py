@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Row, insert, select
 
 from app.store import dirty
-from app.store.database import chunks
+from app.store.database import rows_in
 from app.store.tables.decisions import corrections
 from app.times import Time
 
+IN_ORDER = select(corrections).order_by(corrections.c.at, corrections.c.id)
 _DIGEST = re.compile("[0-9a-f]{64}")
 
 
@@ -57,15 +58,19 @@ def record(connection: Connection, repository_id: int, thread_id: int | None, co
     dirty.mark(connection, [] if thread_id is None else [thread_id])
 
 
+def in_force(rows: Iterable[Row[*tuple[Any, ...]]]) -> Standing:
+    """The decisions that are left of these rows of `IN_ORDER`, once later ones have replaced earlier ones."""
+    found: Standing = {}
+    for row in rows:
+        found.pop((row.kind, row.subject), None)
+        if row.value is not None:
+            found[row.kind, row.subject] = Correction(row.kind, row.subject, row.value, row.actor, row.at)
+    return found
+
+
 def standing(connection: Connection, thread_ids: Iterable[int]) -> dict[int, Standing]:
     """The decisions in force on each thread."""
-    found: dict[int, Standing] = defaultdict(dict)
-    for chunk in chunks(thread_ids):
-        query = select(corrections).where(corrections.c.thread_id.in_(chunk))
-        for row in connection.execute(query.order_by(corrections.c.at, corrections.c.id)):
-            found[row.thread_id].pop((row.kind, row.subject), None)
-            if row.value is not None:
-                found[row.thread_id][row.kind, row.subject] = Correction(
-                    row.kind, row.subject, row.value, row.actor, row.at
-                )
-    return found
+    rows = defaultdict(list)
+    for row in rows_in(connection, IN_ORDER, corrections.c.thread_id, thread_ids):
+        rows[row.thread_id].append(row)
+    return defaultdict(dict, {thread_id: in_force(own) for thread_id, own in rows.items()})

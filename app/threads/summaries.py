@@ -43,14 +43,18 @@ def replace_rows(
 
 
 def replace_links(
-    connection: Connection, stage: str, thread_ids: Collection[int], rows: Iterable[Mapping[str, Any]]
+    connection: Connection,
+    repository_id: int,
+    stage: str,
+    thread_ids: Collection[int],
+    rows: Iterable[Mapping[str, Any]],
 ) -> None:
     """Make `rows` the only links that `stage` has made from these threads."""
     for chunk in chunks(thread_ids):
         connection.execute(delete(links).where(links.c.thread_id.in_(chunk), links.c.stage == stage))
     unset = dict.fromkeys(("to_repo", "to_number", "to_commit", "to_key", "score"))
     blank = {**unset, "stage": stage, "inverse": False, "confident": False, "reasons": ()}
-    if whole := [{**blank, **row} for row in rows]:
+    if whole := [{**blank, "repository_id": repository_id, **row} for row in rows]:
         connection.execute(insert(links), whole)
 
 

@@ -59,13 +59,12 @@ def write(
             found = replace(found, outcome=None)
         summary_rows.append(_summary_row(repository, parsed, found, original))
         mention_rows += neighbours.mention_rows(repo_index, repository, parsed, [claim] if claim else [])
-        own = {"repository_id": repository.id, "thread_id": parsed.thread_id}
-        link_rows += [own | row for row in _link_rows(parsed, around[parsed.thread_id], found, original)]
+        link_rows += _link_rows(parsed, around[parsed.thread_id], found, original)
 
     old_mentions = list(summaries.rows_of(connection, decisions.mentions, batch))
     summaries.replace_rows(connection, decisions.summaries, batch, summary_rows)
     summaries.replace_rows(connection, decisions.mentions, batch, mention_rows)
-    summaries.replace_links(connection, "lifecycle", batch, link_rows)
+    summaries.replace_links(connection, repository.id, "lifecycle", batch, link_rows)
     search_index.put(connection, {i: _searchable(r.history) if r else None for i, r in batch.items()})
     after = {row["thread_id"]: row for row in summary_rows}
     _mark_neighbours(connection, repository, batch, (before, after), (old_mentions, mention_rows))
@@ -124,6 +123,7 @@ def _link_rows(
         if link.type == "possible-duplicate" and overrides.subject_of(link.ref) in rejected:
             continue
         yield {
+            "thread_id": parsed.thread_id,
             "type": link.type,
             "to_repo": link.ref.repo,
             "to_number": link.ref.number,

@@ -132,6 +132,6 @@ def _record(context: Context, name: str, run: Run, files: Mapping[Path, str]) ->
     if not reports:
         raise HTTPException(400, "; ".join(Causes(unreadable).lines()[:20]) or "the upload holds no file")
     repository = ci_results.repository_named(context, name)
-    recorded = ci_results.record_run(context, repository, reports, **asdict(run))
+    recorded = ci_results.record_run(context, repository, reports, run)
     uploaded_runs.uploaded(context, repository, run)
     return Upload(**asdict(recorded), unreadable=[f"{bad.origin}: {bad.reason}" for bad in unreadable])

@@ -1,7 +1,6 @@
 """An example project on the fake GitHub, with the App installed and a worker that runs when told to."""
 
 import io
-from dataclasses import asdict
 from datetime import timedelta
 
 from fastapi.testclient import TestClient
@@ -128,7 +127,7 @@ class Project:
         run = {"commit": commit, "job": "test", **run}
         if not live:
             reports = [junit.read(io.BytesIO(report(results)))]
-            ci_results.record_run(self.context, self.repository, reports, **asdict(Run(**run).checked()))
+            ci_results.record_run(self.context, self.repository, reports, Run(**run))
         else:
             client = TestClient(
                 create_app(self.context), headers={"Authorization": f"Bearer {self.context.api_token()}"}

@@ -27,8 +27,12 @@ def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, m
         assert {test["status"] for test in tests} == set(STATUSES)
         assert {test["flake_rate"] is None for test in tests} == {True, False}
         assert len(ci.slowdowns(connection, repository, now)) == 1
-        assert [group["count"] for group in error_groups.groups(connection, repository, now)] == [2, 2, 1]
-        for offset, group in enumerate(error_groups.groups(connection, repository, now)):
+        assert [group["count"] for group in error_groups.page(connection, repository, now, 0, 50)[0]] == [
+            2,
+            2,
+            1,
+        ]
+        for offset, group in enumerate(error_groups.page(connection, repository, now, 0, 50)[0]):
             assert error_groups.page(connection, repository, now, offset, 1) == ([group], 3)
         assert {action["status"] for action in bot.log(connection, repository)} == {"shadow"}
         assert all(

@@ -6,7 +6,8 @@ import pytest
 from app.digest import building
 from app.digest.content import SECTIONS, Figures
 from app.events import Deleted, Snapshot
-from app.flakes import ci_results, ci_roll_up, flake_corrections
+from app.flakes import ci_results, ci_runs, flake_corrections
+from app.flakes.rules.runs import Run
 from app.sources import junit
 from app.store.repositories import RepositoryIndex
 from tests import examples
@@ -142,12 +143,12 @@ def run_in_ci(box, on, commit, *, fails=False, attempt=1, seconds=1):
     reports = [junit.read(io.BytesIO(xml.encode()))]
     where = {"commit": f"{commit:07x}", "branch": "main", "attempt": attempt, "at": examples.at(day(on))}
     ci_results.record_run(
-        box.context, ci_results.repository_named(box.context, examples.NAME), reports, **where
+        box.context, ci_results.repository_named(box.context, examples.NAME), reports, Run(**where)
     )
 
 
 def test_ci_runs_give_each_week_its_share_also_once_rolled_up(box, monkeypatch):
-    monkeypatch.setattr(ci_roll_up, "MAINLINE_COMMITS", 0)
+    monkeypatch.setattr(ci_runs, "MAINLINE_COMMITS", 0)
     for commit, on in enumerate((-5, -4, -3, 0, 1, 2, 3, 9)):
         run_in_ci(box, on, commit)
         if on in (-4, 1, 2, 9):

@@ -5,6 +5,7 @@ from itertools import count
 
 from app.flakes import ci_results
 from app.flakes import queries as flakes
+from app.flakes.rules.runs import Run
 from app.sources import junit
 from tests.examples import NAME, at
 
@@ -36,7 +37,7 @@ def repository(box):
 def ran(box, commit, minute, error=None, *, seconds=1.0, **run):
     """Record one run of `TEST`."""
     reports = [report(seconds, testSpin=error)]
-    return ci_results.record_run(box.context, repository(box), reports, commit, at=at(minute), **run)
+    return ci_results.record_run(box.context, repository(box), reports, Run(commit, at=at(minute), **run))
 
 
 def flaked(box, commit, minute, error=TIMEOUT, **run):

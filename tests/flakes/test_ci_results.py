@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import func, select
 
 from app.evidence.diagnosis import diagnose
-from app.flakes import ci, ci_results, ci_roll_up
+from app.flakes import ci, ci_results, ci_runs
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import BadRun, Run
 from app.pipeline import backlog
@@ -34,7 +34,7 @@ FIX = [
 
 
 def record(box, *reports, commit="c1", **run):
-    return ci_results.record_run(box.context, repository(box), reports, commit, **run)
+    return ci_results.record_run(box.context, repository(box), reports, Run(commit, **run))
 
 
 def log(error=TIMEOUT):
@@ -148,7 +148,7 @@ def test_a_step_in_duration_is_found(box):
 
 
 def test_rolling_up_keeps_the_figures_and_the_newest_commits(box, monkeypatch):
-    monkeypatch.setattr(ci_roll_up, "MAINLINE_COMMITS", 2)
+    monkeypatch.setattr(ci_runs, "MAINLINE_COMMITS", 2)
     flaked(box, "c0", 0, pull=7)
     for n in range(1, 6):
         ran(box, f"c{n}", n)
@@ -165,14 +165,16 @@ def test_rolling_up_keeps_the_figures_and_the_newest_commits(box, monkeypatch):
 def test_a_job_that_passes_later_makes_its_logged_failures_flakes(box, order):
     for attempt, failure in [(1, log()), (2, None)][::order]:
         assert register(box) == {}
-        assert ci_results.record_job(box.context, repository(box), failure, "c1", attempt=attempt, pull=5)
-    assert not ci_results.record_job(box.context, repository(box), log(), "c1", pull=5)
+        assert ci_results.record_job(
+            box.context, repository(box), failure, Run("c1", attempt=attempt, pull=5)
+        )
+    assert not ci_results.record_job(box.context, repository(box), log(), Run("c1", pull=5))
     entry = only(box)
     assert (entry["ci_flakes"], entry["pulls_hit"], entry["flake_rate"]) == (1, [5], None)
 
 
 def test_a_failure_in_both_a_log_and_a_report_counts_once(quick_box):
-    ci_results.record_job(quick_box.context, repository(quick_box), log(), "c1")
+    ci_results.record_job(quick_box.context, repository(quick_box), log(), Run("c1"))
     flaked(quick_box, "c1", 0)
     assert only(quick_box)["ci_flakes"] == 1
 

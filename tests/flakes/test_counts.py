@@ -1,6 +1,6 @@
 from itertools import permutations
 
-from app.flakes.rules.counts import CommitResult, Counts, Tally, is_outage, roll_up, tally
+from app.flakes.rules.counts import CommitResult, Counts, Tally, combine, is_outage, tally
 from app.sources.junit import Attempt, Case
 
 
@@ -29,10 +29,11 @@ def test_only_the_same_commit_and_job_make_a_flake_in_any_order():
         CommitResult("b", "windows", "2024-05-02T02:00:00Z", passed),
     ]
     for order in permutations(results):
-        assert roll_up(order) == {
-            "2024-05-01": Counts(clean=1, flaked=1, lost_ms=2000),
-            "2024-05-02": Counts(clean=1, failed=1),
-        }
+        assert [(result.at[:10], result.counts) for result in combine(order)] == [
+            ("2024-05-01", Counts(clean=1, flaked=1, lost_ms=2000)),
+            ("2024-05-02", Counts(failed=1)),
+            ("2024-05-02", Counts(clean=1)),
+        ]
 
 
 def test_outages():

@@ -6,6 +6,7 @@ import pytest
 
 from app.flakes import ci, ci_results
 from app.flakes.ci_runs import Build
+from app.flakes.rules.runs import Run
 from app.store.tables.flakes import ci_results as stored
 from tests.flakes.example_runs import TIMEOUT, report, repository, view
 from tests.survival import fleet
@@ -21,7 +22,7 @@ def test_a_report_that_was_cut_short_is_never_green_and_is_finished_by_a_repeat(
     reports, add, calls = [report(**CASES)], Build.add_results, count()
 
     def send():
-        return ci_results.record_run(box.context, repository(box), reports, "abc1234").new
+        return ci_results.record_run(box.context, repository(box), reports, Run("abc1234")).new
 
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(

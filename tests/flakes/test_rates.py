@@ -53,7 +53,7 @@ def test_runs_needed_is_the_first_row_that_luck_seldom_gives():
 
 def test_a_fix_convinces_only_with_enough_clean_runs_and_no_flake():
     before = Counts(clean=90, flaked=10)
-    assert rates.check_fix(before, Counts(clean=40)).convincing
-    assert not rates.check_fix(before, Counts(clean=10)).convincing
-    assert not rates.check_fix(before, Counts(clean=400, flaked=1)).convincing
-    assert not rates.check_fix(Counts(clean=90), Counts(clean=400)).convincing
+    assert rates.check_fix(before, Counts(clean=40))["convincing"]
+    assert not rates.check_fix(before, Counts(clean=10))["convincing"]
+    assert not rates.check_fix(before, Counts(clean=400, flaked=1))["convincing"]
+    assert not rates.check_fix(Counts(clean=90), Counts(clean=400))["convincing"]

@@ -165,9 +165,9 @@ def test_recent_and_wide_harm_ranks_first(quick_box):
 def test_issues_with_one_error_are_linked_and_grouped(box):
     box.take(opened(1, 0, "Cannot build", LINKER), opened(2, 5, "Broken on main", LINKER))
     assert ("same-error", 2, False) in links(box, 1)
-    [group] = view(box, error_groups.groups, at(DAY))
+    [group], _ = view(box, error_groups.page, at(DAY), 0, 50)
     assert (group["kind"], group["open"], [t["number"] for t in group["threads"]]) == ("linker", 2, [2, 1])
-    assert view(box, error_groups.groups, at(1))[0]["count"] == 1
+    assert view(box, error_groups.page, at(1), 0, 50)[0][0]["count"] == 1
 
 
 def test_polled_mail_is_marked_and_makes_no_alias(quick_box):

@@ -21,12 +21,15 @@ def series(seconds, job="test", mainline=True):
 
 def test_steps_are_found_with_their_commits_in_any_order():
     steps = slowdowns.find(reversed(series([2] * 20 + [6] * 20 + [30] * 10)))
-    assert [(s.last_fast, s.first_slow, s.ratio) for s in steps] == [("c19", "c20", 3), ("c39", "c40", 5)]
+    assert [(s["last_fast"], s["first_slow"], s["ratio"]) for s in steps] == [
+        ("c19", "c20", 3),
+        ("c39", "c40", 5),
+    ]
 
 
 def test_a_run_that_could_be_on_either_side_widens_the_range():
     [step] = slowdowns.find(series([2] * 20 + [6, 2] + [6] * 20))
-    assert (step.last_fast, step.first_slow) == ("c19", "c22")
+    assert (step["last_fast"], step["first_slow"]) == ("c19", "c22")
 
 
 @pytest.mark.parametrize(

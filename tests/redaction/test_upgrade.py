@@ -9,6 +9,7 @@ from sqlalchemy import insert, select
 
 from app.flakes import ci_results
 from app.flakes import queries as flakes
+from app.flakes.rules.runs import Run
 from app.sources import junit
 from app.store.database import Store, database_url
 from app.store.repositories import RepositoryIndex
@@ -184,7 +185,7 @@ def test_no_credential_is_left_and_the_results_go_on(upgraded):
     def send(message, attempt):
         reports = [read(message)]
         return ci_results.record_run(
-            box.context, repository, reports, "abc1234", job=JOB, attempt=attempt
+            box.context, repository, reports, Run("abc1234", job=JOB, attempt=attempt)
         ).new
 
     assert (send(FAILURE, 1), send(None, 2)) == (0, 1)

@@ -126,12 +126,3 @@ def combine(results: Iterable[CommitResult]) -> list[CommitResult]:
             result = CommitResult(*key, at, known.tally + result.tally, mainline)
         combined[key] = result
     return sorted(combined.values(), key=lambda result: (result.at, result.commit, result.job))
-
-
-def roll_up(results: Iterable[CommitResult]) -> dict[Time, Counts]:
-    """The counts of `results` by day, to be added to those already kept."""
-    days: dict[Time, Counts] = {}
-    for result in combine(results):
-        day = result.at.partition("T")[0]
-        days[day] = days.get(day, Counts()) + result.counts
-    return days

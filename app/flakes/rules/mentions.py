@@ -44,7 +44,7 @@ _JIRA_KEY = re.compile(r"[A-Z0-9]-[1-9]")
 
 @dataclass(frozen=True, slots=True)
 class TestMention:
-    """What one text says about one test. With none of its flags set, it only teaches a name."""
+    """What one text says about one test. With none of its flags set, it only adds a known name."""
 
     name: str
     spellings: tuple[str, ...]
@@ -67,6 +67,11 @@ class TestMention:
     tickets: tuple[str, ...] = ()
     actions: tuple[str, ...] = ()
     """What this pull request does to the test."""
+
+    @property
+    def is_subject(self) -> bool:
+        """Whether the issue is about the test, or the pull request changes it."""
+        return bool(self.about or self.actions)
 
     @property
     def matters(self) -> bool:
@@ -94,7 +99,7 @@ def parsed(name: str) -> TestName:
 
 
 def key_of(name: str) -> str:
-    """The blocking key of a name, short enough for any database's index."""
+    """The key that all forms of a name share, short enough for any database's index."""
     return parsed(name).key[:200]
 
 
@@ -150,7 +155,7 @@ def _opening(
     is_own = OWN_MARKER in history.body and is_bot(history.author)
     keys, commit = _tickets(history.body, history.title), _commit(history.body)
     about = {named.name for named in subjects}
-    test_mentions = []
+    mentions = []
     for named in named_tests:
         actions = tuple(str(c.action) for c in proposed if any(_is(test, named) for test in c.tests))
         # A title need not say "fails" if the label or a pasted error does.
@@ -158,7 +163,7 @@ def _opening(
         troubled = named.role >= Role.CLAIMED or (named.name in about and implied)
         # A pull request that deals with a test describes the old failures, and reports no new one.
         seen = troubled and not is_own and not actions and not (proposed and not changed)
-        test_mentions.append(
+        mentions.append(
             replace(
                 _mention(named, BODY, history.author, history.opened_at, history.trust),
                 about=named.name in about,
@@ -170,7 +175,7 @@ def _opening(
                 actions=actions,
             )
         )
-    return test_mentions
+    return mentions
 
 
 def _in_comment(comment: Comment, said: Evidence, tracked: list[TestMention]) -> Iterator[TestMention]:

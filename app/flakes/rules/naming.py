@@ -1,13 +1,38 @@
 """Which of a repository's names are one test, given trust and maintainers' corrections."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from app.evidence import identity
 from app.evidence.identity import Test
 from app.evidence.names import TestName
-from app.flakes.rules.decisions import Decisions
-from app.flakes.rules.mentions import parsed
+from app.flakes.rules.mentions import key_of, parsed
+from app.times import Time
+
+
+@dataclass(frozen=True, slots=True)
+class Decisions:
+    """Maintainers' corrections in force in one repository. Each names a test by any of its aliases."""
+
+    merges: Mapping[str, str] = field(default_factory=dict)
+    """Each name, with a name of the test that it joins."""
+    splits: frozenset[str] = frozenset()
+    dismissed: Mapping[str, Time] = field(default_factory=dict)
+    """Each name, with the time of the decision."""
+    snoozed: Mapping[str, tuple[Time, Time]] = field(default_factory=dict)
+    """Each name, with the start and the end of its snooze."""
+    dropped: frozenset[tuple[str, str]] = frozenset()
+    """A name and the id of one of its sightings."""
+
+    def with_merged(self, keys: Iterable[str]) -> set[str]:
+        """`keys`, and every key that a merge ties to one of them."""
+        found, size = set(keys), -1
+        pairs = [{key_of(name), key_of(into)} for name, into in self.merges.items()]
+        while size != len(found):
+            size = len(found)
+            found = found.union(*(pair for pair in pairs if pair & found))
+        return found
 
 
 def resolve(trusted: Collection[str], polled: Collection[str], decisions: Decisions) -> dict[str, Test]:

@@ -4,12 +4,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Literal, TypeAlias
 
 from app.flakes.rules.counts import CommitResult, Counts, combine
-
-Health: TypeAlias = Literal["passing", "flaky", "failing", "broken"]
-"""`failing`: the newest commit has not passed, but too few attempts were made to call it `broken`."""
+from app.flakes.shapes import FixCheck, Health
 
 _Z = 1.96
 _LUCK = 0.05
@@ -42,21 +39,6 @@ class Summary:
     def seconds_lost(self) -> float:
         """The time spent on attempts that flaked. A rerun of the whole job costs more, but is not known."""
         return self.counts.lost_ms / 1000
-
-
-@dataclass(frozen=True, slots=True)
-class FixCheck:
-    """How well the runs since a fix bear it out."""
-
-    clean_runs: int
-    needed: int | None
-    """The clean runs that would convince; None if CI never saw the test flake."""
-    flaked_again: int
-
-    @property
-    def convincing(self) -> bool:
-        """Whether luck no longer explains the clean runs."""
-        return not self.flaked_again and self.needed is not None and self.clean_runs >= self.needed
 
 
 def rate(counts: Counts) -> Rate | None:
@@ -95,7 +77,9 @@ def summarise(recent: Iterable[CommitResult], days: Iterable[Counts] = ()) -> Su
 
 def check_fix(before: Counts, since: Counts) -> FixCheck:
     """Compare the runs of commits that have a fix with those of commits that do not."""
-    return FixCheck(since.clean, runs_needed(before), since.flaked)
+    needed = runs_needed(before)
+    convincing = not since.flaked and needed is not None and since.clean >= needed
+    return FixCheck(clean_runs=since.clean, needed=needed, flaked_again=since.flaked, convincing=convincing)
 
 
 def runs_needed(before: Counts) -> int | None:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 from app.events import Ref, ThreadKind
 from app.evidence.changes import Action
 from app.evidence.identity import Test
 from app.flakes.rules import naming
-from app.flakes.rules.decisions import Decisions
 from app.flakes.rules.mentions import TestMention
+from app.flakes.rules.naming import Decisions
 from app.lifecycle.conclusions import Outcome
 from app.lifecycle.history import State
 from app.lifecycle.people import is_bot
@@ -174,18 +175,18 @@ class TestRecord:
 
 
 def gather(
-    test_mentions: Sequence[tuple[Thread, TestMention]],
+    mentions: Sequence[tuple[Thread, TestMention]],
     issue_changes: Mapping[int, Sequence[Change]],
     ci_tests: Sequence[CiTest],
     decisions: Decisions,
 ) -> list[TestRecord]:
-    """A record for each test. Give every note and CI test of the keys concerned."""
+    """A record for each test. Give every mention and CI test of the keys concerned."""
     written: dict[bool, set[str]] = {False: {each.name for each in ci_tests}, True: set()}
-    for _, mention in test_mentions:
+    for _, mention in mentions:
         written[mention.polled].update((mention.name, *mention.spellings))
     tests = naming.resolve(written[False], written[True], decisions)
     by_test: dict[Test, tuple[list[tuple[Thread, TestMention]], list[CiTest]]] = defaultdict(lambda: ([], []))
-    for thread, mention in test_mentions:
+    for thread, mention in mentions:
         by_test[tests[mention.name]][0].append((thread, mention))
     for each in ci_tests:
         by_test[tests[each.name]][1].append(each)
@@ -195,38 +196,32 @@ def gather(
 
 def _record(
     test: Test,
-    test_mentions: list[tuple[Thread, TestMention]],
+    mentions: list[tuple[Thread, TestMention]],
     ci_tests: list[CiTest],
     issue_changes: Mapping[int, Sequence[Change]],
     decisions: Decisions,
 ) -> TestRecord:
     dropped = {sighting for name, sighting in decisions.dropped if naming.is_meant(test, name)}
-    test_mentions = [
-        (thread, mention) for thread, mention in test_mentions if Sighting(thread, mention).id not in dropped
+    mentions = [
+        (thread, mention) for thread, mention in mentions if Sighting(thread, mention).id not in dropped
     ]
-    test_mentions.sort(key=lambda pair: (pair[1].at or "", pair[0].tracker, pair[0].number, pair[1].place))
-    issues = sorted(
-        {thread for thread, mention in test_mentions if mention.tracks}, key=lambda thread: thread.order
-    )
-    changes = {
-        Change(Action(action), thread) for thread, mention in test_mentions for action in mention.actions
-    }
+    mentions.sort(key=lambda pair: (pair[1].at or "", pair[0].tracker, pair[0].number, pair[1].place))
+    by_age = attrgetter("order")
+    issues = sorted({thread for thread, mention in mentions if mention.tracks}, key=by_age)
+    changes = {Change(Action(action), thread) for thread, mention in mentions for action in mention.actions}
     changes.update(c for issue in issues if not issue.tracker for c in issue_changes.get(issue.number, ()))
     own_keys = {issue.name for issue in issues}
     tickets: dict[str, Time | None] = {}
-    for thread, mention in test_mentions:
+    for thread, mention in mentions:
         for key in mention.tickets:
             if key not in own_keys and key != thread.name:
                 tickets.setdefault(key, mention.at)
+    is_polled = any(mention.matters and (mention.polled or t.ending_polled) for t, mention in mentions)
     return TestRecord(
         test,
         issues=issues,
-        topics=sorted(
-            {thread for thread, mention in test_mentions if mention.about}, key=lambda thread: thread.order
-        ),
-        sightings=_once_each(
-            Sighting(thread, mention) for thread, mention in test_mentions if mention.sighting
-        ),
+        topics=sorted({thread for thread, mention in mentions if mention.about}, key=by_age),
+        sightings=_once_each(Sighting(thread, mention) for thread, mention in mentions if mention.sighting),
         changes=sorted(changes, key=_change_order),
         tickets=tickets,
         flakes=sorted(
@@ -235,11 +230,8 @@ def _record(
         ),
         ci_ids=[each.id for each in ci_tests],
         mainline_at=max((each.mainline_at for each in ci_tests), default=""),
-        flaky_in={thread.id for thread, mention in test_mentions if mention.flaky},
-        has_polled=any(
-            mention.matters and (mention.polled or thread.ending_polled) for thread, mention in test_mentions
-        )
-        or any(change.pull.polled or change.pull.ending_polled for change in changes),
+        flaky_in={thread.id for thread, mention in mentions if mention.flaky},
+        has_polled=is_polled or any(change.pull.polled or change.pull.ending_polled for change in changes),
     )
 
 

@@ -6,12 +6,11 @@ its level changes, and a cut counts only if it is large, abrupt, far beyond the 
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from statistics import median
 
 from app.flakes.rules.counts import CommitResult, combine
-from app.times import Time
+from app.flakes.shapes import Slowdown
 
 MIN_RATIO = 1.5
 MIN_SECONDS = 0.5
@@ -22,24 +21,6 @@ MAX_COMMITS = 500
 _MIN_STANDARD_ERRORS = 5.0
 
 
-@dataclass(frozen=True, slots=True)
-class Slowdown:
-    """A step in one job. The cause is after `last_fast`, and at or before `first_slow`."""
-
-    job: str
-    last_fast: str
-    first_slow: str
-    at: Time
-    before: float
-    after: float
-    """Median seconds on each side."""
-
-    @property
-    def ratio(self) -> float:
-        """How many times as long the test takes."""
-        return self.after / self.before
-
-
 def find(results: Iterable[CommitResult]) -> list[Slowdown]:
     """The steps in one test's clean mainline runs, oldest first. Each job is judged on its own."""
     by_job: dict[str, list[CommitResult]] = {}
@@ -47,7 +28,7 @@ def find(results: Iterable[CommitResult]) -> list[Slowdown]:
         if result.mainline and result.tally.timed:
             by_job.setdefault(result.job, []).append(result)
     steps = [step for series in by_job.values() for step in _steps(series[-MAX_COMMITS:])]
-    return sorted(steps, key=lambda step: (step.at, step.job))
+    return sorted(steps, key=lambda step: (step["at"], step["job"]))
 
 
 def _steps(series: list[CommitResult]) -> Iterable[Slowdown]:
@@ -69,7 +50,15 @@ def _steps(series: list[CommitResult]) -> Iterable[Slowdown]:
             fast, slow = _range(levels[start:end], halfway)
             first = series[start + slow]
             before, after = median(seconds[start:cut]), median(seconds[cut:end])
-            yield Slowdown(first.job, series[start + fast].commit, first.commit, first.at, before, after)
+            yield Slowdown(
+                job=first.job,
+                last_fast=series[start + fast].commit,
+                first_slow=first.commit,
+                at=first.at,
+                before=before,
+                after=after,
+                ratio=round(after / before, 2),
+            )
 
 
 def _cuts(levels: list[float], start: int, end: int) -> list[int]:
