@@ -113,7 +113,8 @@ def test_it_gives_no_command_and_causes_no_action_in_live_mode(box, forge):
         ),
     )
     grown = {name for name, rows in count_records(box).items() if rows != before[name]}
-    assert grown == {"events", "texts", "threads", "mail_sources"}
+    assert grown == {"events", "texts", "threads", "mail_sources", "tasks"}
+    assert [task.kind for task in box.tasks()] == ["poll-list"]
     assert box.show(THREAD)["labels"] == []
 
 

@@ -90,6 +90,7 @@ def test_the_same_export_again_is_harmless_and_another_is_refused(quick_box, box
 
 
 def test_a_cut_export_and_a_strangers_database_are_refused(quick_box, box, tmp_path):
+    quick_box.take(opened(1))
     with pytest.raises(StoreError, match="damaged or cut short"):
         restore(box, exported(quick_box)[:20_000], tmp_path)
     with closing(sqlite3.connect(tmp_path / "other.db")) as other:

@@ -70,7 +70,8 @@ def test_what_a_mail_server_answers(office, quick_box):
     project.configure(quick_box, people=[project.ANN])
     office.refusals = {project.ANN: f"550 5.1.1 the relay refused api_key={WORD}"}
     run("digest", "--week", project.WEEK, "--send", env={"TRIAGEBOX_DATABASE_URL": quick_box.url})
-    assert quick_box.tables_that_hold("refused api_key=<redacted>") == {"digest_mails"}
+    assert quick_box.tables_that_hold("refused api_key=<redacted>") == {"digest_mails", "tasks"}
+    assert quick_box.tables_that_hold(WORD) == set()
 
 
 def test_a_mailbox_that_repeats_the_login():
@@ -119,11 +120,11 @@ def test_any_command_redacts_its_warnings_and_the_error_that_ends_it(monkeypatch
     monkeypatch.setenv("TRIAGEBOX_WEBHOOK_SECRET", "letmein")
     monkeypatch.setenv("EXAMPLE", f"letmein and {GITHUB}")
     script = (
-        "import logging, os; from app.cli import main; from app.views import threads\n"
+        "import logging, os; from app.cli import main; from app.threads import queries\n"
         "def broken(*_):\n"
         "    logging.getLogger('app').warning('sent %s', os.environ['EXAMPLE'])\n"
         "    raise RuntimeError(os.environ['EXAMPLE'])\n"
-        "threads.every = broken; main.main()"
+        "queries.every = broken; main.main()"
     )
     ended = subprocess.run([sys.executable, "-c", script, "list"], cwd=ROOT, capture_output=True, text=True)
     lines = ended.stderr.splitlines()

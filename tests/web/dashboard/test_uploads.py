@@ -94,7 +94,7 @@ def test_another_worker_finishes_the_upload_of_one_that_died(box, visit, monkeyp
     monkeypatch.setattr(file_import, "store_outcomes", hang_until_another_has_finished)
     assert box.run_tasks("long", "upload") == 1
     with box.store.read() as connection:
-        [upload] = uploads.latest(connection, None)
+        upload = uploads.get(connection, 1)
     assert (upload["status"], upload["tally"]["new"], len(box.list())) == ("done", 7, 8)
     assert [(task.due_at, task.error) for task in box.tasks()] == [(None, None)]
 
