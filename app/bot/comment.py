@@ -87,6 +87,10 @@ def _related(connection: Connection, target: Target, decided: dict[int, Correcti
     )
 
 
+def is_notable(timing: Timing) -> bool:
+    return bool(timing.ratio and max(timing.ratio, 1 / timing.ratio) >= NOTABLE_RATIO)
+
+
 def _timings(connection: Connection, target: Target) -> tuple[Timing, ...]:
     history = trusted.history(connection, target.repository, target.thread_id)
     if history is None:
@@ -94,7 +98,7 @@ def _timings(connection: Connection, target: Target) -> tuple[Timing, ...]:
     texts = [history.body, *(said.body for said in history.comments if not is_bot(said.author))]
     notable: dict[str, Timing] = {}
     for timing in (timing for text in texts for timing in timings.find(text)):
-        if timing.ratio and max(timing.ratio, 1 / timing.ratio) >= NOTABLE_RATIO:
+        if is_notable(timing):
             # The first report of each stands, so that later measurements cause no edit, and so no mail.
             notable.setdefault(timing.name, timing)
     return tuple(notable.values())

@@ -48,7 +48,7 @@ def labels(context: Context, connection: Connection, target: Target) -> dict[str
     read = refresh.parse_threads(
         connection, RepositoryIndex(connection), _unpolled(target.repository), [target.thread_id]
     )
-    rows = label_update.label_rows(context, connection, target.repository, [r for r in read.values() if r])
+    rows = label_update.label_rows(connection, target.repository, [r for r in read.values() if r])
     return {row["name"]: {**label_of(row), "applied": row["applied"]} for row in rows}
 
 

@@ -9,7 +9,7 @@ from app.auth import installations
 from app.bot.rules import comment_text
 from app.config import RepoConfig, Switch
 from app.events import Trust
-from app.labels import github_labels, label_names
+from app.labels import label_names
 from app.store import configs
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries
@@ -23,11 +23,12 @@ class Refused(ValueError):
 def name_to_write(connection: Connection, repository: Repository, label: str) -> str:
     """The repository's name for a label of ours. One that it has but has not used yet beats creating ours."""
     name = label_names.label_name(connection, repository, label)
-    names, existing = (
-        label_names.load(connection, repository.id),
-        github_labels.load(connection, repository.id),
+    config, existing = (
+        configs.load(connection, repository.id),
+        label_names.existing(connection, repository.id),
     )
-    is_chosen = any(own.name == name for own in configs.load(connection, repository.id).labels.values())
+    names = label_names.load(connection, repository.id, config)
+    is_chosen = any(own.name == name for own in config.labels.values())
     if is_chosen or name.lower() in map(str.lower, existing):
         return name
     return next((own for own in existing if names.ours(own) == label), name)

@@ -41,7 +41,7 @@ def labels(
     json: JsonFlag = False,
 ) -> None:
     """Show or change which of the tracker's labels mean ours, and the cut-offs."""
-    from app.labels import label_settings, suggest_only
+    from app.labels import demotion, label_settings
     from app.labels import queries as view
     from app.threads.queries import LABELS
 
@@ -63,7 +63,7 @@ def labels(
                     label_settings.accept(connection, repository.id, proposed, now, ACTOR)
                 if label and fields:
                     label_settings.change(connection, repository.id, label, now, ACTOR, **fields)
-                if label and resume and not suggest_only.reset(connection, repository.id, label, now, ACTOR):
+                if label and resume and not demotion.reset(connection, repository.id, label, now, ACTOR):
                     fail(f"{label} has not dropped to suggest-only")
             session.catch_up(context)
         with context.store.read() as connection:

@@ -1,7 +1,6 @@
 """`triagebox train`, `models` and `embed`."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,8 +11,8 @@ from app.cli.output import JsonFlag, fail, failing_on, say
 from app.cli.session import RepoOption
 
 if TYPE_CHECKING:
+    from app.labels.models import Training
     from app.labels.queries import ModelHistory
-    from app.labels.training import Result
 
 
 def train(
@@ -43,7 +42,7 @@ def train(
             result = training.train(context, repository, session.ACTOR) or fail(
                 f"{repository.name} has just been removed"
             )
-            shown = {"repo": repository.name, **asdict(result)}
+            shown = {"repo": repository.name, **result}
             say(json, shown, "\n".join(_training_lines(repository.name, result)))
         session.catch_up(context)
 
@@ -88,12 +87,12 @@ def models(
                 say(json, history, "\n".join(_model_lines(history)))
 
 
-def _training_lines(repo: str, result: "Result") -> Iterator[str]:
-    yield f"{repo}: maintainers' labels say something about {result.examples:,} issues."
-    yield from _trial_lines(result.trials)
-    model = "the shipped model" if result.model_id is None else f"model {result.model_id}"
-    yield f"  {'Now using' if result.changed else 'Keeping'} {model}."
-    if not result.examples:
+def _training_lines(repo: str, result: "Training") -> Iterator[str]:
+    yield f"{repo}: maintainers' labels say something about {result['examples']:,} issues."
+    yield from _trial_lines(result["trials"])
+    model = "the shipped model" if result["model_id"] is None else f"model {result['model_id']}"
+    yield f"  {'Now using' if result['changed'] else 'Keeping'} {model}."
+    if not result["examples"]:
         yield "  `triagebox labels` shows which of the tracker's labels count, and proposes more."
 
 

@@ -20,7 +20,7 @@ from app.store import event_log
 from app.store.database import chunks
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
-from app.threads import corrections, neighbours, overrides
+from app.threads import corrections, neighbours
 from app.threads.parsing import parse_events
 from app.times import Time
 
@@ -64,7 +64,7 @@ def as_they_stood(
     issues = []
     for parsed in filter(None, batch.values()):
         around, history = _around_then(surroundings[parsed.thread_id], week), parsed.history
-        found = overrides.corrected(
+        found = corrections.corrected(
             conclude(history, parsed.remarks, around), history, parsed.corrections, localise
         )
         own = frozenset(labels[parsed.thread_id])

@@ -1,14 +1,13 @@
 """The links that the duplicate ranker has made, and what else decides whether they stand."""
 
 import re
-from collections.abc import Collection, Iterator
-from typing import TypeAlias
+from collections.abc import Collection
+from typing import Any, TypeAlias
 
-from sqlalchemy import Connection, RowMapping, delete, select
+from sqlalchemy import Connection, Row, RowMapping, delete, select
 
-from app.store.database import chunks
+from app.store.database import rows_in
 from app.store.repositories import RepositoryIndex
-from app.store.tables import decisions
 from app.store.tables.core import threads
 from app.store.tables.decisions import corrections, links
 from app.threads import summaries
@@ -35,13 +34,8 @@ def judged(
 
     It does not matter on which of two threads they said so: the latest word stands for the pair.
     """
-    said = [
-        row
-        for chunk in chunks(thread_ids)
-        for row in connection.execute(
-            select(corrections).where(corrections.c.thread_id.in_(chunk), corrections.c.kind == "duplicate")
-        )
-    ]
+    query = select(corrections).where(corrections.c.kind == "duplicate")
+    said = list(rows_in(connection, query, corrections.c.thread_id, thread_ids))
     if not said:
         return {}
     repo_index, found = RepositoryIndex(connection), {}
@@ -57,19 +51,15 @@ def _named(
     name = _SUBJECT.fullmatch(subject)
     if name is None or (name["repo"] and repo_index.find(name["repo"]) != repo_index.by_id[repository_id]):
         return None
-    found: int | None = connection.scalar(
-        select(threads.c.id).where(
-            threads.c.repository_id == repository_id,
-            threads.c.number == int(name["number"]),
-            threads.c.tracker == (name["tracker"] or "").upper(),
-        )
-    )
+    same = threads.c.number == int(name["number"]), threads.c.tracker == (name["tracker"] or "").upper()
+    query = select(threads.c.id).where(threads.c.repository_id == repository_id, *same)
+    found: int | None = connection.scalar(query)
     return found
 
 
 def pointing_at(connection: Connection, thread_ids: Collection[int]) -> set[int]:
     """The issues that have one of these threads as a candidate."""
-    return {link["thread_id"] for link in _links_to(connection, thread_ids)}
+    return {link.thread_id for link in _links_to(connection, thread_ids)}
 
 
 def review(connection: Connection, repository_id: int, thread_ids: Collection[int]) -> set[int]:
@@ -80,26 +70,23 @@ def review(connection: Connection, repository_id: int, thread_ids: Collection[in
     """
     pairs = judged(connection, repository_id, thread_ids)
     stale = {thread_id for pair in pairs for thread_id in pair}
-    incoming = list(_links_to(connection, {*thread_ids, *stale}))
-    involved = {link[end] for link in incoming for end in ("thread_id", "target_id")}
-    known = {row["thread_id"]: row for row in summaries.rows_of(connection, decisions.summaries, involved)}
+    incoming = _links_to(connection, {*thread_ids, *stale})
+    known = summaries.by_id(
+        connection, {end for link in incoming for end in (link.thread_id, link.target_id)}
+    )
     for link in incoming:
-        issue, other = known.get(link["thread_id"]), known.get(link["target_id"])
-        if not issue or not other or pairs.get(frozenset((link["thread_id"], link["target_id"]))) is False:
-            connection.execute(delete(links).where(links.c.id == link["id"]))
-        elif link["type"] == link_type(issue, other, confident=link["confident"]):
+        issue, other = known.get(link.thread_id), known.get(link.target_id)
+        if not issue or not other or pairs.get(frozenset((link.thread_id, link.target_id))) is False:
+            connection.execute(delete(links).where(links.c.id == link.id))
+        elif link.type == link_type(issue, other, confident=link.confident):
             continue
-        stale.add(link["thread_id"])
+        stale.add(link.thread_id)
     return stale
 
 
-def _links_to(connection: Connection, thread_ids: Collection[int]) -> Iterator[RowMapping]:
+def _links_to(connection: Connection, thread_ids: Collection[int]) -> list[Row[Any]]:
     """The ranker's links to these threads, each with its `target_id`."""
     same_number = (links.c.repository_id == threads.c.repository_id) & (links.c.to_number == threads.c.number)
     query = select(links, threads.c.id.label("target_id"), threads.c.tracker).join(threads, same_number)
-    for chunk in chunks(thread_ids):
-        for link in (
-            connection.execute(query.where(threads.c.id.in_(chunk), links.c.stage == STAGE)).mappings().all()
-        ):
-            if (link["to_key"] or "").rpartition("-")[0] == link["tracker"]:
-                yield link
+    found = rows_in(connection, query.where(links.c.stage == STAGE), threads.c.id, thread_ids)
+    return [link for link in found if (link.to_key or "").rpartition("-")[0] == link.tracker]

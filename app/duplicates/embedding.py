@@ -51,11 +51,8 @@ class _State:
             except embeddings.Unavailable as error:
                 problem = str(error)
             with self._context.store.write() as connection:
-                status = (
-                    {"version": self._embedder.version}
-                    if self._embedder
-                    else {"version": version(connection), "problem": problem}
-                )
+                failure = {"version": version(connection), "problem": problem}
+                status = {"version": self._embedder.version} if self._embedder else failure
                 stored_settings.put(connection, STATUS, status)
         return self._embedder
 
@@ -80,9 +77,8 @@ def progress(connection: Connection, repository_id: int | None = None) -> dict[s
     if repository_id is not None:
         issues = issues.where(documents.c.repository_id == repository_id)
     (total, done), problem = connection.execute(issues).one(), status.get("problem")
-    summary = f"{done:,} of {total:,} issues are embedded" + (
-        "." if done == total else "; words alone rank the rest."
-    )
+    rest = "." if done == total else "; words alone rank the rest."
+    summary = f"{done:,} of {total:,} issues are embedded{rest}"
     if problem:
         summary = f"{'New issues' if done else 'Duplicates'} are ranked by words alone: {problem}."
     return {"done": done, "total": total, "problem": problem, "summary": summary}
@@ -147,13 +143,11 @@ def embed_some(context: Context, only: Collection[int] | None = None) -> int:
 
 def _next_batch(
     connection: Connection, state: _State, repository_id: int, lacking: Select[*tuple[Any, ...]]
-) -> Sequence[Row[*tuple[Any, ...]]]:
+) -> Sequence[Row[Any]]:
     """Follows the revisions, so that an idle worker does not read every document each second."""
     own = documents.c.repository_id == repository_id
-    latest = (
-        connection.scalar(select(core.repositories.c.revision).where(core.repositories.c.id == repository_id))
-        or 0
-    )
+    repository = core.repositories.c
+    latest = connection.scalar(select(repository.revision).where(repository.id == repository_id)) or 0
     unseen = lacking.where(own, documents.c.revision >= state.done_below.get(repository_id, 0))
     rows = connection.execute(unseen.order_by(documents.c.revision).limit(BATCH)).all()
     state.done_below[repository_id] = rows[0].revision if rows else latest + 1
@@ -163,12 +157,7 @@ def _next_batch(
     return rows
 
 
-def _embed(
-    context: Context,
-    embedder: Embedder,
-    repository: Repository,
-    rows: Sequence[Row[*tuple[Any, ...]]],
-) -> int:
+def _embed(context: Context, embedder: Embedder, repository: Repository, rows: Sequence[Row[Any]]) -> int:
     with context.store.read() as connection:
         known = texts(connection, repository, [row.thread_id for row in rows])
     vectors: dict[tuple[int, int], bytes | None] = {}

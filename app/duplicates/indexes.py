@@ -19,6 +19,8 @@ from app.store.tables.decisions import documents
 
 STORED = select(documents, threads.c.tracker, threads.c.number).join(threads)
 """The rows that `issue_of` reads."""
+FACTS = ("thread_id", "tracker", "number", "opened_at", "closed_at", "author")
+"""The fields of an `Issue` that are columns of the same name."""
 
 _PIECE = 500
 _IDLE = timedelta(minutes=10)
@@ -32,12 +34,8 @@ def issue_of(row: RowMapping, vector_version: str | None) -> Issue | None:
         document = Document.from_bytes(row["content"] or b"")
     except ValueError:
         return None
-    facts = {
-        name: row[name] for name in ("thread_id", "tracker", "number", "opened_at", "closed_at", "author")
-    }
-    return Issue(
-        **facts, document=document, vector=row["vector"] if row["vector_version"] == vector_version else None
-    )
+    vector = row["vector"] if row["vector_version"] == vector_version else None
+    return Issue(**{name: row[name] for name in FACTS}, document=document, vector=vector)
 
 
 @dataclass
@@ -132,11 +130,8 @@ def are_cold(context: Context) -> list[tuple[int, int, str | None]]:
     )
     with context.store.read() as connection:
         revisions, version = connection.execute(on_github).all(), embedding.version(connection)
-    return [
-        (i, revision, version)
-        for i, revision in revisions
-        if context.shared(Indexes).is_behind(i, revision, version)
-    ]
+    indexes = context.shared(Indexes)
+    return [(i, revision, version) for i, revision in revisions if indexes.is_behind(i, revision, version)]
 
 
 def warm(context: Context) -> int:

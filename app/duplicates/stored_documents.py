@@ -17,13 +17,9 @@ _RERANKED_PER_CHANGE = 20
 
 def next_revision(connection: Connection, repository_id: int) -> int:
     """Number a change to the repository's documents. The caller holds its lock until it commits."""
-    raising = (
-        update(repositories)
-        .where(repositories.c.id == repository_id)
-        .values(revision=repositories.c.revision + 1)
-    )
-    revision: int = connection.execute(raising.returning(repositories.c.revision)).scalar_one()
-    return revision
+    row = repositories.c
+    raising = update(repositories).where(row.id == repository_id).values(revision=row.revision + 1)
+    return int(connection.execute(raising.returning(row.revision)).scalar_one())
 
 
 def put(
@@ -43,19 +39,12 @@ def put(
             continue
         same_text = old if old and old["content"] == new["content"] else None
         kept = {name: same_text[name] if same_text else None for name in ("vector", "vector_version")}
-        changed[thread_id] = {
-            **new,
-            **kept,
-            "thread_id": thread_id,
-            "repository_id": repository_id,
-            "ranked": False,
-        }
+        changed[thread_id] = {"thread_id": thread_id, **new, **kept}
     if not changed:
         return
     revision = next_revision(connection, repository_id)
-    summaries.replace_rows(
-        connection, documents, changed, [{**row, "revision": revision} for row in changed.values()]
-    )
+    own = {"repository_id": repository_id, "ranked": False, "revision": revision}
+    summaries.replace_rows(connection, documents, changed, [row | own for row in changed.values()])
     rank_again(connection, candidate_links.pointing_at(connection, changed.keys() & stored.keys()))
     opened = [rows[i]["opened_at"] or "" for rows in (changed, stored) for i in changed if i in rows]
     rank_later_ones_again(connection, repository_id, min(opened), len(changed))

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, RowMapping, func, select, update
+from sqlalchemy import Connection, func, select, update
 
 from app import tasks, times
 from app.context import Context
@@ -15,7 +15,6 @@ from app.duplicates.rules.index import RELATED, Candidate
 from app.duplicates.rules.mentions import mentioned_numbers
 from app.store import dirty, repositories
 from app.store.repositories import RepositoryIndex
-from app.store.tables import decisions
 from app.store.tables.decisions import documents
 from app.tasks import Task
 from app.threads import isolation, summaries
@@ -26,7 +25,7 @@ PRESENT = 2000
 """An issue with more later ones than this lies in the past, and is ranked on that copy of the index."""
 
 RETRY = "rank-issue"
-"""The task that is left of an issue whose ranking failed."""
+"""The kind of task that tries again an issue whose ranking failed."""
 
 _RECENT = timedelta(days=3)
 
@@ -95,11 +94,10 @@ def _unranked(context: Context, limit: int, since: datetime | None = None) -> li
         # Worded so that SQLite goes by the time, and not through the whole backlog.
         is_recent = documents.c.opened_at >= times.from_datetime(since)
         waits = select(documents.c.thread_id).where(is_recent, documents.c.ranked.is_not(True))
+    with_work = select(documents.c.repository_id).where(~documents.c.ranked).distinct()
     newest = waits.order_by(documents.c.opened_at.desc()).limit(limit)
     with context.store.read() as connection:
-        behind = connection.scalars(
-            select(documents.c.repository_id).where(~documents.c.ranked).distinct()
-        ).all()
+        behind = connection.scalars(with_work).all()
         found = [(i, connection.scalars(newest.where(documents.c.repository_id == i)).all()) for i in behind]
     return [(repository_id, thread_ids) for repository_id, thread_ids in found if thread_ids]
 
@@ -115,20 +113,13 @@ def _rank(
     with context.store.read() as connection:
         repository = RepositoryIndex(connection).by_id.get(repository_id)
         stored = connection.execute(STORED.where(documents.c.thread_id.in_(thread_ids))).mappings()
-        rows = sorted(
-            (row for row in stored if even_if_ranked or not row["ranked"]),
-            key=lambda row: row["opened_at"] or "~",
-            reverse=True,
-        )
+        rows = [row for row in stored if even_if_ranked or not row["ranked"]]
+        rows.sort(key=lambda row: row["opened_at"] or "~", reverse=True)
         if repository is None or not rows:
             return 0
         version, present = embedding.version(connection), _start_of_present(connection, repository_id)
-        revision = (
-            connection.scalar(
-                select(func.max(documents.c.revision)).where(documents.c.repository_id == repository_id)
-            )
-            or 0
-        )
+        latest = select(func.max(documents.c.revision)).where(documents.c.repository_id == repository_id)
+        revision = connection.scalar(latest) or 0
         texts = embedding.texts(connection, repository, [row["thread_id"] for row in rows])
     found: dict[int, list[Candidate]] = {}
     outdated: set[int] = set()
@@ -193,24 +184,19 @@ def _link_rows(
     connection: Connection, repository_id: int, found: Mapping[int, Sequence[Candidate]]
 ) -> Iterator[dict[str, Any]]:
     involved = {*found, *(candidate.key for candidates in found.values() for candidate in candidates)}
-    known = {row["thread_id"]: row for row in summaries.rows_of(connection, decisions.summaries, involved)}
+    known = summaries.by_id(connection, involved)
     judged = candidate_links.judged(connection, repository_id, involved)
     for thread_id in sorted(found.keys() & known.keys()):
-        allowed = [
-            candidate
-            for candidate in found[thread_id]
-            if candidate.key in known and judged.get(frozenset((thread_id, candidate.key))) is not False
-        ]
-        yield from (_link_row(known[thread_id], known[other.key], other) for other in shown(allowed))
-
-
-def _link_row(issue: RowMapping, other: RowMapping, candidate: Candidate) -> dict[str, Any]:
-    return {
-        "thread_id": issue["thread_id"],
-        "type": candidate_links.link_type(issue, other, confident=candidate.confident),
-        "to_number": other["number"],
-        "to_key": f"{other['tracker']}-{other['number']}" if other["tracker"] else None,
-        "score": round(candidate.score, 3),
-        "confident": candidate.confident,
-        "reasons": candidate.reasons,
-    }
+        issue, listed = known[thread_id], [each for each in found[thread_id] if each.key in known]
+        allowed = [each for each in listed if judged.get(frozenset((thread_id, each.key))) is not False]
+        for candidate in shown(allowed):
+            other = known[candidate.key]
+            yield {
+                "thread_id": thread_id,
+                "type": candidate_links.link_type(issue, other, confident=candidate.confident),
+                "to_number": other["number"],
+                "to_key": f"{other['tracker']}-{other['number']}" if other["tracker"] else None,
+                "score": round(candidate.score, 3),
+                "confident": candidate.confident,
+                "reasons": candidate.reasons,
+            }

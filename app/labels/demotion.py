@@ -2,59 +2,94 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 
 from sqlalchemy import Connection, exists, select
 
 from app import times
 from app.context import Context
-from app.events import Labeled, Trust
-from app.labels import label_decisions, label_names, suggest_only
-from app.lifecycle.fold import fold
-from app.store import configs, event_log, repositories
+from app.events import Labeled
+from app.labels import label_decisions
+from app.roles import Actor, Role
+from app.store import configs, dirty, repositories, stored_settings
 from app.store.database import chunks
-from app.store.repositories import Repository, RepositoryIndex
+from app.store.repositories import Repository
 from app.store.tables.actions import actions
-from app.store.tables.core import events
-from app.store.tables.decisions import summaries
-from app.threads import corrections
+from app.store.tables.core import events, threads
+from app.store.tables.decisions import summaries, thread_labels
+from app.times import Time
 
 MIN_REMOVALS = 5
 REMOVED_SHARE = 0.4
 """A label drops once both are reached among its latest uses. A good one is wrong one time in ten."""
 MEMORY = timedelta(days=90)
+_DEMOTED, _RESETS = "suggest-only", "suggest-only-resets"
+
+
+@dataclass(frozen=True, slots=True)
+class Demotion:
+    """Maintainers had `removed` so many of the label's latest `uses`."""
+
+    since: Time
+    removed: int
+    uses: int
+
+
+def demoted(connection: Connection, repository_id: int) -> dict[str, Demotion]:
+    """The labels that are only suggested."""
+    stored = stored_settings.get(connection, _DEMOTED, repository_id) or {}
+    return {label: Demotion(**fields) for label, fields in stored.items()}
+
+
+def _resets(connection: Connection, repository_id: int) -> dict[str, Time]:
+    """When a maintainer last let each label be applied again. Its uses until then are forgiven."""
+    return stored_settings.get(connection, _RESETS, repository_id) or {}
+
+
+def demote(connection: Connection, repository_id: int, label: str, demotion: Demotion) -> None:
+    _put(connection, repository_id, label, demoted(connection, repository_id) | {label: demotion})
+
+
+def reset(connection: Connection, repository_id: int, label: str, now: Time, by: Actor) -> bool:
+    """Let the bot apply `label` again. False if it had not stopped."""
+    by.require(Role.ADMIN, repository_id)
+    repositories.lock(connection, repository_id)
+    remaining = demoted(connection, repository_id)
+    if remaining.pop(label, None) is None:
+        return False
+    stored_settings.put(connection, _RESETS, _resets(connection, repository_id) | {label: now}, repository_id)
+    _put(connection, repository_id, label, remaining)
+    return True
+
+
+def _put(connection: Connection, repository_id: int, changed: str, labels: dict[str, Demotion]) -> None:
+    stored_settings.put(connection, _DEMOTED, {n: asdict(d) for n, d in labels.items()}, repository_id)
+    bearers = select(thread_labels.c.thread_id).where(
+        thread_labels.c.repository_id == repository_id,
+        thread_labels.c.name == changed,
+        thread_labels.c.source == "model",
+    )
+    dirty.mark_where(connection, threads.c.id.in_(bearers))
 
 
 def review(context: Context) -> None:
     """Look at how the bot's labels have fared in each repository where it is live."""
-    with context.store.read() as connection:
-        known = RepositoryIndex(connection).by_id.values()
-        live = [found for found in known if configs.load(connection, found.id).mode == "live"]
-    for repository in live:
+    for repository in context.repositories():
         with context.store.read() as connection:
-            resets = suggest_only.resets(connection, repository.id)
-            fates = _fates(connection, repository, times.from_datetime(context.clock() - MEMORY))
+            if configs.load(connection, repository.id).mode != "live":
+                continue
+            forgiven = _resets(connection, repository.id)
+            fates = _fates(connection, repository, times.shifted(context.now(), -MEMORY))
         for label, uses in fates.items():
-            if counts := _too_often([gone for at, gone in sorted(uses) if at > resets.get(label, "")]):
-                _demote(context, repository, label, counts, resets)
-
-
-def _demote(
-    context: Context,
-    repository: Repository,
-    label: str,
-    counts: tuple[int, int],
-    resets: dict[str, times.Time],
-) -> None:
-    with context.store.write() as connection:
-        if (
-            repositories.lock(connection, repository.id)
-            and label not in suggest_only.demoted(connection, repository.id)
-            and resets == suggest_only.resets(connection, repository.id)
-        ):
-            suggest_only.demote(
-                connection, repository.id, label, suggest_only.Demotion(context.now(), *counts)
-            )
+            if counts := _too_often([gone for at, gone in sorted(uses) if at > forgiven.get(label, "")]):
+                with context.store.write() as connection:
+                    if (
+                        repositories.lock(connection, repository.id)
+                        and label not in demoted(connection, repository.id)
+                        and forgiven == _resets(connection, repository.id)
+                    ):
+                        demote(connection, repository.id, label, Demotion(context.now(), *counts))
 
 
 def _too_often(removals: Sequence[bool]) -> tuple[int, int] | None:
@@ -67,13 +102,10 @@ def _too_often(removals: Sequence[bool]) -> tuple[int, int] | None:
     return None
 
 
-def _fates(
-    connection: Connection, repository: Repository, since: times.Time
-) -> dict[str, list[tuple[times.Time, bool]]]:
+def _fates(connection: Connection, repository: Repository, since: Time) -> dict[str, list[tuple[Time, bool]]]:
     """For each label, when the bot applied it, and whether a person then took it off."""
-    relabelled = exists().where(
-        events.c.thread_id == summaries.c.thread_id, events.c.type == Labeled.__name__
-    )
+    own_events = events.c.thread_id == summaries.c.thread_id
+    relabelled = exists().where(own_events, events.c.type == Labeled.__name__)
     active = select(summaries.c.thread_id).where(
         summaries.c.repository_id == repository.id, summaries.c.active_at >= since, relabelled
     )
@@ -82,16 +114,11 @@ def _fates(
         actions.c.created_at >= since,
         actions.c.thread_id.is_not(None),
     )
-    names = label_names.load(connection, repository.id)
     fates = defaultdict(list)
     for chunk in chunks(connection.scalars(active.union(acted_on)).all(), 200):
-        corrected = corrections.standing(connection, chunk)
-        written = label_decisions.written_by_bot(connection, chunk)
-        for thread_id, own in event_log.load(connection, repository, chunk).items():
-            if history := fold(event for event in own if event.trust > Trust.POLLED):
-                decided = label_decisions.decide(history, corrected[thread_id], names, written[thread_id])
-                for label, at in decided.by_bot.items():
-                    decision = decided.by_people.get(label)
-                    if at and at >= since:
-                        fates[label].append((at, decision is not None and not decision.wanted))
+        for _, _, _, decided in label_decisions.read(connection, repository, chunk):
+            for label, at in decided.by_bot.items():
+                decision = decided.by_people.get(label)
+                if at and at >= since:
+                    fates[label].append((at, decision is not None and not decision.wanted))
     return fates

@@ -3,21 +3,20 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import lru_cache
 
 from sqlalchemy import Connection
 
-from app.events import Event, Opened, Snapshot, Trust
+from app import times
+from app.events import Event, Opened, Snapshot
 from app.labels import label_decisions, label_names
 from app.labels.label_decisions import Decision
 from app.labels.rules import mapping
-from app.labels.rules.model import Subject
-from app.lifecycle.fold import fold
+from app.labels.rules.model import LABELS, Subject
 from app.lifecycle.history import History
 from app.lifecycle.people import is_bot, same_person
-from app.store import event_log
 from app.store.repositories import Repository
-from app.threads import corrections
 from app.times import Time
 
 _AWAITING_TRIAGE = re.compile(
@@ -25,6 +24,11 @@ _AWAITING_TRIAGE = re.compile(
     r"|^triage$",
     re.I,
 )
+SETTLING = timedelta(days=7)
+"""For so long after an issue is filed, a missing label says nothing."""
+IN_USE_FROM = 3
+IN_USE_FOR = timedelta(days=365)
+"""A label is in use once so many issues have it, and for so long after the last of them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,17 +51,11 @@ class Filed:
 
 
 def read(connection: Connection, repository: Repository, thread_ids: Sequence[int]) -> Iterator[Filed]:
-    """These issues, in the order given. Anyone can forge polled mail, so it counts for nothing here."""
+    """These issues, in the order given. Polled mail counts for nothing here."""
     names = label_names.load(connection, repository.id)
-    stored = event_log.load(connection, repository, thread_ids)
-    corrected = corrections.standing(connection, thread_ids)
-    written = label_decisions.written_by_bot(connection, thread_ids)
-    for thread_id in thread_ids:
-        events = [event for event in stored[thread_id] if event.trust > Trust.POLLED]
-        history = fold(events)
-        if history is None or history.kind != "issue" or not history.original_title:
+    for thread_id, events, history, decided in label_decisions.read(connection, repository, thread_ids):
+        if history.kind != "issue" or not history.original_title:
             continue
-        decided = label_decisions.decide(history, corrected[thread_id], names, written[thread_id])
         subject = Subject(history.original_title, _first_body(events, history))
         # Maintainers have no cause to add a label that the bot has, or that is there under a similar name.
         alike = {_likely(name) for name in history.tracker_labels if name.lower() not in names.declined}
@@ -96,3 +94,33 @@ def _is_triaged(history: History) -> bool:
         not is_bot(adders.get(name)) and not same_person(adders.get(name), history.author)
         for name in history.tracker_labels
     )
+
+
+def answers(issues: Sequence[Filed], as_of: Time) -> list[dict[str, bool]]:
+    """Which labels each of `issues`, oldest first, was known at `as_of` to deserve or not to deserve.
+
+    A missing label is a no only on a triaged issue, and only while the repository has that label in use.
+    A label that bears no time is taken to have been given while the issue settled.
+    """
+    settled = times.shifted(as_of, -SETTLING)
+    uses: dict[str, list[Time | None]] = {label: [] for label in LABELS}
+    found = []
+    for issue in issues:
+        is_settled = (issue.opened_at or "") <= settled
+        known = {}
+        for label in LABELS:
+            if decision := issue.decisions.get(label):
+                if decision.at <= as_of if decision.at else is_settled:
+                    known[label] = decision.wanted
+            elif is_settled and issue.lacks(label) and _is_in_use(uses[label], issue.opened_at):
+                known[label] = False
+            if known.get(label):
+                uses[label].append(issue.opened_at)
+        found.append(known)
+    return found
+
+
+def _is_in_use(uses: Sequence[Time | None], at: Time | None) -> bool:
+    if len(uses) < IN_USE_FROM:
+        return False
+    return not (uses[-1] and at) or times.seconds_between(uses[-1], at) <= IN_USE_FOR.total_seconds()

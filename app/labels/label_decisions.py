@@ -1,22 +1,28 @@
 """What people have decided about a thread's labels, told apart from what a bot did."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from sqlalchemy import Connection, select
 
+from app.events import Event, Trust
+from app.labels import label_names
 from app.labels.label_names import Names
 from app.labels.rules.model import LABELS
+from app.lifecycle.fold import fold
 from app.lifecycle.history import Entry, History
 from app.lifecycle.people import is_bot
-from app.store.database import chunks
+from app.store import event_log
+from app.store.database import rows_in
+from app.store.repositories import Repository
 from app.store.tables.actions import actions
+from app.threads import corrections
 from app.threads.corrections import Standing
 from app.times import Time
 
-Written: TypeAlias = Mapping[str, Time]
+Written: TypeAlias = dict[str, Time]
 """When the bot set out to put each of our labels on one thread."""
 
 
@@ -41,16 +47,28 @@ class Decisions:
 
 def written_by_bot(connection: Connection, thread_ids: Iterable[int]) -> dict[int, Written]:
     """The labels that the outbox has sent, or may have. A snapshot can show one before any event says who."""
-    found: dict[int, dict[str, Time]] = defaultdict(dict)
-    for chunk in chunks(thread_ids):
-        query = select(actions).where(actions.c.thread_id.in_(chunk), actions.c.kind == "add-label")
-        for action in connection.execute(query.order_by(actions.c.id)):
-            if action.status == "done" or action.uncertain:
-                found[action.thread_id][action.subject] = action.finished_at or action.created_at
-    return defaultdict(dict, found)
+    found: dict[int, Written] = defaultdict(dict)
+    additions = select(actions).where(actions.c.kind == "add-label").order_by(actions.c.id)
+    for action in rows_in(connection, additions, actions.c.thread_id, thread_ids):
+        if action.status == "done" or action.uncertain:
+            found[action.thread_id][action.subject] = action.finished_at or action.created_at
+    return found
 
 
-def decide(history: History, corrections: Standing, names: Names, written: Written) -> Decisions:
+def read(
+    connection: Connection, repository: Repository, thread_ids: Sequence[int]
+) -> Iterator[tuple[int, list[Event], History, Decisions]]:
+    """Each listed thread's id, events, history and decisions. Polled mail can be forged, so is left out."""
+    names = label_names.load(connection, repository.id)
+    stored = event_log.load(connection, repository, thread_ids)
+    corrected, written = corrections.standing(connection, thread_ids), written_by_bot(connection, thread_ids)
+    for i in thread_ids:
+        events = [event for event in stored[i] if event.trust > Trust.POLLED]
+        if history := fold(events):
+            yield i, events, history, decide(history, corrected[i], names, written[i])
+
+
+def decide(history: History, corrected: Standing, names: Names, written: Written) -> Decisions:
     """Read a thread's label changes and corrections. Of two people's decisions, the later stands."""
     changes: dict[str | None, list[Entry]] = defaultdict(list)
     for entry in history.timeline:
@@ -65,10 +83,9 @@ def decide(history: History, corrections: Standing, names: Names, written: Writt
         additions = [e.at for e in changes[label] if e.kind == "labeled" and is_bot(e.actor)]
         if additions or label in written:
             by_bot[label] = additions[-1] if additions else written[label]
-        decision = _kept(present[label], changes[label], label in written) or _removed(
-            present[label], changes[label]
-        )
-        correction = corrections.get(("label", label))
+        own = present[label], changes[label]
+        decision = _kept(*own, is_written=label in written) or _removed(*own)
+        correction = corrected.get(("label", label))
         if correction and not (decision and (decision.at or "") > correction.at):
             verb = "set" if correction.value else "rejected"
             decision = Decision(bool(correction.value), f"{verb} by {correction.actor}", correction.at)

@@ -8,7 +8,6 @@ from functools import lru_cache
 from sqlalchemy import Connection, select
 
 from app.config import RepoConfig
-from app.labels import github_labels
 from app.labels.rules import mapping
 from app.roles import Actor, Role
 from app.store import configs, dirty, stored_settings
@@ -18,6 +17,7 @@ from app.store.tables.decisions import summaries, thread_labels
 
 _DECLINED = "declined-label-names"
 _RECENT_THREADS = 200
+_ON_GITHUB = "github-labels"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,11 +56,6 @@ def decline(connection: Connection, repository_id: int, names: Iterable[str], by
     dirty.mark_where(connection, threads.c.repository_id == repository_id)
 
 
-def our_label(connection: Connection, repository: Repository, name: str) -> str | None:
-    """The label of ours that `name` means in the repository, or None. The inverse of `label_name`."""
-    return load(connection, repository.id).ours(name)
-
-
 def label_name(connection: Connection, repository: Repository, our_label: str) -> str:
     """The name to write for a label: the configured one, else the repository's own, else ours."""
     config = configs.load(connection, repository.id)
@@ -76,11 +71,17 @@ def label_name(connection: Connection, repository: Repository, our_label: str) -
         .order_by(summaries.c.number.desc())
         .limit(_RECENT_THREADS)
     )
-    used: Counter[str] = Counter(
-        name for listed in connection.scalars(recent) for name in listed if names.ours(name) == our_label
-    )
+    seen = (name for listed in connection.scalars(recent) for name in listed)
+    used = Counter(name for name in seen if names.ours(name) == our_label)
     # One that the repository has but no thread carries yet still beats creating a second label.
-    existing = (
-        name for name in github_labels.load(connection, repository.id) if names.ours(name) == our_label
-    )
-    return max(sorted(used), key=used.__getitem__, default=next(existing, our_label))
+    unused = (name for name in existing(connection, repository.id) if names.ours(name) == our_label)
+    return max(sorted(used), key=used.__getitem__, default=next(unused, our_label))
+
+
+def save_existing(connection: Connection, repository_id: int, names: Iterable[str]) -> None:
+    stored_settings.put(connection, _ON_GITHUB, sorted(set(names)), repository_id)
+
+
+def existing(connection: Connection, repository_id: int) -> list[str]:
+    """The labels that the repository had on GitHub at the last sync, used or not."""
+    return list(stored_settings.get(connection, _ON_GITHUB, repository_id) or ())

@@ -29,9 +29,8 @@ def change(
     repositories.lock(connection, repository_id)
     plain = configs.load(connection, repository_id).model_dump(mode="json", exclude_defaults=True)
     labels = plain.setdefault("labels", {})
-    labels[label] = {
-        name: value for name, value in (labels.get(label, {}) | fields).items() if value is not None
-    }
+    merged = labels.get(label, {}) | fields
+    labels[label] = {name: value for name, value in merged.items() if value is not None}
     try:
         config = RepoConfig.model_validate(plain)
     except ValidationError as error:
@@ -76,10 +75,8 @@ def accept(
         ours = label or mapping.propose([name]).get(name)
         if ours is None:
             raise Refused(f"nothing is proposed for {name!r}: say which label it means")
-        own = next(
-            (own for key, own in configs.load(connection, repository_id).labels.items() if key == ours), None
-        )
-        also = own.also if own else ()
+        configured = configs.load(connection, repository_id).labels
+        also = next((own.also for key, own in configured.items() if key == ours), ())
         if name.lower() not in map(str.lower, also):
             change(connection, repository_id, ours, now, by, also=[*also, name])
 

@@ -29,11 +29,16 @@ class Trial(TypedDict):
 
 
 class Training(TypedDict):
-    """The fields of a stored `training.Result` that are read back."""
+    """How one training went."""
 
     at: Time
+    examples: int
     trials: dict[str, Trial]
+    model_id: int | None
+    """The model in use afterwards; None for the shipped one."""
+    changed: bool
     lesson: str
+    """A digest of the maintainers' decisions that it learned from."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,5 +151,5 @@ def last_training(connection: Connection, repository_id: int) -> Training | None
     return found
 
 
-def note_training(connection: Connection, repository_id: int, result: dict[str, Any]) -> None:
-    stored_settings.put(connection, _TRAINING, result, repository_id)
+def save_training(connection: Connection, repository_id: int, training: Training) -> None:
+    stored_settings.put(connection, _TRAINING, training, repository_id)

@@ -1,10 +1,10 @@
 """How a repository is labelled: its names and cut-offs, what the bot has stopped applying, and its models."""
 
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from sqlalchemy import Connection
 
-from app.labels import label_names, models, suggest_only
+from app.labels import demotion, label_names, models
 from app.labels.models import Training
 from app.labels.rules import mapping
 from app.labels.rules.model import LABELS, shipped
@@ -106,17 +106,15 @@ def stopped_labels(connection: Connection, repository_id: int) -> list[Stopped]:
             "summary": f"{label} is only suggested since {drop.since[:10]}: "
             f"maintainers removed it from {drop.removed} of the bot's last {drop.uses} threads.",
         }
-        for label, drop in sorted(suggest_only.demoted(connection, repository_id).items())
+        for label, drop in sorted(demotion.demoted(connection, repository_id).items())
     ]
 
 
 def model_history(connection: Connection, repository: Repository) -> ModelHistory:
     """The repository's models, the newest first and the shipped one last, and how the last training went."""
     in_use = models.in_use(connection, repository.id)
-    rows = [
-        *map(dict, models.listed(connection, repository.id)),
-        {"version": shipped().version, "trials": {}},
-    ]
+    kept = map(dict, models.listed(connection, repository.id))
+    the_shipped: dict[str, Any] = {"version": shipped().version, "trials": {}}
     listed: list[Model] = [
         {
             "id": row.get("id"),
@@ -127,7 +125,7 @@ def model_history(connection: Connection, repository: Repository) -> ModelHistor
             "trials": row["trials"],
             "in_use": row.get("id") == in_use.model_id,
         }
-        for row in rows
+        for row in (*kept, the_shipped)
     ]
     return {
         "repo": repository.name,

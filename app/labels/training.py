@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, select
 
 from app import tasks
 from app.context import Context
-from app.labels import filed, models, truth
+from app.labels import filed, models
 from app.labels.filed import Filed
 from app.labels.rules.model import shipped
 from app.roles import Actor, Role
@@ -30,26 +30,11 @@ _REJECTION_WEIGHT = 3.0
 """Taking a label off is a firmer no than not having added it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
-    """How one training went."""
-
-    at: Time
-    examples: int
-    trials: dict[str, dict[str, Any]]
-    """For each label, the fields of `labels.adaptation.Trial`."""
-    model_id: int | None
-    """The model in use afterwards; None for the shipped one."""
-    changed: bool
-    lesson: str
-    """A digest of what there was to learn."""
-
-
-def train(context: Context, repository: Repository, by: Actor | None) -> Result | None:
+def train(context: Context, repository: Repository, by: Actor | None) -> models.Training | None:
     """Train, and adopt the result if it is better. The threads are left dirty, to be labelled again.
 
-    With no one as `by` it is the schedule's turn, which gives None if there is nothing new to learn or a
-    maintainer has chosen the model.
+    `by` is None for a scheduled training, which is skipped (giving None) if there is nothing new to learn
+    or a maintainer has chosen the model.
     """
     scheduled = by is None
     if by:
@@ -63,11 +48,11 @@ def train(context: Context, repository: Repository, by: Actor | None) -> Result 
             issue for chunk in chunks(chosen, 500) for issue in filed.read(connection, repository, chunk)
         ]
     now = context.now()
-    lesson = _digest_of_decisions(issues, now)
-    if scheduled and lesson == (last["lesson"] if last else _digest_of_decisions([], now)):
+    digest = _digest_of_decisions(issues, now)
+    if scheduled and digest == (last["lesson"] if last else _digest_of_decisions([], now)):
         return None
     adaptation, examples = adapt(issues, now)
-    trials = {label: asdict(trial) for label, trial in adaptation.trials.items()}
+    trials: dict[str, Any] = {label: asdict(trial) for label, trial in adaptation.trials.items()}
     with context.store.write() as connection:
         if not repositories.lock(connection, repository.id):
             return None
@@ -82,8 +67,11 @@ def train(context: Context, repository: Repository, by: Actor | None) -> Result 
         else:
             after = before if _is_still_good(connection, repository, before) else models.Choice()
         models.choose(connection, repository.id, after)
-        result = Result(now, examples, trials, after.model_id, after.model_id != before.model_id, lesson)
-        models.note_training(connection, repository.id, asdict(result))
+        changed = after.model_id != before.model_id
+        result = models.Training(
+            at=now, examples=examples, trials=trials, model_id=after.model_id, changed=changed, lesson=digest
+        )
+        models.save_training(connection, repository.id, result)
     return result
 
 
@@ -119,7 +107,7 @@ def adapt(issues: Sequence[Filed], as_of: Time) -> tuple["Adaptation", int]:
 
     examples = [
         adaptation.Example(issue.subject, known, _weight(issue, known))
-        for issue, known in zip(issues, truth.answers(issues, as_of), strict=True)
+        for issue, known in zip(issues, filed.answers(issues, as_of), strict=True)
         if known
     ]
     return adaptation.adapt(shipped(), examples), len(examples)
@@ -139,10 +127,8 @@ def issue_ids(connection: Connection, repository: Repository) -> list[int]:
         query.order_by(summaries.c.opened_at.nulls_first(), summaries.c.number, summaries.c.tracker)
     ).all()
     correcting = corrections.c.repository_id == repository.id, corrections.c.kind == "label"
-    chosen = {
-        *in_order[-MAX_ISSUES:],
-        *connection.scalars(select(corrections.c.thread_id).where(*correcting)),
-    }
+    corrected = connection.scalars(select(corrections.c.thread_id).where(*correcting))
+    chosen = {*in_order[-MAX_ISSUES:], *corrected}
     return [thread_id for thread_id in in_order if thread_id in chosen]
 
 
@@ -150,7 +136,7 @@ def _digest_of_decisions(issues: Sequence[Filed], now: Time) -> str:
     """Changes with maintainers' decisions and with the shipped model. More issues without a label don't."""
     decided = [
         (issue.thread_id, label, wanted)
-        for issue, known in zip(issues, truth.answers(issues, now), strict=True)
+        for issue, known in zip(issues, filed.answers(issues, now), strict=True)
         for label, wanted in known.items()
         if label in issue.decisions
     ]

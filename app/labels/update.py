@@ -6,8 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.context import Context
-from app.labels import label_decisions, label_names, models, suggest_only
+from app.labels import demotion, label_decisions, label_names, models
 from app.labels.label_decisions import Decisions
 from app.labels.rules.model import Cutoffs, Subject, Verdict
 from app.lifecycle.history import History
@@ -24,7 +23,7 @@ def subject_of(history: History) -> Subject:
 
 
 def label_rows(
-    context: Context, connection: Connection, repository: Repository, parsed_threads: Sequence[ParsedThread]
+    connection: Connection, repository: Repository, parsed_threads: Sequence[ParsedThread]
 ) -> list[dict[str, Any]]:
     """The rows of `thread_labels` for these threads."""
     config = configs.load(connection, repository.id)
@@ -32,12 +31,11 @@ def label_rows(
     model = models.in_use(connection, repository.id).model
     # The model gives reasons for every score from the cut-offs up, so it must know the repository's.
     model = replace(model, cutoffs=models.cutoffs(model, config))
-    demoted = suggest_only.demoted(connection, repository.id)
+    demoted = demotion.demoted(connection, repository.id)
     written = label_decisions.written_by_bot(connection, [parsed.thread_id for parsed in parsed_threads])
     rows = []
-    for parsed, verdicts in zip(
-        parsed_threads, model.judge([subject_of(r.history) for r in parsed_threads]), strict=True
-    ):
+    judged = model.judge([subject_of(parsed.history) for parsed in parsed_threads])
+    for parsed, verdicts in zip(parsed_threads, judged, strict=True):
         decided = label_decisions.decide(parsed.history, parsed.corrections, names, written[parsed.thread_id])
         own = {"thread_id": parsed.thread_id, "repository_id": repository.id}
         for verdict in verdicts:
@@ -48,17 +46,11 @@ def label_rows(
 
 def _row(verdict: Verdict, decided: Decisions, cutoffs: Cutoffs, is_demoted: bool) -> dict[str, Any] | None:
     if decision := decided.by_people.get(verdict.name):
-        return (
-            {"source": "maintainer", "applied": True, "reasons": [decision.reason]}
-            if decision.wanted
-            else None
-        )
+        kept = {"source": "maintainer", "applied": True, "reasons": [decision.reason]}
+        return kept if decision.wanted else None
     if verdict.score < cutoffs.suggest:
         return None
     # Dropping to suggest-only takes back nothing that maintainers have let stand.
     may_apply = not is_demoted or verdict.name in decided.on_tracker
-    return {
-        "source": "model",
-        "applied": may_apply and verdict.score >= cutoffs.apply,
-        "reasons": verdict.reasons,
-    }
+    applied = may_apply and verdict.score >= cutoffs.apply
+    return {"source": "model", "applied": applied, "reasons": verdict.reasons}

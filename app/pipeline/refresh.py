@@ -20,7 +20,7 @@ from app.store.tables.decisions import thread_labels
 from app.tasks import Task
 from app.threads import corrections, isolation, summaries
 from app.threads import update as thread_update
-from app.threads.out_of_sight import is_out_of_sight
+from app.threads.neighbours import is_out_of_sight
 from app.threads.parsing import ParsedThread, parse_events
 
 BATCH = 500
@@ -115,7 +115,7 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
         if not marks or repository is None:
             return
         batch = parse_threads(connection, repo_index, repository, marks)
-        labels = label_update.label_rows(context, connection, repository, [r for r in batch.values() if r])
+        labels = label_update.label_rows(connection, repository, [r for r in batch.values() if r])
     test_mentions = flake_update.take(repo_index, repository, (r for r in batch.values() if r), labels)
     described = {thread_id: _document(parsed) for thread_id, parsed in batch.items()}
 

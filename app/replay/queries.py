@@ -19,7 +19,6 @@ from app.replay.shapes import (
     StoredReport,
 )
 from app.store.repositories import Repository, RepositoryIndex
-from app.store.tables import decisions
 from app.store.tables.learning import replays
 from app.text import counted
 from app.threads import queries as threads
@@ -55,7 +54,7 @@ def _report(connection: Connection, repository: Repository, report: StoredReport
     singles = [found for label in report["labels"] for kind in label["examples"].values() for found in kind]
     ids = {found["thread_id"] for found in (*singles, *pairs)} | {pair["other_id"] for pair in pairs}
     # Titles are looked up now, so that a deleted issue leaves an old report too.
-    rows = list(summaries.rows_of(connection, decisions.summaries, ids))
+    rows = list(summaries.by_id(connection, ids).values())
     named = {
         row["thread_id"]: ThreadTitle(
             repo=t["repo"], number=t["number"], key=t["key"], url=t["url"], title=t["title"]
@@ -121,9 +120,8 @@ def _on_duplicates(found: Duplicates[StoredPair]) -> Iterator[str]:
         yield "No issue here is marked as a duplicate of an earlier one, so nothing says whether it is right."
         return
     if sure["named"]:
-        yield "People confirmed {agreed:,}, rejected {rejected:,}, and said nothing of {unknown:,}.".format(
-            **sure
-        )
+        agreed, rejected, unknown = sure["agreed"], sure["rejected"], sure["unknown"]
+        yield f"People confirmed {agreed:,}, rejected {rejected:,}, and said nothing of {unknown:,}."
     if marked:
         yield (
             f"For {shown:,} of the {counted(marked, 'duplicate')} that people marked ({shown / marked:.0%}), "

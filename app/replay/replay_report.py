@@ -1,4 +1,4 @@
-"""Count what the bot would have done against what maintainers did. No answer counts as unknown."""
+"""Count what the bot would have done against what maintainers did. Their silence counts as unknown."""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
@@ -40,9 +40,8 @@ class Case:
     rejected: frozenset[str]
     """The labels that a person took off, as against never added."""
     candidates: Sequence[Candidate]
-    has_history: bool
-    has_timings: bool
-    """Whether its comment would have told of a test's earlier issues, and had a table of timings."""
+    has_history_or_timings: bool
+    """Whether its comment would have told of a test's earlier issues, or had a table of timings."""
     has_vector: bool
 
     @property
@@ -94,10 +93,7 @@ def _label(label: str, cases: Sequence[Case], own: Cutoffs) -> Label[StoredExamp
             for cutoff in sorted({*LABEL_CUTOFFS, own.apply, own.suggest})
         ],
         "examples": {
-            kind: [
-                {"thread_id": case.thread_id, "score": round(case.scores[label], 2)}
-                for case in _spread(chosen)
-            ]
+            kind: [{"thread_id": c.thread_id, "score": round(c.scores[label], 2)} for c in _spread(chosen)]
             for kind, chosen in (("unconfirmed", unconfirmed), ("missed", missed))
         },
     }
@@ -157,12 +153,9 @@ def _duplicates(
             for cutoff in DUPLICATE_CUTOFFS
         ],
         "examples": [
-            {
-                "thread_id": case.thread_id,
-                "other_id": case.candidates[0].key,
-                "reasons": list(case.candidates[0].reasons),
-            }
+            {"thread_id": case.thread_id, "other_id": best.key, "reasons": list(best.reasons)}
             for case in _spread(unconfirmed)
+            for best in case.candidates[:1]
         ],
     }
 
@@ -170,12 +163,9 @@ def _duplicates(
 def _comments(cases: Sequence[Case], writes: Writes) -> Comments:
     """The bot has one comment on a thread, however much it has to tell."""
     duplicates = {case.thread_id for case in cases if writes.duplicate_comments and case.is_confident}
-    histories = {
-        case.thread_id for case in cases if writes.history_comments and (case.has_history or case.has_timings)
-    }
-    commented = [
-        case.opened_at for case in cases if case.thread_id in duplicates or case.thread_id in histories
-    ]
+    histories = {case.thread_id for case in cases if writes.history_comments and case.has_history_or_timings}
+    either = duplicates | histories
+    commented = [case.opened_at for case in cases if case.thread_id in either]
     weeks = max(times.seconds_between(cases[0].opened_at, cases[-1].opened_at) / _WEEK, 1) if cases else 1
     recent = sum(times.seconds_between(at, cases[-1].opened_at) < RECENT_WEEKS * _WEEK for at in commented)
     by_week = Counter(times.to_datetime(at).strftime("%G-W%V") for at in commented)

@@ -6,7 +6,7 @@ from app import tasks
 from app.context import Context
 from app.replay.simulation import Replay
 from app.store import repositories
-from app.store.database import upsert
+from app.store.database import put
 from app.store.repositories import Repository
 from app.store.tables.learning import replays
 from app.tasks import Task
@@ -22,16 +22,15 @@ def request(context: Context, repository_id: int) -> None:
 
 
 def replay_now(context: Context, repository: Repository, advance: Callable[[int], None]) -> None:
-    """Replay in this process. `advance` is told each further number of the `PROGRESS_STEPS`."""
+    """Replay in this process. `advance` is told how many more of the `PROGRESS_STEPS` are done."""
     replay, told = Replay(context, repository), 0
     for share in replay.steps():
         advance(int(share * PROGRESS_STEPS) - told)
         told = int(share * PROGRESS_STEPS)
-    report = {"report": replay.report()}
+    report = replay.report()
     with context.store.write() as connection:
         if repositories.lock(connection, repository.id):
-            keeping = upsert(connection, replays).values(repository_id=repository.id, **report)
-            connection.execute(keeping.on_conflict_do_update(index_elements=["repository_id"], set_=report))
+            put(connection, replays, repository_id=repository.id, report=report)
             tasks.drop(connection, tasks.named("replay", repository.id))
 
 

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import itemgetter
 
-from sqlalchemy import Connection, RowMapping, select
+from sqlalchemy import RowMapping, select
 
-from app.bot.comment import NOTABLE_RATIO
+from app.bot.comment import is_notable
 from app.context import Context
 from app.duplicates import candidate_links, embedding
 from app.duplicates import update as duplicate_update
-from app.duplicates.indexes import STORED, issue_of
+from app.duplicates.indexes import FACTS, STORED, issue_of
 from app.duplicates.rules.documents import describe
 from app.duplicates.rules.index import Candidate
 from app.duplicates.rules.issue_index import Issue, IssueIndex
 from app.duplicates.rules.mentions import mentioned_numbers
 from app.evidence import timings
-from app.labels import filed, models, training, truth
+from app.labels import filed, models, training
 from app.labels.filed import Filed
 from app.labels.rules.model import shipped
 from app.replay import replay_report
@@ -31,7 +32,7 @@ TRAININGS = 4
 
 _PIECE = 20
 _READING_SHARE = 0.1
-_FACTS = ("thread_id", "tracker", "number", "author", "opened_at", "closed_at", "tracker_labels", "canonical")
+_COLUMNS = (*FACTS, "kind", "tracker_labels", "canonical")
 
 
 class Replay:
@@ -42,8 +43,12 @@ class Replay:
         with context.store.read() as connection:
             self._config = configs.load(connection, repository.id)
             self._vector_version = embedding.version(connection)
-            self._facts, self._counts = _issues(connection, repository)
+            own = select(*summaries.c[_COLUMNS]).where(summaries.c.repository_id == repository.id)
+            self._threads = connection.execute(own).mappings().all()
             choice = models.choice(connection, repository.id)
+        dated = [row for row in self._threads if row["kind"] == "issue" and row["opened_at"]]
+        dated.sort(key=itemgetter("opened_at", "number", "tracker"))
+        self._facts = {row["thread_id"]: row for row in dated}
         self._learns = choice.model_id is not None or not choice.pinned_by
         self._model, self._index = shipped(), IssueIndex()
         self._issues: list[Filed] = []
@@ -57,7 +62,7 @@ class Replay:
                 self._issues += filed.read(connection, self._repository, chunk)
             yield _READING_SHARE * len(self._issues) / len(self._facts)
         total = len(self._issues)
-        answers = truth.answers(self._issues, self._context.now())
+        answers = filed.answers(self._issues, self._context.now())
         bounds = sorted({total * part // (TRAININGS + 1) for part in range(TRAININGS + 2)})
         for start, end in pairwise(bounds):
             if start and self._learns:
@@ -67,24 +72,24 @@ class Replay:
                 self._judge(self._issues[first:last], answers[first:last])
                 yield _READING_SHARE + (1 - _READING_SHARE) * last / total
 
-    def report(self) -> dict[str, object]:
+    def report(self) -> StoredReport:
         """What the bot would have done, beside what maintainers did. It names threads only by id."""
         with self._context.store.read() as connection:
             judged = candidate_links.judged(connection, self._repository.id, self._facts)
         groups = {issue.thread_id: _group(self._facts[issue.thread_id]) for issue in self._issues}
         cutoffs = models.cutoffs(self._model, self._config)
         figures = replay_report.figures(self._cases, groups, judged, cutoffs, self._config.writes)
-        report: StoredReport = {
+        pulls = sum(row["kind"] != "issue" for row in self._threads)
+        return {
             "made_at": self._context.now(),
-            "pulls": self._counts["pulls"],
-            "undated": self._counts["undated"],
+            "pulls": pulls,
+            "undated": len(self._threads) - pulls - len(self._facts),
             "unread": len(self._facts) - len(self._issues),
             "ignored": len(self._issues) - len(self._cases),
             "edited": sum(issue.is_edited for issue in self._issues),
             **figures,
             "trainings": self._trainings,
         }
-        return dict(report)
 
     def _train(self, known: int) -> None:
         """Train as the bot would have just before the issue at place `known` was filed."""
@@ -107,6 +112,7 @@ class Replay:
             if self._config.ignore.covers(facts["author"], facts["tracker_labels"]):
                 continue
             applied = {v.name for v in verdicts if v.score >= cutoffs[v.name].apply}
+            has_timings = "performance" in applied and any(map(is_notable, timings.find(issue.subject.body)))
             case = Case(
                 thread_id=issue.thread_id,
                 opened_at=facts["opened_at"],
@@ -114,8 +120,7 @@ class Replay:
                 answers=known,
                 rejected=frozenset(name for name, said in issue.decisions.items() if not said.wanted),
                 candidates=candidates,
-                has_history=has_history and "flaky-test" in applied,
-                has_timings="performance" in applied and _compares_timings(issue.subject.body),
+                has_history_or_timings=(has_history and "flaky-test" in applied) or has_timings,
                 has_vector=ranked.vector is not None,
             )
             self._cases.append(case)
@@ -134,33 +139,8 @@ class Replay:
             return stored
         text, facts = (issue.subject.title, issue.subject.body), self._facts[issue.thread_id]
         embedder = embedding.load(self._context) if stored and stored.vector else None
-        return Issue(
-            **{
-                name: facts[name]
-                for name in ("thread_id", "tracker", "number", "opened_at", "closed_at", "author")
-            },
-            document=describe(*text),
-            vector=embedder.embed(*text) if embedder and embedder.version == self._vector_version else None,
-        )
-
-
-def _issues(connection: Connection, repository: Repository) -> tuple[dict[int, RowMapping], dict[str, int]]:
-    """The issues to replay, in time order, and how many threads are left out for each reason."""
-    query = select(*summaries.c[(*_FACTS, "kind")]).where(summaries.c.repository_id == repository.id)
-    rows = connection.execute(query).mappings().all()
-    issues = [row for row in rows if row["kind"] == "issue"]
-    dated = sorted(
-        (row for row in issues if row["opened_at"]),
-        key=lambda row: (row["opened_at"], row["number"], row["tracker"]),
-    )
-    counts = {"pulls": len(rows) - len(issues), "undated": len(issues) - len(dated)}
-    return {row["thread_id"]: row for row in dated}, counts
-
-
-def _compares_timings(text: str) -> bool:
-    return any(
-        found.ratio and max(found.ratio, 1 / found.ratio) >= NOTABLE_RATIO for found in timings.find(text)
-    )
+        vector = embedder.embed(*text) if embedder and embedder.version == self._vector_version else None
+        return Issue(**{name: facts[name] for name in FACTS}, document=describe(*text), vector=vector)
 
 
 def _group(facts: RowMapping) -> tuple[object, ...]:

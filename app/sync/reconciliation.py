@@ -15,7 +15,7 @@ from app.context import Context
 from app.events import Event, Trust
 from app.github import errors
 from app.github.client import PAGE_SIZE
-from app.labels import github_labels
+from app.labels import label_names
 from app.sources import exports
 from app.sources.json_fields import explain
 from app.sync import audits, closers, listings, workflow_runs
@@ -71,7 +71,9 @@ def _labels(turn: Turn) -> bool:
     if reply.status != 304:
         labels = list(turn.client.items(path)) if reply.next_url else reply.data
         with turn.context.store.write() as connection:
-            github_labels.save(connection, turn.repository.id, (one_line(found["name"]) for found in labels))
+            label_names.save_existing(
+                connection, turn.repository.id, (one_line(found["name"]) for found in labels)
+            )
         turn.state["labels"] = reply.etag if len(labels) < PAGE_SIZE and not reply.next_url else None
     return True
 

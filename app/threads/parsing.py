@@ -19,7 +19,7 @@ from app.threads.corrections import Standing
 
 @dataclass(frozen=True)
 class ParsedThread:
-    """One thread, read."""
+    """What one thread's own events say."""
 
     thread_id: int
     tracker: str

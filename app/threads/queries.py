@@ -48,12 +48,8 @@ def count(connection: Connection, chosen: Filter) -> int:
 
 def page(connection: Connection, chosen: Filter, *, offset: int, limit: int) -> list[ThreadSummary]:
     """Part of the matching threads, the highest numbers first."""
-    query = (
-        select(summaries)
-        .where(*chosen.conditions())
-        .order_by(summaries.c.number.desc(), summaries.c.thread_id)
-    )
-    rows = connection.execute(query.offset(offset).limit(limit)).mappings().all()
+    query = select(summaries).order_by(summaries.c.number.desc(), summaries.c.thread_id)
+    rows = connection.execute(query.where(*chosen.conditions()).offset(offset).limit(limit)).mappings().all()
     return describe(connection, RepositoryIndex(connection), rows)
 
 
@@ -88,11 +84,8 @@ def locate(connection: Connection, repo_index: RepositoryIndex, name: ThreadName
         query = query.where(summaries.c.repository_id == repository.id)
     if name.tracker or name.host:
         query = query.where(summaries.c.tracker == name.tracker)
-    return (
-        connection.execute(query.order_by(summaries.c.tracker, summaries.c.thread_id).limit(1))
-        .mappings()
-        .first()
-    )
+    first = query.order_by(summaries.c.tracker, summaries.c.thread_id).limit(1)
+    return connection.execute(first).mappings().first()
 
 
 def in_repository(
@@ -113,9 +106,7 @@ def describe(
     for label in rows_of(connection, thread_labels, [row["thread_id"] for row in rows]):
         labels[label["thread_id"]].append(label)
     with_runs = {row["repository_id"] for row in rows if row["label_run"]}
-    known_labels = {
-        repository_id: set(tracker_label_counts(connection, repository_id)) for repository_id in with_runs
-    }
+    known_labels = {i: set(tracker_label_counts(connection, i)) for i in with_runs}
     return [
         _summary(repo_index.by_id[row["repository_id"]], row, labels[row["thread_id"]], known_labels)
         for row in rows
@@ -129,14 +120,12 @@ def _summary(
     if row["label_run"]:
         tracker_labels = sorted({*tracker_labels, *split_label_run(row["label_run"], known[repository.id])})
     labels = sorted(labels, key=lambda label: LABELS.index(label["name"]))
-    on_github = not row["tracker"]
+    url = web_url(repository.host, repository.name, row["number"], is_pull=row["kind"] == "pull")
     return {
         "repo": repository.name,
         "number": row["number"],
-        "key": None if on_github else f"{row['tracker']}-{row['number']}",
-        "url": web_url(repository.host, repository.name, row["number"], is_pull=row["kind"] == "pull")
-        if on_github
-        else None,
+        "key": f"{row['tracker']}-{row['number']}" if row["tracker"] else None,
+        "url": None if row["tracker"] else url,
         "kind": row["kind"],
         "title": row["title"],
         "author": row["author"],

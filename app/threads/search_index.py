@@ -23,7 +23,7 @@ from sqlalchemy import (
     table,
 )
 
-from app.store.database import chunks
+from app.store.database import chunks, rows_in
 from app.store.tables.core import dirty_threads, threads
 from app.threads.search_words import Term, indexed
 
@@ -55,10 +55,8 @@ def put(connection: Connection, batch: Mapping[int, tuple[str, str] | None]) -> 
         for thread_id, texts in batch.items()
         if texts
     }
-    held: dict[int, str] = {}
-    for chunk in chunks(batch):
-        query = select(_texts.c.thread_id, _texts.c.digest).where(_texts.c.thread_id.in_(chunk))
-        held |= {row.thread_id: row.digest for row in connection.execute(query)}
+    stored = rows_in(connection, select(_texts.c.thread_id, _texts.c.digest), _texts.c.thread_id, batch)
+    held = {row.thread_id: row.digest for row in stored}
     for chunk in chunks(thread_id for thread_id in held if held[thread_id] != digests.get(thread_id)):
         connection.execute(delete(_texts).where(_texts.c.thread_id.in_(chunk)))
     rows = [
@@ -79,7 +77,7 @@ def _inserting(connection: Connection) -> Any:
 
 
 def matches(connection: Connection, terms: Sequence[Term]) -> tuple[Select[Any], ColumnElement[float]]:
-    """A query for the `thread_id` of each match, and a match's relevance. One term must be no exclusion."""
+    """A query for the `thread_id` of each match, and its relevance. Not every term may be an exclusion."""
     if connection.dialect.name == "sqlite":
         thread_id, found = _fts.c.rowid, _fts.c.search_index.match(_fts5_query(terms))
         relevance: ColumnElement[float] = -func.bm25(literal_column("search_index"), 8.0, 1.0)

@@ -5,12 +5,22 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, RowMapping, Table, Text, cast, delete, func, insert, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    RowMapping,
+    Table,
+    Text,
+    cast,
+    delete,
+    func,
+    insert,
+    select,
+)
 
 from app.lifecycle.history import History
-from app.store import dirty
-from app.store.database import chunks
-from app.store.tables.core import threads
+from app.store.database import chunks, rows_in
 from app.store.tables.decisions import links, mentions, summaries
 
 
@@ -60,22 +70,27 @@ def replace_links(
 
 def rows_of(connection: Connection, table: Table, thread_ids: Iterable[int]) -> Iterator[RowMapping]:
     """The rows that these threads have in `table`."""
-    for chunk in chunks(thread_ids):
-        query = select(table).where(table.c.thread_id.in_(chunk)).order_by(*table.primary_key)
-        yield from connection.execute(query).mappings().all()
+    query = select(table).order_by(*table.primary_key)
+    return (row._mapping for row in rows_in(connection, query, table.c.thread_id, thread_ids))
+
+
+def by_id(connection: Connection, thread_ids: Iterable[int]) -> dict[int, RowMapping]:
+    """The summaries of the listed threads among these."""
+    return {row["thread_id"]: row for row in rows_of(connection, summaries, thread_ids)}
 
 
 def by_number(connection: Connection, repository_id: int, numbers: Iterable[int]) -> Iterator[RowMapping]:
     """The summaries of the GitHub threads with these numbers."""
-    here = summaries.c.repository_id == repository_id, summaries.c.tracker == ""
-    for chunk in chunks(numbers):
-        yield from (
-            connection.execute(select(summaries).where(*here, summaries.c.number.in_(chunk))).mappings().all()
-        )
+    query = select(summaries).where(summaries.c.repository_id == repository_id, summaries.c.tracker == "")
+    return (row._mapping for row in rows_in(connection, query, summaries.c.number, numbers))
+
+
+def numbered(connection: Connection, repository_id: int, number: int) -> RowMapping | None:
+    return next(by_number(connection, repository_id, [number]), None)
 
 
 def all_in(repository_id: int) -> ColumnElement[bool]:
-    """For a query that reads each of a repository's rows. By number, they come nearly as they lie on disk."""
+    """All of a repository's summaries. The test on `number` makes SQLite read them nearly in disk order."""
     return (summaries.c.repository_id == repository_id) & (summaries.c.number >= 0)
 
 
@@ -89,35 +104,12 @@ def tracker_label_counts(connection: Connection, repository_id: int) -> Counter[
     return counts
 
 
-def pulls_naming(connection: Connection, repository_id: int, numbers: Iterable[int]) -> Iterator[RowMapping]:
+def pulls_naming(connection: Connection, repository_id: int, numbers: Iterable[int]) -> Iterator[Row[Any]]:
     """The pull requests that name these threads, each with the `to_number` named and its `role`."""
-    columns = summaries.c.repository_id, summaries.c.number, summaries.c.thread_id, summaries.c.facts
-    query = select(mentions.c.to_number, mentions.c.role, *columns).join(
-        summaries, summaries.c.thread_id == mentions.c.thread_id
+    pull = summaries.c["repository_id", "number", "thread_id", "facts"]
+    query = (
+        select(mentions.c.to_number, mentions.c.role, *pull)
+        .join(summaries, summaries.c.thread_id == mentions.c.thread_id)
+        .where(mentions.c.to_repository_id == repository_id, mentions.c.role.is_not(None))
     )
-    here = mentions.c.to_repository_id == repository_id, mentions.c.role.is_not(None)
-    for chunk in chunks(numbers):
-        yield from connection.execute(query.where(*here, mentions.c.to_number.in_(chunk))).mappings().all()
-
-
-def mark_neighbours(
-    connection: Connection,
-    repository_id: int,
-    changed_numbers: Iterable[int],
-    targets: Mapping[int, Collection[int]],
-    up_to_date: Collection[int],
-) -> None:
-    """Mark the threads that name the changed ones, and the `targets`, given as numbers by repository."""
-    affected: set[int] = set()
-    for chunk in chunks(changed_numbers):
-        naming = mentions.c.to_repository_id == repository_id, mentions.c.to_number.in_(chunk)
-        affected.update(connection.scalars(select(mentions.c.thread_id).where(*naming)))
-    for target_repository, numbers in targets.items():
-        for chunk in chunks(numbers):
-            named = (
-                threads.c.repository_id == target_repository,
-                threads.c.tracker == "",
-                threads.c.number.in_(chunk),
-            )
-            affected.update(connection.scalars(select(threads.c.id).where(*named)))
-    dirty.mark(connection, sorted(affected.difference(up_to_date)))
+    return rows_in(connection, query, mentions.c.to_number, numbers)

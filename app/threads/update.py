@@ -1,26 +1,31 @@
 """Conclude a batch of threads against their neighbours, and write what lists and search need."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, fields, replace
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from app.events import Ref
 from app.lifecycle import links
 from app.lifecycle.conclusions import Conclusions, conclude
 from app.lifecycle.history import History
 from app.lifecycle.remarks import Localise
-from app.lifecycle.surroundings import Finding, Surroundings
+from app.lifecycle.surroundings import Other, Surroundings
+from app.store import dirty
+from app.store.database import rows_in
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import decisions
-from app.threads import neighbours, overrides, search_index, summaries
-from app.threads.groups import Groups
+from app.store.tables.core import threads
+from app.threads import corrections, neighbours, search_index, summaries
+from app.threads.neighbours import Groups
 from app.threads.parsing import ParsedThread
 
-_SEEN_BY_NEIGHBOURS = ("facts", "duplicate_claim", "canonical")
+_FACTS = [field.name for field in fields(Other) if field.name != "ref"]
+_Role = tuple[int, int | None, int, str]
+"""A pull request's id, the repository and number that it names, and what it does to that thread."""
 
 
 def write(
@@ -33,16 +38,13 @@ def write(
     localise: Localise = partial(repo_index.localise, within=repository)
     parsed_threads = [parsed for parsed in batch.values() if parsed]
     around = neighbours.surroundings(connection, repo_index, repository, batch)
-    concluded = {
-        r.thread_id: overrides.corrected(
-            conclude(_localised(r.history, localise), r.remarks, around[r.thread_id]),
-            r.history,
-            r.corrections,
-            localise,
+    concluded = {}
+    for parsed in parsed_threads:
+        ours = conclude(_localised(parsed.history, localise), parsed.remarks, around[parsed.thread_id])
+        concluded[parsed.thread_id] = corrections.corrected(
+            ours, parsed.history, parsed.corrections, localise
         )
-        for r in parsed_threads
-    }
-    before = {row["thread_id"]: row for row in summaries.rows_of(connection, decisions.summaries, batch)}
+    before = summaries.by_id(connection, batch)
     claims: dict[int, Ref | None] = {row["number"]: None for row in before.values() if not row["tracker"]}
     claims |= {r.history.number: _claim(concluded[r.thread_id]) for r in parsed_threads if not r.tracker}
     groups = Groups(connection, repo_index, repository, claims)
@@ -52,9 +54,8 @@ def write(
     link_rows: list[dict[str, Any]] = []
     for parsed in parsed_threads:
         found, claim = concluded[parsed.thread_id], _claim(concluded[parsed.thread_id])
-        original = (
-            groups.original(None if parsed.tracker else parsed.history.number, claim) if claim else None
-        )
+        number = None if parsed.tracker else parsed.history.number
+        original = groups.original(number, claim) if claim else None
         if claim and original is None and found.outcome == "duplicate":
             found = replace(found, outcome=None)
         summary_rows.append(_summary_row(repository, parsed, found, original))
@@ -67,7 +68,12 @@ def write(
     summaries.replace_links(connection, repository.id, "lifecycle", batch, link_rows)
     search_index.put(connection, {i: _searchable(r.history) if r else None for i, r in batch.items()})
     after = {row["thread_id"]: row for row in summary_rows}
-    _mark_neighbours(connection, repository, batch, (before, after), (old_mentions, mention_rows))
+    changed = {i for i in batch if _seen_by_neighbours(before.get(i)) != _seen_by_neighbours(after.get(i))}
+    stale = _naming(
+        connection, repository, [rows[i] for rows in (before, after) for i in changed if i in rows]
+    )
+    stale |= _named_by_pulls(connection, changed, _roles(old_mentions), _roles(mention_rows))
+    dirty.mark(connection, sorted(stale.difference(batch)))
 
 
 def _searchable(history: History) -> tuple[str, str]:
@@ -75,20 +81,13 @@ def _searchable(history: History) -> tuple[str, str]:
 
 
 def _localised(history: History, localise: Localise) -> History:
-    ending = history.ending
-    return (
-        replace(history, ending=replace(ending, via=localise(ending.via)))
-        if ending and ending.via
-        else history
-    )
+    if (ending := history.ending) and ending.via:
+        return replace(history, ending=replace(ending, via=localise(ending.via)))
+    return history
 
 
 def _claim(found: Conclusions) -> Ref | None:
     return found.duplicate_of.ref if found.duplicate_of else None
-
-
-def _finding_json(finding: Finding | None) -> dict[str, Any] | None:
-    return asdict(finding) if finding else None
 
 
 def _summary_row(
@@ -100,10 +99,10 @@ def _summary_row(
         "repository_id": repository.id,
         "tracker": parsed.tracker,
         **summaries.told_by(parsed.history),
-        "facts": neighbours.facts_json(parsed.facts),
-        "closed_via": _finding_json(found.closed_via),
+        "facts": {name: getattr(parsed.facts, name) for name in _FACTS},
+        "closed_via": asdict(found.closed_via) if found.closed_via else None,
         "outcome": found.outcome,
-        "ready": _finding_json(found.ready),
+        "ready": asdict(found.ready) if found.ready else None,
         "duplicate_claim": asdict(claim) if claim else None,
         "canonical": asdict(original) if original else None,
     }
@@ -114,13 +113,11 @@ def _link_rows(
 ) -> Iterator[dict[str, Any]]:
     made = links.links(parsed.history, parsed.remarks, parsed.roles, parsed.blamed, around, found)
     if original and found.duplicate_of:
-        made = [
-            links.Link("duplicate", original, reason=found.duplicate_of.reason),
-            *(m for m in made if m.ref != original),
-        ]
-    rejected = overrides.rejected(parsed.corrections)
+        others = [link for link in made if link.ref != original]
+        made = [links.Link("duplicate", original, reason=found.duplicate_of.reason), *others]
+    rejected = corrections.rejected(parsed.corrections)
     for link in made:
-        if link.type == "possible-duplicate" and overrides.subject_of(link.ref) in rejected:
+        if link.type == "possible-duplicate" and corrections.subject_of(link.ref) in rejected:
             continue
         yield {
             "thread_id": parsed.thread_id,
@@ -133,32 +130,30 @@ def _link_rows(
         }
 
 
-def _mark_neighbours(
-    connection: Connection,
-    repository: Repository,
-    batch: Mapping[int, ParsedThread | None],
-    summary_rows: tuple[Mapping[int, Any], Mapping[int, Any]],
-    mention_rows: tuple[list[Any], list[Any]],
-) -> None:
-    """Each pair is the rows before and after. Only what neighbours see counts, so the marking ends."""
-    seen = [
-        {i: [row[name] for name in _SEEN_BY_NEIGHBOURS] for i, row in rows.items()} for rows in summary_rows
-    ]
-    changed = {thread_id for thread_id in batch if seen[0].get(thread_id) != seen[1].get(thread_id)}
-    numbers = {
-        rows[i]["number"] for rows in summary_rows for i in changed if i in rows and not rows[i]["tracker"]
-    }
-    old, new = (
-        {
-            (row["thread_id"], row["to_repository_id"], row["to_number"], row["role"])
-            for row in rows
-            if row["role"]
-        }
-        for rows in mention_rows
-    )
-    targets: dict[int, set[int]] = defaultdict(set)
-    for role in old | new:
-        thread_id, target_repository, number, _ = role
-        if target_repository and (thread_id in changed or role not in old or role not in new):
-            targets[target_repository].add(number)
-    summaries.mark_neighbours(connection, repository.id, numbers, targets, batch)
+def _seen_by_neighbours(summary: Mapping[Any, Any] | None) -> list[Any] | None:
+    """Only a change to these columns makes other threads stale, so that marking them comes to an end."""
+    return [summary[name] for name in ("facts", "duplicate_claim", "canonical")] if summary else None
+
+
+def _naming(connection: Connection, repository: Repository, changed: Iterable[Mapping[Any, Any]]) -> set[int]:
+    """The threads that name one with these summaries."""
+    mention, numbers = decisions.mentions.c, {row["number"] for row in changed if not row["tracker"]}
+    query = select(mention.thread_id).where(mention.to_repository_id == repository.id)
+    return {row.thread_id for row in rows_in(connection, query, mention.to_number, numbers)}
+
+
+def _roles(mentions: Iterable[Mapping[Any, Any]]) -> set[_Role]:
+    return {(m["thread_id"], m["to_repository_id"], m["to_number"], m["role"]) for m in mentions if m["role"]}
+
+
+def _named_by_pulls(connection: Connection, changed: set[int], old: set[_Role], new: set[_Role]) -> set[int]:
+    """The threads that a changed pull request names, and those for which its role is new or gone."""
+    numbers: dict[int, set[int]] = defaultdict(set)
+    for _, repository_id, number, _ in (old ^ new) | {role for role in old if role[0] in changed}:
+        if repository_id:
+            numbers[repository_id].add(number)
+    found: set[int] = set()
+    for repository_id, named in numbers.items():
+        query = select(threads.c.id).where(threads.c.repository_id == repository_id, threads.c.tracker == "")
+        found.update(row.id for row in rows_in(connection, query, threads.c.number, named))
+    return found

@@ -17,7 +17,7 @@ from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import decisions
 from app.threads import queries as threads
 from app.threads import summaries
-from app.threads.out_of_sight import is_out_of_sight
+from app.threads.neighbours import is_out_of_sight
 from app.threads.shapes import Comment, Link, Thread, TimelineEntry, Timing
 
 LINK_ORDER = (

@@ -1,6 +1,6 @@
 from app.config import RepoConfig
 from app.events import Labeled
-from app.labels import github_labels, label_names
+from app.labels import label_names
 from app.store import configs
 from app.store.repositories import RepositoryIndex
 from tests.examples import ADMIN, MAINTAINER, NAME, REPO, at, opened
@@ -19,16 +19,16 @@ def test_the_name_to_write_is_configured_or_in_use_or_ours(box):
         }
         assert list(written.values()) == ["kind/flake", "Snail", "build-failure"]
         for ours, name in written.items():
-            assert label_names.our_label(connection, repository, name.upper()) == ours
-        assert label_names.our_label(connection, repository, "Tortoise") == "performance"
-        assert label_names.our_label(connection, repository, "test-stability") is None
+            assert label_names.load(connection, repository.id).ours(name.upper()) == ours
+        assert label_names.load(connection, repository.id).ours("Tortoise") == "performance"
+        assert label_names.load(connection, repository.id).ours("test-stability") is None
         label_names.decline(connection, repository.id, ["Kind/Flake"], ADMIN)
-        assert label_names.our_label(connection, repository, "kind/flake") is None
+        assert label_names.load(connection, repository.id).ours("kind/flake") is None
 
 
 def test_a_label_that_exists_but_was_never_used_is_the_one_to_write(box):
     box.take(opened(1))
     with box.store.write() as connection:
         repository = RepositoryIndex(connection).find(NAME)
-        github_labels.save(connection, repository.id, ["bug", "Flaky"])
+        label_names.save_existing(connection, repository.id, ["bug", "Flaky"])
         assert label_names.label_name(connection, repository, "flaky-test") == "Flaky"

@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import insert, select
 
 from app.events import Retitled, Snapshot
-from app.labels import demotion, suggest_only
+from app.labels import demotion
 from app.labels import queries as labels
 from app.pipeline import backlog
 from app.store.tables.actions import actions
@@ -110,7 +110,7 @@ def test_a_label_that_keeps_being_removed_is_only_suggested_until_it_is_reset(bo
     assert "removed it from 5 of" in view(box, labels.overview)["labels"][0]["suggest_only"]["summary"]
 
     with box.store.write() as connection:
-        assert suggest_only.reset(connection, repository(box).id, "flaky-test", box.context.now(), ADMIN)
+        assert demotion.reset(connection, repository(box).id, "flaky-test", box.context.now(), ADMIN)
     bot_labels(box, [], removed=[])
     assert labels_of(box, 100) == {"flaky-test": "model"}
 

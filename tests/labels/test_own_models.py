@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import update
 
 from app.events import Retitled, Trust
-from app.labels import filed, models, training, truth
+from app.labels import filed, models, training
 from app.labels import queries as labels
 from app.labels.rules import model
 from app.pipeline import backlog
@@ -35,13 +35,13 @@ def test_a_better_model_is_adopted_reaches_other_workers_and_can_be_rolled_back(
         assert labels_of(box, 500) == labels_of(box, 501) == {}
 
         result = train(box)
-        assert result.changed
-        assert [name for name, trial in result.trials.items() if trial["adopted"]] == ["performance"]
-        assert "too little data" in result.trials["flaky-test"]["reason"]
+        assert result["changed"]
+        assert [name for name, trial in result["trials"].items() if trial["adopted"]] == ["performance"]
+        assert "too little data" in result["trials"]["flaky-test"]["reason"]
         other.take(opened(502, 62 * DAY, "The printer has a gribble"))
         assert labels_of(box, 500) == labels_of(box, 502) == {"performance": "model"}
 
-    for model_id, expected in ((None, {}), (result.model_id, {"performance": "model"})):
+    for model_id, expected in ((None, {}), (result["model_id"], {"performance": "model"})):
         with box.store.write() as connection:
             training.roll_back(connection, repository(box).id, model_id, ADMIN)
         box.work()
@@ -56,14 +56,14 @@ def test_a_model_that_is_no_better_is_not_adopted(quick_box):
         events += [opened(n, n * 60, title), labeled(n, n * 60 + 5, label)]
     quick_box.take(*events)
     result = train(quick_box)
-    assert (result.model_id, result.changed) == (None, False)
-    assert "no better" in result.trials["flaky-test"]["reason"]
+    assert (result["model_id"], result["changed"]) == (None, False)
+    assert "no better" in result["trials"]["flaky-test"]["reason"]
 
 
 @pytest.mark.parametrize("source", [{"actor": BOT}, {"trust": Trust.POLLED}])
 def test_nothing_is_learnt_from_a_bot_or_from_polled_mail(quick_box, source):
     quick_box.take(*jargon(**source))
-    assert train(quick_box).examples == 0
+    assert train(quick_box)["examples"] == 0
 
 
 def test_the_schedule_trains_only_on_news_and_respects_a_rollback(quick_box):
@@ -71,16 +71,16 @@ def test_the_schedule_trains_only_on_news_and_respects_a_rollback(quick_box):
     box.take(UNLABELLED)
     assert train(box, scheduled=True) is None
     box.take(*jargon())
-    assert train(box, scheduled=True).changed
+    assert train(box, scheduled=True)["changed"]
     box.take(opened(200, 50 * DAY), labeled(200, 50 * DAY, "docs"))
     assert train(box, scheduled=True) is None
-    assert not train(box, scheduled=False).trials["flaky-test"]["adopted"]
+    assert not train(box, scheduled=False)["trials"]["flaky-test"]["adopted"]
 
     with box.store.write() as connection:
         training.roll_back(connection, repository(box).id, None, ADMIN)
     box.take(*jargon(8, first=81))
     assert train(box, scheduled=True) is None
-    assert train(box).changed
+    assert train(box)["changed"]
     assert view(box, labels.model_history)["pinned_by"] is None
 
 
@@ -99,7 +99,7 @@ def test_a_missing_label_is_a_no_only_where_maintainers_would_have_given_it(quic
     for number, given in others.items():
         minute = 91 * DAY if number == 12 else number * 60
         quick_box.take(opened(number, minute), *(labeled(number, minute, *label) for label in given))
-    found = truth.answers(as_filed(quick_box), quick_box.context.now())
+    found = filed.answers(as_filed(quick_box), quick_box.context.now())
     assert [known.get("performance") for known in found] == [None, True, True, True, False, *[None] * 7]
 
 
@@ -111,7 +111,7 @@ def test_an_issue_is_judged_as_it_was_filed(quick_box):
 
 def test_an_unusable_model_gives_way_to_the_shipped_one_and_says_so(box):
     box.take(*jargon(), UNLABELLED)
-    model_id = train(box).model_id
+    model_id = train(box)["model_id"]
     with box.store.write() as connection:
         connection.execute(update(label_models).values(version="0-old", content=b"of another release"))
         with pytest.raises(model.UnreadableModel):
@@ -119,7 +119,7 @@ def test_an_unusable_model_gives_way_to_the_shipped_one_and_says_so(box):
     backlog.rebuild(box.context)
     assert labels_of(box, 500) == {}
     assert f"stands in for model {model_id}" in view(box, labels.overview)["problem"]
-    assert train(box).changed
+    assert train(box)["changed"]
     assert view(box, labels.overview)["problem"] is None
 
 

@@ -5,7 +5,7 @@ import pytest
 from app import tasks
 from app.deliveries import processing
 from app.events import Repo
-from app.labels import github_labels
+from app.labels import label_names
 from app.sync.turns import KINDS
 from app.worker import lanes
 from tests import examples
@@ -46,7 +46,7 @@ def test_a_backfill_reads_everything_and_writes_nothing(github, hub):
     assert (change["state"], change["closed_via"]["commit"]) == ("merged", pull.pull.merge_commit)
     assert [comment["body"] for comment in change["comments"]] == ["Why this seed?"]
     with hub.store.read() as connection:
-        assert github_labels.load(connection, repository_of(hub, repo).id) == ["Flaky", "Unused"]
+        assert label_names.existing(connection, repository_of(hub, repo).id) == ["Flaky", "Unused"]
     assert github.writes == []
 
 

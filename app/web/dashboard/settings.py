@@ -13,7 +13,7 @@ from app.config import Label, config_form
 from app.digest import subscriptions
 from app.duplicates import embedding
 from app.events import MAX_NUMBER
-from app.labels import label_settings, suggest_only, training
+from app.labels import demotion, label_settings, training
 from app.labels import queries as labels
 from app.labels.rules.model import UnreadableModel
 from app.store import configs
@@ -82,7 +82,7 @@ def answer_on_label(
             elif answer == "no":
                 label_settings.decline(connection, repository.id, [name], request.now, request.viewer)
             else:
-                suggest_only.reset(connection, repository.id, label, request.now, request.viewer)
+                demotion.reset(connection, repository.id, label, request.now, request.viewer)
     except label_settings.Refused as error:
         refuse(error)
     return request.done(repository, "/settings#learning")

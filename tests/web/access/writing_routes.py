@@ -7,7 +7,7 @@ from pydantic import SecretStr
 from sqlalchemy import update
 
 from app.bot import brakes
-from app.labels import suggest_only
+from app.labels import demotion
 from app.store.tables.access import upload_tokens
 from app.store.tables.actions import actions
 from tests import examples
@@ -135,9 +135,9 @@ def decline_a_name(site):
 
 @write("Configure", f"{REPO}/settings/labels")
 def end_suggest_only(site):
-    repository, demotion = site.repository(PUBLIC), suggest_only.Demotion(site.box.context.now(), 5, 6)
+    repository, dropped = site.repository(PUBLIC), demotion.Demotion(site.box.context.now(), 5, 6)
     with site.box.store.write() as connection:
-        suggest_only.demote(connection, repository.id, "performance", demotion)
+        demotion.demote(connection, repository.id, "performance", dropped)
     return {"data": {"answer": "restore", "label": "performance"}}
 
 
