@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from app.bot import outbox
-from app.bot import undo as bot_undo
 from app.bot.outbox import Intent
+from app.bot.undo import reverse
 from app.bot.write_rules import Refused, Rules, name_to_write
 from app.context import Context
 from app.events import Trust
@@ -136,5 +136,5 @@ def undo(context: Context, repository: Repository, batch: str, by: Actor) -> int
             raise Refused(f"{repository.name} has no such batch")
         undone = [action for action in members if outbox.can_be_undone(action)]
         for action in undone:
-            bot_undo.reverse(connection, action, actor, context.now())
+            reverse(connection, action, actor, context.now())
     return len(undone)

@@ -1,11 +1,10 @@
 """What is known of the bot's one comment on a thread."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import Connection, select
 
-from app.store.database import upsert
+from app.store.database import put
 from app.store.tables.actions import bot_comments
 
 
@@ -31,19 +30,14 @@ def get(connection: Connection, thread_id: int) -> BotComment:
 
 
 def posted(connection: Connection, repository_id: int, thread_id: int, comment: BotComment) -> None:
-    """Note the comment as it now stands on GitHub. A muting stays."""
+    """Store the comment as it now stands on GitHub. `muted_by` stays as it is."""
     values = {"sections": sorted(comment.sections), "sha": comment.sha, "digest": comment.digest}
-    _put(connection, repository_id, thread_id, values | {"comment_id": comment.comment_id})
+    thread = {"repository_id": repository_id, "thread_id": thread_id}
+    put(connection, bot_comments, **thread, **values, comment_id=comment.comment_id)
 
 
 def mute(connection: Connection, repository_id: int, thread_id: int, actor: str) -> None:
     """Forget the comment, and keep quiet on the thread."""
     forgotten = dict.fromkeys(("sha", "comment_id", "digest"))
-    _put(connection, repository_id, thread_id, {**forgotten, "sections": [], "muted_by": actor})
-
-
-def _put(connection: Connection, repository_id: int, thread_id: int, values: dict[str, Any]) -> None:
-    statement = upsert(connection, bot_comments).values(
-        repository_id=repository_id, thread_id=thread_id, **values
-    )
-    connection.execute(statement.on_conflict_do_update(index_elements=["thread_id"], set_=values))
+    thread = {"repository_id": repository_id, "thread_id": thread_id}
+    put(connection, bot_comments, **thread, **forgotten, sections=[], muted_by=actor)

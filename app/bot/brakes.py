@@ -1,6 +1,6 @@
 """The brake, which holds a repository's own actions in a storm until a maintainer has looked."""
 
-from dataclasses import asdict, dataclass
+from typing import TypedDict
 
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
@@ -13,8 +13,7 @@ HOLDS = ("activity", "backlog")
 """The causes of the actions that a brake holds. Single decisions and undoing still go through."""
 
 
-@dataclass(frozen=True, slots=True)
-class Brake:
+class Brake(TypedDict):
     """Since when, and why, the bot has stopped."""
 
     at: Time
@@ -22,14 +21,13 @@ class Brake:
 
 
 def get(connection: Connection, repository_id: int) -> Brake | None:
-    stored = stored_settings.get(connection, "brake", repository_id)
-    return Brake(**stored) if stored else None
+    return stored_settings.get(connection, "brake", repository_id) or None
 
 
 def pull(connection: Connection, repository_id: int, reason: str, now: Time) -> None:
     """Stop the bot, unless it has stopped already."""
     if get(connection, repository_id) is None:
-        stored_settings.put(connection, "brake", asdict(Brake(now, reason)), repository_id)
+        stored_settings.put(connection, "brake", Brake(at=now, reason=reason), repository_id)
 
 
 def pull_in_storm(connection: Connection, repository_id: int, since: Time, limit: int, now: Time) -> None:
@@ -59,11 +57,8 @@ def release(connection: Connection, repository_id: int, by: Actor, now: Time, *,
     repositories.lock(connection, repository_id)
     count = held(connection, repository_id)
     if count and not send_held:
-        dropped = {
-            "status": "skipped",
-            "note": f"dropped by {actor} on releasing the brake",
-            "finished_at": now,
-        }
+        note = f"dropped by {actor} on releasing the brake"
+        dropped = {"status": "skipped", "note": note, "finished_at": now}
         connection.execute(update(actions).where(*_held(repository_id)).values(dropped))
     latest = connection.scalar(select(func.max(actions.c.id))) or 0
     stored_settings.put(connection, "brake_released", {"after_action": latest}, repository_id)
@@ -72,8 +67,5 @@ def release(connection: Connection, repository_id: int, by: Actor, now: Time, *,
 
 
 def _held(repository_id: int) -> list[ColumnElement[bool]]:
-    return [
-        actions.c.repository_id == repository_id,
-        actions.c.status == "pending",
-        actions.c.cause.in_(HOLDS),
-    ]
+    row = actions.c
+    return [row.repository_id == repository_id, row.status == "pending", row.cause.in_(HOLDS)]

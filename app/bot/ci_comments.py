@@ -2,8 +2,7 @@
 
 from sqlalchemy import Connection, func, select
 
-from app.bot import bot_comments, flake_facts, outbox
-from app.bot.outbox import Intent
+from app.bot import bot_comments, comment, outbox
 from app.bot.rules import comment_text
 from app.bot.rules.facts import Checks
 from app.bot.rules.markdown import listed
@@ -34,36 +33,25 @@ def results_came(
 ) -> None:
     """The same for results that came `at` a given time, and that may be only those of one job so far."""
     with context.store.read() as connection:
-        row = next(summaries.by_number(connection, repository.id, [pull_number]), None)
+        row = summaries.numbered(connection, repository.id, pull_number)
         target = Target.of(connection, row["thread_id"]) if row else None
-        if target is None or not _may_hear(target):
+        if target is None or not _may_comment_on(target):
             return
         posted = bot_comments.get(connection, target.thread_id)
         results = ci.commit_failures(connection, repository, sha, context.now())
-        checks = flake_facts.checks_of(connection, repository, results)
+        checks = comment.checks_of(connection, repository, results)
         if posted.muted_by or not (checks.failures or _corrects(connection, target, results, are_complete)):
             return
-    intent = Intent(
-        repository_id=repository.id,
-        thread_id=target.thread_id,
-        key=f"#{pull_number} ci {checks.sha} {_fingerprint(results)}",
-        kind="comment",
-        subject=f"ci @{checks.sha}",
-        cause="activity",
-        reason=_reason(checks),
-    )
+    key = f"ci {checks.sha} {_fingerprint(results)}"
+    intent = target.intent("comment", f"ci @{checks.sha}", "activity", key=key, reason=_reason(checks))
     with context.store.write() as connection:
         outbox.add(connection, intent, context.now(), target.rules.withheld("ci_comments", at))
 
 
-def _may_hear(target: Target) -> bool:
+def _may_comment_on(target: Target) -> bool:
     is_open_pull = (target.summary["kind"], target.summary["state"]) == ("pull", "open")
-    return (
-        is_open_pull
-        and target.is_on_github
-        and target.rules.config.writes.ci_comments
-        and not target.is_ignored
-    )
+    is_wanted = target.rules.config.writes.ci_comments and not target.is_ignored
+    return is_open_pull and target.is_on_github and is_wanted
 
 
 def _corrects(connection: Connection, target: Target, results: CommitFailures, are_complete: bool) -> bool:

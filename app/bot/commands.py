@@ -7,8 +7,7 @@ from sqlalchemy import Connection
 
 from app import tasks
 from app.auth import credentials
-from app.bot import comment, outbox
-from app.bot import corrections as bot_corrections
+from app.bot import comment, corrections, outbox
 from app.bot.rules import command_syntax
 from app.bot.rules.command_syntax import Command
 from app.bot.write_rules import Refused, Target, name_to_write
@@ -19,7 +18,7 @@ from app.labels import label_names
 from app.pipeline import refresh
 from app.store import repositories
 from app.tasks import Task
-from app.threads import corrections, summaries
+from app.threads import summaries
 from app.threads.corrections import Correction
 from app.threads.queries import LABELS
 from app.times import Time
@@ -40,11 +39,8 @@ def notice(context: Context, said: Commented, repository_id: int, thread_id: int
             for command in found
             for name in [(command.label or "").lower()]
         ]
-        details: dict[str, Any] = {
-            "actor": said.actor,
-            "at": said.at or context.now(),
-            "commands": list(map(asdict, known)),
-        }
+        at, commands = said.at or context.now(), list(map(asdict, known))
+        details: dict[str, Any] = {"actor": said.actor, "at": at, "commands": commands}
         own = "command", repository_id, said.comment_id
         tasks.add(connection, context.now(), *own, once=True, thread_id=thread_id, **details)
 
@@ -81,13 +77,12 @@ def _carry_out(
     connection: Connection, target: Target, command: Command, actor: str, at: Time, now: Time
 ) -> None:
     if command.verb == "explain":
-        intent = replace(
-            bot_corrections.request(target, actor, f"{actor} asked for an explanation"), subject="explain"
-        )
+        reason = f"{actor} asked for an explanation"
+        intent = corrections.request(target, "comment", "explain", actor, reason)
         outbox.add(connection, intent, now, target.rules.withheld(None, at))
         return
     for kind, subject, value in _decisions(connection, target, command):
-        bot_corrections.record(connection, target, Correction(kind, subject, value, actor, at), now)
+        corrections.record(connection, target, Correction(kind, subject, value, actor, at), now)
 
 
 def _decisions(connection: Connection, target: Target, command: Command) -> list[tuple[str, str, bool]]:
@@ -98,7 +93,7 @@ def _decisions(connection: Connection, target: Target, command: Command) -> list
                 raise Refused(f"the labels that Triagebox looks after are {', '.join(own)}")
             return [("label", command.label, command.verb == "label")]
         case "duplicate":
-            if not list(summaries.by_number(connection, target.repository.id, [command.number or 0])):
+            if not summaries.numbered(connection, target.repository.id, command.number or 0):
                 raise Refused(f"#{command.number} is not known in {target.repository.name}")
             return [("duplicate", f"#{command.number}", True)]
         case "not-duplicate":
@@ -111,7 +106,7 @@ def _decisions(connection: Connection, target: Target, command: Command) -> list
 
 def _claimed_originals(connection: Connection, target: Target) -> list[str]:
     """What a bare `not-duplicate` denies: what people have claimed, and the bot's first guess."""
-    decided = corrections.standing(connection, [target.thread_id])[target.thread_id]
+    decided = target.corrections(connection)
     claimed = {subject for (kind, subject), said in decided.items() if kind == "duplicate" and said.value}
     claimed |= {f"#{link['to_number']}" for link in comment.candidates(connection, target)[:1]}
     if (claim := target.summary["duplicate_claim"]) and claim["number"]:

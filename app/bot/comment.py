@@ -1,47 +1,51 @@
-"""Gather what the bot's comment on a thread would say now. Only the thread's own repository is consulted."""
+"""Gather what the bot's comment on a thread would say now, from its own repository and no polled mail."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, RowMapping
 
-from app.bot import flake_facts, trusted
+from app.bot import trusted
 from app.bot.rules import comment_text
-from app.bot.rules.facts import Explanation, Facts, LabelReason, Related
+from app.bot.rules.facts import Checks, Explanation, Facts, Failure, History, Issue, LabelReason, Related
 from app.bot.write_rules import Target, name_to_write
-from app.context import Context
 from app.evidence import timings
 from app.evidence.timings import Timing
+from app.flakes import ci
+from app.flakes import queries as flakes
+from app.flakes.shapes import CommitFailures, TestFailure, TestSummary, TestThread
 from app.lifecycle.people import is_bot
+from app.store.repositories import Repository
 from app.store.tables import decisions
-from app.threads import corrections, summaries
+from app.threads import summaries
 from app.threads.corrections import Correction
 from app.threads.queries import LABELS
 from app.times import Time
 
 NOTABLE_RATIO = 1.2
 """Two timings closer than this are not worth a table."""
+MAX_TESTS = 3
 
 
 def gather(
-    context: Context,
-    connection: Connection,
-    target: Target,
-    sections: Collection[str],
-    sha: str | None = None,
+    connection: Connection, target: Target, sections: Collection[str], sha: str | None, now: Time
 ) -> Facts:
     """The facts for these sections. `sha` is the commit for the one on CI."""
-    labels, now = trusted.labels(context, connection, target), context.now()
+    labels = trusted.labels(connection, target)
     applied = {name for name, row in labels.items() if row["applied"]}
     has_history = "history" in sections and "flaky-test" in applied
     decided = _duplicate_decisions(connection, target)
     related = _related(connection, target, decided) if "related" in sections else ()
     # An issue is named once, and not at all after a maintainer has said that it is not a duplicate.
     named = {item.issue.number for item in related} | {n for n, said in decided.items() if not said.value}
+    results = (
+        ci.commit_failures(connection, target.repository, sha, now) if "ci" in sections and sha else None
+    )
     return Facts(
         related=related,
-        history=flake_facts.histories(connection, target, named, now) if has_history else (),
+        history=_histories(connection, target, named, now) if has_history else (),
         timings=_timings(connection, target) if "timings" in sections and "performance" in applied else (),
-        ci=flake_facts.checks(connection, target.repository, sha, now) if "ci" in sections and sha else None,
+        ci=checks_of(connection, target.repository, results) if results else None,
         explain=_explanation(connection, target, labels, now) if "explain" in sections else None,
     )
 
@@ -63,10 +67,9 @@ def candidates(connection: Connection, target: Target) -> list[RowMapping]:
 
 
 def _duplicate_decisions(connection: Connection, target: Target) -> dict[int, Correction]:
-    standing = corrections.standing(connection, [target.thread_id])[target.thread_id]
     return {
         int(subject[1:]): said
-        for (kind, subject), said in standing.items()
+        for (kind, subject), said in target.corrections(connection).items()
         if kind == "duplicate" and subject.startswith("#")
     }
 
@@ -122,4 +125,65 @@ def _explanation(
         for link in candidates(connection, target)
         if trusted.issue(connection, target.repository, link["to_number"])
     ]
-    return Explanation(tuple(reasons), flake_facts.tests(connection, target, now), tuple(similar[:3]))
+    tests = tuple(test["test"] for test in _tests(connection, target, now))
+    return Explanation(tuple(reasons), tests, tuple(similar[:3]))
+
+
+def _issues(
+    connection: Connection, repository: Repository, listed: Iterable[TestThread]
+) -> tuple[Issue, ...]:
+    """Open issues first, then the latest."""
+    numbers = {issue["number"] for issue in listed if not issue["key"]}
+    found = filter(None, (trusted.issue(connection, repository, number) for number in numbers))
+    return tuple(sorted(found, key=lambda issue: (issue.state != "open", -issue.number)))
+
+
+def history_of(
+    connection: Connection, repository: Repository, test: TestSummary, apart_from: Collection[int] = ()
+) -> History:
+    """The history in a summary from the register."""
+    others = [issue for issue in test["issue_details"] if issue["number"] not in apart_from]
+    flaked = round((test["flake_rate"] or 0) * test["runs"])
+    runs = test["runs"] if flaked else 0
+    return History(test["test"], _issues(connection, repository, others), runs, flaked or test["ci_flakes"])
+
+
+def _tests(connection: Connection, target: Target, now: Time) -> list[flakes.TestOfThread]:
+    return flakes.of_thread(connection, target.repository, target.thread_id, now, trusted_only=True)
+
+
+def _histories(
+    connection: Connection, target: Target, apart_from: Collection[int], now: Time
+) -> tuple[History, ...]:
+    """What was known of the tests that an issue is about, when it was opened.
+
+    Later runs would change the figures daily, and each edit is a mail to everyone who follows a list.
+    """
+    repository, then = target.repository, target.summary["opened_at"] or now
+    subjects = [
+        test for test in _tests(connection, target, now) if test["is_subject"] and not test["ambiguous"]
+    ]
+    found = (
+        history_of(connection, repository, test, {target.number, *apart_from})
+        for subject in subjects[:MAX_TESTS]
+        if (test := flakes.history(connection, repository, subject["test"], then, trusted_only=True))
+    )
+    return tuple(known for known in found if known.issues or known.flakes)
+
+
+def checks_of(connection: Connection, repository: Repository, results: CommitFailures) -> Checks:
+    """A commit's `results` with each test once, under the worst of its verdicts in any job."""
+    by_test: dict[str, list[TestFailure]] = defaultdict(list)
+    for failure in results["failures"]:
+        by_test[failure["test"]].append(failure)
+    failures, recovered = [], []
+    for test, in_jobs in by_test.items():
+        worst = next((failure for failure in in_jobs if not failure["passed_since"]), None)
+        if worst is None:
+            recovered.append(test)
+            continue
+        error = next(iter(worst["signatures"]), None)
+        issues = _issues(connection, repository, worst["issues"])
+        failures.append(Failure(test, worst["verdict"], error, issues))
+    failed_jobs = sorted({job["job"] for job in results["job_failures"] if not job["passed_since"]})
+    return Checks(results["commit"], tuple(failures), tuple(recovered), tuple(failed_jobs))

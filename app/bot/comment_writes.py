@@ -31,7 +31,7 @@ def write_comment(context: Context, writer: Writer, action: Action) -> Result:
     if found and found.body != body:
         writer.edit_comment(found.id, body)
     comment_id = found.id if found else writer.post_comment(target.number, body)
-    _note(context, target, BotComment(frozenset(told), wanted.sha, comment_id, wording.gist(facts)))
+    _remember(context, target, BotComment(frozenset(told), wanted.sha, comment_id, wording.gist(facts)))
     if found and found.body == body and not action.uncertain:
         raise Skip("the comment says so already")
     return {"comment_id": comment_id}
@@ -67,21 +67,21 @@ def _facts(context: Context, writer: Writer, target: Target, before: BotComment,
     with context.store.read() as connection:
         if head and wanted.sha and ci_comments.is_outdated(connection, target, wanted.sha, head):
             raise Skip("a later commit has results")
-        return comment.gather(context, connection, target, wanted.sections, wanted.sha)
+        return comment.gather(connection, target, wanted.sections, wanted.sha, context.now())
 
 
 def _withdraw(
     context: Context, writer: Writer, target: Target, action: Action, found: OwnComment | None
 ) -> Result:
     skip_if(None if found or action.uncertain else "there is nothing to tell")
-    # Noted first: after a crash, the comment's absence must not look like a person's doing.
-    _note(context, target, BotComment())
+    # Stored first: after a crash, the comment's absence must not look like a person's doing.
+    _remember(context, target, BotComment())
     if found:
         writer.delete_comment(found.id)
     return {"deleted": True}
 
 
-def _note(context: Context, target: Target, posted: BotComment) -> None:
+def _remember(context: Context, target: Target, posted: BotComment) -> None:
     with context.store.write() as connection:
         bot_comments.posted(connection, target.repository.id, target.thread_id, posted)
 

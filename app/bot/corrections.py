@@ -7,9 +7,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.bot import outbox
-from app.bot import undo as bot_undo
-from app.bot.outbox import Intent
+from app.bot import outbox, undo
+from app.bot.outbox import Intent, Kind
 from app.bot.write_rules import Refused, Target
 from app.context import Context
 from app.duplicates import update as duplicate_update
@@ -19,6 +18,7 @@ from app.store.repositories import Repository
 from app.threads import corrections
 from app.threads.corrections import Correction
 from app.threads.queries import LABELS
+from app.times import Time
 
 OUTCOMES = ("fixed", "test-disabled", "duplicate", "not-reproducible", "not-planned")
 
@@ -40,12 +40,10 @@ def decide(
     """
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
-        target = Target.of(connection, thread_id)
+        target, now = Target.of(connection, thread_id), context.now()
         if target is None or target.repository.id != repository.id:
             raise Refused(f"{repository.name} has no such thread")
-        action_id = record(
-            connection, target, Correction(kind, subject, value, actor, context.now()), context.now()
-        )
+        action_id = record(connection, target, Correction(kind, subject, value, actor, now), now)
     show_effect(context, repository.id, thread_id)
     return action_id
 
@@ -56,7 +54,7 @@ def show_effect(context: Context, repository_id: int, thread_id: int) -> None:
     duplicate_update.rank(context, repository_id, [thread_id])
 
 
-def record(connection: Connection, target: Target, said: Correction, now: str) -> int | None:
+def record(connection: Connection, target: Target, said: Correction, now: Time) -> int | None:
     """Keep a decision and queue its write, in the caller's transaction. Raises `Refused`."""
     check(target, said)
     corrections.record(connection, target.repository.id, target.thread_id, said)
@@ -64,28 +62,21 @@ def record(connection: Connection, target: Target, said: Correction, now: str) -
         return None
     if said.kind == "label" and said.value is None:
         return _take_back(connection, target, said, now)
-    intent = request(target, said.actor, _reason(said))
     if said.kind == "label":
-        intent = replace(intent, kind="add-label" if said.value else "remove-label", subject=said.subject)
+        kind: Kind = "add-label" if said.value else "remove-label"
+        intent = request(target, kind, said.subject, said.actor, _reason(said))
         return outbox.add(connection, intent, now, target.rules.withheld(target.label_switch, said.at))
     # Only a yes starts a comment. Anything else corrects the one that is there.
     if said.value or outbox.on_thread(connection, target.thread_id, "comment"):
-        intent = replace(intent, subject="related" if said.value else "")
+        intent = request(target, "comment", "related" if said.value else "", said.actor, _reason(said))
         return outbox.add(connection, intent, now, target.rules.withheld("duplicate_comments", said.at))
     return None
 
 
-def request(target: Target, actor: str, reason: str) -> Intent:
-    """A person's request to bring the bot's comment up to date."""
-    return Intent(
-        repository_id=target.repository.id,
-        thread_id=target.thread_id,
-        key=f"#{target.number} asked {uuid.uuid4().hex}",
-        kind="comment",
-        cause="person",
-        actor=actor,
-        reason=reason,
-    )
+def request(target: Target, kind: Kind, subject: str, actor: str, reason: str) -> Intent:
+    """A write that a person has asked for. Each request counts, however like an earlier one."""
+    key = f"asked {uuid.uuid4().hex}"
+    return replace(target.intent(kind, subject, "person", key=key, reason=reason), actor=actor)
 
 
 def _reason(said: Correction) -> str:
@@ -96,13 +87,13 @@ def _reason(said: Correction) -> str:
     return f"{said.actor} said that it {'repeats' if said.value else 'does not repeat'} {said.subject}"
 
 
-def _take_back(connection: Connection, target: Target, said: Correction, now: str) -> int | None:
+def _take_back(connection: Connection, target: Target, said: Correction, now: Time) -> int | None:
     """Stop or reverse the write that the withdrawn decision led to."""
     writes = outbox.on_thread(connection, target.thread_id, "add-label", "remove-label")
     latest = next((action for action in reversed(writes) if action.subject == said.subject), None)
     if latest is None or latest.cause != "person":
         return None
-    return bot_undo.reverse(connection, latest, said.actor, now)
+    return undo.reverse(connection, latest, said.actor, now)
 
 
 def check(target: Target, said: Correction) -> None:

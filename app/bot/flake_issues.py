@@ -6,9 +6,9 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from app import tasks, times
-from app.bot import flake_facts, outbox
+from app.bot import comment, outbox
 from app.bot.outbox import Action, Intent
-from app.bot.preconditions import Result, Skip
+from app.bot.preconditions import Result, Skip, skip_if
 from app.bot.rules import comment_text
 from app.bot.write_rules import Rules, name_to_write
 from app.context import Context
@@ -25,6 +25,7 @@ from app.times import Time
 
 DELAY = timedelta(minutes=5)
 """Time for a run's logs and reports to be read, and for a person to file the issue first."""
+_DAY = timedelta(days=1)
 
 
 def notice(context: Context, repository_id: int, sha: str, mark: str, at: Time) -> None:
@@ -33,7 +34,7 @@ def notice(context: Context, repository_id: int, sha: str, mark: str, at: Time) 
         if not configs.load(connection, repository_id).writes.new_issues_per_day:
             return
     with context.store.write() as connection:
-        due_at = times.from_datetime(context.clock() + DELAY)
+        due_at = times.shifted(context.now(), DELAY)
         tasks.add(connection, due_at, "flakes", repository_id, mark, once=True, sha=sha, at=at)
 
 
@@ -61,25 +62,14 @@ def _deserving(connection: Connection, repository: Repository, name: str, now: T
     return test if is_widespread and len({flake["commit"] for flake in seen}) > 1 else None
 
 
-def _day_before(now: Time) -> Time:
-    return times.from_datetime(times.to_datetime(now) - timedelta(days=1))
-
-
 def _queue(
     connection: Connection, repository: Repository, rules: Rules, test: TestHistory, at: Time, now: Time
 ) -> None:
     withheld = rules.withheld("new_issues_per_day", at)
-    earlier = [
-        action
-        for action in outbox.find(
-            connection, actions.c.repository_id == repository.id, actions.c.kind == "open-issue"
-        )
-        if (action.status == "shadow") == bool(withheld)
-    ]
-    if (
-        sum(action.created_at > _day_before(now) for action in earlier)
-        >= rules.config.writes.new_issues_per_day
-    ):
+    opened = outbox.find(connection, actions.c.repository_id == repository.id, actions.c.kind == "open-issue")
+    earlier = [action for action in opened if (action.status == "shadow") == bool(withheld)]
+    today = [action for action in earlier if action.created_at > times.shifted(now, -_DAY)]
+    if len(today) >= rules.config.writes.new_issues_per_day:
         return
     if any(action.subject in (test["test"], *test["aliases"]) for action in earlier):
         return
@@ -105,18 +95,15 @@ def open_issue(context: Context, writer: Writer, action: Action) -> Result:
     with context.store.read() as connection:
         repository = RepositoryIndex(connection).by_id[action.repository_id]
         rules = Rules.of(connection, repository.id)
-        if why := rules.withheld("new_issues_per_day", action.created_at):
-            raise Skip(why)
-        # Actions that a brake held for days must not all go out on one.
-        today = actions.c.kind == "open-issue", actions.c.uncertain, actions.c.finished_at > _day_before(now)
-        if (
-            len(outbox.find(connection, actions.c.repository_id == repository.id, *today))
-            >= rules.config.writes.new_issues_per_day
-        ):
+        skip_if(rules.withheld("new_issues_per_day", action.created_at))
+        # Actions that a brake held for days must not all go out on the same day.
+        sent = actions.c.repository_id == repository.id, actions.c.kind == "open-issue", actions.c.uncertain
+        today = outbox.find(connection, *sent, actions.c.finished_at > times.shifted(now, -_DAY))
+        if len(today) >= rules.config.writes.new_issues_per_day:
             raise Skip("the day's cap on new issues is reached")
         if (test := _deserving(connection, repository, action.subject, now)) is None:
             raise Skip("the test is tracked by now, or was dismissed")
-        history = replace(flake_facts.history(connection, repository, test), test=action.subject)
+        history = replace(comment.history_of(connection, repository, test), test=action.subject)
         labels = [name_to_write(connection, repository, "flaky-test")]
     title, body = comment_text.new_issue(history, [error["signature"] for error in test["signatures"]])
     return {"number": writer.open_issue(title, body, labels if rules.config.allows("issue_labels") else [])}

@@ -79,7 +79,7 @@ def add(connection: Connection, intent: Intent, now: times.Time, withheld: str |
     statement = upsert(connection, actions).values(**asdict(intent), **state).on_conflict_do_nothing()
     added: int | None = connection.scalar(statement.returning(actions.c.id))
     if added and not withheld and intent.cause == "activity":
-        since = times.from_datetime(times.to_datetime(now) - budget.STORM_WINDOW)
+        since = times.shifted(now, -budget.STORM_WINDOW)
         limit = configs.load(connection, intent.repository_id).limits.storm
         brakes.pull_in_storm(connection, intent.repository_id, since, limit, now)
     return added
@@ -87,9 +87,7 @@ def add(connection: Connection, intent: Intent, now: times.Time, withheld: str |
 
 def find(connection: Connection, *conditions: ColumnElement[bool]) -> list[Action]:
     """The actions that meet `conditions`, oldest first."""
-    return [
-        of_row(row) for row in connection.execute(select(actions).where(*conditions).order_by(actions.c.id))
-    ]
+    return list(map(of_row, connection.execute(select(actions).where(*conditions).order_by(actions.c.id))))
 
 
 def on_thread(connection: Connection, thread_id: int, *kinds: Kind) -> list[Action]:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from app.bot import bot_comments, outbox, trusted
-from app.bot import comment as bot_comment
+from app.bot import bot_comments, comment, outbox, trusted
 from app.bot.bot_comments import BotComment
 from app.bot.outbox import Intent
 from app.bot.rules import comment_text
@@ -43,8 +42,8 @@ def react(context: Context, activities: list[Activity], bot_login: str | None) -
         for activity in activities:
             target = Target.of(connection, activity.thread_id)
             if target and target.is_on_github and not same_person(target.summary["author"], bot_login):
-                planned += _labels(context, connection, target, activity)
-                planned += _comment(context, connection, target, activity)
+                planned += _labels(connection, target, activity)
+                planned += _comment(connection, target, activity, context.now())
     for intent, withheld in planned:
         with context.store.write() as connection:
             outbox.add(connection, intent, context.now(), withheld)
@@ -59,61 +58,45 @@ def _began(target: Target, activity: Activity) -> Time:
     return min(activity.received_at, str(target.summary["opened_at"] or ""))
 
 
-def _labels(context: Context, connection: Connection, target: Target, activity: Activity) -> list[Planned]:
+def _labels(connection: Connection, target: Target, activity: Activity) -> list[Planned]:
     config = target.rules.config
     if not _is_open_to_us(target) or not getattr(config.writes, target.label_switch):
         return []
-    applied = {
-        label: row
-        for label, row in trusted.labels(context, connection, target).items()
-        if row["applied"] and row["source"] == "model"
-    }
+    labels = trusted.labels(connection, target)
+    applied = {label: row for label, row in labels.items() if row["applied"] and row["source"] == "model"}
     if not applied:
         return []
     names = label_names.load(connection, target.repository.id, config)
-    settled = {
-        action.subject
-        for action in outbox.on_thread(connection, target.thread_id, "add-label", "remove-label")
-    }
+    written = outbox.on_thread(connection, target.thread_id, "add-label", "remove-label")
+    settled = {action.subject for action in written}
     settled |= {names.ours(name) or "" for name in target.summary["tracker_labels"]}
     withheld = target.rules.withheld(target.label_switch, _began(target, activity))
-    return [
-        (
-            Intent(
-                repository_id=target.repository.id,
-                thread_id=target.thread_id,
-                key=f"#{target.number} label {label}",
-                kind="add-label",
-                subject=label,
-                cause="activity",
-                reason=f"the model scored it {row['score']:.2f}, which reaches the cut-off",
-            ),
-            withheld,
-        )
-        for label, row in applied.items()
-        if label not in settled
-    ]
+    planned: list[Planned] = []
+    for label, row in applied.items():
+        if label not in settled:
+            reason = f"the model scored it {row['score']:.2f}, which reaches the cut-off"
+            intent = target.intent("add-label", label, "activity", key=f"label {label}", reason=reason)
+            planned.append((intent, withheld))
+    return planned
 
 
-def _comment(context: Context, connection: Connection, target: Target, activity: Activity) -> list[Planned]:
+def _comment(connection: Connection, target: Target, activity: Activity, now: Time) -> list[Planned]:
     posted = bot_comments.get(connection, target.thread_id)
     is_open_issue = _is_open_to_us(target) and target.summary["kind"] == "issue"
     addable = _addable(connection, target, activity, posted) if is_open_issue else {}
-    follows = (is_open_issue or activity.changed_text) and target.rules.may_edit(
-        posted.sections, activity.received_at
-    )
+    may_edit = target.rules.may_edit(posted.sections, activity.received_at)
+    follows = may_edit and (is_open_issue or activity.changed_text)
     if not addable and not follows:
         return []
-    facts = bot_comment.gather(context, connection, target, {*addable, *posted.sections}, posted.sha)
-    fresh = [section for section in bot_comment.told(facts) if section in addable]
+    facts = comment.gather(connection, target, {*addable, *posted.sections}, posted.sha, now)
+    fresh = [section for section in comment.told(facts) if section in addable]
     live, shadowed = [s for s in fresh if not addable[s]], [s for s in fresh if addable[s]]
 
     planned: list[Planned] = []
     if shadowed:
         planned.append((_intent(target, " ".join(shadowed), facts, shadowed), addable[shadowed[0]]))
-        facts = Facts(
-            **{name: getattr(facts, name) for name in bot_comment.told(facts) if name not in shadowed}
-        )
+        others = [name for name in comment.told(facts) if name not in shadowed]
+        facts = Facts(**{name: getattr(facts, name) for name in others})
     # An explanation quotes phrases, which may be the ones that were just deleted.
     has_changed = comment_text.gist(facts) != posted.digest or (activity.changed_text and facts.explain)
     if (live or (follows and has_changed)) and not _is_waiting(connection, target, live):
@@ -144,21 +127,10 @@ def _is_waiting(connection: Connection, target: Target, sections: list[str]) -> 
 
 
 def _intent(target: Target, mark: str, facts: Facts, sections: list[str]) -> Intent:
-    return Intent(
-        repository_id=target.repository.id,
-        thread_id=target.thread_id,
-        key=f"#{target.number} comment {mark}",
-        kind="comment",
-        subject=" ".join(sections),
-        cause="activity",
-        reason=_reason(facts, sections) or "what it said has changed",
-    )
-
-
-def _reason(facts: Facts, sections: list[str]) -> str:
     said = {
         "related": f"it resembles {listed([f'#{related.issue.number}' for related in facts.related])}",
         "history": f"there is a history for {counted(len(facts.history), 'test')}",
         "timings": f"it compares {counted(len(facts.timings), 'timing')}",
     }
-    return listed([said[section] for section in sections])
+    reason = listed([said[section] for section in sections]) or "what it said has changed"
+    return target.intent("comment", " ".join(sections), "activity", key=f"comment {mark}", reason=reason)

@@ -1,11 +1,11 @@
-"""What all that carries an action to GitHub shares: the checks that are made again just before a write.
+"""The checks that are made again just before each write to GitHub.
 
-Each carrier looks before it writes, so it can be run again after a write whose outcome is not known.
+Each kind of action looks before it writes, so it can be run again after a write whose outcome is not known.
 """
 
 from typing import Any, TypeAlias
 
-from app.bot import corrections as bot_corrections
+from app.bot import corrections
 from app.bot.outbox import Action
 from app.bot.write_rules import Target
 from app.config import Switch
@@ -26,7 +26,7 @@ def skip_if(why: str | None) -> None:
 
 def fresh_target(context: Context, action: Action) -> Target:
     if action.thread_id:
-        bot_corrections.show_effect(context, action.repository_id, action.thread_id)
+        corrections.show_effect(context, action.repository_id, action.thread_id)
     with context.store.read() as connection:
         target = Target.of(connection, action.thread_id)
     if target is None or not target.is_on_github:
@@ -44,8 +44,5 @@ def check_thread(target: Target, action: Action, thread: ThreadNow) -> None:
     if action.cause in ("activity", "backlog"):
         skip_if(None if thread.is_open else "the thread has been closed")
         skip_if("the thread is locked" if thread.is_locked else None)
-        skip_if(
-            "the thread is ignored"
-            if target.rules.config.ignore.covers(thread.author, thread.labels)
-            else None
-        )
+        is_ignored = target.rules.config.ignore.covers(thread.author, thread.labels)
+        skip_if("the thread is ignored" if is_ignored else None)

@@ -78,9 +78,7 @@ class Batch(TypedDict):
     can_undo: bool
 
 
-class Brake(TypedDict):
-    at: Time
-    reason: str
+class Brake(brakes.Brake):
     held: int
 
 
@@ -213,11 +211,10 @@ def status(connection: Connection, repository: Repository, now: datetime) -> Sta
     """The mode, the budget, and the `brake`, which is None unless the bot has stopped."""
     config, brake = configs.load(connection, repository.id), brakes.get(connection, repository.id)
     source = installations.source(connection, repository.id)
-    held = brakes.held(connection, repository.id) if brake else 0
     return {
         "mode": config.mode,
         "installed": bool(source and source.installed),
-        "brake": {"at": brake.at, "reason": brake.reason, "held": held} if brake else None,
+        "brake": {**brake, "held": brakes.held(connection, repository.id)} if brake else None,
         "writes_last_hour": len(throttle.spent(connection, repository, now)[1]),
         "writes_per_hour": config.limits.writes_per_hour,
         "pending": count(connection, repository, status="pending"),

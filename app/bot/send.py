@@ -1,4 +1,4 @@
-"""Send the outbox's next action, and note how that went. No worker ever waits here."""
+"""Send the outbox's next action, and record how that went. No worker ever waits here."""
 
 import logging
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from app.store.repositories import Repository
 
 log = logging.getLogger(__name__)
 
-_CARRIERS: dict[Kind, Callable[[Context, Writer, Action], Result]] = {
+_WRITES: dict[Kind, Callable[[Context, Writer, Action], Result]] = {
     "add-label": label_writes.add_label,
     "remove-label": label_writes.remove_label,
     "comment": comment_writes.write_comment,
@@ -46,7 +46,7 @@ def send_some(context: Context) -> int:
     try:
         if action.failures > budget.MAX_FAILURES:
             raise errors.Rejected("a worker died each time that it took this action")
-        outcome = _CARRIERS[action.kind](context, _writer(context, action, repository), action)
+        outcome = _WRITES[action.kind](context, _writer(context, action, repository), action)
     except Exception as error:
         outcome = error
     _settle(context, action, outcome)

@@ -6,21 +6,21 @@ Nothing here waits. An action that cannot go yet stays in the table, and a later
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, delete, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, exists, insert, select, update
 
 from app import tasks, times
 from app.bot import brakes, outbox
 from app.bot.outbox import Action, Status
 from app.bot.rules import budget
 from app.store import configs
-from app.store.database import advisory_lock, upsert
+from app.store.database import advisory_lock, put
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.actions import actions, spent_writes, write_gates
 
 LEASE = timedelta(minutes=2)
 """Well over a request's time-out, so that a write is never in flight when another worker takes over."""
 
-# Someone is waiting for a decision of their own; no one for the backlog.
+# People's own decisions go first, then the bot's, and the backlog last.
 _TURN = case((actions.c.batch.is_not(None), 2), (actions.c.cause == "activity", 1), else_=0)
 
 
@@ -42,19 +42,17 @@ def spent(connection: Connection, repository: Repository, now: datetime) -> tupl
 
 def next_due(connection: Connection, now: datetime) -> tuple[Action, Repository] | None:
     """The action that could be sent now. It takes no lock, so a worker can ask often."""
-    due = (
-        actions.c.status == "pending",
-        or_(actions.c.due_at.is_(None), actions.c.due_at <= times.from_datetime(now)),
-    )
+    is_due = actions.c.due_at.is_(None) | (actions.c.due_at <= times.from_datetime(now))
+    due = actions.c.status == "pending", is_due
     waiting = connection.scalars(select(actions.c.repository_id).where(*due).distinct()).all()
     known = RepositoryIndex(connection).by_id if waiting else {}
     candidates: list[Any] = []
     for repository in (known[i] for i in waiting if i in known):
         if (allowed := _allowed(connection, repository, now)) is not None:
-            query = select(actions, _TURN.label("turn")).where(
-                actions.c.repository_id == repository.id, *due, *allowed
+            query = select(actions, _TURN.label("turn")).where(actions.c.repository_id == repository.id)
+            candidates += connection.execute(
+                query.where(*due, *allowed).order_by(_TURN, actions.c.id).limit(1)
             )
-            candidates += connection.execute(query.order_by(_TURN, actions.c.id).limit(1)).all()
     first = min(candidates, key=lambda row: (row.turn, row.id), default=None)
     return (outbox.of_row(first), known[first.repository_id]) if first else None
 
@@ -97,9 +95,8 @@ def claim(connection: Connection, now: datetime) -> tuple[Action, Repository] | 
     )
     if (row := connection.execute(leasing.returning(actions)).first()) is None:
         return None
-    closed = {"closed_until": (now + LEASE).timestamp(), "action_id": action.id}
-    gate = upsert(connection, write_gates).values(account=account_of(repository), **closed)
-    connection.execute(gate.on_conflict_do_update(index_elements=["account"], set_=closed))
+    until = (now + LEASE).timestamp()
+    put(connection, write_gates, account=account_of(repository), closed_until=until, action_id=action.id)
     return outbox.of_row(row), repository
 
 
@@ -159,9 +156,7 @@ def _still_mine(action: Action) -> list[ColumnElement[bool]]:
 def _let_go(connection: Connection, action: Action, values: dict[str, Any], gate_opens: datetime) -> None:
     advisory_lock(connection, "outbox")
     connection.execute(update(actions).where(*_still_mine(action)).values(values))
-    is_latest = (
-        select(actions).where(actions.c.id == action.id, actions.c.attempts == action.attempts).exists()
-    )
+    is_latest = exists().where(actions.c.id == action.id, actions.c.attempts == action.attempts)
     connection.execute(
         update(write_gates)
         .where(write_gates.c.action_id == action.id, is_latest)

@@ -1,12 +1,13 @@
 """What can be said of a thread without polled mail, which anyone can forge and the bot never repeats."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import Connection, select
 
 from app.bot.rules.facts import Issue
 from app.bot.write_rules import Target
-from app.context import Context
 from app.events import Trust
 from app.labels import update as label_update
 from app.lifecycle.fold import fold
@@ -40,21 +41,21 @@ def history(connection: Connection, repository: Repository, thread_id: int) -> H
     return fold(own, repository.default_branch)
 
 
-def labels(context: Context, connection: Connection, target: Target) -> dict[str, ThreadLabel]:
+def labels(connection: Connection, target: Target) -> dict[str, ThreadLabel]:
     """The thread's applied and suggested labels, by name."""
-    if not _has_polled_mail(connection, target.thread_id):
-        stored = summaries.rows_of(connection, thread_labels, [target.thread_id])
-        return {row["name"]: {**label_of(row), "applied": row["applied"]} for row in stored}
-    read = refresh.parse_threads(
-        connection, RepositoryIndex(connection), _unpolled(target.repository), [target.thread_id]
-    )
-    rows = label_update.label_rows(connection, target.repository, [r for r in read.values() if r])
+    rows: Iterable[Mapping[Any, Any]]
+    if _has_polled_mail(connection, target.thread_id):
+        repo_index, unpolled = RepositoryIndex(connection), _unpolled(target.repository)
+        parsed = refresh.parse_threads(connection, repo_index, unpolled, [target.thread_id])
+        rows = label_update.label_rows(connection, target.repository, list(filter(None, parsed.values())))
+    else:
+        rows = summaries.rows_of(connection, thread_labels, [target.thread_id])
     return {row["name"]: {**label_of(row), "applied": row["applied"]} for row in rows}
 
 
 def issue(connection: Connection, repository: Repository, number: int) -> Issue | None:
     """How another issue of the repository stands; None if it is gone, or only polled mail knows of it."""
-    row = next(summaries.by_number(connection, repository.id, [number]), None)
+    row = summaries.numbered(connection, repository.id, number)
     if row is None or row["trust"] == Trust.POLLED:
         return None
     state, via = row["state"], row["closed_via"]

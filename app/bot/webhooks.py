@@ -27,7 +27,7 @@ _ACTIVITY = {
 
 @dataclass(frozen=True, slots=True)
 class Arrival:
-    """A delivery, read; and where its first event was stored."""
+    """A parsed delivery, with the repository and thread of its first event."""
 
     id: int
     name: str
@@ -47,7 +47,7 @@ def respond(context: Context, arrivals: Sequence[Arrival]) -> None:
         if arrival.thread_id is None:
             _heed_repository(context, arrival)
             continue
-        if action not in _ACTIVITY.get(name, ()) or _is_sent_by(arrival, login):
+        if action not in _ACTIVITY.get(name, ()) or (login and _sender(arrival) == login):
             continue
         if (mark := _mark_if_new(context, arrival)) is None:
             continue
@@ -97,26 +97,14 @@ def _sender(arrival: Arrival) -> str | None:
     return login if isinstance(login, str) else None
 
 
-def _is_sent_by(arrival: Arrival, login: str | None) -> bool:
-    return login is not None and _sender(arrival) == login
-
-
 def _heed_comment(context: Context, arrival: Arrival, login: str | None) -> None:
-    if arrival.repository_id is None or arrival.thread_id is None:
+    repository_id, thread_id = arrival.repository_id, arrival.thread_id
+    if repository_id is None or thread_id is None:
         return
     for event in arrival.events:
-        if (
-            isinstance(event, Commented)
-            and arrival.payload["action"] == "created"
-            and not is_bot(event.actor)
-        ):
-            commands.notice(context, event, arrival.repository_id, arrival.thread_id)
-        elif (
-            isinstance(event, CommentRemoved)
-            and event.actor == login
-            and event.body.startswith(comment_text.MARKER)
-        ):
-            with context.store.write() as connection:
-                bot_comments.mute(
-                    connection, arrival.repository_id, arrival.thread_id, _sender(arrival) or "someone"
-                )
+        match event:
+            case Commented() if arrival.payload["action"] == "created" and not is_bot(event.actor):
+                commands.notice(context, event, repository_id, thread_id)
+            case CommentRemoved() if event.actor == login and event.body.startswith(comment_text.MARKER):
+                with context.store.write() as connection:
+                    bot_comments.mute(connection, repository_id, thread_id, _sender(arrival) or "someone")

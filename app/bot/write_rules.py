@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, RowMapping, select
 
 from app.auth import installations
+from app.bot.outbox import Cause, Intent, Kind
 from app.bot.rules import comment_text
 from app.config import RepoConfig, Switch
 from app.events import Trust
@@ -13,6 +14,8 @@ from app.labels import label_names
 from app.store import configs
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries
+from app.threads import corrections
+from app.threads.corrections import Standing
 from app.times import Time
 
 
@@ -76,9 +79,8 @@ class Target:
 
     @classmethod
     def of(cls, connection: Connection, thread_id: int | None) -> "Target | None":
-        row = (
-            connection.execute(select(summaries).where(summaries.c.thread_id == thread_id)).mappings().first()
-        )
+        query = select(summaries).where(summaries.c.thread_id == thread_id)
+        row = connection.execute(query).mappings().first()
         repository = RepositoryIndex(connection).by_id.get(row["repository_id"]) if row else None
         return cls(repository, row, Rules.of(connection, repository.id)) if row and repository else None
 
@@ -102,3 +104,18 @@ class Target:
     @property
     def is_ignored(self) -> bool:
         return self.rules.config.ignore.covers(self.summary["author"], self.summary["tracker_labels"])
+
+    def corrections(self, connection: Connection) -> Standing:
+        return corrections.standing(connection, [self.thread_id])[self.thread_id]
+
+    def intent(self, kind: Kind, subject: str, cause: Cause, *, key: str, reason: str) -> Intent:
+        """A write to this thread. Of those with one `key` on it, only the first counts."""
+        return Intent(
+            repository_id=self.repository.id,
+            thread_id=self.thread_id,
+            key=f"#{self.number} {key}",
+            kind=kind,
+            subject=subject,
+            cause=cause,
+            reason=reason,
+        )

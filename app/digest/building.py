@@ -73,19 +73,12 @@ def build(connection: Connection, repository: Repository, week: Week, base_url: 
     issues = [issue for issue in stood if issue.labels]
 
     # The register speaks for the issues that name a test. The others are listed by their titles.
-    named = {
-        i.id
-        for e in filter(register_sections.belongs, entries)
-        for i in register_sections.issues_of(e.record)
-    }
+    flaky_tests = filter(register_sections.belongs, entries)
+    named = {issue.id for entry in flaky_tests for issue in register_sections.issues_of(entry.record)}
     flaky = [issue for issue in issues if "flaky-test" in issue.labels]
     opened = [i for i in _opened(flaky, week) if i.thread_id not in named and not i.found.duplicate_of]
-    told = {
-        pointer.name
-        for name in ("fixed", "returned", "disabled")
-        for i in tests[name]
-        for pointer in i.issues
-    }
+    ended = (*tests["fixed"], *tests["returned"], *tests["disabled"])
+    told = {pointer.name for item in ended for pointer in item.issues}
     closed = [issue for issue in _closed(flaky, week) if _pointer(links, issue).name not in told]
     fixed = [issue for issue in closed if issue.found.outcome == "fixed"]
     closers = {_pointer(links, issue).name: issue.found.closed_via for issue in flaky}

@@ -34,9 +34,8 @@ class Links:
         if tracker:
             key = f"{tracker}-{number}"
             return Pointer(key, number, self.page(f"/threads/{quote(key)}"), title)
-        return Pointer(
-            f"#{number}", number, web_url(self.repository.host, self.repository.name, number), title
-        )
+        url = web_url(self.repository.host, self.repository.name, number)
+        return Pointer(f"#{number}", number, url, title)
 
     def change(self, ref: Ref | None) -> Pointer | None:
         """A pull request, or else a commit."""

@@ -17,7 +17,7 @@ from app.lifecycle.conclusions import Conclusions, conclude
 from app.lifecycle.history import History
 from app.lifecycle.surroundings import Other, Surroundings
 from app.store import event_log
-from app.store.database import chunks
+from app.store.database import rows_in
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
 from app.threads import corrections, neighbours
@@ -27,7 +27,7 @@ from app.times import Time
 
 @dataclass(frozen=True)
 class Issue:
-    """One issue, then. Its labels are today's, since a maintainer's correction also holds for the past."""
+    """One issue as it stood. Its labels are today's: a maintainer's correction also holds for the past."""
 
     thread_id: int
     tracker: str
@@ -45,53 +45,44 @@ def as_they_stood(
 
     Those with the ids `also` need no label, if they have moved since.
     """
-    labels, trackers = _candidates(connection, repository, week)
-    for chunk in chunks(also):
-        moved = summaries.c.thread_id.in_(chunk), summaries.c.active_at >= week.until[:10]
-        for thread_id, tracker in connection.execute(
-            select(summaries.c.thread_id, summaries.c.tracker).where(*moved)
-        ):
-            labels.setdefault(thread_id, set())
-            trackers[thread_id] = tracker
-    repo_index = RepositoryIndex(connection)
-    events, decided = event_log.load(connection, repository, labels), corrections.standing(connection, labels)
+    labels, repo_index = _candidates(connection, repository, week, also), RepositoryIndex(connection)
+    ids = [thread_id for thread_id, _ in labels]
+    events, decided = event_log.load(connection, repository, ids), corrections.standing(connection, ids)
     batch = {
-        i: parse_events(repo_index, repository, i, trackers[i], list(_up_to(events[i], week)), decided[i])
-        for i in labels
+        i: parse_events(repo_index, repository, i, tracker, list(_up_to(events[i], week)), decided[i])
+        for i, tracker in labels
     }
     surroundings = neighbours.surroundings(connection, repo_index, repository, batch)
     localise = partial(repo_index.localise, within=repository)
     issues = []
     for parsed in filter(None, batch.values()):
         around, history = _around_then(surroundings[parsed.thread_id], week), parsed.history
-        found = corrections.corrected(
-            conclude(history, parsed.remarks, around), history, parsed.corrections, localise
-        )
-        own = frozenset(labels[parsed.thread_id])
-        issues.append(
-            Issue(parsed.thread_id, parsed.tracker, own, history, found, _ready_at(history, around, found))
-        )
+        ours = conclude(history, parsed.remarks, around)
+        found = corrections.corrected(ours, history, parsed.corrections, localise)
+        key = parsed.thread_id, parsed.tracker
+        issues.append(Issue(*key, frozenset(labels[key]), history, found, _ready_at(history, around, found)))
     return sorted(issues, key=lambda issue: (issue.tracker, issue.history.number))
 
 
 def _candidates(
-    connection: Connection, repository: Repository, week: Week
-) -> tuple[dict[int, set[str]], dict[int, str]]:
-    """The labels and the tracker of each. Times are compared by day, and loosely: the fold decides."""
+    connection: Connection, repository: Repository, week: Week, also: Iterable[int]
+) -> dict[tuple[int, str], set[str]]:
+    """The labels of each, by its id and tracker. Times are compared by day, and loosely: the fold decides."""
     row = summaries.c
-    query = (
+    labelled = (
         select(row.thread_id, row.tracker, thread_labels.c.name)
         .join(thread_labels, thread_labels.c.thread_id == row.thread_id)
         .where(thread_labels.c.repository_id == repository.id, row.kind == "issue", thread_labels.c.applied)
         .where(or_(row.opened_at.is_(None), row.opened_at < week.until))
         .where(or_(row.ready.is_not(None), row.active_at >= week.since[:10]))
     )
-    labels: dict[int, set[str]] = defaultdict(set)
-    trackers = {}
-    for thread_id, tracker, label in connection.execute(query):
-        labels[thread_id].add(label)
-        trackers[thread_id] = tracker
-    return labels, trackers
+    found: dict[tuple[int, str], set[str]] = defaultdict(set)
+    for thread_id, tracker, label in connection.execute(labelled):
+        found[thread_id, tracker].add(label)
+    moved = select(row.thread_id, row.tracker).where(row.active_at >= week.until[:10])
+    for thread_id, tracker in rows_in(connection, moved, row.thread_id, also):
+        found.setdefault((thread_id, tracker), set())
+    return found
 
 
 def _up_to(events: Iterable[Event], week: Week) -> Iterator[Event]:

@@ -31,25 +31,20 @@ class Sent:
     since: Time
     until: Time
     quiet: bool
-    subject: str
     mails: list[Mail]
 
 
 def history(connection: Connection, repository_id: int, limit: int = 26) -> list[Sent]:
     """The weeks that were sent or found quiet, the latest first."""
-    own = select(digests).where(digests.c.repository_id == repository_id)
+    own = select(digests).where(digests.c.repository_id == repository_id).order_by(digests.c.week.desc())
     return [
-        Sent(
-            row.week, row.since, row.until, row.quiet, row.subject, mails(connection, repository_id, row.week)
-        )
-        for row in connection.execute(own.order_by(digests.c.week.desc()).limit(limit)).all()
+        Sent(row.week, row.since, row.until, row.quiet, mails(connection, repository_id, row.week))
+        for row in connection.execute(own.limit(limit)).all()
     ]
 
 
 def mails(connection: Connection, repository_id: int, week: str) -> list[Mail]:
-    own = select(digest_mails).where(
-        digest_mails.c.repository_id == repository_id, digest_mails.c.week == week
-    )
+    own = select(digest_mails).filter_by(repository_id=repository_id, week=week)
     rows = connection.execute(own.order_by(digest_mails.c.address)).all()
     its_tasks = tasks.c.kind == MAIL, tasks.c.repository_id == repository_id, tasks.c.key.startswith(week)
     due = {task.key: task.due_at for task in tasks.find(connection, *its_tasks)}

@@ -65,11 +65,9 @@ def sections(
 
 
 def slower(connection: Connection, repository: Repository, week: Week) -> tuple[SlowerTest, ...]:
-    """The steps that became clear in this week. That takes some runs, so the step itself may be earlier."""
-    known = {
-        (step["test"], step["first_slow"])
-        for step in ci.slowdowns(connection, repository, week.before().last_moment)
-    }
+    """The slowdowns that became clear in this week. That takes some runs, so one may have begun earlier."""
+    earlier = ci.slowdowns(connection, repository, week.before().last_moment)
+    known = {(step["test"], step["first_slow"]) for step in earlier}
     found: dict[str, SlowerTest] = {}
     for step in ci.slowdowns(connection, repository, week.last_moment):
         if (step["test"], step["first_slow"]) not in known:
@@ -138,9 +136,8 @@ def _item(
             flaked=sum(holds(flake.at) for flake in record.flakes),
         )
 
-    errors = [
-        (each.mention.at or "", each.mention.signature) for each in record.sightings if each.mention.signature
-    ]
+    mentions = [sighting.mention for sighting in record.sightings]
+    errors = [(mention.at or "", mention.signature) for mention in mentions if mention.signature]
     errors += [(flake.at, signature) for flake in record.flakes for signature in flake.signatures]
     issues = sorted(issues_of(record), key=lambda issue: (issue.is_open, issue.order), reverse=True)
     own = {issue.id for issue in issues}

@@ -59,11 +59,10 @@ def _lines(digest: Digest, unsubscribe: str | None) -> Iterator[str]:
         yield from _wrap(_plain(line), "", "  ")
     yield from ("", "-- ")
     yield from _wrap(wording.caveat(digest) or "")
-    yield from (
-        ("Sent by Triagebox. Everything, in the dashboard:", digest.url)
-        if digest.url
-        else ["Sent by Triagebox."]
-    )
+    if digest.url:
+        yield from ("Sent by Triagebox. Everything, in the dashboard:", digest.url)
+    else:
+        yield "Sent by Triagebox."
     yield from ("Unsubscribe:", unsubscribe) if unsubscribe else ()
 
 

@@ -1,13 +1,13 @@
-"""The record of digests: which weeks are settled, each recipient's mail, and who has unsubscribed."""
+"""The record of digests: which weeks are settled, and each recipient's mail."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Row, select, update
 
 from app import tasks, times
 from app.store.database import upsert
-from app.store.tables.mail import digest_mails, digest_unsubscribed, digests
+from app.store.tables.mail import digest_mails, digests
 
 Status: TypeAlias = Literal["pending", "sent", "unconfirmed", "failed", "cancelled"]
 """`unconfirmed`: the server got the whole mail and did not answer. `cancelled`: no longer a recipient."""
@@ -47,12 +47,9 @@ def queue(
     was_refused = (digest_mails.c.status == "pending") & digest_mails.c.error.is_not(None)
     again = was_refused | digest_mails.c.status.in_(["failed", "cancelled"])
     for address, is_list in sorted(recipients.items()):
-        row = upsert(connection, digest_mails).values(
-            repository_id=repository_id, week=week, address=address, is_list=is_list, **fresh
-        )
-        row = row.on_conflict_do_update(
-            index_elements=list(digest_mails.primary_key), set_=fresh, where=again
-        )
+        mail = {"repository_id": repository_id, "week": week, "address": address, "is_list": is_list}
+        row = upsert(connection, digest_mails).values(mail | fresh)
+        row = row.on_conflict_do_update(index_elements=digest_mails.primary_key, set_=fresh, where=again)
         if connection.scalar(row.returning(digest_mails.c.address)):
             queued.append(address)
             tasks.add(connection, now, MAIL, repository_id, f"{week} {address}")
@@ -74,26 +71,3 @@ def unsent(connection: Connection, task: tasks.Task) -> Row[Any] | None:
 
 def note(connection: Connection, task: tasks.Task, status: Status, **columns: Any) -> None:
     connection.execute(update(digest_mails).where(_of(task)).values(status=status, **columns))
-
-
-def people_mailed(connection: Connection, repository_id: int) -> list[str]:
-    own = digest_mails.c.repository_id == repository_id, ~digest_mails.c.is_list
-    return list(connection.scalars(select(digest_mails.c.address).where(*own).distinct()))
-
-
-def unsubscribed(connection: Connection, repository_id: int) -> dict[str, times.Time]:
-    """Who has unsubscribed, in lower case, and when."""
-    own = select(digest_unsubscribed).where(digest_unsubscribed.c.repository_id == repository_id)
-    return {row.address: row.at for row in connection.execute(own.order_by(digest_unsubscribed.c.address))}
-
-
-def unsubscribe(connection: Connection, repository_id: int, address: str, now: times.Time) -> None:
-    row = upsert(connection, digest_unsubscribed).values(repository_id=repository_id, address=address, at=now)
-    connection.execute(row.on_conflict_do_nothing())
-
-
-def resubscribe(connection: Connection, repository_id: int, address: str) -> None:
-    own = digest_unsubscribed.c
-    connection.execute(
-        delete(digest_unsubscribed).where(own.repository_id == repository_id, own.address == address)
-    )

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, delete, select
 
 from app.context import Context
-from app.digest import stored_digests
 from app.roles import Actor
 from app.store import configs, confirmed_recipients, repositories, stored_settings
-from app.store.repositories import Repository, RepositoryIndex
+from app.store.database import upsert
+from app.store.repositories import Repository
+from app.store.tables.mail import digest_mails, digest_unsubscribed
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,14 @@ class Hold:
 def recipients(connection: Connection, repository_id: int) -> dict[str, bool]:
     """Each address, in lower case, with whether it is a list."""
     chosen = configs.load(connection, repository_id).digest
-    gone = stored_digests.unsubscribed(connection, repository_id)
+    gone = _unsubscribed(connection, repository_id)
     people = {address.lower(): False for address in chosen.people if address.lower() not in gone}
     return people | {address.lower(): True for address in chosen.lists}
+
+
+def _unsubscribed(connection: Connection, repository_id: int) -> set[str]:
+    own = digest_unsubscribed.c
+    return set(connection.scalars(select(own.address).where(own.repository_id == repository_id)))
 
 
 def hold(connection: Connection, repository: Repository) -> Hold | None:
@@ -77,25 +83,27 @@ def unsubscribe_link(context: Context, repository_id: int, address: str, sender:
 def subscription(context: Context, token: str) -> Subscription | None:
     """What a link's token stands for; None if we did not sign it."""
     secret = _secret(context)
+    repository = {str(found.id): found for found in context.repositories()}.get(token.partition("-")[0])
+    if repository is None or not token.isascii():
+        return None
+    to_people = digest_mails.c.repository_id == repository.id, ~digest_mails.c.is_list
     with context.store.read() as connection:
-        known = {str(found.id): found for found in RepositoryIndex(connection).by_id.values()}
-        repository = known.get(token.partition("-")[0])
-        if repository is None or not token.isascii():
-            return None
-        for address in stored_digests.people_mailed(connection, repository.id):
+        for address in connection.scalars(select(digest_mails.c.address).where(*to_people).distinct()).all():
             if hmac.compare_digest(token, _token(secret, repository.id, address)):
-                active = address not in stored_digests.unsubscribed(connection, repository.id)
+                active = address not in _unsubscribed(connection, repository.id)
                 return Subscription(repository.id, repository.name, address, active)
     return None
 
 
 def set_active(context: Context, found: Subscription, active: bool) -> Subscription:
     """Unsubscribe, or undo that. The configuration is not touched, since it may be a file on GitHub."""
+    who = {"repository_id": found.repository_id, "address": found.address}
     with context.store.write() as connection:
         if active:
-            stored_digests.resubscribe(connection, found.repository_id, found.address)
+            connection.execute(delete(digest_unsubscribed).filter_by(**who))
         else:
-            stored_digests.unsubscribe(connection, found.repository_id, found.address, context.now())
+            leaving = upsert(connection, digest_unsubscribed).values(**who, at=context.now())
+            connection.execute(leaving.on_conflict_do_nothing())
     return replace(found, active=active)
 
 

@@ -47,7 +47,7 @@ class Week:
 
     @property
     def last_moment(self) -> Time:
-        return times.from_datetime(times.to_datetime(self.until) - timedelta(seconds=1))
+        return times.shifted(self.until, timedelta(seconds=-1))
 
     @property
     def days(self) -> int:
@@ -113,14 +113,8 @@ def _weekday(schedule: config.Digest) -> int:
 
 def _starting(day: date, schedule: config.Digest) -> Week:
     year, number, _ = (day + _TO_MIDDLE).isocalendar()
-    zone = schedule.timezone
-    return Week(
-        f"{year}-W{number:02d}",
-        _at(day, 0, zone),
-        _at(day + _WEEK, 0, zone),
-        _at(day + _WEEK, schedule.hour, zone),
-        zone,
-    )
+    name, end, zone = f"{year}-W{number:02d}", day + _WEEK, schedule.timezone
+    return Week(name, _at(day, 0, zone), _at(end, 0, zone), _at(end, schedule.hour, zone), zone)
 
 
 def _at(day: date, hour: int, zone: str) -> Time:

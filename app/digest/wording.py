@@ -62,11 +62,10 @@ def period(week: Week) -> str:
 def sections(digest: Digest) -> list[Section]:
     """The sections that have anything, cut so that the longest give way first."""
     items = {key: found for key in SECTIONS if (found := _without_repeats(digest, key))}
-    shown = {key: min(len(found), _MAX_PER_SECTION.get(key, _MAX_REMINDERS)) for key, found in items.items()}
+    limits = {key: _MAX_PER_SECTION.get(key, _MAX_REMINDERS) for key in items}
+    shown = {key: min(len(found), limits[key]) for key, found in items.items()}
     while sum(shown.values()) > MAX_ROWS:
-        shown[
-            max(reversed(shown), key=lambda key: shown[key] / _MAX_PER_SECTION.get(key, _MAX_REMINDERS))
-        ] -= 1
+        shown[max(reversed(shown), key=lambda key: shown[key] / limits[key])] -= 1
     return [
         Section(
             key,

@@ -155,7 +155,7 @@ def record_job(context: Context, repository: Repository, failure: Diagnosis | No
 
 def roll_up(context: Context) -> int:
     """Turn results that no rerun can change any more into counts. Returns the number of builds."""
-    cutoff = times.from_datetime(context.clock() - RERUN_WINDOW)
+    cutoff = times.shifted(context.now(), -RERUN_WINDOW)
     with context.store.read() as connection:
         due = ci_runs.ready_to_roll_up(connection, cutoff)
     for repository_id, build_id in due:

@@ -46,10 +46,8 @@ def render(facts: Facts) -> str | None:
     if not sections:
         return None
     is_a_guess = any(not related.stated_by for related in facts.related)
-    footer = _FOOTER.format(
-        " Wrong issue? A maintainer can say `/triage not-duplicate`." if is_a_guess else ""
-    )
-    return "\n\n".join([MARKER, *sections, footer])
+    hint = " Wrong issue? A maintainer can say `/triage not-duplicate`." if is_a_guess else ""
+    return "\n\n".join([MARKER, *sections, _FOOTER.format(hint)])
 
 
 def digest(body: str | None) -> str | None:
@@ -141,9 +139,8 @@ def _checks(checks: Checks) -> str:
         known = ", a known flake" if len(failures) == 1 else ", all known flakes"
         parts = [f"**CI on {commit}: {counted(len(failures), 'test')} failed{known if only_flakes else ''}**"]
     else:
-        parts = [
-            f"**CI on {commit}: {'no failing test is named' if checks.failed_jobs else 'the tests pass'}**"
-        ]
+        verdict = "no failing test is named" if checks.failed_jobs else "the tests pass"
+        parts = [f"**CI on {commit}: {verdict}**"]
     for verdict, heading in _GROUPS.items():
         if lines := [_failure(failure) for failure in failures if failure.verdict == verdict]:
             parts.append("\n".join([heading, "", *_capped(lines)]))
@@ -166,9 +163,8 @@ def _explanation(explanation: Explanation) -> str:
     ]
     parts = ["**How Triagebox reads this**", table(["Label", "Decision", "Score", "Because of"], rows, (2,))]
     if explanation.tests:
-        parts.append(
-            f"Tests with a history: {listed([test_name(test) for test in explanation.tests[:MAX_ISSUES]])}."
-        )
+        names = [test_name(test) for test in explanation.tests[:MAX_ISSUES]]
+        parts.append(f"Tests with a history: {listed(names)}.")
     similar = [
         f"- #{number} ({score:.2f}): {'; '.join(why)}" for number, score, why in explanation.candidates
     ]
