@@ -11,9 +11,19 @@ from app.store.repositories import RepositoryIndex
 from app.store.tables import metadata
 from app.web.application import create_app
 from tests.examples import ADMIN
+from tests.fake_github.scenes import built_once
 
 PUBLIC, PRIVATE = "example-org/widgets", "example-org/vault"
 REPORT = b'<testsuite><testcase classname="example" name="test_upload"/></testsuite>'
+
+
+def _install(github, box):
+    public, private = github.add_repository(PUBLIC), github.add_repository(PRIVATE, private=True)
+    installation = github.install(public, private)
+    for repo in (public, private):
+        github.open_issue(repo)
+    box.work()
+    return public, private, installation
 
 
 class Site:
@@ -21,14 +31,7 @@ class Site:
 
     def __init__(self, github, box):
         self.github, self.box = github, box
-        self.public, self.private = (
-            github.add_repository(PUBLIC),
-            github.add_repository(PRIVATE, private=True),
-        )
-        self.installation = github.install(self.public, self.private)
-        for repo in (self.public, self.private):
-            github.open_issue(repo)
-        box.work()
+        self.public, self.private, self.installation = built_once(_install, github, box)
         self.app = create_app(box.context)
 
     def repository(self, name):

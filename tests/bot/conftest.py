@@ -2,12 +2,17 @@ import pytest
 
 from tests.bot.project import LIVE, Project
 from tests.fake_github.fixtures import github, hub, quick_hub  # noqa: F401
+from tests.fake_github.scenes import built_once
+
+
+def _install(github, box):  # noqa: F811
+    return Project(github, box).repo
 
 
 @pytest.fixture
 def shadow(github, quick_hub):  # noqa: F811
     """A project that has only installed the App."""
-    return Project(github, quick_hub)
+    return Project(github, quick_hub, installed=built_once(_install, github, quick_hub))
 
 
 @pytest.fixture

@@ -5,11 +5,20 @@ import pytest
 from tests.fake_github import FakeGitHub
 from tests.harness import Box, Clock
 
+_port = 0
+"""The last fake's. A store holds the fake's address, so a scene can be copied only while that stays."""
+
 
 @pytest.fixture
 def github():
     """The fake, on a clock that moves when told to, and by `github.pace` seconds with each person's act."""
-    with FakeGitHub(Clock()) as fake:
+    global _port
+    try:
+        fake = FakeGitHub(Clock(), port=_port)
+    except OSError:
+        fake = FakeGitHub(Clock())
+    _port = fake.port
+    with fake:
         yield fake
 
 

@@ -1,7 +1,6 @@
 """The fake itself: its state, its switches, and the HTTP server."""
 
 import hashlib
-import itertools
 import json
 import re
 import threading
@@ -65,7 +64,7 @@ class FakeGitHub(People, Owners, Workflows):
     token = "ghp_example"
     """A maintainer's personal token, which may only read."""
 
-    def __init__(self, clock=times.now, enterprise=False):
+    def __init__(self, clock=times.now, enterprise=False, port=0):
         list(modules_of("tests.fake_github.routes"))
         self.clock, self.lock, self._depth = clock, threading.RLock(), 0
         self.pace = 1
@@ -83,11 +82,12 @@ class FakeGitHub(People, Owners, Workflows):
         self.writes, self.exchanges = [], []
         """Every `Write` that took effect; every request, with its response."""
         self.shapes, self.hooks, self.limits = Shapes(self), Hooks(self), gate.Limits(clock)
-        self._faults, self._ids = [], itertools.count(1000)
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._faults, self._last_id = [], 999
+        self._http = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._http.github = self
+        self.port = self._http.server_port
         self._prefix = "/api/v3" if enterprise else ""
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        self.url = f"http://127.0.0.1:{self.port}"
         self.api_url = self.url + self._prefix
 
     def __enter__(self):
@@ -118,6 +118,9 @@ class FakeGitHub(People, Owners, Workflows):
         response = Refusal(status, message, moved | (headers or {})).response
         self._faults.append(_Fault(verb, pattern, response, after, times))
 
+    def has_faults(self):
+        return bool(self._faults)
+
     def requests(self, pattern="", verb=None):
         """The requests so far whose path has `pattern`."""
         return [r for r, _ in self.exchanges if re.search(pattern, r.path) and verb in (None, r.verb)]
@@ -126,7 +129,9 @@ class FakeGitHub(People, Owners, Workflows):
         return times.from_datetime(self.clock())
 
     def new_id(self):
-        return next(self._ids)
+        with self.lock:
+            self._last_id += 1
+            return self._last_id
 
     @contextmanager
     def busy(self, seconds=0):
