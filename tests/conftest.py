@@ -29,6 +29,8 @@ def pytest_collection_modifyitems(items):
         for fixture, mark in (("postgres_server", "postgresql"), ("chromium", "browser")):
             if fixture in item.fixturenames:
                 item.add_marker(mark)
+        if hasattr(item, "callspec") and item.callspec.params.get("new_database") == "postgresql":
+            item.add_marker("postgresql")
 
 
 @pytest.fixture(autouse=True)
@@ -87,7 +89,7 @@ def postgres_server():
         yield server
 
 
-@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.postgresql)])
+@pytest.fixture(params=["sqlite", "postgresql"])
 def new_database(request, tmp_path):
     """A function that makes a database and returns its URL. A test that uses it runs on both databases."""
     if request.param == "sqlite":

@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from sqlalchemy import select
 
 from app.auth import installations
@@ -27,6 +28,7 @@ def is_backfilled(box):
         return any(source.synced_at for source in installations.sources(connection))
 
 
+@pytest.mark.slow
 def test_from_install_to_a_confirmed_fix(new_database, tmp_path):
     url = new_database()
     with (

@@ -1,3 +1,5 @@
+import pytest
+
 from app import times
 from app.bot import brakes, send
 from app.bot import queries as bot
@@ -20,6 +22,7 @@ def work_for(project, minutes):
             project.github.clock.advance(seconds=1)
 
 
+@pytest.mark.slow
 def test_a_storm_of_500_issues_stays_inside_the_budget(live, github):
     live.configure(LIVE + "limits: {writes_per_hour: 70}")
     github.pace = 0.1

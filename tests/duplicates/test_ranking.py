@@ -66,6 +66,7 @@ def test_the_store_ranks_as_the_command_does(quick_box, tmp_path, when):
     assert any("mentioned in the report" in c["reasons"] for line in lines for c in line["candidates"])
 
 
+@pytest.mark.slow
 @needs_data
 def test_the_store_ranks_real_issues_as_the_command_does(quick_box, tmp_path):
     path = tmp_path / "issues.jsonl"

@@ -63,6 +63,7 @@ def test_a_blind_sheet_and_its_verdicts(runs, tmp_path):
     assert counts == [[6, 6, 0], [len(pairs) - 6, 0, len(pairs) - 6], [1, 1, 0]]
 
 
+@pytest.mark.slow
 @needs_data
 def test_words_beat_the_baselines_on_a_real_tracker():
     run = run_tracker(DATA / "duplicates" / "apache__hadoop.jsonl.gz", None)

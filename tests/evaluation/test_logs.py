@@ -1,3 +1,5 @@
+import pytest
+
 from app.evaluation import logs
 from app.labels.rules.corpus import read_rows
 from tests.shared_data import DATA, needs_data
@@ -11,6 +13,7 @@ def test_a_wrong_and_a_missed_test_lower_the_scores():
     assert logs.failing_tests(rows).rows == [["with failed tests", 1, 0.5, 0.5, 0], ["without", 1, 1, 1, 1]]
 
 
+@pytest.mark.slow
 @needs_data
 def test_failing_tests_of_real_logs():
     _, count, precision, recall, _ = logs.failing_tests(read_rows(DATA / "logs" / "bugswarm.jsonl.gz")).rows[
@@ -20,6 +23,7 @@ def test_failing_tests_of_real_logs():
     assert min(precision, recall) >= 0.95
 
 
+@pytest.mark.slow
 @needs_data
 def test_flaky_issues_are_filed_under_their_tests():
     trackers = {name: read_rows(DATA / "labels" / f"apache__{name}.jsonl.gz") for name in ("flink", "kafka")}

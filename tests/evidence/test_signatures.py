@@ -102,6 +102,7 @@ class TestOld(unittest.TestCase):
 """
 
 
+@pytest.mark.slow
 def test_a_real_run_gives_the_same_signatures_in_its_log_and_its_report(tmp_path):
     (tmp_path / "test_cart.py").write_text(SUITE)
     command = [sys.executable, "-m", "pytest", "--color=yes", "--junitxml=report.xml"]

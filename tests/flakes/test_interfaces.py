@@ -82,6 +82,7 @@ def test_bad_imports_say_why(tmp_path, content, flags, status, message):
     assert message in result.stderr
 
 
+@pytest.mark.slow
 def test_uploads_and_the_api(tmp_path):
     base = f"/api/v1/repos/{NAME}"
     with serving(tmp_path) as server:
@@ -122,6 +123,7 @@ def test_a_class_is_told_from_its_methods(tmp_path):
     assert "CartIT (the class: reports that name none of its tests)" in run("flakes").stdout
 
 
+@pytest.mark.slow
 def test_an_upload_names_each_file_that_gave_no_report(tmp_path):
     archive = zipped(**{"../reports/a.xml": xml(testSpin=None), "../reports/b.xml": "", "a.log": "INFO"})
     files = [("file", ("a.zip", archive)), ("file", ("c.xml", b"")), ("file", ("d.txt", b"words"))]

@@ -14,6 +14,7 @@ from tests.survival import fleet
 CASES = {f"test{n}": TIMEOUT if n == 24 else None for n in range(25)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stored_before_the_kill", [1, 2])
 def test_a_report_that_was_cut_short_is_never_green_and_is_finished_by_a_repeat(
     box, monkeypatch, stored_before_the_kill

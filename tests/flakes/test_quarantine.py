@@ -25,6 +25,7 @@ def collected(folder, *options):
     return [line.rpartition("::")[2] for line in output.splitlines() if "::" in line]
 
 
+@pytest.mark.slow
 def test_pytest_takes_the_arguments_and_loses_no_healthy_test(tmp_path):
     names = [
         parse(f"tests/test_ops.py::{name}") for name in ("test_sum[1]", "TestIO::test_read", "test_norm")
@@ -37,6 +38,7 @@ def test_pytest_takes_the_arguments_and_loses_no_healthy_test(tmp_path):
     assert "test_norm_large" in reason
 
 
+@pytest.mark.slow
 def test_pytest_takes_the_plugin_which_matches_whole_names_in_any_folder(tmp_path):
     names = map(parse, ["test_ops.test_norm", "test_ops.py::test_sum", "tests/test_ops.py::TestIO"])
     (tmp_path / "quarantine.py").write_text(quarantine.write(names, "pytest-plugin").text)

@@ -89,6 +89,7 @@ def test_a_ticket_never_merges_with_a_github_number(box, tmp_path):
     )
 
 
+@pytest.mark.slow
 @needs_data
 def test_three_archives_of_one_month_give_the_same_forty_threads(new_database):
     archives = sorted((DATA / "mail/gitbox").glob("maven-dev-2017-11-*"))
@@ -104,6 +105,7 @@ def test_three_archives_of_one_month_give_the_same_forty_threads(new_database):
     assert [comment["id"] for comment in release["comments"]].count(341118397) == 1
 
 
+@pytest.mark.slow
 @needs_data
 def test_other_mail_gives_no_thread_and_jira_copies_all_parse(quick_box):
     other = quick_box.import_(DATA / "mail/other")

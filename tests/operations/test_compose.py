@@ -45,6 +45,7 @@ def test_no_secret_has_a_default(tmp_path, missing):
     assert (result.returncode != 0, missing in result.stderr) == (True, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("new_database", ["postgresql"], indirect=True)
 def test_two_servers_and_two_workers_share_only_the_database_and_stop_in_good_order(new_database, tmp_path):
     shared = {"database_url": new_database(migrated=False), "secret_key": "example-key", "log_format": "json"}

@@ -50,6 +50,7 @@ def kept_rows(box):
         }
 
 
+@pytest.mark.slow
 def test_a_whole_store_moves_there_and_back(quick_box, box, tmp_path):
     demo.load(quick_box.context, tmp_path)
     quick_box.deliver("issues", payload("opened", issue=issue_json(1)))

@@ -78,6 +78,7 @@ def test_an_export_that_breaks_off_leaves_no_file(data, tmp_path, monkeypatch):
     assert list((tmp_path / "backups").iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room", [40_000, 400_000])
 def test_a_full_temporary_folder_is_named(data, tmp_path, room):
     run("export", tmp_path / "good")
@@ -99,6 +100,7 @@ def make_read_only(folder):
         path.chmod(0o500 if path.is_dir() else 0o400)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("left", ["closed", "in use", "with its log", "with its log and the log's index"])
 def test_a_read_only_folder_is_exported_whole(data, tmp_path, left):
     folder = data
@@ -115,6 +117,7 @@ def test_a_read_only_folder_is_exported_whole(data, tmp_path, left):
     assert restored_numbers(tmp_path / "export") == [1, 2]
 
 
+@pytest.mark.slow
 def test_a_read_only_store_of_an_earlier_release_is_exported_and_left_as_it_is(tmp_path):
     released = gzip.decompress((RELEASES / "0.1.0" / "store.db.gz").read_bytes())
     (tmp_path / "data").mkdir()
@@ -126,12 +129,14 @@ def test_a_read_only_store_of_an_earlier_release_is_exported_and_left_as_it_is(t
         assert exported.execute("SELECT count(*) FROM texts").fetchone()[0] > 100
 
 
+@pytest.mark.slow
 def test_other_commands_say_that_the_folder_is_read_only(data, tmp_path):
     make_read_only(data)
     failed = process(tmp_path, "list")
     assert (failed.returncode, "its folder is read-only" in failed.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_gzipped_export_is_restored_from_a_file_and_from_a_pipe(data, tmp_path):
     packed = gzip.compress(process(tmp_path, "export").stdout)
     (tmp_path / "export.gz").write_bytes(packed)

@@ -85,6 +85,7 @@ def test_show_ranks_an_issue_that_a_stopped_import_did_not_come_to(quick_box):
     assert "possible-duplicate" in {link["type"] for link in shown[0]["links"]}
 
 
+@pytest.mark.slow
 def test_an_import_that_is_killed_while_it_reads_is_named_until_it_is_run_again(new_database, tmp_path):
     url = new_database()
     env = {"TRIAGEBOX_DATABASE_URL": url}

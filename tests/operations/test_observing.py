@@ -36,6 +36,7 @@ def test_finished_deliveries_go_after_their_retention_and_others_stay(box):
     assert (gauges(box)["deliveries"], len(box.list())) == ({"pending": 0, "done": 0, "failed": 1}, 1)
 
 
+@pytest.mark.slow
 def test_metrics_need_the_token_and_readiness_does_not(tmp_path):
     with serving(tmp_path, "--no-worker") as server:
         server.send("ping", {})

@@ -51,6 +51,7 @@ def check_a_filling_disk(server, url, fill, free):
         assert {thread["number"] for thread in box.list()} >= {99, *(n for n in answers if answers[n] == 202)}
 
 
+@pytest.mark.slow
 @needs_limits
 def test_sqlites_disk_fills(tmp_path):
     url = f"sqlite:///{tmp_path}/store.db"
@@ -64,6 +65,7 @@ def test_sqlites_disk_fills(tmp_path):
         )
 
 
+@pytest.mark.slow
 @needs_limits
 def test_a_full_disk_is_not_ready_even_before_a_delivery_fails(tmp_path):
     with serving(tmp_path, "--no-worker", database_url=f"sqlite:///{tmp_path}/store.db") as server:
@@ -75,6 +77,7 @@ def test_a_full_disk_is_not_ready_even_before_a_delivery_fails(tmp_path):
         assert 'deliveries{status="pending"} 1.0' in server.client.get("/metrics").text
 
 
+@pytest.mark.slow
 def test_postgresqls_disk_fills(own_postgres, tmp_path):
     def fill():
         with psycopg.connect(own_postgres.url, autocommit=True) as admin:
@@ -92,6 +95,7 @@ def test_postgresqls_disk_fills(own_postgres, tmp_path):
         check_a_filling_disk(server, own_postgres.url, fill, free)
 
 
+@pytest.mark.slow
 def test_postgresql_restarts_under_a_server_and_its_worker(own_postgres, tmp_path):
     with serving(tmp_path, database_url=own_postgres.url) as server:
         assert send(server, 1) == 202
@@ -109,6 +113,7 @@ def test_postgresql_restarts_under_a_server_and_its_worker(own_postgres, tmp_pat
         eventually(lambda: server.client.get(paths[-1]).is_success)
 
 
+@pytest.mark.slow
 def test_an_import_runs_while_the_server_takes_deliveries(new_database, tmp_path):
     url, export = new_database(), tmp_path / "issues.jsonl"
     export.write_text(

@@ -3,6 +3,8 @@
 import logging
 from pathlib import Path
 
+import pytest
+
 from app.events import CommentRemoved, Repo
 from app.web.dashboard.templating import QUEUES
 from tests import examples
@@ -127,6 +129,7 @@ def only(allowed, seen):
     assert set().union(*seen.values()) == allowed
 
 
+@pytest.mark.slow
 def test_no_secret_is_anywhere_that_it_does_not_belong(github, new_database, tmp_path, caplog):  # noqa: F811
     caplog.set_level(logging.INFO, "app")
     with Box(new_database(), github.clock, **github.settings()) as box:

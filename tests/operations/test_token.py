@@ -6,6 +6,7 @@ from tests.examples import NAME, opened
 from tests.harness import Box, run, serving
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_terminal", [True, False], ids=["terminal", "log"])
 def test_serve_prints_the_token_only_to_a_terminal(tmp_path, on_terminal):
     with (
@@ -19,6 +20,7 @@ def test_serve_prints_the_token_only_to_a_terminal(tmp_path, on_terminal):
     assert ("`triagebox token`" in logged) == (not on_terminal)
 
 
+@pytest.mark.slow
 def test_after_a_restore_under_a_running_server_only_the_restored_token_works(new_database, tmp_path):
     with Box(f"sqlite:///{tmp_path}/old.db") as old:
         old.take(opened(1))

@@ -86,6 +86,7 @@ def a_set_in_two_orders(draw):
     return chosen, draw(st.permutations(chosen + draw(st.lists(st.sampled_from(chosen), max_size=4))))
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(orders=a_set_in_two_orders())
 def test_order_and_repetition_change_nothing_and_rebuild_agrees(new_database, tmp_path, orders):
@@ -129,6 +130,7 @@ def any_event(draw):
     return make(1, minute, title=draw(st.sampled_from(["A", "B"])), **shared)
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.lists(any_event(), min_size=1, max_size=8).flatmap(

@@ -48,6 +48,7 @@ edits = st.lists(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(len(SEEDS)))
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(edits=edits)

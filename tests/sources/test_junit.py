@@ -68,6 +68,7 @@ def test_skipped(): pytest.skip()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["-o", "junit_suite_name=unit", "-n", "1"]])
 def test_a_real_run_of_pytest_rerunfailures(tmp_path, options):
     (tmp_path / "test_example.py").write_text(EXAMPLE_TESTS)

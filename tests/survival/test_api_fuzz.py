@@ -7,6 +7,8 @@ import sys
 from random import Random
 from urllib.parse import urlencode
 
+import pytest
+
 from tests.bot.project import TEST, flaky, report
 from tests.examples import NAME, opened
 from tests.harness import TOKEN, Box, serving
@@ -35,6 +37,7 @@ repos = {{ values = ["{REPO}"] }}
 """
 
 
+@pytest.mark.slow
 def test_no_request_crashes_the_server(new_database, tmp_path):
     url = new_database()
     with Box(url) as box:
@@ -81,6 +84,7 @@ def test_no_request_crashes_the_server(new_database, tmp_path):
     assert sum(NAME in each["request"]["url"] and each["response"]["status"] == 200 for each in sent) > 10
 
 
+@pytest.mark.slow
 def test_no_upload_crashes_the_server(new_database, tmp_path):
     """The description leaves an upload's body and fields open, so schemathesis gets no report accepted."""
     random, statuses = Random(1), set()

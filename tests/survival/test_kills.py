@@ -11,6 +11,7 @@ from random import Random
 from threading import Event, RLock
 from urllib.parse import urlsplit
 
+import pytest
 from sqlalchemy import select
 
 from app import tasks
@@ -177,6 +178,7 @@ def send_and_kill(box, front, crew, day, random):
         eventually(front.is_idle, PATIENCE)
 
 
+@pytest.mark.slow
 def test_kills_during_5000_deliveries(new_database, tmp_path):
     random, url, clock = Random(SEED), new_database(), SharedClock(tmp_path / "clock")
     with FakeGitHub(clock) as github, Box(url, clock, **github.settings()) as box:
@@ -228,6 +230,7 @@ def die_with_a_batch(box):
     return taken
 
 
+@pytest.mark.slow
 def test_a_delivery_that_kills_each_worker_takes_no_other_with_it(box):
     for number in range(1, 11):
         box.receive("issues", payload("opened", issue=issue_json(number)), guid=str(number))

@@ -40,6 +40,7 @@ def working_children(server, number):
             os.close(handle)
 
 
+@pytest.mark.slow
 def test_a_killed_lane_is_replaced_and_none_outlives_a_killed_server(new_database, tmp_path):
     with serving(tmp_path, database_url=new_database()) as server:
         with working_children(server, 1):

@@ -8,6 +8,8 @@ from functools import partial
 from random import Random
 from unittest.mock import patch
 
+import pytest
+
 from app import tasks
 from app.deliveries import inbox, processing
 from app.store.tables.core import dirty_threads
@@ -56,6 +58,7 @@ def as_one_worker_has_it(url, life):
         return alone.show(THREAD)
 
 
+@pytest.mark.slow
 def test_two_real_workers_leave_a_thread_as_one_would(new_database, tmp_path):
     url, clock, random = new_database(), SharedClock(tmp_path / "clock"), Random(1)
     life = list(life_of_a_thread(random, 50))
@@ -103,6 +106,7 @@ def short_life(name, github_id):
         yield "issues", payload(action, issue=issue, repository=repository_json(name, github_id))
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_overtaken_at_any_step_writes_nothing_stale(box):
     def finish(rest):
         box.clock.advance(seconds=inbox.LEASE.total_seconds())
@@ -136,6 +140,7 @@ def test_a_late_failure_does_not_undo_another_workers_success(box):
     assert count(box, stored, stored.c.status == "done") == 1
 
 
+@pytest.mark.slow
 def test_a_schedule_runs_once_with_two_real_workers(new_database, tmp_path):
     clock, days = SharedClock(tmp_path / "clock"), []
     clock.advance(hours=25 - clock().hour)

@@ -46,12 +46,14 @@ def is_running(pid):
     return status.exists() and status.read_text().rpartition(") ")[2][0] != "Z"
 
 
+@pytest.mark.slow
 def test_a_signed_issue_is_read_back_labelled(new_database, tmp_path):
     with serving(tmp_path, database_url=new_database(migrated=False)) as server:
         assert server.send("issues", OPENED).status_code == 202
         assert [label["name"] for label in read_back(server, 1)["labels"]] == ["flaky-test"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="finds the worker through Linux's /proc")
 def test_the_worker_is_replaced_when_it_dies_and_ends_with_a_killed_server(tmp_path):
     with serving(tmp_path) as server:
@@ -111,6 +113,7 @@ def test_too_large_a_body_is_refused_before_it_is_sent(idle):
         assert connection.recv(12) == b"HTTP/1.1 413"
 
 
+@pytest.mark.slow
 def test_without_a_secret_deliveries_are_refused(tmp_path):
     with serving(tmp_path, "--no-worker", webhook_secret="") as server:
         assert (
@@ -126,6 +129,7 @@ def test_the_api_needs_its_token_and_health_does_not(idle):
     assert idle.client.get("/healthz", headers=stranger).status_code == 200
 
 
+@pytest.mark.slow
 @needs_data
 def test_every_example_payload_of_githubs_is_accepted(idle):
     replies = [

@@ -29,6 +29,7 @@ def test_a_queue_gives_the_most_urgent_first_and_holds_each_message_once(box):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 def test_the_rest_goes_on_while_training_and_a_sync_hang_and_a_stop_hands_them_back(tmp_path):
     url, clock = f"sqlite:///{tmp_path}/store.db", SharedClock(tmp_path / "clock")
     with Box(url, clock) as box, Fleet(tmp_path, clock, database_url=url) as fleet:

@@ -75,6 +75,7 @@ def test_every_writing_route_and_every_row_and_column_of_the_table_is_walked(qui
     assert [who for who in table() if not any(re.match(row, who) for row in ROWS.values())] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ROWS)
 def test_each_role_can_make_the_changes_that_the_docs_give_it_and_no_other(site, role):
     furnish(site)
@@ -126,6 +127,7 @@ def offered(site, client):
     return found
 
 
+@pytest.mark.slow
 def test_pages_offer_only_the_buttons_that_a_role_may_press(quick_site):
     site = quick_site
     furnish(site)

@@ -147,6 +147,7 @@ def visitor(site, kind):
     }[kind]()
 
 
+@pytest.mark.slow
 def test_the_walk_finds_the_secrets_for_the_operator(site):
     """Otherwise the tests below could pass by asking for nothing."""
     operator = site.operator()
@@ -155,6 +156,7 @@ def test_the_walk_finds_the_secrets_for_the_operator(site):
     assert not [answer.url for answer in answers if answer.status_code >= 500]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kind",
     ["stranger", "anonymous reader", "upload token", "person without a role", "reader of another repository"],
@@ -179,6 +181,7 @@ def test_no_route_gives_private_data_or_changes_anything(site, kind):
     assert [client.get(issue(repo)).status_code for repo in may_read] == [200] * len(may_read)
 
 
+@pytest.mark.slow
 def test_a_private_repository_looks_like_a_missing_one(site):
     def seen(client, repo):
         name = repo.partition("/")[2]
@@ -200,6 +203,7 @@ def test_no_change_is_made_without_the_csrf_token(site):
     assert site.rows() == before
 
 
+@pytest.mark.slow
 def test_an_admin_cannot_reach_another_repositorys_rows_by_their_ids(site):
     def private_rows():
         with site.box.store.read() as connection:
@@ -223,6 +227,7 @@ def test_the_threads_api_tells_nothing_of_a_closer_in_a_hidden_repository(site):
         assert answer.status_code == 200 and not told(answer, POINTERS), path
 
 
+@pytest.mark.slow
 def test_no_route_tells_of_a_closer_in_a_hidden_repository(site):
     answers = walk(site, site.person(public="read"), PUBLIC, changes=False, deep=True)
     assert {answer.url.path for _, _, answer in answers if told(answer, POINTERS)} == set()
