@@ -6,9 +6,11 @@ import pytest
 
 from app.operations.purge import purge
 from app.pipeline import refresh
+from app.store import schema
 from tests.fake_github.driving import reconcile
 from tests.fake_github.fixtures import github, hub, quick_hub  # noqa: F401
-from tests.harness import Box, json_lines, run
+from tests.harness import json_lines, run
+from tests.store.test_migrations import upgrade
 from tests.visitors import PRIVATE, PUBLIC, Site, issue
 
 MARK = "zanzibar"
@@ -84,10 +86,13 @@ def test_an_issue_that_moved_before_the_upgrade_is_hidden_with_no_worker(site, m
     with site.box.store.write() as connection:
         connection.exec_driver_sql("DROP INDEX ix_events_transfers")
         connection.exec_driver_sql("UPDATE threads SET has_tombstone = false, awaits_purge = false")
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0008'")
         connection.exec_driver_sql("DELETE FROM deliveries")
     assert "/issues" in where_shown(site)
-    Box(site.box.url).close()
+    # Only the migration that finds transfers can run again: the store's other tables are this release's.
+    with site.box.store.migration() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0009'")
+        upgrade(connection, "0010")
+        connection.exec_driver_sql(f"UPDATE alembic_version SET version_num = '{schema.revisions()[-1]}'")
     assert where_shown(site) == set()
     purge(site.box.context)
     assert site.box.tables_that_hold("key is in the log") == set()
