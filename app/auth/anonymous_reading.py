@@ -1,7 +1,7 @@
 """Which repositories anyone may read.
 
-The choice is weighed against the repository's visibility on every request, so it lapses with the first word
-that the repository has turned private, and when no such word could reach us any more.
+The choice is checked against the repository's visibility on every request. So it ends as soon as we learn
+that the repository has turned private, and when we stop reading it from GitHub and could not learn of it.
 """
 
 from sqlalchemy import Connection, case, select
@@ -14,7 +14,7 @@ from app.store.tables.github import UNWATCHED
 from app.store.tables.operations import repository_settings
 
 _SETTING = "anonymous_reading"
-_CLOSED, _OPEN, _VOUCHED = "closed", "open", "vouched"
+_CLOSED, _OPEN, _DECLARED_PUBLIC = "closed", "open", "vouched"
 
 _PRIVATE = case((repositories.c.private | ~UNWATCHED, repositories.c.private))
 
@@ -29,15 +29,15 @@ def is_private(connection: Connection, repository: Repository) -> bool | None:
     return private
 
 
-def open_(connection: Connection, repository: Repository, by: Actor, *, vouched: bool = False) -> None:
-    """Let anyone read a public repository. `vouched` is the operator's word for one of unknown visibility."""
+def open_(connection: Connection, repository: Repository, by: Actor, *, is_public: bool = False) -> None:
+    """Let anyone read a public repository. `is_public` lets the operator say so if no source has."""
     by.require(Role.ADMIN, repository.id)
     private = is_private(connection, repository)
     if private:
         raise NotPublic(f"{repository.name} is private on GitHub or gone from there, so it cannot be opened")
-    if private is None and not (vouched and by.is_operator):
+    if private is None and not (is_public and by.is_operator):
         raise NotPublic(f"no source says that {repository.name} is public now, so the operator must say so")
-    stored_settings.put(connection, _SETTING, _VOUCHED if private is None else _OPEN, repository.id)
+    stored_settings.put(connection, _SETTING, _DECLARED_PUBLIC if private is None else _OPEN, repository.id)
 
 
 def close(connection: Connection, repository: Repository, by: Actor) -> None:
@@ -47,13 +47,7 @@ def close(connection: Connection, repository: Repository, by: Actor) -> None:
 
 def open_ids(connection: Connection) -> set[int]:
     """Our ids of the repositories that anyone may read now."""
-    query = select(repositories.c.id, _PRIVATE, repository_settings.c.value).join_from(
-        repositories, repository_settings
-    )
-    return {
-        repository_id
-        for repository_id, private, choice in connection.execute(
-            query.where(repository_settings.c.name == _SETTING)
-        )
-        if (private is False and choice in (_OPEN, _VOUCHED)) or (private is None and choice == _VOUCHED)
-    }
+    query = select(repositories.c.id, _PRIVATE, repository_settings.c.value).join(repository_settings)
+    rows = connection.execute(query.where(repository_settings.c.name == _SETTING))
+    allowing = {False: (_OPEN, _DECLARED_PUBLIC), None: (_DECLARED_PUBLIC,), True: ()}
+    return {repository_id for repository_id, private, choice in rows if choice in allowing[private]}

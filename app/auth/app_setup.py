@@ -38,7 +38,7 @@ def obstacle(context: Context) -> str | None:
         return "the App is given by TRIAGEBOX_GITHUB_APP_ID: to create another here, remove that setting"
     try:
         encryption.check(context)
-    except encryption.SealError as error:
+    except encryption.EncryptionError as error:
         return str(error)
     return None
 
@@ -53,7 +53,7 @@ def begin(context: Context, choices: manifest.Choices, redirect_url: str) -> For
         form = Form(url, json.dumps(manifest.build(choices, redirect_url)))
     except manifest.BadChoice as error:
         raise SetupError(str(error)) from None
-    until = times.from_datetime(context.clock() + TIME_ALLOWED)
+    until = times.shifted(context.now(), TIME_ALLOWED)
     with context.store.write() as connection:
         stored_settings.put(connection, _PENDING, {"state": state, "until": until})
     return form
@@ -78,16 +78,8 @@ def finish(context: Context, code: str, state: str) -> None:
         raise SetupError(
             f"GitHub did not hand over the App ({error.status or 'no answer'}). {again}."
         ) from None
-    credentials.save(
-        context,
-        AppCredentials(
-            str(made["id"]),
-            made["pem"],
-            made.get("webhook_secret"),
-            made.get("client_id"),
-            made.get("client_secret"),
-        ),
-    )
+    optional = {name: made.get(name) for name in ("webhook_secret", "client_id", "client_secret")}
+    credentials.save(context, AppCredentials(str(made["id"]), made["pem"], **optional))
     with context.store.write() as connection:
         stored_settings.put(connection, _PENDING, {})
         stored_settings.put(connection, f"{_PAGE}:{made['id']}", made["html_url"])

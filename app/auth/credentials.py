@@ -38,7 +38,7 @@ class AppCredentials:
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """The way to one repository."""
+    """The client and the path with which to reach one repository."""
 
     client: Client
     path: str
@@ -52,7 +52,7 @@ class _Held:
     def __init__(self, context: Context) -> None:
         self.lock = threading.Lock()
         self.fresh_until = 0.0
-        self.sealed: str | None = None
+        self.encrypted: str | None = None
         self.stored: AppCredentials | None = None
         self.problem: str | None = None
         self.apps: dict[AppCredentials, App] = {}
@@ -69,12 +69,13 @@ def _current(context: Context) -> _Held:
     with held.lock:
         if time.monotonic() >= held.fresh_until:
             with context.store.read() as connection:
-                sealed = stored_settings.get(connection, _STORED)
-            if sealed != held.sealed:
-                held.sealed, held.stored, held.problem = sealed, None, None
+                encrypted = stored_settings.get(connection, _STORED)
+            if encrypted != held.encrypted:
+                held.encrypted, held.stored, held.problem = encrypted, None, None
                 try:
-                    held.stored = sealed and AppCredentials(**json.loads(encryption.decrypt(context, sealed)))
-                except encryption.SealError as error:
+                    if encrypted:
+                        held.stored = AppCredentials(**json.loads(encryption.decrypt(context, encrypted)))
+                except encryption.EncryptionError as error:
                     held.problem = str(error)
             held.fresh_until = time.monotonic() + RELOAD_SECONDS
     return held
@@ -107,10 +108,10 @@ def storage_problem(context: Context) -> str | None:
 
 
 def save(context: Context, credentials: AppCredentials) -> None:
-    """Store credentials, encrypted. Raises `SealError`."""
-    sealed = encryption.encrypt(context, json.dumps(asdict(credentials)).encode())
+    """Store credentials, encrypted. Raises `EncryptionError`."""
+    encrypted = encryption.encrypt(context, json.dumps(asdict(credentials)).encode())
     with context.store.write() as connection:
-        stored_settings.put(connection, _STORED, sealed)
+        stored_settings.put(connection, _STORED, encrypted)
     held = context.shared(_Held)
     with held.lock:
         held.fresh_until = 0
@@ -174,7 +175,7 @@ def bot_login(context: Context, *, ask_again: bool = False) -> str | None:
 
 
 def client_for(context: Context, repository: Repository) -> Access | None:
-    """The way to a repository: its installation if that is active, else the token, which may not write."""
+    """How to reach a repository: its installation if that is active, else the token, which may not write."""
     with context.store.read() as connection:
         source = installations.source(connection, repository.id)
     path = f"/repositories/{repository.github_id}" if repository.github_id else f"/repos/{repository.name}"

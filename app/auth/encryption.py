@@ -15,12 +15,12 @@ from app.context import Context
 KEY_FILE = "secret.key"
 
 
-class SealError(Exception):
+class EncryptionError(Exception):
     """There is no key, or not the right one. The message says what to do."""
 
 
 def check(context: Context) -> None:
-    """Raise `SealError` now if `encrypt` would later."""
+    """Raise `EncryptionError` now if `encrypt` would later."""
     _secret(context, create=True)
 
 
@@ -29,12 +29,12 @@ def encrypt(context: Context, plain: bytes) -> str:
     return f"{salt}:{_cipher(_secret(context, create=True), salt).encrypt(plain).decode()}"
 
 
-def decrypt(context: Context, sealed: str) -> bytes:
-    salt, _, token = sealed.partition(":")
+def decrypt(context: Context, encrypted: str) -> bytes:
+    salt, _, token = encrypted.partition(":")
     try:
         return _cipher(_secret(context, create=False), salt).decrypt(token)
     except InvalidToken:
-        raise SealError(
+        raise EncryptionError(
             "the stored credentials were encrypted with another key: "
             f"restore the former TRIAGEBOX_SECRET_KEY or {KEY_FILE}"
         ) from None
@@ -50,7 +50,7 @@ def _secret(context: Context, *, create: bool) -> str:
     if context.settings.secret_key:
         return context.settings.secret_key.get_secret_value()
     if not context.store.is_sqlite:
-        raise SealError(
+        raise EncryptionError(
             "credentials are stored encrypted, and with PostgreSQL every server and worker needs the same "
             "key: set TRIAGEBOX_SECRET_KEY, for example to the output of `openssl rand -hex 32`"
         )
@@ -60,7 +60,7 @@ def _secret(context: Context, *, create: bool) -> str:
             _create(path)
         return path.read_text().strip()
     except (OSError, UnicodeError) as error:
-        raise SealError(
+        raise EncryptionError(
             f"the key file {path} cannot be used ({error}): restore it, or set TRIAGEBOX_SECRET_KEY"
         ) from None
 

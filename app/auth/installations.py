@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import Connection, select, update
 
-from app.store.database import chunks, upsert
+from app.store.database import chunks, put, upsert
 from app.store.tables.core import repositories
 from app.store.tables.github import github_sources, installations
 from app.times import Time
@@ -51,13 +51,11 @@ def every(connection: Connection) -> list[Installation]:
 
 def save(connection: Connection, installation_id: int, status: Status, **facts: Any) -> None:
     """Note an installation's status, and its `account` or `permissions` if they are known."""
-    values = {"status": status, **facts}
-    statement = upsert(connection, installations).values(id=installation_id, **values)
-    connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=values))
+    put(connection, installations, id=installation_id, status=status, **facts)
 
 
 def presume(connection: Connection, installation_id: int, repository_id: int) -> None:
-    """Take a delivery's word for a repository's installation, unless more is known: it may come late."""
+    """Record the installation that a delivery names, unless one is known: the delivery may be late."""
     for statement in (
         upsert(connection, installations).values(id=installation_id, status="active"),
         upsert(connection, github_sources).values(
@@ -78,8 +76,7 @@ def source(connection: Connection, repository_id: int) -> Source | None:
 
 def set_source(connection: Connection, repository_id: int, **values: Any) -> None:
     """Set a repository's `installation_id`, `enrolled` or `synced_at`."""
-    statement = upsert(connection, github_sources).values(repository_id=repository_id, **values)
-    connection.execute(statement.on_conflict_do_update(index_elements=["repository_id"], set_=values))
+    put(connection, github_sources, repository_id=repository_id, **values)
 
 
 def covered(connection: Connection, installation_id: int) -> set[int]:

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from app.auth import anonymous_reading
 from app.roles import Actor, Role
-from app.store.repositories import Repository
+from app.store.repositories import Repository, RepositoryIndex
 
 OPERATOR = "operator"
 """The name under which the holder of the API token acts."""
@@ -27,13 +26,13 @@ class Viewer(Actor):
     def can_read(self, repository: Repository) -> bool:
         return self.role(repository) >= Role.READ
 
+    def readable(self, connection: Connection) -> list[Repository]:
+        """The repositories that they may read, by name."""
+        known = filter(self.can_read, RepositoryIndex(connection).by_id.values())
+        return sorted(known, key=lambda repository: (repository.name.lower(), repository.id))
+
     def can_triage(self, repository: Repository) -> bool:
         return self.role(repository) >= Role.TRIAGE
 
     def can_administer(self, repository: Repository) -> bool:
         return self.role(repository) >= Role.ADMIN
-
-
-def anonymous(connection: Connection) -> Viewer:
-    """Someone who has shown nothing: they may read the repositories that were opened to everyone."""
-    return Viewer(roles=dict.fromkeys(anonymous_reading.open_ids(connection), Role.READ))

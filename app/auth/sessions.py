@@ -10,28 +10,29 @@ import hmac
 import logging
 import secrets
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 
 from cryptography.fernet import Fernet
+from sqlalchemy import delete, insert, select, update
 
 from app import times
-from app.auth import credentials, rights, stored_sessions
+from app.auth import anonymous_reading, credentials, rights
 from app.auth.rights import Viewer
-from app.auth.stored_sessions import Session
 from app.context import Context
 from app.github import errors, users
 from app.github.auth import Token
 from app.github.client import Client
 from app.roles import Role
 from app.store.repositories import RepositoryIndex
+from app.store.tables.access import sessions
 
 OPERATOR_LIFE = timedelta(days=30)
 PERSON_LIFE = timedelta(hours=8)
 """As long as GitHub's token lasts. No refresh token is kept: signing in again is one click."""
 READ_SECONDS = 300
 CHANGE_SECONDS = 60
-"""How old GitHub's word on someone's roles may be, for reading and for a change."""
+"""How old the last check of someone's roles on GitHub may be, for reading and for a change."""
 RETRY_SECONDS = 15
 
 _ROLES = {
@@ -45,6 +46,19 @@ _ROLES = {
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True, slots=True)
+class Session:
+    """One signed-in browser. The operator's has only the first three fields."""
+
+    digest: str
+    login: str
+    expires_at: times.Time
+    github_user_id: int | None = None
+    sealed_token: str | None = field(default=None, repr=False)
+    checked_at: times.Time | None = None
+    grants: Mapping[str, str] | None = None
+
+
 def oauth(context: Context) -> users.OAuth | None:
     """The way to sign in with GitHub, if there is an App with a client id and secret."""
     app = credentials.app_credentials(context)
@@ -55,12 +69,8 @@ def oauth(context: Context) -> users.OAuth | None:
 
 def begin_for_operator(context: Context) -> str:
     """The secret of a new session for someone who has shown the API token."""
-    secret = secrets.token_urlsafe(32)
-    expires_at = times.from_datetime(context.clock() + OPERATOR_LIFE)
-    with context.store.write() as connection:
-        stored_sessions.add(
-            connection, Session(_digest(context, secret), rights.OPERATOR, expires_at), context.now()
-        )
+    secret, expires_at = secrets.token_urlsafe(32), times.shifted(context.now(), OPERATOR_LIFE)
+    _add(context, Session(_digest(context, secret), rights.OPERATOR, expires_at))
     return secret
 
 
@@ -72,32 +82,33 @@ def begin_for_person(context: Context, github_token: str) -> str:
     session = Session(
         _digest(context, secret),
         person["login"],
-        expires_at=times.from_datetime(context.clock() + PERSON_LIFE),
+        expires_at=times.shifted(now, PERSON_LIFE),
         github_user_id=person["id"],
         sealed_token=_cipher(context, secret).encrypt(github_token.encode()).decode(),
         checked_at=now,
         grants=_grants(client),
     )
-    with context.store.write() as connection:
-        stored_sessions.add(connection, session, now)
+    _add(context, session)
     return secret
+
+
+def _add(context: Context, session: Session) -> None:
+    """Store a session, and clear away those that have expired."""
+    with context.store.write() as connection:
+        connection.execute(delete(sessions).where(sessions.c.expires_at <= context.now()))
+        connection.execute(insert(sessions).values(asdict(session)))
 
 
 def end(context: Context, secret: str) -> None:
     with context.store.write() as connection:
-        stored_sessions.remove(connection, _digest(context, secret))
+        connection.execute(delete(sessions).where(sessions.c.digest == _digest(context, secret)))
 
 
 def viewer(context: Context, secret: str | None, *, changing: bool = False) -> Viewer:
-    """Whoever has this cookie, or none. GitHub is asked again if its word on them is too old."""
+    """The owner of this cookie, or else a stranger. Roles are checked again if the last check is old."""
+    session = _find(context, secret, changing) if secret else None
     with context.store.read() as connection:
-        session = (
-            stored_sessions.find(connection, _digest(context, secret), context.now()) if secret else None
-        )
-    if secret and session and _is_due(session, context.now(), changing):
-        session = _check_again(context, secret, session)
-    with context.store.read() as connection:
-        anyone = rights.anonymous(connection)
+        anyone = Viewer(roles=dict.fromkeys(anonymous_reading.open_ids(connection), Role.READ))
         if not (secret and session):
             return anyone
         known = RepositoryIndex(connection).by_id.values()
@@ -110,12 +121,18 @@ def viewer(context: Context, secret: str | None, *, changing: bool = False) -> V
         for repository in known
         if repository.host == host and str(repository.github_id) in grants
     }
-    return Viewer(
-        session.login,
-        csrf_token=csrf_token,
-        roles={**anyone.roles, **own},
-        unconfirmed=session.grants is None,
-    )
+    roles = {**anyone.roles, **own}
+    return Viewer(session.login, csrf_token=csrf_token, roles=roles, unconfirmed=session.grants is None)
+
+
+def _find(context: Context, secret: str, changing: bool) -> Session | None:
+    own = sessions.c.digest == _digest(context, secret), sessions.c.expires_at > context.now()
+    with context.store.read() as connection:
+        row = connection.execute(select(sessions).where(*own)).mappings().first()
+    session = Session(**row) if row else None
+    if session and _is_due(session, context.now(), changing):
+        return _check_again(context, secret, session)
+    return session
 
 
 def _is_due(session: Session, now: times.Time, changing: bool) -> bool:
@@ -126,7 +143,7 @@ def _is_due(session: Session, now: times.Time, changing: bool) -> bool:
 
 
 def _check_again(context: Context, secret: str, session: Session) -> Session | None:
-    """The session with the roles that GitHub gives now, and none if it is silent. None if it has ended."""
+    """The session with the roles that GitHub gives now (no roles if it is down). None if it has ended."""
     began_at, grants = context.now(), None
     token = _cipher(context, secret).decrypt(session.sealed_token or "").decode()
     try:
@@ -136,8 +153,10 @@ def _check_again(context: Context, secret: str, session: Session) -> Session | N
         return None
     except errors.GitHubError as error:
         log.warning("could not check the roles of %s: %s", session.login, error)
+    # A check that began later may have finished already, and then its result stays.
+    own = sessions.c.digest == session.digest, sessions.c.checked_at <= began_at
     with context.store.write() as connection:
-        stored_sessions.note_check(connection, session.digest, began_at, grants)
+        connection.execute(update(sessions).where(*own).values(checked_at=began_at, grants=grants))
     return replace(session, checked_at=began_at, grants=grants)
 
 

@@ -34,7 +34,7 @@ def access(
         with context.store.write() as connection:
             try:
                 if anonymous:
-                    anonymous_reading.open_(connection, repository, ACTOR, vouched=is_public)
+                    anonymous_reading.open_(connection, repository, ACTOR, is_public=is_public)
                 elif anonymous is False:
                     anonymous_reading.close(connection, repository, ACTOR)
             except anonymous_reading.NotPublic as error:

@@ -3,10 +3,10 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, Executable, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Executable, RowMapping, delete, func, select, update
 
 from app import times
 from app.store.database import upsert
@@ -18,9 +18,10 @@ LEASE = timedelta(seconds=20)
 
 _INSERTS: dict[str, Executable] = {}
 """For each dialect. Building the statement takes as long as running it."""
+_FAILED = deliveries.c.status == "failed"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Delivery:
     """One request from GitHub."""
 
@@ -49,15 +50,8 @@ class Claimed:
 
 def add(connection: Connection, received: Sequence[Delivery], now: datetime) -> list[int]:
     """Store deliveries, and return the ids of those that need work. A repeat does only if it had failed."""
-    rows, received_at = {}, times.from_datetime(now)
-    for delivery in received:
-        rows[delivery.guid, delivery.digest] = {
-            "guid": delivery.guid,
-            "digest": delivery.digest,
-            "name": delivery.name,
-            "body": delivery.body,
-            "received_at": received_at,
-        }
+    received_at = times.from_datetime(now)
+    rows = {(each.guid, each.digest): {**vars(each), "received_at": received_at} for each in received}
     if connection.dialect.name not in _INSERTS:
         _INSERTS[connection.dialect.name] = _insert(connection)
     return list(connection.scalars(_INSERTS[connection.dialect.name], [rows[key] for key in sorted(rows)]))
@@ -105,10 +99,8 @@ def claim(connection: Connection, now: datetime, limit: int) -> list[Claimed]:
         .where(deliveries.c.id.in_(chosen))
         .values(attempts=deliveries.c.attempts + 1, due_at=times.from_datetime(now + LEASE))
     )
-    columns = [deliveries.c[name] for name in ("id", "guid", "name", "body", "received_at", "attempts")]
-    return sorted(
-        (Claimed(*row) for row in connection.execute(leasing.returning(*columns))), key=lambda d: d.id
-    )
+    rows = connection.execute(leasing.returning(*(deliveries.c[each.name] for each in fields(Claimed))))
+    return sorted((Claimed(*row) for row in rows), key=lambda claimed: claimed.id)
 
 
 def renew(connection: Connection, batch: Sequence[Claimed], now: datetime) -> None:
@@ -135,7 +127,27 @@ def finish(
 def fail(connection: Connection, delivery: Claimed, error: str, *, for_good: bool) -> None:
     """Note why a delivery failed. Unless that is for good, it is tried again when its lease ends."""
     status = "failed" if for_good or delivery.attempts >= MAX_ATTEMPTS else "pending"
-    # A worker that outstayed its lease has no say over what another has made of the delivery since.
+    # If the lease has run out and another worker has taken the delivery, leave it to that worker.
     still_mine = deliveries.c.status == "pending", deliveries.c.attempts == delivery.attempts
     failing = update(deliveries).where(deliveries.c.id == delivery.id, *still_mine)
     connection.execute(failing.values(status=status, error=error))
+
+
+def count_failed(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).where(_FAILED)) or 0
+
+
+def list_failed(connection: Connection, *, offset: int, limit: int) -> Sequence[RowMapping]:
+    """The newest first, without their bodies. Any repository's may be among them."""
+    shown = deliveries.c["id", "guid", "name", "received_at", "attempts", "error"]
+    query = select(*shown, deliveries.c.body.is_not(None).label("can_retry")).where(_FAILED)
+    newest = query.order_by(deliveries.c.id.desc()).offset(offset).limit(limit)
+    return connection.execute(newest).mappings().all()
+
+
+def retry_failed(connection: Connection, delivery_id: int | None = None) -> int:
+    """Hand one back to the workers, or with None all. Returns how many."""
+    again = update(deliveries).where(_FAILED, deliveries.c.body.is_not(None))
+    if delivery_id is not None:
+        again = again.where(deliveries.c.id == delivery_id)
+    return connection.execute(again.values(status="pending", attempts=0, due_at=None)).rowcount

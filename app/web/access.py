@@ -38,7 +38,7 @@ def _bearer(request: Request) -> str | None:
 def identify(request: Request) -> rights.Viewer:
     """Whoever sent the request, a stranger included. Templates find them at `request.state.viewer`.
 
-    A bearer token speaks alone: with any but the API token, neither a cookie nor anonymous reading counts.
+    If a bearer token is sent, only that counts: a wrong one gets neither its cookie nor anonymous reading.
     """
     if (token := _bearer(request)) is None:
         secret = cookies.get(request, cookies.SESSION)
@@ -160,3 +160,18 @@ def _read_connection(request: Request) -> Iterator[Connection]:
 
 
 ReadConnection = Annotated[Connection, Depends(_read_connection)]
+
+
+def require_whole(repository: ReadRepo, request: Request) -> Repository:
+    """Refuse while a repository is only partly read: a program would take the answer to be complete."""
+    if not request.state.is_whole:
+        raise HTTPException(
+            503,
+            "the repository is still being read, so this would be incomplete; if that does not end, "
+            "an import was stopped or no worker runs: see `triagebox doctor`",
+            {"Retry-After": "30"},
+        )
+    return repository
+
+
+WholeRepo = Annotated[Repository, Depends(require_whole)]

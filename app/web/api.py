@@ -17,8 +17,7 @@ from app.threads import queries as threads
 from app.threads.shapes import Thread, ThreadSummary
 from app.views import thread
 from app.web import pages
-from app.web.access import ReadConnection, ReadRepo, Viewer
-from app.web.completeness import WholeRepo, require_whole
+from app.web.access import ReadConnection, ReadRepo, Viewer, WholeRepo, require_whole
 
 _RoleName = Literal["read", "triage", "admin"]
 _ROLES: dict[Role, _RoleName] = {Role.READ: "read", Role.TRIAGE: "triage", Role.ADMIN: "admin"}
@@ -70,10 +69,7 @@ Paging = Annotated[_Paging, Depends()]
 @router.get("/repos")
 def list_repositories(viewer: Viewer, connection: ReadConnection, paging: Paging) -> list[Repository]:
     """The repositories that the caller may read, by name."""
-    readable = sorted(
-        filter(viewer.can_read, RepositoryIndex(connection).by_id.values()),
-        key=lambda r: (r.name.lower(), r.id),
-    )
+    readable = viewer.readable(connection)
     paging.announce(len(readable))
     return [
         {"repo": repository.name, "private": repository.private, "role": _ROLES[viewer.role(repository)]}

@@ -48,7 +48,7 @@ def create_app(context: Context, companion: AbstractContextManager[None] | None 
         middleware.RequestGuard, https=(context.settings.base_url or "").lower().startswith("https:")
     )
     app.exception_handler(HTTPException)(refusals.refuse)
-    app.exception_handler(NotAllowed)(refusals.refuse_actor)
+    app.exception_handler(NotAllowed)(refusals.refuse_change)
     app.exception_handler(Refused)(refusals.refuse_change)
     app.exception_handler(RequestValidationError)(refusals.refuse_input)
 

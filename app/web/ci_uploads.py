@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from pydantic import ConfigDict, with_config
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
-from starlette.types import Message
 
 from app.bot import uploaded_runs
 from app.context import Context
@@ -24,6 +24,7 @@ from app.sources.junit import MAX_BYTES
 from app.sources.limits import no_temporary_copy
 from app.text import clean, shorten
 from app.web.access import require_uploader
+from app.web.refusals import limited, refusing
 
 MAX_FILES = 5000
 _SYNONYMS = {"sha": "commit", "pr": "pull", "pull_request": "pull", "build_url": "url"}
@@ -47,42 +48,20 @@ async def upload_run(owner: str, repo: str, request: Request, response: Response
     `commit`, `branch`, `job`, `attempt`, `pull`, `url` and `at` describe the run, in the query or the form.
     The answer is 201, or 200 for a repeat. `unreadable` names each damaged report; the others are kept.
     """
-    try:
+    with refusing(ValueError, 404):
         name = repo_name(f"{owner}/{repo}")
-    except ValueError as error:
-        raise HTTPException(404, str(error)) from None
     with ExitStack() as cleanup:
         try:
             folder = cleanup.enter_context(tempfile.TemporaryDirectory())
-            fields, files = await _receive(_limited(request), Path(folder))
+            fields, files = await _receive(limited(request, MAX_BYTES, _TOO_LARGE), Path(folder))
         except ClientDisconnect:
             raise HTTPException(400, "the upload broke off") from None
         except OSError as error:
             raise HTTPException(507, no_temporary_copy(error)) from None
-        try:
+        with refusing(BadRun, 422):
             answer = await run_in_threadpool(_record, request.app.state.context, name, _run(fields), files)
-        except BadRun as error:
-            raise HTTPException(422, str(error)) from None
     response.status_code = 201 if answer.new else 200
     return answer
-
-
-def _limited(request: Request) -> Request:
-    """`request`, refused as soon as its body is known to pass the limit."""
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > MAX_BYTES:
-        raise HTTPException(413, _TOO_LARGE)
-    size = 0
-
-    async def receive() -> Message:
-        nonlocal size
-        message = await request.receive()
-        size += len(message.get("body", b""))
-        if size > MAX_BYTES:
-            raise HTTPException(413, _TOO_LARGE)
-        return message
-
-    return Request(request.scope, receive)
 
 
 async def _receive(request: Request, folder: Path) -> tuple[dict[str, str], dict[Path, str]]:
@@ -106,23 +85,14 @@ async def _receive(request: Request, folder: Path) -> tuple[dict[str, str], dict
 
 def _run(fields: Mapping[str, str]) -> Run:
     # A CI variable that is not set arrives empty, or as the word that its template language has for that.
-    given = {
+    given: dict[str, Any] = {
         _SYNONYMS.get(k, k): v.strip() for k, v in fields.items() if v.strip() not in ("", "null", "false")
     }
-    numbers = {}
     for name in given.keys() & {"attempt", "pull"}:
         if not (given[name].isdecimal() and len(given[name]) < 20):
             raise BadRun(f"{name} must be a whole number")
-        numbers[name] = int(given[name])
-    return Run(
-        commit=given.get("commit"),
-        branch=given.get("branch"),
-        job=given.get("job", ""),
-        attempt=numbers.get("attempt", 1),
-        pull=numbers.get("pull"),
-        url=given.get("url"),
-        at=given.get("at"),
-    ).checked()
+        given[name] = int(given[name])
+    return Run(**{name: given[name] for name in given.keys() & asdict(Run())}).checked()
 
 
 def _record(context: Context, name: str, run: Run, files: Mapping[Path, str]) -> Upload:

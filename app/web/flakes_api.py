@@ -11,9 +11,8 @@ from app.flakes import queries as flakes
 from app.flakes.rules.quarantine import Format
 from app.flakes.rules.status import Status
 from app.flakes.shapes import CommitFailures, TestHistory, TestSummary
-from app.web.access import ReadConnection
+from app.web.access import ReadConnection, WholeRepo
 from app.web.api import Paging
-from app.web.completeness import WholeRepo
 
 router = APIRouter(prefix="/api/v1/repos/{owner}/{repo}", tags=["flaky tests"])
 

@@ -1,7 +1,5 @@
 """The security headers of every answer. A route that sets one of them itself keeps its own."""
 
-from collections.abc import Iterable
-
 _DIRECTIVES = {
     "default-src": "'none'",
     "script-src": "'self'",
@@ -22,8 +20,8 @@ def policy(**changes: str) -> dict[str, str]:
     return {"Content-Security-Policy": "; ".join(f"{n} {value}".strip() for n, value in directives.items())}
 
 
-def defaults(*, static: bool, https: bool) -> list[tuple[bytes, bytes]]:
-    """The headers as ASGI has them. Static files may be kept, but are checked again before each use."""
+def defaults(*, static: bool, https: bool) -> dict[str, str]:
+    """All of them. Static files may be kept, but are checked again before each use."""
     headers = policy() | {
         "Cache-Control": "no-cache" if static else "no-store",
         "Referrer-Policy": "same-origin",
@@ -31,13 +29,4 @@ def defaults(*, static: bool, https: bool) -> list[tuple[bytes, bytes]]:
     }
     if https:
         headers["Strict-Transport-Security"] = "max-age=15552000"
-    return [(name.lower().encode(), value.encode()) for name, value in headers.items()]
-
-
-def completed(
-    own: Iterable[tuple[bytes, bytes]], others: Iterable[tuple[bytes, bytes]]
-) -> list[tuple[bytes, bytes]]:
-    """`own`, and those of `others` that it lacks."""
-    headers = list(own)
-    named = {name.lower() for name, _ in headers}
-    return headers + [header for header in others if header[0] not in named]
+    return headers

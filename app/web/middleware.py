@@ -1,10 +1,12 @@
-"""What every request passes. It is plain ASGI, and asks nothing of the store on a delivery's way."""
+"""What every request passes through. It is plain ASGI, and makes no query for a webhook delivery."""
 
 import logging
 
-from fastapi import HTTPException, Request
+from fastapi import Request
 from sqlalchemy import exc
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.auth.rights import Viewer
@@ -38,7 +40,9 @@ class RequestGuard:
             nonlocal started
             if message["type"] == "http.response.start":
                 started = True
-                message["headers"] = headers.completed(message.get("headers", ()), added)
+                own = MutableHeaders(scope=message)
+                for name, value in added.items():
+                    own.setdefault(name, value)
             await send(message)
 
         try:

@@ -1,5 +1,7 @@
 """Error responses: JSON for programs; an error page or a redirect to sign-in for browsers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from urllib.parse import urlencode
 
@@ -7,6 +9,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.exceptions import HTTPException
+from starlette.types import Message
 
 from app.bot.write_rules import Refused
 from app.roles import NotAllowed
@@ -38,14 +41,9 @@ def refuse(request: Request, error: HTTPException) -> Response:
     return response
 
 
-def refuse_actor(request: Request, error: NotAllowed) -> Response:
-    """The answer when a guard, or the change itself, finds that a role is lacking."""
-    return refuse(request, HTTPException(403, str(error)))
-
-
-def refuse_change(request: Request, error: Refused) -> Response:
-    """The answer when the bot turns down what a maintainer asks of it."""
-    return refuse(request, HTTPException(400, str(error)))
+def refuse_change(request: Request, error: NotAllowed | Refused) -> Response:
+    """The answer when a role is lacking, or the bot turns down what a maintainer asks of it."""
+    return refuse(request, HTTPException(403 if isinstance(error, NotAllowed) else 400, str(error)))
 
 
 def refuse_input(request: Request, error: RequestValidationError) -> Response:
@@ -55,3 +53,29 @@ def refuse_input(request: Request, error: RequestValidationError) -> Response:
         name = [part for part in fault["loc"] if isinstance(part, str)][-1]
         faults.append(f"{shorten(one_line(name), 60)}: {fault['msg']}")
     return refuse(request, HTTPException(422, "; ".join(faults)))
+
+
+@contextmanager
+def refusing(kind: type[Exception], status: int = 400) -> Iterator[None]:
+    """Answer an error of this `kind` with `status` and its message."""
+    try:
+        yield
+    except kind as error:
+        raise HTTPException(status, str(error)) from None
+
+
+def limited(request: Request, limit: int, refusal: str) -> Request:
+    """`request`, answered with 413 as soon as its body is known to be over `limit` bytes."""
+    declared, size = request.headers.get("content-length", ""), 0
+    if declared.isdecimal() and int(declared) > limit:
+        raise HTTPException(413, refusal)
+
+    async def receive() -> Message:
+        nonlocal size
+        message = await request.receive()
+        size += len(message.get("body", b""))
+        if size > limit:
+            raise HTTPException(413, refusal)
+        return message
+
+    return Request(request.scope, receive)

@@ -44,7 +44,7 @@ def set_anonymous_reading(
     try:
         with page.context.store.write() as connection:
             if allow:
-                anonymous_reading.open_(connection, repository, page.viewer, vouched=is_public)
+                anonymous_reading.open_(connection, repository, page.viewer, is_public=is_public)
             else:
                 anonymous_reading.close(connection, repository, page.viewer)
     except anonymous_reading.NotPublic as error:

@@ -52,7 +52,7 @@ def begin(
 ) -> Response:
     context = request.app.state.context
     choices = manifest.Choices(name, public_url, organization, read_only, for_anyone)
-    here = (context.settings.base_url or str(request.base_url)).rstrip("/")
+    here = pages.site(request)
     try:
         form = app_setup.begin(context, choices, f"{here}/setup/created")
     except app_setup.SetupError as error:

@@ -30,13 +30,5 @@ def _answer(request: Request, token: str, set_to: bool | None) -> Response:
     found = subscriptions.subscription(context, token)
     if found and set_to is not None:
         found = subscriptions.set_active(context, found, set_to)
-    response = pages.render(
-        request,
-        "unsubscribe.html",
-        200 if found else 404,
-        subscription=found,
-        link=token,
-        undone=bool(set_to),
-    )
-    response.headers["Cache-Control"] = "no-store"
-    return response
+    shown = {"subscription": found, "link": token, "undone": bool(set_to)}
+    return pages.render(request, "unsubscribe.html", 200 if found else 404, **shown)

@@ -19,14 +19,16 @@ from app.sources import webhooks
 from app.store import schema
 from app.store.database import StoreError
 from app.text import one_line
+from app.web.refusals import limited, refusing
 from app.worker.queues import Queue
 
 _WAKE_SECONDS = 0.1
 """The least time between two calls to the workers, since each is a commit too."""
 _MAX_HEADER = 200
+_TOO_LARGE = f"the body is over the limit of {webhooks.MAX_DELIVERY_BYTES >> 20} MB"
 _USUAL_BYTES, _MOST_REHEARSED_BYTES = 2**15, 2**20
 _READY_SECONDS = 1.0
-"""How long a rehearsal that went well holds. Anyone may ask for one, and each is a commit."""
+"""How long a successful trial write counts. Anyone may ask `/readyz` for one, and each is a commit."""
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -77,7 +79,7 @@ class Intake:
         await committed
 
     async def is_ready(self) -> bool:
-        """Whether a delivery could be stored now. A full disk still answers reads, so one is rehearsed."""
+        """Whether a delivery could be stored now. A full disk still answers reads, so a write is tried."""
         try:
             await self._in_writer(self._rehearse, self._context)
         except (SQLAlchemyError, StoreError):
@@ -134,20 +136,6 @@ class Intake:
             await asyncio.sleep(_WAKE_SECONDS)
 
 
-async def read_body(request: Request, limit: int) -> bytes:
-    """The request's body, or 413 as soon as it is known to be over `limit` bytes."""
-    too_large = HTTPException(413, f"the body is over the limit of {limit // 2**20} MB")
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > limit:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
-            raise too_large
-    return bytes(body)
-
-
 @router.post("/webhooks/github", status_code=202, tags=["webhooks"])
 async def receive(request: Request) -> Response:
     """Take one delivery from GitHub, as JSON or as a form. 202 means that it is on disk."""
@@ -158,7 +146,7 @@ async def receive(request: Request) -> Response:
             401,
             "deliveries are refused until TRIAGEBOX_WEBHOOK_SECRET is set, or an App is created at /setup",
         )
-    body = await read_body(request, webhooks.MAX_DELIVERY_BYTES)
+    body = await limited(request, webhooks.MAX_DELIVERY_BYTES, _TOO_LARGE).body()
     signature = request.headers.get("x-hub-signature-256", "")
     if not any(webhooks.is_signed(secret, body, signature) for secret in secrets):
         raise HTTPException(401, "X-Hub-Signature-256 is missing, or is not the signature of this body")
@@ -167,10 +155,8 @@ async def receive(request: Request) -> Response:
     )
     if not name:
         raise HTTPException(400, "the X-GitHub-Event header is missing")
-    try:
+    with refusing(ValueError):
         webhooks.decode(body)
-    except ValueError as error:
-        raise HTTPException(400, str(error)) from None
     try:
         await intake.store(Delivery(guid, name, body))
     except SQLAlchemyError as error:

@@ -31,7 +31,7 @@ def test_credentials_are_stored_encrypted_and_need_their_key(new_database):
 
 def test_without_the_setting_sqlite_gets_a_private_key_file_and_postgresql_refuses(box):
     if not box.store.is_sqlite:
-        with pytest.raises(encryption.SealError, match="TRIAGEBOX_SECRET_KEY"):
+        with pytest.raises(encryption.EncryptionError, match="TRIAGEBOX_SECRET_KEY"):
             credentials.save(box.context, EXAMPLE)
         return
     credentials.save(box.context, EXAMPLE)

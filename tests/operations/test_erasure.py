@@ -8,7 +8,7 @@ from random import Random
 import pytest
 from sqlalchemy import update
 
-from app.deliveries import failed_deliveries
+from app.deliveries import inbox
 from app.events import Snapshot, Trust
 from app.labels import filed
 from app.operations.purge import purge
@@ -126,7 +126,7 @@ def test_an_export_before_any_purge_holds_nothing_that_was_taken_back(quick_box,
         assert command(restored, "import", tmp_path / "export").exit_code == 0
         for each in (box, restored):
             with each.store.write() as connection:
-                failed_deliveries.retry(connection)
+                inbox.retry_failed(connection)
             each.work()
         assert restored.everything() == box.everything()
 
@@ -146,7 +146,7 @@ def test_a_failed_delivery_keeps_the_words_that_stand(box):
     fail_waiting_deliveries(box)
     purge(box.context)
     with box.store.write() as connection:
-        assert failed_deliveries.retry(connection) == 1
+        assert inbox.retry_failed(connection) == 1
     box.work()
     assert [said["body"] for said in box.show(f"{NAME}#1")["comments"]] == ["Still here"]
 

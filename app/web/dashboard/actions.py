@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Path, Response
+from fastapi import APIRouter, Form, HTTPException, Path, Response
 from pydantic import StringConstraints
 
 from app.bot import backlog_labels, brakes, outbox
@@ -10,7 +10,7 @@ from app.bot import queries as bot
 from app.bot import undo as bot_undo
 from app.events import MAX_NUMBER
 from app.web.access import AdminRepo, ReadConnection, ReadRepo, TriageRepo
-from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of, refuse
+from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of
 
 _ActionId = Annotated[int, Path(ge=1, le=MAX_NUMBER)]
 _NumberAndLabel = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,18} [a-z-]+$")]
@@ -83,5 +83,5 @@ def undo(repository: TriageRepo, request: PageRequest, action_id: _ActionId) -> 
 def retry(repository: TriageRepo, request: PageRequest, action_id: _ActionId) -> Response:
     with request.context.store.write() as connection:
         if not outbox.retry(connection, repository.id, action_id):
-            refuse("only an action that has failed can be tried again")
+            raise HTTPException(400, "only an action that has failed can be tried again")
     return request.done(repository, "/actions")

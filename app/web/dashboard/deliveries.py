@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Form, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy import Connection
 
-from app.deliveries import failed_deliveries
+from app.deliveries import inbox
 from app.events import MAX_NUMBER
 from app.operations import set_aside
 from app.web import access
@@ -35,7 +35,7 @@ def retry(request: PageRequest, delivery: _Id = None, task: _Id = None) -> Respo
     """Retry a delivery or a task; with neither, all of both."""
     with request.context.store.write() as connection:
         if not task:
-            failed_deliveries.retry(connection, delivery)
+            inbox.retry_failed(connection, delivery)
         if not delivery:
             set_aside.retry(connection, request.now, [task] if task else None)
     return RedirectResponse("/deliveries", 303)
@@ -50,8 +50,8 @@ def framed_retry(
 
 
 def _listed(connection: Connection, page: int) -> dict[str, Any]:
-    total = failed_deliveries.count(connection)
-    found = failed_deliveries.page(connection, offset=offset_of(page), limit=PAGE_SIZE)
+    total = inbox.count_failed(connection)
+    found = inbox.list_failed(connection, offset=offset_of(page), limit=PAGE_SIZE)
     return {
         "deliveries": found,
         "tasks": set_aside.listed(connection, PAGE_SIZE),

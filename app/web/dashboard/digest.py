@@ -11,7 +11,8 @@ from app.store import configs
 from app.store.repositories import Repository
 from app.web import headers
 from app.web.access import AdminRepo, ReadConnection, ReadRepo
-from app.web.dashboard.rendering import REPO, PageRequest, refuse
+from app.web.dashboard.rendering import REPO, PageRequest
+from app.web.refusals import refusing
 
 # Mail has its styles inline, which no page of ours may. So it gets a frame and a policy of its own.
 _MAIL_POLICY = headers.policy(style_src="'unsafe-inline'", script_src="'none'", frame_ancestors="'self'")
@@ -59,7 +60,5 @@ def confirm_recipients(
 
 
 def _preview(request: PageRequest, repository: Repository, week: str) -> building.Preview:
-    try:
+    with refusing(ValueError):
         return building.preview(request.context, repository, week or None)
-    except ValueError as error:
-        refuse(error)

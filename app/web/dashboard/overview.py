@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from app import tasks
 from app.bot import queries as bot
-from app.deliveries import failed_deliveries
+from app.deliveries import inbox
 from app.flakes import queries as flakes
 from app.flakes.rules.status import TROUBLESOME
 from app.labels import queries as labels
@@ -22,21 +22,19 @@ router = APIRouter()
 
 @router.get("/")
 def front_page(request: PageRequest, connection: ReadConnection) -> Response:
-    readable = request.readable(connection)
-    return (
-        overview_page(readable[0], request, connection)
-        if len(readable) == 1
-        else repositories_page(request, connection)
-    )
+    readable = request.viewer.readable(connection)
+    if len(readable) == 1:
+        return overview_page(readable[0], request, connection)
+    return repositories_page(request, connection)
 
 
 @router.get("/repos")
 def repositories_page(request: PageRequest, connection: ReadConnection) -> Response:
     return request.render(
         "repositories",
-        repositories=request.readable(connection),
+        repositories=request.viewer.readable(connection),
         sizes={repository.id: size for repository, size in threads.repositories(connection)},
-        failed_deliveries=request.viewer.is_operator and failed_deliveries.count(connection),
+        failed_deliveries=request.viewer.is_operator and inbox.count_failed(connection),
         failed_tasks=request.viewer.is_operator and tasks.count(connection, tasks.c.is_set_aside),
     )
 
@@ -58,6 +56,6 @@ def overview_page(repository: ReadRepo, request: PageRequest, connection: ReadCo
         stopped_labels=labels.stopped_labels(connection, repository.id),
         config_error=request.viewer.can_triage(repository)
         and configs.origin(connection, repository.id).error,
-        failed_deliveries=is_operator and failed_deliveries.count(connection),
+        failed_deliveries=is_operator and inbox.count_failed(connection),
         failed_tasks=is_operator and tasks.count(connection, tasks.c.is_set_aside),
     )

@@ -1,18 +1,19 @@
 """The queues, and a maintainer's decisions about a thread, from there or from its own page."""
 
 import re
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
 
 from app.bot import corrections as bot_corrections
-from app.bot.write_rules import Refused
-from app.names import parse_thread
+from app.names import ThreadName, parse_thread
 from app.store.repositories import Repository, RepositoryIndex
 from app.views import queues, search
 from app.web.access import ReadConnection, ReadRepo, TriageRepo
-from app.web.dashboard.rendering import REPO, Line, PageRequest, refuse
+from app.web.dashboard.rendering import REPO, Line, PageRequest
 from app.web.dashboard.templating import QUEUES
+from app.web.refusals import refusing
 
 _ANSWERS = {"yes": True, "no": False, "undo": None}
 _COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
@@ -63,9 +64,10 @@ def decide(
     if row is None:
         raise HTTPException(404, "no such thread")
     decided: Any = _ANSWERS[answer]
-    try:
+    with refusing(ValueError):
         if kind == "duplicate" and answer != "undo":
-            subject = _original(_typed(subject, repo_index, repository))
+            named = _typed(subject, repo_index, repository)
+            subject = (f"{named.tracker}-" if named.tracker else f"{named.repo or ''}#") + str(named.number)
         elif kind == "closed-via" and answer != "undo":
             decided = _closer(value, repo_index, repository)
         elif kind == "outcome" and answer != "undo":
@@ -73,25 +75,15 @@ def decide(
         bot_corrections.decide(
             request.context, repository, row["thread_id"], kind, subject, decided, request.actor
         )
-    except (Refused, ValueError) as error:
-        refuse(error)
     return request.done(repository, f"/threads/{name.removeprefix('#')}")
 
 
-def _typed(text: str, repo_index: RepositoryIndex, repository: Repository) -> dict[str, Any]:
+def _typed(text: str, repo_index: RepositoryIndex, repository: Repository) -> ThreadName:
     """A thread as a person types it: `12`, `#12`, `owner/repo#12`, its URL or a ticket's key."""
     bare = text.removeprefix("#")
     named = parse_thread(f"{repository.name}#{bare}" if bare.isdigit() else text)
     is_own = named.repo is None or repo_index.find(named.repo) == repository
-    return {"repo": None if is_own else named.repo, "number": named.number, "tracker": named.tracker}
-
-
-def _original(named: dict[str, Any]) -> str:
-    return (
-        f"{named['tracker']}-{named['number']}"
-        if named["tracker"]
-        else f"{named['repo'] or ''}#{named['number']}"
-    )
+    return replace(named, repo=None) if is_own else named
 
 
 def _closer(text: str, repo_index: RepositoryIndex, repository: Repository) -> dict[str, Any]:
@@ -100,6 +92,6 @@ def _closer(text: str, repo_index: RepositoryIndex, repository: Repository) -> d
     if _COMMIT.fullmatch(text) and not text.isdigit():
         return {"commit": text.lower()}
     named = _typed(text, repo_index, repository)
-    if named.pop("tracker"):
+    if named.tracker:
         raise ValueError("name what closed it by a pull request's number or a commit's hash")
-    return named
+    return {"repo": named.repo, "number": named.number}

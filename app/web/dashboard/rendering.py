@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import Depends, HTTPException, Query, Request, Response
+from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import AfterValidator
 from sqlalchemy import Connection
@@ -48,11 +48,6 @@ class _PageRequest:
         """The name under which a change is recorded. Anonymous viewers cannot make changes."""
         return self.viewer.login or ""
 
-    def readable(self, connection: Connection) -> list[Repository]:
-        """The repositories that the viewer may read, by name."""
-        known = filter(self.viewer.can_read, RepositoryIndex(connection).by_id.values())
-        return sorted(known, key=lambda repository: repository.name.lower())
-
     def shown(self, connection: Connection, repository: Repository) -> Callable[[AnyThread], AnyThread]:
         """A function that removes a thread's pointers to repositories that the viewer may not read."""
         repo_index = RepositoryIndex(connection)
@@ -65,15 +60,9 @@ class _PageRequest:
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
         """A page that belongs to no repository."""
-        shared = {
-            "request": self.http,
-            "viewer": self.viewer,
-            "now": self.context.clock(),
-            "here": self.here,
-        }
-        return HTMLResponse(
-            environment.get_template(f"pages/{template}.html").render(shared | values), status
-        )
+        shared = {"request": self.http, "viewer": self.viewer, "now": self.context.clock(), "here": self.here}
+        page = environment.get_template(f"pages/{template}.html")
+        return HTMLResponse(page.render(shared | values), status)
 
     def render_in(
         self,
@@ -87,7 +76,7 @@ class _PageRequest:
         """A repository's page, in its frame. `values` may hold the queues' lengths, as `waiting`."""
         frame = {
             "repository": repository,
-            "repositories": self.readable(connection),
+            "repositories": self.viewer.readable(connection),
             "base": path_of(repository),
             "section": "".join(f"/{part}" for part in self.http.url.path.split("/")[4:]),
             "can_triage": self.viewer.can_triage(repository),
@@ -104,11 +93,6 @@ class _PageRequest:
 
 
 PageRequest = Annotated[_PageRequest, Depends(_PageRequest)]
-
-
-def refuse(reason: object) -> NoReturn:
-    """Answer an invalid change with 400 and the reason."""
-    raise HTTPException(400, str(reason))
 
 
 def offset_of(page: int) -> int:

@@ -10,7 +10,8 @@ from app.replay import queries as replay
 from app.replay import replay_runs
 from app.store import configs
 from app.web.access import AdminRepo, ReadConnection, ReadRepo, TriageRepo
-from app.web.dashboard.rendering import REPO, PageRequest, refuse
+from app.web.dashboard.rendering import REPO, PageRequest
+from app.web.refusals import refusing
 
 router = APIRouter(prefix=f"{REPO}/replay")
 
@@ -43,9 +44,6 @@ def choose_cutoff(
     label: Annotated[Label, Form()],
     cutoff: Annotated[float, Form(ge=0, le=1)],
 ) -> Response:
-    try:
-        with request.context.store.write() as connection:
-            label_settings.use_cutoff(connection, repository.id, label, cutoff, request.now, request.viewer)
-    except label_settings.Refused as error:
-        refuse(error)
+    with refusing(label_settings.Refused), request.context.store.write() as connection:
+        label_settings.use_cutoff(connection, repository.id, label, cutoff, request.now, request.viewer)
     return request.done(repository, "/replay")

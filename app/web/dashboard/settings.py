@@ -19,7 +19,8 @@ from app.labels.rules.model import UnreadableModel
 from app.store import configs
 from app.store.repositories import Repository
 from app.web.access import AdminRepo, ReadConnection, TriageRepo
-from app.web.dashboard.rendering import REPO, Line, PageRequest, refuse
+from app.web.dashboard.rendering import REPO, Line, PageRequest
+from app.web.refusals import refusing
 
 router = APIRouter(prefix=f"{REPO}/settings")
 
@@ -75,16 +76,13 @@ def answer_on_label(
     answer: Annotated[Literal["yes", "no", "restore"], Form()],
     name: Annotated[Line, Form(max_length=100)] = "",
 ) -> Response:
-    try:
-        with request.context.store.write() as connection:
-            if answer == "yes":
-                label_settings.accept(connection, repository.id, [name], request.now, request.viewer, label)
-            elif answer == "no":
-                label_settings.decline(connection, repository.id, [name], request.now, request.viewer)
-            else:
-                demotion.reset(connection, repository.id, label, request.now, request.viewer)
-    except label_settings.Refused as error:
-        refuse(error)
+    with refusing(label_settings.Refused), request.context.store.write() as connection:
+        if answer == "yes":
+            label_settings.accept(connection, repository.id, [name], request.now, request.viewer, label)
+        elif answer == "no":
+            label_settings.decline(connection, repository.id, [name], request.now, request.viewer)
+        else:
+            demotion.reset(connection, repository.id, label, request.now, request.viewer)
     return request.done(repository, "/settings#learning")
 
 
@@ -94,11 +92,8 @@ def choose_model(
     request: PageRequest,
     model: Annotated[int | None, Form(ge=1, le=MAX_NUMBER)] = None,
 ) -> Response:
-    try:
-        with request.context.store.write() as connection:
-            training.roll_back(connection, repository.id, model, request.viewer)
-    except UnreadableModel as error:
-        refuse(error)
+    with refusing(UnreadableModel), request.context.store.write() as connection:
+        training.roll_back(connection, repository.id, model, request.viewer)
     return request.done(repository, "/settings#learning")
 
 

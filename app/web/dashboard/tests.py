@@ -1,4 +1,4 @@
-"""The register of flaky tests, one test's page, and maintainers' corrections of them."""
+"""The list of flaky tests, one test's page, and maintainers' corrections of them."""
 
 from datetime import timedelta
 from typing import Annotated, Literal
@@ -13,7 +13,8 @@ from app.flakes.rules.status import Status
 from app.store.repositories import Repository
 from app.views import story
 from app.web.access import ReadConnection, ReadRepo, TriageRepo
-from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of, refuse
+from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of
+from app.web.refusals import refusing
 
 SNOOZE = timedelta(weeks=4)
 
@@ -30,17 +31,15 @@ def register_page(
     shelf: Literal["", "snoozed", "dismissed"] = "",
     page: PageNumber = 1,
 ) -> Response:
-    counts = flakes.by_status(
-        connection, repository, request.now, flakes.Filter(search=q, shelf=shelf or "listed")
-    )
-    chosen = flakes.Filter([status] if status else [], q, shelf=shelf or "listed")
+    matching = flakes.Filter(search=q, shelf=shelf or "listed")
+    counts = flakes.by_status(connection, repository, request.now, matching)
+    chosen = flakes.Filter([status], q, shelf=matching.shelf) if status else matching
+    tests = flakes.page(connection, repository, request.now, chosen, offset=offset_of(page), limit=PAGE_SIZE)
     return request.render_in(
         connection,
         repository,
         "tests",
-        tests=flakes.page(
-            connection, repository, request.now, chosen, offset=offset_of(page), limit=PAGE_SIZE
-        ),
+        tests=tests,
         counts=counts,
         q=q,
         status=status,
@@ -85,12 +84,12 @@ def decide(
     kind: Annotated[Line, Form(max_length=100)] = "",
 ) -> Response:
     context, actor = request.context, request.actor
-    try:
+    with refusing(ValueError):
         match answer:
             case "dismiss":
                 flake_corrections.dismiss(context, repository, name, actor)
             case "snooze":
-                until = value or times.from_datetime(context.clock() + SNOOZE)
+                until = value or times.shifted(request.now, SNOOZE)
                 flake_corrections.snooze(context, repository, name, until, actor)
             case "merge":
                 flake_corrections.merge(context, repository, name, value, actor)
@@ -101,13 +100,11 @@ def decide(
             case "withdraw":
                 flake_corrections.withdraw(context, repository, kind, value, actor)
             case "undo":
-                _take_off_shelf(request, repository, name)
-    except ValueError as error:
-        refuse(error)
+                _list_again(request, repository, name)
     return request.done(repository, f"/test?{urlencode({'name': name})}")
 
 
-def _take_off_shelf(request: PageRequest, repository: Repository, name: str) -> None:
+def _list_again(request: PageRequest, repository: Repository, name: str) -> None:
     """Undo in a queue, which knows the test but not the name under which it was dismissed or snoozed."""
     with request.context.store.read() as connection:
         test = flakes.history(connection, repository, name, request.now)

@@ -12,8 +12,7 @@ from app.flakes import queries as flakes
 from app.names import web_url
 from app.store.repositories import RepositoryIndex
 from app.views import search, spreadsheet, story, thread, wording
-from app.web.access import ReadConnection, ReadRepo
-from app.web.completeness import WholeRepo
+from app.web.access import ReadConnection, ReadRepo, WholeRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, PageRequest, offset_of
 from app.web.dashboard.templating import path_of
 

@@ -1,7 +1,7 @@
 from selectolax.lexbor import LexborHTMLParser
 
 from app.config import Limits, RepoConfig
-from app.deliveries import failed_deliveries
+from app.deliveries import inbox
 from app.roles import Role
 from app.store import configs
 from app.store.repositories import RepositoryIndex
@@ -148,4 +148,4 @@ def test_a_failed_delivery_is_handed_back_to_the_workers(box, visit):
     assert "None has failed" in press(client, "/deliveries", "Retry")().text
     box.work()
     with box.store.read() as connection:
-        assert failed_deliveries.count(connection) == 1
+        assert inbox.count_failed(connection) == 1
