@@ -1,6 +1,6 @@
 """The App's installations, and through which of them, or the plain token, each repository is read."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -12,16 +12,6 @@ from app.store.tables.github import github_sources, installations
 from app.times import Time
 
 Status: TypeAlias = Literal["active", "suspended", "removed"]
-
-
-@dataclass(frozen=True, slots=True)
-class Installation:
-    """The App on one account."""
-
-    id: int
-    account: str | None
-    status: Status
-    permissions: Mapping[str, str] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +35,17 @@ _SOURCES = select(github_sources, installations.c.status).outerjoin(
 )
 
 
-def every(connection: Connection) -> list[Installation]:
-    return [Installation(*row) for row in connection.execute(select(installations).order_by("id"))]
+def unremoved(connection: Connection) -> set[int]:
+    """The ids of the installations that are not known to have been removed."""
+    return set(connection.scalars(select(installations.c.id).where(installations.c.status != "removed")))
 
 
-def save(connection: Connection, installation_id: int, status: Status, **facts: Any) -> None:
-    """Note an installation's status, and its `account` or `permissions` if they are known."""
-    put(connection, installations, id=installation_id, status=status, **facts)
+def save(connection: Connection, installation_id: int, status: Status, **facts: Any) -> bool:
+    """Store an installation's status, and any `account` and `permissions`. Returns whether that is news."""
+    row = {"id": installation_id, "status": status, **facts}
+    before = connection.execute(select(installations).filter_by(id=installation_id)).mappings().first()
+    put(connection, installations, **row)
+    return before is None or any(before[name] != value for name, value in row.items())
 
 
 def presume(connection: Connection, installation_id: int, repository_id: int) -> None:

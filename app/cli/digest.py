@@ -37,7 +37,7 @@ def digest(
     json: JsonFlag = False,
 ) -> None:
     """Show, write or send a week's flaky-test digest."""
-    from app.digest import rendering
+    from app.digest import building, rendering
     from app.threads import queries as threads
 
     if to is not None and not send:
@@ -54,7 +54,13 @@ def digest(
             fail(f"--output needs --repo, one of: {', '.join(found.name for found in chosen[:20])}")
         if confirm_recipients:
             _confirm(context, chosen[0])
-        made = [(repository, _build(context, repository, week)) for repository in chosen]
+        made = []
+        for repository in chosen:
+            with failing_on(ValueError, "--week: "):
+                preview = building.preview(context, repository, week)
+            if not week and (active := preview.last_active_week) and active < preview.digest.week.name:
+                warn(f"{repository.name} was last active in {active}. To see that week: --week {active}")
+            made.append((repository, preview.digest))
         for index, (_, found) in enumerate(made):
             if output:
                 _write(context, found, output)
@@ -76,17 +82,6 @@ def _confirm(context: "Context", repository: "Repository") -> None:
         return
     subscriptions.confirm(context, repository, hold.addresses, session.ACTOR)
     warn(f"Confirmed: the digest of the private {repository.name} goes to {', '.join(hold.addresses)}.")
-
-
-def _build(context: "Context", repository: "Repository", name: str | None) -> "Digest":
-    from app.digest import building
-
-    with failing_on(ValueError, "--week: "):
-        found = building.preview(context, repository, name)
-    active = found.last_active_week
-    if not name and active and active < found.digest.week.name:
-        warn(f"{repository.name} was last active in {active}. To see that week: --week {active}")
-    return found.digest
 
 
 def _write(context: "Context", found: "Digest", path: Path) -> None:

@@ -44,6 +44,7 @@ def import_(
     from app.imports.file_import import import_paths
     from app.operations import restore
     from app.sources.json_fields import repo_name
+    from app.store.database import StoreError
 
     if address or first or last or again:
         if paths:
@@ -52,7 +53,13 @@ def import_(
     if not paths:
         fail("give files or folders to import, or --list")
     if len(paths) == 1 and restore.is_export(paths[0]):
-        return _report(_restore(paths[0]), json)
+        with (
+            session.opened() as context,
+            session.progress("Run the same command again to finish.") as stages,
+            failing_on(StoreError, f"{paths[0]}: ", UNREADABLE),
+        ):
+            tally = restore.restore(context, paths[0], stages)
+        return _report(tally, json)
     with failing_on(ValueError, "--repo: "):
         repo = repo_name(repo) if repo is not None else None
     with failing_on(BadRun, "--"):
@@ -63,18 +70,6 @@ def import_(
             context, paths, repo=repo, run=run, on_notice=warn, stages=stages, on_failure=on_failure
         )
     return _report(tally, json)
-
-
-def _restore(path: Path) -> "Tally":
-    from app.operations import restore
-    from app.store.database import StoreError
-
-    with (
-        session.opened() as context,
-        session.progress("Run the same command again to finish.") as stages,
-        failing_on(StoreError, f"{path}: ", UNREADABLE),
-    ):
-        return restore.restore(context, path, stages)
 
 
 def _report(tally: "Tally", json: bool) -> None:

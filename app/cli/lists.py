@@ -18,7 +18,7 @@ from app.cli.output import (
 
 if TYPE_CHECKING:
     from app.imports.file_import import Tally
-    from app.imports.mail_status import SourceStatus
+    from app.imports.mail_sources import SourceStatus
 
 ListOption = Annotated[
     str | None,
@@ -73,7 +73,7 @@ def follow(
 ) -> None:
     """Follow mailing lists: a worker polls their archive for new mail."""
     from app.imports import mail_sources, polling
-    from app.imports.mail_status import statuses
+    from app.imports.mail_sources import statuses
 
     sources = [mail_sources.Source("list", name) for name in dict.fromkeys(map(_address, addresses or ()))]
     if remove and not sources:

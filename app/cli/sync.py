@@ -83,7 +83,7 @@ def _sync(context: "Context", name: str, host: str | None, *, wait: bool, full: 
 
     def report() -> dict[str, Any]:
         with context.store.read() as connection:
-            return sync_status.of_repository(connection, repository, context.clock(), started) or {}
+            return sync_status.describe(connection, repository, context.clock(), started)
 
     before = report()
     with session.progress("What was read is kept; run the same command again to finish.") as stages:

@@ -29,10 +29,15 @@ def train(
     json: JsonFlag = False,
 ) -> None:
     """Adapt the label model to maintainers' labels and corrections, and adopt it if it is better."""
+    if shipped and repo:
+        fail("--shipped trains on a data folder, so it takes no --repo")
     if shipped:
-        if repo:
-            fail("--shipped trains on a data folder, so it takes no --repo")
-        _train_shipped(shipped, json)
+        from app.labels.rules.corpus import MissingData
+        from app.labels.rules.shipped_training import train_shipped
+
+        with failing_on(MissingData):
+            version = train_shipped(shipped).version
+        say(json, {"version": version}, f"Trained the shipped model, version {version}.")
         return
     from app.labels import training
 
@@ -45,15 +50,6 @@ def train(
             shown = {"repo": repository.name, **result}
             say(json, shown, "\n".join(_training_lines(repository.name, result)))
         session.catch_up(context)
-
-
-def _train_shipped(data: Path, json: bool) -> None:
-    from app.labels.rules.corpus import MissingData
-    from app.labels.rules.shipped_training import train_shipped
-
-    with failing_on(MissingData):
-        version = train_shipped(data).version
-    say(json, {"version": version}, f"Trained the shipped model, version {version}.")
 
 
 def models(

@@ -59,7 +59,6 @@ def export(
 
     from app.context import store_url
     from app.operations import export
-    from app.operations.purge import erase_rows
     from app.store import schema
     from app.store.database import StoreError
 
@@ -69,7 +68,7 @@ def export(
     try:
         url = store_url(session.load_settings())
         with nullcontext(sys.stdout.buffer) if is_piped else _new_file(file) as output:
-            count = export.write(url, output, erase_rows)
+            count = export.write(url, output)
             output.flush()
     except StoreError as error:
         fail(f"nothing was exported: {error}")

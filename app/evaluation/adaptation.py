@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 
-from app.evaluation import label_baselines
-from app.evaluation.labels import unseen_models
+from app.evaluation.labels import regression_logits, tfidf, unseen_models
 from app.evaluation.report import Table
 from app.labels.rules import corpus
 from app.labels.rules.adaptation import Example, adapt
@@ -77,8 +76,8 @@ def _tasks(rows: list[corpus.Row], base: LabelModel) -> Iterator[_Task]:
         adaptation = adapt(base, [Example(corpus.subject(row), {name: row["gold"][name]}) for row in first])
         features = matrix(map(corpus.subject, last))
         logits = [features @ m.weights[:, label].astype(float) for m in (adaptation.model, base, shipped())]
-        learned, scored = label_baselines.tfidf(first, last)
-        logits.append(label_baselines.regression_logits(learned, truth[:split], scored))
+        learned, scored = tfidf(first, last)
+        logits.append(regression_logits(learned, truth[:split], scored))
         yield _Task(name, name in adaptation.adopted, truth[split:], logits)
 
 

@@ -4,16 +4,16 @@ import logging
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from app.duplicates.rules import embeddings
 from app.duplicates.rules.decision import CONFIDENT, rank, sureness
+from app.duplicates.rules.embeddings import DIMENSIONS
 from app.duplicates.rules.ranking import RELATED, Weights
 from app.evaluation import duplicate_pairs
-from app.evaluation.duplicate_baselines import baseline_hits
-from app.evaluation.duplicate_runs import RUST, TRACKERS, Query, Run, run_tracker
-from app.evaluation.duplicate_weights import fit, held_out
+from app.evaluation.duplicate_runs import RUST, TRACKERS, Query, Run, fit, held_out, run_tracker
 from app.evaluation.report import Table, share
 
 MAIN = TRACKERS[:4]
@@ -22,6 +22,7 @@ TOP = 5
 _RATE = 0.009
 """A tracker's cut-off is the one at which the other trackers together are confident this often."""
 _COLUMNS = [name.partition("__")[2] for name in TRACKERS]
+_K1, _B = 1.2, 0.75
 
 
 def evaluate(data: Path, model: str = "auto") -> list[Table]:
@@ -32,11 +33,7 @@ def evaluate(data: Path, model: str = "auto") -> list[Table]:
         logging.getLogger(__name__).warning("Measuring words alone: %s", error)
         embedder = None
     runs = {name: run_tracker(data / "duplicates" / f"{name}.jsonl.gz", embedder) for name in TRACKERS}
-    return tables(runs)
 
-
-def tables(runs: dict[str, Run]) -> list[Table]:
-    """The tables for finished runs."""
     chosen = {name: held_out(runs, name, MAIN) for name in runs}
     fitted = fit([runs[name].queries for name in MAIN])
     weights = [[name, getattr(Weights(), name), getattr(fitted, name)] for name in Weights.__slots__]
@@ -136,3 +133,39 @@ def _related(runs: dict[str, Run]) -> Table:
         rows.append([column, share(shown, len(run.rows)), share(kept, len(run.queries))])
     columns = ["tracker", "issues with a candidate shown", "duplicates whose link is shown"]
     return Table(f"Duplicates: possibly related, the best {TOP} from a score of {RELATED}", columns, rows)
+
+
+def baseline_hits(run: Run, top: int) -> dict[str, list[bool]]:
+    """For each baseline and query, whether a linked issue is among the `top` earlier ones.
+
+    The baselines are standard retrieval, and take their IDF from the whole file.
+    """
+    from scipy.sparse import diags_array
+    from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+    from sklearn.preprocessing import normalize
+
+    asked = [query.position for query in run.queries]
+    counts = CountVectorizer(dtype=np.float64).fit_transform(f"{row.title}\n{row.body}" for row in run.rows)
+    tfidf = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
+
+    holders = np.bincount(counts.indices, minlength=counts.shape[1])
+    idf = np.log(1 + (len(run.rows) - holders + 0.5) / (holders + 0.5))
+    lengths = np.asarray(counts.sum(axis=1)).ravel()
+    saturation = np.repeat(_K1 * (1 - _B + _B * lengths / lengths.mean()), np.diff(counts.indptr))
+    bm25 = counts.copy()
+    bm25.data = counts.data * (_K1 + 1) / (counts.data + saturation)
+
+    scores: dict[str, Any] = {
+        "BM25": (counts[asked].sign() @ diags_array(idf) @ bm25.T).toarray(),
+        "TF-IDF": (tfidf[asked] @ tfidf.T).toarray(),
+    }
+    if vectors := b"".join(filter(None, run.vectors)):
+        unit = normalize(np.frombuffer(vectors, np.int8).reshape(-1, DIMENSIONS).astype(np.float32))
+        scores["MiniLM"] = unit[asked] @ unit.T
+    return {
+        name: [
+            bool(np.isin(np.argsort(-row[: query.position], kind="stable")[:top], query.linked).any())
+            for row, query in zip(table, run.queries, strict=True)
+        ]
+        for name, table in scores.items()
+    }

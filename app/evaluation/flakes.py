@@ -42,7 +42,7 @@ class Case:
 
 
 def evaluate(data: Path) -> list[Table]:
-    """Import each tracker into a store of its own, and look for its flaky issues in the register."""
+    """Import each tracker into a store of its own, and look for its flaky issues on the tests' pages."""
     rows: list[list[str | int]] = []
     for name in TRACKERS:
         path = data / "labels" / f"{name.replace('/', '__')}.jsonl.gz"

@@ -1,15 +1,22 @@
-"""Score the label model on the model-labelled test set, each tracker by a model that never saw it."""
+"""Score the label model on the model-labelled test set, each tracker by a model that never saw it.
 
-from collections.abc import Mapping
+It has two baselines to beat: keywords, and TF-IDF with logistic regression.
+"""
+
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import re2
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 
-from app.evaluation import label_baselines
 from app.evaluation.report import Table, share
 from app.labels.rules import corpus
+from app.labels.rules.corpus import Row
 from app.labels.rules.model import LABELS, LabelModel
 from app.labels.rules.shipped_training import fit
 from app.labels.rules.training_examples import gather
@@ -18,6 +25,15 @@ _BANDS = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
+_MAX_BODY = 2_000
+_KEYWORDS = {
+    "flaky-test": re2.compile(r"flak[yei]|intermittent|sporadic|unstable|instable|non-?deterministic"),
+    "performance": re2.compile(r"performance|\bslow|speed.?up|latency|memory (leak|usage)|\bperf\b|faster"),
+    "build-failure": re2.compile(
+        r"(build|compil|link)\w* (fail|error|broke)|(fail\w*|unable) to (build|compile)"
+        r"|can.?(no)?t (build|compile)|undefined reference"
+    ),
+}
 
 
 def evaluate(data: Path) -> list[Table]:
@@ -35,7 +51,7 @@ def evaluate(data: Path) -> list[Table]:
         "Triagebox, applied": scores >= [[model.cutoffs[name].apply for name in LABELS] for model in judges],
         "Triagebox, suggested too": scores
         >= [[model.cutoffs[name].suggest for name in LABELS] for model in judges],
-        "keywords": np.array([[label_baselines.has_keyword(row, name) for name in LABELS] for row in test]),
+        "keywords": np.array([[has_keyword(row, name) for name in LABELS] for row in test]),
         "TF-IDF on trackers' labels": _tfidf_baseline(corpus.training_rows(data, ("labels",)), test),
     }
     everything = np.ones(len(test), bool)
@@ -63,20 +79,20 @@ def unseen_models(data: Path) -> Mapping[str, LabelModel]:
     return {tracker: fit(training_set.only(training_set.trackers != tracker)) for tracker in trackers}
 
 
-def _gold(rows: list[corpus.Row]) -> Floats:
+def _gold(rows: list[Row]) -> Floats:
     """A column per label: 1, 0, or NaN where the row says nothing."""
     return np.array([[row["gold"][name] for name in LABELS] for row in rows], np.float64)
 
 
-def _tfidf_baseline(training: list[corpus.Row], test: list[corpus.Row]) -> Flags:
-    learned, scored = label_baselines.tfidf(training, test)
+def _tfidf_baseline(training: list[Row], test: list[Row]) -> Flags:
+    learned, scored = tfidf(training, test)
     truth, fired = _gold(training), np.zeros((len(test), len(LABELS)), bool)
     for tracker in {row["repo"] for row in test}:
         others = np.array([row["repo"] != tracker for row in training])
         own = np.array([row["repo"] == tracker for row in test])
         for label in range(len(LABELS)):
             known = others & ~np.isnan(truth[:, label])
-            logits = label_baselines.regression_logits(learned[known], truth[known, label] == 1, scored[own])
+            logits = regression_logits(learned[known], truth[known, label] == 1, scored[own])
             fired[own, label] = logits > 0
     return fired
 
@@ -105,3 +121,26 @@ def _calibration(truth: Floats, scores: Floats) -> Table:
         )
     title = "Scores against outcomes on the same test set, over all three labels"
     return Table(title, ["score", "verdicts", "mean score", "share that has the label"], rows)
+
+
+def has_keyword(row: Row, label: str) -> bool:
+    """Whether the title or body holds one of the label's usual words."""
+    return bool(_KEYWORDS[label].search(_text(row).lower()))
+
+
+def tfidf(learned: Sequence[Row], scored: Sequence[Row]) -> tuple[csr_matrix, csr_matrix]:
+    """The word vectors of both sets of rows, with a vocabulary and IDF from the first."""
+    vectorizer = TfidfVectorizer(min_df=2, sublinear_tf=True)
+    return vectorizer.fit_transform(map(_text, learned)), vectorizer.transform(map(_text, scored))
+
+
+def regression_logits(
+    learned: csr_matrix, truth: NDArray[np.bool_], scored: csr_matrix
+) -> NDArray[np.float64]:
+    """The logits of `scored` from a class-balanced logistic regression."""
+    regression = LogisticRegression(C=4, class_weight="balanced", solver="liblinear", random_state=0)
+    return np.asarray(regression.fit(learned, truth).decision_function(scored))
+
+
+def _text(row: Row) -> str:
+    return f"{row['title']}\n{row['title']}\n{(row['body'] or '')[:_MAX_BODY]}"

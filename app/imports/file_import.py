@@ -1,7 +1,7 @@
 """Import files: read them, store their events in batches, then catch up."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from app.context import Context
@@ -22,12 +22,15 @@ _BATCH_CHARACTERS = 20_000_000
 
 @dataclass
 class Tally:
-    """What an import met."""
+    """The counts of an import."""
 
     events: int = 0
     new: int = 0
     skipped: int = 0
     failed: int = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
 def import_paths(
@@ -49,7 +52,7 @@ def import_paths(
     outcomes = (outcome for path in paths for outcome in files.read(path, repo=repo, progress=advance))
     results: list[Results] = []
     marker = unfinished_imports.Marker(context.store, map(_name, paths), context.now())
-    tally = store_outcomes(context, _set_aside(outcomes, results, repo), on_failure, marker.begin)
+    tally = store_outcomes(context, _collect_results(outcomes, results, repo), on_failure, marker.begin)
     if tally.events:
         marker.end()
     if results and repo:
@@ -67,7 +70,9 @@ def _name(path: Path) -> str:
     return "standard input" if str(path) == "-" else clean(str(path.resolve()))
 
 
-def _set_aside(outcomes: Iterable[Outcome], results: list[Results], repo: str | None) -> Iterator[Outcome]:
+def _collect_results(
+    outcomes: Iterable[Outcome], results: list[Results], repo: str | None
+) -> Iterator[Outcome]:
     for outcome in outcomes:
         if not isinstance(outcome, Results):
             yield outcome

@@ -39,12 +39,6 @@ class Batch:
     """False for another try at what is owed."""
 
 
-def check(url: str) -> None:
-    """Connect, log in and open the folder. Raises `ServerError`, which says what to mend."""
-    with _opened(mail_servers.parse(url, "imap")):
-        pass
-
-
 def new_mail(server: Server, since: Position) -> Generator[Batch, None, None]:
     """The mail after `since`, oldest first, and then what is owed. Raises `ServerError`."""
     with closing(_Folder(server)) as folder:

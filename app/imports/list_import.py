@@ -3,19 +3,24 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from sqlalchemy import Connection, select
+
 from app.context import Context
-from app.imports import mail_sources, months, ponymail
+from app.imports import months, ponymail
 from app.imports.file_import import Tally, store_outcomes
 from app.imports.months import Month
 from app.pipeline import unfinished_imports
 from app.pipeline.backlog import Stages, catch_up, unshown
+from app.redaction import redact_url
 from app.sources.mail.mbox import read_mbox
 from app.sources.outcomes import Failed
+from app.store.database import put
+from app.store.tables.mail import list_months
 
 
 @dataclass
 class ListImport:
-    """What an import from the archive met."""
+    """The counts of an import from the archive."""
 
     tally: Tally
     already_done: int = 0
@@ -36,15 +41,27 @@ def import_list(
     """Import the `wanted` months, except finished ones unless `again`. Running it again resumes it."""
     archive = context.settings.archive_url.rstrip("/")
     with context.store.read() as connection:
-        known = mail_sources.finished_months(connection, archive, address)
+        known = _finished_months(connection, archive, address)
     finished = {} if again else known
     missing = [month for month in wanted if month not in finished]
     result = ListImport(Tally(), len(wanted) - len(missing))
     advance = stages(f"Downloading {address}", len(missing))
     marker = unfinished_imports.Marker(context.store, [address], context.now())
+
+    def import_month(month: Month) -> None:
+        is_over = months.is_over(month, context.clock())
+        with ponymail.download(archive, address, month) as download:
+            outcomes = read_mbox(download.file, origin=f"{address} {month}")
+            result.tally += store_outcomes(context, outcomes, on_failure, marker.begin, is_last=False)
+        result.size += download.size
+        if is_over and download.proven_whole:
+            key = {"archive": redact_url(archive), "address": address, "month": month}
+            with context.store.write() as connection:
+                put(connection, list_months, **key, size=download.size)
+
     for month in missing:
         try:
-            _import_month(context, archive, address, month, result, on_failure, marker)
+            import_month(month)
         except ponymail.ArchiveError as error:
             result.tally.failed += 1
             on_failure(Failed(f"{address} {month}", f"{error}. Run the same command again to resume."))
@@ -62,24 +79,10 @@ def import_list(
     return result
 
 
-def _import_month(
-    context: Context,
-    archive: str,
-    address: str,
-    month: Month,
-    result: ListImport,
-    on_failure: Callable[[Failed], None],
-    marker: unfinished_imports.Marker,
-) -> None:
-    is_over = months.is_over(month, context.clock())
-    with ponymail.download(archive, address, month) as download:
-        outcomes = read_mbox(download.file, origin=f"{address} {month}")
-        found = store_outcomes(context, outcomes, on_failure, marker.begin, is_last=False)
-    result.size += download.size
-    result.tally.events += found.events
-    result.tally.new += found.new
-    result.tally.skipped += found.skipped
-    result.tally.failed += found.failed
-    if is_over and download.proven_whole:
-        with context.store.write() as connection:
-            mail_sources.finish_month(connection, archive, address, month, download.size)
+def _finished_months(connection: Connection, archive: str, address: str) -> dict[str, int]:
+    """The size of each month that is stored whole."""
+    archive = redact_url(archive)
+    own = select(list_months).where(list_months.c.archive == archive, list_months.c.address == address)
+    sizes = {row.month: row.size for row in connection.execute(own)}
+    # The archive answers for a private or unknown list with empty months. Those prove nothing.
+    return sizes if any(sizes.values()) else {}

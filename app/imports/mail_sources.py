@@ -1,16 +1,21 @@
-"""Which lists are followed, how far each source has been read, and which months are imported."""
+"""The followed lists and the mailbox: how far each has been read, and how fresh it is."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import ColumnElement, Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, select, update
 
-from app import tasks, times
-from app.redaction import redact_url
+from app import mail_servers, tasks, times
+from app.settings import Settings
 from app.store.database import upsert
-from app.store.tables.mail import list_months, mail_sources
+from app.store.tables.mail import mail_sources
 
 Kind: TypeAlias = Literal["list", "imap"]
+State: TypeAlias = Literal["waiting", "ok", "stale", "failing"]
+INTERVALS: dict[Kind, timedelta] = {"list": timedelta(minutes=30), "imap": timedelta(minutes=5)}
+"""The pause between polls. The archive asks its clients not to poll tightly."""
+_MISSED_POLLS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,12 +30,12 @@ def _is(source: Source) -> ColumnElement[bool]:
     return (mail_sources.c.kind == source.kind) & (mail_sources.c.name == source.name)
 
 
-def add(connection: Connection, source: Source, now: times.Time) -> bool:
-    """Start polling `source`. False if it is polled already."""
+def add(connection: Connection, source: Source, now: times.Time) -> None:
+    """Start polling `source`, unless it is polled already."""
     adding = upsert(connection, mail_sources).values(kind=source.kind, name=source.name)
     if source.kind == "list":
         tasks.add(connection, now, "poll-list", key=source.name, once=True)
-    return connection.scalar(adding.on_conflict_do_nothing().returning(mail_sources.c.name)) is not None
+    connection.execute(adding.on_conflict_do_nothing())
 
 
 def remove(connection: Connection, source: Source) -> bool:
@@ -53,18 +58,47 @@ def note(connection: Connection, source: Source, **columns: Any) -> None:
     connection.execute(update(mail_sources).where(_is(source)).values(columns))
 
 
-def finished_months(connection: Connection, archive: str, address: str) -> dict[str, int]:
-    """The size of each month that is stored whole."""
-    archive = redact_url(archive)
-    own = select(list_months).where(list_months.c.archive == archive, list_months.c.address == address)
-    sizes = {row.month: row.size for row in connection.execute(own)}
-    # The archive answers for a private or unknown list with empty months. Those prove nothing.
-    return sizes if any(sizes.values()) else {}
+@dataclass(frozen=True)
+class SourceStatus:
+    """One source. They belong to the whole store, so show them only to its operator."""
+
+    kind: Kind
+    name: str
+    state: State
+    """`waiting` for its first poll; `stale` if polls have stopped, as when no worker runs."""
+    succeeded_at: times.Time | None = None
+    news_at: times.Time | None = None
+    """When it last gave something new."""
+    failed_at: times.Time | None = None
+    error: str | None = None
+    unreadable: str | None = None
+    """The last mail that could not be read, and why."""
 
 
-def finish_month(connection: Connection, archive: str, address: str, month: str, size: int) -> None:
-    archive = redact_url(archive)
-    row = upsert(connection, list_months).values(archive=archive, address=address, month=month, size=size)
-    connection.execute(
-        row.on_conflict_do_update(index_elements=list(list_months.primary_key), set_={"size": size})
-    )
+def mailbox(settings: Settings) -> Source | None:
+    """The mailbox of the settings, under a name that leaves out the password."""
+    if settings.imap_url is None:
+        return None
+    try:
+        server = mail_servers.parse(settings.imap_url.get_secret_value(), "imap")
+    except mail_servers.ServerError:
+        # It is polled all the same, so that the reason shows where the others' errors do.
+        return Source("imap", "TRIAGEBOX_IMAP_URL")
+    return Source("imap", f"{server.folder} of {server.user} on {server}")
+
+
+def statuses(connection: Connection, settings: Settings, now: times.Time) -> list[SourceStatus]:
+    """The followed lists by name, then the mailbox."""
+    rows = {Source(row.kind, row.name): row for row in connection.execute(select(mail_sources))}
+    followed = sorted((source for source in rows if source.kind == "list"), key=lambda source: source.name)
+    return [_status(each, rows.get(each), now) for each in filter(None, [*followed, mailbox(settings)])]
+
+
+def _status(source: Source, row: Row[*tuple[Any, ...]] | None, now: times.Time) -> SourceStatus:
+    if row is None or not (row.error or row.succeeded_at):
+        return SourceStatus(source.kind, source.name, "waiting")
+    allowed = _MISSED_POLLS * INTERVALS[source.kind]
+    is_fresh = row.succeeded_at and times.shifted(row.succeeded_at, allowed) >= now
+    state: State = "failing" if row.error else "ok" if is_fresh else "stale"
+    details = row.succeeded_at, row.news_at, row.failed_at, row.error, row.unreadable
+    return SourceStatus(source.kind, source.name, state, *details)

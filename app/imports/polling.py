@@ -16,8 +16,7 @@ from app.context import Context
 from app.events import Trust
 from app.imports import imap, mail_sources, ponymail
 from app.imports.file_import import store_outcomes
-from app.imports.mail_sources import Source
-from app.imports.mail_status import INTERVALS, mailbox
+from app.imports.mail_sources import INTERVALS, Source, mailbox
 from app.redaction import redact
 from app.sources import limits
 from app.sources.causes import Causes
@@ -55,7 +54,7 @@ def poll_now(context: Context) -> None:
 
 
 def _mailbox(context: Context) -> Source | None:
-    """That of the settings. One that has left them keeps its position for its return."""
+    """The configured mailbox. An earlier one keeps its position, in case it is configured again."""
     if source := mailbox(context.settings):
         with context.store.write() as connection:
             mail_sources.add(connection, source, context.now())

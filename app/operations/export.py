@@ -9,7 +9,7 @@ import shutil
 import sqlite3
 import tempfile
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
@@ -17,8 +17,11 @@ from typing import IO
 from sqlalchemy import URL, Connection, delete, event, func, insert, select
 from sqlalchemy.engine import ExceptionContext
 
-from app.store import dirty, schema, stored_settings
+from app.operations import purge
+from app.pipeline import rebuild
+from app.store import schema, stored_settings
 from app.store.database import Store, StoreError, advisory_lock
+from app.store.repositories import RepositoryIndex
 from app.store.tables.base import of_kind
 from app.store.tables.core import events, repositories
 from app.store.tables.operations import deliveries
@@ -29,10 +32,10 @@ _EXPORT_ID = "export_id"
 _ROWS_AT_ONCE = 500
 
 
-def write(url: URL, output: IO[bytes], purge: Callable[[Store], object]) -> int:
+def write(url: URL, output: IO[bytes]) -> int:
     """Write a store as it stands at one moment, while others go on using it. Returns its number of events.
 
-    `purge` is run on the copy. Raises `StoreError`, and `OSError` if `output` cannot be written.
+    The copy is purged first. Raises `StoreError`, and `OSError` if `output` cannot be written.
     """
     with _temporary_folder() as folder:
         path = folder / "export.db"
@@ -47,7 +50,7 @@ def write(url: URL, output: IO[bytes], purge: Callable[[Store], object]) -> int:
                     )
                 _copy(source, target)
                 stored_settings.put(target, _EXPORT_ID, uuid.uuid4().hex)
-            purge(copy)
+            purge.erase_rows(copy)
             with copy.read() as purged:
                 count = _count(purged)
         # Written afresh, so that no page holds what was purged, and nothing is left in a log beside it.
@@ -58,11 +61,10 @@ def write(url: URL, output: IO[bytes], purge: Callable[[Store], object]) -> int:
     return count
 
 
-def load(store: Store, content: Iterable[bytes], complete: Callable[[Connection], None]) -> tuple[int, bool]:
+def load(store: Store, content: Iterable[bytes]) -> tuple[int, bool]:
     """Fill an empty store from an export, all or nothing, and leave its threads dirty. Raises `StoreError`.
 
-    `complete` runs in the same transaction. Returns the number of events, and whether they are new: the
-    same export may be loaded again.
+    Returns the number of events, and whether they are new: the same export may be loaded again.
     """
     with _temporary_folder() as folder:
         # Migrations run on a copy, so that the export stays as it is.
@@ -83,8 +85,8 @@ def load(store: Store, content: Iterable[bytes], complete: Callable[[Connection]
                 raise StoreError("an export goes only into an empty store, and this one holds data")
             _copy(source, target)
             _continue_numbering(target)
-            dirty.mark_where(target)
-            complete(target)
+            for repository in RepositoryIndex(target).by_id.values():
+                rebuild.start_afresh(target, repository)
             return _count(source), True
 
 

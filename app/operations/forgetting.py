@@ -7,12 +7,12 @@ from sqlalchemy import Connection, delete, func, or_, select, update
 from app import tasks
 from app.context import Context
 from app.lifecycle.people import account
-from app.operations import spare_copies
+from app.operations import purge
 from app.pipeline import backlog
 from app.store import dirty, forgotten, repositories, transfers
 from app.store.database import advisory_lock, chunks
 from app.store.forgotten import GHOST
-from app.store.repositories import Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import core
 from app.store.tables.base import of_kind
 from app.store.tables.core import events, texts, threads
@@ -36,8 +36,7 @@ def forget_repository(context: Context, repository: Repository) -> int:
         transfers.mark_left_behind(connection, lambda _: True)
         connection.execute(delete(deliveries).where(deliveries.c.repository_id == repository.id))
         connection.execute(delete(core.repositories).where(core.repositories.c.id == repository.id))
-    _empty_deliveries(context, repository.name)
-    _finish(context)
+    _finish(context, repository.name)
     return count
 
 
@@ -49,15 +48,12 @@ def forget_person(context: Context, login: str) -> int:
     spellings = [account(login), f"{account(login)}[bot]"]
     with context.store.write() as connection:
         advisory_lock(connection, "repositories")
-        for repository_id in connection.scalars(
-            select(core.repositories.c.id).order_by(core.repositories.c.id)
-        ).all():
+        for repository_id in sorted(RepositoryIndex(connection).by_id):
             repositories.lock(connection, repository_id)
         forgotten.add(connection, login)
         count = _anonymise_events(connection, spellings)
         _anonymise_records(connection, spellings)
-    _empty_deliveries(context, login)
-    _finish(context)
+    _finish(context, login)
     return count
 
 
@@ -120,6 +116,7 @@ def _empty_deliveries(context: Context, name: str) -> None:
             )
 
 
-def _finish(context: Context) -> None:
+def _finish(context: Context, name: str) -> None:
+    _empty_deliveries(context, name)
     backlog.catch_up(context)
-    spare_copies.drop(context.store)
+    purge.drop_spare_copies(context.store)

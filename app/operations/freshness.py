@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from app import times
 from app.auth import installations
-from app.imports import mail_status
+from app.imports import mail_sources
 from app.settings import Settings
 from app.store.tables.decisions import summaries
 from app.store.tables.flakes import ci_builds
@@ -48,7 +48,7 @@ def sources(connection: Connection, repository_id: int, now: times.Time) -> list
 def mail(connection: Connection, settings: Settings, now: times.Time) -> Iterator[Source]:
     """The followed lists and the mailbox. They serve the whole store, so only its operator may see them."""
     notes = {"waiting": "It has not been polled yet.", "stale": "Polls have stopped. Is a worker running?"}
-    for found in mail_status.statuses(connection, settings, now):
+    for found in mail_sources.statuses(connection, settings, now):
         yield Source(
             found.name, _MAIL_TONES[found.state], found.succeeded_at, found.error or notes.get(found.state)
         )

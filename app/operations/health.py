@@ -1,10 +1,10 @@
 """How the service is doing. It is read from the store, so one server answers for all processes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, Table, func, select
+from sqlalchemy import Connection, Table, func, select
 
 from app import tasks, times
 from app.auth import credentials
@@ -25,7 +25,7 @@ class Gauge:
 
     name: str
     meaning: str
-    values: dict[str, float] = field(default_factory=dict)
+    values: dict[str, float]
     label: str | None = None
 
 
@@ -49,49 +49,31 @@ def gauges(connection: Connection, now: datetime) -> Iterator[Gauge]:
     def age(time: times.Time | None) -> float:
         return max((now - times.to_datetime(time)).total_seconds(), 0) if time else 0
 
-    def count(table: Table, *conditions: ColumnElement[bool]) -> dict[str, float]:
-        return {"": connection.scalar(select(func.count()).select_from(table).where(*conditions)) or 0}
-
     def by_status(table: Table, *expected: str) -> dict[str, float]:
         found = connection.execute(select(table.c.status, func.count()).group_by(table.c.status))
         return dict.fromkeys(expected, 0.0) | {row.status: row[1] for row in found}
 
-    actions, mails = metadata.tables["actions"], metadata.tables["digest_mails"]
-    oldest = (
-        select(deliveries.c.received_at)
-        .where(deliveries.c.status == "pending")
-        .order_by(deliveries.c.id)
-        .limit(1)
-    )
-    yield Gauge(
-        "queue_age_seconds", "Age of the oldest delivery that waits.", {"": age(connection.scalar(oldest))}
-    )
-    yield Gauge(
-        "deliveries", "Webhook deliveries kept.", by_status(deliveries, "pending", "done", "failed"), "status"
-    )
-    yield Gauge(
-        "threads_behind", "Threads whose conclusions wait for a worker.", {"": dirty.count(connection)}
-    )
-    yield Gauge(
-        "issues_unranked", "Issues that wait for duplicate candidates.", count(documents, ~documents.c.ranked)
-    )
-    yield Gauge(
-        "actions", "Writes to GitHub: waiting, made, failed or only considered.", by_status(actions), "status"
-    )
-    yield Gauge(
-        "github_tasks_failing",
-        "Readings from GitHub whose last try failed.",
-        {
-            "": tasks.count(
-                connection, tasks.c.kind.in_(turns.KINDS), tasks.c.attempts > 0, tasks.c.lease.is_(None)
-            )
-        },
-    )
-    yield Gauge(
-        "tasks_set_aside", "Tasks that kept failing.", {"": tasks.count(connection, tasks.c.is_set_aside)}
-    )
-    yield Gauge("digest_mails", "Digest mails.", by_status(mails), "status")
+    waiting = select(deliveries.c.received_at).where(deliveries.c.status == "pending")
+    oldest = connection.scalar(waiting.order_by(deliveries.c.id).limit(1))
+    unranked = connection.scalar(select(func.count()).where(~documents.c.ranked)) or 0
+    has_failed = tasks.c.kind.in_(turns.KINDS), tasks.c.attempts > 0, tasks.c.lease.is_(None)
+    failing, set_aside = tasks.count(connection, *has_failed), tasks.count(connection, tasks.c.is_set_aside)
+    kept = by_status(deliveries, "pending", "done", "failed")
+    actions, mails = by_status(metadata.tables["actions"]), by_status(metadata.tables["digest_mails"])
     left = stored_settings.get(connection, RATE_LEFT) or {}
+
+    yield _single("queue_age_seconds", "Age of the oldest delivery that waits.", age(oldest))
+    yield Gauge("deliveries", "Webhook deliveries kept.", kept, "status")
+    yield _single("threads_behind", "Threads whose conclusions wait for a worker.", dirty.count(connection))
+    yield _single("issues_unranked", "Issues that wait for duplicate candidates.", unranked)
+    yield Gauge("actions", "Writes to GitHub: waiting, made, failed or only considered.", actions, "status")
+    yield _single("github_tasks_failing", "Readings from GitHub whose last try failed.", failing)
+    yield _single("tasks_set_aside", "Tasks that kept failing.", set_aside)
+    yield Gauge("digest_mails", "Digest mails.", mails, "status")
     yield Gauge("github_rate_limit_left", "Requests left this hour, as GitHub last said.", left, "credential")
     if seen := stored_settings.get(connection, WORKER_SEEN):
-        yield Gauge("worker_silence_seconds", "Time since a worker last showed life.", {"": age(seen)})
+        yield _single("worker_silence_seconds", "Time since a worker last showed life.", age(seen))
+
+
+def _single(name: str, meaning: str, value: float) -> Gauge:
+    return Gauge(name, meaning, {"": value})

@@ -1,17 +1,20 @@
 """Remove the last traces of words that were taken back, from events, raw deliveries and the disk."""
 
-from contextlib import suppress
+import sqlite3
+import time
+from contextlib import closing, suppress
 from datetime import timedelta
+from itertools import chain, repeat
 
 from sqlalchemy import ColumnElement, Update, delete, exists, func, or_, select, update
 
 from app import tasks, times
 from app.context import Context
 from app.lifecycle import erasure
-from app.operations import spare_copies, unfinished_deliveries
+from app.operations import unfinished_deliveries
 from app.pipeline import erasing, refresh
 from app.store import repositories
-from app.store.database import Store, chunks
+from app.store.database import Store, StoreError, chunks
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import operations
 from app.store.tables.core import events, threads
@@ -23,12 +26,16 @@ _LASTING_TASKS = ("sync", "redelivery", "command")
 """These remember how far they have read, or that a comment's commands were carried out."""
 _raw = operations.deliveries.c
 _KEPT = _raw.status == "done", _raw.body.is_not(None)
+_MERGE_PAGES = 500
+_CHECKPOINT_TRIES = 5
+_CHECKPOINT_SECONDS = 1.0
+"""A checkpoint that waits for a reader keeps writers out, so it waits only briefly each time."""
 
 
 def purge(context: Context) -> int:
     """Purge, and drop old deliveries and tasks. Returns how many deliveries went or were emptied.
 
-    Raises `spare_copies.Busy`.
+    Raises `Busy`.
     """
     before = context.clock() - timedelta(days=context.settings.delivery_retention_days)
     # Failed ones wait for a person.
@@ -40,14 +47,14 @@ def purge(context: Context) -> int:
                 break
         dropped += count
     with context.store.write() as connection:
-        long_ago = times.from_datetime(context.clock() - _KEEP_TASKS)
+        long_ago = times.shifted(context.now(), -_KEEP_TASKS)
         ended = tasks.c.due_at.is_(None), ~tasks.c.is_set_aside, tasks.c.ran_at < long_ago
         tasks.drop(connection, tasks.c.kind.not_in(_LASTING_TASKS), *ended)
     emptied = erase_rows(context.store)
     # The search index and the conclusions hold words too.
     with suppress(refresh.SetAside):
         refresh.refresh_all(context)
-    spare_copies.drop(context.store)
+    drop_spare_copies(context.store)
     return dropped + emptied
 
 
@@ -95,3 +102,48 @@ def _erase_threads(store: Store, repository: Repository, thread_ids: list[int]) 
 
 def _emptying(*conditions: ColumnElement[bool]) -> Update:
     return update(operations.deliveries).where(*_KEPT, *conditions).values(body=None)
+
+
+class Busy(StoreError):
+    """A reader still needs the old pages."""
+
+
+def drop_spare_copies(store: Store) -> None:
+    """Make the database let go of rows that have been deleted or overwritten. Raises `Busy`."""
+    if store.is_sqlite:
+        _merge_search_indexes(store)
+        # `secure_delete` has zeroed the file's free space; the log still holds old pages.
+        _empty_log(store.url.database or "")
+    else:
+        with store.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("VACUUM")
+
+
+def _empty_log(path: str) -> None:
+    with closing(sqlite3.connect(path, timeout=_CHECKPOINT_SECONDS)) as connection:
+        for _ in range(_CHECKPOINT_TRIES):
+            is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            if not is_busy:
+                return
+            time.sleep(_CHECKPOINT_SECONDS / 2)
+    raise Busy(
+        f"erased text is still in the files of {path}, because another process is busy with it, "
+        "such as an export or a backup. Run `triagebox purge` when that has ended"
+    )
+
+
+def _merge_search_indexes(store: Store) -> None:
+    """FTS5 only marks a deleted word, until it merges its segments. That is done in short transactions."""
+    with store.read() as connection:
+        found = connection.exec_driver_sql(
+            "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL % fts5%'"
+        )
+        indexes = found.scalars().all()
+    for index in indexes:
+        # A negative count starts a merge of everything, and a positive one carries it on.
+        for pages in chain([-_MERGE_PAGES], repeat(_MERGE_PAGES)):
+            with store.write() as connection:
+                before = connection.scalar(select(func.total_changes()))
+                connection.exec_driver_sql(f"INSERT INTO {index}({index}, rank) VALUES ('merge', {pages})")
+                if connection.execute(select(func.total_changes() - before)).scalar_one() < 2:
+                    break

@@ -6,17 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import Connection
-
 from app.context import Context
 from app.imports.file_import import Tally
 from app.operations import export
-from app.pipeline import backlog, rebuild
+from app.pipeline import backlog
 from app.pipeline.backlog import Stages
 from app.sources import streams
 from app.sources.limits import Expansion, Unreadable
 from app.store.database import StoreError
-from app.store.repositories import RepositoryIndex
 
 
 def is_export(path: Path) -> bool:
@@ -45,13 +42,8 @@ def restore(context: Context, path: Path, stages: Stages) -> Tally:
     Once it is loaded, all that is left to do is marked in the store, for whoever comes next.
     """
     try:
-        count, is_new = export.load(context.store, _content(path), _start_afresh)
+        count, is_new = export.load(context.store, _content(path))
     except Unreadable as error:
         raise StoreError(f"nothing was restored: {str(error).partition(';')[0]}") from error
     backlog.catch_up(context, stages)
     return Tally(events=count, new=count if is_new else 0)
-
-
-def _start_afresh(connection: Connection) -> None:
-    for repository in RepositoryIndex(connection).by_id.values():
-        rebuild.start_afresh(connection, repository)

@@ -1,1 +1,1 @@
-"""Events in, decisions out: the one place that wires sources, store, lifecycle, labels and duplicates."""
+"""Store events, then call each feature in order to bring its conclusions up to date."""

@@ -1,22 +1,19 @@
 """Run the stages that follow intake until nothing is left, and rebuild everything from the events."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import TypeAlias
 
 from app.context import Context
 from app.duplicates import update as duplicate_update
 from app.pipeline import refresh, unfinished_imports, upgrade
 from app.pipeline.rebuild import start_afresh
 from app.store import dirty, repositories
-from app.store.repositories import RepositoryIndex
 
 _FOR_A_REQUEST = 100
 
 
-class Stages(Protocol):
-    """Shows progress: starts a stage of `total` steps, and returns the function that advances it."""
-
-    def __call__(self, name: str, total: int | None) -> Callable[[int], None]: ...
+Stages: TypeAlias = Callable[[str, int | None], Callable[[int], None]]
+"""Shows progress: given a stage's name and number of steps, it returns the function that advances it."""
 
 
 def unshown(name: str, total: int | None) -> Callable[[int], None]:
@@ -41,9 +38,7 @@ def catch_up(context: Context, stages: Stages = unshown) -> None:
 
 def rebuild(context: Context, stages: Stages = unshown) -> None:
     """Recompute every projection. Each thread's rows are replaced in turn, so the store stays usable."""
-    with context.store.read() as connection:
-        known = list(RepositoryIndex(connection).by_id.values())
-    for repository in known:
+    for repository in context.repositories():
         with context.store.write() as connection:
             if repositories.lock(connection, repository.id):
                 start_afresh(connection, repository)

@@ -3,18 +3,21 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select, update
 
 from app.events import Commented, Event
 from app.lifecycle import erasure
 from app.lifecycle.comments import fingerprint
 from app.lifecycle.erasure import Erasure
 from app.store import dirty, event_log, transfers
+from app.store.database import rows_in
 from app.store.repositories import Repository, RepositoryIndex
+from app.store.tables import core
+from app.store.tables.core import texts, threads
 
 
 def erase(connection: Connection, repository: Repository, thread_ids: Collection[int]) -> None:
-    """Erase what is owed in these threads, whenever it arrived."""
+    """Erase the text that was taken back in these threads, whether it arrived before or after that."""
     for events in load(connection, repository, thread_ids).values():
         carry_out(connection, repository.id, erasure.owed(events))
     erase_left_behind(connection, thread_ids)
@@ -33,15 +36,17 @@ def load_by_number(connection: Connection, repository: Repository, number: int |
 
 
 def carry_out(connection: Connection, repository_id: int, erasures: Iterable[Erasure]) -> None:
+    """Erase each event's text, but for what its erasure keeps. A comment keeps its fingerprint."""
+    own = select(core.events).where(core.events.c.repository_id == repository_id)
     for owed in erasures:
-        event_log.erase(
-            connection,
-            repository_id,
-            owed.event.key,
-            fingerprint=fingerprint(owed.event) if isinstance(owed.event, Commented) else None,
-            body=owed.body,
-            keep_title=owed.keeps_title,
-        )
+        stored = connection.execute(own.where(core.events.c.key == owed.event.key)).one()
+        if isinstance(owed.event, Commented) and (mark := fingerprint(owed.event)):
+            data = {**stored.data, "fingerprint": mark}
+            connection.execute(update(core.events).where(core.events.c.id == stored.id).values(data=data))
+        erased = dict.fromkeys(() if owed.keeps_title else event_log.TEXT_FIELDS) | {"body": owed.body}
+        # Text that was erased in the meantime stays so.
+        still_there = [texts.c.body != ""] if owed.body is not None else []
+        connection.execute(update(texts).where(texts.c.event_id == stored.id, *still_there).values(erased))
 
 
 def erase_left_behind(connection: Connection, thread_ids: Collection[int]) -> None:
@@ -52,7 +57,7 @@ def erase_left_behind(connection: Connection, thread_ids: Collection[int]) -> No
     moves = {moved.thread_id: moved for moved in transfers.every(connection)}
     involved, found = set(thread_ids), set(thread_ids)
     while moves and found:
-        numbers = event_log.numbers(connection, found)
+        numbers = {row.number for row in rows_in(connection, select(threads.c.number), threads.c.id, found)}
         found = {moved.thread_id for moved in moves.values() if moved.to.number in numbers} - involved
         involved |= found
     for moved in (moves[thread_id] for thread_id in sorted(involved & moves.keys())):

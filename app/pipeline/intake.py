@@ -1,10 +1,10 @@
-"""Put events into the store, once each, and erase what their tombstones condemn."""
+"""Put events into the store, once each, and erase the text of what was deleted."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from app.event_keys import event_key
 from app.events import (
@@ -22,7 +22,7 @@ from app.pipeline import erasing
 from app.store import dirty, event_log, forgotten, repositories, transfers
 from app.store.database import Store, chunks
 from app.store.repositories import RepositoryIndex
-from app.store.tables.core import threads
+from app.store.tables.core import commit_mentions, threads
 
 _TOMBSTONES = (CommentRemoved, Deleted, Transferred, Vanished)
 
@@ -99,11 +99,12 @@ def _append(connection: Connection, repository_id: int, events: Mapping[int, Eve
 def note_commits(connection: Connection, repository_id: int, commits: Mapping[int, Committed]) -> None:
     """Tie each commit event to the thread numbers in its message, and mark those threads dirty."""
     named = {
-        event_id: {
-            found.ref.number for found in references.find(commit.body, commit.repo.host) if found.ref.number
-        }
+        (event_id, found.ref.number)
         for event_id, commit in commits.items()
+        for found in references.find(commit.body, commit.repo.host)
+        if found.ref.number
     }
-    event_log.note_commit_mentions(connection, repository_id, named)
-    for chunk in chunks(set().union(*named.values())):
+    if rows := [{"event_id": i, "repository_id": repository_id, "number": n} for i, n in sorted(named)]:
+        connection.execute(insert(commit_mentions), rows)
+    for chunk in chunks({number for _, number in named}):
         dirty.mark_where(connection, threads.c.repository_id == repository_id, threads.c.number.in_(chunk))

@@ -11,7 +11,7 @@ from app.store.tables.flakes import thread_evidence
 
 
 def start_afresh(connection: Connection, repository: Repository) -> None:
-    """Mark all of a repository's projections as out of date, and remake those that no mark can stand for."""
+    """Mark all of a repository's projections as out of date, and remake now those that have no mark."""
     own = threads.c.repository_id == repository.id
     connection.execute(delete(commit_mentions).where(commit_mentions.c.repository_id == repository.id))
     intake.note_commits(connection, repository.id, dict(event_log.commits(connection, repository)))

@@ -53,20 +53,14 @@ def save(connection: Connection, repository_id: int, config: RepoConfig, now: ti
     stored_settings.put(connection, "saved_config", _plain(config), repository_id)
     before = origin(connection, repository_id)
     if before.source != "file":
-        _enforce(
-            connection,
-            repository_id,
-            config,
-            Origin("settings", now, actor, before.error),
-            now,
-            config.digest,
-        )
+        source = Origin("settings", now, actor, before.error)
+        _enforce(connection, repository_id, config, source, now, config.digest)
 
 
 def file_read(
     connection: Connection, repository_id: int, named: config_changes.Values, now: times.Time
 ) -> None:
-    """Put the settings that the file names in force. Once it has named one, the saved value stays away."""
+    """Put the settings that the file names in force. A saved value that it replaces does not return."""
     before, current = origin(connection, repository_id), load(connection, repository_id)
     beside = kept(connection, repository_id) if before.source == "file" else config_changes.chosen(current)
     config = config_changes.overlaid(config_changes.changed(RepoConfig(), beside | {"mode": None}), named)
@@ -75,14 +69,8 @@ def file_read(
     is_same = before.source == "file" and not config_changes.between(current, config)
     is_fresh = confirmed_recipients.note_file_seen(connection, repository_id)
     recipients = config_changes.changed(RepoConfig(), named if is_fresh else {}).digest
-    _enforce(
-        connection,
-        repository_id,
-        config,
-        Origin("file", before.changed_at if is_same else now),
-        now,
-        recipients,
-    )
+    source = Origin("file", before.changed_at if is_same else now)
+    _enforce(connection, repository_id, config, source, now, recipients)
 
 
 def file_refused(connection: Connection, repository_id: int, error: str | None) -> None:
@@ -138,7 +126,7 @@ def _enforce(
     now: times.Time,
     named: Digest,
 ) -> None:
-    """`named` has the recipients whom someone is naming just now, as against those that merely return."""
+    """Put `config` in force. `named` has the recipients that someone has just entered, not restored ones."""
     current = load(connection, repository_id)
     confirmed_recipients.follow(connection, repository_id, current.digest, config.digest, named)
     # New label names or cut-offs mean that every thread is labelled again.

@@ -18,7 +18,7 @@ _CONFIRMED, _FILE_SEEN = "digest_confirmed", "config_file_seen_in_private"
 
 
 def _is_private(connection: Connection, repository_id: int) -> bool:
-    """So may one be that was public when Triagebox stopped reading it from GitHub."""
+    """A public repository counts as private too once Triagebox has stopped reading it from GitHub."""
     may_be = repositories.c.private | (~repositories.c.private & UNWATCHED)
     return bool(connection.scalar(select(may_be).where(repositories.c.id == repository_id)))
 

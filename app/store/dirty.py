@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, insert, select
 
-from app.store.database import chunks
+from app.store.database import chunks, rows_in
 from app.store.tables.core import dirty_threads, threads
 from app.store.tables.decisions import summaries
 
@@ -33,8 +33,10 @@ def unmark(connection: Connection, thread_id: int) -> None:
     connection.execute(delete(dirty_threads).where(dirty_threads.c.thread_id == thread_id))
 
 
-def count(connection: Connection) -> int:
-    return connection.scalar(select(func.count(dirty_threads.c.thread_id.distinct()))) or 0
+def count(connection: Connection, repository_id: int | None = None) -> int:
+    """How many threads are marked, in one repository or in all."""
+    own = [] if repository_id is None else [dirty_threads.c.repository_id == repository_id]
+    return connection.scalar(select(func.count(dirty_threads.c.thread_id.distinct())).where(*own)) or 0
 
 
 def repositories(connection: Connection) -> list[int]:
@@ -42,36 +44,32 @@ def repositories(connection: Connection) -> list[int]:
     return sorted(connection.scalars(select(dirty_threads.c.repository_id).distinct()))
 
 
+def _marked(repository_id: int) -> Select[int]:
+    return select(dirty_threads.c.thread_id).where(dirty_threads.c.repository_id == repository_id)
+
+
 def oldest(connection: Connection, repository_id: int, limit: int) -> set[int]:
     """Up to `limit` of the threads that have waited longest."""
-    first = select(dirty_threads.c.thread_id).where(dirty_threads.c.repository_id == repository_id)
-    return set(connection.scalars(first.order_by(dirty_threads.c.id).limit(limit)))
+    return set(connection.scalars(_marked(repository_id).order_by(dirty_threads.c.id).limit(limit)))
 
 
 def unread(connection: Connection, repository_id: int, limit: int) -> Sequence[int]:
     """Some of the marked threads that no list has yet. Any other has at least its earlier conclusions."""
     is_listed = exists().where(summaries.c.thread_id == dirty_threads.c.thread_id)
-    query = select(dirty_threads.c.thread_id).where(
-        dirty_threads.c.repository_id == repository_id, ~is_listed
-    )
-    return connection.scalars(query.distinct().limit(limit)).all()
+    return connection.scalars(_marked(repository_id).where(~is_listed).distinct().limit(limit)).all()
 
 
 def with_tombstones(connection: Connection, repository_id: int, limit: int) -> Sequence[int]:
     """Some of the marked threads whose conclusions may still hold what is gone."""
-    query = select(dirty_threads.c.thread_id).join(threads, threads.c.id == dirty_threads.c.thread_id)
-    query = query.where(dirty_threads.c.repository_id == repository_id, threads.c.has_tombstone)
-    return connection.scalars(query.distinct().limit(limit)).all()
+    query = _marked(repository_id).join(threads, threads.c.id == dirty_threads.c.thread_id)
+    return connection.scalars(query.where(threads.c.has_tombstone).distinct().limit(limit)).all()
 
 
 def marks_on(connection: Connection, thread_ids: Iterable[int]) -> Marks:
     marks: Marks = defaultdict(set)
-    for chunk in chunks(thread_ids):
-        query = select(dirty_threads.c.thread_id, dirty_threads.c.id).where(
-            dirty_threads.c.thread_id.in_(chunk)
-        )
-        for thread_id, mark_id in connection.execute(query):
-            marks[thread_id].add(mark_id)
+    query = select(dirty_threads.c.thread_id, dirty_threads.c.id)
+    for thread_id, mark_id in rows_in(connection, query, dirty_threads.c.thread_id, thread_ids):
+        marks[thread_id].add(mark_id)
     return dict(marks)
 
 

@@ -9,42 +9,29 @@ from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 from app import events as vocabulary
 from app.event_keys import content
 from app.events import Committed, Event, Ref, Repo, ThreadEvent, Trust
-from app.store.database import chunks
+from app.store.database import chunks, rows_in
 from app.store.repositories import Repository
 from app.store.tables.core import commit_mentions, events, texts, threads
 
-_TEXT_FIELDS = ("title", "old_title", "body")
+TEXT_FIELDS = ("title", "old_title", "body")
 _NEEDS_BODY = (vocabulary.Commented, Committed)
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     "labels": tuple,
     "via": lambda value: Ref(**value),
     "to": lambda value: Ref(**value),
 }
-_STORED = (
-    select(
-        events.c.id,
-        events.c.thread_id,
-        events.c.key,
-        events.c.type,
-        events.c.trust,
-        events.c.at,
-        events.c.data,
-        events.c.origin,
-    )
-    .add_columns(*(texts.c[name] for name in _TEXT_FIELDS))
-    .outerjoin_from(events, texts)
-)
+_EVENT_COLUMNS = events.c["id", "thread_id", "key", "type", "trust", "at", "data", "origin"]
+_STORED = select(*_EVENT_COLUMNS, *texts.c[TEXT_FIELDS]).outerjoin_from(events, texts)
 
 
 def thread_ids(
     connection: Connection, repository_id: int, names: Collection[tuple[str, int]]
 ) -> dict[tuple[str, int], int]:
     """The id of each thread, by tracker and number. Those that are new are created; hold the lock."""
-    known: dict[tuple[str, int], int] = {}
     columns = threads.c.tracker, threads.c.number, threads.c.id
-    for chunk in chunks({number for _, number in names}):
-        query = select(*columns).where(threads.c.repository_id == repository_id, threads.c.number.in_(chunk))
-        known |= {(tracker, number): found for tracker, number, found in connection.execute(query)}
+    own = select(*columns).where(threads.c.repository_id == repository_id)
+    rows = rows_in(connection, own, threads.c.number, {number for _, number in names})
+    known = {(tracker, number): found for tracker, number, found in rows}
     new = [
         {"repository_id": repository_id, "tracker": t, "number": n}
         for t, n in sorted(set(names) - known.keys())
@@ -60,37 +47,25 @@ def thread_by_number(connection: Connection, repository_id: int, number: int | N
     return connection.execute(select(threads).where(*named)).first()
 
 
-def numbers(connection: Connection, thread_ids: Iterable[int]) -> set[int]:
-    """The numbers that these threads have."""
-    return {
-        number
-        for chunk in chunks(thread_ids)
-        for number in connection.scalars(select(threads.c.number).where(threads.c.id.in_(chunk)))
-    }
-
-
 def append(
     connection: Connection, repository_id: int, keyed: Mapping[str, Event], ids: Mapping[tuple[str, int], int]
 ) -> tuple[dict[int, Event], list[Event]]:
     """Store the events with new keys. Returns those by id, and the known ones that got an earlier time."""
     fresh = dict(keyed)
     earlier = []
-    for chunk in chunks(keyed):
-        query = select(events.c.id, events.c.key, events.c.at).where(
-            events.c.repository_id == repository_id, events.c.key.in_(chunk)
-        )
-        for event_id, key, at in connection.execute(query).all():
-            event = fresh.pop(key)
-            if event.at_is_arrival and (event.at or "") < (at or ""):
-                # Of the times at which copies arrived, the earliest stands, whichever was read first.
-                connection.execute(update(events).where(events.c.id == event_id).values(at=event.at))
-                earlier.append(event)
+    own = select(events.c.id, events.c.key, events.c.at).where(events.c.repository_id == repository_id)
+    for event_id, key, at in rows_in(connection, own, events.c.key, keyed):
+        event = fresh.pop(key)
+        if event.at_is_arrival and (event.at or "") < (at or ""):
+            # Of the times at which copies arrived, the earliest stands, whichever was read first.
+            connection.execute(update(events).where(events.c.id == event_id).values(at=event.at))
+            earlier.append(event)
     if not fresh:
         return {}, earlier
     rows, words = [], {}
     for key, event in fresh.items():
         data = content(event)
-        words[key] = {name: data.pop(name, None) for name in _TEXT_FIELDS}
+        words[key] = {name: data.pop(name, None) for name in TEXT_FIELDS}
         data.pop("trust", None)
         rows.append(
             {
@@ -107,43 +82,6 @@ def append(
     stored = connection.execute(insert(events).returning(events.c.id, events.c.key), rows).all()
     connection.execute(insert(texts), [{"event_id": event_id, **words[key]} for event_id, key in stored])
     return {event_id: fresh[key] for event_id, key in stored}, earlier
-
-
-def erase(
-    connection: Connection,
-    repository_id: int,
-    key: str,
-    *,
-    fingerprint: str | None,
-    body: str | None,
-    keep_title: bool,
-) -> None:
-    """Erase the text of one event, but for `body`. A comment keeps its `fingerprint`."""
-    query = select(events.c.id, events.c.data).where(
-        events.c.repository_id == repository_id, events.c.key == key
-    )
-    event_id, data = connection.execute(query).one()
-    if fingerprint:
-        connection.execute(
-            update(events).where(events.c.id == event_id).values(data={**data, "fingerprint": fingerprint})
-        )
-    erased = dict.fromkeys(() if keep_title else _TEXT_FIELDS) | {"body": body}
-    # Text that was erased in the meantime stays so.
-    still_there = [texts.c.body != ""] if body is not None else []
-    connection.execute(update(texts).where(texts.c.event_id == event_id, *still_there).values(erased))
-
-
-def note_commit_mentions(
-    connection: Connection, repository_id: int, numbers: Mapping[int, Iterable[int]]
-) -> None:
-    """Record the thread numbers that each commit event names."""
-    rows = [
-        {"event_id": event_id, "repository_id": repository_id, "number": number}
-        for event_id, named in numbers.items()
-        for number in named
-    ]
-    if rows:
-        connection.execute(insert(commit_mentions), rows)
 
 
 def load(connection: Connection, repository: Repository, thread_ids: Iterable[int]) -> dict[int, list[Event]]:
@@ -182,7 +120,7 @@ def _decode(row: Sequence[Any], repo: Repo) -> Event:
         data[name] = _DECODERS[name](data[name])
     if body is None and issubclass(kind, _NEEDS_BODY):
         body = ""
-    for name, text in zip(_TEXT_FIELDS, (title, old_title, body), strict=True):
+    for name, text in zip(TEXT_FIELDS, (title, old_title, body), strict=True):
         if text is not None:
             data[name] = text
     return kind(repo=repo, key=key, trust=Trust(trust), at=at, origin=origin, **data)

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, Table, and_, delete, select, update
 from sqlalchemy.exc import IntegrityError
 
-from app.store import dirty, merged_settings, register_stamps
+from app.store import configs, confirmed_recipients, dirty, register_stamps, stored_settings
 from app.store.tables import metadata
 from app.store.tables.core import commit_mentions, events, repositories, threads
 
@@ -31,7 +31,7 @@ def absorb(connection: Connection, repository_id: int, *, into: int) -> None:
             connection.execute(update(threads).where(threads.c.id == new).values(has_tombstone=True))
         connection.execute(update(threads).where(threads.c.id == new).values(awaits_purge=True))
         connection.execute(delete(threads).where(threads.c.id == old))
-    merged_settings.unite(connection, repository_id, into=into)
+    _unite_settings(connection, repository_id, into=into)
     _move_all(connection, "repository_id", repository_id, into)
     # Deleting the repository takes its projections along.
     connection.execute(delete(repositories).where(repositories.c.id == repository_id))
@@ -59,3 +59,18 @@ def _move(connection: Connection, table: Table, column: str, old: int, new: int)
                     connection.execute(moving.where(*this_row))
             except IntegrityError:
                 connection.execute(delete(table).where(*this_row))
+
+
+def _unite_settings(connection: Connection, repository_id: int, *, into: int) -> None:
+    """Give `into` what was chosen for either. Of any setting not named here, its own stays if it has one."""
+    configs.unite(connection, repository_id, into=into)
+    confirmed_recipients.forget(connection, repository_id)
+    for name in ("declined-label-names", "suggest-only", "suggest-only-resets", "label-model", "brake"):
+        own, other = (stored_settings.get(connection, name, each) for each in (into, repository_id))
+        if own is None or not other:
+            continue
+        if name == "label-model":
+            united = other if other["pinned_by"] and not own["pinned_by"] else own
+        else:
+            united = sorted({*own, *other}) if isinstance(own, list) else other | own
+        stored_settings.put(connection, name, united, into)

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from sqlalchemy import Connection, insert, select, update
 
@@ -29,7 +30,7 @@ class Repository:
     facts_rank: str = ""
 
     def informs(self, other: "Repository") -> bool:
-        """Whether its threads may bear on those of `other`. Of two archives, each may on the other."""
+        """Whether its threads may affect those of `other`: if it is public, or both are just archives."""
         return (
             self.id == other.id or self.private is False or (self.private is None and other.private is None)
         )
@@ -166,7 +167,7 @@ def _learn(
             insert(repositories).values(host=repo.host, name=repo.name).returning(*_COLUMNS)
         )
         found, names = Repository(*created.one()), names | {repo.name}
-    changes: dict[str, object] = {"github_id": found.github_id or repo.github_id}
+    changes: dict[str, Any] = {"github_id": found.github_id or repo.github_id}
     if rank > found.name_rank and names:
         changes |= {"name": repo.name, "name_rank": rank}
     if _changes_facts(found, repo, rank):
@@ -174,28 +175,23 @@ def _learn(
         changes["default_branch"] = repo.default_branch or found.default_branch
     connection.execute(update(repositories).where(repositories.c.id == found.id).values(changes))
 
-    if changes.get("private", found.private) != found.private:
+    after = replace(found, **changes)
+    if after.private != found.private:
         confirmed_recipients.forget(connection, found.id)
 
-    known = set(
-        connection.scalars(
-            select(repository_names.c.name).where(repository_names.c.repository_id == found.id)
-        )
-    )
+    own_names = select(repository_names.c.name).where(repository_names.c.repository_id == found.id)
+    known = set(connection.scalars(own_names))
     added = {name.lower() for name in names} - known
     for name in sorted(added):
         connection.execute(
             insert(repository_names).values(repository_id=found.id, name=name, slug=slug(name))
         )
     slugs = {slug(name) for name in known | added}
-    if added or changes.get("private", found.private) != found.private:
+    if added or after.private != found.private:
         transfers.mark_left_behind(connection, lambda to: slug(to.repo or "") in slugs)
-    if added or changes.get("name", found.name) != found.name:
+    if added or after.name != found.name:
         dirty.mark_where(
             connection, threads.c.id.in_(select(mentions.c.thread_id).where(mentions.c.to_slug.in_(slugs)))
         )
-    if any(
-        changes.get(fact, getattr(found, fact)) != getattr(found, fact)
-        for fact in ("private", "default_branch")
-    ):
+    if (after.private, after.default_branch) != (found.private, found.default_branch):
         dirty.mark_where(connection, threads.c.repository_id == found.id)

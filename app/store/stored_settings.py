@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, select
 
+from app.store import database
 from app.store.database import Store, upsert
 from app.store.tables.operations import repository_settings, store_settings
 
@@ -20,12 +21,10 @@ def get(connection: Connection, name: str, repository_id: int | None = None) -> 
 
 def put(connection: Connection, name: str, value: Any, repository_id: int | None = None) -> None:
     """Set `name` to a value that JSON can hold."""
-    table = store_settings if repository_id is None else repository_settings
-    owner = {} if repository_id is None else {"repository_id": repository_id}
-    statement = upsert(connection, table).values(name=name, value=value, **owner)
-    connection.execute(
-        statement.on_conflict_do_update(index_elements=list(table.primary_key), set_={"value": value})
-    )
+    if repository_id is None:
+        database.put(connection, store_settings, name=name, value=value)
+    else:
+        database.put(connection, repository_settings, repository_id=repository_id, name=name, value=value)
 
 
 def remove(connection: Connection, names: Iterable[str], repository_id: int) -> None:

@@ -1,7 +1,6 @@
 """Ask GraphQL what closed an issue, or which it duplicates. Webhooks and REST say neither."""
 
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
@@ -34,23 +33,19 @@ def is_wanted(issue: Mapping[str, Any]) -> bool:
 
 
 def want(
-    connection: Connection, repository_id: int, issue: Mapping[str, Any], now: datetime, *, old: bool = False
+    connection: Connection,
+    repository_id: int,
+    issue: Mapping[str, Any],
+    now: times.Time,
+    *,
+    old: bool = False,
 ) -> None:
     """Have the close that `issue` shows confirmed, once. An `old` one waits behind all other work."""
     if is_wanted(issue):
         close = {"number": issue["number"], "at": issue["closed_at"], "reason": issue.get("state_reason")}
         key = " ".join(str(part) for part in close.values())
         kind = "old-closer" if old else "closer"
-        tasks.add(
-            connection,
-            times.from_datetime(now),
-            kind,
-            repository_id,
-            key,
-            once=True,
-            node=issue["node_id"],
-            **close,
-        )
+        tasks.add(connection, now, kind, repository_id, key, once=True, node=issue["node_id"], **close)
 
 
 def advance(turn: Turn) -> None:

@@ -17,8 +17,7 @@ def survey(context: Context, app: App, task: Task) -> None:
     credentials.bot_login(context, ask_again=True)
     listed = {found["id"] for found in app.client.items("/app/installations")}
     with context.store.write() as connection:
-        known = {found.id for found in installations.every(connection) if found.status != "removed"}
-        for installation_id in sorted(listed | known):
+        for installation_id in sorted(listed | installations.unremoved(connection)):
             tasks.add(connection, context.now(), "installation", key=installation_id)
 
 
@@ -52,7 +51,7 @@ def advance(context: Context, app: App, task: Task) -> timedelta | None:
 
 
 def check(context: Context, app: App, installation_id: int) -> tuple[bool, bool]:
-    """Store how an installation stands. Returns whether it is active, and whether anything has changed."""
+    """Store an installation's status. Returns whether it is active, and whether anything has changed."""
     credentials.bot_login(context)
     try:
         found = app.client.get(f"/app/installations/{installation_id}")
@@ -60,17 +59,11 @@ def check(context: Context, app: App, installation_id: int) -> tuple[bool, bool]
         with context.store.write() as connection:
             installations.save(connection, installation_id, "removed")
         return False, True
-    account = found.get("account") or {}
-    now = installations.Installation(
-        installation_id,
-        account.get("login") or account.get("slug"),
-        "suspended" if found.get("suspended_at") else "active",
-        found.get("permissions") or {},
-    )
+    account, permissions = found.get("account") or {}, found.get("permissions") or {}
+    facts = {"account": account.get("login") or account.get("slug"), "permissions": permissions}
+    status: installations.Status = "suspended" if found.get("suspended_at") else "active"
     with context.store.write() as connection:
-        has_changed = now not in installations.every(connection)
-        installations.save(connection, now.id, now.status, account=now.account, permissions=now.permissions)
-    return now.status == "active", has_changed
+        return status == "active", installations.save(connection, installation_id, status, **facts)
 
 
 def link(context: Context, installation_id: int, repository_id: int, *, again: bool) -> None:

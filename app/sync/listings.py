@@ -15,7 +15,7 @@ Take = Callable[[Turn, Sequence[Any]], None]
 
 
 def _start(mark: dict[str, Any]) -> str:
-    return times.from_datetime(times.to_datetime(mark["newest"]) - _OVERLAP) if mark.get("newest") else ""
+    return times.shifted(mark["newest"], -_OVERLAP) if mark.get("newest") else ""
 
 
 def _stamps(reply: Reply) -> list[times.Time]:
@@ -31,16 +31,9 @@ def forward(turn: Turn, name: str, take: Take, **params: str) -> bool:
     mark, place = turn.state.setdefault(name, {}), turn.state["pass"]
     is_first = "since" not in place
     since = _start(mark) if is_first else place["since"]
-    if place.get("url"):
-        reply = turn.client.request("GET", place["url"])
-    else:
-        window = {"sort": "updated", "direction": "asc", "per_page": PAGE_SIZE, **params}
-        reply = turn.client.request(
-            "GET",
-            f"{turn.path}/{name}",
-            params=window | ({"since": since} if since else {}),
-            etag=mark.get("etag") if is_first else None,
-        )
+    window = {"sort": "updated", "direction": "asc", "per_page": PAGE_SIZE, **params}
+    window |= {"since": since} if since else {}
+    reply = turn.next_page(name, window, mark.get("etag") if is_first else None)
     if reply.status == 304:
         return True
     take(turn, reply.data)
@@ -49,7 +42,7 @@ def forward(turn: Turn, name: str, take: Take, **params: str) -> bool:
     # A full page can stay the same while more is added behind it.
     mark["etag"] = reply.etag if is_first and not reply.next_url and len(reply.data) < PAGE_SIZE else None
     # One second back, in case `since` leaves out its own.
-    onward = newest and times.from_datetime(times.to_datetime(newest) - timedelta(seconds=1))
+    onward = newest and times.shifted(newest, -timedelta(seconds=1))
     place |= {"since": onward, "url": None} if onward > since else {"since": since, "url": reply.next_url}
     return reply.next_url is None
 
@@ -57,11 +50,8 @@ def forward(turn: Turn, name: str, take: Take, **params: str) -> bool:
 def backward(turn: Turn, name: str, take: Take, **params: str) -> bool:
     """Read a page of a listing without `since`, newest first. Returns whether that was the last needed."""
     mark, place = turn.state.setdefault(name, {}), turn.state["pass"]
-    if place.get("url"):
-        reply = turn.client.request("GET", place["url"])
-    else:
-        window = {"sort": "updated", "direction": "desc", "per_page": PAGE_SIZE, **params}
-        reply = turn.client.request("GET", f"{turn.path}/{name}", params=window, etag=mark.get("etag"))
+    window = {"sort": "updated", "direction": "desc", "per_page": PAGE_SIZE, **params}
+    reply = turn.next_page(name, window, mark.get("etag"))
     if reply.status == 304:
         return True
     take(turn, reply.data)

@@ -46,8 +46,8 @@ def _threads(turn: Turn, items: Sequence[Any]) -> None:
 def _issues(turn: Turn, items: Sequence[Any]) -> None:
     _threads(turn, items)
     is_backfill = "finished" not in turn.state
-    now = turn.context.clock()
-    yesterday = times.from_datetime(now - timedelta(days=1))
+    now = turn.context.now()
+    yesterday = times.shifted(now, -timedelta(days=1))
     with turn.context.store.write() as connection:
         for issue in filter(closers.is_wanted, items):
             is_old = is_backfill or issue["closed_at"] < yesterday

@@ -40,7 +40,7 @@ def advance(context: Context, app: App, task: Task) -> timedelta | None:
     if current["missed"] and not is_down:
         return PAUSE
     if "newest" in current and not is_down:
-        task.state["since"] = times.from_datetime(times.to_datetime(current["newest"]) - _OVERLAP)
+        task.state["since"] = times.shifted(current["newest"], -_OVERLAP)
     del task.state["pass"]
     return None
 

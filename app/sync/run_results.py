@@ -90,11 +90,8 @@ class Results:
             self.turn.client.download(f"{self.turn.path}/actions/jobs/{job.id}/logs", log, MAX_LOG_BYTES)
         except _UNAVAILABLE as error:
             # Just after a job has ended, its log may not be there yet.
-            if (
-                isinstance(error, errors.NotFound)
-                and self.turn.task.kind == "run"
-                and self.turn.task.attempts < 2
-            ):
+            task = self.turn.task
+            if isinstance(error, errors.NotFound) and task.kind == "run" and task.attempts < 2:
                 raise errors.Uncertain(f"the log of job {job.id} is not there yet") from None
             self._note(f"the log of {job.name}", str(error))
             return Diagnosis()

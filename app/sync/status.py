@@ -17,23 +17,11 @@ _ERRORS_SHOWN_FOR = timedelta(days=1)
 
 
 def every(connection: Connection, now: datetime) -> list[dict[str, Any]]:
-    """All such repositories, by name. See `of_repository`."""
+    """Each repository that is or was read from GitHub, by name. See `describe`."""
     known = RepositoryIndex(connection).by_id
-    described = [
-        _describe(connection, known[s.repository_id], s, now) for s in installations.sources(connection)
-    ]
-    return sorted(described, key=lambda source: source["repo"])
-
-
-def of_repository(
-    connection: Connection, repository: Repository, now: datetime, errors_since: datetime | None = None
-) -> dict[str, Any] | None:
-    """One repository's source, or None if it has never been read from GitHub.
-
-    `status` is `backfilling`, `current`, `stale`, `suspended` or `disconnected`.
-    """
-    source = installations.source(connection, repository.id)
-    return _describe(connection, repository, source, now, errors_since) if source else None
+    read = (known[source.repository_id] for source in installations.sources(connection))
+    described = (describe(connection, each, now) for each in sorted(read, key=lambda each: each.name))
+    return list(filter(None, described))
 
 
 def app_errors(connection: Connection, now: datetime) -> list[str]:
@@ -57,13 +45,15 @@ def _errors(connection: Connection, repository_id: int | None, since: datetime) 
     )
 
 
-def _describe(
-    connection: Connection,
-    repository: Repository,
-    source: Source,
-    now: datetime,
-    errors_since: datetime | None = None,
+def describe(
+    connection: Connection, repository: Repository, now: datetime, errors_since: datetime | None = None
 ) -> dict[str, Any]:
+    """How a repository's sync stands. Empty if it has never been read from GitHub.
+
+    `status` is `backfilling`, `current`, `stale`, `suspended` or `disconnected`.
+    """
+    if (source := installations.source(connection, repository.id)) is None:
+        return {}
     state = connection.scalar(select(tasks.c.state).where(tasks.named("sync", repository.id))) or {}
     left, first_due = waiting(connection, repository.id)
     errors = _errors(connection, repository.id, errors_since or now - _ERRORS_SHOWN_FOR)

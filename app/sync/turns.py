@@ -10,7 +10,7 @@ from app import tasks
 from app.context import Context
 from app.events import Event, Repo, RepoSeen, Trust
 from app.github import errors
-from app.github.client import Client
+from app.github.client import Client, Reply
 from app.pipeline import intake
 from app.sources import github_objects
 from app.store import stored_settings
@@ -49,6 +49,12 @@ class Turn:
     def read_repository(self) -> None:
         """Learn how the repository stands. Raises `GitHubError` if it is out of reach."""
         ask_about(self.context, self.client, self.path, self.repository)
+
+    def next_page(self, listing: str, params: dict[str, Any], etag: str | None) -> Reply:
+        """The page that the pass has come to, or else the first of `listing`, which may answer 304."""
+        if url := self.state["pass"].get("url"):
+            return self.client.request("GET", url)
+        return self.client.request("GET", f"{self.path}/{listing}", params=params, etag=etag)
 
     def take(self, events: Iterable[Event]) -> int:
         """Store events of this repository. Returns how many were new."""

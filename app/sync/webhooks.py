@@ -74,7 +74,7 @@ def _repository_spoke(context: Context, name: str, named: Repository, said: _Pay
             installations.presume(connection, to_check, repository_id)
             tasks.add(connection, now, "installation", key=to_check)
         if closed:
-            closers.want(connection, repository_id, closed, context.clock())
+            closers.want(connection, repository_id, closed, now)
         elif finished:
             tasks.add(connection, now, "run", repository_id, finished, run=finished)
         elif name == "label" and is_linked:

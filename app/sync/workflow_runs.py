@@ -37,16 +37,12 @@ def _is_read(connection: Connection, turn: Turn, run: Run, *, or_waits: bool = F
 def discover(turn: Turn) -> bool:
     """Have the runs on one page of the recent ones read, unless they have been. True after the last."""
     place = turn.state["pass"]
-    if place.get("url"):
-        reply = turn.client.request("GET", place["url"])
-    else:
-        # The window moves once a day, so that a quiet repository keeps answering 304.
-        since = times.from_datetime(turn.context.clock() - LOOK_BACK)[:10]
-        recent = {"status": "completed", "created": f">={since}", "per_page": PAGE_SIZE}
-        path = f"{turn.path}/actions/runs"
-        reply = turn.client.request("GET", path, params=recent, etag=turn.state.get("runs"))
-        if reply.status == 304:
-            return True
+    # The window moves once a day, so that a quiet repository keeps answering 304.
+    since = times.shifted(turn.context.now(), -LOOK_BACK)[:10]
+    recent = {"status": "completed", "created": f">={since}", "per_page": PAGE_SIZE}
+    reply = turn.next_page("actions/runs", recent, turn.state.get("runs"))
+    if reply.status == 304:
+        return True
     with turn.context.store.write() as connection:
         for run in map(Run.model_validate, reply.data["workflow_runs"]):
             if not _is_read(connection, turn, run, or_waits=True):
@@ -118,6 +114,6 @@ def _tell_if_last(turn: Turn, this: Run, pull_number: int) -> None:
         unread = [run for run in others if not _is_read(connection, turn, run)]
         for run in unread:
             _want(connection, turn, "run", run)
-    # The last of those to be read will tell. After a further push, this commit is of no interest.
+    # The last of those to be read asks for the comment. After a further push, none is wanted.
     if not unread and turn.client.get(f"{turn.path}/pulls/{pull_number}")["head"]["sha"] == this.sha:
         ci_comments.runs_finished(turn.context, turn.repository, pull_number, this.sha)

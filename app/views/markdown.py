@@ -94,9 +94,9 @@ def _parser() -> MarkdownIt:
     rules = {
         "text": _text,
         "code_inline": _code_inline,
-        "fence": _fence,
-        "code_block": _fence,
-        "image": _image,
+        "fence": lambda token, _: _code_block(token.content),
+        "code_block": lambda token, _: _code_block(token.content),
+        "image": lambda token, env: _not_loaded(str(token.attrs["src"]), token.content, env),
         "html_inline": _html,
         "html_block": _html,
         "link_open": _link_open,
@@ -142,10 +142,6 @@ def _code_inline(token: Token, env: dict[str, Any]) -> str:
     return f"<code>{highlight(token.content, env['marked'])}</code>"
 
 
-def _fence(token: Token, _: dict[str, Any]) -> str:
-    return _code_block(token.content)
-
-
 def _code_block(code: str) -> str:
     code = code.strip("\n")
     block, lines = f"<pre><code>{escape(code)}</code></pre>", code.count("\n") + 1
@@ -154,10 +150,6 @@ def _code_block(code: str) -> str:
     first = " ".join(code.lstrip().partition("\n")[0][:160].split())
     size = f"{lines:,} lines" if lines > 1 else "A long line"
     return f"<details><summary>{size} <code>{escape(first)}</code></summary>{block}</details>"
-
-
-def _image(token: Token, env: dict[str, Any]) -> str:
-    return _not_loaded(str(token.attrs["src"]), token.content, env)
 
 
 def _not_loaded(address: str, description: str, env: dict[str, Any]) -> str:

@@ -8,12 +8,12 @@ from statistics import median
 from sqlalchemy import Column, ColumnElement, Connection, func, select
 
 from app import times
-from app.store.tables.core import dirty_threads
 from app.store.tables.decisions import summaries, thread_labels
 from app.threads.queries import LABELS
 
 WEEKS = 12
 _CLOSES_SAMPLED = 2_000
+_IS_ISSUE = summaries.c.kind == "issue"
 
 _LABEL_JOIN = (thread_labels.c.thread_id == summaries.c.thread_id) & thread_labels.c.applied
 
@@ -74,25 +74,15 @@ def activity(connection: Connection, repository_id: int, now: datetime) -> Activ
         )
         for label in (None, *LABELS)
     ]
-    undated = select(func.count()).where(here, summaries.c.opened_at.is_(None), _is_issue())
+    undated = select(func.count()).where(here, summaries.c.opened_at.is_(None), _IS_ISSUE)
     return Activity(trends, is_past, connection.scalar(undated) or 0)
-
-
-def unread(connection: Connection, repository_id: int | None) -> int:
-    """How many threads wait for a worker, in one repository or with None in all."""
-    own = [] if repository_id is None else [dirty_threads.c.repository_id == repository_id]
-    return connection.scalar(select(func.count(dirty_threads.c.thread_id.distinct())).where(*own)) or 0
-
-
-def _is_issue() -> ColumnElement[bool]:
-    return summaries.c.kind == "issue"
 
 
 def _issues_within(
     repository_id: int, time: Column[str], start: date, end: date
 ) -> list[ColumnElement[bool]]:
     here = summaries.c.repository_id == repository_id
-    return [here, time >= start.isoformat(), time < end.isoformat(), _is_issue()]
+    return [here, time >= start.isoformat(), time < end.isoformat(), _IS_ISSUE]
 
 
 def _by_week(
@@ -114,7 +104,7 @@ def _by_week(
 
 def _open_now(connection: Connection, repository_id: int) -> dict[str | None, int]:
     still_open = select(func.count()).where(
-        summaries.c.repository_id == repository_id, summaries.c.state == "open", _is_issue()
+        summaries.c.repository_id == repository_id, summaries.c.state == "open", _IS_ISSUE
     )
     per_label = still_open.add_columns(thread_labels.c.name).join_from(summaries, thread_labels, _LABEL_JOIN)
     counts = {label: count for count, label in connection.execute(per_label.group_by(thread_labels.c.name))}

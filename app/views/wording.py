@@ -151,7 +151,7 @@ def test_parts(name: str) -> tuple[str, str]:
 
 
 def test_decision(said: Correction) -> str:
-    """A correction of the register, in words."""
+    """A correction of a flaky test, in words."""
     match said["kind"].partition("-")[0], said["value"]:
         case "merge", name:
             return f"Merged {said['subject']} into {name}"

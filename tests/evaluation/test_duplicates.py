@@ -6,10 +6,8 @@ import pytest
 
 from app.duplicates.rules.ranking import Weights
 from app.evaluation import duplicate_pairs
-from app.evaluation.duplicate_baselines import baseline_hits
-from app.evaluation.duplicate_runs import RUST, TRACKERS, run_tracker
-from app.evaluation.duplicate_weights import held_out
-from app.evaluation.duplicates import MAIN, evaluate, hits
+from app.evaluation.duplicate_runs import RUST, TRACKERS, held_out, run_tracker
+from app.evaluation.duplicates import MAIN, baseline_hits, evaluate, hits
 from tests.shared_data import DATA, needs_data
 from training import draw_pairs
 

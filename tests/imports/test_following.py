@@ -4,7 +4,7 @@ import pytest
 
 from app.imports import mail_sources
 from app.imports.list_import import import_list
-from app.imports.mail_status import statuses
+from app.imports.mail_sources import statuses
 from tests.harness import json_lines, run
 from tests.imports.fake_archive import LIST, comment
 

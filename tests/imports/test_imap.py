@@ -5,7 +5,7 @@ from sqlalchemy import select
 from app import mail_servers
 from app.events import Trust
 from app.imports import imap
-from app.imports.mail_status import statuses
+from app.imports.mail_sources import statuses
 from app.sources import limits
 from app.store.tables.core import events
 from tests.imports import fake_imap
@@ -104,7 +104,7 @@ def test_a_mistake_is_shown_without_the_password(quick_box, mailbox, mistake, ad
     assert "mple%20" not in repr(status)
     assert "exämple" not in repr(status)
     with pytest.raises(mail_servers.ServerError, match=advice):
-        imap.check(mistake(mailbox))
+        next(imap.new_mail(mail_servers.parse(mistake(mailbox), "imap"), imap.Position()))
 
 
 def test_eight_bit_mail_is_read_in_its_charset(quick_box, mailbox):

@@ -14,7 +14,6 @@ from sqlalchemy import func, select
 
 from app import demo
 from app.operations import export
-from app.operations.purge import erase_rows
 from app.store.tables.base import of_kind
 from tests.examples import comment_json, issue_json, payload
 from tests.harness import Box, Clock
@@ -63,7 +62,7 @@ def main():
                 )
             box.context.api_token()
             with gzip.open(target / "export.gz", "wb") as exported:
-                export.write(box.store.url, exported, erase_rows)
+                export.write(box.store.url, exported)
             (target / "held.json.gz").write_bytes(gzip.compress(json.dumps(what_it_holds(box)).encode()))
         (target / "store.db.gz").write_bytes(gzip.compress(Path(folder, "store.db").read_bytes()))
 

@@ -10,7 +10,6 @@ from app import demo
 from app.config import RepoConfig
 from app.operations import export
 from app.operations import restore as restoring
-from app.operations.purge import erase_rows
 from app.pipeline import backlog
 from app.store import configs
 from app.store.database import StoreError
@@ -24,7 +23,7 @@ from tests.harness import Box, json_lines, run
 
 def exported(box):
     output = io.BytesIO()
-    export.write(box.store.url, output, erase_rows)
+    export.write(box.store.url, output)
     return output.getvalue()
 
 

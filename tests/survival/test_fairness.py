@@ -5,10 +5,10 @@ import json
 import pytest
 
 from app.events import Repo
-from app.imports import file_import, uploads
+from app.imports import file_import, upload_import
 from app.pipeline import intake
 from app.store.tables.core import dirty_threads
-from app.store.tables.dashboard import uploads as uploaded
+from app.store.tables.operations import uploads as uploaded
 from app.sync import status
 from app.worker import lanes
 from tests.bot.project import LIVE, Project, flaky
@@ -43,9 +43,11 @@ def during_import(box, act, _):
 def during_upload(box, act, monkeypatch):
     lines = [json.dumps(issue_json(n, f"Old issue {n}", created=n, name=LARGE)) for n in range(1, OLD_ISSUES)]
     with box.store.write() as connection:
-        upload_id = uploads.begin(connection, None, "issues.jsonl", "example-operator", box.context.now())
-        uploads.add_part(connection, upload_id, 0, "\n".join(lines).encode())
-        uploads.release(connection, upload_id)
+        upload_id = upload_import.begin(
+            connection, None, "issues.jsonl", "example-operator", box.context.now()
+        )
+        upload_import.add_part(connection, upload_id, 0, "\n".join(lines).encode())
+        upload_import.release(connection, upload_id)
     store, unfinished = file_import.store_outcomes, []
 
     def act_after_the_first_slice(*arguments):

@@ -1,6 +1,7 @@
 """Run every check. They only read, and none sends a mail or writes to GitHub."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import timedelta
 
 from sqlalchemy import func, select
@@ -32,10 +33,8 @@ def run(settings: Settings) -> Iterator[Finding]:
     """The findings, one by one. Without a database, the checks that need none still run."""
     try:
         context = Context.open(settings)
-        try:
+        with closing(context.store):
             yield from of_store(context)
-        finally:
-            context.store.close()
     except (StoreError, DBAPIError) as error:
         yield Finding(
             "database",
@@ -53,37 +52,30 @@ def of_store(context: Context) -> Iterator[Finding]:
     """The checks that need the database."""
     store = context.store
     kind = "SQLite" if store.is_sqlite else "PostgreSQL"
-    # Changing no row still takes the right to write.
+    # This deletes nothing, but fails if the database may not be written to.
     with store.write() as connection:
         connection.execute(deliveries.delete().where(deliveries.c.id < 0))
     yield Finding("database", "ok", f"{kind} at {schema.place(store.url)}, schema {schema.revisions()[-1]}")
     yield from connection_to_github.run(context)
     yield from _worker(context)
-    yield from _held_digests(context)
-    yield from _unfinished_work(context)
     with store.read() as connection:
-        in_use = {r.name: models.in_use(connection, r.id) for r in RepositoryIndex(connection).by_id.values()}
+        known = RepositoryIndex(connection).by_id.values()
+        holds = [subscriptions.hold(connection, repository) for repository in known]
+        in_use = {repository.name: models.in_use(connection, repository.id) for repository in known}
+    yield from (Finding("digest", "warning", hold.reason, hold.remedy) for hold in holds if hold)
+    yield from _unfinished_work(context)
+
     for name, used in sorted(in_use.items()):
         if used.problem:
             yield Finding("label model", "warning", f"{name}: {used.problem}", "Run `triagebox train`.")
 
 
-def _held_digests(context: Context) -> list[Finding]:
-    with context.store.read() as connection:
-        holds = [
-            subscriptions.hold(connection, found) for found in RepositoryIndex(connection).by_id.values()
-        ]
-    return [Finding("digest", "warning", hold.reason, hold.remedy) for hold in holds if hold]
-
-
 def _worker(context: Context) -> Iterator[Finding]:
     long_ago = times.from_datetime(context.clock() - _WORKER_PATIENCE)
-    count = select(func.count()).select_from(deliveries)
+    is_late = deliveries.c.status == "pending", deliveries.c.received_at < long_ago
     with context.store.read() as connection:
-        late = connection.scalar(
-            count.where(deliveries.c.status == "pending", deliveries.c.received_at < long_ago)
-        )
-        failed = connection.scalar(count.where(deliveries.c.status == "failed"))
+        late = connection.scalar(select(func.count()).where(*is_late))
+        failed = connection.scalar(select(func.count()).where(deliveries.c.status == "failed"))
         set_aside = tasks.count(connection, tasks.c.is_set_aside)
     if set_aside:
         mend = "`triagebox tasks` lists them. Once the cause is mended, add --retry-all."

@@ -37,18 +37,12 @@ def row_id() -> Column[int]:
     return Column("id", Id, primary_key=True)
 
 
-def repository_id(**options: Any) -> Column[int]:
-    """The repository that a row belongs to, and goes with."""
-    return Column(
-        "repository_id",
-        Id,
-        ForeignKey("repositories.id", ondelete="CASCADE"),
-        **{"nullable": False, **options},
-    )
+def repository_id(*, nullable: bool = False, **options: Any) -> Column[int]:
+    """The repository that a row belongs to, and is deleted with."""
+    key = ForeignKey("repositories.id", ondelete="CASCADE")
+    return Column("repository_id", Id, key, nullable=nullable, **options)
 
 
-def thread_id(**options: Any) -> Column[int]:
-    """The thread that a row belongs to, and goes with."""
-    return Column(
-        "thread_id", Id, ForeignKey("threads.id", ondelete="CASCADE"), **{"nullable": False, **options}
-    )
+def thread_id(*, nullable: bool = False, **options: Any) -> Column[int]:
+    """The thread that a row belongs to, and is deleted with."""
+    return Column("thread_id", Id, ForeignKey("threads.id", ondelete="CASCADE"), nullable=nullable, **options)

@@ -10,6 +10,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     literal_column,
+    true,
 )
 
 from app.store.tables.base import Id, Json, repository_id, row_id, table, thread_id
@@ -52,6 +53,12 @@ threads = table(
     # It has events that no purge has looked at.
     Column("awaits_purge", Boolean, nullable=False, default=False),
     UniqueConstraint("repository_id", "number", "tracker"),
+)
+Index(
+    "ix_threads_with_tombstones",
+    threads.c.id,
+    sqlite_where=threads.c.has_tombstone == true(),
+    postgresql_where=threads.c.has_tombstone,
 )
 
 events = table(

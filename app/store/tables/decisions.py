@@ -1,8 +1,10 @@
 """What was concluded about each thread, and people's corrections of it."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, Text
+from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, Text, column
 
 from app.store.tables.base import Id, Json, repository_id, row_id, table, thread_id
+
+_READY = column("ready").is_not(None)
 
 # One row for each thread that is listed.
 summaries = table(
@@ -33,6 +35,11 @@ summaries = table(
     Column("canonical", Json),
     Index(None, "repository_id", "number"),
     Index(None, "repository_id", "opened_at"),
+    Index(None, "repository_id", "closed_at"),
+    Index(None, "repository_id", "active_at", "number"),
+    Index(None, "repository_id", "comment_count", "number"),
+    Index(None, "repository_id", "state", "kind", "number"),
+    Index("ix_summaries_ready", "repository_id", "number", sqlite_where=_READY, postgresql_where=_READY),
 )
 
 # Every thread that a thread names, so that a change to either reaches the other.
@@ -69,6 +76,7 @@ links = table(
     Column("confident", Boolean, nullable=False, default=False),
     Column("reasons", Json, nullable=False, default=()),
     Index(None, "repository_id", "type"),
+    Index(None, "repository_id", "type", "confident", "score"),
 )
 
 thread_labels = table(
@@ -83,6 +91,7 @@ thread_labels = table(
     Column("score", Float),
     Column("reasons", Json, nullable=False),
     Index(None, "repository_id", "name", "applied"),
+    Index(None, "repository_id", "applied", "score"),
 )
 
 # The duplicate ranker's view of each issue. Workers follow `revision` to keep their index current.

@@ -1,6 +1,17 @@
 """What running the service needs: raw deliveries, background tasks and stored settings."""
 
-from sqlalchemy import Boolean, Column, Index, Integer, LargeBinary, Text, UniqueConstraint, text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Text,
+    UniqueConstraint,
+    text,
+)
 
 from app.store.tables.base import Id, Json, repository_id, row_id, table, thread_id
 
@@ -73,4 +84,31 @@ repository_settings = table(
     repository_id(primary_key=True),
     Column("name", Text, primary_key=True),
     Column("value", Json, nullable=False),
+)
+
+
+uploads = table(
+    "uploads",
+    "record",
+    row_id(),
+    # The only repository that it may import into. Null for an operator's, which may import into any.
+    repository_id(nullable=True, index=True),
+    Column("name", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("at", Text, nullable=False),
+    # receiving, waiting, reading, done or failed.
+    Column("status", Text, nullable=False),
+    Column("size", BigInteger, nullable=False, default=0),
+    Column("bytes_read", BigInteger, nullable=False, default=0),
+    Column("tally", Json),
+    Column("problems", Json, nullable=False, default=()),
+)
+
+# An upload's bytes, until it has been read. They are here because workers may share no disk.
+upload_parts = table(
+    "upload_parts",
+    "record",
+    Column("upload_id", Id, ForeignKey("uploads.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
 )

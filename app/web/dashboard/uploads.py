@@ -8,9 +8,9 @@ from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from app.imports import upload_import, uploads
+from app.imports import upload_import
+from app.store import dirty
 from app.text import shorten
-from app.views import overview
 from app.web.access import Operator, ReadConnection, TriageRepo
 from app.web.dashboard.rendering import REPO, Line, PageRequest
 
@@ -44,8 +44,8 @@ async def upload(repository: TriageRepo, request: PageRequest, name: _FileName =
 
 def _progress(connection: Connection, repository_id: int | None) -> dict[str, Any]:
     return {
-        "uploads": uploads.latest(connection, repository_id),
-        "unread": overview.unread(connection, repository_id),
+        "uploads": upload_import.latest(connection, repository_id),
+        "unread": dirty.count(connection, repository_id),
         "limit": upload_import.MAX_BYTES,
     }
 
@@ -60,9 +60,9 @@ async def _receive(request: PageRequest, repository_id: int | None, name: str) -
         raise HTTPException(415, "send the file itself as the body, not a form")
     _check_size(int(headers.get("content-length", 0)))
     upload_id = await run_in_threadpool(
-        write, uploads.begin, repository_id, shorten(name, 200) or "upload", request.actor, request.now
+        write, upload_import.begin, repository_id, shorten(name, 200) or "upload", request.actor, request.now
     )
-    size, parts, held, outcome = 0, 0, bytearray(), uploads.discard
+    size, parts, held, outcome = 0, 0, bytearray(), upload_import.discard
     try:
         async for chunk in request.http.stream():
             size += len(chunk)
@@ -70,11 +70,11 @@ async def _receive(request: PageRequest, repository_id: int | None, name: str) -
             _check_size(size)
             # The stream ends with an empty chunk.
             if held and (len(held) >= _PART or not chunk):
-                await run_in_threadpool(write, uploads.add_part, upload_id, parts, bytes(held))
+                await run_in_threadpool(write, upload_import.add_part, upload_id, parts, bytes(held))
                 parts, held = parts + 1, bytearray()
         if not size:
             raise HTTPException(400, "the file is empty")
-        outcome = uploads.release
+        outcome = upload_import.release
     except ClientDisconnect:
         return Response(status_code=400)
     finally:

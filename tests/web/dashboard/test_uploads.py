@@ -7,10 +7,10 @@ from sqlalchemy import func, select
 
 from app import tasks
 from app.events import Repo
-from app.imports import file_import, upload_import, uploads
+from app.imports import file_import, upload_import
 from app.roles import Role
 from app.store.repositories import RepositoryIndex
-from app.store.tables.dashboard import upload_parts
+from app.store.tables.operations import upload_parts, uploads
 from app.web.dashboard import uploads as pages
 from tests.examples import NAME, issue_json, opened, repository_json
 from tests.harness import Box
@@ -94,7 +94,7 @@ def test_another_worker_finishes_the_upload_of_one_that_died(box, visit, monkeyp
     monkeypatch.setattr(file_import, "store_outcomes", hang_until_another_has_finished)
     assert box.run_tasks("long", "upload") == 1
     with box.store.read() as connection:
-        upload = uploads.get(connection, 1)
+        upload = connection.execute(uploads.select()).mappings().one()
     assert (upload["status"], upload["tally"]["new"], len(box.list())) == ("done", 7, 8)
     assert [(task.due_at, task.error) for task in box.tasks()] == [(None, None)]
 
