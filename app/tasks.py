@@ -107,12 +107,13 @@ def add(
 ) -> None:
     """Have a task run; with `once`, only if it is new.
 
-    One that exists keeps its state and any pause. One that has begun runs again when it has ended.
+    One that exists keeps its state and any pause, and stays set aside until it ends well. One that has begun
+    runs again when it has ended.
     """
     row = {"kind": kind, "repository_id": repository_id, "key": str(key), "thread_id": thread_id}
     adding = upsert(connection, tasks).values(**row, state=state, due_at=due).on_conflict_do_nothing()
     if connection.scalar(adding.returning(c.id)) is None and not once:
-        again = {"due_at": func.coalesce(c.due_at, due), "is_asked_again": c.is_begun, "is_set_aside": False}
+        again = {"due_at": func.coalesce(c.due_at, due), "is_asked_again": c.is_begun}
         connection.execute(update(tasks).where(named(kind, repository_id, key)).values(again))
 
 
@@ -150,9 +151,9 @@ def due(context: Context, kinds: Sequence[str], *conditions: ColumnElement[bool]
         ]
 
 
-def claim(context: Context, task_id: int) -> Task | None:
+def claim(context: Context, task_id: int, *conditions: ColumnElement[bool]) -> Task | None:
     """Take a task's lease. The try counts from now, so one that kills its worker is set aside in the end."""
-    claiming = update(tasks).where(c.id == task_id, _is_free(context.now()))
+    claiming = update(tasks).where(c.id == task_id, _is_free(context.now()), *conditions)
     taken = {"lease": uuid.uuid4().hex, "attempts": c.attempts + 1, "is_begun": True, **_renewed(context)}
     with context.store.write() as connection:
         row = connection.execute(claiming.values(taken).returning(tasks)).mappings().first()
@@ -198,9 +199,10 @@ def renewing(context: Context, lease: timedelta, renew: Callable[[Connection], o
         ended.set()
 
 
-def run(context: Context, task_id: int, work: Work, policy: Policy = USUAL) -> bool:
+def run(context: Context, named_by: tuple[str, int], work: Work, policy: Policy = USUAL) -> bool:
     """Claim a task, do it and settle it. False if it is not due, or another worker has it."""
-    if (task := claim(context, task_id)) is None:
+    # SQLite may have given the id of a deleted task to one of another kind.
+    if (task := claim(context, named_by[1], c.kind == named_by[0])) is None:
         return False
     mine, in_hand = update(tasks).where(c.lease == task.lease, c.id == task.id), context.shared(_in_hand)
     in_hand.add(task.lease)
@@ -213,7 +215,7 @@ def run(context: Context, task_id: int, work: Work, policy: Policy = USUAL) -> b
         raise
     finally:
         in_hand.discard(task.lease)
-    settled = {"lease": None, "leased_until": None, "ran_at": context.now(), "is_set_aside": False}
+    settled = {"lease": None, "leased_until": None, "ran_at": context.now()}
     outcome |= {"state": task.state} if task.state != state_before else {}
     with context.store.write() as connection:
         connection.execute(mine.values(settled | outcome))
@@ -257,7 +259,7 @@ def _try(context: Context, task: Task, work: Work, policy: Policy) -> dict[str, 
         pause = min(policy.first_pause * 2 ** (task.attempts - 1), policy.every or policy.longest_pause)
         return {"due_at": times.from_datetime(context.clock() + pause), "error": reason}
     if pause is None:
-        return _ended(context, policy)
+        return _ended(context, policy) | {"is_set_aside": False}
     return {"due_at": times.from_datetime(context.clock() + pause), "error": None, "attempts": 0}
 
 

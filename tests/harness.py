@@ -83,7 +83,8 @@ class Box:
     def work(self):
         """Do all that a worker would do now, mail and periodic jobs aside."""
         while any(
-            lanes.step(self.context, [queue]) for queue in ("live", "writes", "threads", "reads", "long")
+            lanes.step(self.context, [queue])
+            for queue in ("live", "writes", "threads", "reads", "uploads", "long")
         ):
             pass
 

@@ -19,7 +19,7 @@ def ask(box, **options):
 
 def turn(box, work, policy=POLICY, **later):
     box.clock.advance(**later)
-    return tasks.run(box.context, box.tasks()[0].id, work, policy)
+    return tasks.run(box.context, ("example", box.tasks()[0].id), work, policy)
 
 
 def nothing(*_):
@@ -132,3 +132,18 @@ def test_a_periodic_task_runs_once_a_period_and_goes_on_after_it_was_set_aside(b
     assert box.tasks()[0].is_set_aside
     assert [turn(box, nothing, daily, hours=hours) for hours in (2, 0, 23, 1)] == [True, False, False, True]
     assert not box.tasks()[0].is_set_aside
+
+
+def test_a_task_that_is_asked_for_again_stays_set_aside_until_it_ends_well(box):
+    ask(box)
+    for _ in range(2 * POLICY.tries + 1):
+        turn(box, fail, hours=1)
+        ask(box)
+    assert box.tasks()[0].is_set_aside
+    turn(box, nothing, hours=1)
+    assert not box.tasks()[0].is_set_aside
+
+
+def test_a_stale_message_does_not_run_a_task_of_another_kind(box):
+    assert not tasks.run(box.context, ("another", ask(box)), fail)
+    assert turn(box, nothing)

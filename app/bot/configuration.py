@@ -83,7 +83,7 @@ def want_every_file(context: Context) -> None:
     """Catch up with pushes that were never delivered, as with a plain token none is."""
     with context.store.write() as connection:
         for repository_id in _readable(connection):
-            want_file(connection, repository_id, context.now())
+            tasks.add(connection, context.now(), "config", repository_id)
 
 
 def has_new_files(context: Context) -> bool:

@@ -66,7 +66,9 @@ def _allowed(
     if (connection.scalar(gate) or 0) > moment:
         return None
     # The file that is about to be read may switch the bot off.
-    if tasks.count(connection, tasks.named("config", repository.id), tasks.c.due_at.is_not(None)):
+    if tasks.count(
+        connection, tasks.named("config", repository.id), tasks.c.due_at.is_not(None), ~tasks.c.is_set_aside
+    ):
         return None
     by_account, own = spent(connection, repository, now)
     per_hour = configs.load(connection, repository.id).limits.writes_per_hour

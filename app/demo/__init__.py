@@ -93,7 +93,7 @@ def working(context: Context) -> Iterator[None]:
     stopping = threading.Event()
 
     def work() -> None:
-        while not stopping.wait(0 if lanes.step(context, ("live", "threads", "long")) else 0.3):
+        while not stopping.wait(0 if lanes.step(context, ("live", "threads", "uploads", "long")) else 0.3):
             pass
 
     thread = threading.Thread(target=work, daemon=True)

@@ -147,8 +147,8 @@ def queue(context: Context, repository: Repository, digest: Digest, *, by_hand: 
 def deliver(context: Context) -> None:
     """Send the queued mails that are due and that no worker has, here and now."""
     while due := tasks.due(context, [stored_digests.MAIL]):
-        for _, task_id in due:
-            tasks.run(context, task_id, send_mail, POLICY)
+        for each in due:
+            tasks.run(context, each, send_mail, POLICY)
 
 
 def send_mail(context: Context, task: Task) -> None:

@@ -47,8 +47,8 @@ def rank_all(context: Context, progress: Callable[[int], None] = lambda _: None)
     while left > 0 and (done := rank_some(context)):
         left -= done
         progress(done)
-    for _, task_id in tasks.due(context, [RETRY]):
-        tasks.run(context, task_id, retry)
+    for each in tasks.due(context, [RETRY]):
+        tasks.run(context, each, retry)
 
 
 def waits(context: Context) -> bool:

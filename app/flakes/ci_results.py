@@ -129,7 +129,9 @@ def _store(context: Context, repository: Repository, run: Run, reports: list[Rep
                 if piece.failures:
                     build.add_failures(piece.failures)
             is_unfinished |= bool(claimed)
-            if is_unfinished and (batch is batches[-1] or any(piece.failures for piece in claimed)):
+            if is_unfinished and (
+                batch is batches[0] or batch is batches[-1] or any(piece.failures for piece in claimed)
+            ):
                 build.finish()
         new += sum(piece.digest == piece.report.digest for piece in claimed)
     return new
@@ -158,11 +160,9 @@ def roll_up(context: Context) -> int:
     cutoff = times.shifted(context.now(), -RERUN_WINDOW)
     with context.store.read() as connection:
         due = ci_runs.ready_to_roll_up(connection, cutoff)
-    for repository_id, build_id in due:
-        with context.store.write() as connection:
-            if repositories.lock(connection, repository_id):
-                ci_runs.roll_up(connection, build_id, cutoff)
-                register_stamps.restamp(connection, repository_id)
+    for _, build_id in due:
+        while ci_runs.roll_up(context.store, build_id, cutoff, _TESTS_AT_ONCE):
+            pass
     return len(due)
 
 

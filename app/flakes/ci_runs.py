@@ -1,6 +1,6 @@
 """Write CI results, and roll old ones up into counts. The caller holds the repository's lock."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -9,10 +9,11 @@ from sqlalchemy import Connection, bindparam, delete, exists, insert, select, up
 
 from app.flakes.ci_queries import COUNTS, TALLY, tally_of
 from app.flakes.rules import runs
-from app.flakes.rules.counts import CommitResult, Counts
+from app.flakes.rules.counts import CommitResult
 from app.flakes.rules.mentions import key_of
 from app.flakes.rules.runs import Result, Run
-from app.store.database import chunks, rows_in, upsert
+from app.store import register_stamps, repositories
+from app.store.database import Store, chunks, rows_in, upsert
 from app.store.tables.flakes import ci_builds, ci_days, ci_failures, ci_results, ci_tests, ci_uploads
 from app.times import Time
 
@@ -165,29 +166,46 @@ def ready_to_roll_up(connection: Connection, untouched_since: Time) -> list[tupl
     return found
 
 
-def roll_up(connection: Connection, build_id: int, untouched_since: Time) -> None:
-    """Replace one build's results by counts, under its repository's lock. Its flakes stay on record."""
-    still_due = ci_builds.c.id == build_id, ci_builds.c.received_at < untouched_since
-    build = connection.execute(select(ci_builds).where(*still_due)).first()
-    if build is None:
-        return
-    failures = select(ci_failures.c.test_id).where(ci_failures.c.repository_id == build.repository_id)
-    troubled = set(connection.scalars(failures.distinct()))
-    counts: dict[tuple[int, Time], Counts] = defaultdict(Counts)
-    for row in connection.execute(select(ci_results).where(ci_results.c.build_id == build_id)):
-        day = build.at[:10] if row.test_id in troubled else f"{build.at[:7]}-01"
-        result = CommitResult(
-            build.commit, build.job, build.at, runs.comparable(tally_of(row), row.parameters)
-        )
-        counts[row.test_id, day] += result.counts
-    if counts:
-        adding = upsert(connection, ci_days)
-        sums = {name: ci_days.c[name] + adding.excluded[name] for name in COUNTS}
-        rows = [
-            {"repository_id": build.repository_id, "test_id": test_id, "day": day, **asdict(found)}
-            for (test_id, day), found in counts.items()
-        ]
-        connection.execute(adding.on_conflict_do_update(index_elements=["test_id", "day"], set_=sums), rows)
-    connection.execute(delete(ci_results).where(ci_results.c.build_id == build_id))
-    connection.execute(delete(ci_failures).where(ci_failures.c.build_id == build_id, ~ci_failures.c.flaked))
-    connection.execute(update(ci_builds).where(ci_builds.c.id == build_id).values(rolled_up=True))
+def roll_up(store: Store, build_id: int, untouched_since: Time, limit: int) -> bool:
+    """Replace some of a build's results by counts. Its flakes stay on record. True if more are left."""
+    still_due = select(ci_builds).where(ci_builds.c.id == build_id, ci_builds.c.received_at < untouched_since)
+    own = ci_results.c.build_id == build_id
+    # Counting outside the transaction leaves other writers a gap.
+    with store.read() as connection:
+        if (build := connection.execute(still_due).first()) is None:
+            return False
+        failures = select(ci_failures.c.test_id).where(ci_failures.c.repository_id == build.repository_id)
+        troubled, rows = set(connection.scalars(failures.distinct())), []
+        for row in connection.execute(select(ci_results).where(own).limit(limit)):
+            result = CommitResult(
+                build.commit, build.job, build.at, runs.comparable(tally_of(row), row.parameters)
+            )
+            day = build.at[:10] if row.test_id in troubled else f"{build.at[:7]}-01"
+            rows.append(
+                {
+                    "repository_id": build.repository_id,
+                    "test_id": row.test_id,
+                    "day": day,
+                    **asdict(result.counts),
+                }
+            )
+    with store.write() as connection:
+        if (
+            not repositories.lock(connection, build.repository_id)
+            or not connection.execute(still_due).first()
+        ):
+            return False
+        taking = delete(ci_results).where(own, ci_results.c.test_id.in_([row["test_id"] for row in rows]))
+        taken = set(connection.scalars(taking.returning(ci_results.c.test_id)))
+        if taken:
+            adding = upsert(connection, ci_days)
+            sums = {name: ci_days.c[name] + adding.excluded[name] for name in COUNTS}
+            summing = adding.on_conflict_do_update(index_elements=["test_id", "day"], set_=sums)
+            connection.execute(summing, [row for row in rows if row["test_id"] in taken])
+        if len(rows) < limit:
+            connection.execute(
+                delete(ci_failures).where(ci_failures.c.build_id == build_id, ~ci_failures.c.flaked)
+            )
+            connection.execute(update(ci_builds).where(ci_builds.c.id == build_id).values(rolled_up=True))
+        register_stamps.restamp(connection, build.repository_id)
+    return len(rows) == limit

@@ -15,8 +15,7 @@ from app.store.tables.decisions import documents
 from app.store.tables.operations import deliveries
 from app.sync import turns
 
-WORKER_SEEN, RATE_LEFT = "worker_seen_at", "rate_limit_left"
-"""The stored settings that a worker renews each minute."""
+_RATE_LEFT = "rate_limit_left"
 
 
 @dataclass(frozen=True)
@@ -29,9 +28,10 @@ class Gauge:
     label: str | None = None
 
 
-def note_worker_alive(context: Context) -> None:
-    with context.store.write() as connection:
-        stored_settings.put(connection, WORKER_SEEN, context.now())
+def worker_seen(connection: Connection) -> times.Time | None:
+    """When the lane that has been silent longest last ran its heartbeat. None if no worker has ever run."""
+    beats = tasks.find(connection, tasks.c.kind.startswith("heartbeat"))
+    return min((beat.ran_at or beat.due_at or "" for beat in beats), default=None)
 
 
 def note_rate_limits(context: Context) -> None:
@@ -39,7 +39,7 @@ def note_rate_limits(context: Context) -> None:
     if left := credentials.requests_left(context):
         with context.store.write() as connection:
             stored_settings.put(
-                connection, RATE_LEFT, (stored_settings.get(connection, RATE_LEFT) or {}) | left
+                connection, _RATE_LEFT, (stored_settings.get(connection, _RATE_LEFT) or {}) | left
             )
 
 
@@ -60,7 +60,7 @@ def gauges(connection: Connection, now: datetime) -> Iterator[Gauge]:
     failing, set_aside = tasks.count(connection, *has_failed), tasks.count(connection, tasks.c.is_set_aside)
     kept = by_status(deliveries, "pending", "done", "failed")
     actions, mails = by_status(metadata.tables["actions"]), by_status(metadata.tables["digest_mails"])
-    left = stored_settings.get(connection, RATE_LEFT) or {}
+    left = stored_settings.get(connection, _RATE_LEFT) or {}
 
     yield _single("queue_age_seconds", "Age of the oldest delivery that waits.", age(oldest))
     yield Gauge("deliveries", "Webhook deliveries kept.", kept, "status")
@@ -71,8 +71,8 @@ def gauges(connection: Connection, now: datetime) -> Iterator[Gauge]:
     yield _single("tasks_set_aside", "Tasks that kept failing.", set_aside)
     yield Gauge("digest_mails", "Digest mails.", mails, "status")
     yield Gauge("github_rate_limit_left", "Requests left this hour, as GitHub last said.", left, "credential")
-    if seen := stored_settings.get(connection, WORKER_SEEN):
-        yield _single("worker_silence_seconds", "Time since a worker last showed life.", age(seen))
+    if seen := worker_seen(connection):
+        yield _single("worker_silence_seconds", "Time since the quietest lane's heartbeat.", age(seen))
 
 
 def _single(name: str, meaning: str, value: float) -> Gauge:

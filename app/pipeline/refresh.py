@@ -38,7 +38,7 @@ def refresh_all(context: Context, progress: Callable[[int], None] = lambda _: No
     while True:
         while done := refresh_some(context):
             progress(done)
-        ran = [task_id for _, task_id in tasks.due(context, [RETRY]) if tasks.run(context, task_id, retry)]
+        ran = [each[1] for each in tasks.due(context, [RETRY]) if tasks.run(context, each, retry)]
         if not ran:
             break
         with context.store.read() as connection:

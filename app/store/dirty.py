@@ -76,10 +76,10 @@ def marks_on(connection: Connection, thread_ids: Iterable[int]) -> Marks:
 def claim(connection: Connection, marks: Marks) -> set[int]:
     """Remove `marks`, under the repository's lock, and return the threads that the caller may now write.
 
-    If a mark is already gone, another worker has written that thread from the same events or newer ones.
+    If all of its marks are gone, another worker has written that thread from the same events or newer ones.
     """
     present = marks_on(connection, marks)
-    claimed = {thread_id for thread_id, seen in marks.items() if seen <= present.get(thread_id, set())}
+    claimed = {thread_id for thread_id, seen in marks.items() if seen & present.get(thread_id, set())}
     for chunk in chunks(mark_id for thread_id in claimed for mark_id in marks[thread_id]):
         connection.execute(delete(dirty_threads).where(dirty_threads.c.id.in_(chunk)))
     return claimed

@@ -99,7 +99,7 @@ def work_off(
     """Run a repository's tasks here and now, until none is left or, unless told to `wait`, all are paused."""
     while True:
         due = tasks.due(context, KINDS, tasks_of(repository.id))
-        if any(tasks.run(context, task_id, runner.advance) for _, task_id in due):
+        if any(tasks.run(context, each, runner.advance) for each in due):
             progress(1)
             continue
         with context.store.read() as connection:

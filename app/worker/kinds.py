@@ -52,15 +52,19 @@ def every(period: timedelta, job: Callable[[Context], object], policy: Policy = 
     return Rows(run, replace(policy, every=period))
 
 
+_HEARTBEAT = every(_MINUTE, lambda _: None)
+"""When it last ran shows that its lane is alive."""
+
 QUEUES: dict[str, dict[str, Rows | Backlog]] = {
     "live": {
         "deliveries": Backlog(processing.waits, processing.process),
-        "heartbeat": every(_MINUTE, health.note_worker_alive),
+        "heartbeat": _HEARTBEAT,
         "uploaded-run": Rows(uploaded_runs.follow_up),
         "warm-indexes": Backlog(indexes.are_cold, indexes.warm),
         "rank-recent": Backlog(duplicate_update.recent_waits, duplicate_update.rank_recent),
     },
     "threads": {
+        "heartbeat-bulk": _HEARTBEAT,
         refresh.RETRY: Rows(refresh.retry),
         "refresh": Backlog(refresh.waits, partial(refresh.refresh_some, limit=100)),
         "flakes": Rows(flake_issues.consider),
@@ -69,8 +73,8 @@ QUEUES: dict[str, dict[str, Rows | Backlog]] = {
         duplicate_update.RETRY: Rows(duplicate_update.retry),
         "rank": Backlog(duplicate_update.waits, partial(duplicate_update.rank_some, limit=25)),
     },
+    "uploads": {"upload": Rows(upload_import.import_upload, _COSTLY)},
     "long": {
-        "upload": Rows(upload_import.import_upload, _COSTLY),
         "replay": Rows(replay_runs.run, _COSTLY),
         "purge": every(_DAY, purge.purge),
         "discard-uploads": every(_DAY, upload_import.discard_abandoned),
@@ -84,7 +88,7 @@ QUEUES: dict[str, dict[str, Rows | Backlog]] = {
         "configuration-files": every(6 * 60 * _MINUTE, configuration.want_every_file),
         "config": Rows(configuration.read_file, _PATIENT),
         "command": Rows(commands.carry_out, _PATIENT),
-        "rate-limits": every(_MINUTE, health.note_rate_limits),
+        "heartbeat-network": every(_MINUTE, health.note_rate_limits),
         "outbox": Backlog(send.waits, send.send_some),
     },
     "reads": {

@@ -3,8 +3,10 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 from app import tasks
 from app.context import Context
@@ -15,15 +17,16 @@ from app.worker.queues import LANES, Message, Queue
 from app.worker.supervisor import wait_for_signal
 
 SWEEP_SECONDS = 0.5
-_STOP_SECONDS = 4
-"""For each queue to finish the task in hand. One that takes longer is handed back."""
+_FINISH_SECONDS, _TIDY_SECONDS = 9, 4
+"""How long a stopping lane waits for the tasks in hand, and then for those it hands back to notice."""
 
 log = logging.getLogger(__name__)
 
 
-def schedule(context: Context, queue: str) -> None:
+def schedule(context: Context) -> None:
     """Give each periodic kind its row, if a new or restored store lacks it."""
-    periodic = {name for name, kind in QUEUES[queue].items() if isinstance(kind, Rows) and kind.policy.every}
+    kinds = (pair for queue in QUEUES.values() for pair in queue.items())
+    periodic = {name for name, kind in kinds if isinstance(kind, Rows) and kind.policy.every}
     with context.store.read() as connection:
         missing = periodic - {task.kind for task in tasks.find(connection, tasks.c.kind.in_(periodic))}
     for name in sorted(missing):
@@ -48,7 +51,7 @@ def do(context: Context, queue: str, message: Message) -> bool:
         case Backlog() as backlog:
             return bool(backlog.run(context))
         case Rows() as rows if task_id is not None:
-            return tasks.run(context, task_id, rows.run, rows.policy)
+            return tasks.run(context, (name, task_id), rows.run, rows.policy)
     return False
 
 
@@ -75,9 +78,7 @@ def serve(context: Context, lane: str) -> None:
 
     queues = {name: Queue(context.store.url, name, partial(work, name)) for name in LANES[lane]}
     consumers = [
-        queue.huey.create_consumer(
-            periodic=False, initial_delay=0.02, max_delay=0.1, shutdown_timeout=_STOP_SECONDS
-        )
+        queue.huey.create_consumer(periodic=False, initial_delay=0.02, max_delay=0.1)
         for queue in queues.values()
     ]
     for consumer in consumers:
@@ -86,22 +87,29 @@ def serve(context: Context, lane: str) -> None:
     threading.Thread(target=_sweep, args=(context, queues, stopping), daemon=True).start()
     wait_for_signal()
     stopping.set()
-    for consumer in consumers:
-        consumer.stop_flag.set()
-    for consumer in consumers:
-        consumer.stop(graceful=True)
+    _stop(consumers, _FINISH_SECONDS)
     tasks.hand_back(context)
+    _stop(consumers, _TIDY_SECONDS)
     # A thread that is still inside native code would crash the interpreter's own shutdown.
     os._exit(0)
 
 
+def _stop(consumers: list[Any], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for consumer in consumers:
+        consumer.stop_flag.set()
+    for consumer in consumers:
+        consumer.shutdown_timeout = max(deadline - time.monotonic(), 0)
+        consumer.stop(graceful=True)
+
+
 def _sweep(context: Context, queues: dict[str, Queue], stopping: threading.Event) -> None:
     while not stopping.is_set():
-        for name, queue in queues.items():
-            try:
-                _look_after(context)
-                schedule(context, name)
+        try:
+            _look_after(context)
+            schedule(context)
+            for name, queue in queues.items():
                 queue.put(due(context, name))
-            except Exception:
-                log.exception("could not look for the work of the queue %s", name)
+        except Exception:
+            log.exception("could not look for work, and will look again")
         stopping.wait(SWEEP_SECONDS)

@@ -7,7 +7,7 @@ from sqlalchemy import URL
 
 from app.store import queue
 
-LANES = {"live": ("live",), "bulk": ("threads", "long"), "network": ("writes", "reads", "mail")}
+LANES = {"live": ("live",), "bulk": ("threads", "uploads", "long"), "network": ("writes", "reads", "mail")}
 """Each lane is a process, with a thread for each of its queues."""
 
 Message: TypeAlias = tuple[str, int | None]

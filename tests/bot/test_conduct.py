@@ -6,7 +6,6 @@ from app.flakes import queries as flakes
 from app.labels import demotion
 from app.pipeline import backlog
 from app.worker import lanes
-from app.worker.kinds import QUEUES
 from tests import examples
 from tests.bot.project import ERROR, LIVE, SLOW, TEST, Project, flaky
 from tests.examples import ADMIN
@@ -82,8 +81,7 @@ def test_5_history_and_shadow_decisions_are_never_sent(shadow, github):
         examples.opened(90, later, *flaky()), examples.comment(90, later + 1, "/triage label performance")
     )
     backlog.rebuild(shadow.context)
-    for queue in QUEUES:
-        lanes.schedule(shadow.context, queue)
+    lanes.schedule(shadow.context)
     while lanes.step(shadow.context):
         pass
     github.hooks.replay()

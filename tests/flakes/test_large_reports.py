@@ -7,6 +7,7 @@ import pytest
 from app.flakes import ci, ci_results
 from app.flakes.ci_runs import Build
 from app.flakes.rules.runs import Run
+from app.store.tables.flakes import ci_days
 from app.store.tables.flakes import ci_results as stored
 from tests.flakes.example_runs import TIMEOUT, report, repository, view
 from tests.survival import fleet
@@ -39,3 +40,14 @@ def test_a_report_that_was_cut_short_is_never_green_and_is_finished_by_a_repeat(
         25,
         25,
     )
+
+
+def test_a_large_build_is_rolled_up_in_parts_and_each_test_counts_once(box, monkeypatch):
+    monkeypatch.setattr(ci_results, "_TESTS_AT_ONCE", 10)
+    ci_results.record_run(box.context, repository(box), [report(**CASES)], Run("abc1234", pull=1))
+    box.clock.advance(days=31)
+    write, left = box.store.write, []
+    monkeypatch.setattr(box.store, "write", lambda: left.append(fleet.count(box, stored)) or write())
+    assert [ci_results.roll_up(box.context), ci_results.roll_up(box.context)] == [1, 0]
+    assert (left, fleet.count(box, stored)) == ([25, 15, 5], 0)
+    assert fleet.count(box, ci_days, ci_days.c.clean + ci_days.c.failed == 1) == 25

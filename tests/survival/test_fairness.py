@@ -58,7 +58,7 @@ def during_upload(box, act, monkeypatch):
         return tally
 
     monkeypatch.setattr(file_import, "store_outcomes", act_after_the_first_slice)
-    box.run_tasks("long", "upload")
+    box.run_tasks("uploads", "upload")
     assert unfinished == [1]
 
 

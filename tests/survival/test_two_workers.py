@@ -12,12 +12,14 @@ import pytest
 
 from app import tasks
 from app.deliveries import inbox, processing
+from app.pipeline import intake, refresh
+from app.store import dirty
 from app.store.tables.core import dirty_threads
 from app.store.tables.operations import deliveries as stored
 from app.worker import kinds
 from app.worker.queues import Queue
 from tests.bot.project import SLOW, flaky
-from tests.examples import NAME, comment_json, issue_json, payload, repository_json
+from tests.examples import NAME, comment, comment_json, issue_json, opened, payload, repository_json
 from tests.harness import Box, Clock, eventually
 from tests.survival.fleet import PATIENCE, Fleet, count
 from tests.survival.shared_clock import SharedClock
@@ -175,3 +177,18 @@ def test_a_worker_whose_clock_is_behind_does_not_run_yesterdays_job_again(box, m
     with Box(box.url, lambda: box.clock() - timedelta(seconds=5)) as late:
         assert [each.run_tasks("long", "example") for each in (box, late, box, late)] == [1, 0, 0, 0]
     assert len(runs) == 2
+
+
+def test_a_refresh_writes_even_if_an_earlier_one_has_taken_some_of_its_marks(box):
+    repository_id, thread_id = intake.take(box.store, [opened(1)]).places[0]
+    with box.store.read() as connection:
+        earlier = dirty.marks_on(connection, [thread_id])
+    intake.take(box.store, [comment(1, 5, "Later")])
+
+    def finish_the_earlier():
+        with Box(box.url) as other, other.store.write() as connection:
+            dirty.claim(connection, earlier)
+
+    with overtaken(box, 0, finish_the_earlier) as ran:
+        refresh.refresh_threads(box.context, repository_id, [thread_id])
+    assert (len(ran), [thread["comment_count"] for thread in box.list()]) == (1, [1])

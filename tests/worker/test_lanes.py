@@ -3,6 +3,8 @@
 import pytest
 
 from app import tasks
+from app.operations import health
+from app.worker import lanes
 from app.worker.kinds import QUEUES
 from app.worker.queues import LANES, Queue
 from tests.harness import Box, eventually
@@ -37,13 +39,22 @@ def test_the_rest_goes_on_while_training_and_a_sync_hang_and_a_stop_hands_them_b
         eventually(
             lambda: len(box.tasks(tasks.c.kind.in_(HANGING), tasks.c.lease.is_not(None))) == 2, PATIENCE
         )
-        clock.advance(seconds=40)
+        clock.advance(seconds=45)
         since = box.context.now()
-        others = tasks.c.kind.in_(["heartbeat", "send-digests", "rate-limits"])
-        eventually(lambda: len(box.tasks(others, tasks.c.ran_at >= since)) == 3, PATIENCE)
+        others = tasks.c.kind.in_(["heartbeat", "send-digests", "heartbeat-network", "heartbeat-bulk"])
+        eventually(lambda: len(box.tasks(others, tasks.c.ran_at >= since)) == 4, PATIENCE)
         for lane in started:
             lane.terminate()
         assert [lane.wait(PATIENCE) for lane in started] == [0] * 3
         assert [(task.lease, task.attempts) for task in box.tasks(tasks.c.kind.in_(HANGING))] == [
             (None, 0)
         ] * 2
+
+
+def test_a_lane_that_does_not_run_shows_as_silence(box):
+    lanes.schedule(box.context)
+    started = box.context.now()
+    box.clock.advance(minutes=10)
+    box.run_tasks("live", "heartbeat")
+    with box.store.read() as connection:
+        assert health.worker_seen(connection) == started

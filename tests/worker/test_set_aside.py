@@ -4,6 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from app import tasks
+from app.bot import configuration
 from app.duplicates import update as duplicate_update
 from app.duplicates.rules.issue_index import IssueIndex
 from app.pipeline import intake, refresh
@@ -92,3 +93,6 @@ def test_a_configuration_task_that_kills_each_worker_stops_blocking_the_outbox(g
         ["flaky-test"],
         ["config"],
     )
+    configuration.want_every_file(hub.context)
+    assert tasks.claim(hub.context, task.id)
+    assert project.open(*flaky()).labels == ["flaky-test"]

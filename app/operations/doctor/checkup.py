@@ -17,10 +17,10 @@ from app.labels.rules import model
 from app.mail_servers import ServerError
 from app.operations.doctor import connection_to_github
 from app.operations.doctor.findings import Finding
-from app.operations.health import WORKER_SEEN
+from app.operations.health import worker_seen
 from app.pipeline import unfinished_imports
 from app.settings import Settings
-from app.store import dirty, schema, stored_settings
+from app.store import dirty, schema
 from app.store.database import StoreError
 from app.store.repositories import RepositoryIndex
 from app.store.tables.operations import deliveries
@@ -84,9 +84,7 @@ def _worker(context: Context) -> Iterator[Finding]:
         mend = "Start `triagebox serve`, or `triagebox worker` with the same settings."
         yield Finding("worker", "problem", f"deliveries that have waited over five minutes: {late:,}", mend)
     if failed:
-        mend = (
-            "The worker's log has each one's reason. Once it is mended, redeliver them from the App's page."
-        )
+        mend = "The worker's log has each one's reason. Once it is mended, retry them at /deliveries."
         yield Finding("worker", "warning", f"deliveries that could not be processed: {failed:,}", mend)
 
 
@@ -94,7 +92,7 @@ def _unfinished_work(context: Context) -> Iterator[Finding]:
     with context.store.read() as connection:
         stopped, behind = unfinished_imports.described(connection), dirty.count(connection)
         unranked = duplicate_update.waiting(connection)
-        seen = stored_settings.get(connection, WORKER_SEEN)
+        seen = worker_seen(connection)
     if stopped:
         mend = "Unless it is still running, run it again; or keep what there is with `triagebox rebuild`."
         yield Finding("import", "warning", stopped, mend)

@@ -85,14 +85,14 @@ def test_another_worker_finishes_the_upload_of_one_that_died(box, visit, monkeyp
     def hang_until_another_has_finished(*arguments):
         monkeypatch.setattr(file_import, "store_outcomes", store)
         with Box(box.url, box.clock) as second:
-            assert second.run_tasks("long", "upload") == 0
+            assert second.run_tasks("uploads", "upload") == 0
             box.clock.advance(seconds=tasks.LEASE.total_seconds() + 1)
             second.work()
         assert len(box.list()) == 8
         return store(*arguments)
 
     monkeypatch.setattr(file_import, "store_outcomes", hang_until_another_has_finished)
-    assert box.run_tasks("long", "upload") == 1
+    assert box.run_tasks("uploads", "upload") == 1
     with box.store.read() as connection:
         upload = connection.execute(uploads.select()).mappings().one()
     assert (upload["status"], upload["tally"]["new"], len(box.list())) == ("done", 7, 8)
