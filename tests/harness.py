@@ -9,6 +9,7 @@ import time
 import uuid
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from itertools import cycle
 from pathlib import Path
 
 import httpx
@@ -82,11 +83,11 @@ class Box:
 
     def work(self):
         """Do all that a worker would do now, mail and periodic jobs aside."""
-        while any(
-            lanes.step(self.context, [queue])
-            for queue in ("live", "writes", "threads", "reads", "uploads", "long")
-        ):
-            pass
+        queues, idle = cycle(("live", "writes", "threads", "reads", "uploads", "long")), 0
+        while idle < 6:
+            queue, idle = next(queues), idle + 1
+            while lanes.step(self.context, [queue]):
+                idle = 1
 
     def run_tasks(self, queue, *kinds):
         """Give each task of these kinds that is due one turn, periodic ones too. Returns how many had one."""

@@ -1,9 +1,11 @@
 """Run a replay and keep its report: at once for a command, or as a task."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from app import tasks
 from app.context import Context
+from app.pipeline import refresh
 from app.replay.simulation import Replay
 from app.store import repositories
 from app.store.database import put
@@ -35,7 +37,9 @@ def replay_now(context: Context, repository: Repository, advance: Callable[[int]
 
 
 def run(context: Context, task: Task) -> None:
-    """Replay, and keep the share that is done in the task's state."""
+    """Read the threads that wait, then replay, and keep the share that is done in the task's state."""
+    with suppress(refresh.SetAside):
+        refresh.refresh_all(context)
     done = 0
 
     def advance(steps: int) -> None:
