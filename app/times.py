@@ -40,8 +40,11 @@ def to_datetime(time: Time) -> datetime:
 
 
 def shifted(time: Time, by: timedelta) -> Time:
-    """The time `by` later, or earlier if that is negative."""
-    return from_datetime(to_datetime(time) + by)
+    """The time `by` later, or earlier if that is negative. It stops at the calendar's ends."""
+    try:
+        return from_datetime(to_datetime(time) + by)
+    except OverflowError:
+        return "9999-12-31T23:59:59Z" if by > timedelta() else "0001-01-01T00:00:00Z"
 
 
 def seconds_between(earlier: Time, later: Time) -> float:
