@@ -50,9 +50,9 @@ def measure(comments: list[dict[str, Any]]) -> list[int]:
                 str(comment["id"]), "issue_comment", json.dumps(_payload(comment)).encode()
             )
             with context.store.write() as connection:
-                ids = inbox.add(connection, [delivery], context.clock())
+                inbox.add(connection, [delivery], context.clock())
             start = time.perf_counter()
-            processing.process(context, ids)
+            processing.process(context)
             seconds.append(time.perf_counter() - start)
     return [round(1000 * statistics.median(seconds)), round(1000 * first)]
 

@@ -88,9 +88,9 @@ def measure(context: Context, rows: list[dict[str, Any]], first: int) -> list[fl
     walls, cpus = [], []
     for number, row in enumerate(rows, first):
         time.sleep(0.3)
-        ids = deliver(context, number, row)
+        deliver(context, number, row)
         wall, cpu = time.perf_counter(), time.thread_time()
-        processing.process(context, ids)
+        processing.process(context)
         while _is_unranked(context, number):
             time.sleep(0.005)
         walls.append(time.perf_counter() - wall)
