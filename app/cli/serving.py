@@ -95,8 +95,8 @@ def worker(
             from app.worker import lanes
 
             lanes.serve(context, lane)
-        with supervisor.supervised_worker():
-            supervisor.wait_for_signal()
+        with supervisor.supervised_worker(), supervisor.until_signal():
+            pass
 
 
 def tasks(

@@ -14,7 +14,7 @@ from app.duplicates import indexes
 from app.pipeline import upgrade
 from app.worker.kinds import QUEUES, Backlog, Rows
 from app.worker.queues import LANES, Message, Queue
-from app.worker.supervisor import wait_for_signal
+from app.worker.supervisor import until_signal
 
 SWEEP_SECONDS = 0.5
 _FINISH_SECONDS, _TIDY_SECONDS = 9, 4
@@ -81,11 +81,12 @@ def serve(context: Context, lane: str) -> None:
         queue.huey.create_consumer(periodic=False, initial_delay=0.02, max_delay=0.1)
         for queue in queues.values()
     ]
-    for consumer in consumers:
-        consumer.start()
     stopping = threading.Event()
-    threading.Thread(target=_sweep, args=(context, queues, stopping), daemon=True).start()
-    wait_for_signal()
+    # Each consumer puts its own signal handlers in place as it starts.
+    with until_signal():
+        for consumer in consumers:
+            consumer.start()
+        threading.Thread(target=_sweep, args=(context, queues, stopping), daemon=True).start()
     stopping.set()
     _stop(consumers, _FINISH_SECONDS)
     tasks.hand_back(context)

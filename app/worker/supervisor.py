@@ -3,10 +3,10 @@
 import logging
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -52,13 +52,20 @@ def _supervise(lane: str, stopping: threading.Event) -> None:
         stopping.wait(_RESTART_SECONDS)
 
 
-def wait_for_signal() -> None:
-    """Return at SIGINT or SIGTERM."""
-    received: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda which, _: received.append(which))
-    while not received:
-        time.sleep(0.1)
+@contextmanager
+def until_signal() -> Iterator[None]:
+    """End the block only after SIGINT or SIGTERM, even one that came while another's handler was in place."""
+    received, sent = socket.socketpair()
+    with received, sent:
+        sent.setblocking(False)
+        signal.set_wakeup_fd(sent.fileno())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: None)
+        try:
+            yield
+            received.recv(1)
+        finally:
+            signal.set_wakeup_fd(-1)
 
 
 def stop_when_stdin_closes() -> None:

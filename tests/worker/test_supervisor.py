@@ -3,6 +3,8 @@
 import os
 import select
 import signal
+import subprocess
+import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -10,7 +12,7 @@ import pytest
 
 from app.worker.queues import LANES
 from tests.examples import NAME, issue_json, payload
-from tests.harness import eventually, serving
+from tests.harness import ROOT, eventually, serving
 from tests.survival.fleet import PATIENCE, kill
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "pidfd_open"), reason="follows processes as Linux does")
@@ -48,3 +50,16 @@ def test_a_killed_lane_is_replaced_and_none_outlives_a_killed_server(new_databas
         with working_children(server, 2) as handles:
             kill(server.process)
             assert all(select.select([handle], [], [], PATIENCE)[0] for handle in handles)
+
+
+def test_a_signal_that_another_handler_took_while_the_lane_started_still_stops_it():
+    script = (
+        "import signal; from app.worker.supervisor import until_signal\n"
+        "with until_signal():\n"
+        "    signal.signal(signal.SIGTERM, lambda *_: print('taken'))\n"
+        "    signal.raise_signal(signal.SIGTERM)"
+    )
+    ended = subprocess.run(
+        [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, timeout=60
+    )
+    assert (ended.returncode, ended.stdout) == (0, "taken\n")
