@@ -53,23 +53,25 @@ def add(connection: Connection, received: Sequence[Delivery], now: datetime) -> 
     received_at = times.from_datetime(now)
     rows = {(each.guid, each.digest): {**vars(each), "received_at": received_at} for each in received}
     if connection.dialect.name not in _INSERTS:
-        _INSERTS[connection.dialect.name] = _insert(connection)
-    return list(connection.scalars(_INSERTS[connection.dialect.name], [rows[key] for key in sorted(rows)]))
+        _INSERTS[connection.dialect.name] = (
+            upsert(connection, deliveries)
+            .on_conflict_do_nothing()
+            .returning(*deliveries.c["id", "guid", "digest"])
+        )
+    added = connection.execute(_INSERTS[connection.dialect.name], [rows[key] for key in sorted(rows)]).all()
+    ids = [row.id for row in added]
+    # ON CONFLICT DO UPDATE would lock every repeat's row, and deadlock with the worker that finishes them.
+    for guid, digest in sorted(rows.keys() - {(row.guid, row.digest) for row in added}):
+        again = update(deliveries).where(_FAILED, deliveries.c.guid == guid, deliveries.c.digest == digest)
+        fresh = {"status": "pending", "attempts": 0, "due_at": None, "body": rows[guid, digest]["body"]}
+        ids += connection.scalars(again.values(fresh).returning(deliveries.c.id))
+    return ids
 
 
 def rehearse(connection: Connection, size: int, now: datetime) -> None:
     """Write what storing a delivery of `size` bytes would, and leave nothing. The bytes do not compress."""
     made = add(connection, [Delivery("", "rehearsal", os.urandom(size))], now)
     connection.execute(delete(deliveries).where(deliveries.c.id.in_(made)))
-
-
-def _insert(connection: Connection) -> Executable:
-    statement = upsert(connection, deliveries)
-    return statement.on_conflict_do_update(
-        index_elements=["guid", "digest"],
-        set_={"status": "pending", "attempts": 0, "due_at": None, "body": statement.excluded.body},
-        where=deliveries.c.status == "failed",
-    ).returning(deliveries.c.id)
 
 
 def _due(now: datetime) -> ColumnElement[bool]:
@@ -106,7 +108,12 @@ def claim(connection: Connection, now: datetime, limit: int) -> list[Claimed]:
 def renew(connection: Connection, batch: Sequence[Claimed], now: datetime) -> None:
     """Extend the lease of those that are still pending, and that no other worker has taken."""
     own = deliveries.c.id.in_([each.id for each in batch]), deliveries.c.attempts == batch[0].attempts
-    renewing = update(deliveries).where(*own, deliveries.c.status == "pending")
+    free = (
+        select(deliveries.c.id)
+        .where(*own, deliveries.c.status == "pending")
+        .with_for_update(skip_locked=True)
+    )
+    renewing = update(deliveries).where(deliveries.c.id.in_(free))
     connection.execute(renewing.values(due_at=times.from_datetime(now + LEASE)))
 
 

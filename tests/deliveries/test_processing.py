@@ -142,3 +142,16 @@ def test_a_slow_batch_keeps_its_lease(box, monkeypatch):
     monkeypatch.setattr(intake, "take", slowly)
     box.receive("issues", payload("opened", issue=issue_json(1)))
     assert (processing.process(box.context), statuses(box)) == (1, [("done", None)])
+
+
+def test_storing_a_repeat_keeps_no_worker_from_finishing_the_first(box):
+    box.receive("ping", {}, guid="1")
+    with box.store.write() as server:
+        assert inbox.add(server, [inbox.Delivery("1", "ping", b"{}")], box.clock()) == []
+        # SQLite has one writer, and so no deadlock.
+        if not box.store.is_sqlite:
+            with box.store.write() as worker:
+                worker.exec_driver_sql("SET LOCAL lock_timeout = '5s'")
+                inbox.finish(worker, 1, None, None)
+    box.work()
+    assert statuses(box) == [("done", None)]
