@@ -12,6 +12,7 @@ from app.bot.outbox import Intent, Kind
 from app.bot.write_rules import Refused, Target
 from app.context import Context
 from app.duplicates import update as duplicate_update
+from app.lifecycle.conclusions import OUTCOMES
 from app.pipeline import refresh
 from app.store import repositories
 from app.store.repositories import Repository
@@ -19,8 +20,6 @@ from app.threads import corrections
 from app.threads.corrections import Correction
 from app.threads.queries import LABELS
 from app.times import Time
-
-OUTCOMES = ("fixed", "test-disabled", "duplicate", "not-reproducible", "not-planned")
 
 _THREAD = re.compile(r"(?:[\w.-]+/[\w.-]+)?#[1-9]\d{0,17}|[A-Z][A-Z0-9_]*-\d{1,18}", re.A)
 _REF_PARTS = {

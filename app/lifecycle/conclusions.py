@@ -1,7 +1,7 @@
 """A thread's conclusions: what closed it, how it came out, and whether it could be closed."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from app.events import Ref
 from app.lifecycle import closers
@@ -10,7 +10,18 @@ from app.lifecycle.history import History
 from app.lifecycle.remarks import Remark
 from app.lifecycle.surroundings import Finding, Surroundings
 
-Outcome: TypeAlias = Literal["fixed", "test-disabled", "duplicate", "not-reproducible", "not-planned"]
+Outcome: TypeAlias = Literal[
+    "fixed",
+    "test-disabled",
+    "duplicate",
+    "not-reproducible",
+    "not-planned",
+    "answered",
+    "moved",
+    "superseded",
+    "stale",
+]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 _OUTCOMES: tuple[Outcome, ...] = ("test-disabled", "fixed", "not-reproducible", "not-planned")
 """The claims that are outcomes too. Within one comment, the first of these wins."""
