@@ -49,6 +49,7 @@ def compose(
     message["Auto-Submitted"] = "auto-generated"
     if unsubscribe:
         message["List-Unsubscribe"] = f"<{unsubscribe}>"
-        if not unsubscribe.startswith("mailto:"):
+        # RFC 8058 allows one click only over HTTPS. Any other link is for the reader to open.
+        if unsubscribe.lower().startswith("https://"):
             message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     return message

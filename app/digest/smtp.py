@@ -7,20 +7,33 @@ from contextlib import contextmanager, suppress
 from email.message import EmailMessage
 
 from app import mail_servers
+from app.digest.smtp_replies import Fault, Stage, fault_of
 from app.mail_servers import Server, ServerError
 from app.redaction import redact
 from app.text import clean, shorten
 
 __all__ = ["Refused", "ServerError", "Session", "Uncertain", "check", "connected"]
 
+_ADVICE: dict[Fault, str] = {
+    "login": "Check that TRIAGEBOX_SMTP_URL has a login that may send mail through this server",
+    "sender": "Check that the login in TRIAGEBOX_SMTP_URL may send as TRIAGEBOX_MAIL_FROM",
+    "message": "The server refused the message itself; ask whoever runs it",
+    "server": "The server refuses our mail; ask whoever runs it",
+}
+
 
 class Refused(Exception):
-    """The server did not take this mail."""
+    """The server did not take this mail. The message has its reply, and what to mend if the fault is ours."""
 
-    def __init__(self, reason: str, *, for_good: bool = False) -> None:
-        super().__init__(reason)
-        self.for_good = for_good
-        """The address itself is refused, so trying again is useless."""
+    def __init__(self, stage: Stage, code: int, text: bytes | str) -> None:
+        self.fault = fault_of(stage, code, _decoded(text))
+        reply, advice = _reply(code, text), _ADVICE.get(self.fault)
+        super().__init__(f"{reply.rstrip('.')}. {advice}" if advice else reply)
+
+    @property
+    def for_good(self) -> bool:
+        """The address is dead, so trying again is useless."""
+        return self.fault == "address"
 
 
 class Uncertain(Exception):
@@ -53,17 +66,11 @@ class Session:
         try:
             self._client.sendmail(sender, [recipient], content)
         except smtplib.SMTPRecipientsRefused as error:
-            code, text = error.recipients[recipient]
-            # 5.7.x is about us, as in "relay access denied", and can be mended. It is not about the address.
-            is_policy = code == 530 or text.startswith(b"5.7.")
-            raise Refused(_reply(code, text), for_good=code >= 500 and not is_policy) from None
+            raise Refused("RCPT", *error.recipients[recipient]) from None
         except smtplib.SMTPSenderRefused as error:
-            raise Refused(
-                f"{_reply(error.smtp_code, error.smtp_error)}. Check that the login in "
-                f"{self._server.setting} may send as TRIAGEBOX_MAIL_FROM"
-            ) from None
+            raise Refused("MAIL", error.smtp_code, error.smtp_error) from None
         except smtplib.SMTPResponseException as error:
-            raise Refused(_reply(error.smtp_code, error.smtp_error)) from None
+            raise Refused("DATA", error.smtp_code, error.smtp_error) from None
         except OSError as error:
             if self._client.last_code == 354:
                 raise Uncertain(f"the connection broke before {self._server} confirmed the mail") from None
@@ -122,6 +129,8 @@ def _log_in(client: _Client, server: Server) -> None:
             if code != 235:
                 raise smtplib.SMTPAuthenticationError(code, text)
     except smtplib.SMTPAuthenticationError as error:
+        if error.smtp_code < 500:
+            raise ServerError(f"{server} cannot check logins for now ({error.smtp_code})") from None
         raise ServerError(
             f"{server} refused the login of {server.user} ({error.smtp_code}). Check the user and password "
             f"in {server.setting}; many providers want a password made for applications"
@@ -135,6 +144,9 @@ def _log_in(client: _Client, server: Server) -> None:
         ) from None
 
 
+def _decoded(text: bytes | str) -> str:
+    return text.decode(errors="replace") if isinstance(text, bytes) else text
+
+
 def _reply(code: int, text: bytes | str) -> str:
-    words = text.decode(errors="replace") if isinstance(text, bytes) else text
-    return shorten(redact(clean(f"{code} {words}")), 300)
+    return shorten(redact(clean(f"{code} {_decoded(text)}")), 300)

@@ -23,7 +23,7 @@ class PostOffice:
         self.encrypted = []
         self.refusals = {}
         """The answer to RCPT, by address."""
-        self.data_answer = None
+        self.mail_answer = self.data_answer = self.login_answer = None
         self.hangs_up_after_data = False
 
     def recipients(self):
@@ -32,6 +32,12 @@ class PostOffice:
     def mail_to(self, address):
         (message,) = [message for recipient, message in self.received if recipient == address]
         return message
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        if self.mail_answer:
+            return self.mail_answer
+        envelope.mail_from = address
+        return "250 OK"
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address in self.refusals:
@@ -58,6 +64,8 @@ def running(folder, security="starttls", password=PASSWORD):
     tls.load_cert_chain(certificate, key)
 
     def authenticate(server, session, envelope, mechanism, given):
+        if office.login_answer:
+            return AuthResult(success=False, handled=False, message=office.login_answer)
         right = (given.login, given.password) == (USER.encode(), password.encode())
         return AuthResult(success=right, handled=False)
 

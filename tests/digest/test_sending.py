@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 from fastapi.testclient import TestClient
 from pydantic import SecretStr
+from selectolax.lexbor import LexborHTMLParser
 
 from app import tasks
 from app.context import Context
@@ -99,6 +100,16 @@ def test_a_bad_address_fails_alone_and_a_refused_mail_is_tried_again(office, mon
     office.refusals = {}
     assert (tick(monday, minutes=4), tick(monday, minutes=1)) == (0, 1)
     assert office.recipients() == [BOB, LIST]
+
+
+def test_a_refusal_that_is_our_fault_waits_to_be_mended_and_a_dead_address_does_not(office, quick_monday):
+    office.refusals = {ANN: "550 relay not permitted", BOB: "550 5.7.1 No such user!"}
+    office.data_answer = "554 5.7.1 Spam message rejected"
+    assert (tick(quick_monday, minutes=1), statuses(quick_monday)) == (0, ["pending", "failed", "pending"])
+    assert "TRIAGEBOX_SMTP_URL" in history(quick_monday)[0].mails[0].error
+    office.refusals, office.data_answer = {}, None
+    tick(quick_monday, minutes=5)
+    assert office.recipients() == [ANN, LIST]
 
 
 def test_a_server_that_cannot_be_used_is_tried_again(office, quick_monday):
@@ -210,6 +221,18 @@ def test_the_link_asks_on_get_and_unsubscribes_on_post(office, monday):
     assert next_weeks_recipients(office, monday, 3) == [ANN, LIST]
     assert "subscribed again" in stranger.post(f"{path}/undo").text
     assert next_weeks_recipients(office, monday, 4) == EVERYONE
+
+
+def test_without_https_there_is_no_one_click_and_the_link_still_works(office, quick_monday):
+    quick_monday.context.settings.base_url = "http://triage.example.org"
+    tick(quick_monday, minutes=1)
+    mail, stranger = office.mail_to(BOB), TestClient(create_app(quick_monday.context))
+    link = mail["List-Unsubscribe"].strip("<>")
+    assert "List-Unsubscribe-Post" not in mail
+    assert link in mail.get_body(["plain"]).get_content()
+    form = LexborHTMLParser(stranger.get(link).text).css_first("form")
+    assert "You are unsubscribed" in stranger.post(form.attributes["action"]).text
+    assert next_weeks_recipients(office, quick_monday, 2) == [ANN, LIST]
 
 
 def test_a_link_that_we_did_not_sign_tells_and_does_nothing(office, quick_monday):
