@@ -33,7 +33,8 @@ _SENDER = re.compile(
 _LOGIN = re.compile(r"authenticat|\bauth\b|\blog ?in\b|\byour account|starttls")
 _PASSING = re.compile(r"quota|\bfull\b|\brate\b|too many|limit exceeded|try (?:again )?later")
 _DEAD = re.compile(
-    r"\b(?:no such|unknown|invalid|bad|non-?existent|unroute?able) (?:\w+ )?(?:user|recipient|mailbox|address)|"
+    r"\b(?:no such|unknown|invalid|bad|non-?existent|unroute?able) (?:\w+ )?"
+    r"(?:user|recipient|mailbox|address)|"
     r"\b(?:user|recipient|mailbox|account|address) (?:\w+ ){0,5}?"
     r"(?:unknown|not found|not exist|doesn't exist|disabled|inactive|discontinued|no longer)|"
     r"\bno mailbox|user doesn't have an? "
@@ -41,8 +42,8 @@ _DEAD = re.compile(
 _MESSAGE = re.compile(r"\bheader|message (?:size|too)")
 _RELAYING = re.compile(r"\brelay|rcpthosts")
 _POLICY = re.compile(
-    r"spam|block|black ?list|banned|\brbl\b|dnsbl|policy|prohibit|reputation|\b(?:helo|ehlo|client host|ip)\b|"
-    r"reverse dns|denied|not (?:allowed|permitted|authori[sz]ed) to"
+    r"spam|block|black ?list|banned|\brbl\b|dnsbl|policy|prohibit|reputation|reverse dns|"
+    r"\b(?:helo|ehlo|client host|ip)\b|denied|not (?:allowed|permitted|authori[sz]ed) to"
 )
 
 

@@ -101,7 +101,8 @@ REPLIES = {
     ("RCPT", "sender"): [
         "553 5.7.1 <sender@example.org>: Sender address rejected: not owned by user someone",
         "550 5.1.0 <sender@example.org>: Sender address rejected: User unknown in virtual mailbox table",
-        "550-Verification failed for <sender@example.org>\r\n550-No Such User Here\r\n550 Sender verify failed",
+        "550-Verification failed for <sender@example.org>\r\n"
+        "550-No Such User Here\r\n550 Sender verify failed",
         "553 5.1.8 <reader@example.org>... Domain of sender address sender@example.org does not exist",
         "550 SPF check failed",
     ],
@@ -129,7 +130,7 @@ REPLIES = {
     ("MAIL", "message"): ["552 5.3.4 Message size exceeds fixed limit"],
     ("DATA", "address"): [
         "554 delivery error: dd This user doesn't have a yahoo.com account (reader@example.org)",
-        "554 30 Sorry, your message to reader@example.org cannot be delivered. This mailbox is disabled (554.30).",
+        "554 30 Sorry, your message to reader@example.org cannot be delivered. This mailbox is disabled.",
         "550 5.1.1 <reader@example.org> User doesn't exist: reader@example.org",
         "550 Message was not accepted -- invalid mailbox. Local mailbox reader@example.org is unavailable",
     ],
