@@ -24,7 +24,7 @@ UNKNOWN_COMMIT = "unknown:"
 
 _SHA = re.compile(r"[0-9a-fA-F]{7,64}")
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
-_LENGTHS = {"commit": 100, "branch": 255, "job": 255, "url": 2000}
+_LENGTHS = {"commit": 100, "branch": 255, "job": 255, "url": 2000, "trigger": 100, "run": 100}
 
 Parameters: TypeAlias = Mapping[str, list[int]] | None
 """Checksums of a test's parameters under `passed` and `failed`; None if it has none."""
@@ -45,6 +45,12 @@ class Run:
     pull: int | None = None
     url: str | None = None
     at: Time | None = None
+    trigger: str = ""
+    """What started it, such as GitHub's `push`. Two triggers may test different code under one commit."""
+    run: str = ""
+    """The CI's id of the run whose attempts `attempt` counts. A fresh run starts at 1 again."""
+    partial: bool = False
+    """It was cut short, so its passes make up for no failure."""
 
     def checked(self) -> "Run":
         """The run with its fields in their usual form, and without credentials. Raises `BadRun`."""
@@ -70,6 +76,8 @@ class Run:
             branch=re.sub(r"^(?:refs/heads/|(?:refs/remotes/)?origin/)", "", text["branch"]) or None,
             job=text["job"],
             url=text["url"] or None,
+            trigger=text["trigger"],
+            run=text["run"],
             at=at,
         )
 
