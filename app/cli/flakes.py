@@ -20,7 +20,7 @@ def flakes(
     ] = None,
     test: Annotated[str | None, typer.Option(metavar="NAME", help="Show one test's whole history.")] = None,
     broken: Annotated[
-        bool, typer.Option("--broken", help="List the tests that always fail on the mainline instead.")
+        bool, typer.Option("--broken", help="Only the tests that always fail on the mainline.")
     ] = False,
     slow: Annotated[
         bool, typer.Option("--slow", help="List the tests whose duration stepped up instead.")
@@ -34,7 +34,7 @@ def flakes(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """List flaky tests, the most harmful first."""
+    """List broken tests, then flaky ones, the most harmful first."""
     from app.cli.display import flakes as flake_lines
     from app.flakes import ci
     from app.flakes import queries as register
@@ -80,10 +80,8 @@ def flakes(
             show(histories, flake_lines.history)
         elif slow:
             show((step for r in chosen for step in ci.slowdowns(connection, r, moment)), flake_lines.slowdown)
-        elif broken:
-            show((each for r in chosen for each in ci.broken(connection, r, moment)), flake_lines.entry)
         else:
-            wanted = register.Filter(status or ())
+            wanted = register.Filter(["broken"] if broken else status or ())
             show(
                 (t for r in chosen for t in register.every(connection, r, moment, wanted)), flake_lines.entry
             )

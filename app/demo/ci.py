@@ -22,6 +22,7 @@ class _Test:
     """Days ago, like the other times here."""
     disabled_from: int = -1
     slow_from: int = -1
+    broken_from: int = -1
 
 
 _TESTS = (
@@ -59,7 +60,7 @@ _TESTS = (
     ),
     _Test("quota", "test_burst_is_throttled", 3, "AssertionError: throttled too late", (58, 41, 25, 12)),
     _Test("storage", "test_replay_large_segment", 4.1, slow_from=18),
-    _Test("storage", "test_truncate_partial_write", 0.8),
+    _Test("storage", "test_truncate_partial_write", 0.8, "CorruptSegmentError: bad length", broken_from=3),
     _Test("codec", "test_round_trip", 0.2),
     _Test("codec", "test_rejects_bad_checksum", 0.1),
     _Test("producer", "test_batches_by_size", 0.4),
@@ -90,6 +91,7 @@ def builds() -> Iterator[Build]:
 
 def _case(test: _Test, day: int, attempt: int, noise: Random) -> str:
     seconds = test.seconds * noise.uniform(0.94, 1.06) * (2.9 if day <= test.slow_from else 1)
-    failure = f"<failure message={quoteattr(test.error)}/>" if attempt == 1 and day in test.flakes_on else ""
+    fails = day <= test.broken_from or (attempt == 1 and day in test.flakes_on)
+    failure = f"<failure message={quoteattr(test.error)}/>" if fails else ""
     place = f'classname="tests.test_{test.module}" file="tests/test_{test.module}.py"'
     return f'<testcase {place} name="{test.name}" time="{seconds:.3f}">{failure}</testcase>'

@@ -7,12 +7,12 @@ from typing import Any, get_args
 
 from sqlalchemy import Connection, Row, select
 
-from app.flakes import ci_queries, flake_entries, register, stored_records
+from app.flakes import ci_queries, flake_entries, register
 from app.flakes.register import Entry
 from app.flakes.rules import runs
 from app.flakes.rules import slowdowns as steps
 from app.flakes.rules.mentions import parsed
-from app.flakes.shapes import CommitFailures, Failure, JobFailure, Slowdown, TestFailure, TestSummary, Verdict
+from app.flakes.shapes import CommitFailures, Failure, JobFailure, Slowdown, TestFailure, Verdict
 from app.store.database import chunks
 from app.store.repositories import Repository
 from app.store.tables.flakes import ci_builds, ci_failures, ci_tests, ci_uploads
@@ -97,17 +97,6 @@ def _verdict(entry: Entry | None, signatures: list[str], commit: str, pulls: set
         return "new"
     is_known = signatures and set(signatures) <= flake_entries.signatures(elsewhere).keys()
     return "known-flake" if is_known else "new-error"
-
-
-def broken(connection: Connection, repository: Repository, as_of: Time) -> list[TestSummary]:
-    """The tests that fail every time on the mainline, as register summaries with `broken_since`."""
-    keys = ci_queries.failed_keys(connection, repository.id, flaked=False)
-    found = stored_records.load(connection, repository.id, keys)
-    names = [record.test.name.text for record in found if record.ci_ids]
-    named = register.named(connection, repository.id, names, as_of)
-    entries = [entry for entry in named.values() if not entry.dismissed]
-    described = flake_entries.summaries(connection, repository, entries, as_of)
-    return [summary for summary in described if summary["health"] == "broken"]
 
 
 def slowdowns(connection: Connection, repository: Repository, as_of: Time) -> list[TestSlowdown]:

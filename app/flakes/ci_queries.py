@@ -8,40 +8,18 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from app.flakes.rules.counts import CommitResult, Counts, Tally
-from app.flakes.rules.records import CiTest, Flake
 from app.flakes.rules.runs import comparable
 from app.store.database import rows_in
-from app.store.tables.flakes import ci_builds, ci_days, ci_failures, ci_results, ci_tests
+from app.store.tables.flakes import ci_builds, ci_days, ci_results, ci_tests
 from app.times import Time
 
 TALLY = [field.name for field in fields(Tally)]
-_FLAKE = [field.name for field in fields(Flake)]
 COUNTS = [field.name for field in fields(Counts)]
 
 
 def tally_of(row: Row[Any]) -> Tally:
     """The tally in a row of `ci_results`, as stored."""
     return Tally(*(getattr(row, name) for name in TALLY))
-
-
-def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> list[CiTest]:
-    """CI's tests with these keys (see `key_of`), each with its flakes."""
-    own = select(ci_tests).where(ci_tests.c.repository_id == repository_id)
-    rows = list(rows_in(connection, own, ci_tests.c.key, keys))
-    build = ci_builds.c.commit, ci_builds.c.job, ci_builds.c.mainline, ci_builds.c.at.label("first_run_at")
-    query = select(ci_failures, *build).join(ci_builds).where(ci_failures.c.flaked)
-    flakes: dict[int, list[Flake]] = defaultdict(list)
-    for row in rows_in(connection, query, ci_failures.c.test_id, [row.id for row in rows]):
-        values = {name: getattr(row, name) for name in _FLAKE}
-        values["signatures"] = tuple(row.signatures)
-        flakes[row.test_id].append(Flake(**values))
-    return [CiTest(row.id, row.name, row.mainline_at, flakes[row.id]) for row in rows]
-
-
-def failed_keys(connection: Connection, repository_id: int, *, flaked: bool) -> set[str]:
-    """The keys of the tests that have flaked, or else of those with a recent failure that never passed."""
-    own = ci_failures.c.repository_id == repository_id, ci_failures.c.flaked == flaked
-    return set(connection.scalars(select(ci_tests.c.key).join(ci_failures).where(*own).distinct()))
 
 
 def names(connection: Connection, repository_id: int, *, at_least_ms: int = 0) -> dict[int, str]:

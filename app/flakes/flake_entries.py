@@ -11,10 +11,11 @@ from app.events import Ref
 from app.flakes import ci_queries, shapes
 from app.flakes.register import Entry, moment
 from app.flakes.rules import rates, slowdowns
+from app.flakes.rules.ci_record import Breakage, CiFailure
 from app.flakes.rules.counts import CommitResult, Counts, combine
-from app.flakes.rules.records import Flake, Sighting, TestRecord, Thread
+from app.flakes.rules.records import Sighting, TestRecord, Thread
 from app.flakes.rules.runs import UNKNOWN_COMMIT
-from app.flakes.rules.status import Step, seen_at
+from app.flakes.rules.status import Step, failed_at
 from app.names import web_url
 from app.store.repositories import Repository
 from app.threads.corrections import Correction
@@ -49,9 +50,13 @@ def _summary(
     results: list[CommitResult],
     days: list[tuple[Time, Counts]],
 ) -> shapes.TestSummary:
-    record, standing, seen = entry.record, entry.standing, seen_at(entry.record)
+    record, standing, seen = entry.record, entry.standing, failed_at(entry.record)
     found = rates.summarise(results, (counts for _, counts in days))
     runs, rate = found.counts.runs, found.rate
+    # A row of failures that has ended with the test's leaving its job is no breakage.
+    breakage = standing.breakage
+    health = "broken" if breakage else "failing" if found.health == "broken" else found.health
+    errors = signatures(record) + Counter(text for each in record.failures for text in each.signatures)
     week_ago, two_weeks_ago = (times.shifted(as_of, timedelta(weeks=-n)) for n in (1, 2))
     return {
         "repo": repository.name,
@@ -67,7 +72,9 @@ def _summary(
         "issue_details": [thread(repository, issue) for issue in record.issues],
         "tracked_in": sorted(record.tickets),
         "sightings": len(record.sightings),
+        "bot_sightings": sum(each.by_bot for each in record.sightings),
         "ci_flakes": len(record.flakes),
+        "ci_failures": len(record.failures),
         "pulls_hit": sorted(record.pulls_hit),
         "first_seen": seen[0] if seen else None,
         "last_seen": seen[-1] if seen else None,
@@ -75,7 +82,7 @@ def _summary(
         "last_week": sum(two_weeks_ago < at <= week_ago for at in seen),
         "weekly": _weekly(seen, entry.horizon),
         "weekly_until": entry.horizon[:10],
-        "signatures": [{"signature": text, "count": n} for text, n in signatures(record).most_common()],
+        "signatures": [{"signature": text, "count": n} for text, n in errors.most_common()],
         "fixed_by": _step(repository, standing.fix),
         "disabled_by": _step(repository, standing.disabling),
         "proposed": [
@@ -88,10 +95,13 @@ def _summary(
         "snoozed_until": entry.snoozed_until,
         "polled": record.has_polled,
         "runs": runs,
+        "rate_runs": found.counts.clean + found.counts.flaked,
         "flake_rate": round(rate.value, 6) if rate else None,
         "flake_rate_interval": [round(rate.low, 6), round(rate.high, 6)] if rate else None,
-        "health": found.health if runs else None,
-        "broken_since": found.broken_since,
+        "health": health if runs else None,
+        "broken_since": breakage.commit if breakage else None,
+        "breakage": _breakage(breakage) if breakage else None,
+        "release_breakages": [_breakage(each) for each in standing.release_breakages],
         "seconds_lost": found.seconds_lost,
         "since_fix": _since_fix(standing.fix, results, days) if runs else None,
         "slowdowns": slowdowns.find(results),
@@ -107,6 +117,7 @@ def history(
         **summary,
         "sighting_details": [_sighting(repository, each) for each in record.sightings],
         "flake_details": [_flake(flake) for flake in record.flakes],
+        "failure_details": [_flake(failure) for failure in record.failures],
         "changes": [
             {**thread(repository, change.pull), "action": str(change.action), "landed": change.landed}
             for change in record.changes
@@ -117,7 +128,7 @@ def history(
 
 
 def signatures(record: TestRecord) -> Counter[str]:
-    """How often each error was seen."""
+    """How often each error was reported, or seen in a flake."""
     said = (each.mention.signature for each in record.sightings if each.mention.signature)
     return Counter(sorted([*said, *(found for flake in record.flakes for found in flake.signatures)]))
 
@@ -180,6 +191,7 @@ def _sighting(repository: Repository, sighting: Sighting) -> shapes.Sighting:
         "comment": int(number) if kind in _ANCHORS else None,
         "url": where["url"] and where["url"] + anchor,
         "author": mention.author,
+        "by_bot": sighting.by_bot,
         "at": mention.at,
         "signature": mention.signature,
         "commit": mention.commit,
@@ -187,13 +199,25 @@ def _sighting(repository: Repository, sighting: Sighting) -> shapes.Sighting:
     }
 
 
-def _flake(flake: Flake) -> shapes.Flake:
+def _breakage(breakage: Breakage) -> shapes.Breakage:
+    return {
+        "job": breakage.job,
+        "commit": breakage.commit,
+        "since": breakage.since,
+        "last": breakage.last,
+        "commits": breakage.commits,
+        "branch": breakage.branch,
+    }
+
+
+def _flake(flake: CiFailure) -> shapes.Flake:
     return {
         "commit": None if flake.commit.startswith(UNKNOWN_COMMIT) else flake.commit,
         "job": flake.job,
         "attempt": flake.attempt,
         "at": flake.at,
         "mainline": flake.mainline,
+        "branch": flake.branch,
         "pull": flake.pull,
         "url": flake.url,
         "signatures": list(flake.signatures),

@@ -128,7 +128,7 @@ def of_thread(
 ) -> list[TestOfThread]:
     """The summary of each of a thread's tests that is in the register, and not dismissed."""
     found = _of_thread(connection, repository, thread_id, as_of, trusted_only)
-    listed = [(entry, own) for entry, own in found if entry.record.is_listed and not entry.dismissed]
+    listed = [(entry, own) for entry, own in found if entry.is_listed and not entry.dismissed]
     described = flake_entries.summaries(connection, repository, [entry for entry, _ in listed], as_of)
     return [{**summary, "is_subject": own} for summary, (_, own) in zip(described, listed, strict=True)]
 
@@ -151,10 +151,12 @@ def quarantine_list(
     A build acts on it, so it ignores polled mail, and whole classes and ambiguous names are left out.
     """
     chosen = Filter(statuses or TROUBLESOME, only_flaky=True, shelf="any", trusted_only=True)
-    tests = [e.record.test for e in _chosen(connection, repository, as_of, chosen) if not e.dismissed]
+    entries = [entry for entry in _chosen(connection, repository, as_of, chosen) if not entry.dismissed]
+    tests = [entry.record.test for entry in entries]
     vague = {test.name: "its name fits several tests" for test in tests if test.ambiguous}
     # A Go test looks like a class, but no format here could select it either.
     vague |= {test.name: "it is a whole class or file" for test in tests if test.name.is_suite}
+    vague |= {e.record.test.name: "it is broken, not flaky" for e in entries if e.standing.status == "broken"}
     own = {name for test in tests for name in test.names}
     known = {
         *ci_queries.names(connection, repository.id).values(),

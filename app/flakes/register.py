@@ -37,10 +37,15 @@ class Entry:
     snoozed_until: Time | None
 
     @property
+    def is_listed(self) -> bool:
+        """Whether it belongs in the register."""
+        return self.standing.status == "broken" or self.record.is_listed
+
+    @property
     def closed_but_disabled(self) -> list[Thread]:
         """The issues that were closed while the test stays disabled, if no open one is left."""
         issues = self.record.issues
-        forgotten = self.standing.status == "disabled" and not any(issue.is_open for issue in issues)
+        forgotten = self.standing.status == "disabled" and not any(issue.may_be_open for issue in issues)
         return issues if forgotten else []
 
 
@@ -68,7 +73,14 @@ def moment(as_of: Time) -> Time:
 def ranked(
     connection: Connection, repository_id: int, as_of: Time, *, trusted_only: bool = False
 ) -> list[Entry]:
-    """The whole register, the most harmful first. Dismissed and snoozed tests are in it, marked."""
+    """The whole register: broken tests, then the most harmful. Dismissed and snoozed ones are marked."""
+    return [e for e in judged(connection, repository_id, as_of, trusted_only=trusted_only) if e.is_listed]
+
+
+def judged(
+    connection: Connection, repository_id: int, as_of: Time, *, trusted_only: bool = False
+) -> list[Entry]:
+    """`ranked`, with the tests that are left out of it because they are broken only on a release branch."""
     as_of = moment(as_of)
     decided = stored_records.decisions(connection, repository_id)
     end = stored_records.end_of_record(connection, repository_id)
@@ -76,22 +88,26 @@ def ranked(
     def load() -> tuple[list[TestRecord], dict[str, Time], Time]:
         keys = stored_records.troubled_keys(connection, repository_id)
         found = stored_records.load(connection, repository_id, keys, trusted_only=trusted_only)
-        listed = [record for record in found if record.is_listed]
-        latest = max((flake.at for record in listed for flake in record.flakes[-1:]), default="")
+        listed = [record for record in found if record.is_listed or record.failures]
+        latest = max((each.at for r in listed for each in (*r.flakes[-1:], *r.failures[-1:])), default="")
         return listed, stored_records.commit_times(connection, repository_id, listed), latest
 
     found, commits, latest = cached(connection, repository_id, ("records", trusted_only), load)
 
     def rank() -> list[Entry]:
         entries = (_entry(record, as_of, end, commits, decided) for record in found)
-        listed = [entry for entry in entries if entry.record.is_listed]
-        return sorted(listed, key=lambda e: (e.standing.harm, status.seen_at(e.record)[-1:]), reverse=True)
+        listed = [entry for entry in entries if entry.is_listed or entry.standing.release_breakages]
+        return sorted(listed, key=_urgency, reverse=True)
 
     # Past the end of the record, the time of day changes nothing but which decisions are in force.
     edges = [*decided.dismissed.values(), *(edge for span in decided.snoozed.values() for edge in span)]
     settled = as_of >= max(end or "", latest)
     when = (_horizon(as_of, end), sum(edge <= as_of for edge in edges)) if settled else as_of
     return cached(connection, repository_id, ("ranked", trusted_only, when), rank)
+
+
+def _urgency(entry: Entry) -> tuple[bool, float, list[Time]]:
+    return entry.standing.status == "broken", entry.standing.harm, status.failed_at(entry.record)[-1:]
 
 
 def restated(

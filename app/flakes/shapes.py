@@ -2,11 +2,13 @@
 
 from typing import Literal, TypeAlias
 
-from app.flakes.rules.status import Status
 from app.shapes import Shape
 from app.threads.shapes import Pointer, ThreadState
 from app.times import Time
 
+Status: TypeAlias = Literal[
+    "broken", "active", "untracked", "returned", "possibly-returned", "disabled", "gone-quiet", "fixed"
+]
 Verdict: TypeAlias = Literal["new", "new-error", "known-flake"]
 Health: TypeAlias = Literal["passing", "flaky", "failing", "broken"]
 """`failing`: the newest commit has not passed, but too few attempts were made to call it `broken`."""
@@ -57,6 +59,17 @@ class Slowdown(Shape):
     ratio: float
 
 
+class Breakage(Shape):
+    """A row of commits, up to the newest, on which the test never passed in one job."""
+
+    job: str
+    commit: str  # The first of them.
+    since: Time
+    last: Time
+    commits: int
+    branch: str | None  # A release branch; None for the mainline.
+
+
 class TestSummary(Shape):
     """A test, as the register lists it. Without CI runs it has no `flake_rate` or `health`."""
 
@@ -73,7 +86,9 @@ class TestSummary(Shape):
     issue_details: list[TestThread]
     tracked_in: list[str]
     sightings: int
+    bot_sightings: int  # Those of the `sightings` that bots reported.
     ci_flakes: int
+    ci_failures: int  # Recent failures on the mainline or a release branch, on commits that never passed.
     pulls_hit: list[int]
     first_seen: Time | None
     last_seen: Time | None
@@ -90,10 +105,13 @@ class TestSummary(Shape):
     snoozed_until: Time | None
     polled: bool
     runs: int
+    rate_runs: int  # The runs that `flake_rate` is a share of: those on commits that can pass.
     flake_rate: float | None
     flake_rate_interval: list[float] | None
     health: Health | None
     broken_since: str | None
+    breakage: Breakage | None
+    release_breakages: list[Breakage]
     seconds_lost: float
     since_fix: FixCheck | None
     slowdowns: list[Slowdown]
@@ -105,6 +123,7 @@ class Sighting(Shape):
     comment: int | None
     url: str | None
     author: str | None
+    by_bot: bool
     at: Time | None
     signature: str | None
     commit: str | None
@@ -122,6 +141,7 @@ class Flake(InJob):
     attempt: int
     at: Time
     mainline: bool
+    branch: str | None  # A release branch.
     pull: int | None
 
 
@@ -138,6 +158,7 @@ class TestHistory(TestSummary):
 
     sighting_details: list[Sighting]
     flake_details: list[Flake]
+    failure_details: list[Flake]
     changes: list[Change]
     related_issues: list[TestThread]
     corrections: list[Correction]

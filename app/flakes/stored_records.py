@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from app.flakes import ci_queries, stored_mentions
+from app.flakes import stored_mentions, stored_runs
 from app.flakes.rules.naming import Decisions
 from app.flakes.rules.records import Change, TestRecord, Thread, gather
 from app.store.database import chunks
@@ -60,7 +60,7 @@ def load(
             number: [Change(each.action, _trusted(each.pull)) for each in found if not each.pull.polled]
             for number, found in changes.items()
         }
-    return gather(mentions, changes, ci_queries.tests(connection, repository_id, keys), decided)
+    return gather(mentions, changes, stored_runs.tests(connection, repository_id, keys), decided)
 
 
 def _trusted(thread: Thread) -> Thread:
@@ -71,7 +71,7 @@ def _trusted(thread: Thread) -> Thread:
 def troubled_keys(connection: Connection, repository_id: int) -> set[str]:
     """The keys of every test that may belong in the register."""
     said = stored_mentions.troubled_keys(connection, repository_id)
-    return said | ci_queries.failed_keys(connection, repository_id, flaked=True)
+    return said | stored_runs.troubled_keys(connection, repository_id)
 
 
 def end_of_record(connection: Connection, repository_id: int) -> Time | None:

@@ -120,6 +120,7 @@ def of_test(test: shapes.TestHistory) -> list[tuple[str, _Happening]]:
     happenings: list[tuple[str | None, str, _Happening]] = [
         *((each["at"], "sighting", each) for each in test["sighting_details"]),
         *((each["at"], "flake", each) for each in test["flake_details"]),
+        *((each["at"], "failure", each) for each in test["failure_details"]),
         *(
             (each["closed_at"] if each["landed"] else each["opened_at"], "change", each)
             for each in test["changes"]

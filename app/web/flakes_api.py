@@ -9,8 +9,7 @@ from app import times
 from app.flakes import ci
 from app.flakes import queries as flakes
 from app.flakes.rules.quarantine import Format
-from app.flakes.rules.status import Status
-from app.flakes.shapes import CommitFailures, TestHistory, TestSummary
+from app.flakes.shapes import CommitFailures, Status, TestHistory, TestSummary
 from app.web.access import ReadConnection, WholeRepo
 from app.web.api import Paging
 

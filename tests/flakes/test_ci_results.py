@@ -90,8 +90,7 @@ def test_an_outage_is_ignored_but_is_not_green(quick_box):
 def test_a_broken_test_is_not_flaky(box):
     for n in range(5):
         ran(box, f"c{n}", n, TIMEOUT if n >= 2 else None)
-    assert register(box) == {}
-    assert [(e["test"], e["broken_since"]) for e in view(box, ci.broken, at(DAY))] == [(TEST, "c2")]
+    assert (only(box)["status"], only(box)["flaky"], only(box)["broken_since"]) == ("broken", False, "c2")
 
 
 def test_the_order_of_uploads_does_not_matter(tmp_path):

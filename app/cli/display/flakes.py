@@ -41,10 +41,9 @@ def entry(test: TestSummary) -> list[str]:
         "its issue is closed" if test["closed_but_disabled"] else "",
         _since_fix(test["since_fix"]),
     ]
-    status = "broken" if test["health"] == "broken" else test["status"]
     scope = "" if test["scope"] == "test" else f" (the {test['scope']}: reports that name none of its tests)"
     scope = " (a short name that fits several tests)" if test["ambiguous"] else scope
-    return [f"{status:<18}{test['test']}{scope}", " " * 18 + "; ".join(filter(None, facts))]
+    return [f"{test['status']:<18}{test['test']}{scope}", " " * 18 + "; ".join(filter(None, facts))]
 
 
 def history(test: TestHistory) -> list[str]:
@@ -91,7 +90,7 @@ def _runs(test: TestSummary) -> str:
         return counted(test["ci_flakes"], "flake") + " in CI" if test["ci_flakes"] else ""
     low, high = test["flake_rate_interval"]
     lost = f", {test['seconds_lost']:,.0f} s lost" if test["seconds_lost"] >= 1 else ""
-    runs = counted(test["runs"], "run")
+    runs = counted(test["rate_runs"], "run")
     return f"flake rate {test['flake_rate']:.1%} ({low:.1%} to {high:.1%}) in {runs}{lost}"
 
 

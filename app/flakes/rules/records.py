@@ -9,6 +9,7 @@ from app.events import Ref, ThreadKind
 from app.evidence.changes import Action
 from app.evidence.identity import Test
 from app.flakes.rules import naming
+from app.flakes.rules.ci_record import CiFailure, CiTest
 from app.flakes.rules.mentions import TestMention
 from app.flakes.rules.naming import Decisions
 from app.lifecycle.conclusions import Outcome
@@ -44,6 +45,10 @@ class Thread:
 
     @property
     def is_open(self) -> bool:
+        return self.state == "open"
+
+    @property
+    def may_be_open(self) -> bool:
         """True also where no source says."""
         return self.state in ("open", "unknown")
 
@@ -73,22 +78,9 @@ class Sighting:
         """Names the sighting for good, such as `#12/comment-345`."""
         return f"{self.thread.name}/{self.mention.place}"
 
-
-@dataclass(frozen=True, slots=True)
-class Flake:
-    """A failure in CI on a commit and job that also passed."""
-
-    commit: str
-    job: str
-    attempt: int
-    at: Time
-    first_run_at: Time
-    """When CI first ran this commit in this job."""
-    mainline: bool
-    pull: int | None
-    url: str | None
-    signatures: tuple[str, ...]
-    lost_ms: int
+    @property
+    def by_bot(self) -> bool:
+        return is_bot(self.mention.author)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,17 +93,6 @@ class Change:
     @property
     def landed(self) -> bool:
         return self.pull.state == "merged" and self.pull.on_default_branch
-
-
-@dataclass(frozen=True, slots=True)
-class CiTest:
-    """A name under which CI reports a test."""
-
-    id: int
-    name: str
-    mainline_at: Time
-    """When it last ran on the mainline; empty if never."""
-    flakes: Sequence[Flake] = ()
 
 
 @dataclass(slots=True)
@@ -127,13 +108,22 @@ class TestRecord:
     changes: list[Change] = field(default_factory=list)
     tickets: dict[str, Time | None] = field(default_factory=dict)
     """The keys of other trackers' tickets, each with when it was first named."""
-    flakes: list[Flake] = field(default_factory=list)
-    ci_ids: list[int] = field(default_factory=list)
+    flakes: list[CiFailure] = field(default_factory=list)
+    """Its failures in CI on a commit and job that also passed."""
+    failures: list[CiFailure] = field(default_factory=list)
+    """Its other recent failures in CI, on the mainline and on release branches."""
+    ci_tests: Sequence[CiTest] = ()
     mainline_at: Time = ""
     flaky_in: set[int] = field(default_factory=set)
     """The ids of the threads that call it flaky."""
+    until: Time = "9999-12-31"
+    """The moment at which it stands."""
     has_polled: bool = False
     """Whether any of this is known only from polled mail."""
+
+    @property
+    def ci_ids(self) -> list[int]:
+        return [each.id for each in self.ci_tests]
 
     @property
     def is_flaky(self) -> bool:
@@ -142,7 +132,7 @@ class TestRecord:
 
     @property
     def is_listed(self) -> bool:
-        """Whether it belongs in the register. A test that was only named or repaired does not."""
+        """Whether it is in the register even when not broken. One only named or repaired is not."""
         landed = (c for c in self.changes if c.landed)
         dealt_with = any(c.action is Action.DISABLE or c.pull.id in self.flaky_in for c in landed)
         return bool(self.sightings or self.flakes or self.issues or dealt_with)
@@ -170,7 +160,9 @@ class TestRecord:
             ],
             tickets={key: at for key, at in self.tickets.items() if (at or "") <= time},
             flakes=[flake for flake in self.flakes if flake.at <= time],
+            failures=[failure for failure in self.failures if failure.at <= time],
             mainline_at=self.mainline_at if self.mainline_at <= time else "",
+            until=time,
         )
 
 
@@ -206,7 +198,7 @@ def _record(
         (thread, mention) for thread, mention in mentions if Sighting(thread, mention).id not in dropped
     ]
     mentions.sort(key=lambda pair: (pair[1].at or "", pair[0].tracker, pair[0].number, pair[1].place))
-    by_age = attrgetter("order")
+    by_age, in_order = attrgetter("order"), attrgetter("at", "commit", "job", "attempt")
     issues = sorted({thread for thread, mention in mentions if mention.tracks}, key=by_age)
     changes = {Change(Action(action), thread) for thread, mention in mentions for action in mention.actions}
     changes.update(c for issue in issues if not issue.tracker for c in issue_changes.get(issue.number, ()))
@@ -224,11 +216,9 @@ def _record(
         sightings=_once_each(Sighting(thread, mention) for thread, mention in mentions if mention.sighting),
         changes=sorted(changes, key=_change_order),
         tickets=tickets,
-        flakes=sorted(
-            (flake for each in ci_tests for flake in each.flakes),
-            key=lambda flake: (flake.at, flake.commit, flake.job, flake.attempt),
-        ),
-        ci_ids=[each.id for each in ci_tests],
+        flakes=sorted((flake for each in ci_tests for flake in each.flakes), key=in_order),
+        failures=sorted((failure for each in ci_tests for failure in each.failures), key=in_order),
+        ci_tests=ci_tests,
         mainline_at=max((each.mainline_at for each in ci_tests), default=""),
         flaky_in={thread.id for thread, mention in mentions if mention.flaky},
         has_polled=is_polled or any(change.pull.polled or change.pull.ending_polled for change in changes),
@@ -245,5 +235,5 @@ def _once_each(sightings: Iterable[Sighting]) -> list[Sighting]:
     """One for each comment, and one in each thread for all bots together."""
     kept: dict[tuple[int, str], Sighting] = {}
     for each in sightings:
-        kept.setdefault((each.thread.id, "" if is_bot(each.mention.author) else each.mention.place), each)
+        kept.setdefault((each.thread.id, "" if each.by_bot else each.mention.place), each)
     return list(kept.values())

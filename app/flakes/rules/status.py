@@ -8,15 +8,14 @@ from app import times
 from app.events import Ref
 from app.evidence.changes import Action
 from app.flakes.rules import rhythm
-from app.flakes.rules.records import Flake, Sighting, TestRecord, Thread
+from app.flakes.rules.ci_record import Breakage, CiFailure, breakages
+from app.flakes.rules.records import Sighting, TestRecord, Thread
+from app.flakes.shapes import Status
 from app.times import Time
 
-Status: TypeAlias = Literal[
-    "active", "untracked", "returned", "possibly-returned", "disabled", "gone-quiet", "fixed"
-]
 STATUSES: tuple[Status, ...] = get_args(Status)
 TROUBLESOME: tuple[Status, ...] = ("active", "untracked", "returned", "possibly-returned")
-"""The statuses of tests that are still failing people's builds."""
+"""The statuses of flaky tests that are still failing people's builds."""
 
 HALF_LIFE_DAYS = 28
 _LASTING = 0.05
@@ -25,6 +24,7 @@ _UNDATED = 0.25
 _NOT_CALLED_FLAKY = 0.5
 _LOST_MS_FOR_ONE = 600_000
 _WEIGHTS: dict[Status, float] = {
+    "broken": 2.0,
     "returned": 1.5,
     "possibly-returned": 1.25,
     "active": 1.0,
@@ -70,12 +70,20 @@ class Standing:
     fix: Step | None = None
     """The latest fix, also where it did not hold."""
     disabling: Step | None = None
+    breakage: Breakage | None = None
+    """Why it is `broken`."""
+    release_breakages: tuple[Breakage, ...] = ()
 
 
 def seen_at(record: TestRecord) -> list[Time]:
     """The times of its dated sightings and flakes, in order."""
     said = [each.mention.at for each in record.sightings if each.mention.at]
     return sorted([*said, *(flake.at for flake in record.flakes)])
+
+
+def failed_at(record: TestRecord) -> list[Time]:
+    """`seen_at`, with the times of its other failures in CI."""
+    return sorted([*seen_at(record), *(failure.at for failure in record.failures)])
 
 
 def judge(record: TestRecord, horizon: Time, commits: Mapping[str, Time]) -> Standing:
@@ -85,10 +93,20 @@ def judge(record: TestRecord, horizon: Time, commits: Mapping[str, Time]) -> Sta
     """
     steps = _steps(record)
     fix, disabling = _fix(record, steps), _disabling(record, steps)
+    broken = breakages(record.ci_tests, min(record.until, horizon))
+    breakage = next((each for each in broken if each.branch is None), None)
     status: Status
-    status, since = ("disabled", disabling.at) if disabling else _running(record, fix, horizon, commits)
+    since: Time | None
+    # Only a test that was switched off after its last failure has stopped failing.
+    if breakage and not (disabling and (disabling.at or "") > breakage.last):
+        status, since, disabling = "broken", breakage.since, None
+    elif disabling:
+        status, since, breakage = "disabled", disabling.at, None
+    else:
+        status, since = _running(record, fix, horizon, commits)
     harm = _harm(record, horizon) * _WEIGHTS[status] * (1 if record.is_flaky else _NOT_CALLED_FLAKY)
-    return Standing(status, since, round(harm, 3), fix, disabling)
+    on_releases = {each.branch: each for each in reversed(broken) if each.branch}
+    return Standing(status, since, round(harm, 3), fix, disabling, breakage, tuple(on_releases.values()))
 
 
 def _steps(record: TestRecord) -> list[Step]:
@@ -119,7 +137,7 @@ def _fix(record: TestRecord, steps: list[Step]) -> Step | None:
     """The latest fix. Closing one issue does not fix a test whose other issue was open, and still is."""
     for step in reversed(steps):
         if step.action is Action.FIX:
-            older = [i for i in record.issues if i.is_open and not step.precedes(i.opened_at, i)]
+            older = [i for i in record.issues if i.may_be_open and not step.precedes(i.opened_at, i)]
             if step.thread.kind == "pull" or not older:
                 return step
     return None
@@ -128,7 +146,7 @@ def _fix(record: TestRecord, steps: list[Step]) -> Step | None:
 def _running(
     record: TestRecord, fix: Step | None, horizon: Time, commits: Mapping[str, Time]
 ) -> tuple[Status, Time | None]:
-    seen = seen_at(record)
+    seen = failed_at(record)
     relapses = _relapses(record, fix, commits) if fix else []
     if fix and not relapses:
         return "fixed", fix.at
@@ -138,7 +156,7 @@ def _running(
         certain = [at for at, has_fix in relapses if has_fix]
         since = min(filter(None, certain or [at for at, _ in relapses]), default=None)
         return "returned" if certain else "possibly-returned", since
-    opened = [issue.opened_at for issue in record.issues if issue.is_open]
+    opened = [issue.opened_at for issue in record.issues if issue.may_be_open]
     if tracked := [*opened, *record.tickets.values()]:
         return "active", min(filter(None, tracked), default=None)
     if not record.issues:
@@ -152,7 +170,7 @@ def _running(
 def _relapses(record: TestRecord, fix: Step, commits: Mapping[str, Time]) -> list[tuple[Time | None, bool]]:
     """Each failure that may be of code that has the fix: its time, and whether it surely is."""
     verdicts = [(each.mention.at, _sighting_has(fix, each, commits)) for each in record.sightings]
-    verdicts += [(flake.at, _flake_has(fix, flake)) for flake in record.flakes]
+    verdicts += [(each.at, _run_has(fix, each)) for each in (*record.flakes, *record.failures)]
     return [(at, verdict == "yes") for at, verdict in verdicts if verdict != "no"]
 
 
@@ -176,13 +194,13 @@ def _sighting_has(fix: Step, sighting: Sighting, commits: Mapping[str, Time]) ->
     return "perhaps"
 
 
-def _flake_has(fix: Step, flake: Flake) -> _Verdict:
-    if _is_fix_commit(fix, flake.commit):
+def _run_has(fix: Step, failure: CiFailure) -> _Verdict:
+    if _is_fix_commit(fix, failure.commit):
         return "yes"
-    if not fix.precedes(flake.first_run_at):
+    if failure.branch or not fix.precedes(failure.first_run_at):
         return "no"
     # A branch may have been cut before the fix.
-    return "yes" if flake.mainline else "perhaps"
+    return "yes" if failure.mainline else "perhaps"
 
 
 def _harm(record: TestRecord, horizon: Time) -> float:
@@ -197,6 +215,7 @@ def _harm(record: TestRecord, horizon: Time) -> float:
 
     failures = [(each.thread.number, fading(each.mention.at), 0) for each in record.sightings]
     failures += [(flake.pull or 0, fading(flake.at), flake.lost_ms) for flake in record.flakes]
+    failures += [(0, fading(failure.at), 0) for failure in record.failures]
     pulls = dict.fromkeys(record.pulls_hit, 0.0)
     for number, weight, _ in failures:
         if number in pulls:

@@ -16,6 +16,7 @@ from app.web.access import ReadConnection, ReadRepo
 from app.web.dashboard.rendering import REPO, PageRequest
 
 WORST = 5
+_FAILING = flakes.Filter(("broken", *TROUBLESOME))
 
 router = APIRouter()
 
@@ -50,7 +51,7 @@ def overview_page(repository: ReadRepo, request: PageRequest, connection: ReadCo
         repository,
         "overview",
         activity=overview.activity(connection, repository.id, clock),
-        worst=flakes.page(connection, repository, request.now, flakes.Filter(TROUBLESOME), limit=WORST),
+        worst=flakes.page(connection, repository, request.now, _FAILING, limit=WORST),
         sources=sources,
         bot=bot.status(connection, repository, clock),
         stopped_labels=labels.stopped_labels(connection, repository.id),

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 
 from app.flakes import ci, error_groups
+from app.flakes import queries as flakes
 from app.views import search, story
 from app.web.access import ReadConnection, ReadRepo
 from app.web.dashboard.rendering import REPO, PageNumber, PageRequest
@@ -35,7 +36,7 @@ def builds_page(
         connection,
         repository,
         "builds",
-        broken=ci.broken(connection, repository, request.now),
+        broken=flakes.page(connection, repository, request.now, flakes.Filter(["broken"])),
         groups=groups,
         total=total,
         page=page,

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Form, Query, Response
 from app import times
 from app.flakes import flake_corrections, stored_records
 from app.flakes import queries as flakes
-from app.flakes.rules.status import Status
+from app.flakes.shapes import Status
 from app.store.repositories import Repository
 from app.views import story
 from app.web.access import ReadConnection, ReadRepo, TriageRepo
