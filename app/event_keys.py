@@ -37,6 +37,7 @@ def event_key(event: Event) -> str:
     if event.key:
         return event.key
     said = content(event)
+    said.pop("silent_on", None)
     if event.at_is_arrival:
         said.pop("at", None)
     packed = orjson.dumps([type(event).__name__, said], option=orjson.OPT_SORT_KEYS)

@@ -15,6 +15,7 @@ ThreadKind: TypeAlias = Literal["issue", "pull"]
 CommentKind: TypeAlias = Literal["comment", "review-comment", "review"]
 Certainty: TypeAlias = Literal["confirmed", "stated", "inferred"]
 CloseReason: TypeAlias = Literal["completed", "not_planned", "duplicate"]
+Plan: TypeAlias = Literal["milestone", "assignees"]
 
 GITHUB_HOST = "github.com"
 MAX_NUMBER = 2**63 - 1
@@ -135,6 +136,16 @@ class Snapshot(ThreadEvent):
     """GitHub's `author_association`."""
     edited: bool = False
     """It shows the result of an edit, so it follows another snapshot of the same second."""
+    silent_on: tuple[Plan, ...] = field(default=(), compare=False)
+    """What the object had no field for. Of the rest it had none, but for a `Planned`. No part of the key."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Planned(ThreadEvent):
+    """The milestone and assignees that a snapshot of the same time showed, if it showed any."""
+
+    milestone: str | None = None
+    assignees: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -212,6 +223,26 @@ class Labeled(ThreadEvent):
 
     label: str
     removed: bool = False
+    label_deleted: bool = False
+    """Set on an event that comes from the store, if the repository has lost that label since."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Milestoned(ThreadEvent):
+    """The thread was put into the milestone of this title, or taken out if `removed`."""
+
+    milestone: str | None = None
+    removed: bool = False
+    milestone_deleted: bool = False
+    """Set on an event that comes from the store, if the repository has lost that milestone since."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Assigned(ThreadEvent):
+    """The thread was assigned to someone, or taken from them if `removed`."""
+
+    assignee: str | None = None
+    removed: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -233,6 +264,8 @@ class Vanished(ThreadEvent):
     """GitHub no longer shows the thread, and does not say why; or, if `is_back`, shows it again."""
 
     is_back: bool = False
+    hides: bool = True
+    """False if nothing says that its text was withdrawn. It stays listed then, and only is not open."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

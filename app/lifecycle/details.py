@@ -69,13 +69,14 @@ def tracker_labels(events: Sequence[Event]) -> tuple[tuple[str, ...], str | None
     latest = max(lists, key=lambda event: (event.trust, exactness(event), _age(event)), default=None)
     labels = set(latest.labels or ()) if latest else set()
     for change in sorted((event for event in events if isinstance(event, Labeled)), key=_age):
-        if latest is None or _follows(change, latest):
-            (labels.discard if change.removed else labels.add)(change.label)
+        if latest is None or follows(change, latest):
+            (labels.discard if change.removed or change.label_deleted else labels.add)(change.label)
     runs = [event.run for event in events if isinstance(event, LabelsShown)]
     return tuple(sorted(labels)), runs[0] if runs and latest is None else None
 
 
-def _follows(change: Labeled, listing: Snapshot) -> bool:
+def follows(change: Event, listing: Event) -> bool:
+    """Whether `change` is to be made to what `listing` shows."""
     if change.trust != listing.trust:
         return change.trust > listing.trust
     if change.at is None or listing.at is None:

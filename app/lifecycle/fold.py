@@ -18,7 +18,7 @@ from app.events import (
     Trust,
     Vanished,
 )
-from app.lifecycle import comments, commits, details, erasure, states, timeline, transitions
+from app.lifecycle import comments, commits, details, erasure, plans, states, timeline, transitions
 from app.lifecycle.copies import best_actor, best_time, in_fixed_order
 from app.lifecycle.history import Ending, Entry, History, State, places_of, sources_of
 
@@ -46,7 +46,7 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
     opening = _opening([event for event in descriptions if event not in reopenings])
     description = details.description(rest)
     labels, label_run = details.tracker_labels(rest)
-    others += timeline.minor_entries(rest)
+    others += timeline.minor_entries(plans.with_last_named(rest))
     transfer = next((event for event in rest if isinstance(event, Transferred)), None)
 
     state: State = "open" if descriptions else "unknown"
@@ -56,6 +56,9 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
         state, ending = ("open", None) if change == "reopened" else (change, changes[-1].ending())
     if transfer and ending is None:
         state, ending = "closed", Ending(transfer.at, transfer.actor)
+    absence = absences(rest)
+    if absence and state == "open":
+        state = "unknown"
 
     entries = timeline.arrange(opening, [change.entry() for change in changes], others)
     bases = [event for event in rest if isinstance(event, Snapshot | Merged) and event.base_branch]
@@ -73,31 +76,37 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
         base_branch=max(bases, key=lambda e: (e.trust, e.at or "")).base_branch if bases else None,
         tracker_labels=labels,
         label_run=label_run,
+        milestone=plans.milestone(rest),
+        assignees=plans.assignees(rest),
         timeline=entries,
         transferred_to=transfer.to if transfer else None,
-        vanished=_has_vanished(rest),
+        vanished=any(event.hides for event in absence),
         active_at=max((entry.at for entry in entries if entry.at), default=None),
-        trust=description.trust if description else max(event.trust for event in own),
+        trust=description.trust if description else max(e.trust for e in [*filter(_describes, own)] or own),
     )
 
 
-def _has_vanished(events: Sequence[ThreadEvent]) -> bool:
-    gone = [event.at or "" for event in events if isinstance(event, Vanished) and not event.is_back]
-    seen = (
-        event.at or ""
-        for event in events
-        if event.trust == Trust.GITHUB and isinstance(event, Vanished | Snapshot)
-    )
-    return bool(gone) and max(seen) <= max(gone)
+def absences(events: Sequence[Event]) -> list[Vanished]:
+    """Each time that GitHub would not show the thread, since it last did."""
+    gone = [event for event in events if isinstance(event, Vanished) and not event.is_back]
+    if not gone:
+        return []
+    shown = (e for e in events if isinstance(e, Snapshot) or (isinstance(e, Vanished) and e.is_back))
+    seen = max((event.at or "" for event in shown if event.trust == Trust.GITHUB), default="")
+    return [event for event in gone if (event.at or "") >= seen]
 
 
 def _admitted(events: list[Event]) -> list[Event]:
     deleted = erasure.deletion_trust(events)
     events = [event for event in events if event.trust > deleted]
-    if any(event.trust == Trust.GITHUB and not isinstance(event, Committed) for event in events):
+    if any(event.trust == Trust.GITHUB and _describes(event) for event in events):
         # Anyone can forge a mail. Where GitHub itself reports, polled mail can only add comments.
         return [event for event in events if event.trust > Trust.POLLED or isinstance(event, Commented)]
     return events
+
+
+def _describes(event: Event) -> bool:
+    return not isinstance(event, Committed) and not (isinstance(event, Vanished) and not event.hides)
 
 
 def _without_repeated_snapshots(events: list[Event]) -> list[Event]:

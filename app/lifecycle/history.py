@@ -73,6 +73,8 @@ class History:
     tracker_labels: tuple[str, ...]
     label_run: str | None
     """Labels that a page ran together, where no source lists them apart."""
+    milestone: str | None
+    assignees: tuple[str, ...]
     timeline: tuple[Entry, ...]
     transferred_to: Ref | None
     vanished: bool

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from app import times
-from app.events import Event, Labeled, Retitled, Reviewed, Transferred
+from app.events import Assigned, Event, Labeled, Milestoned, Retitled, Reviewed, Transferred
 from app.lifecycle.copies import best_actor, best_time, near, shown_apart
 from app.lifecycle.history import Entry, places_of, sources_of
 from app.lifecycle.people import account
@@ -18,7 +18,13 @@ def _describe(event: Event) -> tuple[str, _Details] | None:
         case Retitled():
             return "retitled", (("from", event.old_title), ("to", event.title))
         case Labeled():
-            return "unlabeled" if event.removed else "labeled", (("label", event.label),)
+            since = (("deleted", True),) * event.label_deleted
+            return "unlabeled" if event.removed else "labeled", (("label", event.label), *since)
+        case Milestoned():
+            kind, since = "demilestoned" if event.removed else "milestoned", (("deleted", True),)
+            return kind, (("milestone", event.milestone), *since * event.milestone_deleted)
+        case Assigned():
+            return "unassigned" if event.removed else "assigned", (("assignee", event.assignee),)
         case Reviewed():
             return {"dismissed": "review-dismissed"}.get(event.verdict, event.verdict.replace("_", "-")), ()
         case Transferred():
@@ -26,8 +32,8 @@ def _describe(event: Event) -> tuple[str, _Details] | None:
     return None
 
 
-def minor_entries(events: Sequence[Event]) -> Iterator[Entry]:
-    """Retitles, label changes, review verdicts and transfers, each once."""
+def minor_entries(events: Iterable[Event]) -> Iterator[Entry]:
+    """Retitles, changes of labels, milestone and assignees, review verdicts and transfers, each once."""
     alike: dict[tuple[str, _Details, str], list[list[Event]]] = defaultdict(list)
     for event in sorted(events, key=lambda event: (event.at is None, event.at or "")):
         if described := _describe(event):
@@ -69,8 +75,9 @@ def arrange(opening: Entry | None, changes: Sequence[Entry], others: Iterable[En
 def _time_order(entry: Entry) -> tuple[object, ...]:
     when = entry.at or entry.not_after or ""
     position = min(entry.places.values(), default=0) if times.is_day(when) else 0
-    # "Close with comment" gives both the same second.
-    return when + "~" if times.is_day(when) else when, position, entry.kind in _STATE_CHANGES
+    # "Close with comment" gives both the same second, as does a move from one milestone to the next.
+    turn = entry.kind in _STATE_CHANGES, entry.kind == "milestoned"
+    return when + "~" if times.is_day(when) else when, position, *turn
 
 
 def _precedes(one: Entry, other: Entry) -> bool:

@@ -20,6 +20,7 @@ from app.store.tables.decisions import mentions
 from app.store.tables.operations import deliveries
 
 _LOGIN_COLUMNS = ("actor", "undone_by", "muted_by", "created_by")
+_NAMING = ("closed_by", "assignee")
 _LOGIN = re.compile(r"[A-Za-z0-9][\w-]{0,38}(?:\[bot\])?", re.A)
 
 
@@ -58,13 +59,16 @@ def forget_person(context: Context, login: str) -> int:
 
 
 def _anonymise_events(connection: Connection, spellings: list[str]) -> int:
-    named = (func.lower(events.c.data[field].as_string()).in_(spellings) for field in ("actor", "closed_by"))
+    named = [func.lower(events.c.data[field].as_string()).in_(spellings) for field in ("actor", *_NAMING)]
+    listed = func.lower(events.c.data["assignees"].as_string())
+    among = [listed.contains(f'"{spelling}"', autoescape=True) for spelling in spellings]
     found = connection.execute(
-        select(events.c.id, events.c.thread_id, events.c.data).where(or_(*named))
+        select(events.c.id, events.c.thread_id, events.c.data).where(or_(*named, *among))
     ).all()
     for event_id, _, data in found:
-        if data.get("closed_by", "").lower() in spellings:
-            data["closed_by"] = GHOST
+        data |= {field: GHOST for field in _NAMING if data.get(field, "").lower() in spellings}
+        if "assignees" in data:
+            data["assignees"] = [GHOST if each.lower() in spellings else each for each in data["assignees"]]
         if data.get("actor", "").lower() in spellings:
             data = {name: value for name, value in data.items() if name != "sender_id"} | {"actor": GHOST}
             connection.execute(

@@ -8,10 +8,12 @@ from typing import Any, TextIO
 from pydantic import AliasChoices, AliasPath, Field, ValidationError, field_validator, model_validator
 
 from app.events import (
+    Assigned,
     Closed,
     Event,
     Labeled,
     Merged,
+    Milestoned,
     Ref,
     Reopened,
     Repo,
@@ -22,7 +24,7 @@ from app.events import (
 )
 from app.sources import gitbox
 from app.sources.github_objects import Comment, Thread, Where, address, repository_named_in
-from app.sources.json_fields import LabelName, Lenient, Line, Login, When, explain, repo_name
+from app.sources.json_fields import LabelName, Lenient, Line, Login, MilestoneTitle, When, explain, repo_name
 from app.sources.json_values import listed, read_values
 from app.sources.outcomes import Failed, Outcome, Skipped
 
@@ -50,6 +52,9 @@ class _Happening(Lenient):
     commit_id: Line | None = None
     commit_url: Line | None = None
     label: LabelName | None = None
+    milestone: MilestoneTitle = None
+    assignee: Login = None
+    assigner: Login = None
     old_title: Line | None = Field(None, validation_alias=AliasPath("rename", "from"))
     new_title: Line | None = Field(None, validation_alias=AliasPath("rename", "to"))
 
@@ -69,6 +74,13 @@ class _Happening(Lenient):
             return Retitled(**where, actor=actor, at=at, title=self.new_title, old_title=self.old_title)
         if self.event in ("labeled", "unlabeled") and self.label:
             return Labeled(**where, actor=actor, at=at, label=self.label, removed=self.event == "unlabeled")
+        if self.event in ("milestoned", "demilestoned"):
+            removed = self.event == "demilestoned"
+            return Milestoned(**where, actor=actor, at=at, milestone=self.milestone, removed=removed)
+        if self.event in ("assigned", "unassigned"):
+            # In an issue's `events`, the `actor` of these can be the assignee.
+            by, removed = self.assigner or actor, self.event == "unassigned"
+            return Assigned(**where, actor=by, at=at, assignee=self.assignee, removed=removed)
         return None
 
 
@@ -196,7 +208,7 @@ def read_thread(
         raise ValueError("it does not name its repository: pass --repo OWNER/NAME")
     kind = "issue" if ticket else thread.kind
     where = Where(repo=its_repo, source=source, trust=trust, origin=origin, number=number, thread_kind=kind)
-    events: list[Event] = [thread.snapshot(where)]
+    events: list[Event] = [thread.snapshot(where), *thread.plans(where)]
     for comment in (*thread.comments, *thread.comment_regular_data, *thread.reviews):
         events += comment.events(where)
     events += filter(None, (happening.to_event(where) for happening in thread.happenings))

@@ -17,6 +17,8 @@ from app.events import (
     Commented,
     CommentKind,
     Event,
+    Plan,
+    Planned,
     Repo,
     Reviewed,
     Snapshot,
@@ -24,7 +26,18 @@ from app.events import (
     ThreadKind,
     Trust,
 )
-from app.sources.json_fields import Body, Labels, Lenient, Line, Login, Number, RepoName, When
+from app.sources.json_fields import (
+    Body,
+    Labels,
+    Lenient,
+    Line,
+    Login,
+    Logins,
+    MilestoneTitle,
+    Number,
+    RepoName,
+    When,
+)
 from app.sources.mail.message import COMMENT_KINDS
 
 _THREAD_URL = re.compile(
@@ -36,6 +49,7 @@ _REPOSITORY = re.compile(
     r"(?:https://(?:api\.github\.com/repos|github\.com)/)?([\w.-]{1,100}/[\w.-]{1,100})", re.A
 )
 _ANCHOR = re.compile(r"#(issuecomment-|discussion_r|r|pullrequestreview-)(\d{1,18})$", re.A)
+_PLANS: tuple[Plan, ...] = get_args(Plan)
 _VERDICTS: dict[str, Literal["approved", "changes_requested", "dismissed"]] = {
     "approved": "approved",
     "changes_requested": "changes_requested",
@@ -112,6 +126,8 @@ class Thread(Lenient):
     state: Line | None = None
     state_reason: Line | None = _any_of("state_reason", "stateReason")
     labels: Labels = None
+    milestone: MilestoneTitle = None
+    assignees: Logins = Field((), validation_alias=AliasChoices("assignees", "assignee"))
     created_at: When = _any_of("created_at", "createdAt", "opened_at")
     updated_at: When = _any_of("updated_at", "updatedAt")
     closed_at: When = _any_of("closed_at", "closedAt")
@@ -170,7 +186,14 @@ class Thread(Lenient):
             commit=self.commit if self.is_merged else None,
             base_branch=self.base_branch,
             labels=None if self.labels is None else tuple(sorted(self.labels)),
+            silent_on=tuple(plan for plan in _PLANS if plan not in self.model_fields_set),
         )
+
+    def plans(self, where: Where) -> Iterator[Planned]:
+        """What goes with its snapshot, if it has a milestone or an assignee."""
+        if self.milestone or self.assignees:
+            logins = tuple(sorted(set(self.assignees)))
+            yield Planned(**where, at=self.updated_at, milestone=self.milestone, assignees=logins)
 
 
 class Comment(Lenient):

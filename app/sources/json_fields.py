@@ -12,6 +12,7 @@ from app.sources.json_values import listed
 from app.text import clean, one_line
 
 _REPO_NAME = re.compile(r"[\w.-]{1,100}/[\w.-]{1,100}", re.A)
+_LOGIN = re.compile(r"(?!System\.)\w[\w.-]{0,99}(?:\[bot\])?", re.A)
 _PRINTED_LIST = re.compile(r"""\[(?:['"].*['"])?\]""")
 _QUOTED = re.compile(r"""(['"])(.{1,200}?)\1""")
 _POWERSHELL_TIME = re.compile(r"/Date\(([0-9]{1,13})(?:[+-][0-9]{4})?\)/")
@@ -68,6 +69,20 @@ def _name(value: Any) -> Any:
     return value.get("name") if isinstance(value, dict) else _whole(value)
 
 
+def _logins(value: Any) -> Any:
+    """Never an error: a thread is worth reading without its assignees."""
+    people = value.split(",") if isinstance(value, str) else listed(value) or [value]
+    named = (_login(each) if isinstance(each, dict) else each for each in people)
+    return [login for login in named if isinstance(login, str) and _LOGIN.fullmatch(login.strip())]
+
+
+def _title(value: Any) -> Any:
+    """Never an error either."""
+    title = value.get("title") if isinstance(value, dict) else value
+    is_text = isinstance(title, str) and title.strip() and not _POWERSHELL_STUMP.fullmatch(title)
+    return title if is_text else None
+
+
 def _cleaned(value: Any) -> Any:
     return clean(value) if isinstance(value, str) else value
 
@@ -75,6 +90,8 @@ def _cleaned(value: Any) -> Any:
 Body = Annotated[str, BeforeValidator(lambda value: _cleaned(value) or ""), AfterValidator(str.strip)]
 Line = Annotated[str, BeforeValidator(_cleaned), AfterValidator(one_line)]
 Login = Annotated[Line | None, BeforeValidator(_login)]
+Logins = Annotated[tuple[Line, ...], BeforeValidator(_logins)]
+MilestoneTitle = Annotated[Line | None, BeforeValidator(_title)]
 LabelName = Annotated[Line, BeforeValidator(_name)]
 Labels = Annotated[tuple[LabelName, ...] | None, BeforeValidator(_labels)]
 Number = Annotated[int, Field(ge=0, le=MAX_NUMBER)]

@@ -12,6 +12,7 @@ import orjson
 from pydantic import AliasPath, Field
 
 from app.events import (
+    Assigned,
     Closed,
     CommentRemoved,
     Committed,
@@ -19,6 +20,7 @@ from app.events import (
     Event,
     Labeled,
     Merged,
+    Milestoned,
     Ref,
     Reopened,
     RepoSeen,
@@ -27,7 +29,17 @@ from app.events import (
     Trust,
 )
 from app.sources.github_objects import Comment, Repository, Thread, Where
-from app.sources.json_fields import Body, LabelName, Lenient, Line, Login, Number, When, repo_name
+from app.sources.json_fields import (
+    Body,
+    LabelName,
+    Lenient,
+    Line,
+    Login,
+    MilestoneTitle,
+    Number,
+    When,
+    repo_name,
+)
 
 MAX_DELIVERY_BYTES = 25 * 1024 * 1024
 """GitHub sends nothing larger."""
@@ -88,6 +100,8 @@ class _Payload(Lenient):
     comment: Comment | None = None
     review: Comment | None = None
     label: LabelName | None = None
+    milestone: MilestoneTitle = None
+    assignee: Login = None
     changes: dict[str, Any] | None = None
     old_title: Line | None = _change("title", "from")
     old_body: Body | None = _change("body", "from")
@@ -131,6 +145,7 @@ def _thread_changed(payload: _Payload, origin: str) -> Iterator[Event]:
         yield Deleted(**where, actor=actor, at=at)
         return
     yield replace(snapshot, edited=payload.action == "edited")
+    yield from thread.plans(where)
     if payload.action == "closed" and thread.is_merged:
         yield Merged(
             **where,
@@ -147,10 +162,18 @@ def _thread_changed(payload: _Payload, origin: str) -> Iterator[Event]:
         yield Retitled(**where, actor=actor, at=at, title=thread.title, old_title=payload.old_title)
     elif payload.action in ("labeled", "unlabeled") and payload.label:
         yield Labeled(**where, actor=actor, at=at, label=payload.label, removed=payload.action == "unlabeled")
+    elif payload.action in ("milestoned", "demilestoned"):
+        removed = payload.action == "demilestoned"
+        title = payload.milestone or (None if removed else thread.milestone)
+        yield Milestoned(**where, actor=actor, at=at, milestone=title, removed=removed)
+    elif payload.action in ("assigned", "unassigned"):
+        removed = payload.action == "unassigned"
+        yield Assigned(**where, actor=actor, at=at, assignee=payload.assignee, removed=removed)
     elif payload.new_issue and payload.new_repository:
         new = _where(payload.new_repository, payload.new_issue, origin)
         yield Transferred(**where, actor=actor, at=at, to=Ref(new["number"], repo=new["repo"].name))
         yield payload.new_issue.snapshot(new)
+        yield from payload.new_issue.plans(new)
     elif payload.old_number and payload.old_repository:
         old: Where = {**where, "repo": payload.old_repository.to_repo(), "number": payload.old_number}
         yield Transferred(**old, actor=actor, at=at, to=Ref(where["number"], repo=where["repo"].name))
@@ -162,6 +185,7 @@ def _comment_changed(payload: _Payload, origin: str) -> Iterator[Event]:
         raise ValueError("the payload has neither `comment` nor `review`")
     where = _where(payload.repository, thread, origin)
     yield thread.snapshot(where)
+    yield from thread.plans(where)
     kind, comment_id = comment.identity
     if payload.action != "deleted":
         edited_at = (comment.updated_at or thread.updated_at) if payload.action == "edited" else None

@@ -17,6 +17,8 @@ TEXT_FIELDS = ("title", "old_title", "body")
 _NEEDS_BODY = (vocabulary.Commented, Committed)
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     "labels": tuple,
+    "assignees": tuple,
+    "silent_on": tuple,
     "via": lambda value: Ref(**value),
     "to": lambda value: Ref(**value),
 }

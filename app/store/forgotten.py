@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app.event_keys import event_key
-from app.events import Event, Snapshot
+from app.events import Assigned, Event, Planned, Snapshot
 from app.lifecycle.people import account
 from app.store import stored_settings
 
@@ -38,4 +38,8 @@ def without(event: Event, marks: Collection[str]) -> Event:
         changes = {"actor": GHOST, "sender_id": None} | ({"body": ""} if getattr(event, "body", None) else {})
     if isinstance(event, Snapshot) and event.closed_by and mark(event.closed_by) in marks:
         changes["closed_by"] = GHOST
+    if isinstance(event, Assigned) and event.assignee and mark(event.assignee) in marks:
+        changes["assignee"] = GHOST
+    if isinstance(event, Planned) and any(mark(login) in marks for login in event.assignees):
+        changes["assignees"] = tuple(GHOST if mark(login) in marks else login for login in event.assignees)
     return replace(event, **changes, key=event_key(event)) if changes else event

@@ -140,6 +140,8 @@ def _summary(
         "ready_to_close": row["ready"] is not None,
         "ready_because": _finding(repository, row["ready"]),
         "tracker_labels": tracker_labels,
+        "milestone": row["milestone"],
+        "assignees": list(row["assignees"] or ()),
         "comment_count": row["comment_count"],
     }
 

@@ -71,7 +71,7 @@ class ThreadSummary(ThreadState):
     """An issue or pull request, as a list has it. A time is ISO 8601 in UTC, a date alone, or null.
 
     Only a ticket of another tracker has a `key`, such as KAFKA-4. `state` is unknown when only comments were
-    seen. `tracker_labels` are the tracker's own, as named there.
+    seen, or GitHub has stopped showing a thread that was open. `tracker_labels` are as named on the tracker.
     """
 
     author: str | None
@@ -82,6 +82,9 @@ class ThreadSummary(ThreadState):
     ready_to_close: bool
     ready_because: Finding | None
     tracker_labels: list[str]
+    milestone: str | None
+    """Its title. Null if there is none, or no source has said."""
+    assignees: list[str]
     comment_count: int
 
 
@@ -108,12 +111,17 @@ class TimelineEntry(Shape, _Retitle):
     """One step of a thread's life. Only some kinds have `from`, `to` and the fields after `sources`."""
 
     kind: str
-    """Such as `opened`, `commented`, `labeled`, `closed`, `merged` or `reopened`."""
+    """Such as `opened`, `commented`, `labeled`, `milestoned`, `assigned`, `closed` or `merged`."""
     actor: str | None
     at: Time | None
     sources: list[Source]
     comment: NotRequired[int | None]
     label: NotRequired[str]
+    milestone: NotRequired[str | None]
+    """Null if the source does not say which, as with `assignee`."""
+    assignee: NotRequired[str | None]
+    deleted: NotRequired[bool]
+    """The repository no longer has this label or milestone."""
     repo: NotRequired[str | None]
     number: NotRequired[int | None]
 

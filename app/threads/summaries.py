@@ -39,6 +39,8 @@ def told_by(history: History) -> dict[str, Any]:
         "trust": int(history.trust),
         "tracker_labels": history.tracker_labels,
         "label_run": history.label_run,
+        "milestone": history.milestone,
+        "assignees": history.assignees,
     }
 
 

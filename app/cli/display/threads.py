@@ -85,6 +85,8 @@ def _facts(thread: Thread, full: bool) -> dict[str, list[str]]:
         "Labels": [_label(label) for label in thread["labels"]],
         "Suggested": [_label(label) for label in thread["suggested_labels"]],
         "Tracker's labels": [", ".join(thread["tracker_labels"])] if thread["tracker_labels"] else [],
+        "Milestone": [thread["milestone"]] if thread["milestone"] else [],
+        "Assignees": [", ".join(thread["assignees"])] if thread["assignees"] else [],
         "Tests": thread["tests"],
         "Timings": [_timing(timing) for timing in (timings if full else timings[:_MAX_TIMINGS])],
         "Links": [

@@ -25,6 +25,8 @@ summaries = table(
     Column("trust", Integer, nullable=False),
     Column("tracker_labels", Json, nullable=False),
     Column("label_run", Text),
+    Column("milestone", Text),
+    Column("assignees", Json),
     # What other threads need to know of this one: the fields of `lifecycle.surroundings.Other`.
     Column("facts", Json, nullable=False),
     Column("closed_via", Json),
