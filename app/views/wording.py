@@ -69,8 +69,14 @@ def happening(entry: TimelineEntry, thread: Thread) -> str:
             if entry["from"]
             else "changed the title"
         )
+    since = " (since deleted)" if entry.get("deleted") else ""
     if kind in ("labeled", "unlabeled"):
-        return f"{'added' if kind == 'labeled' else 'removed'} the label {entry['label']}"
+        return f"{'added' if kind == 'labeled' else 'removed'} the label {entry['label']}{since}"
+    if kind in ("milestoned", "demilestoned"):
+        which = f"the milestone {entry['milestone']}{since}" if entry["milestone"] else "a milestone"
+        return f"{'added it to' if kind == 'milestoned' else 'removed it from'} {which}"
+    if kind in ("assigned", "unassigned"):
+        return f"{kind} {entry['assignee'] or 'someone'}"
     if kind in ("fix-proposed", "transferred"):
         verb = "proposed a fix in" if kind == "fix-proposed" else "moved it to"
         return f"{verb} {target(entry, thread['repo']) if 'repo' in entry else 'another repository'}"
