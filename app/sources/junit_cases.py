@@ -1,14 +1,17 @@
 """The tests in a JUnit report, and how each producer writes a retry."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 Result: TypeAlias = Literal["passed", "failed", "error", "skipped"]
 Outcome: TypeAlias = Literal["passed", "failed", "error", "skipped", "flaky"]
-Dialect: TypeAlias = Literal["pytest", "testng", "free-names", "plain"]
-"""`free-names`: tests are named by sentences that need not differ, and retries leave no entry."""
+Dialect: TypeAlias = Literal["pytest", "testng", "gradle", "go", "plain"]
+"""The producers that write an entry for each attempt. To any other, equal names are different tests."""
 
+_METHOD = re.compile(r"[\w$]+(?:\(\)|(?:\([\w$, .\[\]]*\))?\[\d[^\n]*|\([\w$, .\[\]]*\)\.\w+=[^\n]*)?")
+"""A name that only one test of a JVM class can have, unlike `[1] true`, `parses(String)` or a sentence."""
 _STAND_INS = {"", "[build failed]", "[setup failed]", "initializationError", "executionError", "classMethod"}
 
 
@@ -69,10 +72,10 @@ def merge_retries(entries: list[Case], dialect: Dialect, declared: int | None) -
     for entry in entries:
         by_name.setdefault((entry.classname, entry.name, entry.file), []).append(entry)
     # pytest leaves reruns out of its total, but counts a test that it was asked to run twice.
-    has_reruns = declared is None or declared < len(entries)
+    has_reruns = declared is not None and declared < len(entries)
     for same in by_name.values():
         attempts = None
-        if len(same) > 1 and same[0].name and dialect != "free-names":
+        if len(same) > 1 and same[0].name:
             attempts = _pytest_attempts(same, has_reruns) if dialect == "pytest" else _attempts(same, dialect)
         if attempts:
             yield replace(same[0], outcome=_outcome(same, attempts), attempts=tuple(attempts))
@@ -85,20 +88,24 @@ def _pytest_attempts(same: list[Case], has_reruns: bool) -> list[Attempt] | None
     attempts = [attempt for entry in same for attempt in entry.attempts]
     if attempts[-2].result == "failed" and attempts[-1].message.startswith("failed on teardown"):
         attempts.pop()  # The second entry of one attempt.
-    if not has_reruns and not any(attempt.failed for attempt in attempts):
-        return None
     *earlier, last = attempts
+    if earlier and not has_reruns and not (last.failed and all(each.result == "passed" for each in earlier)):
+        return None
     return [*(replace(each, result="failed") if each.result == "passed" else each for each in earlier), last]
 
 
 def _attempts(same: list[Case], dialect: Dialect) -> list[Attempt] | None:
     attempts = [attempt for entry in same for attempt in entry.attempts]
-    ran = [attempt for attempt in attempts if attempt.result != "skipped"]
-    if len(ran) == 1 and (ran[0].failed or dialect == "testng"):
-        # TestNG marks an attempt that it retried as skipped, and writes entries in any order.
-        return [replace(each, result="failed") for each in attempts if each.result == "skipped"] + ran
-    # Nothing retries a pass, and TestNG gives every row of a data provider the same name.
-    return attempts if dialect != "testng" and any(attempt.failed for attempt in ran) else None
+    if dialect == "testng":
+        # It marks an attempt that it retried as skipped, and writes entries in any order. Every row of a
+        # data provider has the same name.
+        ran = [attempt for attempt in attempts if attempt.result != "skipped"]
+        retried = [replace(each, result="failed") for each in attempts if each.result == "skipped"]
+        is_skip = any("SkipException" in each.message + each.exception for each in retried)
+        return retried + ran if len(ran) == 1 and not is_skip else None
+    is_unique = dialect == "go" or (dialect == "gradle" and _METHOD.fullmatch(same[0].name))
+    # Nothing retries a pass.
+    return attempts if is_unique and all(each.failed for each in attempts[:-1]) else None
 
 
 def _outcome(same: list[Case], attempts: list[Attempt]) -> Outcome:

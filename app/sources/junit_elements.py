@@ -28,9 +28,10 @@ _RESULTS: dict[str, Result] = {
 }
 _NOT_RUN = {"notrun", "disabled", "skipped", "suppressed"}
 _OUTPUT = ("system-out", "system-err")
-_FREE_NAMES = {"jest tests", "vitest tests", "Mocha Tests", "rspec"}
 _PYTESTS_ATTRIBUTES = ["name", "errors", "failures", "skipped", "tests", "time"]
 """Their order tells pytest from other producers where a project has renamed its suite."""
+_GRADLES_ATTRIBUTES = ["name", "tests", "skipped", "failures", "errors", "timestamp"]
+_PYTHON_MODULE = re.compile(r"(?:^|\.)test_|_test(?:\.|$)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(\.\d+)?")
 
 
@@ -61,7 +62,7 @@ class Builder:
         self.digest = hashlib.sha256()
         self._open: list[_Element] = []
         self._entries = 0
-        self._testng = False
+        self._testng = self._go = False
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         """An element opens."""
@@ -75,6 +76,7 @@ class Builder:
         if tag in ("testsuites", "testsuite"):
             known = [time for time in (self.timestamp, _time(element.get("timestamp"))) if time]
             self.timestamp = min(known, default=None)
+        self._go = self._go or (tag == "property" and attributes.get("name") == "go.version")
         self._open.append(element)
 
     def text(self, text: str) -> None:
@@ -106,15 +108,23 @@ class Builder:
         if element.entries:
             declared = element.get("tests")[:12]
             total = int(declared) if declared.isdecimal() else None
-            self.cases += merge_retries(_with_suite_output(element), self._dialect(element), total)
+            self.cases += merge_retries(_with_suite_output(element), self._dialect(element, total), total)
 
-    def _dialect(self, suite: _Element) -> Dialect:
+    def _dialect(self, suite: _Element, declared: int | None) -> Dialect:
         names = {element.get("name") for element in (*self._open[:1], suite)}
-        if names & {"pytest", "pytest tests"} or list(suite.attributes)[:6] == _PYTESTS_ATTRIBUTES:
+        order, entries = list(suite.attributes)[:6], suite.entries
+        if names & {"pytest", "pytest tests"} or order == _PYTESTS_ATTRIBUTES:
             return "pytest"
-        if names & _FREE_NAMES:
-            return "free-names"
-        return "testng" if self._testng else "plain"
+        if self._testng or self._go:
+            return "testng" if self._testng else "go"
+        # Under any name, pytest counts a test once however often it was rerun.
+        is_python = any(_PYTHON_MODULE.search(each.classname) and each.name[:4] == "test" for each in entries)
+        if is_python and declared == len({(each.classname, each.name) for each in entries}):
+            return "pytest"
+        # Gradle has a suite for each class. No other JVM producer writes a method with its brackets.
+        is_class = all(each.classname == suite.get("name") for each in entries)
+        has_brackets = any(each.name.endswith("()") for each in entries)
+        return "gradle" if is_class and (order == _GRADLES_ATTRIBUTES or has_brackets) else "plain"
 
 
 def _case(case: _Element, suite: _Element) -> Case:
@@ -135,10 +145,10 @@ def _case(case: _Element, suite: _Element) -> Case:
         case.get("status"),
         case.get("result"),
     }:
-        outcome = "skipped"
+        outcome, why = "skipped", case.results[-1] if case.results else _Element("", {})
         attempts = [
             *flaky,
-            Attempt("skipped", seconds, case.results[-1].get("message") if case.results else ""),
+            Attempt("skipped", seconds, why.get("message"), exception=why.get("type")),
         ]
     else:
         outcome = "flaky" if flaky else "passed"
