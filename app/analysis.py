@@ -10,6 +10,7 @@ from app.evidence.diagnosis import Diagnosis, Excerpt, diagnose
 from app.evidence.errors import Kind
 from app.evidence.reading import read
 from app.evidence.timings import Timing
+from app.flakes.rules import runs, verdicts
 from app.redaction import redact
 from app.sources import junit, strays
 from app.sources.limits import Unreadable
@@ -146,6 +147,6 @@ def _of_report(report: junit.Report) -> Analysis:
         flaky_tests=tuple(flaky),
         signature=next(filter(None, failed.values()), None),
         kind=Kind.TEST if failed else None,
-        labels=("flaky-test",) if flaky else (),
+        labels=("flaky-test",) if flaky and not verdicts.outage_among([runs.results(report)]) else (),
         counts=report.counts,
     )

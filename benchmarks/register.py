@@ -37,11 +37,11 @@ def measure(context: Context) -> dict[str, int]:
     repository = ci_results.repository_named(context, "example-org/widgets")
     reports = [junit.read(io.BytesIO(report(commit))) for commit in range(COMMITS)]
     for commit, each in enumerate(reports[:-1]):
-        ci_results.record_run(context, repository, [each], Run(f"c{commit}"))
+        ci_results.record_run(context, repository, [each], Run(f"c{commit}", "main"))
     spent = {
         "Parse one report (baseline)": milliseconds(lambda: junit.read(io.BytesIO(report(0)))),
         "Store it": milliseconds(
-            lambda: ci_results.record_run(context, repository, reports[-1:], Run("last"))
+            lambda: ci_results.record_run(context, repository, reports[-1:], Run("last", "main"))
         ),
     }
     with context.store.read() as connection:

@@ -9,7 +9,6 @@ from sqlalchemy import Connection, Row, select
 
 from app.flakes import ci_queries, flake_entries, register
 from app.flakes.register import Entry
-from app.flakes.rules import runs
 from app.flakes.rules import slowdowns as steps
 from app.flakes.rules.mentions import parsed
 from app.flakes.shapes import CommitFailures, Failure, JobFailure, Slowdown, TestFailure, Verdict
@@ -30,7 +29,7 @@ def commit_failures(
     connection: Connection, repository: Repository, commit: str, as_of: Time
 ) -> CommitFailures:
     """What failed on a commit, for the comment on its pull request. Polled mail is ignored."""
-    commit = runs.commit_name(commit)
+    commit = ci_queries.commit_named(connection, repository.id, commit)
     own = ci_builds.c.repository_id == repository.id, ci_builds.c.commit == commit
     query = select(ci_failures, ci_builds.c.job, ci_tests.c.name).join(ci_builds).outerjoin(ci_tests)
     rows = connection.execute(query.where(*own).order_by(ci_failures.c.attempt)).all()
@@ -77,7 +76,7 @@ def _failure(job: str, rows: Sequence[Row[Any]]) -> Failure:
         "attempts": sorted({row.attempt for row in rows}),
         "url": rows[-1].url,
         "signatures": sorted({signature for row in rows for signature in row.signatures}),
-        "passed_since": rows[-1].flaked,
+        "passed_since": rows[-1].passed,
     }
 
 

@@ -7,19 +7,19 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from app.flakes.rules.counts import CommitResult, Counts, Tally
-from app.flakes.rules.runs import comparable
+from app.flakes.rules.counts import CommitResult, Counts, Tally, Verdict, settle
+from app.flakes.rules.runs import Result, commit_name, is_abbreviation
 from app.store.database import rows_in
-from app.store.tables.flakes import ci_builds, ci_days, ci_results, ci_tests
+from app.store.tables.flakes import ci_builds, ci_days, ci_failures, ci_results, ci_tests
 from app.times import Time
 
 TALLY = [field.name for field in fields(Tally)]
 COUNTS = [field.name for field in fields(Counts)]
 
 
-def tally_of(row: Row[Any]) -> Tally:
-    """The tally in a row of `ci_results`, as stored."""
-    return Tally(*(getattr(row, name) for name in TALLY))
+def result_of(row: Row[Any]) -> Result:
+    """A row of `ci_results`, as stored."""
+    return Result(Tally(*(getattr(row, name) for name in TALLY)), row.parameters, (), row.passed_in)
 
 
 def names(connection: Connection, repository_id: int, *, at_least_ms: int = 0) -> dict[int, str]:
@@ -28,15 +28,53 @@ def names(connection: Connection, repository_id: int, *, at_least_ms: int = 0) -
     return {row.id: row.name for row in connection.execute(select(*ci_tests.c["id", "name"]).where(*own))}
 
 
-def recent(connection: Connection, test_ids: Iterable[int], as_of: Time) -> dict[int, list[CommitResult]]:
-    """Each test's results that are not yet rolled up."""
-    build = ci_builds.c.commit, ci_builds.c.job, ci_builds.c.at, ci_builds.c.mainline
-    columns = ci_results.c.test_id, ci_results.c.parameters, *build, *(ci_results.c[name] for name in TALLY)
-    query = select(*columns).join(ci_builds).where(ci_builds.c.at <= as_of)
+def spellings(connection: Connection, repository_id: int, commit: str) -> set[str]:
+    """The stored hashes that are `commit`, or shorter or longer forms of it."""
+    start = commit[:7]
+    near = ci_builds.c.commit >= start, ci_builds.c.commit <= start + "z"
+    stored = connection.scalars(
+        select(ci_builds.c.commit).where(ci_builds.c.repository_id == repository_id, *near).distinct()
+    )
+    return {each for each in stored if is_abbreviation(each, commit) or is_abbreviation(commit, each)}
+
+
+def commit_named(connection: Connection, repository_id: int, commit: str) -> str:
+    """The name under which a commit is stored: its longest known hash, unless `commit` fits several."""
+    commit = commit_name(commit)
+    found = {commit, *spellings(connection, repository_id, commit)}
+    longest = max(found, key=len)
+    return longest if all(map(longest.startswith, found)) else commit
+
+
+def recent(
+    connection: Connection, test_ids: Iterable[int], as_of: Time, *, build_id: int | None = None
+) -> dict[int, list[CommitResult]]:
+    """Each test's results that are not yet rolled up, in one build or in all."""
+    test_ids = list(test_ids)
+    failures = select(*ci_failures.c["test_id", "build_id", "attempt", "passed", "flaked", "outage"])
+    build = ci_builds.c["commit", "job", "at", "mainline"]
+    query = select(*ci_results.c["test_id", "build_id", "attempt", "at", *TALLY], *build).join(ci_builds)
+    if build_id is not None:
+        failures = failures.where(ci_failures.c.build_id == build_id)
+        query = query.where(ci_results.c.build_id == build_id)
+    verdicts: dict[tuple[int, int], dict[int, Verdict]] = defaultdict(dict)
+    for test, own, attempt, *flags in rows_in(connection, failures, ci_failures.c.test_id, test_ids):
+        verdicts[test, own][attempt] = Verdict(*flags)
+    builds: dict[tuple[int, int], tuple[CommitResult, dict[int, Tally], list[int]]] = {}
+    rows = rows_in(connection, query.where(ci_builds.c.at <= as_of), ci_results.c.test_id, test_ids)
+    for test, own, attempt, at, *sums, commit, job, first_at, mainline in rows:
+        tally = Tally(*sums)
+        if (test, own) not in builds:
+            builds[test, own] = CommitResult(commit, job, first_at, tally, mainline, own), {}, []
+        _, attempts, until = builds[test, own]
+        attempts[attempt] = tally
+        if at <= as_of:
+            until.append(attempt)
     found: dict[int, list[CommitResult]] = defaultdict(list)
-    rows = rows_in(connection, query, ci_results.c.test_id, test_ids)
-    for test_id, parameters, commit, job, at, mainline, *sums in rows:
-        found[test_id].append(CommitResult(commit, job, at, comparable(Tally(*sums), parameters), mainline))
+    for key, (result, attempts, until) in builds.items():
+        if until:
+            is_plain = len(attempts) == 1 and key not in verdicts
+            found[key[0]].append(result if is_plain else settle(result, attempts, verdicts[key], until))
     return found
 
 

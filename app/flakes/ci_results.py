@@ -11,12 +11,12 @@ from app import times
 from app.context import Context
 from app.events import Repo, RepoSeen
 from app.evidence.diagnosis import Diagnosis
-from app.flakes import ci_runs
+from app.flakes import ci_commits, ci_roll_up
 from app.flakes.ci_runs import Build, Failure
-from app.flakes.rules import counts, runs
+from app.flakes.rules import runs, verdicts
+from app.flakes.rules.counts import Tally
 from app.flakes.rules.mentions import key_of
-from app.flakes.rules.runs import BadRun, Run
-from app.lifecycle.commits import is_default_branch
+from app.flakes.rules.runs import BadRun, Results, Run
 from app.sources.junit import Report
 from app.store import register_stamps, repositories
 from app.store.database import chunks
@@ -42,7 +42,7 @@ class Recorded:
     flaky: int
     """The tests that passed on a retry within the run."""
     outage: bool
-    """Nearly everything failed, so the run counts for no test."""
+    """So many tests failed at once that those failures are no flakes, even if a rerun passes."""
 
 
 def repository_named(context: Context, name: str) -> Repository:
@@ -63,16 +63,32 @@ def record_run(context: Context, repository: Repository, reports: Sequence[Repor
     run = run.checked()
     distinct = {report.digest: report for report in reports}
     cases = [case for report in distinct.values() for case in report.cases if case.is_test]
-    outage, new = counts.is_outage(cases), 0
+    results = {digest: runs.results(report) for digest, report in distinct.items()}
+    crowd, new = verdicts.outage_among(results.values()), 0
+    if run.commit is None:
+        # Each report is then judged alone, and would not show the crowd.
+        results = {digest: _without_retries(own, crowd) for digest, own in results.items()}
+    if run.partial:
+        results = {
+            digest: {name: each for name, each in own.items() if each.has_failure}
+            for digest, own in results.items()
+        }
     # Without a commit, two reports may be of different code, so neither says anything of the other.
     by_commit: dict[str, list[Report]] = defaultdict(list)
     for digest, report in sorted(distinct.items()):
         by_commit[run.commit or runs.UNKNOWN_COMMIT + digest[:16]].append(report)
     for name, own in by_commit.items():
         started = min((report.timestamp for report in own if report.timestamp), default=None)
-        new += _store(context, repository, replace(run, commit=name, at=run.at or started), own, outage)
+        new += _store(context, repository, replace(run, commit=name, at=run.at or started), own, results)
+    ci_commits.place(context.store, repository, run.commit or "")
     failed = sum(case.outcome in ("failed", "error") for case in cases)
-    return Recorded(len(reports), new, len(cases), failed, sum(c.outcome == "flaky" for c in cases), outage)
+    flaky = sum(case.outcome == "flaky" for case in cases)
+    return Recorded(len(reports), new, len(cases), failed, flaky, outage=bool(crowd))
+
+
+def _without_retries(results: Results, tests: set[str]) -> Results:
+    passed = runs.Result(Tally(passed=1))
+    return {name: passed if name in tests and each.tally.retried else each for name, each in results.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,12 +97,11 @@ class _Piece:
 
     report: Report
     digest: str
-    results: dict[str, runs.Result]
+    results: Results
     failures: list[Failure]
 
 
-def _pieces(report: Report, outage: bool) -> Iterator[_Piece]:
-    results = {} if outage else runs.results(report)
+def _pieces(report: Report, results: Results) -> Iterator[_Piece]:
     # Failures go first, so that a run that is partly stored never looks green.
     ordered = sorted(results.items(), key=lambda item: not item[1].tally.failed)
     parts = list(chunks(ordered, _TESTS_AT_ONCE)) or [[]]
@@ -94,21 +109,21 @@ def _pieces(report: Report, outage: bool) -> Iterator[_Piece]:
         failures = [
             Failure(name, result.signatures, lost_ms=result.tally.failed_ms)
             for name, result in part.items()
-            if result.tally.failed or result.tally.retried
+            if result.has_failure
         ]
-        if number == 1 and outage:
-            failures = [Failure(None, (), "outage")]
-        elif number == 1 and (unloaded := [c for c in report.cases if not c.is_test and c.failure]):
+        if number == 1 and (unloaded := [c for c in report.cases if not c.is_test and c.failure]):
             failures.append(Failure(None, runs.signatures_of(unloaded), None))
         yield _Piece(report, report.digest + (f"/{number}" if number < len(parts) else ""), part, failures)
 
 
-def _store(context: Context, repository: Repository, run: Run, reports: list[Report], outage: bool) -> int:
+def _store(
+    context: Context, repository: Repository, run: Run, reports: list[Report], results: dict[str, Results]
+) -> int:
     """Store reports in short transactions, each of which counts once. Returns how many were new."""
     batches: list[list[_Piece]] = []
     size = _TESTS_AT_ONCE
     reports = sorted(reports, key=lambda report: not any(case.failure for case in report.cases))
-    for piece in (piece for report in reports for piece in _pieces(report, outage)):
+    for piece in (piece for report in reports for piece in _pieces(report, results[report.digest])):
         if size >= _TESTS_AT_ONCE:
             batches, size = [*batches, []], 0
         batches[-1].append(piece)
@@ -120,19 +135,18 @@ def _store(context: Context, repository: Repository, run: Run, reports: list[Rep
             list(map(key_of, piece.results))
         with _build(context, repository, run) as build:
             claimed = [
-                piece
-                for piece in batch
-                if not build.has(piece.report.digest) and build.claim(piece.digest, outage=outage)
+                piece for piece in batch if not build.has(piece.report.digest) and build.claim(piece.digest)
             ]
             for piece in claimed:
                 build.add_results(piece.results)
                 if piece.failures:
                     build.add_failures(piece.failures)
-            is_unfinished |= bool(claimed)
-            if is_unfinished and (
-                batch is batches[0] or batch is batches[-1] or any(piece.failures for piece in claimed)
-            ):
+            if claimed:
                 build.finish()
+            is_unfinished |= bool(claimed)
+            # Until then no new failure counts as passed.
+            if is_unfinished and batch is batches[-1]:
+                build.judge()
         new += sum(piece.digest == piece.report.digest for piece in claimed)
     return new
 
@@ -149,19 +163,22 @@ def record_job(context: Context, repository: Repository, failure: Diagnosis | No
     failures = _log_failures(failure) if failure else []
     digest = "log:" + hashlib.sha256(repr(failures).encode()).hexdigest()
     with _build(context, repository, run) as build:
-        if is_new := build.claim(digest, outage=any(each.kind == "outage" for each in failures)):
+        if is_new := build.claim(digest):
             build.add_failures(failures)
-            build.finish(job_passed=failure is None)
+            build.finish(job_passed=failure is None and not run.partial)
+            build.judge()
+    ci_commits.place(context.store, repository, run.commit)
     return is_new
 
 
 def roll_up(context: Context) -> int:
     """Turn results that no rerun can change any more into counts. Returns the number of builds."""
+    ci_commits.place_all(context)
     cutoff = times.shifted(context.now(), -RERUN_WINDOW)
     with context.store.read() as connection:
-        due = ci_runs.ready_to_roll_up(connection, cutoff)
+        due = ci_roll_up.ready_to_roll_up(connection, cutoff)
     for _, build_id in due:
-        while ci_runs.roll_up(context.store, build_id, cutoff, _TESTS_AT_ONCE):
+        while ci_roll_up.roll_up(context.store, build_id, cutoff, _TESTS_AT_ONCE):
             pass
     return len(due)
 
@@ -169,17 +186,12 @@ def roll_up(context: Context) -> int:
 @contextmanager
 def _build(context: Context, repository: Repository, run: Run) -> Iterator[Build]:
     now = context.now()
-    mainline = (
-        run.pull is None
-        and not (run.commit or "").startswith(runs.UNKNOWN_COMMIT)
-        and is_default_branch(run.branch, repository.default_branch)
-    )
     with context.store.write() as connection:
         if not repositories.lock(connection, repository.id):
             raise BadRun(f"{repository.name} has just been merged or removed; send the run again")
         # A report's clock may be in any zone, and a run in the future would count for nothing yet.
         run = replace(run, at=min(run.at or now, now))
-        yield Build(connection, repository.id, run, mainline=mainline, now=now)
+        yield Build(connection, repository, run, now)
         register_stamps.restamp(connection, repository.id)
 
 

@@ -3,30 +3,39 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import fields
+from typing import Any
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, Row, exists, func, select
 
 from app.flakes import ci_queries
 from app.flakes.rules import branches
 from app.flakes.rules.ci_record import Build, Builds, CiFailure, CiTest
+from app.flakes.rules.rates import MIN_TRIES
+from app.flakes.rules.runs import Run
 from app.store.database import rows_in
-from app.store.tables.flakes import ci_builds, ci_failures, ci_tests, ci_uploads
+from app.store.tables.flakes import ci_builds, ci_failures, ci_results, ci_tests, ci_uploads
 
 _EVER = "9999-12-31"
 _COPIED = [field.name for field in fields(CiFailure) if field.name not in ("signatures", "branch")]
-_FAILURES = select(
-    ci_failures, *ci_builds.c["commit", "job", "mainline"], ci_builds.c.at.label("first_run_at")
-).join(ci_builds)
-_PUSHED = ci_uploads.c.pull.is_(None), ci_uploads.c.branch.is_not(None), ~ci_builds.c.mainline
+_FAILURES = (
+    select(
+        ci_failures,
+        *ci_builds.c["commit", "job", "mainline", "branch", "trigger"],
+        ci_builds.c.at.label("first_run_at"),
+    )
+    .join(ci_builds)
+    .where(~(ci_failures.c.outage & ci_failures.c.passed))
+)
 
 
 def troubled_keys(connection: Connection, repository_id: int) -> set[str]:
     """The keys of the tests that have flaked, or have lately failed anywhere but on a pull request."""
-    troubled = ci_failures.c.flaked | ci_builds.c.mainline | ci_failures.c.pull.is_(None)
     query = select(ci_tests.c.key).select_from(ci_tests).join(ci_failures).join(ci_builds)
-    return set(
-        connection.scalars(query.where(ci_failures.c.repository_id == repository_id, troubled).distinct())
-    )
+    query = query.where(ci_failures.c.repository_id == repository_id).group_by(ci_tests.c.key)
+    pushed = ci_builds.c.mainline | ci_failures.c.pull.is_(None)
+    own_fault = query.where(~ci_failures.c.outage, ci_failures.c.flaked | pushed)
+    lasting = query.where(~ci_failures.c.passed, pushed).having(func.count() >= MIN_TRIES)
+    return {*connection.scalars(own_fault), *connection.scalars(lasting)}
 
 
 def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> list[CiTest]:
@@ -34,16 +43,19 @@ def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> li
     own = select(ci_tests).where(ci_tests.c.repository_id == repository_id)
     rows = list(rows_in(connection, own, ci_tests.c.key, keys))
     failed = list(rows_in(connection, _FAILURES, ci_failures.c.test_id, [row.id for row in rows]))
-    releases = _releases(connection, {row.build_id for row in failed if not row.mainline})
     flakes: dict[int, list[CiFailure]] = defaultdict(list)
     failures: dict[int, list[CiFailure]] = defaultdict(list)
     for row in failed:
         values = {name: getattr(row, name) for name in _COPIED}
-        failure = CiFailure(**values, signatures=tuple(row.signatures), branch=releases.get(row.build_id))
+        failure = CiFailure(**values, signatures=tuple(row.signatures), branch=_release(row))
         if row.flaked:
             flakes[row.test_id].append(failure)
         elif failure.mainline or failure.branch:
             failures[row.test_id].append(failure)
+    # An outage says nothing of a test, unless it goes on from commit to commit.
+    for test_id, own_failures in list(failures.items()):
+        if len({each.commit for each in own_failures if each.outage}) < MIN_TRIES:
+            failures[test_id] = [each for each in own_failures if not each.outage]
     results = ci_queries.recent(connection, list(failures), _EVER)
     days = ci_queries.days(connection, list(failures), _EVER)
     builds = _builds(connection, repository_id) if failures else {}
@@ -53,24 +65,25 @@ def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> li
     ]
 
 
-def _releases(connection: Connection, build_ids: Iterable[int]) -> dict[int, str]:
-    """The release branch of each of these builds that has one."""
-    query = select(ci_uploads.c.build_id, ci_uploads.c.branch).join(ci_builds).where(*_PUSHED).distinct()
-    rows = sorted(map(tuple, rows_in(connection, query, ci_uploads.c.build_id, build_ids)))
-    return {build_id: branch for build_id, branch in rows if branches.is_release(branch)}
+def _release(row: Row[Any]) -> str | None:
+    """The release branch that a build tested, if any."""
+    is_pushed = (
+        not row.mainline and row.pull is None and Run(row.commit, trigger=row.trigger).tests_its_commit
+    )
+    return row.branch if is_pushed and branches.is_release(row.branch) else None
 
 
 def _builds(connection: Connection, repository_id: int) -> Builds:
-    ran_no_test = exists().where(
-        ci_failures.c.build_id == ci_builds.c.id, ci_failures.c.test_id.is_(None), ~ci_failures.c.flaked
+    cut_short = exists().where(
+        ci_failures.c.build_id == ci_builds.c.id, ci_failures.c.test_id.is_(None), ~ci_failures.c.passed
+    ) | exists().where(ci_uploads.c.build_id == ci_builds.c.id, ci_uploads.c.partial)
+    has_reports = exists().where(ci_results.c.build_id == ci_builds.c.id)
+    query = select(ci_builds, cut_short.label("cut_short"), has_reports.label("has_reports")).where(
+        ci_builds.c.repository_id == repository_id, ~ci_builds.c.rolled_up, ci_builds.c.pull.is_(None)
     )
-    query = select(ci_builds, ran_no_test.label("ran_no_test"))
-    query = query.where(ci_builds.c.repository_id == repository_id, ~ci_builds.c.rolled_up)
-    rows = connection.execute(query.order_by(ci_builds.c.at, ci_builds.c.commit)).all()
-    releases = _releases(connection, [row.id for row in rows if not row.mainline])
     found: dict[tuple[str | None, str], list[Build]] = defaultdict(list)
-    for row in rows:
-        if row.mainline or row.id in releases:
-            build = Build(row.commit, row.at, row.passed_attempt > 0, not row.ran_no_test)
-            found[releases.get(row.id), row.job].append(build)
+    for row in connection.execute(query.order_by(*ci_builds.c["at", "commit", "id"])):
+        if (release := _release(row)) or row.mainline:
+            facts = row.passed_attempt > 0, not row.cut_short, row.has_reports, bool(row.run)
+            found[release, row.job].append(Build(row.id, row.commit, row.at, *facts))
     return dict(found)

@@ -61,7 +61,7 @@ def import_paths(
         tally.events += recorded.reports
         tally.new += recorded.new
         if recorded.outage:
-            on_notice(f"Nearly all of {recorded.tests:,} tests failed, so this run counts for no test.")
+            on_notice("So many tests failed at once that those failures will not count as flakes.")
     catch_up(context, stages)
     return tally
 

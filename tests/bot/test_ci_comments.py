@@ -93,6 +93,7 @@ def test_uploads_feed_the_comment_and_imports_do_not(live, pull):
 
 
 def flake(project, tests, commit, **run):
+    run = run or {"branch": "main"}
     project.record(dict.fromkeys(tests, ERROR), commit * 40, live=True, **run)
     project.record(dict.fromkeys(tests), commit * 40, live=True, attempt=2, **run)
     project.settle(seconds=flake_issues.DELAY.total_seconds())

@@ -6,7 +6,7 @@ import pytest
 from app.digest import building
 from app.digest.content import SECTIONS, Figures
 from app.events import Deleted, Snapshot
-from app.flakes import ci_results, ci_runs, flake_corrections
+from app.flakes import ci_results, ci_roll_up, flake_corrections
 from app.flakes.rules.runs import Run
 from app.sources import junit
 from app.store.repositories import RepositoryIndex
@@ -148,11 +148,11 @@ def run_in_ci(box, on, commit, *, fails=False, attempt=1, seconds=1):
 
 
 def test_ci_runs_give_each_week_its_share_also_once_rolled_up(box, monkeypatch):
-    monkeypatch.setattr(ci_runs, "MAINLINE_COMMITS", 0)
+    monkeypatch.setattr(ci_roll_up, "MAINLINE_COMMITS", 0)
     for commit, on in enumerate((-5, -4, -3, 0, 1, 2, 3, 9)):
-        run_in_ci(box, on, commit)
+        run_in_ci(box, on, commit, fails=on in (-4, 1, 2, 9))
         if on in (-4, 1, 2, 9):
-            run_in_ci(box, on, commit, fails=True, attempt=2)
+            run_in_ci(box, on, commit, attempt=2)
     [item] = preview(box).digest.untracked
     assert (item.this_week, item.last_week) == (Figures(runs=6, flaked=2), Figures(runs=4, flaked=1))
     box.clock.advance(days=100)

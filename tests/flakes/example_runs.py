@@ -35,8 +35,8 @@ def repository(box):
 
 
 def ran(box, commit, minute, error=None, *, seconds=1.0, **run):
-    """Record one run of `TEST`."""
-    reports = [report(seconds, testSpin=error)]
+    """Record one run of `TEST`, by default on the mainline."""
+    reports, run = [report(seconds, testSpin=error)], {"branch": "main", **run}
     return ci_results.record_run(box.context, repository(box), reports, Run(commit, at=at(minute), **run))
 
 

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import func, select
 
 from app.evidence.diagnosis import diagnose
-from app.flakes import ci, ci_results, ci_runs
+from app.flakes import ci, ci_results, ci_roll_up
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import BadRun, Run
 from app.pipeline import backlog
@@ -41,7 +41,7 @@ def log(error=TIMEOUT):
     return diagnose(f"org.example.WidgetTest > testSpin FAILED\n    {error}\n")
 
 
-def test_a_pass_and_a_failure_on_one_commit_and_job_are_a_flake(box):
+def test_a_failure_and_a_pass_in_a_later_attempt_are_a_flake(box):
     ran(box, "c1", 0, TIMEOUT, seconds=30)
     ran(box, "c1", 1, job="other")
     ran(box, "c2", 2)
@@ -62,8 +62,8 @@ def test_a_repeated_upload_counts_once(box):
         1,
         0,
     ]
-    assert only(box)["runs"] == 2
-    assert record(box, passing, attempt=2).new == 1
+    assert [record(box, passing, attempt=2).new for _ in range(2)] == [1, 0]
+    assert only(box)["runs"] == 3
 
 
 def test_reports_without_a_commit_are_never_compared(quick_box):
@@ -147,7 +147,7 @@ def test_a_step_in_duration_is_found(box):
 
 
 def test_rolling_up_keeps_the_figures_and_the_newest_commits(box, monkeypatch):
-    monkeypatch.setattr(ci_runs, "MAINLINE_COMMITS", 2)
+    monkeypatch.setattr(ci_roll_up, "MAINLINE_COMMITS", 2)
     flaked(box, "c0", 0, pull=7)
     for n in range(1, 6):
         ran(box, f"c{n}", n)

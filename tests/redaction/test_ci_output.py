@@ -44,7 +44,8 @@ def test_a_stranger_reads_no_credential_of_an_upload(github, quick_hub):
     site = Site(github, quick_hub)
     site.open_to_everyone()
     fields = {"commit": "abc1234", "url": f"https://ci.example.org/7#access_token={WORD}"}
-    for content in (report(FAILURE), report()):
+    for attempt, content in enumerate((report(FAILURE), report()), 1):
+        fields["attempt"] = attempt
         answer = site.script().post(f"/api/v1/repos/{PUBLIC}/test-runs", params=fields, content=content)
         assert answer.status_code == 201
     name = "the shop › refuses a stranger"

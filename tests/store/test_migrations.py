@@ -22,6 +22,14 @@ MAY_CHANGE = {
     "0011": {"errands", "github_tasks", "job_runs", "mail_sources.due_at", "digest_mails.due_at"}
     | {"uploads.attempts", "uploads.leased_until"}
     | {"replays.requested_at", "replays.leased_until", "replays.progress", "replays.error"},
+    # One row for each attempt, judged again: see tests/flakes/test_released_results.py.
+    "0013": {
+        "ci_results",
+        "ci_uploads.outage",
+        "ci_failures.flaked",
+        "ci_builds.commit",
+        "ci_builds.mainline",
+    },
 }
 """For a revision, the tables and the `table.column`s whose values it is meant to change."""
 

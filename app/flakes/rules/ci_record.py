@@ -1,13 +1,13 @@
 """What CI has on record about one test, and whether that shows it broken."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from app import times
 from app.flakes.rules import rates
-from app.flakes.rules.counts import CommitResult, Counts, combine
+from app.flakes.rules.counts import CommitResult, Counts, Tally, combine
 from app.times import Time
 
 _BUILDS_WITHOUT_IT = 2
@@ -33,18 +33,25 @@ class CiFailure:
     lost_ms: int
     branch: str | None = None
     """The release branch on which it ran."""
+    build_id: int = 0
+    passed: bool = False
+    outage: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Build:
     """One job on one commit of the mainline or a release branch."""
 
+    id: int
     commit: str
     at: Time
     passed: bool
     """The job as a whole is known to have passed."""
     complete: bool
     """Nothing, such as a compiler's error, kept tests from running."""
+    has_reports: bool
+    from_github: bool
+    """Every run of its job is heard of, also one that passes without a report."""
 
 
 Builds: TypeAlias = Mapping[tuple[str | None, str], Sequence[Build]]
@@ -88,39 +95,57 @@ def breakages(tests: Iterable[CiTest], as_of: Time) -> list[Breakage]:
     if not tests:
         return []
     results = combine(result for each in tests for result in each.results if result.at <= as_of)
-    results = [result for result in results if result.counts.runs]
-    total = sum((counts for each in tests for day, counts in each.days if day <= as_of), Counts())
-    by_job: dict[str, list[CommitResult]] = defaultdict(list)
-    for result in results:
-        by_job[result.job].append(result)
+    rolled_up = sum((counts for each in tests for day, counts in each.days if day <= as_of), Counts())
+    # Every run tells how often the test flakes, and only one job's whether it is broken there.
+    counts = sum((result.counts for result in results), rolled_up)
+    failures = [failure for each in tests for failure in each.failures]
     builds = {line: [b for b in own if b.at <= as_of] for line, own in tests[0].builds.items()}
+    reported = {result.build: result for result in results}
+    logged = _logged([failure for failure in failures if failure.at <= as_of])
     found = []
-    for branch, job in {(failure.branch, failure.job) for each in tests for failure in each.failures}:
-        row = _current(by_job[job], builds.get((branch, job), ()))
+    for branch, job in {(failure.branch, failure.job) for failure in failures}:
+        row = _row(builds.get((branch, job), ()), reported, logged)
         newest = max((own[-1].at for line, own in builds.items() if own and line[0] == branch), default="")
         if not row or times.seconds_between(row[-1].at, newest) > _RETIRED_DAYS * times.DAY_SECONDS:
             continue
-        # Every run tells how often the test flakes, and only these whether it is broken here.
-        commits = {result.commit for result in row}
-        judged = [replace(each, mainline=each.job == job and each.commit in commits) for each in results]
-        if first := rates.summarise(judged, [total]).broken_since:
-            row = row[[result.commit for result in row].index(first) :]
-            found.append(Breakage(job, first, row[0].at, row[-1].at, len(row), branch))
+        if rates.is_broken(row, counts):
+            commits = len({result.commit for result in row})
+            found.append(Breakage(job, row[0].commit, row[0].at, row[-1].at, commits, branch))
     return sorted(found, key=lambda each: (each.since, each.branch or "", each.job))
 
 
-def _current(results: Sequence[CommitResult], builds: Sequence[Build]) -> list[CommitResult]:
-    """The results of these builds, as far as they still say how the test fares."""
-    by_commit = {result.commit: result for result in results}
+def _logged(failures: Sequence[CiFailure]) -> dict[int, CommitResult]:
+    """By build, what the failures say without a report. A log shows no passes, so these are in no rate."""
+    attempts = Counter(build for build, _ in {(each.build_id, each.attempt) for each in failures})
+    return {
+        each.build_id: CommitResult(
+            each.commit,
+            each.job,
+            each.first_run_at,
+            Tally(failed=attempts[each.build_id]),
+            cleared=each.passed,
+            outage=each.outage,
+        )
+        for each in failures
+    }
+
+
+def _row(
+    builds: Sequence[Build], reported: Mapping[int, CommitResult], logged: Mapping[int, CommitResult]
+) -> list[CommitResult]:
+    """The builds, up to the newest, in which the test never passed. Empty if it has left the job."""
     row: list[CommitResult] = []
-    absences = 0
+    absences = longest = 0
     for build in builds:
-        if build.commit in by_commit:
-            row.append(by_commit[build.commit])
+        result = reported.get(build.id) or (logged.get(build.id) if build.from_github else None)
+        if result and result.never_passed:
+            longest = max(longest, absences) if row else 0
+            row.append(result)
             absences = 0
-        elif build.passed:
-            # Many workflows send reports only when they fail.
+        # Many workflows send reports only when they fail, and a log names only the tests that did.
+        elif result or build.passed or (build.complete and not build.has_reports):
             row = []
         elif build.complete:
             absences += 1
-    return row if absences < _BUILDS_WITHOUT_IT else []
+    # Suites that share a job's name may run at different paces.
+    return row if absences < max(_BUILDS_WITHOUT_IT, 2 * longest) else []

@@ -1,18 +1,15 @@
 """What is kept of one test's CI results. Every record is a sum, so the order of uploads does not matter.
 
-A run becomes a `Tally`. Tallies add up in a `CommitResult` for as long as that commit may be run again,
-since a later pass turns a failure into a flake. After that they are rolled up into `Counts`, one a day.
+A run becomes a `Tally`, which is kept for each attempt for as long as that commit may be run again, since
+a later pass turns a failure into a flake (see `verdicts`). Then they are rolled up into `Counts`, one a day.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 from app.sources.junit import Case
 from app.times import Time
-
-OUTAGE_SHARE = 0.8
-OUTAGE_MIN_TESTS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +25,7 @@ class Tally(_Sum):
     passed: int = 0
     """Runs that passed at the first attempt."""
     retried: int = 0
-    """Runs with both a failed and a passed attempt."""
+    """Runs that failed, and passed on a retry."""
     failed: int = 0
     """Runs in which every attempt failed."""
     failed_attempts: int = 0
@@ -37,11 +34,6 @@ class Tally(_Sum):
     """The `passed` runs that gave a duration."""
     passed_ms: int = 0
 
-    @property
-    def is_flaky(self) -> bool:
-        """Whether these runs, if of one commit and job, show both a pass and a failure."""
-        return bool(self.retried or (self.passed and self.failed))
-
 
 @dataclass(frozen=True, slots=True)
 class Counts(_Sum):
@@ -49,9 +41,9 @@ class Counts(_Sum):
 
     clean: int = 0
     flaked: int = 0
-    """Runs with a failure, on a commit and job that also passed."""
+    """Runs that failed, and passed on a retry."""
     failed: int = 0
-    """Runs on a commit and job that never passed. The code may be at fault, so they are no part of a rate."""
+    """Other failed runs. The code or an outage may be at fault, so they are no part of a rate."""
     lost_ms: int = 0
     """The time of the failed attempts in `flaked` runs."""
 
@@ -62,8 +54,19 @@ class Counts(_Sum):
 
 
 @dataclass(frozen=True, slots=True)
+class Verdict:
+    """What became of one failure."""
+
+    passed: bool = False
+    """It has passed since: on a retry, or in a fresh run."""
+    flaked: bool = False
+    """It passed on a retry, and was no part of an outage."""
+    outage: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class CommitResult:
-    """All runs of one test on one commit in one job."""
+    """All attempts at one test in one run of one job on one commit, once they are judged."""
 
     commit: str
     job: str
@@ -72,21 +75,26 @@ class CommitResult:
     tally: Tally
     mainline: bool = True
     """False on a pull request or a side branch, whose failures and durations say nothing of the project."""
+    build: int = 0
+    """Tells apart the runs of one job on one commit."""
+    cleared: bool = False
+    """Although it failed, it also passed in another attempt or run."""
+    outage: bool = False
+    """It failed only in an outage."""
 
     @property
     def counts(self) -> Counts:
-        """The verdict on these runs."""
+        """What it adds to a test's figures."""
         tally = self.tally
-        if tally.is_flaky:
-            return Counts(clean=tally.passed, flaked=tally.retried + tally.failed, lost_ms=tally.failed_ms)
-        return Counts(clean=tally.passed, failed=tally.failed)
+        return Counts(tally.passed, tally.retried, tally.failed, tally.failed_ms if tally.retried else 0)
+
+    @property
+    def never_passed(self) -> bool:
+        """Whether it failed in every attempt, be it beside a namesake that passed."""
+        return bool(self.tally.failed and not self.tally.retried and not self.cleared)
 
 
-def is_outage(cases: Iterable[Case]) -> bool:
-    """Whether nearly every test of a run failed, which says nothing of any one. Give all the run's files."""
-    ran = [case for case in cases if case.outcome != "skipped"]
-    failed = sum(any(attempt.failed for attempt in case.attempts) for case in ran)
-    return len(ran) >= OUTAGE_MIN_TESTS and failed >= OUTAGE_SHARE * len(ran)
+_NONE, _UNJUDGED = Tally(), Verdict()
 
 
 def tally(cases: Iterable[Case]) -> Tally:
@@ -116,13 +124,44 @@ def tally(cases: Iterable[Case]) -> Tally:
     )
 
 
+def settle(
+    build: CommitResult,
+    attempts: Mapping[int, Tally],
+    verdicts: Mapping[int, Verdict],
+    made: Collection[int],
+) -> CommitResult:
+    """`build` with the sum of the attempts `made` by some moment, given the verdicts on their failures."""
+    last_pass = max((number for number, each in attempts.items() if not each.failed), default=0)
+    total, cleared, own_fault = Tally(), False, False
+    for number in made:
+        each, verdict = attempts[number], verdicts.get(number, _UNJUDGED)
+        cleared |= verdict.passed or not each.failed
+        own_fault |= bool(each.failed) and not verdict.outage
+        # Where only a job's end shows the pass, reports come only with failures, and would give a false rate.
+        if verdict.flaked and number <= last_pass:
+            each = replace(each, retried=each.retried + each.failed, failed=0)
+        elif each.failed:
+            each = Tally(each.passed, 0, each.failed + each.retried, each.failed_attempts)
+        elif verdict.outage:
+            each = Tally(each.passed + each.retried)
+        total = each if total == _NONE else total + each
+    return replace(build, tally=total, cleared=cleared, outage=bool(total.failed) and not own_fault)
+
+
 def combine(results: Iterable[CommitResult]) -> list[CommitResult]:
-    """One result for each commit and job, oldest first."""
-    combined: dict[tuple[str, str], CommitResult] = {}
+    """One result for each build, oldest first. A test may have run under several names."""
+    combined: dict[tuple[str, str, int], CommitResult] = {}
     for result in results:
-        key = (result.commit, result.job)
+        key = (result.commit, result.job, result.build)
         if known := combined.get(key):
-            at, mainline = min(known.at, result.at), known.mainline or result.mainline
-            result = CommitResult(*key, at, known.tally + result.tally, mainline)
+            failed = [each for each in (known, result) if each.tally.failed]
+            result = replace(
+                known,
+                at=min(known.at, result.at),
+                tally=known.tally + result.tally,
+                mainline=known.mainline or result.mainline,
+                cleared=all(each.cleared for each in failed),
+                outage=bool(failed) and all(each.outage for each in failed),
+            )
         combined[key] = result
-    return sorted(combined.values(), key=lambda result: (result.at, result.commit, result.job))
+    return sorted(combined.values(), key=lambda result: (result.at, result.commit, result.job, result.build))

@@ -13,6 +13,12 @@ _LUCK = 0.05
 """A row of clean runs convinces once an unfixed test would manage it this rarely."""
 _BAD_LUCK = 0.01
 """A row of failures means broken once flaking would explain it this rarely."""
+MIN_TRIES = 3
+"""Fewer failures in a row never mean broken."""
+_SURELY_BROKEN = 10
+"""So many failures in a row mean broken, however often the test has flaked."""
+_USUAL_FLAKES, _USUAL_PASSES = 0.5, 9.5
+"""What is assumed before any run, so that one flake in two runs is not taken for a rate of a half."""
 MAX_RUNS_NEEDED = 100_000
 
 
@@ -23,6 +29,9 @@ class Rate:
     value: float
     low: float
     high: float
+    flaked: int
+    runs: int
+    """The runs that it was computed from. Failures that are no flakes are not among them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +59,8 @@ def rate(counts: Counts) -> Rate | None:
     centre = value + _Z**2 / (2 * runs)
     spread = _Z * math.sqrt(value * (1 - value) / runs + _Z**2 / (4 * runs**2))
     low, high = ((centre + sign * spread) / (1 + _Z**2 / runs) for sign in (-1, 1))
-    return Rate(value, max(low, 0.0) if counts.flaked else 0.0, min(high, 1.0) if counts.clean else 1.0)
+    low, high = max(low, 0.0) if counts.flaked else 0.0, min(high, 1.0) if counts.clean else 1.0
+    return Rate(value, low, high, counts.flaked, runs)
 
 
 def summarise(recent: Iterable[CommitResult], days: Iterable[Counts] = ()) -> Summary:
@@ -61,18 +71,30 @@ def summarise(recent: Iterable[CommitResult], days: Iterable[Counts] = ()) -> Su
     for result in results:
         if result.mainline:
             by_job.setdefault(result.job, []).append(result)
-    rows = [list(takewhile(lambda each: each.counts.failed, reversed(job))) for job in by_job.values()]
+    rows = [list(takewhile(lambda each: each.never_passed, reversed(job))) for job in by_job.values()]
     flake_rate = rate(counts)
-    chance = flake_rate.high if flake_rate and counts.flaked else 0.0
-    for row in rows:
-        # Retries within a run often fail together, so a row of runs counts, and retries only as one more.
-        runs = sum(result.tally.failed for result in row)
-        tries = runs + (sum(result.tally.failed_attempts for result in row) > runs)
-        if tries >= 3 and chance**tries < _BAD_LUCK:
-            return Summary("broken", counts, flake_rate, row[-1].commit)
+    if broken := [row[-1] for row in rows if is_broken(row, counts)]:
+        return Summary("broken", counts, flake_rate, min(broken, key=lambda first: first.at).commit)
     return Summary(
         "flaky" if counts.flaked else "failing" if any(rows) else "passing", counts, flake_rate, None
     )
+
+
+def is_broken(row: list[CommitResult], counts: Counts) -> bool:
+    """Whether a row of builds that never passed is more than an outage, or a flaky test's bad luck."""
+    own = [result.tally for result in row if not result.outage]
+    # Retries within a run often fail together, so they count only as one more try. An outage fails every
+    # rerun while it lasts, so it counts once for each commit.
+    runs = sum(each.failed for each in own)
+    tries = runs + (sum(each.failed_attempts for each in own) > runs)
+    tries += len({result.commit for result in row if result.outage})
+    if tries < MIN_TRIES:
+        return False
+    if not counts.flaked or tries >= _SURELY_BROKEN:
+        return True
+    flakes = counts.flaked + _USUAL_FLAKES
+    seen = flakes + counts.clean + _USUAL_PASSES
+    return math.prod((flakes + n) / (seen + n) for n in range(tries)) < _BAD_LUCK
 
 
 def check_fix(before: Counts, since: Counts) -> FixCheck:

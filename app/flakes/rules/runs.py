@@ -22,6 +22,7 @@ MAX_SIGNATURES = 5
 UNKNOWN_COMMIT = "unknown:"
 """Starts the stand-in for a commit that was not given. Such a run is compared with no other."""
 
+_BRANCH_TRIGGERS = ("", "push", "schedule", "workflow_dispatch", "merge_group", "dynamic")
 _SHA = re.compile(r"[0-9a-fA-F]{7,64}")
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _LENGTHS = {"commit": 100, "branch": 255, "job": 255, "url": 2000, "trigger": 100, "run": 100}
@@ -51,6 +52,12 @@ class Run:
     """The CI's id of the run whose attempts `attempt` counts. A fresh run starts at 1 again."""
     partial: bool = False
     """It was cut short, so its passes make up for no failure."""
+
+    @property
+    def tests_its_commit(self) -> bool:
+        """False if it may have tested something else, as a run that a comment started does."""
+        is_known = self.commit is not None and not self.commit.startswith(UNKNOWN_COMMIT)
+        return is_known and self.trigger in _BRANCH_TRIGGERS
 
     def checked(self) -> "Run":
         """The run with its fields in their usual form, and without credentials. Raises `BadRun`."""
@@ -89,11 +96,31 @@ class Result:
     tally: Tally
     parameters: Parameters = None
     signatures: tuple[str, ...] = ()
+    passed_in: int = 0
+    """The sum of a checksum of the suite of each case that passed, which tells tests of one name apart."""
+
+    @property
+    def has_failure(self) -> bool:
+        return bool(self.tally.failed or self.tally.retried)
+
+    def __add__(self, other: "Result") -> "Result":
+        one, two = self.parameters, other.parameters
+        both = {outcome: sorted({*one[outcome], *two[outcome]}) for outcome in one} if one and two else None
+        return Result(self.tally + other.tally, both or one or two, (), self.passed_in + other.passed_in)
+
+
+Results: TypeAlias = dict[str, Result]
 
 
 def commit_name(commit: str) -> str:
     """A commit as it is stored: a hash in lower case, or any other revision as given."""
     return commit.lower() if _SHA.fullmatch(commit) else commit
+
+
+def is_abbreviation(short: str, long: str) -> bool:
+    """Whether both are hashes, of one commit. A revision's number, as in Subversion, is no hash."""
+    are_hashes = _SHA.fullmatch(short) and _SHA.fullmatch(long) and (len(long) >= 40 or not long.isdecimal())
+    return bool(are_hashes) and long.startswith(short)
 
 
 def stored_name(name: TestName) -> str:
@@ -103,7 +130,7 @@ def stored_name(name: TestName) -> str:
     return name.text
 
 
-def results(report: Report) -> dict[str, Result]:
+def results(report: Report) -> Results:
     """What `report` says of each test that ran, by its `stored_name`."""
     by_name: dict[str, list[tuple[Case, str]]] = defaultdict(list)
     for case in report.cases:
@@ -122,7 +149,11 @@ def _result(cases: list[tuple[Case, str]]) -> Result:
             "passed": sorted({checksum for case, checksum in ran if not case.failure}),
             "failed": sorted({checksum for case, checksum in ran if case.failure}),
         }
-    return Result(tally(case for case, _ in cases), parameters, signatures_of(case for case, _ in cases))
+    own = [case for case, _ in cases]
+    passed_in = sum(
+        zlib.crc32(f"{each.suite}:{each.file}".encode()) for each in own if each.outcome == "passed"
+    )
+    return Result(tally(own), parameters, signatures_of(own), passed_in)
 
 
 def signatures_of(cases: Iterable[Case]) -> tuple[str, ...]:
@@ -132,20 +163,3 @@ def signatures_of(cases: Iterable[Case]) -> tuple[str, ...]:
         if len(found) < MAX_SIGNATURES and (failure := case.failure):
             found.add(signatures.of_failure(failure.message, failure.exception, failure.text) or "")
     return tuple(sorted(found - {""}))
-
-
-def joined(one: Parameters, other: Parameters) -> Parameters:
-    """The parameters of two runs together."""
-    if not one or not other:
-        return one or other
-    return {outcome: sorted({*one[outcome], *other[outcome]}) for outcome in one}
-
-
-def comparable(total: Tally, parameters: Parameters) -> Tally:
-    """The runs of one commit and job, without passes that say nothing of its failures.
-
-    Shards divide a test's parameters, and one passing while another fails is no flake.
-    """
-    if total.failed and parameters and not set(parameters["passed"]) & set(parameters["failed"]):
-        return replace(total, passed=0, timed=0, passed_ms=0)
-    return total

@@ -6,6 +6,7 @@ its level changes, and a cut counts only if it is large, abrupt, far beyond the 
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from statistics import median
 
@@ -24,9 +25,12 @@ _MIN_STANDARD_ERRORS = 5.0
 def find(results: Iterable[CommitResult]) -> list[Slowdown]:
     """The steps in one test's clean mainline runs, oldest first. Each job is judged on its own."""
     by_job: dict[str, list[CommitResult]] = {}
-    for result in combine(results):
-        if result.mainline and result.tally.timed:
-            by_job.setdefault(result.job, []).append(result)
+    timed = [result for result in results if result.mainline and result.tally.timed]
+    if len({(result.commit, result.job) for result in timed}) < len(timed):
+        # A commit that is run every night is still one commit.
+        timed = [replace(result, build=0) for result in timed]
+    for result in combine(timed):
+        by_job.setdefault(result.job, []).append(result)
     steps = [step for series in by_job.values() for step in _steps(series[-MAX_COMMITS:])]
     return sorted(steps, key=lambda step: (step["at"], step["job"]))
 

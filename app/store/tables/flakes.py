@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Text
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Text, false
 
 from app.store.tables.base import Id, Json, repository_id, row_id, table, thread_id
 
@@ -80,7 +80,7 @@ ci_tests = table(
     Index(None, "repository_id", "key"),
 )
 
-# One job on one commit, over all its attempts.
+# One run of one job on one commit, over all its attempts.
 ci_builds = table(
     "ci_builds",
     "record",
@@ -94,6 +94,11 @@ ci_builds = table(
     # The latest attempt at which the job as a whole is known to have passed; 0 for none.
     Column("passed_attempt", Integer, nullable=False, default=0),
     Column("rolled_up", Boolean, nullable=False, default=False),
+    Column("trigger", Text, nullable=False, server_default=""),
+    Column("run", Text, nullable=False, server_default=""),
+    # As an upload said, or else as the commit tells.
+    Column("branch", Text),
+    Column("pull", BigInteger),
     Index(None, "repository_id", "commit"),
     Index(None, "rolled_up", "repository_id"),
 )
@@ -122,19 +127,23 @@ ci_uploads = table(
     Column("branch", Text),
     Column("pull", BigInteger),
     Column("url", Text),
-    Column("outage", Boolean, nullable=False),
+    Column("at", Text, nullable=False, server_default=""),
+    Column("partial", Boolean, nullable=False, server_default=false()),
 )
 
-# The fields of `flakes.rules.counts.Tally`, until they are rolled up into `ci_days`.
+# The fields of `flakes.rules.counts.Tally` for each attempt, until they are rolled up into `ci_days`.
 ci_results = table(
     "ci_results",
     "record",
     _test_id(primary_key=True),
     _build_id(primary_key=True, index=True),
+    Column("attempt", Integer, primary_key=True),
     repository_id(index=True),
     *_sums("passed", "retried", "failed", "failed_attempts", "failed_ms", "timed", "passed_ms"),
     # Checksums of the parameters that passed and that failed; null for a test without any.
     Column("parameters", Json),
+    *_sums("passed_in"),
+    Column("at", Text, nullable=False),
 )
 
 # The fields of `flakes.rules.counts.Counts`. A test that has never failed has one row a month.
@@ -162,7 +171,9 @@ ci_failures = table(
     Column("signatures", Json, nullable=False),
     Column("kind", Text),
     Column("lost_ms", BigInteger, nullable=False),
-    # Whether it also passed on this commit and job.
+    # The fields of `flakes.rules.counts.Verdict`.
     Column("flaked", Boolean, nullable=False),
+    Column("passed", Boolean, nullable=False, server_default=false()),
+    Column("outage", Boolean, nullable=False, server_default=false()),
     Index(None, "repository_id", "flaked"),
 )
