@@ -1,5 +1,7 @@
 """`triagebox digest`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +13,7 @@ from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, print_json, w
 if TYPE_CHECKING:
     from app.context import Context
     from app.digest.content import Digest
+    from app.digest.weeks import Week
     from app.store.repositories import Repository
 
 
@@ -22,7 +25,8 @@ def digest(
         str | None, typer.Option(metavar="2021-W12", help="An ISO week; by default the last that has ended.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option(metavar="FILE.eml", help="Write the mail; to a .html or .txt, that part.")
+        Path | None,
+        typer.Option(metavar="FILE.eml", help="Write the mail; to a .md, .html or .txt, that form."),
     ] = None,
     send: Annotated[
         bool, typer.Option("--send", help="Mail it to the recipients who have not had it.")
@@ -34,16 +38,27 @@ def digest(
         bool,
         typer.Option("--confirm-recipients", help="Let a private repository's digest go to its recipients."),
     ] = False,
+    unsubscribe: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Stop mailing a person who has asked for that.")
+    ] = None,
+    revoke_links: Annotated[
+        bool, typer.Option("--revoke-links", help="End the links to whole weeks in all digests so far.")
+    ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Show, write or send a week's flaky-test digest."""
-    from app.digest import building, rendering
+    """Show, write or send a week's digest of broken and flaky tests."""
+    from app.digest import building, rendering, subscriptions, week_links
     from app.threads import queries as threads
 
     if to is not None and not send:
         fail("--to goes with --send")
-    if confirm_recipients and not repo:
-        fail("--confirm-recipients needs --repo")
+    changes = {
+        "--confirm-recipients": confirm_recipients,
+        "--unsubscribe": unsubscribe,
+        "--revoke-links": revoke_links,
+    }
+    if (change := next((flag for flag, given in changes.items() if given), None)) and not repo:
+        fail(f"{change} needs --repo")
     with session.caught_up("refuse" if send else "exit 1") as context:
         with context.store.read() as connection:
             known = [repository for repository, _ in threads.repositories(connection)]
@@ -54,10 +69,19 @@ def digest(
             fail(f"--output needs --repo, one of: {', '.join(found.name for found in chosen[:20])}")
         if confirm_recipients:
             _confirm(context, chosen[0])
+        if unsubscribe:
+            if not subscriptions.leave(context, chosen[0], unsubscribe):
+                fail(f"--unsubscribe: {unsubscribe!r} is not among the `people` of this digest")
+            warn(f"The digest of {chosen[0].name} no longer goes to {unsubscribe}.")
+        if revoke_links:
+            week_links.revoke(context, chosen[0])
+            warn(f"The links to whole weeks in earlier digests of {chosen[0].name} no longer work.")
+        if change and not (output or send or json):
+            return
         made = []
         for repository in chosen:
             with failing_on(ValueError, "--week: "):
-                preview = building.preview(context, repository, week)
+                preview = building.preview(context, repository, week, partial(_link, context, repository))
             if not week and (active := preview.last_active_week) and active < preview.digest.week.name:
                 warn(f"{repository.name} was last active in {active}. To see that week: --week {active}")
             made.append((repository, preview.digest))
@@ -66,10 +90,16 @@ def digest(
                 _write(context, found, output)
             if json:
                 print_json(found.as_json())
-            elif not (output or send or confirm_recipients):
+            elif not (output or send):
                 print("\n" * bool(index) + rendering.text(found), end="")
         if send and not (_send_copies(context, made, to) if to is not None else _send(context, made)):
             raise typer.Exit(UNREADABLE)
+
+
+def _link(context: "Context", repository: "Repository", week: "Week") -> str | None:
+    from app.digest import week_links
+
+    return week_links.link(context, repository, week.name, week_links.COPY)
 
 
 def _confirm(context: "Context", repository: "Repository") -> None:
@@ -87,7 +117,9 @@ def _confirm(context: "Context", repository: "Repository") -> None:
 def _write(context: "Context", found: "Digest", path: Path) -> None:
     from app.digest import message, rendering, smtp
 
-    part = {".html": rendering.html, ".txt": rendering.text}.get(path.suffix.lower())
+    forms: dict[str, Callable[[Digest], str]]
+    forms = {".html": rendering.html, ".txt": rendering.text, ".md": rendering.markdown}
+    part = forms.get(path.suffix.lower())
     try:
         sender = message.sender(context.settings.mail_from or "triagebox@localhost")
         path.write_bytes(
@@ -134,7 +166,7 @@ def _send(context: "Context", made: list[tuple["Repository", "Digest"]]) -> bool
             warn(f"{title}: {hold.reason} {hold.remedy}")
             all_sent = False
         elif not queued[repository.id]:
-            why = "it was a quiet week" if found.quiet else "everyone has had it"
+            why = "it was a quiet week" if found.quiet and not mails else "everyone has had it"
             warn(f"{title}: nothing to send; {why}.")
         for mail in mails:
             if mail.address in queued[repository.id]:
@@ -156,9 +188,11 @@ def _send_copies(context: "Context", made: list[tuple["Repository", "Digest"]], 
         fail(f"--to: {to!r} is not a mail address")
     with failing_on(smtp.ServerError):
         digest_send.account(context.settings)
-    for _, found in made:
+    for repository, found in made:
         title = f"{found.repo} {found.week.name}"
-        if found.quiet:
+        with context.store.read() as connection:
+            is_wanted = digest_send.is_worth_sending(connection, repository, found)
+        if not is_wanted:
             warn(f"{title}: nothing to send; it was a quiet week.")
             continue
         try:

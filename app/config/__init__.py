@@ -97,6 +97,8 @@ class Digest(_Section):
     day: Weekday = "monday"
     hour: Annotated[int, Field(ge=0, le=23)] = 9
     timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    quiet_weeks: bool = False
+    """Send it also when there is no news."""
 
     @property
     def addresses(self) -> set[str]:

@@ -1,12 +1,19 @@
 """What a digest says, as data."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from app.digest.weeks import Week
+from app.lifecycle.conclusions import Outcome
+from app.lifecycle.history import State
 from app.times import Time
 
-SECTIONS = ("new", "returned", "worst", "fixed", "untracked", "disabled", "ready_to_close")
+SECTIONS = (
+    *("broken", "broken_on_release", "was_broken"),
+    *("new", "returned", "worst", "fixed", "untracked", "disabled", "ready_to_close"),
+)
+"""Those that are lists of `Item`."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,20 @@ class Pointer:
     number: int | None = None
     url: str | None = None
     title: str | None = None
+    state: State | None = None
+    """An issue's, at the end of the week."""
+
+
+@dataclass(frozen=True)
+class Report(Pointer):
+    """An issue that was opened or closed in the week."""
+
+    opened_at: Time | None = None
+    closed_at: Time | None = None
+    outcome: Outcome | None = None
+    via: Pointer | None = None
+    certain: bool = True
+    """False if what closed it is only inferred."""
 
 
 @dataclass(frozen=True)
@@ -28,22 +49,50 @@ class Figures:
     """Times that people or bots said it failed."""
     runs: int = 0
     flaked: int = 0
-    """The CI runs in which it flaked."""
+    """The CI runs in which it flaked. They are among `runs`, unless that is 0."""
+    failed: int = 0
+    """Mainline runs that it failed on a commit on which it never passed. They are not among `runs`."""
+    by_bots: int = 0
+    """How many of the reports bots made."""
 
     @property
     def failures(self) -> int:
-        return self.reports + self.flaked
+        return self.reports + self.flaked + self.failed
+
+
+@dataclass(frozen=True)
+class Breakage:
+    """A row of commits on which a test never passed in one job."""
+
+    first_commit: Pointer | None
+    commits: int
+    since: Time
+    last: Time
+    job: str
+    branch: str | None = None
+    """A release branch; None for the mainline."""
+    passed_since: bool = False
+
+
+@dataclass(frozen=True)
+class Failure:
+    """One of the week's failures of a test: a report on a thread, or a CI run."""
+
+    at: Time
+    thread: Pointer | None = None
+    commit: Pointer | None = None
+    job: str = ""
 
 
 @dataclass(frozen=True)
 class Item:
-    """A flaky test, or an issue that names none."""
+    """A test, or an issue that names none."""
 
     test: str | None = None
     other_tests: tuple[str, ...] = ()
     """Those that its issues report along with it."""
     url: str | None = None
-    """The test's page in the dashboard."""
+    """Its place on the page of the whole week."""
     issues: tuple[Pointer, ...] = ()
     """Open ones first, then the latest."""
     tickets: tuple[str, ...] = ()
@@ -55,20 +104,31 @@ class Item:
     via: Pointer | None = None
     """The change that fixed or disabled it."""
     at: Time | None = None
-    """When it was fixed or disabled, or became ready to close."""
+    """When it was fixed or disabled, became ready to close, or last failed as a broken test."""
     certain: bool = True
-    """False if the fix is only inferred, or if a failure after a fix may be of older code."""
+    """False if the change is only inferred, or if a failure after a fix may be of older code."""
+    via_inferred: bool = False
+    flaky: bool = True
+    """False for a test that fails, but that neither people nor CI call flaky."""
+    breakage: Breakage | None = None
+    failures: tuple[Failure, ...] = ()
+    """The latest first."""
     error: str | None = None
+    """The latest of the week; for a broken test, of its row of failures."""
     reason: str | None = None
     """What the conclusion about an issue rests on."""
+
+    @property
+    def may_be_tracked(self) -> bool:
+        return bool(self.tickets) or any(issue.state != "closed" for issue in self.issues)
 
 
 @dataclass(frozen=True)
 class Movement:
     """The week's issues of another label."""
 
-    opened: tuple[Pointer, ...] = ()
-    closed: tuple[Pointer, ...] = ()
+    opened: tuple[Report, ...] = ()
+    closed: tuple[Report, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -78,6 +138,7 @@ class SlowerTest:
     test: str
     before: float
     after: float
+    url: str | None = None
 
 
 @dataclass(frozen=True)
@@ -87,7 +148,11 @@ class Digest:
     repo: str
     week: Week
     url: str | None = None
-    """The repository's page in the dashboard."""
+    """The page of the whole week."""
+    broken: tuple[Item, ...] = ()
+    broken_on_release: tuple[Item, ...] = ()
+    was_broken: tuple[Item, ...] = ()
+    """Broken on the mainline at some time in the week, but not at its end."""
     new: tuple[Item, ...] = ()
     returned: tuple[Item, ...] = ()
     worst: tuple[Item, ...] = ()
@@ -95,19 +160,28 @@ class Digest:
     untracked: tuple[Item, ...] = ()
     disabled: tuple[Item, ...] = ()
     ready_to_close: tuple[Item, ...] = ()
-    closed_unfixed: tuple[Pointer, ...] = ()
+    closed_unfixed: tuple[Report, ...] = ()
     """Flaky-test issues that were closed with no known fix."""
     slowdowns: Movement = Movement()
     slower_tests: tuple[SlowerTest, ...] = ()
     build_failures: Movement = Movement()
 
+    def in_week(self, items: Iterable[Item]) -> list[Item]:
+        return [item for item in items if self.week.holds(item.at)]
+
+    @property
+    def other_fixes(self) -> set[str]:
+        """The names of the slowdowns and build failures that were closed as fixed."""
+        closed = (*self.slowdowns.closed, *self.build_failures.closed)
+        return {issue.name for issue in closed if issue.outcome == "fixed" and issue.certain}
+
     @property
     def quiet(self) -> bool:
-        """Whether nothing changed. Old reminders alone are no reason to send a mail."""
+        """Whether there is no news. Old reminders are none, nor is an issue closed without a sure fix."""
         return not (
-            any((self.new, self.returned, self.worst, self.fixed, self.closed_unfixed, self.slower_tests))
-            or any(self.week.holds(item.at) for item in (*self.disabled, *self.ready_to_close))
-            or any(kind.opened or kind.closed for kind in (self.slowdowns, self.build_failures))
+            any((self.broken, self.was_broken, self.new, self.returned, self.worst, self.fixed))
+            or self.in_week((*self.broken_on_release, *self.disabled, *self.ready_to_close))
+            or any((self.slower_tests, self.slowdowns.opened, self.build_failures.opened, self.other_fixes))
         )
 
     def as_json(self) -> dict[str, Any]:

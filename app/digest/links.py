@@ -1,20 +1,30 @@
 """Where a digest's links lead. Each is built from names and numbers, and never taken from anyone's text."""
 
-from dataclasses import dataclass
+import hashlib
+import re
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from app.digest.content import Pointer
 from app.events import Ref
+from app.flakes.rules.runs import UNKNOWN_COMMIT
+from app.lifecycle.history import State
 from app.names import web_url
 from app.store.repositories import Repository, RepositoryIndex
+
+_SHA = re.compile("[0-9a-f]{7,64}")
+
+
+def anchor(test: str) -> str:
+    return "t" + hashlib.sha256(test.encode(errors="replace")).hexdigest()[:8]
 
 
 @dataclass(frozen=True)
 class Links:
-    """Issues link to GitHub, which every reader of a list can open; the rest to the dashboard, if any."""
+    """Issues and commits link to GitHub, and tests to the page of the whole week. None needs a sign-in."""
 
     repository: Repository
-    base_url: str | None
+    week_url: str | None
     repo_index: RepositoryIndex
 
     def may_name(self, ref: Ref | None) -> bool:
@@ -22,20 +32,28 @@ class Links:
         there = self.repo_index.repository_of(ref, self.repository) if ref else self.repository
         return there is not None and (there.id == self.repository.id or there.private is False)
 
-    def page(self, path: str = "") -> str | None:
-        if not self.base_url:
-            return None
-        return f"{self.base_url.rstrip('/')}/repos/{quote(self.repository.name)}{path}"
+    def place_of(self, name: str) -> str | None:
+        """Where the page of the whole week has a test."""
+        return self.week_url and f"{self.week_url}#{anchor(name)}"
 
-    def test(self, name: str) -> str | None:
-        return self.page(f"/test?name={quote(name, safe='')}")
-
-    def issue(self, tracker: str, number: int, title: str) -> Pointer:
+    def issue(self, tracker: str, number: int, title: str, state: State | None = None) -> Pointer:
         if tracker:
-            key = f"{tracker}-{number}"
-            return Pointer(key, number, self.page(f"/threads/{quote(key)}"), title)
+            return Pointer(f"{tracker}-{number}", number, None, title, state)
         url = web_url(self.repository.host, self.repository.name, number)
-        return Pointer(f"#{number}", number, url, title)
+        return Pointer(f"#{number}", number, url, title, state)
+
+    def comment(self, thread: Pointer, place: str) -> Pointer:
+        """`thread`, linked to one of its comments, such as `comment-12`."""
+        kind, _, number = place.rpartition("-")
+        if not (thread.url and kind == "comment" and number.isdigit()):
+            return thread
+        return replace(thread, url=f"{thread.url}#issuecomment-{number}")
+
+    def commit(self, sha: str) -> Pointer | None:
+        """CI may give anything for a commit, or nothing."""
+        if _SHA.fullmatch(sha):
+            return self.change(Ref(commit=sha))
+        return None if sha.startswith(UNKNOWN_COMMIT) else Pointer(sha)
 
     def change(self, ref: Ref | None) -> Pointer | None:
         """A pull request, or else a commit."""

@@ -25,7 +25,7 @@ class Mail:
 
 @dataclass(frozen=True)
 class Sent:
-    """One week. A quiet one has no mails."""
+    """One week. A quiet one has no mails, unless the settings ask for them."""
 
     week: str
     since: Time

@@ -1,78 +1,116 @@
 """The digest's sections on tests, from the register as it stood at the end of a week."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from sqlalchemy import Connection
 
 from app import times
-from app.digest.content import Figures, Item, SlowerTest
+from app.digest import items, past_breakages
+from app.digest.content import Item, SlowerTest
 from app.digest.links import Links
 from app.digest.weeks import Week
-from app.flakes import ci, ci_queries
+from app.evidence.identity import Test
+from app.flakes import ci, register, stored_records
 from app.flakes.register import Entry
-from app.flakes.rules.counts import combine
-from app.flakes.rules.mentions import BODY
-from app.flakes.rules.records import TestRecord, Thread
-from app.flakes.rules.status import TROUBLESOME, Step, seen_at
-from app.store.repositories import Repository
+from app.flakes.rules import naming
+from app.flakes.rules.records import TestRecord
+from app.flakes.rules.status import TROUBLESOME, failed_at, seen_at
 from app.times import Time
 
 FORGOTTEN_AFTER_DAYS = 28
-"""A disabled test counts as forgotten after this long, or at once if it has no open issue."""
+"""A disabled test is listed after this long, or at once if it has no open issue."""
+
+IsShelved = Callable[[Test], bool]
+
+
+def shelved_at(connection: Connection, repository_id: int, at: Time) -> IsShelved:
+    """Tells whether a test was dismissed or snoozed at that moment."""
+    decided = stored_records.decisions(connection, repository_id)
+    names = [name for name, since in decided.dismissed.items() if since <= at]
+    names += [name for name, (since, until) in decided.snoozed.items() if since <= at < until]
+    return lambda test: any(naming.is_meant(test, name) for name in names)
 
 
 def belongs(entry: Entry) -> bool:
-    """Whether a test is flaky. A failure seen on one pull request may well be that change's own fault."""
-    return entry.record.is_flaky or len(entry.record.pulls_hit) > 1
-
-
-def issues_of(record: TestRecord) -> list[Thread]:
-    """The issues about a test, or else the open ones whose description reports it among other things."""
-    opening = (each.thread for each in record.sightings if each.mention.place == BODY)
-    return record.issues or [thread for thread in opening if thread.kind == "issue" and thread.is_open]
+    """Whether a test is broken or flaky. A failure on one pull request may well be that change's fault."""
+    record = entry.record
+    return entry.standing.status == "broken" or items.is_flaky(record) or len(record.pulls_hit) > 1
 
 
 def sections(
-    connection: Connection, links: Links, week: Week, register: Iterable[Entry]
+    connection: Connection,
+    links: Links,
+    week: Week,
+    judged: Iterable[Entry],
+    is_shelved: IsShelved,
+    inferred: Collection[int],
 ) -> dict[str, tuple[Item, ...]]:
-    """Every section but `ready_to_close`. `register` comes the most harmful first."""
-    entries = [e for e in register if belongs(e) and not e.dismissed and not e.snoozed_until]
-    seen = [entry for entry in entries if any(map(week.holds, seen_at(entry.record)))]
-    runs = _runs(connection, week, seen)
+    """Every section of tests. `judged` comes the most harmful first.
 
-    def item(entry: Entry, step: Step | None = None) -> Item:
-        return _item(links, week, entry.record, runs, step)
+    `inferred` has the ids of the issues whose closer is only inferred.
+    """
+    shown = [entry for entry in judged if not is_shelved(entry.record.test)]
+    entries = [entry for entry in shown if entry.is_listed and belongs(entry)]
+    unbroken = [entry for entry in entries if entry.standing.status != "broken"]
+    seen = [entry for entry in unbroken if any(map(week.holds, seen_at(entry.record)))]
+    failing = [entry for entry in unbroken if any(map(week.holds, failed_at(entry.record)))]
+    maker = items.Maker(links, week, items.counts_of(connection, week, failing), inferred)
 
     def having(*statuses: str) -> list[Entry]:
         return [entry for entry in entries if entry.standing.status in statuses]
 
-    new = [entry for entry in seen if _is_new(entry.record, week)]
     returned = [
-        replace(item(e, e.standing.fix), certain=e.standing.status == "returned")
+        replace(item, certain=item.certain and e.standing.status == "returned")
         for e in having("returned", "possibly-returned")
         if week.holds(e.standing.since) and not _is_new(e.record, week)
+        for item in [maker.item(e.record, e.standing.fix)]
     ]
-    found = {
-        "new": _by_trouble(map(item, new)),
+    troubled = (maker.item(entry.record) for entry in seen if entry.standing.status in TROUBLESOME)
+    untracked = (maker.item(e.record) for e in having("untracked") if _failed_lately(e.record, week))
+    flaky = {
+        "new": _by_trouble(maker.item(entry.record) for entry in seen if _is_new(entry.record, week)),
         "returned": _by_trouble(returned),
-        "worst": _by_trouble(item(entry) for entry in seen if entry.standing.status in TROUBLESOME),
-        "fixed": [item(e, e.standing.fix) for e in having("fixed") if week.holds(e.standing.since)],
-        "untracked": _by_trouble(item(e) for e in having("untracked") if _needs_an_issue(e.record, week)),
-        "disabled": [item(e, e.standing.disabling) for e in _forgotten(having("disabled"), week)],
+        "worst": _by_trouble(troubled),
+        "fixed": [
+            maker.item(e.record, e.standing.fix) for e in having("fixed") if week.holds(e.standing.since)
+        ],
+        "untracked": _by_trouble(item for item in untracked if not item.may_be_tracked),
+        "disabled": _forgotten(
+            [maker.item(e.record, e.standing.disabling) for e in having("disabled")], week
+        ),
     }
-    return {name: _one_for_each_issue(items) for name, items in found.items()}
+    broken = [maker.broken(e.record, e.standing.breakage) for e in having("broken") if e.standing.breakage]
+    return {
+        # The latest first, so that one that has long been broken hides no news.
+        "broken": tuple(
+            sorted(broken, key=lambda item: item.breakage.since if item.breakage else "", reverse=True)
+        ),
+        "broken_on_release": tuple(
+            maker.broken(entry.record, row) for entry in shown for row in entry.standing.release_breakages
+        ),
+        "was_broken": tuple(
+            maker.broken(record, row, passed_since=passed)
+            for record, row, passed in past_breakages.ended_in(connection, links.repository, week)
+            if not is_shelved(record.test)
+        ),
+        **{name: _one_for_each_issue(found) for name, found in flaky.items()},
+    }
 
 
-def slower(connection: Connection, repository: Repository, week: Week) -> tuple[SlowerTest, ...]:
+def slower(connection: Connection, links: Links, week: Week, is_shelved: IsShelved) -> tuple[SlowerTest, ...]:
     """The slowdowns that became clear in this week. That takes some runs, so one may have begun earlier."""
+    repository = links.repository
     earlier = ci.slowdowns(connection, repository, week.before().last_moment)
     known = {(step["test"], step["first_slow"]) for step in earlier}
     found: dict[str, SlowerTest] = {}
     for step in ci.slowdowns(connection, repository, week.last_moment):
-        if (step["test"], step["first_slow"]) not in known:
-            found.setdefault(step["test"], SlowerTest(step["test"], step["before"], step["after"]))
-    return tuple(found.values())
+        if (name := step["test"], step["first_slow"]) not in known:
+            found.setdefault(name, SlowerTest(name, step["before"], step["after"], links.place_of(name)))
+    named = register.named(connection, repository.id, found, week.last_moment)
+    return tuple(
+        s for name, s in found.items() if not (name in named and is_shelved(named[name].record.test))
+    )
 
 
 def _is_new(record: TestRecord, week: Week) -> bool:
@@ -87,84 +125,33 @@ def _is_new(record: TestRecord, week: Week) -> bool:
     return all(map(week.holds, known)) and all(issue.opened_at for issue in places)
 
 
-def _needs_an_issue(record: TestRecord, week: Week) -> bool:
-    """Whether it failed in this week or the one before. One that is never seen again needs no issue."""
-    is_recent = any(week.holds(at) or week.before().holds(at) for at in seen_at(record))
-    return is_recent and not any(issue.is_open for issue in issues_of(record))
+def _failed_lately(record: TestRecord, week: Week) -> bool:
+    """In this week or the one before. One that is never seen again needs no issue."""
+    return any(week.holds(at) or week.before().holds(at) for at in seen_at(record))
 
 
-def _forgotten(disabled: list[Entry], week: Week) -> list[Entry]:
+def _forgotten(disabled: list[Item], week: Week) -> list[Item]:
     """Those with no open issue first, then the latest, so that the top of the list changes."""
 
-    def is_tracked(entry: Entry) -> bool:
-        return any(issue.is_open for issue in entry.record.issues)
-
-    def is_old(entry: Entry) -> bool:
-        since = entry.standing.since
+    def is_old(item: Item) -> bool:
         limit = FORGOTTEN_AFTER_DAYS * times.DAY_SECONDS
-        return since is not None and times.seconds_between(since, week.until) >= limit
+        return item.at is not None and times.seconds_between(item.at, week.until) >= limit
 
-    chosen = [entry for entry in disabled if is_old(entry) or not is_tracked(entry)]
-    return sorted(chosen, key=lambda entry: (not is_tracked(entry), entry.standing.since or ""), reverse=True)
-
-
-def _runs(connection: Connection, week: Week, entries: list[Entry]) -> dict[int, list[tuple[Time, int]]]:
-    """How often each of CI's tests ran when, leaving out commits on which it never passed."""
-    ids = [test_id for entry in entries for test_id in entry.record.ci_ids]
-    recent = ci_queries.recent(connection, ids, week.last_moment)
-    days = ci_queries.days(connection, ids, week.last_moment)
-    return {
-        test_id: [
-            (at, counts.clean + counts.flaked)
-            for at, counts in (*((r.at, r.counts) for r in combine(recent[test_id])), *days[test_id])
-        ]
-        for test_id in ids
-    }
+    chosen = [item for item in disabled if is_old(item) or not item.may_be_tracked]
+    return sorted(chosen, key=lambda item: (not item.may_be_tracked, item.at or ""), reverse=True)
 
 
-def _item(
-    links: Links,
-    week: Week,
-    record: TestRecord,
-    runs: Mapping[int, list[tuple[Time, int]]],
-    step: Step | None,
-) -> Item:
-    def figures(holds: Callable[[Time | None], bool]) -> Figures:
-        return Figures(
-            reports=sum(holds(sighting.mention.at) for sighting in record.sightings),
-            runs=sum(count for i in record.ci_ids for at, count in runs.get(i, ()) if holds(at)),
-            flaked=sum(holds(flake.at) for flake in record.flakes),
-        )
-
-    mentions = [sighting.mention for sighting in record.sightings]
-    errors = [(mention.at or "", mention.signature) for mention in mentions if mention.signature]
-    errors += [(flake.at, signature) for flake in record.flakes for signature in flake.signatures]
-    issues = sorted(issues_of(record), key=lambda issue: (issue.is_open, issue.order), reverse=True)
-    own = {issue.id for issue in issues}
-    places = dict.fromkeys(sighting.thread for sighting in reversed(record.sightings))
-    return Item(
-        test=record.test.display,
-        url=links.test(record.test.display),
-        issues=tuple(links.issue(issue.tracker, issue.number, issue.title) for issue in issues),
-        tickets=tuple(sorted(record.tickets)),
-        seen_on=tuple(links.issue(t.tracker, t.number, t.title) for t in places if t.id not in own),
-        this_week=figures(week.holds),
-        last_week=figures(week.before().holds),
-        via=links.change(step.ref) if step else None,
-        at=step.at if step else None,
-        error=max(errors)[1] if errors else None,
-    )
+def _by_trouble(found: Iterable[Item]) -> list[Item]:
+    return sorted(found, key=lambda item: -item.this_week.failures)
 
 
-def _by_trouble(items: Iterable[Item]) -> list[Item]:
-    return sorted(items, key=lambda item: -item.this_week.failures)
-
-
-def _one_for_each_issue(items: Iterable[Item]) -> tuple[Item, ...]:
+def _one_for_each_issue(found: Iterable[Item]) -> tuple[Item, ...]:
     """An issue that lists ten tests is one thing to look at."""
     groups: dict[object, list[Item]] = {}
-    for item in items:
-        groups.setdefault((item.issues, item.via) if item.issues else item.test, []).append(item)
+    for item in found:
+        groups.setdefault((item.issues, item.via, item.certain) if item.issues else item.test, []).append(
+            item
+        )
     return tuple(
         replace(first, other_tests=tuple(other.test for other in others if other.test))
         for first, *others in groups.values()

@@ -1,17 +1,22 @@
-"""The digest as HTML for mail clients, and as plain text for lists."""
+"""The digest as HTML for mail clients, as plain text for lists, and as Markdown."""
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from rich.cells import cell_len, chop_cells
 
+from app.bot.rules.markdown import code
 from app.digest import wording
 from app.digest.content import Digest
-from app.digest.rows import Span, inert
+from app.digest.links import anchor
+from app.digest.phrases import Span, plain
+from app.digest.rows import inert
 
 COLUMNS = 72
+_MARKUP = re.compile(r"[\\`*_\[\]<>&~$]")
 _NAME_PARTS = re.compile(r"(?<=[./:#$])(?=[^./:#$])")
 
 
@@ -28,9 +33,23 @@ def _template() -> Template:
     return environment.get_template("digest.html")
 
 
-def html(digest: Digest, unsubscribe: str | None = None) -> str:
-    """A whole document. Mail clients want its styles inline; it has no script and loads nothing."""
-    return _template().render(digest=digest, wording=wording, Span=Span, unsubscribe=unsubscribe)
+def html(digest: Digest, unsubscribe: str | None = None, *, whole: bool = False) -> str:
+    """A whole document. Mail clients want its styles inline; it has no script and loads nothing.
+
+    `whole` makes it the page that the mail links to: every row, each with its failures.
+    """
+    sections = wording.sections(digest, whole=whole)
+    # A link leads to a test's first row.
+    firsts = {row.test: row for section in reversed(sections) for row in reversed(section.rows) if row.test}
+    anchors = {id(row): anchor(test) for test, row in firsts.items() if whole}
+    return _template().render(
+        digest=digest,
+        wording=wording,
+        sections=sections,
+        foot=wording.foot(digest, unsubscribe, whole=whole),
+        whole=whole,
+        anchor=lambda row: anchors.get(id(row)),
+    )
 
 
 def text(digest: Digest, unsubscribe: str | None = None) -> str:
@@ -39,35 +58,50 @@ def text(digest: Digest, unsubscribe: str | None = None) -> str:
 
 
 def _lines(digest: Digest, unsubscribe: str | None) -> Iterator[str]:
-    yield from _wrap(f"Flaky tests in {inert(digest.repo)}")
-    yield from _wrap(f"{wording.period(digest.week)}: {wording.headline(digest)}")
+    yield from _wrap(f"{inert(digest.repo)}, {wording.period(digest.week)}")
+    yield from _wrap(": ".join(wording.headline(digest)))
     for section in wording.sections(digest):
         heading = f"{section.heading} ({section.total})"
         yield from ("", heading, "-" * len(heading))
         for row in section.rows:
             yield from _wrap(row.name.text, "* ", "  ")
-            if row.error:
-                yield from _wrap(inert(row.error, COLUMNS - 4), "    ", "    ")
+            yield from _wrap(row.quote if not row.test else inert(row.quote, COLUMNS - 4), "    ", "    ")
             # A lone issue number would only repeat the end of the link below it.
-            if not (row.url and [span.url for span in row.facts if span.text != "issue "] == [row.url]):
-                yield from _wrap(_plain(row.facts), "    ", "    ")
+            if not (row.url and len(row.facts) == 2 and row.facts[1].url == row.url):
+                yield from _wrap(plain(row.facts), "    ", "    ")
             yield from [f"    {row.url}"] if row.url else []
-        if more := section.total - len(section.rows):
-            yield f"  and {more} more"
-    yield ""
-    for line in wording.movements(digest):
-        yield from _wrap(_plain(line), "", "  ")
+        if section.more:
+            yield f"  {section.more.text}"
     yield from ("", "-- ")
-    yield from _wrap(wording.caveat(digest) or "")
-    if digest.url:
-        yield from ("Sent by Triagebox. Everything, in the dashboard:", digest.url)
-    else:
-        yield "Sent by Triagebox."
-    yield from ("Unsubscribe:", unsubscribe) if unsubscribe else ()
+    for line in wording.foot(digest, unsubscribe):
+        yield from (f"{line.text}:", line.url) if line.url else _wrap(line.text)
 
 
-def _plain(spans: Iterable[Span]) -> str:
-    return "".join(span.text for span in spans)
+def markdown(digest: Digest) -> str:
+    """For a discussion, a wiki or a job's summary. Strangers' words mention no one and embed nothing."""
+    lines = [f"# {': '.join(wording.headline(digest))}", ""]
+    lines.append(_marked([Span(f"{inert(digest.repo)}, {wording.period(digest.week)}")]))
+    for section in wording.sections(digest):
+        lines += ["", f"## {section.heading} ({section.total})", ""]
+        for row in section.rows:
+            parts = [_marked([row.name], is_code=bool(row.test)), row.quote and code(row.quote)]
+            lines.append("- " + "  \n  ".join(filter(None, [*parts, _marked(row.facts)])))
+        lines += [f"- {_marked([section.more])}"] if section.more else []
+    lines += ["", "---", "", "  \n".join(_marked([line]) for line in wording.foot(digest))]
+    return "\n".join(lines) + "\n"
+
+
+def _marked(spans: Iterable[Span], *, is_code: bool = False) -> str:
+    """GitHub makes no mention or link of what is inside a link or a code span."""
+
+    def one(span: Span) -> str:
+        if span.is_quoted and (is_code or not span.url):
+            words = code(span.text)
+        else:
+            words = _MARKUP.sub(r"\\\g<0>", span.text).replace("@", "@\u200b" if span.is_quoted else "@")
+        return f"[{words}]({quote(span.url, safe=':/?#&=%@')})" if span.url else words
+
+    return "".join(map(one, spans))
 
 
 def _wrap(words: str, first: str = "", later: str = "") -> Iterator[str]:

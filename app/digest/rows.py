@@ -2,40 +2,47 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
-from app.digest.content import Figures, Item, Pointer
+from app.digest.content import Breakage, Figures, Item, Pointer, Report, SlowerTest
+from app.digest.phrases import Say, Span, Words, joined
 from app.digest.weeks import Week
-from app.text import clean, counted, shorten
+from app.text import clean, shorten
+from app.times import Time
 
 _MAX_GAPS, _LETTERS_PER_GAP = 2, 15
+_MAX_FAILURES = 50
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _PACKAGES = re.compile(r"^(?:[a-z][a-z0-9_]*\.){2,}(?=[A-Z])")
-_WITH_ERRORS = ("new", "returned", "untracked")
+_WITH_ERRORS = ("broken", "broken_on_release", "new", "returned", "untracked")
+_ENDED = ("fixed", "ready_to_close")
 # What a signature has in place of the numbers, paths and ids that differ from run to run.
 _PLACEHOLDER = re.compile(r"<[a-z]{1,8}>")
 # Not from the locale, which must not change a mail's language by halves.
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-
-
-@dataclass(frozen=True)
-class Span:
-    """Words, which may be a link."""
-
-    text: str
-    url: str | None = None
+_OUTCOMES = {
+    "duplicate": Say.AS_DUPLICATE,
+    "not-reproducible": Say.AS_NOT_REPRODUCIBLE,
+    "not-planned": Say.AS_NOT_PLANNED,
+    "moved": Say.AS_MOVED,
+    "superseded": Say.AS_SUPERSEDED,
+    "stale": Say.AS_STALE,
+}
 
 
 @dataclass(frozen=True)
 class Row:
     name: Span
-    is_test: bool
-    facts: list[Span]
-    """To be run together."""
-    error: str
+    test: str | None
+    """The whole name of its test."""
+    facts: Words
     url: str | None
     """The one link that the plain text has room for."""
+    quote: str = ""
+    """An error, or what someone wrote."""
+    details: list[Words] = field(default_factory=list)
+    """Lines for the page of the whole week."""
 
 
 def inert(text: str, limit: int = 200) -> str:
@@ -45,24 +52,51 @@ def inert(text: str, limit: int = 200) -> str:
 
 def row_of(key: str, item: Item, week: Week) -> Row:
     first = next(iter((*item.issues, *filter(None, [item.via]), *item.seen_on)), Pointer(""))
-    name = (
-        Span(short_name(inert(item.test, 1000)), item.url or first.url)
-        if item.test
-        else Span(inert(first.title or "", 120) or "(no title)", first.url)
-    )
+    error = _error(item.error or "") if key in _WITH_ERRORS else ""
     return Row(
-        name,
-        is_test=bool(item.test),
+        _test(item.test, item.url or first.url) if item.test else _title(first),
+        item.test,
         facts=joined([*_happening(key, item, week), *_whereabouts(key, item)], "; "),
-        error=_error(item.error or "") if key in _WITH_ERRORS else "",
         url=first.url or item.url,
+        quote=inert(item.reason or "", 160) if key == "ready_to_close" and not item.via else error,
+        details=list(_details(item, week)),
     )
 
 
-def short_name(test: str) -> str:
+def row_of_report(issue: Report, week: Week) -> Row:
+    facts = [Say.OPENED(day=_day(issue.opened_at, week))] if week.holds(issue.opened_at) else []
+    if issue.outcome == "fixed":
+        fixed = Say.IS_FIXED if issue.certain else Say.IS_PROBABLY_FIXED
+        facts.append(fixed(how=_how(issue.via)))
+    elif issue.state == "closed":
+        facts += [Say.CLOSED(day=_day(issue.closed_at, week))] if issue.closed_at else []
+        facts += [why()] if (why := _OUTCOMES.get(issue.outcome or "")) and issue.certain else []
+    return Row(_title(issue), None, joined([*facts, _issues([issue], with_states=False)], "; "), issue.url)
+
+
+def row_of_slower(step: SlowerTest) -> Row:
+    facts = Say.DURATIONS(before=f"{step.before:,.1f}", after=f"{step.after:,.1f}")
+    return Row(_test(step.test, step.url), step.test, facts, step.url)
+
+
+def _test(name: str, url: str | None = None) -> Span:
     """A test's name without its folders or packages, which are the same on every row."""
-    path, separator, rest = test.partition("::")
-    return shorten(path.rpartition("/")[2] + separator + rest if separator else _PACKAGES.sub("", test), 140)
+    path, separator, rest = inert(name, 1000).partition("::")
+    short = path.rpartition("/")[2] + separator + rest if separator else _PACKAGES.sub("", path)
+    return Span(shorten(short, 140), url, is_quoted=True)
+
+
+def _title(issue: Pointer) -> Span:
+    title = inert(issue.title or "", 120)
+    return Span(title or Say.NO_TITLE()[0].text, issue.url, is_quoted=bool(title))
+
+
+def _quoted(text: str) -> Words:
+    return [Span(inert(text, 80), is_quoted=True)]
+
+
+def _link(pointer: Pointer) -> Words:
+    return [Span(inert(pointer.name), pointer.url, is_quoted=not pointer.url)]
 
 
 def _error(signature: str) -> str:
@@ -71,66 +105,118 @@ def _error(signature: str) -> str:
     return words if gaps <= min(_MAX_GAPS, sum(map(str.isalpha, words)) // _LETTERS_PER_GAP) else ""
 
 
-def _happening(key: str, item: Item, week: Week) -> Iterator[list[Span]]:
+def _how(via: Pointer | None, day: str = "") -> Words:
+    return (Say.VIA(change=_link(via)) if via else []) + (Say.ON_DAY(day=day) if day else [])
+
+
+def _happening(key: str, item: Item, week: Week) -> Iterator[Words]:
     """Why a row is in its section."""
-    via = [Span(" via "), Span(item.via.name, item.via.url)] if item.via else []
-    on = [Span(f" on {day_name(week.day_of(item.at), week.last_day.year)}")] if item.at else []
-    now, before = item.this_week, item.last_week
-    if key == "fixed" or (key == "ready_to_close" and via):
-        yield [Span("fixed" if item.certain else "probably fixed"), *via]
-    elif key == "ready_to_close":
-        yield [Span(inert(item.reason or "", 120))]
+    now, day = item.this_week, _day(item.at, week)
+    if item.breakage:
+        yield from _breakage(item.breakage, week, is_over=key == "was_broken")
+    elif key == "fixed" or (key == "ready_to_close" and item.via):
+        yield (Say.IS_FIXED if item.certain else Say.IS_PROBABLY_FIXED)(how=_how(item.via))
     elif key == "disabled":
-        yield [Span("disabled"), *via, *on]
+        yield (Say.IS_DISABLED if item.certain else Say.IS_PROBABLY_DISABLED)(how=_how(item.via, day))
     elif key == "returned":
-        yield [Span("was fixed"), *via, *on]
-        yield [Span(f"{_figures(now)} this week" + ("" if item.certain else ", perhaps of older code"))]
+        yield (Say.WAS_PROBABLY_FIXED if item.via_inferred else Say.WAS_FIXED)(how=_how(item.via, day))
+        if figures := _figures(now):
+            yield figures if item.certain or item.via_inferred else Say.OLDER_CODE(figures=figures)
     elif key == "new":
         # That a new issue is one report goes without saying.
-        if now.flaked or now.reports > bool(item.issues):
-            yield [Span(_figures(now))]
-    else:
-        earlier = "last week" if week.days == 7 else f"the {week.days} days before"
-        only_reports = now.reports and not (now.runs or now.flaked or before.runs or before.flaked)
-        figure = f"{before.reports:,}" if only_reports else _figures(before) or "none"
-        yield [Span(f"{_figures(now) or 'not seen'} ({earlier}: {figure})")]
+        yield _figures(now) if now.failures > bool(item.issues) or now.flaked else []
+    elif key != "ready_to_close":
+        yield _compared(now, item.last_week, week)
 
 
-def _whereabouts(key: str, item: Item) -> Iterator[list[Span]]:
-    """Where it is written down."""
-    tracked = linked([*item.issues, *map(Pointer, item.tickets)], 2)
-    if tracked:
-        # A bare number after "fixed via #23" could be anything. A ticket's key speaks for itself.
-        if tracked[0].text.startswith("#"):
-            tracked.insert(0, Span("issues " if len(tracked) > 1 else "issue "))
-        yield [*tracked, Span(" (closed)")] if key == "untracked" else tracked
-    elif key not in ("untracked", "fixed"):
-        yield [Span("no issue")]
-    if item.seen_on and (key == "untracked" or not (tracked or item.via)):
-        yield [Span("seen on "), *linked(item.seen_on, 2)]
-    if others := len(item.other_tests):
-        yield [Span(f"with {counted(others, 'other test')}")]
+def _breakage(row: Breakage, week: Week, is_over: bool) -> Iterator[Words]:
+    commit, since = _link(row.first_commit) if row.first_commit else [], _day(row.since, week)
+    if commit and row.commits > 1:
+        yield Say.COMMITS_IN_A_ROW(n=row.commits, commit=commit, day=since)
+    elif commit:
+        yield Say.ONE_COMMIT(commit=commit, day=since)
+    if is_over or not commit or not week.holds(row.last):
+        yield Say.LAST_FAILED(day=_day(row.last, week))
+    yield Say.PASSED_SINCE() if row.passed_since else []
+    yield Say.ON_BRANCH(branch=_quoted(row.branch)) if row.branch else []
+    yield Say.IN_JOB(job=_quoted(row.job)) if row.job else []
 
 
-def _figures(figures: Figures) -> str:
+def _compared(now: Figures, before: Figures, week: Week) -> Words:
+    """A week in which CI did not run is not one without flakes, so nothing is said of it."""
+    only_reports = not any(each.runs or each.flaked or each.failed for each in (now, before))
+    earlier = [Span(f"{before.reports:,}")] if only_reports else _figures(before)
+    if not (figures := _figures(now)) or not earlier:
+        return figures
+    if week.days == 7:
+        return Say.LAST_WEEK(figures=figures, before=earlier)
+    return Say.DAYS_BEFORE(figures=figures, n=week.days, before=earlier)
+
+
+def _figures(figures: Figures) -> Words:
     """Reports are only counted. A share needs CI's passing runs too, which logs alone do not give."""
     parts = []
     if figures.runs > figures.flaked:
-        parts.append(f"flaked in {figures.flaked:,} of {counted(figures.runs, 'run')}")
+        parts.append(Say.FLAKED_SHARE(flaked=figures.flaked, n=figures.runs))
     elif figures.flaked:
-        parts.append(f"flaked in {counted(figures.flaked, 'run')}")
-    if figures.reports:
-        parts.append(counted(figures.reports, "report"))
-    return ", ".join(parts)
+        parts.append(Say.FLAKED(n=figures.flaked))
+    if figures.failed:
+        parts.append(Say.FAILED(n=figures.failed))
+    if figures.reports > figures.by_bots:
+        parts += [Say.REPORTS(n=figures.reports), Say.BY_BOTS(n=figures.by_bots) if figures.by_bots else []]
+    elif figures.reports:
+        parts.append(Say.BOT_REPORTS(n=figures.reports))
+    return joined(parts, ", ")
 
 
-def linked(pointers: Sequence[Pointer], limit: int = 3) -> list[Span]:
-    spans = joined([[Span(inert(found.name), found.url)] for found in pointers[:limit]], ", ")
-    return spans + [Span(f" and {len(pointers) - limit} more")] * (len(pointers) > limit)
+def _whereabouts(key: str, item: Item) -> Iterator[Words]:
+    """Where it is written down."""
+    tracked = [*item.issues, *map(Pointer, item.tickets)]
+    if tracked:
+        yield _issues(tracked, with_states=key not in _ENDED)
+    elif key in ("broken", "new", "returned", "worst"):
+        yield Say.NO_ISSUE()
+    if item.seen_on and (key == "untracked" or not (tracked or item.via)):
+        yield Say.SEEN_ON(threads=_listed([_link(thread) for thread in item.seen_on]))
+    if item.other_tests:
+        yield Say.OTHER_TESTS(n=len(item.other_tests))
 
 
-def joined(parts: Sequence[Sequence[Span]], between: str) -> list[Span]:
-    return [span for part in parts for span in (Span(between), *part)][1:]
+def _issues(issues: Sequence[Pointer], *, with_states: bool) -> Words:
+    names = [
+        Say.IS_CLOSED(issue=_link(issue)) if with_states and issue.state == "closed" else _link(issue)
+        for issue in issues
+    ]
+    # A bare number after "fixed via #23" could be anything. A ticket's key speaks for itself.
+    if not issues[0].name.startswith("#"):
+        return _listed(names)
+    return (Say.ISSUES if len(issues) > 1 else Say.ISSUE)(issues=_listed(names))
+
+
+def _listed(names: Sequence[Words], limit: int = 2) -> Words:
+    more = Say.MORE(n=len(names) - limit) if len(names) > limit else []
+    return joined([joined(names[:limit], ", "), more], " ")
+
+
+def _details(item: Item, week: Week) -> Iterator[Words]:
+    for other in item.other_tests:
+        yield Say.SAME_ISSUE(test=[_test(other)])
+    for failure in item.failures[:_MAX_FAILURES]:
+        day = _day(failure.at, week)
+        if failure.thread:
+            title = _quoted(failure.thread.title or "")
+            yield Say.REPORTED_ON(day=day, thread=joined([_link(failure.thread), title], " "))
+        else:
+            job = Say.IN_JOB(job=_quoted(failure.job)) if failure.job else []
+            yield joined(
+                [Say.FAILED_IN_CI(day=day), _link(failure.commit) if failure.commit else [], job], ", "
+            )
+    if len(item.failures) > _MAX_FAILURES:
+        yield Say.MORE(n=len(item.failures) - _MAX_FAILURES)
+
+
+def _day(at: Time | None, week: Week) -> str:
+    return day_name(week.day_of(at), week.last_day.year) if at else ""
 
 
 def day_name(day: date, obvious_year: int | None = None) -> str:

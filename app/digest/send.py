@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row
 
 from app import tasks, times
 from app.context import Context
-from app.digest import building, message, smtp, stored_digests, weeks, wording
+from app.digest import building, message, smtp, stored_digests, week_links, weeks, wording
 from app.digest.content import Digest
 from app.digest.subscriptions import hold, recipients, unsubscribe_link
 from app.digest.weeks import Week
@@ -51,7 +51,7 @@ def queue_due(context: Context) -> None:
             week = _due_week(context, repository)
             if week and _has_readers(context, repository, week) and _is_caught_up(context, repository):
                 with context.store.read() as connection:
-                    digest = building.build(connection, repository, week, context.settings.base_url)
+                    digest = building.build(connection, repository, week, None, context.now())
                 queue(context, repository, digest)
         except Exception:
             # One repository must not cost the others their digest.
@@ -125,8 +125,12 @@ def _due_week(context: Context, repository: Repository) -> Week | None:
     return replace(week, since=max(last.until if last else "", first_wanted, earliest))
 
 
+def is_worth_sending(connection: Connection, repository: Repository, digest: Digest) -> bool:
+    return not digest.quiet or configs.load(connection, repository.id).digest.quiet_weeks
+
+
 def queue(context: Context, repository: Repository, digest: Digest, *, by_hand: bool = False) -> list[str]:
-    """Settle a week and, unless it is quiet, queue its mails. Returns their addresses.
+    """Settle a week and, if it is worth sending, queue its mails. Returns their addresses.
 
     A week that is already settled is left alone, except `by_hand`: then whoever has not had it gets it.
     """
@@ -136,7 +140,7 @@ def queue(context: Context, repository: Repository, digest: Digest, *, by_hand: 
         is_first = stored_digests.settle(
             connection, repository.id, week.name, since=week.since, until=week.until, **verdict
         )
-        if digest.quiet or not (is_first or by_hand):
+        if not is_worth_sending(connection, repository, digest) or not (is_first or by_hand):
             return []
         stored_digests.revise(connection, repository.id, week.name, **verdict)
         return stored_digests.queue(
@@ -160,7 +164,7 @@ def send_mail(context: Context, task: Task) -> None:
     status: stored_digests.Status = "sent"
     problem: Exception | None = None
     try:
-        if not _send(context, task, mail.week):
+        if not _send(context, task, mail.week, mail.address):
             return
     except smtp.Uncertain as error:
         status, problem = "unconfirmed", error
@@ -193,11 +197,18 @@ def _to_send(context: Context, task: Task) -> Row[Any] | None:
         return stored_digests.unsent(connection, task)
 
 
-def _send(context: Context, task: Task, week: str) -> bool:
+def _send(context: Context, task: Task, week: str, address: str) -> bool:
+    """The mail is made afresh at each try, so that it leaves out what was dismissed while it waited."""
     (url, sender), repository = account(context.settings), tasks.repository_of(context, task)
+    page = week_links.link(context, repository, week, address)
     with context.store.read() as connection:
         covered = building.week_of(connection, repository, week)
-        digest = building.build(connection, repository, covered, context.settings.base_url)
+        digest = building.build(connection, repository, covered, page, context.now())
+        is_wanted = is_worth_sending(connection, repository, digest)
+    if not is_wanted:
+        with context.store.write() as connection:
+            stored_digests.note(connection, task, "cancelled", error="no news was left to tell")
+        return False
     with smtp.connected(url) as session:
         # The repository may have turned private in the meantime.
         if (mail := _to_send(context, task)) is None:

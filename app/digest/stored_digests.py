@@ -10,7 +10,8 @@ from app.store.database import upsert
 from app.store.tables.mail import digest_mails, digests
 
 Status: TypeAlias = Literal["pending", "sent", "unconfirmed", "failed", "cancelled"]
-"""`unconfirmed`: the server got the whole mail and did not answer. `cancelled`: no longer a recipient."""
+"""`unconfirmed`: the server got the whole mail and did not answer. `cancelled`: no longer a recipient, or
+all its news was dismissed while it waited."""
 
 MAIL = "digest-mail"
 """The kind of task that sends one. Its key is the week and the address."""

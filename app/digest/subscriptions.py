@@ -76,13 +76,13 @@ def unsubscribe_link(context: Context, repository_id: int, address: str, sender:
     """The link for a person's mail. Without a dashboard to point at, it writes to the sender."""
     if not context.settings.base_url:
         return f"mailto:{quote(sender, safe='@')}?subject=unsubscribe"
-    token = _token(_secret(context), repository_id, address)
+    token = _token(link_secret(context), repository_id, address)
     return f"{context.settings.base_url.rstrip('/')}/unsubscribe/{token}"
 
 
 def subscription(context: Context, token: str) -> Subscription | None:
     """What a link's token stands for; None if we did not sign it."""
-    secret = _secret(context)
+    secret = link_secret(context)
     repository = {str(found.id): found for found in context.repositories()}.get(token.partition("-")[0])
     if repository is None or not token.isascii():
         return None
@@ -107,12 +107,24 @@ def set_active(context: Context, found: Subscription, active: bool) -> Subscript
     return replace(found, active=active)
 
 
-def _secret(context: Context) -> str:
+def leave(context: Context, repository: Repository, address: str) -> bool:
+    """Unsubscribe someone who has asked by mail. False if they are not among the digest's people."""
+    with context.store.read() as connection:
+        people = configs.load(connection, repository.id).digest.people
+    if is_known := address.lower() in map(str.lower, people):
+        set_active(context, Subscription(repository.id, repository.name, address.lower(), True), False)
+    return is_known
+
+
+def link_secret(context: Context) -> str:
     # A secret of its own, so that links in old mail outlive a change of the API token.
     return stored_settings.generated_secret(context.store, "unsubscribe_secret")
 
 
 def _token(secret: str, repository_id: int, address: str) -> str:
     """It signs the address without holding it, which keeps addresses out of servers' logs."""
-    signature = hmac.digest(secret.encode(), f"{repository_id} {address}".encode(), "sha256")
-    return f"{repository_id}-{base64.b32encode(signature[:15]).decode().lower()}"
+    return f"{repository_id}-{signature(secret, f'{repository_id} {address}')}"
+
+
+def signature(secret: str, claim: str) -> str:
+    return base64.b32encode(hmac.digest(secret.encode(), claim.encode(), "sha256")[:15]).decode().lower()

@@ -1,26 +1,17 @@
-"""The digest's headings, summary lines and cut to length, shared by the HTML and the plain text."""
+"""The digest's subject, its sections and their cut to length, shared by every form of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from app.digest.content import SECTIONS, Digest, Item, Movement, Pointer
-from app.digest.rows import Row, Span, day_name, inert, joined, linked, row_of, short_name
+from app.digest.content import Digest, Item, Movement
+from app.digest.phrases import Say, Span, Words, joined, plain
+from app.digest.rows import Row, day_name, inert, row_of, row_of_report, row_of_slower
 from app.digest.weeks import Week
-from app.text import counted
 
-MAX_ROWS = 16
+MAX_ROWS = 20
 """Rows in all sections together, which is about two screens."""
-_MAX_PER_SECTION = {"new": 8, "returned": 5, "worst": 5, "fixed": 5}
-_MAX_REMINDERS = 3
-_HEADINGS = {
-    "new": "New",
-    "returned": "Back after a fix",
-    "worst": "Worst",
-    "fixed": "Fixed",
-    "untracked": "Failing with no open issue",
-    "disabled": "Disabled and forgotten",
-    "ready_to_close": "Ready to close",
-}
+_MAX_PER_SECTION = {Say.BROKEN: 10, Say.NEW: 8, Say.RETURNED: 5, Say.WORST: 5, Say.FIXED: 5}
+_MAX_OTHERS = 4
 
 
 @dataclass(frozen=True)
@@ -29,96 +20,151 @@ class Section:
     heading: str
     total: int
     rows: list[Row]
-    url: str | None
+    more: Span | None
+    """What stands for the rows that were cut."""
 
 
 def subject(digest: Digest) -> str:
     """It holds no one's words but ours and the repository's name."""
-    return f"[{inert(digest.repo)}] Flaky tests, {digest.week.name}: {headline(digest)}"
+    title, news = headline(digest)
+    return f"[{inert(digest.repo)}] {title}, {digest.week.name}: {news}"
 
 
-def headline(digest: Digest) -> str:
-    """What changed among flaky tests, or else what the mail is about."""
-    if digest.quiet:
-        return "a quiet week"
-    changes = {"new": digest.new, "returned": digest.returned, "fixed": digest.fixed}
-    if counts := [f"{len(items)} {word}" for word, items in changes.items() if items]:
-        return ", ".join(counts)
-    others = {
-        "slowdown": len(digest.slowdowns.opened) + len(digest.slower_tests),
-        "build failure": len(digest.build_failures.opened),
-    }
-    flaky = f"none new, {len(digest.worst)} still failing" if digest.worst else "none new"
-    besides = ", ".join(counted(number, noun) for noun, number in others.items() if number)
-    return f"{flaky}; {besides}" if besides else flaky
+def headline(digest: Digest) -> tuple[str, str]:
+    """What the mail is about, and its chief news. It never says that there is none of a kind."""
+    on_release = digest.in_week(digest.broken_on_release)
+    broken = _counts({Say.N_BROKEN: digest.broken, Say.N_BROKEN_ON_RELEASE: on_release})
+    (returned, perhaps_returned), (fixed, probably_fixed) = map(
+        _by_certainty, (digest.returned, digest.fixed)
+    )
+    changes = _counts(
+        {
+            Say.N_NEW: digest.new,
+            Say.N_RETURNED: returned,
+            Say.N_PERHAPS_RETURNED: perhaps_returned,
+            Say.N_FIXED: fixed,
+            Say.N_PROBABLY_FIXED: probably_fixed,
+        }
+    )
+    are_flaky = all(item.flaky for item in (*digest.new, *digest.returned, *digest.fixed))
+    if changes and are_flaky and not broken:
+        return plain(Say.FLAKY_TESTS()), plain(changes)
+    if changes:
+        changes = (Say.OF_FLAKY_TESTS if are_flaky else Say.OF_FAILING_TESTS)(counts=changes)
+    news = joined([broken, changes or _other_news(digest)], "; ") or _small_news(digest) or Say.QUIET()
+    return plain(Say.TESTS_AND_BUILDS()), plain(news)
+
+
+def _other_news(digest: Digest) -> Words:
+    return _counts(
+        {
+            Say.N_WERE_BROKEN: digest.was_broken,
+            Say.N_FAILING: [test for item in digest.worst for test in (item.test, *item.other_tests)],
+            Say.N_SLOWER: digest.slower_tests,
+            Say.N_SLOWDOWNS: digest.slowdowns.opened,
+            Say.N_BUILD_FAILURES: digest.build_failures.opened,
+        }
+    )
+
+
+def _small_news(digest: Digest) -> Words:
+    disabled = digest.in_week(digest.disabled)
+    return _counts(
+        {
+            Say.N_DISABLED: [test for item in disabled for test in (item.test, *item.other_tests)],
+            Say.N_ISSUES_FIXED: list(digest.other_fixes),
+            Say.N_READY: digest.in_week(digest.ready_to_close),
+        }
+    )
+
+
+def _counts(things: Mapping[Say, Sequence[object]]) -> Words:
+    return joined([say(n=len(found)) for say, found in things.items() if found], ", ")
+
+
+def _by_certainty(items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
+    return [item for item in items if item.certain], [item for item in items if not item.certain]
 
 
 def period(week: Week) -> str:
     first, last = week.first_day, week.last_day
+    if first == last:
+        return day_name(last)
     same_month = (first.year, first.month) == (last.year, last.month)
-    return f"{first.day if same_month else day_name(first, last.year)} to {day_name(last)}"
+    return plain(
+        Say.PERIOD(first=first.day if same_month else day_name(first, last.year), last=day_name(last))
+    )
 
 
-def sections(digest: Digest) -> list[Section]:
-    """The sections that have anything, cut so that the longest give way first."""
-    items = {key: found for key in SECTIONS if (found := _without_repeats(digest, key))}
-    limits = {key: _MAX_PER_SECTION.get(key, _MAX_REMINDERS) for key in items}
-    shown = {key: min(len(found), limits[key]) for key, found in items.items()}
-    while sum(shown.values()) > MAX_ROWS:
-        shown[max(reversed(shown), key=lambda key: shown[key] / limits[key])] -= 1
+def sections(digest: Digest, *, whole: bool = False) -> list[Section]:
+    """The sections that have anything. Unless `whole`, they are cut so that the longest give way first."""
+    found = {heading: (key, rows) for key, heading, rows in _sections(digest) if rows}
+    limits = {heading: _MAX_PER_SECTION.get(heading, _MAX_OTHERS) for heading in found}
+    shown = {h: len(rows) if whole else min(len(rows), limits[h]) for h, (_, rows) in found.items()}
+    while not whole and sum(shown.values()) > MAX_ROWS:
+        longer = (heading for heading in reversed(shown) if shown[heading] > 1)
+        shown[max(longer, key=lambda heading: shown[heading] / limits[heading])] -= 1
     return [
         Section(
             key,
-            _HEADINGS[key],
-            len(found),
-            [row_of(key, item, digest.week) for item in found[: shown[key]]],
-            digest.url and (digest.url if key == "ready_to_close" else f"{digest.url}/tests"),
+            plain(heading()),
+            len(rows),
+            rows[: shown[heading]],
+            Span(plain(Say.MORE(n=cut)), digest.url) if (cut := len(rows) - shown[heading]) else None,
         )
-        for key, found in items.items()
+        for heading, (key, rows) in found.items()
     ]
 
 
-def _without_repeats(digest: Digest, key: str) -> Sequence[Item]:
-    """A section, less the tests of which another says all that it would."""
-    items: Sequence[Item] = getattr(digest, key)
+def _sections(digest: Digest) -> Iterator[tuple[str, Say, list[Row]]]:
+    """What is unsure has a heading of its own, since a heading is a statement too."""
+    week = digest.week
+    returned, fixed, ready = map(_by_certainty, (digest.returned, digest.fixed, digest.ready_to_close))
     news = {item.test for item in (*digest.new, *digest.returned)}
-    if key == "worst":
-        elsewhere = news | {item.test for item in digest.untracked}
-        return [item for item in items if item.test not in elsewhere or item.this_week.failures > 2]
-    return [item for item in items if key != "untracked" or item.test not in news]
+    untracked = [item for item in digest.untracked if item.this_week.failures and item.test not in news]
+    told = news | {item.test for item in untracked}
+    for key, heading, items in (
+        ("broken", Say.BROKEN, digest.broken),
+        ("broken_on_release", Say.BROKEN_ON_RELEASE, digest.broken_on_release),
+        ("was_broken", Say.WAS_BROKEN, digest.was_broken),
+        ("new", Say.NEW, digest.new),
+        ("returned", Say.RETURNED, returned[0]),
+        ("returned", Say.PERHAPS_RETURNED, returned[1]),
+        ("worst", Say.WORST, [i for i in digest.worst if i.test not in told or i.this_week.failures > 2]),
+        ("fixed", Say.FIXED, fixed[0]),
+        ("fixed", Say.PROBABLY_FIXED, fixed[1]),
+        ("untracked", Say.UNTRACKED, untracked),
+        ("disabled", Say.DISABLED_UNTRACKED, [i for i in digest.disabled if not i.may_be_tracked]),
+        ("disabled", Say.DISABLED_LONG, [i for i in digest.disabled if i.may_be_tracked]),
+        ("ready_to_close", Say.READY, ready[0]),
+        ("ready_to_close", Say.PERHAPS_READY, ready[1]),
+    ):
+        yield key, heading, [row_of(key, item, week) for item in items]
+    yield "slower_tests", Say.SLOWER, [row_of_slower(step) for step in digest.slower_tests]
+    yield "slowdowns", Say.SLOWDOWNS, _movement(digest.slowdowns, week)
+    yield "build_failures", Say.BUILD_FAILURES, _movement(digest.build_failures, week)
+    yield "closed_unfixed", Say.CLOSED_UNFIXED, [row_of_report(each, week) for each in digest.closed_unfixed]
 
 
-def movements(digest: Digest) -> list[list[Span]]:
-    """A line on slowdowns, one on build failures, and any on what else has no section."""
-    kinds = {"Slowdowns": digest.slowdowns, "Build failures": digest.build_failures}
-    lines = {name: _movement(kind) for name, kind in kinds.items()}
-    if digest.slower_tests:
-        first, *others = digest.slower_tests
-        step = f"{short_name(inert(first.test, 1000))}, from {first.before:,.1f} s to {first.after:,.1f} s"
-        more = f", and {counted(len(others), 'other test')}" if others else ""
-        lines = {"Slower in CI": [Span(step + more)], **lines}
-    if digest.closed_unfixed:
-        lines = {"Closed with no known fix": linked(digest.closed_unfixed), **lines}
-    return [[Span(f"{name}: "), *spans, Span(".")] for name, spans in lines.items()]
+def _movement(kind: Movement, week: Week) -> list[Row]:
+    """Each issue once, and those that are still open first."""
+    issues = sorted(dict.fromkeys((*kind.opened, *kind.closed)), key=lambda issue: issue.state == "closed")
+    return [row_of_report(issue, week) for issue in issues]
 
 
-def caveat(digest: Digest) -> str | None:
-    """What the figures mean, where they could be taken for more than they are."""
-    listed = [item for key in SECTIONS for item in getattr(digest, key)]
-    if any(item.this_week.reports for item in listed):
-        return "A report is an issue or comment that says a test failed. It is not a count of failed CI runs."
-    return None
-
-
-def _movement(kind: Movement) -> list[Span]:
-    parts = [
-        [Span(f"{len(found)} {word} ("), *linked(found), *_title_if_alone(found, word), Span(")")]
-        for word, found in (("new", kind.opened), ("closed", kind.closed))
-        if found
-    ]
-    return joined(parts, ", ") or [Span("none new")]
-
-
-def _title_if_alone(found: Sequence[Pointer], word: str) -> list[Span]:
-    title = found[0].title if word == "new" and len(found) == 1 else None
-    return [Span(f": {inert(title, 80)}")] if title else []
+def foot(digest: Digest, unsubscribe: str | None = None, *, whole: bool = False) -> list[Span]:
+    """The lines below the sections."""
+    listed = (*digest.new, *digest.returned, *digest.worst)
+    counts_reports = any(
+        item.this_week.reports > (item in digest.new and bool(item.issues)) for item in listed
+    )
+    lines = Say.WHAT_A_REPORT_IS() if counts_reports else []
+    if whole:
+        return lines
+    lines += Say.SIGNATURE()
+    if digest.url:
+        lines.append(Span(plain(Say.WHOLE_WEEK()), digest.url))
+    if unsubscribe:
+        leaving = Say.WRITE_TO_LEAVE if unsubscribe.startswith("mailto:") else Say.UNSUBSCRIBE
+        lines.append(Span(plain(leaving()), unsubscribe))
+    return lines

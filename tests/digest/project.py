@@ -1,9 +1,18 @@
 """An example project's flaky tests. Days count from Monday 4 March 2024, the first of `WEEK`."""
 
+import io
+
+from sqlalchemy import select
+
+from app.bot import corrections
 from app.config import Digest, RepoConfig
 from app.digest import building
+from app.flakes import ci_results
+from app.flakes.rules.runs import Run
+from app.sources import junit
 from app.store import configs
 from app.store.repositories import RepositoryIndex
+from app.store.tables.decisions import summaries
 from tests import examples
 
 WEEK = "2024-W10"
@@ -57,8 +66,35 @@ def configure(box, **digest):
         )
 
 
+def correct(box, number, kind, subject, value):
+    with box.store.read() as connection:
+        thread_id = connection.scalar(select(summaries.c.thread_id).filter_by(number=number))
+    corrections.decide(box.context, repository(box), thread_id, kind, subject, value, examples.MAINTAINER)
+
+
 def preview(box, week=WEEK):
     return building.preview(box.context, repository(box), week)
+
+
+def run_in_ci(box, on, commit, *, fails=False, retried=False, seconds=1, test="testTurn", **run):
+    failure = '<failure message="TimeoutError: no answer"/>' * fails + "<flakyFailure/>" * retried
+    case = f'<testcase classname="a.GearTest" name="{test}" time="{seconds}">{failure}</testcase>'
+    reports = [junit.read(io.BytesIO(f"<testsuite>{case}</testsuite>".encode()))]
+    where = {"commit": f"{commit:07x}", "branch": "main", "at": examples.at(day(on)), **run}
+    ci_results.record_run(
+        box.context, ci_results.repository_named(box.context, examples.NAME), reports, Run(**where)
+    )
+
+
+def flakes_in_ci(box, on, commit, **run):
+    run_in_ci(box, on, commit, fails=True, **run)
+    run_in_ci(box, on, commit, attempt=2, **run)
+
+
+def breaks(box, *days, **run):
+    """The test fails on one commit of each of these days."""
+    for on in days:
+        run_in_ci(box, on, 1000 + on, fails=True, **run)
 
 
 def busy_week():

@@ -1,18 +1,15 @@
-import io
 from datetime import UTC, datetime
 
 import pytest
 
 from app.digest import building
-from app.digest.content import SECTIONS, Figures
+from app.digest.content import SECTIONS, Digest, Figures
 from app.events import Deleted, Snapshot
 from app.flakes import ci_results, ci_roll_up, flake_corrections
-from app.flakes.rules.runs import Run
-from app.sources import junit
 from app.store.repositories import RepositoryIndex
 from tests import examples
 from tests.digest import project
-from tests.digest.project import day, fix, flaky, preview, report
+from tests.digest.project import day, fix, flaky, preview, report, run_in_ci
 from tests.shared_data import DATA, needs_data
 
 
@@ -24,6 +21,7 @@ def test_each_section_has_what_belongs_there(box):
     box.take(*project.busy_week())
     digest = preview(box).digest
     assert {key: sorted(names(getattr(digest, key))) for key in SECTIONS} == {
+        **{key: [] for key in ("broken", "broken_on_release", "was_broken")},
         "new": ["test_fresh"],
         "returned": ["test_back"],
         "worst": ["test_back", "test_fresh", "test_stray", "test_worst"],
@@ -136,23 +134,10 @@ def test_the_week_is_cut_at_local_midnight(quick_box):
     assert names(preview(quick_box, "2024-W11").digest.new) == ["test_a"]
 
 
-def run_in_ci(box, on, commit, *, fails=False, attempt=1, seconds=1):
-    failure = '<failure message="TimeoutError: no answer"/>' * fails
-    case = f'<testcase classname="a.GearTest" name="testTurn" time="{seconds}">{failure}</testcase>'
-    xml = f"<testsuite>{case}</testsuite>"
-    reports = [junit.read(io.BytesIO(xml.encode()))]
-    where = {"commit": f"{commit:07x}", "branch": "main", "attempt": attempt, "at": examples.at(day(on))}
-    ci_results.record_run(
-        box.context, ci_results.repository_named(box.context, examples.NAME), reports, Run(**where)
-    )
-
-
 def test_ci_runs_give_each_week_its_share_also_once_rolled_up(box, monkeypatch):
     monkeypatch.setattr(ci_roll_up, "MAINLINE_COMMITS", 0)
     for commit, on in enumerate((-5, -4, -3, 0, 1, 2, 3, 9)):
-        run_in_ci(box, on, commit, fails=on in (-4, 1, 2, 9))
-        if on in (-4, 1, 2, 9):
-            run_in_ci(box, on, commit, attempt=2)
+        (project.flakes_in_ci if on in (-4, 1, 2, 9) else run_in_ci)(box, on, commit)
     [item] = preview(box).digest.untracked
     assert (item.this_week, item.last_week) == (Figures(runs=6, flaked=2), Figures(runs=4, flaked=1))
     box.clock.advance(days=100)
@@ -163,16 +148,102 @@ def test_ci_runs_give_each_week_its_share_also_once_rolled_up(box, monkeypatch):
 def test_a_step_in_a_tests_duration_is_told_once(quick_box):
     for commit in range(40):
         run_in_ci(quick_box, commit / 4 - 5, commit, seconds=(10 if commit < 22 else 40) + commit % 3 / 10)
-    assert "Slower in CI: a.GearTest.testTurn, from 10.1 s to 40.1 s." in preview(quick_box).text
+    assert "* a.GearTest.testTurn\n    from 10.1 s to 40.1 s\n" in preview(quick_box).text
     assert preview(quick_box, "2024-W11").digest.quiet
+    shelve(quick_box, "dismiss", "testTurn")
+    assert preview(quick_box).digest.quiet
 
 
-def test_a_dismissed_test_is_left_out_from_then_on(quick_box):
-    quick_box.take(flaky(1, 1, "test_a"), report(1, 9, "test_a"))
-    quick_box.clock.now = datetime(2024, 3, 12, tzinfo=UTC)
-    flake_corrections.dismiss(quick_box.context, project.repository(quick_box), "test_a", examples.MAINTAINER)
+def shelve(box, how, test):
+    where = box.context, project.repository(box), test
+    if how == "dismiss":
+        flake_corrections.dismiss(*where, examples.MAINTAINER)
+    else:
+        flake_corrections.snooze(*where, "2024-03-20", examples.MAINTAINER)
+
+
+@pytest.mark.parametrize("how", ["dismiss", "snooze"])
+def test_what_is_shelved_after_the_week_and_before_the_sending_is_left_out_with_its_issues(box, how):
+    box.take(flaky(1, 1, "test_a"), flaky(2, -9, "test_b"), examples.closed(2, day(1)))
+    box.take(flaky(3, -9, "test_c"), *fix(4, 2, 3, closes=False), flaky(5, -9, "test_d"), *fix(6, 2, 5))
+    project.breaks(box, 1, 2, 3)
+    box.clock.now = datetime(2024, 3, 11, 8, tzinfo=UTC)
+    before = preview(box).digest
+    assert all((before.broken, before.new, before.closed_unfixed, before.ready_to_close, before.fixed))
+    for test in ("test_a", "test_b", "test_c", "test_d", "testTurn"):
+        shelve(box, how, test)
+    assert preview(box).digest == Digest(before.repo, before.week)
+    box.clock.advance(days=10)
+    assert (preview(box).digest == before) == (how == "snooze")
+
+
+def test_a_snooze_that_has_ended_by_the_sending_hides_nothing(quick_box):
+    quick_box.take(flaky(1, 1, "test_a"))
+    quick_box.clock.now = datetime(2024, 3, 8, tzinfo=UTC)
+    where = quick_box.context, project.repository(quick_box), "test_a"
+    flake_corrections.snooze(*where, "2024-03-11T06:00:00Z", examples.MAINTAINER)
+    quick_box.clock.now = datetime(2024, 3, 11, 9, tzinfo=UTC)
     assert names(preview(quick_box).digest.new) == ["test_a"]
-    assert preview(quick_box, "2024-W11").digest.quiet
+
+
+def test_a_broken_test_comes_first_in_every_week_until_it_passes(box):
+    box.take(*project.busy_week())
+    run_in_ci(box, -1, 1)
+    project.breaks(box, 0, 1, 2)
+    run_in_ci(box, 16, 2)
+    assert preview(box, "2024-W09").digest.broken == ()
+    for week in ("2024-W10", "2024-W11"):
+        found = preview(box, week)
+        assert (names(found.digest.broken), found.digest.quiet) == (["a.GearTest.testTurn"], False)
+        assert found.text.split("\n\n")[1].startswith("Broken (1)")
+        assert ": 1 broken test" in found.subject
+        assert found.text.count("testTurn") == 1
+    mended = preview(box, "2024-W12").digest
+    assert (mended.broken, mended.was_broken[0].breakage.passed_since, mended.quiet) == ((), True, False)
+    assert preview(box, "2024-W13").digest.quiet
+
+
+def test_a_test_that_broke_and_was_mended_within_the_week_is_news(box):
+    project.breaks(box, 0, 1, 2)
+    run_in_ci(box, 3, 1)
+    digest = preview(box).digest
+    assert (digest.broken, names(digest.was_broken), digest.quiet) == ((), ["a.GearTest.testTurn"], False)
+
+
+def test_failures_on_a_branch_or_too_few_on_the_mainline_are_no_news(quick_box):
+    project.breaks(quick_box, 0, 1, 2, branch="try-gears")
+    project.breaks(quick_box, 4)
+    assert preview(quick_box).digest.quiet
+
+
+def test_the_issue_of_a_test_that_has_failed_since_its_fix_is_not_ready_to_close(quick_box):
+    quick_box.take(flaky(1, -9, "test_a"), *fix(2, 1, 1, closes=False), examples.pull(3, day(2)))
+    assert names(preview(quick_box).digest.ready_to_close) == ["#1"]
+    quick_box.take(report(3, 4, "test_a"))
+    digest = preview(quick_box).digest
+    assert (names(digest.returned), digest.ready_to_close) == (["test_a"], ())
+
+
+def test_an_issue_of_unknown_state_is_neither_ready_to_close_nor_taken_for_closed(quick_box):
+    quick_box.take(report(1, 1, "test_a", title="Flaky test: test_a", thread_kind="issue"))
+    assert (names(preview(quick_box).digest.worst), preview(quick_box).digest.untracked) == (["test_a"], ())
+    quick_box.take(*fix(2, 2, 1, closes=False))
+    assert preview(quick_box).digest.ready_to_close == ()
+
+
+def test_a_rerun_after_the_weeks_edge_gives_no_share(quick_box):
+    run_in_ci(quick_box, -1, 1, fails=True)
+    run_in_ci(quick_box, 0, 1, fails=True, attempt=2)
+    run_in_ci(quick_box, 0, 1, attempt=3)
+    for commit in (2, 3, 4):
+        run_in_ci(quick_box, commit, commit)
+    assert preview(quick_box).digest.worst[0].this_week == Figures(flaked=1)
+
+
+def test_an_error_of_another_week_is_not_given_as_this_weeks(quick_box):
+    quick_box.take(flaky(1, -30, "test_a"), *fix(2, -20, 1), examples.pull(3, day(0)))
+    quick_box.take(examples.comment(3, day(1), "The flaky tests/test_widgets.py::test_a failed again here."))
+    assert [item.error for item in preview(quick_box).digest.returned] == [None]
 
 
 @pytest.mark.parametrize("zone", ["America/Los_Angeles", "Asia/Tokyo"])

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 from rich.cells import cell_len
 from selectolax.lexbor import LexborHTMLParser
 
 from app import config
 from app.digest import message, rendering, smtp, weeks, wording
-from app.digest.content import SECTIONS, Digest, Figures, Item, Pointer
+from app.digest.content import SECTIONS, Breakage, Digest, Figures, Item, Pointer
 from tests.digest import project
 
 EMPTY = Digest("example-org/widgets", weeks.named(project.WEEK, config.Digest()))
@@ -42,6 +43,19 @@ def test_strangers_text_stays_text():
     assert {link.attributes["href"] for link in page.css("a")} == {issue.url}
     assert text.count("-- ") == 1
     assert all(line.isprintable() for line in text)
+    assert LexborHTMLParser(rendering.html(digest, whole=True)).css("script, img") == []
+
+
+@pytest.mark.parametrize("words", [HOSTILE, "![x](https://example.org/x) [a](b) `c` **d** @everyone \\](e)"])
+@pytest.mark.parametrize("url", ["https://github.com/example-org/widgets/issues/1", None])
+def test_strangers_text_stays_text_in_markdown(words, url):
+    issue = Pointer("#1", 1, url, words)
+    row = Breakage(Pointer(words), 3, "2024-03-05", "2024-03-06", job=words, branch=words)
+    items = (Item(test=words, error=words, breakage=row), Item(issues=(issue,), reason=words))
+    written = rendering.markdown(replace(EMPTY, broken=items, ready_to_close=items))
+    page = LexborHTMLParser(MarkdownIt().render(written))
+    assert page.css("script, img, strong") == [] and "@everyone" not in written
+    assert {link.attributes["href"] for link in page.css("a")} == {url} - {None}
 
 
 @given(st.text("aW.:/ 漢é\n", max_size=300))
@@ -59,15 +73,15 @@ def test_a_terrible_week_still_fits_and_tells_the_totals():
     sections = wording.sections(digest)
     assert sum(len(section.rows) for section in sections) == wording.MAX_ROWS
     assert all(section.rows and section.total == 200 for section in sections)
-    assert len(rendering.text(digest).splitlines()) < 80
+    assert len(rendering.text(digest).splitlines()) < 100
 
 
 @pytest.mark.parametrize(
     ("figures", "words"),
     [
         (Figures(reports=4), "4 reports (last week: 0)"),
-        (Figures(flaked=2), "flaked in 2 runs (last"),
-        (Figures(reports=1, runs=1200, flaked=3), "flaked in 3 of 1,200 runs, 1 report (last"),
+        (Figures(flaked=2), "flaked in 2 runs;"),
+        (Figures(reports=1, runs=1200, flaked=3), "flaked in 3 of 1,200 runs, 1 report;"),
     ],
 )
 def test_a_share_is_given_only_of_ci_runs(figures, words):
@@ -88,8 +102,8 @@ def test_a_bad_sender_names_its_setting(setting):
 
 
 EXPECTED = """\
-Flaky tests in example-org/widgets
-4 to 10 Mar 2024: 1 new, 1 returned, 2 fixed
+example-org/widgets, 4 to 10 Mar 2024
+Flaky tests: 1 new, 1 perhaps returned, 2 fixed
 
 New (1)
 -------
@@ -97,12 +111,12 @@ New (1)
     TimeoutError: no answer from the spindle
     https://github.com/example-org/widgets/issues/30
 
-Back after a fix (1)
---------------------
+Perhaps back after a fix (1)
+----------------------------
 * test_widgets.py::test_back
     TimeoutError: no answer from the spindle
-    was fixed via #20 on 24 Jan; 1 report this week, perhaps of older
-    code; issues #31, #2
+    was fixed via #20 on 24 Jan; 1 report, perhaps of older code; issues
+    #31, #2 (closed)
     https://github.com/example-org/widgets/issues/31
 
 Worst (1)
@@ -127,10 +141,10 @@ Failing with no open issue (1)
     1 report (last week: 0); seen on #24
     https://github.com/example-org/widgets/issues/24
 
-Disabled and forgotten (1)
---------------------------
+Disabled, with no open issue (1)
+--------------------------------
 * test_widgets.py::test_off
-    disabled via #22 on 30 Dec 2023; issue #4
+    disabled via #22 on 30 Dec 2023; issue #4 (closed)
     https://github.com/example-org/widgets/issues/4
 
 Ready to close (1)
@@ -139,9 +153,17 @@ Ready to close (1)
     fixed via #23; issue #5
     https://github.com/example-org/widgets/issues/5
 
-Slowdowns: 1 new (#32: Performance regression: sorting is 3x slower
-  since 2.0).
-Build failures: 1 new (#33: Build fails on main with a compile error).
+Slowdowns (1)
+-------------
+* Performance regression: sorting is 3x slower since 2.0
+    opened on 7 Mar; issue #32
+    https://github.com/example-org/widgets/issues/32
+
+Build failures (1)
+------------------
+* Build fails on main with a compile error
+    opened on 8 Mar; issue #33
+    https://github.com/example-org/widgets/issues/33
 
 --\x20
 A report is an issue or comment that says a test failed. It is not a

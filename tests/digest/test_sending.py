@@ -11,8 +11,10 @@ from app.context import Context
 from app.digest import queries as digests
 from app.digest import send as digest_send
 from app.digest import smtp
+from app.flakes import flake_corrections
 from app.store.tables.mail import digest_mails
 from app.web.application import create_app
+from tests import examples
 from tests.digest import project
 from tests.digest.project import ANN, BOB, LIST, flaky
 from tests.survival.fleet import count
@@ -65,10 +67,6 @@ def test_everyone_gets_it_once_at_the_hour_over_tls(office, monday):
         "[example-org/widgets] Flaky tests, 2024-W10: 1 new",
     )
     assert [part.get_content_type() for part in received.iter_parts()] == ["text/plain", "text/html"]
-    link = (
-        "https://triage.example.org/repos/example-org/widgets/test?name=tests%2Ftest_widgets.py%3A%3Atest_a"
-    )
-    assert link in received.get_body(["html"]).get_content()
     assert received["List-Unsubscribe-Post"] == "List-Unsubscribe=One-Click"
     on_the_list = office.mail_to(LIST)
     everything = [str(on_the_list.items()), *(part.get_content() for part in on_the_list.iter_parts())]
@@ -90,6 +88,36 @@ def test_a_quiet_week_sends_nothing(office, quick_monday):
         ("2024-W11", True),
         ("2024-W10", False),
     ]
+
+
+def test_a_quiet_week_is_sent_where_the_settings_ask_for_it(office, quick_monday):
+    project.configure(quick_monday, lists=[LIST], quiet_weeks=True)
+    assert (tick(quick_monday, minutes=1), tick(quick_monday, weeks=1)) == (1, 1)
+    assert office.received[-1][1]["Subject"].endswith("2024-W11: a quiet week")
+
+
+def test_a_week_in_which_issues_were_only_closed_without_a_fix_sends_nothing(office, quick_monday):
+    tick(quick_monday, minutes=1)
+    quick_monday.take(examples.closed(1, project.day(8)))
+    assert project.preview(quick_monday, "2024-W11").digest.closed_unfixed
+    assert tick(quick_monday, weeks=1) == 0
+
+
+def test_a_mail_that_is_tried_again_leaves_out_what_was_dismissed_meanwhile(office, monday):
+    def dismiss(test):
+        flake_corrections.dismiss(monday.context, project.repository(monday), test, examples.MAINTAINER)
+
+    monday.take(flaky(2, 2, "test_b"))
+    office.refusals = dict.fromkeys([ANN, BOB], "451 Later")
+    tick(monday, minutes=1)
+    dismiss("test_a")
+    del office.refusals[ANN]
+    tick(monday, minutes=5)
+    told = {to: mail.get_body(["plain"]).get_content() for to, mail in office.received}
+    assert ("test_a" in told[LIST], "test_a" in told[ANN], "test_b" in told[ANN]) == (True, False, True)
+    dismiss("test_b")
+    office.refusals = {}
+    assert (tick(monday, hours=1), statuses(monday)) == (0, ["sent", "cancelled", "sent"])
 
 
 def test_a_bad_address_fails_alone_and_a_refused_mail_is_tried_again(office, monday):
@@ -155,7 +183,10 @@ def test_after_downtime_one_mail_covers_the_missed_weeks(office, quick_monday):
     assert tick(box, days=23) == 0, "the sources have not caught up yet"
     box.take(flaky(2, 8, "test_b"), flaky(3, 22, "test_c"))
     assert tick(box, minutes=10) == 3
-    assert "11 to 31 Mar 2024: 2 new" in office.mail_to(LIST).get_body(["plain"]).get_content()
+    assert office.mail_to(LIST).get_body(["plain"]).get_content().splitlines()[:2] == [
+        "example-org/widgets, 11 to 31 Mar 2024",
+        "Flaky tests: 2 new",
+    ]
     assert project.preview(box, "2024-W13").digest.week.days == 21
 
 

@@ -1,21 +1,19 @@
 """Any week's digest as it stood then, and confirming its recipients."""
 
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Response
 from fastapi.responses import HTMLResponse
 
-from app.digest import building, subscriptions
+from app.digest import building, rendering, subscriptions
 from app.digest import queries as digests
 from app.store import configs
 from app.store.repositories import Repository
-from app.web import headers
 from app.web.access import AdminRepo, ReadConnection, ReadRepo
 from app.web.dashboard.rendering import REPO, PageRequest
+from app.web.digest_links import MAIL_POLICY
 from app.web.refusals import refusing
-
-# Mail has its styles inline, which no page of ours may. So it gets a frame and a policy of its own.
-_MAIL_POLICY = headers.policy(style_src="'unsafe-inline'", script_src="'none'", frame_ancestors="'self'")
 
 router = APIRouter(prefix=f"{REPO}/digest")
 
@@ -44,10 +42,10 @@ def digest_page(
 
 
 @router.get("/mail")
-def mail(repository: ReadRepo, request: PageRequest, week: str = "") -> Response:
-    html = _preview(request, repository, week).html
+def mail(repository: ReadRepo, request: PageRequest, week: str = "", whole: bool = False) -> Response:
+    html = rendering.html(_preview(request, repository, week).digest, whole=whole)
     # A link must not open inside the frame.
-    return HTMLResponse(html.replace("<head>", '<head><base target="_top">', 1), headers=_MAIL_POLICY)
+    return HTMLResponse(html.replace("<head>", '<head><base target="_top">', 1), headers=MAIL_POLICY)
 
 
 @router.post("/confirm")
@@ -60,5 +58,7 @@ def confirm_recipients(
 
 
 def _preview(request: PageRequest, repository: Repository, week: str) -> building.Preview:
+    """Its links lead here. Signed ones would outlast the viewer's right to read."""
+    page = f"/repos/{quote(repository.name)}/digest/mail?whole=true&week="
     with refusing(ValueError):
-        return building.preview(request.context, repository, week or None)
+        return building.preview(request.context, repository, week or None, lambda found: page + found.name)

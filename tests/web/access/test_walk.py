@@ -31,6 +31,7 @@ OPEN_TO_ALL = {
     "/sign-out",
     # These have a proof of their own: a signature.
     "/webhooks/github",
+    "/digests/{token}",
     "/unsubscribe/{token}",
     "/unsubscribe/{token}/undo",
 }
