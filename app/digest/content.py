@@ -122,6 +122,11 @@ class Item:
     def may_be_tracked(self) -> bool:
         return bool(self.tickets) or any(issue.state != "closed" for issue in self.issues)
 
+    @property
+    def is_on_open_issue(self) -> bool:
+        """Whether a comment reports it on an issue that may be open, and so may be about it after all."""
+        return any(thread.state in ("open", "unknown") for thread in self.seen_on)
+
 
 @dataclass(frozen=True)
 class Movement:

@@ -58,7 +58,7 @@ class Maker:
         links, week = self.links, self.week
         issues = sorted(issues_of(record), key=lambda issue: (issue.may_be_open, issue.order), reverse=True)
         own = {issue.id for issue in issues}
-        places = dict.fromkeys(sighting.thread for sighting in reversed(record.sightings))
+        places = dict.fromkeys(sighting.thread.as_of(record.until) for sighting in reversed(record.sightings))
         errors = [(each.mention.at, each.mention.signature) for each in record.sightings]
         errors += [(run.at, error) for run in _failed_runs(record) for error in run.signatures]
         is_inferred = step is not None and step.thread.id in self.inferred
@@ -67,7 +67,11 @@ class Maker:
             url=links.place_of(record.test.display),
             issues=tuple(links.issue(t.tracker, t.number, t.title, t.state) for t in issues),
             tickets=tuple(sorted(record.tickets)),
-            seen_on=tuple(links.issue(t.tracker, t.number, t.title) for t in places if t.id not in own),
+            seen_on=tuple(
+                links.issue(t.tracker, t.number, t.title, t.state if t.kind == "issue" else None)
+                for t in places
+                if t.id not in own
+            ),
             this_week=self._figures(record, week),
             last_week=self._figures(record, week.before()),
             via=links.change(step.ref) if step else None,

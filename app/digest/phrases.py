@@ -82,6 +82,7 @@ class Say(Enum):
     PASSED_SINCE = "has passed since"
     IS_FIXED = "fixed{how}"
     IS_PROBABLY_FIXED = "probably fixed{how}"
+    MAY_BE_FIXED = "may be fixed{how}"
     WAS_FIXED = "was fixed{how}"
     WAS_PROBABLY_FIXED = "was probably fixed{how}"
     IS_DISABLED = "disabled{how}"

@@ -114,7 +114,9 @@ def _happening(key: str, item: Item, week: Week) -> Iterator[Words]:
     now, day = item.this_week, _day(item.at, week)
     if item.breakage:
         yield from _breakage(item.breakage, week, is_over=key == "was_broken")
-    elif key == "fixed" or (key == "ready_to_close" and item.via):
+    elif key == "ready_to_close":
+        yield (Say.IS_FIXED if item.certain else Say.MAY_BE_FIXED)(how=_how(item.via)) if item.via else []
+    elif key == "fixed":
         yield (Say.IS_FIXED if item.certain else Say.IS_PROBABLY_FIXED)(how=_how(item.via))
     elif key == "disabled":
         yield (Say.IS_DISABLED if item.certain else Say.IS_PROBABLY_DISABLED)(how=_how(item.via, day))
@@ -125,7 +127,7 @@ def _happening(key: str, item: Item, week: Week) -> Iterator[Words]:
     elif key == "new":
         # That a new issue is one report goes without saying.
         yield _figures(now) if now.failures > bool(item.issues) or now.flaked else []
-    elif key != "ready_to_close":
+    else:
         yield _compared(now, item.last_week, week)
 
 
@@ -174,10 +176,13 @@ def _whereabouts(key: str, item: Item) -> Iterator[Words]:
     tracked = [*item.issues, *map(Pointer, item.tickets)]
     if tracked:
         yield _issues(tracked, with_states=key not in _ENDED)
-    elif key in ("broken", "new", "returned", "worst"):
+    elif key in ("broken", "new", "returned", "worst") and not item.is_on_open_issue:
         yield Say.NO_ISSUE()
-    if item.seen_on and (key == "untracked" or not (tracked or item.via)):
-        yield Say.SEEN_ON(threads=_listed([_link(thread) for thread in item.seen_on]))
+    # Those of the week alone, since the figures beside them are the week's.
+    threads = {each.thread.name: each.thread for each in item.failures if each.thread}
+    elsewhere = [_link(threads[thread.name]) for thread in item.seen_on if thread.name in threads]
+    if elsewhere and (key == "untracked" or not (tracked or item.via)):
+        yield Say.SEEN_ON(threads=_listed(elsewhere))
     if item.other_tests:
         yield Say.OTHER_TESTS(n=len(item.other_tests))
 

@@ -10,8 +10,13 @@ from app.digest.weeks import Week
 
 MAX_ROWS = 20
 """Rows in all sections together, which is about two screens."""
-_MAX_PER_SECTION = {Say.BROKEN: 10, Say.NEW: 8, Say.RETURNED: 5, Say.WORST: 5, Say.FIXED: 5}
-_MAX_OTHERS = 4
+_MAX_PER_SECTION = {
+    Say.BROKEN: 12,
+    Say.WORST: 5,
+    **dict.fromkeys((Say.DISABLED_UNTRACKED, Say.DISABLED_LONG, Say.READY, Say.PERHAPS_READY), 3),
+}
+"""Old reminders get little room."""
+_MAX_OTHERS = 8
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,8 @@ def _sections(digest: Digest) -> Iterator[tuple[str, Say, list[Row]]]:
     week = digest.week
     returned, fixed, ready = map(_by_certainty, (digest.returned, digest.fixed, digest.ready_to_close))
     news = {item.test for item in (*digest.new, *digest.returned)}
-    untracked = [item for item in digest.untracked if item.this_week.failures and item.test not in news]
+    failing = (item for item in digest.untracked if item.this_week.failures and not item.is_on_open_issue)
+    untracked = [item for item in failing if item.test not in news]
     told = news | {item.test for item in untracked}
     for key, heading, items in (
         ("broken", Say.BROKEN, digest.broken),

@@ -84,6 +84,7 @@ def on_pulls(text, *days):
 
 OLD = flaky(1, -30, "test_spin")
 GEAR = opened(1, day(-30), "Flaky test: a.GearTest.testTurn", "It fails at random.")
+GEAR_FAILED = "The flaky a.GearTest.testTurn failed here."
 AGAIN = [pull(9, day(-1)), report(9, 2, "test_spin")]
 TWO_TESTS = "\n\n".join(map(project.failure, ("test_spin", "test_turn")))
 ONE_TEST = f"This fails here:\n\n{project.failure('test_spin')}"
@@ -129,6 +130,10 @@ SCENES = {
     "its issue is closed": Scene([OLD, closed(1, day(-20)), *AGAIN]),
     "its issue may be open": Scene(
         [report(1, 1, "test_spin", title="Flaky test: test_spin", thread_kind="issue")]
+    ),
+    "told on an open issue": Scene([opened(1, day(-30), "Testing 2.0"), report(1, -20, "test_spin"), *AGAIN]),
+    "told on a pull request long ago": Scene(
+        [pull(8, day(-30)), comment(8, day(-20), GEAR_FAILED)], each((flakes_in_ci, 1, 1))
     ),
     "flaked": Scene([GEAR], each((flakes_in_ci, 1, 1), (run_in_ci, 2, 2))),
     "flaked with no clean run": Scene([GEAR], lambda box: run_in_ci(box, 1, 1, retried=True)),

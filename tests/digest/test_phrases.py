@@ -44,7 +44,7 @@ PERHAPS_RETURNED     | returned after a guess | returned; its issue is closed
 WORST                | reported | reported last week; broken with an issue
 FIXED                | fixed | fixed by a guess; closed; disabled; broken after a fix
 PROBABLY_FIXED       | fixed by a guess | fixed; closed
-UNTRACKED            | untracked | untracked last week; reported; its issue may be open
+UNTRACKED            | untracked | untracked last week; reported; its issue may be open; told on an open issue
 DISABLED_UNTRACKED   | disabled | disabled and tracked; long disabled
 DISABLED_LONG        | long disabled | disabled and tracked; disabled
 READY                | ready | ready by a guess; its fix is not merged; build fixed
@@ -61,7 +61,8 @@ ON_BRANCH            | broken on a release | broken
 IN_JOB               | broken in a job | broken
 PASSED_SINCE         | mended | broken, then removed; broken
 IS_FIXED             | build fixed | build fixed by a guess; fixed by a guess; ready by a guess
-IS_PROBABLY_FIXED    | build fixed by a guess | build fixed; closed
+IS_PROBABLY_FIXED    | build fixed by a guess | build fixed; closed; ready by a guess
+MAY_BE_FIXED         | ready by a guess | ready; fixed by a guess
 WAS_FIXED            | returned | returned after a guess; its issue is closed
 WAS_PROBABLY_FIXED   | returned after a guess | returned
 IS_DISABLED          | disabled | disabled by a guess; fixed
@@ -89,8 +90,8 @@ AS_STALE             | stale | closed; not-planned
 ISSUE                | reported | untracked; two issues
 ISSUES               | two issues | reported
 IS_CLOSED            | its issue is closed | reported; its issue may be open
-NO_ISSUE             | broken | broken with an issue; its issue may be open
-SEEN_ON              | untracked | reported; broken
+NO_ISSUE             | broken | broken with an issue; its issue may be open; told on an open issue
+SEEN_ON              | untracked | reported; broken; told on a pull request long ago
 OTHER_TESTS          | two tests | new; nine new
 MORE                 | nine new | new; nine new, in full
 SAME_ISSUE           | two tests, in full | nine new, in full
