@@ -86,12 +86,13 @@ class Maker:
     def broken(self, record: TestRecord, row: ci_record.Breakage, *, passed_since: bool = False) -> Item:
         where = row.job, row.branch
         own = [run for run in record.failures if (run.job, run.branch) == where and run.at >= row.since]
+        of_week = {run.commit: run for run in own if self.week.holds(run.at)}
         first = self.links.commit(row.commit)
         return replace(
             self.item(record),
             at=row.last,
             breakage=Breakage(first, row.commits, row.since, row.last, *where, passed_since),
-            failures=tuple(self._of_run(run) for run in reversed(own) if self.week.holds(run.at)),
+            failures=tuple(map(self._of_run, reversed(of_week.values()))),
             error=_latest((run.at, error) for run in own for error in run.signatures),
         )
 

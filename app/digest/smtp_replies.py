@@ -32,6 +32,9 @@ _SENDER = re.compile(
 )
 _LOGIN = re.compile(r"authenticat|\bauth\b|\blog ?in\b|\byour account|starttls")
 _PASSING = re.compile(r"quota|\bfull\b|\brate\b|too many|limit exceeded|try (?:again )?later")
+_CLIENT = re.compile(
+    r"\b(?:helo|ehlo|client host|ip|reverse dns|outgoing|outbound)\b|(?:for|from) sending|sending account"
+)
 _DEAD = re.compile(
     r"\b(?:no such|unknown|invalid|bad|non-?existent|unroute?able) (?:\w+ )?"
     r"(?:user|recipient|mailbox|address)|"
@@ -42,8 +45,8 @@ _DEAD = re.compile(
 _MESSAGE = re.compile(r"\bheader|message (?:size|too)")
 _RELAYING = re.compile(r"\brelay|rcpthosts")
 _POLICY = re.compile(
-    r"spam|block|black ?list|banned|\brbl\b|dnsbl|policy|prohibit|reputation|reverse dns|"
-    r"\b(?:helo|ehlo|client host|ip)\b|denied|not (?:allowed|permitted|authori[sz]ed) to"
+    r"spam|block|black ?list|banned|\brbl\b|dnsbl|policy|prohibit|reputation|denied|"
+    r"not (?:allowed|permitted|authori[sz]ed) to"
 )
 
 
@@ -62,8 +65,10 @@ def fault_of(stage: Stage, code: int, reply: str) -> Fault:
         return "sender"
     if _LOGIN.search(words):
         return "login"
-    if _PASSING.search(words):
+    if _PASSING.search(words) and enhanced != "1.1":
         return "passing"
+    if _CLIENT.search(words) and enhanced != "1.1":
+        return "server"
     if enhanced.startswith("6.") or _MESSAGE.search(words):
         return "message"
     if _DEAD.search(words):

@@ -80,6 +80,7 @@ REPLIES = {
         "550 #5.1.0 Address rejected.",
         "550 5.1.6 recipient no longer on server",
         "550 Unrouteable address",
+        "550 5.1.1 Mailbox not found. Check the address, or try again later",
         "501 5.1.3 Bad recipient address syntax",
         "551 User not local",
         "553 Requested action not taken: mailbox name not allowed",
@@ -114,6 +115,8 @@ REPLIES = {
         "550 Access denied - Invalid HELO name (See RFC2821 4.1.1.1)",
         "503 5.5.1 Error: need MAIL command",
         "554 Transaction failed",
+        "550 Invalid IP address",
+        "550 This account is disabled for sending",
     ],
     ("RCPT", "message"): ["552 5.3.4 Message size exceeds fixed limit", "552 Message too large"],
     ("RCPT", "passing"): [
