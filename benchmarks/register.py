@@ -3,7 +3,7 @@
 import io
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from app import settings
 from app.context import Context
@@ -14,17 +14,17 @@ from app.flakes.rules.runs import Run
 from app.sources import junit
 
 TESTS, COMMITS = 5000, 10
+FLAKES_AT_ONCE = 8
+"""More would be an outage."""
 
 
-def report(commit: int) -> bytes:
-    """A run in which a tenth of the tests pass on a retry, so that each has flaked once in the end."""
-    flake = '<flakyFailure message="the example broker did not answer"/>'
+def report(tests: Iterable[int], result: str = "") -> junit.Report:
     cases = (
         f'<testcase classname="org.example.Widget{n // 20}Test" name="testCase{n}" time="1">'
-        f"{flake * (n % COMMITS == commit)}</testcase>"
-        for n in range(TESTS)
+        f"{result}</testcase>"
+        for n in tests
     )
-    return f"<testsuite>{''.join(cases)}</testsuite>".encode()
+    return junit.read(io.BytesIO(f"<testsuite>{''.join(cases)}</testsuite>".encode()))
 
 
 def milliseconds(work: Callable[[], object]) -> int:
@@ -35,13 +35,17 @@ def milliseconds(work: Callable[[], object]) -> int:
 
 def measure(context: Context) -> dict[str, int]:
     repository = ci_results.repository_named(context, "example-org/widgets")
-    reports = [junit.read(io.BytesIO(report(commit))) for commit in range(COMMITS)]
-    for commit, each in enumerate(reports[:-1]):
-        ci_results.record_run(context, repository, [each], Run(f"c{commit}", "main"))
+    flake = '<flakyFailure message="the example broker did not answer"/>'
+    for first in range(0, TESTS, FLAKES_AT_ONCE):
+        flakes_of_a_pull = report(range(first, first + FLAKES_AT_ONCE), flake)
+        ci_results.record_run(context, repository, [flakes_of_a_pull], Run(f"p{first}", pull=first + 1))
+    whole = report(range(TESTS))
+    for commit in range(COMMITS - 1):
+        ci_results.record_run(context, repository, [whole], Run(f"c{commit}", "main"))
     spent = {
-        "Parse one report (baseline)": milliseconds(lambda: junit.read(io.BytesIO(report(0)))),
+        "Parse one report (baseline)": milliseconds(lambda: report(range(TESTS))),
         "Store it": milliseconds(
-            lambda: ci_results.record_run(context, repository, reports[-1:], Run("last", "main"))
+            lambda: ci_results.record_run(context, repository, [whole], Run("last", "main"))
         ),
     }
     with context.store.read() as connection:

@@ -52,7 +52,7 @@ def recent(
     """Each test's results that are not yet rolled up, in one build or in all."""
     test_ids = list(test_ids)
     failures = select(*ci_failures.c["test_id", "build_id", "attempt", "passed", "flaked", "outage"])
-    build = ci_builds.c["commit", "job", "at", "mainline"]
+    build = ci_builds.c["commit", "job", "at", "mainline", "passed_attempt"]
     query = select(*ci_results.c["test_id", "build_id", "attempt", "at", *TALLY], *build).join(ci_builds)
     if build_id is not None:
         failures = failures.where(ci_failures.c.build_id == build_id)
@@ -61,8 +61,10 @@ def recent(
     for test, own, attempt, *flags in rows_in(connection, failures, ci_failures.c.test_id, test_ids):
         verdicts[test, own][attempt] = Verdict(*flags)
     builds: dict[tuple[int, int], tuple[CommitResult, dict[int, Tally], list[int]]] = {}
+    job_passed_in: dict[int, int] = {}
     rows = rows_in(connection, query.where(ci_builds.c.at <= as_of), ci_results.c.test_id, test_ids)
-    for test, own, attempt, at, *sums, commit, job, first_at, mainline in rows:
+    for test, own, attempt, at, *sums, commit, job, first_at, mainline, passed_attempt in rows:
+        job_passed_in[own] = passed_attempt
         tally = Tally(*sums)
         if (test, own) not in builds:
             builds[test, own] = CommitResult(commit, job, first_at, tally, mainline, own), {}, []
@@ -72,9 +74,10 @@ def recent(
             until.append(attempt)
     found: dict[int, list[CommitResult]] = defaultdict(list)
     for key, (result, attempts, until) in builds.items():
+        if len(attempts) > 1 or key in verdicts:
+            result = settle(result, attempts, verdicts[key], until, job_passed_in[result.build])
         if until:
-            is_plain = len(attempts) == 1 and key not in verdicts
-            found[key[0]].append(result if is_plain else settle(result, attempts, verdicts[key], until))
+            found[key[0]].append(result)
     return found
 
 

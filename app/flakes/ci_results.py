@@ -80,7 +80,8 @@ def record_run(context: Context, repository: Repository, reports: Sequence[Repor
     for name, own in by_commit.items():
         started = min((report.timestamp for report in own if report.timestamp), default=None)
         new += _store(context, repository, replace(run, commit=name, at=run.at or started), own, results)
-    ci_commits.place(context.store, repository, run.commit or "")
+    # Where uploads name no branch, earlier commits may have become known meanwhile.
+    ci_commits.place(context.store, repository, (run.commit or "") if run.branch or run.pull else None)
     failed = sum(case.outcome in ("failed", "error") for case in cases)
     flaky = sum(case.outcome == "flaky" for case in cases)
     return Recorded(len(reports), new, len(cases), failed, flaky, outage=bool(crowd))

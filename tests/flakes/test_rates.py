@@ -23,6 +23,11 @@ def test_the_interval_is_wilsons(flaked, clean):
     )
 
 
+def test_a_rate_names_the_runs_that_it_is_a_share_of():
+    rate = rates.rate(Counts(clean=11, flaked=2, failed=14))
+    assert (rate.flaked, rate.runs) == (2, 13)
+
+
 def test_no_runs_give_no_rate():
     assert rates.summarise([]).rate is None
 
@@ -30,7 +35,9 @@ def test_no_runs_give_no_rate():
 @pytest.mark.parametrize(
     ("letters", "health"),
     [("ppp", "passing"), ("pfffp", "passing"), ("prp", "flaky"), ("ppf", "failing"), ("pfff", "broken"),
-     ("rprprfff", "flaky"), ("r" + "p" * 40 + "fff", "broken")],
+     ("rprprfff", "flaky"), ("rpfff", "broken"),
+     ("r" * 40 + "f" * 9, "flaky"), ("r" * 40 + "f" * 10, "broken"),
+     ("r" + "p" * 40 + "fff", "broken")],
 )  # fmt: skip
 def test_flaky_against_broken(letters, health):
     assert rates.summarise(history(letters)).health == health

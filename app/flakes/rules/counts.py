@@ -78,7 +78,9 @@ class CommitResult:
     build: int = 0
     """Tells apart the runs of one job on one commit."""
     cleared: bool = False
-    """Although it failed, it also passed in another attempt or run."""
+    """Each of its failures has passed since."""
+    passed_once: bool = False
+    """It passed in an attempt of its own, not only beside a namesake that failed."""
     outage: bool = False
     """It failed only in an outage."""
 
@@ -89,9 +91,14 @@ class CommitResult:
         return Counts(tally.passed, tally.retried, tally.failed, tally.failed_ms if tally.retried else 0)
 
     @property
+    def is_failing(self) -> bool:
+        """Whether it has a failure that has not passed since."""
+        return bool(self.tally.failed and not self.cleared)
+
+    @property
     def never_passed(self) -> bool:
-        """Whether it failed in every attempt, be it beside a namesake that passed."""
-        return bool(self.tally.failed and not self.tally.retried and not self.cleared)
+        """Whether it failed in every attempt."""
+        return self.is_failing and not self.tally.retried and not self.passed_once
 
 
 _NONE, _UNJUDGED = Tally(), Verdict()
@@ -129,23 +136,26 @@ def settle(
     attempts: Mapping[int, Tally],
     verdicts: Mapping[int, Verdict],
     made: Collection[int],
+    job_passed_in: int,
 ) -> CommitResult:
     """`build` with the sum of the attempts `made` by some moment, given the verdicts on their failures."""
     last_pass = max((number for number, each in attempts.items() if not each.failed), default=0)
-    total, cleared, own_fault = Tally(), False, False
+    total, cleared, passed_once, own_fault = _NONE, True, False, False
     for number in made:
         each, verdict = attempts[number], verdicts.get(number, _UNJUDGED)
-        cleared |= verdict.passed or not each.failed
+        cleared &= verdict.passed or not each.failed
+        passed_once |= verdict.passed or not each.failed
         own_fault |= bool(each.failed) and not verdict.outage
         # Where only a job's end shows the pass, reports come only with failures, and would give a false rate.
-        if verdict.flaked and number <= last_pass:
+        if verdict.flaked and not last_pass < number < job_passed_in:
             each = replace(each, retried=each.retried + each.failed, failed=0)
         elif each.failed:
             each = Tally(each.passed, 0, each.failed + each.retried, each.failed_attempts)
         elif verdict.outage:
             each = Tally(each.passed + each.retried)
-        total = each if total == _NONE else total + each
-    return replace(build, tally=total, cleared=cleared, outage=bool(total.failed) and not own_fault)
+        total = each if total is _NONE else total + each
+    outage = bool(total.failed) and not own_fault
+    return replace(build, tally=total, cleared=cleared, passed_once=passed_once, outage=outage)
 
 
 def combine(results: Iterable[CommitResult]) -> list[CommitResult]:
@@ -161,6 +171,7 @@ def combine(results: Iterable[CommitResult]) -> list[CommitResult]:
                 tally=known.tally + result.tally,
                 mainline=known.mainline or result.mainline,
                 cleared=all(each.cleared for each in failed),
+                passed_once=all(each.passed_once for each in failed),
                 outage=bool(failed) and all(each.outage for each in failed),
             )
         combined[key] = result

@@ -75,8 +75,9 @@ def summarise(recent: Iterable[CommitResult], days: Iterable[Counts] = ()) -> Su
     flake_rate = rate(counts)
     if broken := [row[-1] for row in rows if is_broken(row, counts)]:
         return Summary("broken", counts, flake_rate, min(broken, key=lambda first: first.at).commit)
+    is_failing = any(job[-1].is_failing for job in by_job.values())
     return Summary(
-        "flaky" if counts.flaked else "failing" if any(rows) else "passing", counts, flake_rate, None
+        "flaky" if counts.flaked else "failing" if is_failing else "passing", counts, flake_rate, None
     )
 
 

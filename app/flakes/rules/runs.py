@@ -16,13 +16,14 @@ from app.redaction import redact_name, redact_url
 from app.sources.junit import Case, Report
 from app.times import Time
 
-MAX_ATTEMPT = 10_000
+MAX_ATTEMPT = 1_000_000_000
+"""A build's number may stand for its attempt."""
 MAX_SIGNATURES = 5
 """For one test in one run."""
 UNKNOWN_COMMIT = "unknown:"
 """Starts the stand-in for a commit that was not given. Such a run is compared with no other."""
 
-_BRANCH_TRIGGERS = ("", "push", "schedule", "workflow_dispatch", "merge_group", "dynamic")
+_TESTS_OTHER_CODE = re.compile("pull_request|merge_request|comment|workflow_run")
 _SHA = re.compile(r"[0-9a-fA-F]{7,64}")
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _LENGTHS = {"commit": 100, "branch": 255, "job": 255, "url": 2000, "trigger": 100, "run": 100}
@@ -57,7 +58,7 @@ class Run:
     def tests_its_commit(self) -> bool:
         """False if it may have tested something else, as a run that a comment started does."""
         is_known = self.commit is not None and not self.commit.startswith(UNKNOWN_COMMIT)
-        return is_known and self.trigger in _BRANCH_TRIGGERS
+        return is_known and not _TESTS_OTHER_CODE.search(self.trigger)
 
     def checked(self) -> "Run":
         """The run with its fields in their usual form, and without credentials. Raises `BadRun`."""
@@ -80,7 +81,8 @@ class Run:
         return replace(
             self,
             commit=commit_name(text["commit"]) or None,
-            branch=re.sub(r"^(?:refs/heads/|(?:refs/remotes/)?origin/)", "", text["branch"]) or None,
+            # A detached checkout calls its branch HEAD.
+            branch=re.sub(r"^(?:refs/heads/|(?:refs/remotes/)?origin/|HEAD$)", "", text["branch"]) or None,
             job=text["job"],
             url=text["url"] or None,
             trigger=text["trigger"],
