@@ -1,5 +1,6 @@
 """`triagebox import`."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -31,16 +32,22 @@ def import_(
     last: lists.ToOption = None,
     again: lists.AgainFlag = False,
     commit: Annotated[str | None, _ci("SHA", "The commit that was tested.")] = None,
-    branch: Annotated[str | None, _ci("NAME", "Its branch. Without one, the default branch.")] = None,
+    branch: Annotated[str | None, _ci("NAME", "Its branch, if not the CI service's or the commit's.")] = None,
     job: Annotated[str, _ci("NAME", "The job. Give each platform or configuration its own name.")] = "",
-    attempt: Annotated[int, _ci("N", "Which attempt at the job this was.")] = 1,
+    attempt: Annotated[int | None, _ci("N", "Which attempt at the job. Only a later one is a retry.")] = None,
     pull: Annotated[int | None, _ci("N", "The pull request that was tested.", "--pull", "--pr")] = None,
     url: Annotated[str | None, _ci("URL", "The build's page.", "--url", "--build-url")] = None,
     at: Annotated[str | None, _ci("TIME", "When it ran, if not when its reports say.")] = None,
+    trigger: Annotated[str, _ci("EVENT", "What started the run, such as push or pull_request.")] = "",
+    run_id: Annotated[str, _ci("ID", "The run whose attempts --attempt counts.", "--run")] = "",
+    partial: Annotated[
+        bool, typer.Option("--partial", help="The job was cut short.", rich_help_panel="JUnit reports")
+    ] = False,
     json: JsonFlag = False,
 ) -> None:
     """Take in mail archives, saved pages, GitHub exports and JUnit reports, recognised by content."""
     from app.flakes.rules.runs import BadRun, Run
+    from app.imports import ci_environment
     from app.imports.file_import import import_paths
     from app.operations import restore
     from app.sources.json_fields import repo_name
@@ -63,7 +70,10 @@ def import_(
     with failing_on(ValueError, "--repo: "):
         repo = repo_name(repo) if repo is not None else None
     with failing_on(BadRun, "--"):
-        run = Run(commit, branch, job, attempt, pull, url, at).checked()
+        number = 1 if attempt is None else attempt
+        run = Run(commit, branch, job, number, pull, url, at, trigger, run_id, partial).checked()
+    if repo:
+        run = ci_environment.completed(run, repo, os.environ, has_attempt=attempt is not None)
     advice = "What was read is kept; run the same command again to finish."
     with session.opened() as context, reporting_failures() as on_failure, session.progress(advice) as stages:
         tally = import_paths(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from app.context import Context
 from app.events import Event
-from app.flakes import ci_results
+from app.flakes import ci_commits, ci_results
 from app.flakes.rules.runs import Run
 from app.pipeline import intake, unfinished_imports
 from app.pipeline.backlog import Stages, catch_up, unshown
@@ -63,6 +63,7 @@ def import_paths(
         if recorded.outage:
             on_notice("So many tests failed at once that those failures will not count as flakes.")
     catch_up(context, stages)
+    ci_commits.place_all(context)
     return tally
 
 

@@ -27,7 +27,8 @@ from app.web.access import require_uploader
 from app.web.refusals import limited, refusing
 
 MAX_FILES = 5000
-_SYNONYMS = {"sha": "commit", "pr": "pull", "pull_request": "pull", "build_url": "url"}
+_SYNONYMS = {"sha": "commit", "pr": "pull", "pull_request": "pull", "build_url": "url", "run_id": "run"}
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
 _TOO_LARGE = f"an upload may have at most {MAX_BYTES >> 20} MB; zip the reports, or send them in parts"
 
 router = APIRouter(prefix="/api/v1/repos/{owner}/{repo}", tags=["CI results"])
@@ -45,7 +46,8 @@ class Upload(ci_results.Recorded):
 async def upload_run(owner: str, repo: str, request: Request, response: Response) -> Upload:
     """Take in one run's JUnit XML: a file, zip or tar as the body, or any number as `multipart/form-data`.
 
-    `commit`, `branch`, `job`, `attempt`, `pull`, `url` and `at` describe the run, in the query or the form.
+    `commit`, `branch`, `job`, `attempt`, `pull`, `url`, `at`, `trigger`, `run` and `partial` describe the
+    run, in the query or the form.
     The answer is 201, or 200 for a repeat. `unreadable` names each damaged report; the others are kept.
     """
     with refusing(ValueError, 404):
@@ -92,6 +94,9 @@ def _run(fields: Mapping[str, str]) -> Run:
         if not (given[name].isdecimal() and len(given[name]) < 20):
             raise BadRun(f"{name} must be a whole number")
         given[name] = int(given[name])
+    if given.get("partial", "0").lower() not in _FLAGS:
+        raise BadRun("partial must be true or false")
+    given["partial"] = _FLAGS[given.get("partial", "0").lower()]
     return Run(**{name: given[name] for name in given.keys() & asdict(Run())}).checked()
 
 

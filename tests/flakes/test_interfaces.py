@@ -5,9 +5,11 @@ import json
 import zipfile
 
 import pytest
+from fastapi.testclient import TestClient
 
+from app.web.application import create_app
 from tests.examples import NAME, issue_json
-from tests.flakes.example_runs import TEST, TIMEOUT, xml
+from tests.flakes.example_runs import TEST, TIMEOUT, register, xml
 from tests.harness import json_lines, run, serving
 
 CUT_OFF = b'<testsuite name="example">\n<testcase name="a">'
@@ -137,3 +139,25 @@ def test_an_upload_names_each_file_that_gave_no_report(tmp_path):
             "d.txt: it holds no JUnit XML report",
         ],
     )
+
+
+@pytest.mark.parametrize(
+    ("fields", "status", "flaky"),
+    [
+        ({"attempt": 2, "partial": "false"}, 201, True),
+        ({}, 201, False),
+        ({"attempt": 2, "partial": "true"}, 201, False),
+        ({"attempt": 2, "run_id": "8"}, 201, False),
+        ({"attempt": 2, "trigger": "pull_request"}, 201, False),
+        ({"attempt": 2, "partial": "half"}, 422, False),
+    ],
+)
+def test_an_upload_says_whether_it_is_a_retry(quick_box, fields, status, flaky):
+    headers = {"Authorization": f"Bearer {quick_box.context.api_token()}"}
+    client, route = (
+        TestClient(create_app(quick_box.context), headers=headers),
+        f"/api/v1/repos/{NAME}/test-runs",
+    )
+    client.post(route, params={"commit": "abc1234"}, content=xml(testSpin=TIMEOUT))
+    answer = client.post(route, params={"commit": "abc1234", **fields}, content=xml(testSpin=None))
+    assert (answer.status_code, TEST in register(quick_box)) == (status, flaky)
