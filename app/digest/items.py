@@ -14,7 +14,7 @@ from app.flakes.rules import ci_record
 from app.flakes.rules.counts import Counts, combine
 from app.flakes.rules.mentions import BODY
 from app.flakes.rules.records import TestRecord, Thread
-from app.flakes.rules.status import Step
+from app.flakes.rules.steps import Step
 from app.times import Time
 
 

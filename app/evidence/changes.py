@@ -39,6 +39,18 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n|#{2,} ")
 _STATEMENT = re.compile(
     r"(?i)[\s*-]*(?:(?:this|the) (?:pr|patch|change|commit|pull request) |i |we )?(?:\w+ly |also )?"
 )
+# A sentence that brings up another test or thread than the one that is changed.
+_ASIDE = re.compile(
+    r"(?i)\b(?:similar\w*|like|unlike|same (?:as|way|fix)|unrelated|not related|separate\w*|later"
+    r"|remain\w*|left"
+    r"|follow[- ]?up|not (?:fix|address|touch|chang)\w*|depends on|blocked)\b|n't (?:fix|address|touch|chang)"
+)
+_COSMETIC = re.compile(
+    r"(?i)\b(?:typos?|spelling|grammar|lint\w*|(?:check|code ?)?style|formatting|indentation|whitespace"
+    r"|(?:java)?docs?|docstrings?|comments?|licen[sc]e|warnings?|imports?|naming|deprecat\w+|type hints?)"
+    r" (?:\w+ )?(?:in|of|for|from) |\ue000(?:'s)? (?:typos?|(?:java)?docs?|docstrings?|comments?|name"
+    r"|formatting)$"
+)
 _REVERT = re.compile(r"(?i)\brevert(?:s|ed|ing)?\b")
 
 
@@ -46,6 +58,8 @@ class Action(StrEnum):
     DISABLE = "disable"
     ENABLE = "enable"
     FIX = "fix"
+    REVERT = "revert"
+    """Takes a fix back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +88,8 @@ def proposed(title: str, description: str = "") -> list[Change]:
         tests = [test for change in found if change.action is action for test in change.tests]
         issues = [issue for change in found if change.action is action for issue in change.issues]
         if not tests and not issues and len({change.action for change in found}) == 1:
-            tests, issues = [spot.name for spot in mentions.in_words(words)], list(_refs(words))
+            told = "\n".join(each for each in _SENTENCE_END.split(words) if not _ASIDE.search(each))
+            tests, issues = [spot.name for spot in mentions.in_words(told)], list(_refs(told))
         fullest = {name: test.name for test in identity.group(tests) for name in test.names}
         changes.append(
             Change(
@@ -129,5 +144,7 @@ def _acts_on_test(action: Action, clause: str) -> bool:
     if action is not Action.FIX:
         return _DIRECT_OBJECT.match(clause) is not None
     is_flaky = _FLAKINESS.search(clause) and re.search(r"(?i)\btests?\b|flak", clause)
+    if not is_flaky and _COSMETIC.search(clause):
+        return False
     added = re.search(r"(?i)\badd\w* ", clause.partition(_NAME)[0])
     return bool(is_flaky or (_NAME in clause and not added) or _DIRECT_OBJECT.match(clause))

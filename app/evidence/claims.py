@@ -34,18 +34,19 @@ def claims_trouble(text: str, start: int, end: int) -> bool:
     above, below = text[max(start - _REACH, 0) : start], text[end : end + _REACH]
     before = _SENTENCE_END.split(above + "X")[-1][:-1]
     after = _SENTENCE_END.split(below, maxsplit=1)[0]
-    if _asserts(f"{before}X{_PURPOSE.split(after, maxsplit=1)[0]}"):
+    if asserts_trouble(f"{before}X{_PURPOSE.split(after, maxsplit=1)[0]}"):
         return True
     if follow_up := _REFERS_BACK.match(below, len(after)):
-        return _asserts(_SENTENCE_END.split(below[follow_up.end() :], maxsplit=1)[0])
+        return asserts_trouble(_SENTENCE_END.split(below[follow_up.end() :], maxsplit=1)[0])
     if _LIST_ITEM.fullmatch(before) and not re.search(r"(?i)\b(?:pass|ok\b)", after):
         lines = [line.strip() for line in text[max(start - 5 * _REACH, 0) : start].split("\n")[:-1]]
         lead_in = next((line for line in reversed(lines) if " " in line.lstrip("-*+#0123456789. ")), "")
-        return lead_in.endswith(":") and _asserts(lead_in)
+        return lead_in.endswith(":") and asserts_trouble(lead_in)
     return False
 
 
-def _asserts(sentence: str) -> bool:
+def asserts_trouble(sentence: str) -> bool:
+    """Whether the sentence says that something fails, and neither denies nor supposes it."""
     if _CONDITION.match(sentence):
         return False
     return any(

@@ -134,7 +134,9 @@ _TABLE: dict[tuple[Kind | None, float], tuple[str, ...]] = {
         r"\.(?:[ch](?:c|pp|xx|\+\+)?|hh|cuh?|mm?|inc|inl):\d+(?::\d+)?: (?:fatal )?error\b",
         r"\.(?:java|scala|swift|hs|[fF]\d*):\d+(?::\d+)?: [eE]rror\b",
         r"\berror (?:C|CS|TS|FS|BC)\d{4}|\.(?:cuh?|h|cpp)\(\d+\): error|^\s*error\[E\d+\]",
-        r"^\[(?:ERROR|error)\] .*\.(?:java|scala|kt):\[?\d+|^e: .*\.kts?\b|^\S+\.go:\d+:\d+: ",
+        # Not a stack frame's "(Foo.java:12)", which Maven also prints behind its "[ERROR]".
+        r"^\[(?:ERROR|error)\] .*\.(?:java|scala|kt):(?:\[\d+|\d+(?:$|[^\d)]))",
+        r"^e: .*\.kts?\b|^\S+\.go:\d+:\d+: ",
         r"\.rs:\d+:\d+: (?:\d+:\d+ )?error|internal compiler error|^nvcc fatal",
         r"❌.*\.(?:swift|mm?|h):\d+:\d+: |^== Compilation error|^\S+\.[eh]rl:\d+:(?:\d+:)? [^W]",
         r"\.tsx?(?::\d+:\d+ - |\(\d+,\d+\): )error|^\S+\.dart:\d+:\d+: Error",
@@ -147,6 +149,8 @@ _TABLE: dict[tuple[Kind | None, float], tuple[str, ...]] = {
     ),
     # Runners that mark a failure beyond doubt, though no rule reads the test's name.
     (Kind.TEST, CAUSE): (
+        r"The forked VM terminated without|There was (?:a timeout|an error)(?: or other error)? in the fork",
+        r"Process 'Gradle Test Executor \d+' finished with non-zero exit",
         r"^\s*not ok \d+(?:$| [^#]*$)|^#\s+Failed test",
         r"^\s*\d+\) (?:test|doctest) .*\(\S+\)$|^(?:FAIL|ERROR) in \(",
         r"^\s*• (?:Failure|\[FAILED\])|^\s*\[-\] .* \d+m?s(?: \(.*\))?$",

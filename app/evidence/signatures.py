@@ -104,6 +104,15 @@ _COMMON_WORDS = frozenset(
         these timed timeout timeoutexception tobe toequal values want""",
     )
 )
+# What a runtime says, whichever fault it has met.
+_ANY_CRASH = re.compile(
+    r"\(core dumped\)$|received signal SIG|'explicit panic'|::unwrap\(\)` on a `None` value"
+    r"|no entry found for key|^(?:panic: )?(?:runtime error: )?(?:index out of (?:bounds|range)"
+    r"|invalid memory address)"
+)
+_SYMBOL = re.compile(
+    r"\b(?:[A-Za-z]\w{0,60}_\w+|[A-Za-z][a-z\d]{1,60}[A-Z]\w+|\w{1,60}::\w+|\w{2,60}\.(?:h|so|a)\b)"
+)
 
 
 def signature(row: str) -> str | None:
@@ -139,7 +148,12 @@ def _in_full(short: re.Match[str]) -> str:
 
 def is_distinctive(found: str) -> bool:
     """Whether sharing this signature suggests one cause. `expected:<<n>> but was:<<n>>` does not."""
-    return len(_telling_words(found) - _COMMON_WORDS) >= 3
+    return len(_telling_words(found) - _COMMON_WORDS) >= 3 and not _ANY_CRASH.search(found)
+
+
+def names_a_symbol(found: str) -> bool:
+    """Whether a signature names a function, type or file, besides the class of its exception."""
+    return any(not re.search(r"(?:Error|Exception|Failure)$", name) for name in _SYMBOL.findall(found))
 
 
 def _telling_words(text: str) -> set[str]:

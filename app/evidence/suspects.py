@@ -28,17 +28,19 @@ _BLAMES = re.compile(
     re.I,
 )
 _FOLLOWS = re.compile(
-    r"\b(?:(?:after|since|following)(?: [^\s,]++){0,7}? (?:in|by|with|via)|after|since|due to|because of"
-    r"|start(?:ed|ing|s)(?: \w++){0,3}? (?:with|from|at|in)|as of|between)" + _FILLER,
+    r"\b(?:(?:after|since)(?: [^\s,]++){0,7}? (?:in|by|with|via)|after|since|(?<!the )following|due to"
+    r"|because of"
+    r"|start(?:ed|ing|s)(?: \w++){0,3}? (?:with|from|at|in)|between)" + _FILLER,
     re.I,
 )
 _REVERTS = re.compile(r"\b(?:revert(?:ing|ed)?|backing out)" + _FILLER, re.I)
 _IS_BLAMED = re.compile(
     r"[\s)\]`*>}]*+(?:,? ?(?:which|that) )?"
     r"(?:(?:has|have|may|might|could|probably|likely|possibly|apparently|seems|appears|to) ){0,4}"
-    r"(?:broke|breaks|broken|caused|causes|regressed|slowed|introduced (?:an? |the |this )?(?:\w++ )?"
+    r"(?:(?:broke|breaks|broken|caused|causes|regressed|slowed)\b(?! by\b)|introduced (?:an? |the "
+    r"|this )?(?:\w++ )?"
     r"(?:regression|bug|slowdown|failure|race|problem|issue|flak)"
-    r"|(?:is|be|was|looks like) (?:the |to )?(?:\w++ )?(?:culprit|cause|blame|first bad commit|suspect))",
+    r"|(?:is|be|was|looks like) (?:the |to )?(?:\w++ )?(?:culprit|cause|blame|first bad commit|suspect)\b)",
     re.I,
 )
 _TROUBLE = re.compile(
@@ -48,14 +50,17 @@ _TROUBLE = re.compile(
     re.I,
 )
 _A_FAULT = re.compile(
-    r"\b(?:bug|problem|issue|race|behaviou?r|this|it|that|which)\b|(?:^|\()\W*+(?:\w++ )?$", re.I
+    r"(?:\b(?:bug|problem|issue|race|regression|behaviou?r|failure|error|crash|slowdown|flak\w++|leak|this|it|that"
+    r"|which)|(?:^|\()\W*+(?:\w++)?)"
+    r"(?: (?:was|is|got|has|have|been|be|may|might|must|seems|appears|to|\w+ly|first|perhaps|maybe))*+ ?$",
+    re.I,
 )
 _RELIEF = re.compile(
     r"\b(?:fix(?:es|ed)|resolve[sd]|solve[sd]|helps|restore[sd]|pass(?:es)?|works|away|gone)\b", re.I
 )
 _NO_TROUBLE = re.compile(
     r"\b(?:still|even|once|will|should|fixed|resolved|(?:no longer|stopped|not|n't|never) (?:\w++ ){0,2}"
-    r"(?:fail|flak|slow|crash|hang))|\b(?:no|any) (?:more )?(?:fail|error)",
+    r"(?:fail|flak|slow|crash|hang|leak|br[eo]))|\b(?:no|any) (?:more )?(?:fail|error)",
     re.I,
 )
 _DENIAL = re.compile(
@@ -63,16 +68,20 @@ _DENIAL = re.compile(
 )
 _CLAUSE_END = re.compile(r",|:|\b(?:and|because|so)\b| - ")
 _NOT_A_CHANGE = re.compile(
-    r"\b(?:reported|described|discussed|mentioned|noted|tracked|seen|filed) in\W*+$", re.I
+    r"\b(?:(?:reported|described|discussed|mentioned|noted|tracked|seen|filed) in|(?:due to"
+    r"|because of) this:)\W*+$",
+    re.I,
 )
 _AND = re.compile(r"[\s`)\]]*+(?:,|,? ?(?:and|or|and/or)|\.{2,3}|/)[\s`(\[]*+")
+_STRUCK_OUT = re.compile(r"~~[^~]{1,1000}~~|(?<!\S)~[A-Za-z][^~\n]{1,300}(?<! )~")
+_CODE = re.compile(r"`[^`]{1,200}`")
 _SHA = r"[0-9a-f]{7,40}"
 _RANGE = re.compile(rf"(?:https?://\S{{1,200}}?/compare/)?\b({_SHA})\.{{2,3}}({_SHA})\b")
 
 
 def find(text: str, host: str = GITHUB_HOST) -> list[Ref]:
     """The changes that the author of `text` suspects, in order and once each. A range gives both its ends."""
-    words = prose.split(text).prose
+    words = _STRUCK_OUT.sub(" ", prose.split(text).prose)
     if ".." in words:
         words = _RANGE.sub(r"\1 .. \2", words)
     suspects: list[Ref] = []
@@ -102,7 +111,7 @@ def _is_suspected(before: str, after: str) -> bool:
     if blame := _BLAMES.search(before):
         subject = _CLAUSE_END.split(before[: blame.start()])[-1]
         # Features are introduced too.
-        if blame[0].startswith("introduced") and not (_A_FAULT.search(subject) or _TROUBLE.search(before)):
+        if blame[0].startswith("introduced") and not _A_FAULT.search(subject):
             return False
         return not _DENIAL.search(subject)
     if blame := _IS_BLAMED.match(after):
@@ -111,7 +120,7 @@ def _is_suspected(before: str, after: str) -> bool:
         return bool(_RELIEF.search(after)) and not _DENIAL.search(after)
     # "After #12" only dates something: it blames when that something is trouble.
     if follows := _FOLLOWS.search(before):
-        sentence = before + after
+        sentence = _CODE.sub(" ", before + after).replace("no longer", "never")
         denied = re.search(r"(?:\bnot|n't) $", before[: follows.start()])
         return bool(_TROUBLE.search(sentence)) and not _NO_TROUBLE.search(sentence) and not denied
     return False

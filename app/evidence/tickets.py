@@ -19,6 +19,7 @@ _NOT_A_PROJECT = re.compile(
     r"GPT|COVID|CIFAR|VGG|RESNET|THREAD|WORKER|NODE|TPC|TEST|STEP"
 )
 _TRACKING = re.compile(r"(?i)\b(?:track\w*|known|filed|reported|see|jira|ticket|duplicate|created|opened)\b")
+_OF_A_FAILURE = re.compile(r"(?i)\b(?:track|known|filed|reported|flak|fail|unrelated)")
 _CAUSE = re.compile(
     r"(?i)\b(?:caused by|introduced (?:in|by|with)|since|after|added (?:in|by))\W*(?:http\S*)?$"
 )
@@ -51,6 +52,17 @@ def find(text: str, title: str = "") -> list[Ticket]:
             elif len(subjects) == 1 and _TRACKING.search(before.rpartition("\n")[2]):
                 found.append(Ticket(key[0], subjects[0].name))
     return list(dict.fromkeys(found))
+
+
+def of_change(title: str, description: str) -> frozenset[str]:
+    """A pull request's own keys: those of its title, and of lines such as "JIRA: SHOP-4"."""
+    lines = [line for line in prose.split(clean(description)).prose.split("\n") if "-" in line]
+    plain = [line for line in lines if _KEY.search(line) and _is_own(line)]
+    return frozenset(key[0] for line in (clean(title), *plain) for key in _KEY.finditer(line))
+
+
+def _is_own(line: str) -> bool:
+    return not _OF_A_FAILURE.search(line) and not mentions.in_words(line)
 
 
 def _gap(words: str, spot: mentions.Spot, key: re.Match[str]) -> tuple[int, int] | None:

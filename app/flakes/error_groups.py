@@ -25,6 +25,8 @@ class Group(TypedDict):
     """False for a signature that is too common to suggest one cause."""
     count: int
     open: int
+    unknown: int
+    """How many of them may be open or closed: no source says."""
     first_seen: Time | None
     last_seen: Time | None
     polled: bool
@@ -37,7 +39,7 @@ def page(
     """Some groups of build errors, those with most open issues first, and how many there are in all."""
     as_of, row, evidence = register.moment(as_of), summaries.c, thread_evidence.c
     chosen = [evidence.repository_id == repository.id, evidence.failure_kind.in_(BUILD_KINDS)]
-    is_open = case((row.state.in_(("open", "unknown")) | (row.closed_at > as_of), 1), else_=0)
+    is_open = case(((row.state == "open") | (row.closed_at > as_of), 1), else_=0)
     opened_at, signature = func.coalesce(row.opened_at, ""), evidence.signature
     ranked = connection.scalars(
         select(signature)
@@ -69,6 +71,7 @@ def _described(
                 "distinctive": is_distinctive(signature),
                 "count": len(threads),
                 "open": sum(thread.is_open for thread in threads),
+                "unknown": sum(thread.state == "unknown" for thread in threads),
                 "first_seen": min(opened, default=None),
                 "last_seen": max(opened, default=None),
                 "polled": all(rows[thread.id].signature_polled for thread in threads),

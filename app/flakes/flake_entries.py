@@ -1,7 +1,7 @@
 """One test of the register as JSON."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from sqlalchemy import Connection
@@ -13,9 +13,10 @@ from app.flakes.register import Entry, moment
 from app.flakes.rules import rates, slowdowns
 from app.flakes.rules.ci_record import Breakage, CiFailure
 from app.flakes.rules.counts import CommitResult, Counts, combine
-from app.flakes.rules.records import Sighting, TestRecord, Thread
+from app.flakes.rules.records import Said, Sighting, TestRecord, Thread
 from app.flakes.rules.runs import UNKNOWN_COMMIT
-from app.flakes.rules.status import Step, failed_at
+from app.flakes.rules.status import failed_at, reopened_since
+from app.flakes.rules.steps import Line, Step
 from app.names import web_url
 from app.store.repositories import Repository
 from app.threads.corrections import Correction
@@ -84,11 +85,13 @@ def _summary(
         "weekly_until": entry.horizon[:10],
         "signatures": [{"signature": text, "count": n} for text, n in errors.most_common()],
         "fixed_by": _step(repository, standing.fix),
+        "reverted_by": _step(repository, standing.revert),
+        "reopened": bool(standing.fix and reopened_since(record, standing.fix)),
         "disabled_by": _step(repository, standing.disabling),
         "proposed": [
             {**thread(repository, change.pull), "action": str(change.action)}
             for change in record.changes
-            if change.pull.is_open
+            if change.pull.is_open and not change.pull.branch
         ],
         "closed_but_disabled": [issue.number for issue in entry.closed_but_disabled],
         "dismissed": entry.dismissed,
@@ -98,10 +101,10 @@ def _summary(
         "rate_runs": found.counts.clean + found.counts.flaked,
         "flake_rate": round(rate.value, 6) if rate else None,
         "flake_rate_interval": [round(rate.low, 6), round(rate.high, 6)] if rate else None,
-        "health": health if runs else None,
+        "health": health if runs or breakage else None,
         "broken_since": breakage.commit if breakage else None,
         "breakage": _breakage(breakage) if breakage else None,
-        "release_breakages": [_breakage(each) for each in standing.release_breakages],
+        "release_branches": list(_release_branches(repository, entry)),
         "seconds_lost": found.seconds_lost,
         "since_fix": _since_fix(standing.fix, results, days) if runs else None,
         "slowdowns": slowdowns.find(results),
@@ -119,9 +122,15 @@ def history(
         "flake_details": [_flake(flake) for flake in record.flakes],
         "failure_details": [_flake(failure) for failure in record.failures],
         "changes": [
-            {**thread(repository, change.pull), "action": str(change.action), "landed": change.landed}
+            {
+                **thread(repository, change.pull),
+                "action": str(change.action),
+                "landed": change.landed,
+                "branch": change.pull.branch,
+            }
             for change in record.changes
         ],
+        "statements": [_said(repository, each) for each in record.said],
         "related_issues": [thread(repository, each) for each in record.topics if each not in record.issues],
         "corrections": [correction(each) for each in decided],
     }
@@ -178,7 +187,31 @@ def _step(repository: Repository, step: Step | None) -> shapes.Step | None:
         "commit": ref.commit,
         "at": step.at,
         "issue": step.thread.number if step.thread.kind == "issue" else None,
+        "said": _said(repository, step.said) if step.said else None,
     }
+
+
+def _release_branches(repository: Repository, entry: Entry) -> Iterator[shapes.ReleaseBranch]:
+    record, lines = entry.record, entry.standing.releases
+    rows = {each.branch: each for each in entry.standing.release_breakages}
+    failures = [(each.branch, each.mention.at) for each in record.sightings]
+    failures += [(each.branch, each.at) for each in (*record.flakes, *record.failures)]
+    for branch in sorted({*lines, *(branch for branch, _ in failures if branch)}):
+        seen, line = [at for own, at in failures if own == branch], lines.get(branch, Line(None, None, None))
+        if seen or line.fix or line.disabling:
+            yield {
+                "branch": branch,
+                "failures": len(seen),
+                "last_seen": max(filter(None, seen), default=None),
+                "breakage": _breakage(rows[branch]) if branch in rows else None,
+                "fixed_by": _step(repository, line.fix),
+                "disabled_by": _step(repository, line.disabling),
+            }
+
+
+def _said(repository: Repository, said: Said) -> shapes.Said:
+    told = _sighting(repository, Sighting(said.thread, said.mention))
+    return {**told, "branch": said.mention.branch, "action": str(said.action), "automatic": said.is_automatic}
 
 
 def _sighting(repository: Repository, sighting: Sighting) -> shapes.Sighting:
@@ -195,6 +228,7 @@ def _sighting(repository: Repository, sighting: Sighting) -> shapes.Sighting:
         "at": mention.at,
         "signature": mention.signature,
         "commit": mention.commit,
+        "branch": sighting.branch,
         "polled": mention.polled,
     }
 

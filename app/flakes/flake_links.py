@@ -88,7 +88,7 @@ def _shared(
         yield from links.of_error(ordered, signature)
         # One error in two different tests is two faults as often as one.
         others = [thread for thread in ordered if thread.id not in with_tests]
-        yield from links.recurrences(others, f"the same error after the fix: {signature}")
+        yield from links.error_recurrences(others, signature)
 
 
 def _by_error(connection: Connection, repository_id: int, thread_ids: Iterable[int]) -> dict[str, list[int]]:
@@ -120,13 +120,17 @@ def _named_changes(
     """The links of pull requests that give an issue's number, which hold even if no test is known."""
     for row in summaries.rows_of(connection, issue_changes, threads):
         pull = threads[row["thread_id"]]
-        if kind := links.SWITCHES.get(Action(row["action"])):
+        if (kind := links.SWITCHES.get(Action(row["action"]))) and not pull.branch:
             target = {"to_number": row["issue_number"], "inverse": True, "confident": not pull.polled}
             yield pull.id, {"type": kind, **target}
     issues = {each.number: each for each in threads.values() if each.kind == "issue" and not each.tracker}
     for number, changes in stored_mentions.changes_to(connection, repository_id, issues).items():
         for change in sorted(changes, key=lambda change: (change.pull.number, change.action)):
-            if (kind := links.SWITCHES.get(change.action)) and change.pull.state != "closed":
+            if (
+                (kind := links.SWITCHES.get(change.action))
+                and change.pull.state != "closed"
+                and not change.pull.branch
+            ):
                 reason = f"it says that it will {change.action} the test"
                 yield issues[number].id, _row(Link(issues[number], kind, change.pull, reason))
 

@@ -82,7 +82,7 @@ def page(
     offset: int = 0,
     limit: int = 50,
 ) -> list[TestSummary]:
-    """Part of the register, the most harmful first."""
+    """Part of the register: broken tests, then the most harmful."""
     entries = _chosen(connection, repository, as_of, chosen)[offset : offset + limit]
     return flake_entries.summaries(connection, repository, entries, as_of)
 
@@ -93,6 +93,13 @@ def every(
     """All matching tests, the most harmful first."""
     for entries in chunks(_chosen(connection, repository, as_of, chosen), 200):
         yield from flake_entries.summaries(connection, repository, entries, as_of)
+
+
+def broken(connection: Connection, repository: Repository, as_of: Time, limit: int) -> list[TestSummary]:
+    """Some of the tests that fail every time: on the mainline, and then on a release branch."""
+    judged = (entry for entry in register.judged(connection, repository.id, as_of) if EVERY.admits(entry))
+    entries = [entry for entry in judged if entry.standing.breakage or entry.standing.release_breakages]
+    return flake_entries.summaries(connection, repository, entries[:limit], as_of)
 
 
 def history(

@@ -7,8 +7,17 @@ from app.threads.shapes import Pointer, ThreadState
 from app.times import Time
 
 Status: TypeAlias = Literal[
-    "broken", "active", "untracked", "returned", "possibly-returned", "disabled", "gone-quiet", "fixed"
+    "broken",
+    "active",
+    "untracked",
+    "returned",
+    "possibly-returned",
+    "disabled",
+    "gone-quiet",
+    "fixed",
+    "unlisted",
 ]
+"""`unlisted`: a test that is known by name, but is not in the register."""
 Verdict: TypeAlias = Literal["new", "new-error", "known-flake"]
 Health: TypeAlias = Literal["passing", "flaky", "failing", "broken"]
 """`failing`: the newest commit has not passed, but too few attempts were made to call it `broken`."""
@@ -25,7 +34,29 @@ class Proposal(TestThread):
 
 
 class Change(Proposal):
-    landed: bool
+    landed: bool  # Merged into the mainline.
+    branch: str | None  # What it goes into, if not the mainline.
+
+
+class Sighting(Shape):
+    id: str
+    thread: TestThread
+    comment: int | None
+    url: str | None
+    author: str | None
+    by_bot: bool
+    at: Time | None
+    signature: str | None
+    commit: str | None
+    branch: str | None  # A release branch.
+    polled: bool
+
+
+class Said(Sighting):
+    """Someone's word that the test has been disabled or re-enabled, or its fix reverted."""
+
+    action: str
+    automatic: bool  # It follows from the issue's being open or closed.
 
 
 class Step(Pointer):
@@ -33,6 +64,7 @@ class Step(Pointer):
 
     at: Time | None
     issue: int | None
+    said: Said | None
 
 
 class SignatureCount(Shape):
@@ -70,6 +102,17 @@ class Breakage(Shape):
     branch: str | None  # A release branch; None for the mainline.
 
 
+class ReleaseBranch(Shape):
+    """How a test fares on a release branch. Only a failure after its own `fixed_by` affects the status."""
+
+    branch: str
+    failures: int
+    last_seen: Time | None
+    breakage: Breakage | None
+    fixed_by: Step | None
+    disabled_by: Step | None
+
+
 class TestSummary(Shape):
     """A test, as the register lists it. Without CI runs it has no `flake_rate` or `health`."""
 
@@ -98,6 +141,8 @@ class TestSummary(Shape):
     weekly_until: Time
     signatures: list[SignatureCount]
     fixed_by: Step | None
+    reverted_by: Step | None  # What took its latest fix back.
+    reopened: bool  # An issue was reopened after `fixed_by`, and is still open.
     disabled_by: Step | None
     proposed: list[Proposal]
     closed_but_disabled: list[int]
@@ -111,23 +156,10 @@ class TestSummary(Shape):
     health: Health | None
     broken_since: str | None
     breakage: Breakage | None
-    release_breakages: list[Breakage]
+    release_branches: list[ReleaseBranch]
     seconds_lost: float
     since_fix: FixCheck | None
     slowdowns: list[Slowdown]
-
-
-class Sighting(Shape):
-    id: str
-    thread: TestThread
-    comment: int | None
-    url: str | None
-    author: str | None
-    by_bot: bool
-    at: Time | None
-    signature: str | None
-    commit: str | None
-    polled: bool
 
 
 class InJob(Shape):
@@ -160,6 +192,7 @@ class TestHistory(TestSummary):
     flake_details: list[Flake]
     failure_details: list[Flake]
     changes: list[Change]
+    statements: list[Said]
     related_issues: list[TestThread]
     corrections: list[Correction]
 

@@ -13,14 +13,14 @@ from app.flakes.rules.mentions import BODY, TestMention
 from app.flakes.rules.records import Change, Thread
 from app.store.database import rows_in
 from app.store.tables.decisions import summaries
-from app.store.tables.flakes import issue_changes, test_notes, thread_evidence
+from app.store.tables.flakes import issue_changes, pull_reverts, test_notes, thread_evidence
 
 FIELDS = [field.name for field in fields(TestMention)]
 _MENTIONS = select(*test_notes.c[("thread_id", *FIELDS)]).order_by(*test_notes.primary_key)
 _THREADS = select(
     *summaries.c["thread_id", "tracker", "number", "kind", "title", "state", "opened_at", "closed_at"],
     *summaries.c["outcome", "closed_via", "facts", "trust"],
-    thread_evidence.c.ending_polled,
+    *thread_evidence.c["ending_polled", "branch", "reopened_at", "subjects", "signature", "says_is_back"],
 ).outerjoin(thread_evidence, thread_evidence.c.thread_id == summaries.c.thread_id)
 
 
@@ -43,9 +43,13 @@ def _thread(row: Row[*tuple[Any, ...]]) -> Thread:
         state, ref = facts["state"], Ref(commit=facts["commit"]) if facts["commit"] else None
     return Thread(
         *(thread_id, tracker, number, kind, title, state, opened_at, closed_at, outcome, ref),
-        on_default_branch=facts["on_default_branch"],
+        branch=row.branch,
         polled=row.trust <= Trust.POLLED,
         ending_polled=bool(row.ending_polled),
+        reopened_at=row.reopened_at,
+        subjects=row.subjects or 0,
+        signature=row.signature,
+        says_is_back=bool(row.says_is_back),
     )
 
 
@@ -74,7 +78,7 @@ def troubled_keys(connection: Connection, repository_id: int) -> set[str]:
     """The keys of the tests that were seen failing, or that a pull request changes."""
     row = test_notes.c
     on_pull = row.thread_id.in_(select(summaries.c.thread_id).where(summaries.c.kind == "pull"))
-    troubled = row.sighting | row.tracks | ((row.place == BODY) & on_pull)
+    troubled = row.sighting | row.tracks | row.said.is_not(None) | ((row.place == BODY) & on_pull)
     return set(connection.scalars(select(row.key).where(row.repository_id == repository_id, troubled)))
 
 
@@ -87,6 +91,30 @@ def changes_to(connection: Connection, repository_id: int, numbers: Iterable[int
     for row in rows:
         if row.thread_id in pulls:
             found[row.issue_number].append(Change(Action(row.action), pulls[row.thread_id]))
+    return found
+
+
+def pulls(connection: Connection, repository_id: int, numbers: Iterable[int]) -> dict[int, Thread]:
+    """The pull requests with these numbers, by number."""
+    own = _THREADS.where(summaries.c.repository_id == repository_id, summaries.c.kind == "pull")
+    return {row.number: _thread(row) for row in rows_in(connection, own, summaries.c.number, numbers)}
+
+
+def is_any_cited(connection: Connection, repository_id: int, numbers: Iterable[int]) -> bool:
+    """Whether someone says that one of these pull requests did something to a test."""
+    own = select(test_notes.c.cites).where(test_notes.c.repository_id == repository_id)
+    return bool(list(rows_in(connection, own, test_notes.c.cites, numbers)))
+
+
+def reverting(connection: Connection, repository_id: int, targets: Iterable[str]) -> dict[str, list[Thread]]:
+    """For each of these targets, the pull requests that say they revert it."""
+    query = select(pull_reverts).where(pull_reverts.c.repository_id == repository_id)
+    rows = list(rows_in(connection, query, pull_reverts.c.target, targets))
+    known = threads(connection, {row.thread_id for row in rows})
+    found: dict[str, list[Thread]] = defaultdict(list)
+    for row in rows:
+        if row.thread_id in known:
+            found[row.target].append(known[row.thread_id])
     return found
 
 

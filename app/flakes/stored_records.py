@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from app.flakes import stored_mentions, stored_runs
+from app.flakes.rules import gathering
 from app.flakes.rules.naming import Decisions
-from app.flakes.rules.records import Change, TestRecord, Thread, gather
+from app.flakes.rules.records import Change, TestRecord, Thread
 from app.store.database import chunks
 from app.store.tables.decisions import corrections, summaries
 from app.store.tables.flakes import ci_builds
@@ -54,13 +55,34 @@ def load(
     mentions = stored_mentions.with_keys(connection, repository_id, keys)
     numbers = {thread.number for thread, mention in mentions if mention.tracks and not thread.tracker}
     changes = stored_mentions.changes_to(connection, repository_id, numbers)
+    cited = stored_mentions.pulls(connection, repository_id, {m.cites for _, m in mentions if m.cites})
     if trusted_only:
+        cited = {number: _trusted(pull) for number, pull in cited.items() if not pull.polled}
         mentions = [(_trusted(thread), mention) for thread, mention in mentions if not mention.polled]
         changes = {
             number: [Change(each.action, _trusted(each.pull)) for each in found if not each.pull.polled]
             for number, found in changes.items()
         }
-    return gather(mentions, changes, stored_runs.tests(connection, repository_id, keys), decided)
+    found = gathering.gather(
+        mentions, changes, stored_runs.tests(connection, repository_id, keys), decided, cited
+    )
+    return _with_reverts(connection, repository_id, found, trusted_only)
+
+
+def _with_reverts(
+    connection: Connection, repository_id: int, found: list[TestRecord], trusted_only: bool
+) -> list[TestRecord]:
+    """A revert may be reverted in turn."""
+    asked: set[str] = set()
+    while new := {name for record in found for *_, names in gathering.done(record) for name in names} - asked:
+        asked |= new
+        reverts = stored_mentions.reverting(connection, repository_id, new)
+        if trusted_only:
+            reverts = {name: [_trusted(p) for p in pulls if not p.polled] for name, pulls in reverts.items()}
+        if not reverts:
+            break
+        found = [gathering.with_reverts(record, reverts) for record in found]
+    return found
 
 
 def _trusted(thread: Thread) -> Thread:

@@ -1,19 +1,22 @@
 """Find the tests and errors of a batch of threads, and keep the links that follow from them."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Table
 
 from app.flakes import flake_links, stored_mentions
-from app.flakes.rules import mentions
-from app.flakes.rules.mentions import ThreadMentions, key_of
+from app.flakes.rules import thread_mentions
+from app.flakes.rules.mentions import key_of
 from app.flakes.rules.records import Thread
+from app.flakes.rules.thread_mentions import ThreadMentions
 from app.store import register_stamps
 from app.store.repositories import Repository, RepositoryIndex
-from app.store.tables.flakes import issue_changes, test_notes, thread_evidence
+from app.store.tables.flakes import issue_changes, pull_reverts, test_notes, thread_evidence
 from app.threads import summaries
 from app.threads.parsing import ParsedThread
 
@@ -25,10 +28,14 @@ def take(
     labels: Sequence[Mapping[str, Any]],
 ) -> dict[int, ThreadMentions]:
     """The test mentions in each thread that has any. `labels` are the threads' rows of `thread_labels`."""
-    flaky = {row["thread_id"] for row in labels if row["name"] == "flaky-test" and row["applied"]}
+    applied: dict[int, set[str]] = defaultdict(set)
+    for row in labels:
+        applied[row["thread_id"]].update([row["name"]] if row["applied"] else [])
     localise = partial(repo_index.localise, within=repository)
     found = {
-        r.thread_id: mentions.take(r.history, r.roles, localise, labelled_flaky=r.thread_id in flaky)
+        r.thread_id: thread_mentions.take(
+            r.history, r.roles, localise, applied[r.thread_id], repository.host, repository.default_branch
+        )
         for r in parsed_threads
     }
     return {thread_id: taken for thread_id, taken in found.items() if taken != ThreadMentions()}
@@ -49,8 +56,12 @@ def write(
     }
     changed = {thread_id for thread_id in batch if old.get(thread_id) != new.get(thread_id, {}).get("digest")}
     if not changed:
+        pulls = [each.history.number for each in batch.values() if each and each.history.kind == "pull"]
+        if stored_mentions.is_any_cited(connection, repository_id, pulls):
+            register_stamps.restamp(connection, repository_id)
         return
-    rows: dict[Table, list[dict[str, Any]]] = {thread_evidence: [], test_notes: [], issue_changes: []}
+    tables = thread_evidence, test_notes, issue_changes, pull_reverts
+    rows: dict[Table, list[dict[str, Any]]] = {table: [] for table in tables}
     for thread_id in sorted(changed & new.keys()):
         own, found = {"thread_id": thread_id, "repository_id": repository_id}, taken[thread_id]
         rows[thread_evidence].append({**own, **new[thread_id]})
@@ -59,6 +70,7 @@ def write(
             rows[test_notes].append({**own, "position": position, "key": key_of(mention.name), **values})
         for number, action in found.issue_changes:
             rows[issue_changes].append({**own, "issue_number": number, "action": str(action)})
+        rows[pull_reverts] += [{**own, "target": target} for target in found.reverts]
     affected = flake_links.affected_by(connection, repository_id, changed)
     for table, fresh in rows.items():
         summaries.replace_rows(connection, table, changed, fresh)
@@ -69,12 +81,13 @@ def write(
 
 def _evidence(found: ThreadMentions, thread: Thread, ending_polled: bool) -> dict[str, Any]:
     """A thread's row of `thread_evidence`. Its digest covers all that the register takes from it."""
-    ending = thread.state, thread.closed_at, thread.outcome, thread.via, thread.on_default_branch
+    ending = thread.state, thread.closed_at, thread.outcome, thread.via
     said = found, thread.kind, thread.title, thread.opened_at, thread.polled, ending, ending_polled
     return {
         "signature": found.signature,
         "failure_kind": found.kind and str(found.kind),
         "signature_polled": found.signature_polled,
         "ending_polled": ending_polled,
+        **asdict(found.facts),
         "digest": hashlib.sha256(repr(said).encode()).hexdigest()[:32],
     }

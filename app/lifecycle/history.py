@@ -41,6 +41,8 @@ class Entry:
     """Its position on each ordered page that shows it."""
     not_after: Time | None = None
     """For an undated entry, a time by which it had happened."""
+    trust: Trust = Trust.GITHUB
+    """For a change of state, that of its best source."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,6 +52,7 @@ class Transition:
             sources_of(events),
             places=places_of(events),
             not_after=self.when,
+            trust=self.trust,
         )
 
     def ending(self) -> Ending:

@@ -1,7 +1,6 @@
-"""What pages add to a thread or a test: its failure, phrases to highlight, decisions and history."""
+"""What pages add to a thread or a test: its failure, timings, phrases to highlight and decisions."""
 
 import re
-from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
@@ -12,15 +11,14 @@ from app.flakes import flake_entries, shapes, stored_records
 from app.flakes.rules.mentions import key_of
 from app.lifecycle.fold import fold
 from app.store import event_log
-from app.store.repositories import Repository
+from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries
+from app.store.tables.flakes import thread_evidence
 from app.text import shorten
-from app.threads import corrections
+from app.threads import corrections, queries
 from app.threads.corrections import Correction
 from app.threads.shapes import Pointer, Thread, ThreadSummary
 from app.views import wording
-
-_Happening = shapes.Sighting | shapes.Flake | shapes.TestThread
 
 _TEXTS_SEARCHED = 6
 _PREVIEW_CHARACTERS = 420
@@ -81,24 +79,20 @@ def _decided(said: Correction, own_repo: str) -> str | None:
     return None
 
 
-def with_worst_timing(
-    connection: Connection, repository: Repository, threads: Sequence[ThreadSummary]
+def slowdowns(
+    connection: Connection, repository: Repository, limit: int
 ) -> list[tuple[ThreadSummary, Timing | None]]:
-    """Each thread with the timing that its description shows to have grown most, if there is one."""
-    numbers = summaries.c.number.in_([thread["number"] for thread in threads])
-    rows = connection.execute(
-        select(summaries.c.thread_id, summaries.c.tracker, summaries.c.number).where(
-            summaries.c.repository_id == repository.id, numbers
-        )
-    ).all()
-    events = event_log.load(connection, repository, [row.thread_id for row in rows])
-    worst: dict[str, Timing | None] = {}
+    """The newest issues that say something got slower, each with the timing that has grown most, if any."""
+    query = select(summaries).join(thread_evidence, thread_evidence.c.thread_id == summaries.c.thread_id)
+    query = query.where(thread_evidence.c.repository_id == repository.id, thread_evidence.c.slower)
+    rows = connection.execute(query.order_by(summaries.c.number.desc()).limit(limit)).mappings().all()
+    events = event_log.load(connection, repository, [row["thread_id"] for row in rows])
+    worst: list[Timing | None] = []
     for row in rows:
-        history = fold(events[row.thread_id], repository.default_branch)
+        history = fold(events[row["thread_id"]], repository.default_branch)
         found = timings.find(history.body[:20_000]) if history else []
-        name = f"{row.tracker}-{row.number}" if row.tracker else f"#{row.number}"
-        worst[name] = found[0] if found and found[0].ratio else None
-    return [(thread, worst.get(wording.short_name(thread))) for thread in threads]
+        worst.append(found[0] if found and (found[0].ratio or 0) > 1 else None)
+    return list(zip(queries.describe(connection, RepositoryIndex(connection), rows), worst, strict=True))
 
 
 def test_decisions(
@@ -113,19 +107,3 @@ def test_decisions(
     every = {(said["kind"], said["subject"]): said for said in (*test["corrections"], *splits)}
     in_order = sorted(every.values(), key=lambda said: said["at"])
     return [(said, wording.test_decision(said)) for said in reversed(in_order)]
-
-
-def of_test(test: shapes.TestHistory) -> list[tuple[str, _Happening]]:
-    """All that happened to a test, each with its kind: the newest first, and then the undated."""
-    happenings: list[tuple[str | None, str, _Happening]] = [
-        *((each["at"], "sighting", each) for each in test["sighting_details"]),
-        *((each["at"], "flake", each) for each in test["flake_details"]),
-        *((each["at"], "failure", each) for each in test["failure_details"]),
-        *(
-            (each["closed_at"] if each["landed"] else each["opened_at"], "change", each)
-            for each in test["changes"]
-        ),
-        *((each["closed_at"], "closed", each) for each in test["issue_details"] if each["state"] == "closed"),
-    ]
-    happenings.sort(key=lambda found: found[0] or "")
-    return [(kind, each) for _, kind, each in reversed(happenings)]

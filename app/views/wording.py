@@ -114,6 +114,10 @@ def day(when: date, *, with_year: bool = True) -> str:
     return f"{when.day} {when:%b}" + (f" {when.year}" if with_year else "")
 
 
+def day_of(time: times.Time) -> str:
+    return day(date.fromisoformat(time[:10]))
+
+
 def ago(time: times.Time | None, now: datetime) -> str:
     """How long ago something recent was; otherwise its day. A date is never given an hour."""
     if time is None:
@@ -171,12 +175,14 @@ def test_decision(said: Correction) -> str:
 
 
 def new_issue_url(host: str, test: TestSummary) -> str:
-    """GitHub's form for a new issue, filled in for a flaky test. Untrusted text in it is marked as code."""
+    """GitHub's form for a new issue, filled in for a test. Untrusted text in it is marked as code."""
     name = shorten(test["test"].replace("`", ""), 200)
-    lines = [f"`{name}` has been seen failing {counted(test['sightings'] + test['ci_flakes'], 'time')}."]
+    failures = test["sightings"] + test["ci_flakes"] + test["ci_failures"]
+    lines = [f"`{name}` has been seen failing {counted(failures, 'time')}."]
     if pulls := test["pulls_hit"][-10:]:
         lines += ["", f"It hit {', '.join(f'#{number}' for number in pulls)}."]
     for found in test["signatures"][:3]:
         lines += ["", f"    {shorten(found['signature'], 300)}"]
-    fields = {"title": f"Flaky test: `{name}`", "body": "\n".join(lines)}
+    kind = "Flaky" if test["flaky"] and test["status"] != "broken" else "Failing"
+    fields = {"title": f"{kind} test: `{name}`", "body": "\n".join(lines)}
     return f"https://{host}/{test['repo']}/issues/new?{urlencode(fields)}"

@@ -95,14 +95,16 @@ def test_a_release_branch_is_broken_by_itself(box):
     breaks(box, branch="release/1.2")
     entry = only(box)
     assert (entry["status"], entry["breakage"]) == ("fixed", None)
-    assert [(each["branch"], each["commits"]) for each in entry["release_breakages"]] == [("release/1.2", 3)]
+    assert [(each["branch"], each["breakage"]["commits"]) for each in entry["release_branches"]] == [
+        ("release/1.2", 3)
+    ]
 
 
 def test_a_working_branch_breaks_nothing(quick_box):
     quick_box.take(*FIX)
     breaks(quick_box, branch="try-a-faster-motor")
     entry = only(quick_box)
-    assert (entry["status"], entry["release_breakages"], entry["ci_failures"]) == ("fixed", [], 0)
+    assert (entry["status"], entry["release_branches"], entry["ci_failures"]) == ("fixed", [], 0)
 
 
 def test_one_failure_on_the_mainline_after_a_fix_is_not_silence(quick_box):

@@ -8,9 +8,10 @@ from app.cli.output import printable
 from app.flakes.ci import TestSlowdown
 from app.flakes.shapes import FixCheck, Slowdown, Step, TestHistory, TestSummary
 from app.text import counted
-from app.views import wording
+from app.views import happenings, standing, statements, wording
 
 _NAMED_ISSUES = 3
+_ONCE_FIXED = ("fixed", "returned", "possibly-returned")
 
 Row = TypeVar("Row", bound=TestSummary | TestSlowdown)
 
@@ -36,10 +37,12 @@ def entry(test: TestSummary) -> list[str]:
         counted(len(test["pulls_hit"]), "pull request") + " hit" if test["pulls_hit"] else "",
         test["last_seen"] and f"last seen {test['last_seen'][:10]}",
         " ".join([*issues[-_NAMED_ISSUES:], *test["tracked_in"]]) + more,
-        _step("fixed", test["fixed_by"], test["repo"]),
+        _step("fixed", test["fixed_by"] if test["status"] in _ONCE_FIXED else None, test["repo"]),
+        _step("fix reverted", test["reverted_by"], test["repo"]),
         _step("disabled", test["disabled_by"], test["repo"]),
         "its issue is closed" if test["closed_but_disabled"] else "",
-        _since_fix(test["since_fix"]),
+        _since_fix(test["since_fix"]) if test["status"] == "fixed" else "",
+        *(f"broken on {each['branch']}" for each in test["release_branches"] if each["breakage"]),
     ]
     scope = "" if test["scope"] == "test" else f" (the {test['scope']}: reports that name none of its tests)"
     scope = " (a short name that fits several tests)" if test["ambiguous"] else scope
@@ -47,26 +50,24 @@ def entry(test: TestSummary) -> list[str]:
 
 
 def history(test: TestHistory) -> list[str]:
-    """All that is known of a test."""
+    """All that is known of a test, in the words of its page."""
     repo = test["repo"]
+    told = [
+        f"{wording.when(each.at):<18}{each.what}"
+        + "".join(f"  {p.value}" for p in each.what.parts if p.kind == "link")
+        for each in happenings.history(test)
+    ]
     sections = {
+        "Release branches": list(map(str, standing.releases(test))),
         "Also called": test["aliases"],
         "Issues": [f"{wording.target(i, repo)} ({i['state']}) {i['title']}" for i in test["issue_details"]],
-        "Changes": [
-            f"{c['action']}: {wording.target(c, repo)} ({c['state']}) {c['title']}" for c in test["changes"]
-        ],
         "Errors": [f"{each['count']:>4}  {each['signature']}" for each in test["signatures"]],
-        "Sightings": [
-            f"{wording.when(each['at'])}  {each['author'] or 'someone'}  {each['id']}"
-            for each in test["sighting_details"]
-        ],
-        "Flakes in CI": [
-            "  ".join(filter(None, [wording.when(f["at"]), (f["commit"] or "")[:12], f["job"], f["url"]]))
-            for f in test["flake_details"]
-        ],
         "Slowdowns": [_step_up(step) for step in test["slowdowns"]],
+        "History": told or [str(statements.say("no-history"))],
     }
-    lines = entry(test)
+    paragraphs = [" ".join(map(str, each)) for each in (standing.status(test), *standing.notices(test))]
+    paragraphs.append("; ".join(map(str, standing.figures(test))))
+    lines = [f"{test['status']:<18}{test['test']}", *(" " * 18 + each for each in paragraphs if each)]
     for title, items in sections.items():
         lines += ["", title, *(f"  {item}" for item in items)] if items else []
     return lines
@@ -85,7 +86,7 @@ def _step_up(step: Slowdown) -> str:
 
 def _runs(test: TestSummary) -> str:
     if test["broken_since"]:
-        return f"has not passed since {test['broken_since'][:12]}"
+        return f"fails every time on the mainline since {test['broken_since'][:12]}"
     if not test["flake_rate_interval"]:
         return counted(test["ci_flakes"], "flake") + " in CI" if test["ci_flakes"] else ""
     low, high = test["flake_rate_interval"]

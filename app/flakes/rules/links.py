@@ -1,8 +1,9 @@
 """The links that shared tests and errors make between threads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from app.evidence import signatures
 from app.evidence.changes import Action
 from app.flakes.rules.records import Change, TestRecord, Thread
 
@@ -40,10 +41,10 @@ def of_test(record: TestRecord) -> Iterator[Link]:
             yield replace(link, loose=not {link.source.id, link.target.id} <= failing)
         # A class has many tests, so its next failure need not be the old one again.
         if not record.test.name.is_suite:
-            yield from recurrences(record.issues, f"{name} failed again after the fix")
+            yield from _recurrences(record.issues, f"{name} failed again after the fix", _may_be_one_fault)
     for change in record.changes:
         for issue in record.issues:
-            if change.action in SWITCHES and _overlap(change, issue):
+            if change.action in SWITCHES and not change.is_indirect and _overlap(change, issue):
                 kind, reason = SWITCHES[change.action], f"it says that it will {change.action} {name}"
                 yield Link(issue, kind, change.pull, reason)
                 yield Link(change.pull, kind, issue, reason, inverse=True)
@@ -54,11 +55,31 @@ def of_error(issues: Sequence[Thread], signature: str) -> Iterator[Link]:
     return (replace(link, loose=True) for link in _alike(issues, "same-error", f"both show: {signature}"))
 
 
-def recurrences(issues: Sequence[Thread], reason: str) -> Iterator[Link]:
+def error_recurrences(issues: Sequence[Thread], signature: str) -> Iterator[Link]:
+    """The recurrences among the issues, oldest first, that report one error and no test.
+
+    Many faults end in one message, so it must name something of the project, or the reporter must say so.
+    """
+    is_own = signatures.names_a_symbol(signature)
+    reason = f"the same error after the fix: {signature}"
+    return _recurrences(issues, reason, lambda _, new: is_own or new.says_is_back)
+
+
+def _may_be_one_fault(old: Thread, new: Thread) -> bool:
+    return new.says_is_back or not (old.signature and new.signature) or old.signature == new.signature
+
+
+def _recurrences(
+    issues: Sequence[Thread], reason: str, fits: Callable[[Thread, Thread], bool]
+) -> Iterator[Link]:
     """Link each of `issues`, oldest first, to the last that had been fixed when it was opened."""
     fixed: list[Thread] = []
     for issue in issues:
-        if earlier := next((old for old in reversed(fixed) if _closed_before(old, issue)), None):
+        earlier = next(
+            (old for old in reversed(fixed) if _closed_before(old, issue) and fits(old, issue)), None
+        )
+        # A duplicate of a fixed issue is a report from a version that lacks the fix.
+        if earlier and issue.outcome != "duplicate":
             yield Link(issue, "recurrence", earlier, reason)
             yield Link(earlier, "recurrence", issue, reason, inverse=True)
         if issue.outcome == "fixed":
@@ -82,7 +103,7 @@ def _closed_before(old: Thread, new: Thread) -> bool:
 def _overlap(change: Change, issue: Thread) -> bool:
     """Whether a pull request that names the test can concern this one of its issues."""
     pull = change.pull
-    if pull.state == "closed" or (pull.closed_at and (issue.opened_at or "") > pull.closed_at):
+    if pull.state == "closed" or pull.branch or (pull.closed_at and (issue.opened_at or "") > pull.closed_at):
         return False
     # An issue is often closed while its test stays disabled, and the test re-enabled long after.
     if change.action is Action.ENABLE and issue.outcome != "fixed":

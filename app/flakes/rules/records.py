@@ -1,17 +1,14 @@
 """Everything on record about one test, gathered from threads and CI."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from operator import attrgetter
 
 from app.events import Ref, ThreadKind
 from app.evidence.changes import Action
 from app.evidence.identity import Test
-from app.flakes.rules import naming
+from app.flakes.rules import branches, thread_facts
 from app.flakes.rules.ci_record import CiFailure, CiTest
 from app.flakes.rules.mentions import TestMention
-from app.flakes.rules.naming import Decisions
 from app.lifecycle.conclusions import Outcome
 from app.lifecycle.history import State
 from app.lifecycle.people import is_bot
@@ -33,10 +30,17 @@ class Thread:
     outcome: Outcome | None = None
     via: Ref | None = None
     """What closed an issue, or the commit of a merged pull request."""
-    on_default_branch: bool = True
+    branch: str | None = None
+    """What a pull request goes into, if not the mainline."""
     polled: bool = False
     ending_polled: bool = False
     """Only polled mail says that it was closed or merged."""
+    reopened_at: Time | None = None
+    subjects: int = 0
+    """How many tests an issue is about, or a pull request changes."""
+    signature: str | None = None
+    says_is_back: bool = False
+    """The issue says that an old fault has come back."""
 
     @property
     def name(self) -> str:
@@ -63,7 +67,8 @@ class Thread:
 
     def as_of(self, time: Time) -> "Thread":
         """The thread as it stood at `time`."""
-        return self.reopened() if (self.closed_at or "") > time else self
+        thread = replace(self, reopened_at=None) if (self.reopened_at or "") > time else self
+        return thread.reopened() if (self.closed_at or "") > time else thread
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,17 +87,60 @@ class Sighting:
     def by_bot(self) -> bool:
         return is_bot(self.mention.author)
 
+    @property
+    def branch(self) -> str | None:
+        """The release branch on which it was seen."""
+        return self.mention.branch or (
+            self.thread.branch if branches.is_release(self.thread.branch) else None
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """Someone's word that the test has been disabled or re-enabled, or its fix reverted."""
+
+    thread: Thread
+    mention: TestMention
+
+    @property
+    def action(self) -> Action:
+        return Action(self.mention.said or "")
+
+    @property
+    def ref(self) -> Ref | None:
+        mention = self.mention
+        return Ref(mention.cites, mention.commit) if mention.cites or mention.commit else None
+
+    @property
+    def is_automatic(self) -> bool:
+        return bool(self.mention.automatic)
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """A pull request that says it disables, re-enables or fixes the test."""
+    """A pull request that says it disables, re-enables or fixes the test, or reverts one that did."""
 
     action: Action
     pull: Thread
+    undoes: frozenset[str] = frozenset()
+    """The `targets` of the change that it reverts."""
+    is_indirect: bool = False
+    """It names neither the test nor its issue: someone cites it, or it reverts a change that does."""
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.pull.number, self.pull.via.commit if self.pull.via else None)
 
     @property
     def landed(self) -> bool:
-        return self.pull.state == "merged" and self.pull.on_default_branch
+        """Whether it is merged into the mainline."""
+        return self.pull.state == "merged" and self.pull.branch is None
+
+
+def targets(ref: Ref | None, thread: Thread) -> frozenset[str]:
+    """The names by which a revert may mean the change `ref`, which `thread` is or tells of."""
+    is_itself = thread.kind == "pull" and ref is not None and ref.number == thread.number
+    return thread_facts.targets(ref, thread.title if is_itself else None)
 
 
 @dataclass(slots=True)
@@ -106,6 +154,7 @@ class TestRecord:
     """All issues about it, such as those on its speed."""
     sightings: list[Sighting] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
+    said: list[Said] = field(default_factory=list)
     tickets: dict[str, Time | None] = field(default_factory=dict)
     """The keys of other trackers' tickets, each with when it was first named."""
     flakes: list[CiFailure] = field(default_factory=list)
@@ -135,7 +184,8 @@ class TestRecord:
         """Whether it is in the register even when not broken. One only named or repaired is not."""
         landed = (c for c in self.changes if c.landed)
         dealt_with = any(c.action is Action.DISABLE or c.pull.id in self.flaky_in for c in landed)
-        return bool(self.sightings or self.flakes or self.issues or dealt_with)
+        is_muted = any(each.action is Action.DISABLE and not each.mention.branch for each in self.said)
+        return bool(self.sightings or self.flakes or self.issues or dealt_with or is_muted)
 
     @property
     def pulls_hit(self) -> set[int]:
@@ -156,84 +206,12 @@ class TestRecord:
             topics=existing(self.topics),
             sightings=[each for each in self.sightings if (each.mention.at or "") <= time],
             changes=[
-                Change(c.action, c.pull.as_of(time)) for c in self.changes if (c.pull.opened_at or "") <= time
+                replace(c, pull=c.pull.as_of(time)) for c in self.changes if (c.pull.opened_at or "") <= time
             ],
+            said=[each for each in self.said if (each.mention.at or "") <= time],
             tickets={key: at for key, at in self.tickets.items() if (at or "") <= time},
             flakes=[flake for flake in self.flakes if flake.at <= time],
             failures=[failure for failure in self.failures if failure.at <= time],
             mainline_at=self.mainline_at if self.mainline_at <= time else "",
             until=time,
         )
-
-
-def gather(
-    mentions: Sequence[tuple[Thread, TestMention]],
-    issue_changes: Mapping[int, Sequence[Change]],
-    ci_tests: Sequence[CiTest],
-    decisions: Decisions,
-) -> list[TestRecord]:
-    """A record for each test. Give every mention and CI test of the keys concerned."""
-    written: dict[bool, set[str]] = {False: {each.name for each in ci_tests}, True: set()}
-    for _, mention in mentions:
-        written[mention.polled].update((mention.name, *mention.spellings))
-    tests = naming.resolve(written[False], written[True], decisions)
-    by_test: dict[Test, tuple[list[tuple[Thread, TestMention]], list[CiTest]]] = defaultdict(lambda: ([], []))
-    for thread, mention in mentions:
-        by_test[tests[mention.name]][0].append((thread, mention))
-    for each in ci_tests:
-        by_test[tests[each.name]][1].append(each)
-    found = [_record(test, *own, issue_changes, decisions) for test, own in by_test.items()]
-    return sorted(found, key=lambda record: record.test.name)
-
-
-def _record(
-    test: Test,
-    mentions: list[tuple[Thread, TestMention]],
-    ci_tests: list[CiTest],
-    issue_changes: Mapping[int, Sequence[Change]],
-    decisions: Decisions,
-) -> TestRecord:
-    dropped = {sighting for name, sighting in decisions.dropped if naming.is_meant(test, name)}
-    mentions = [
-        (thread, mention) for thread, mention in mentions if Sighting(thread, mention).id not in dropped
-    ]
-    mentions.sort(key=lambda pair: (pair[1].at or "", pair[0].tracker, pair[0].number, pair[1].place))
-    by_age, in_order = attrgetter("order"), attrgetter("at", "commit", "job", "attempt")
-    issues = sorted({thread for thread, mention in mentions if mention.tracks}, key=by_age)
-    changes = {Change(Action(action), thread) for thread, mention in mentions for action in mention.actions}
-    changes.update(c for issue in issues if not issue.tracker for c in issue_changes.get(issue.number, ()))
-    own_keys = {issue.name for issue in issues}
-    tickets: dict[str, Time | None] = {}
-    for thread, mention in mentions:
-        for key in mention.tickets:
-            if key not in own_keys and key != thread.name:
-                tickets.setdefault(key, mention.at)
-    is_polled = any(mention.matters and (mention.polled or t.ending_polled) for t, mention in mentions)
-    return TestRecord(
-        test,
-        issues=issues,
-        topics=sorted({thread for thread, mention in mentions if mention.about}, key=by_age),
-        sightings=_once_each(Sighting(thread, mention) for thread, mention in mentions if mention.sighting),
-        changes=sorted(changes, key=_change_order),
-        tickets=tickets,
-        flakes=sorted((flake for each in ci_tests for flake in each.flakes), key=in_order),
-        failures=sorted((failure for each in ci_tests for failure in each.failures), key=in_order),
-        ci_tests=ci_tests,
-        mainline_at=max((each.mainline_at for each in ci_tests), default=""),
-        flaky_in={thread.id for thread, mention in mentions if mention.flaky},
-        has_polled=is_polled or any(change.pull.polled or change.pull.ending_polled for change in changes),
-    )
-
-
-def _change_order(change: Change) -> tuple[Time, int, bool, str]:
-    """By time of merging. A pull request that both disables and re-enables a test leaves it running."""
-    pull = change.pull
-    return pull.closed_at or pull.opened_at or "", pull.number, change.action != Action.DISABLE, change.action
-
-
-def _once_each(sightings: Iterable[Sighting]) -> list[Sighting]:
-    """One for each comment, and one in each thread for all bots together."""
-    kept: dict[tuple[int, str], Sighting] = {}
-    for each in sightings:
-        kept.setdefault((each.thread.id, "" if each.by_bot else each.mention.place), each)
-    return list(kept.values())

@@ -1,19 +1,20 @@
 """Where a test stands, and how much harm it is doing."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 
 from app import times
-from app.events import Ref
 from app.evidence.changes import Action
-from app.flakes.rules import rhythm
+from app.flakes.rules import branches, rhythm, steps
 from app.flakes.rules.ci_record import Breakage, CiFailure, breakages
 from app.flakes.rules.records import Sighting, TestRecord, Thread
+from app.flakes.rules.steps import Line, Step
 from app.flakes.shapes import Status
 from app.times import Time
 
-STATUSES: tuple[Status, ...] = get_args(Status)
+STATUSES: tuple[Status, ...] = tuple(each for each in get_args(Status) if each != "unlisted")
+"""Those of the tests in the register."""
 TROUBLESOME: tuple[Status, ...] = ("active", "untracked", "returned", "possibly-returned")
 """The statuses of flaky tests that are still failing people's builds."""
 
@@ -32,32 +33,8 @@ _WEIGHTS: dict[Status, float] = {
     "disabled": 0.25,
     "gone-quiet": 0.25,
     "fixed": 0.05,
+    "unlisted": 0.05,
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    """A fix or a disabling that took effect: a merged pull request, or an issue closed as such."""
-
-    action: Action
-    thread: Thread
-
-    @property
-    def at(self) -> Time | None:
-        return self.thread.closed_at
-
-    @property
-    def ref(self) -> Ref | None:
-        """The pull request or commit that did it, if known."""
-        via = self.thread.via
-        return Ref(self.thread.number, via.commit if via else None) if self.thread.kind == "pull" else via
-
-    def precedes(self, at: Time | None, thread: Thread | None = None) -> bool:
-        """Whether something at `at` in `thread` is known to be later. Undated, only a newer thread is."""
-        if at and self.at:
-            return at[:10] > self.at[:10] if times.is_day(at) or times.is_day(self.at) else at > self.at
-        number = max(self.thread.number, (self.ref and not self.ref.repo and self.ref.number) or 0)
-        return thread is not None and thread.tracker == self.thread.tracker and thread.number > number
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,11 +45,15 @@ class Standing:
     since: Time | None
     harm: float
     fix: Step | None = None
-    """The latest fix, also where it did not hold."""
+    """The latest fix, also where it did not hold. None if it has been reverted."""
     disabling: Step | None = None
     breakage: Breakage | None = None
     """Why it is `broken`."""
     release_breakages: tuple[Breakage, ...] = ()
+    revert: Step | None = None
+    """What took its latest fix back."""
+    releases: Mapping[str, Line] = field(default_factory=dict)
+    """What has been done to it on each release branch."""
 
 
 def seen_at(record: TestRecord) -> list[Time]:
@@ -91,86 +72,85 @@ def judge(record: TestRecord, horizon: Time, commits: Mapping[str, Time]) -> Sta
 
     `commits` says when each commit that a sighting names reached the mainline, where that is known.
     """
-    steps = _steps(record)
-    fix, disabling = _fix(record, steps), _disabling(record, steps)
+    lines = steps.lines(record)
+    fix, revert, disabling = lines[None].fix, lines[None].revert, lines[None].disabling
     broken = breakages(record.ci_tests, min(record.until, horizon))
     breakage = next((each for each in broken if each.branch is None), None)
     status: Status
     since: Time | None
-    # Only a test that was switched off after its last failure has stopped failing.
-    if breakage and not (disabling and (disabling.at or "") > breakage.last):
+    if breakage and not _is_ended(breakage, disabling):
         status, since, disabling = "broken", breakage.since, None
     elif disabling:
         status, since, breakage = "disabled", disabling.at, None
+    elif record.is_listed or (fix and not revert):
+        status, since = _running(record, lines, horizon, commits)
     else:
-        status, since = _running(record, fix, horizon, commits)
+        status, since = "unlisted", None
     harm = _harm(record, horizon) * _WEIGHTS[status] * (1 if record.is_flaky else _NOT_CALLED_FLAKY)
-    on_releases = {each.branch: each for each in reversed(broken) if each.branch}
-    return Standing(status, since, round(harm, 3), fix, disabling, breakage, tuple(on_releases.values()))
+    on_releases = {
+        each.branch: each
+        for each in reversed(broken)
+        if each.branch and not _is_ended(each, lines[each.branch].disabling if each.branch in lines else None)
+    }
+    releases = {name: line for name, line in lines.items() if name and branches.is_release(name)}
+    fix = None if revert else fix
+    return Standing(
+        status, since, round(harm, 3), fix, disabling, breakage, tuple(on_releases.values()), revert, releases
+    )
 
 
-def _steps(record: TestRecord) -> list[Step]:
-    steps = [Step(change.action, change.pull) for change in record.changes if change.landed]
-    counted = {step.thread.number for step in steps}
-    outcomes = {"fixed": Action.FIX, "test-disabled": Action.DISABLE}
-    disabled = any(step.action is Action.DISABLE for step in steps)
-    for issue in record.issues:
-        action = outcomes.get(issue.outcome or "")
-        known = issue.via and not issue.via.repo and issue.via.number in counted
-        if action and not known and not (action is Action.DISABLE and disabled):
-            steps.append(Step(action, issue))
-    if all(step.at for step in steps):
-        return sorted(steps, key=lambda step: step.at or "")
-    return sorted(steps, key=lambda step: (step.ref and step.ref.number) or step.thread.number)
-
-
-def _disabling(record: TestRecord, steps: list[Step]) -> Step | None:
-    last = next((step for step in reversed(steps) if step.action is not Action.FIX), None)
-    if last is None or last.action is Action.ENABLE:
-        return None
-    # Builds that were under way still run it, for a day at most. Later ones show that it is back.
-    ran = record.mainline_at
-    return None if last.at and ran and times.seconds_between(last.at, ran) > times.DAY_SECONDS else last
-
-
-def _fix(record: TestRecord, steps: list[Step]) -> Step | None:
-    """The latest fix. Closing one issue does not fix a test whose other issue was open, and still is."""
-    for step in reversed(steps):
-        if step.action is Action.FIX:
-            older = [i for i in record.issues if i.may_be_open and not step.precedes(i.opened_at, i)]
-            if step.thread.kind == "pull" or not older:
-                return step
-    return None
+def _is_ended(breakage: Breakage, disabling: Step | None) -> bool:
+    """Only a test that was switched off after its last failure has stopped failing."""
+    return disabling is not None and (disabling.at or "") > breakage.last
 
 
 def _running(
-    record: TestRecord, fix: Step | None, horizon: Time, commits: Mapping[str, Time]
+    record: TestRecord, lines: Mapping[str | None, Line], horizon: Time, commits: Mapping[str, Time]
 ) -> tuple[Status, Time | None]:
-    seen = failed_at(record)
-    relapses = _relapses(record, fix, commits) if fix else []
-    if fix and not relapses:
+    seen, fix, revert = failed_at(record), lines[None].fix, lines[None].revert
+    relapses = _relapses(record, {name: line.fix for name, line in lines.items()}, commits) if fix else []
+    if fix and not relapses and not revert and not reopened_since(record, fix):
         return "fixed", fix.at
-    if seen and rhythm.has_gone_quiet(seen, horizon):
+    # To revert a fix or reopen its issue is to say that the trouble is not over.
+    doubts = [at for at in (revert and revert.at, *(i.reopened_at for i in record.issues)) if at]
+    if seen and rhythm.has_gone_quiet([*seen, *doubts], horizon):
         return "gone-quiet", seen[-1]
-    if relapses:
+    if relapses and not revert:
         certain = [at for at, has_fix in relapses if has_fix]
         since = min(filter(None, certain or [at for at, _ in relapses]), default=None)
         return "returned" if certain else "possibly-returned", since
     opened = [issue.opened_at for issue in record.issues if issue.may_be_open]
     if tracked := [*opened, *record.tickets.values()]:
         return "active", min(filter(None, tracked), default=None)
-    if not record.issues:
-        return "untracked", seen[0] if seen else None
-    closing = Step(Action.FIX, max(record.issues, key=lambda issue: (issue.closed_at or "", issue.number)))
-    if later := _relapses(record, closing, {}):
+    if not (revert or record.issues or record.sightings or seen):
+        return "gone-quiet", None
+    if revert or not record.issues:
+        return "untracked", revert.at if revert else seen[0] if seen else None
+    last = max(record.issues, key=lambda issue: (issue.closed_at or "", issue.number))
+    if later := _relapses(record, {None: Step(Action.FIX, last, last.closed_at, last.via)}, {}):
         return "untracked", min(filter(None, (at for at, _ in later)), default=None)
-    return "gone-quiet", closing.at
+    return "gone-quiet", last.closed_at
 
 
-def _relapses(record: TestRecord, fix: Step, commits: Mapping[str, Time]) -> list[tuple[Time | None, bool]]:
-    """Each failure that may be of code that has the fix: its time, and whether it surely is."""
-    verdicts = [(each.mention.at, _sighting_has(fix, each, commits)) for each in record.sightings]
-    verdicts += [(each.at, _run_has(fix, each)) for each in (*record.flakes, *record.failures)]
+def reopened_since(record: TestRecord, fix: Step) -> list[Thread]:
+    """The issues that were reopened after the fix, and are still open."""
+    return [i for i in record.issues if i.is_open and i.reopened_at and fix.precedes(i.reopened_at)]
+
+
+def _relapses(
+    record: TestRecord, fixes: Mapping[str | None, Step | None], commits: Mapping[str, Time]
+) -> list[tuple[Time | None, bool]]:
+    """Each failure that may be of code that has its branch's fix: its time, and whether it surely is."""
+    verdicts = [
+        (each.mention.at, _sighting_has(fix, each, commits))
+        for each in record.sightings
+        if (fix := fixes.get(each.branch))
+    ]
+    verdicts += [
+        (each.at, _run_has(fix, each))
+        for each in (*record.flakes, *record.failures)
+        if (fix := fixes.get(each.branch))
+    ]
     return [(at, verdict == "yes") for at, verdict in verdicts if verdict != "no"]
 
 
@@ -197,10 +177,10 @@ def _sighting_has(fix: Step, sighting: Sighting, commits: Mapping[str, Time]) ->
 def _run_has(fix: Step, failure: CiFailure) -> _Verdict:
     if _is_fix_commit(fix, failure.commit):
         return "yes"
-    if failure.branch or not fix.precedes(failure.first_run_at):
+    if not fix.precedes(failure.first_run_at):
         return "no"
     # A branch may have been cut before the fix.
-    return "yes" if failure.mainline else "perhaps"
+    return "yes" if failure.mainline or failure.branch else "perhaps"
 
 
 def _harm(record: TestRecord, horizon: Time) -> float:

@@ -16,6 +16,12 @@ thread_evidence = table(
     Column("failure_kind", Text),
     Column("signature_polled", Boolean, nullable=False),
     Column("ending_polled", Boolean, nullable=False),
+    # The fields of `flakes.rules.thread_facts.ThreadFacts`.
+    Column("branch", Text),
+    Column("reopened_at", Text),
+    Column("subjects", Integer),
+    Column("says_is_back", Boolean),
+    Column("slower", Boolean),
     # Of all that the register takes from the thread. While it stays the same, nothing is redone.
     Column("digest", Text, nullable=False),
     Index(None, "repository_id", "signature"),
@@ -43,6 +49,11 @@ test_notes = table(
     Column("commit", Text),
     Column("tickets", Json, nullable=False),
     Column("actions", Json, nullable=False),
+    Column("branch", Text),
+    Column("said", Text),
+    Column("cites", BigInteger),
+    Column("automatic", Boolean),
+    Index(None, "repository_id", "cites"),
     Index(None, "repository_id", "key"),
 )
 
@@ -55,6 +66,16 @@ issue_changes = table(
     Column("action", Text, primary_key=True),
     repository_id(),
     Index(None, "repository_id", "issue_number"),
+)
+
+# What a pull request reverts, by `flakes.rules.thread_facts.targets`.
+pull_reverts = table(
+    "pull_reverts",
+    "projection",
+    thread_id(primary_key=True),
+    Column("target", Text, primary_key=True),
+    repository_id(),
+    Index(None, "repository_id", "target"),
 )
 
 # A new random value whenever a repository's register may have changed, so that processes can cache it.

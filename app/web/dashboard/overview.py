@@ -16,6 +16,7 @@ from app.web.access import ReadConnection, ReadRepo
 from app.web.dashboard.rendering import REPO, PageRequest
 
 WORST = 5
+BROKEN = 3
 _FAILING = flakes.Filter(("broken", *TROUBLESOME))
 
 router = APIRouter()
@@ -51,6 +52,7 @@ def overview_page(repository: ReadRepo, request: PageRequest, connection: ReadCo
         repository,
         "overview",
         activity=overview.activity(connection, repository.id, clock),
+        broken=flakes.broken(connection, repository, request.now, BROKEN),
         worst=flakes.page(connection, repository, request.now, _FAILING, limit=WORST),
         sources=sources,
         bot=bot.status(connection, repository, clock),

@@ -4,26 +4,25 @@ from fastapi import APIRouter, Response
 
 from app.flakes import ci, error_groups
 from app.flakes import queries as flakes
-from app.views import search, story
+from app.views import story
 from app.web.access import ReadConnection, ReadRepo
 from app.web.dashboard.rendering import REPO, PageNumber, PageRequest
 
 REPORTS = 15
 GROUPS = 20
+BROKEN = 10
 
 router = APIRouter(prefix=REPO)
 
 
 @router.get("/slowdowns")
 def slowdowns_page(repository: ReadRepo, request: PageRequest, connection: ReadConnection) -> Response:
-    reported = search.page(connection, repository, search.Search(label="performance", kind="issue"))
     return request.render_in(
         connection,
         repository,
         "slowdowns",
         steps=ci.slowdowns(connection, repository, request.now),
-        reported=story.with_worst_timing(connection, repository, reported.threads[:REPORTS]),
-        total=reported.total,
+        reported=story.slowdowns(connection, repository, REPORTS),
     )
 
 
@@ -36,7 +35,7 @@ def builds_page(
         connection,
         repository,
         "builds",
-        broken=flakes.page(connection, repository, request.now, flakes.Filter(["broken"])),
+        broken=flakes.broken(connection, repository, request.now, BROKEN),
         groups=groups,
         total=total,
         page=page,

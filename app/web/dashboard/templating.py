@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 from typing import get_args
 from urllib.parse import quote
@@ -15,7 +14,7 @@ from app.lifecycle.conclusions import Outcome
 from app.store.repositories import Repository
 from app.text import counted
 from app.threads import queries as threads
-from app.views import charts, markdown, queues, story, wording
+from app.views import charts, markdown, queues, standing, statements, story, wording
 
 _JOINTS = re.compile(r"(?<=[./:_#])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z])")
 """Where a long name may be broken."""
@@ -64,15 +63,15 @@ _QUEUES = (
         "returned",
         "returned",
         "These tests were fixed, and have failed since.",
-        "No fixed test has been seen failing again.",
+        "No fixed test is known to be failing again.",
     ),
     Queue(
         "untracked",
         "Untracked",
         "untracked",
         "untracked",
-        "People or CI have seen these tests flake, and no open issue tracks them.",
-        "Every test that is known to flake has an issue.",
+        "These tests have been seen to flake, and no open issue tracks them.",
+        "No test is known to be flaking without an issue.",
     ),
     Queue(
         "disabled",
@@ -80,7 +79,7 @@ _QUEUES = (
         "disabled",
         "disabled",
         "Their issues were closed, but the tests are still switched off, and nothing reminds anyone of them.",
-        "No test stays disabled after its issue was closed.",
+        "No test is known to be disabled with its issue closed.",
     ),
 )
 QUEUES = {queue.name: queue for queue in _QUEUES}
@@ -99,6 +98,8 @@ environment = Environment(
 )
 environment.globals |= {
     "wording": wording,
+    "standing": standing,
+    "say": statements.say,
     "counted": counted,
     "markdown": markdown,
     "charts": charts,
@@ -114,7 +115,7 @@ environment.filters |= {
     "percent": wording.percent,
     "number": lambda count: f"{count:,}",
     "capped": lambda count: f"{queues.COUNTED}+" if count > queues.COUNTED else str(count),
-    "day": lambda time: wording.day(date.fromisoformat(time[:10])),
+    "day": wording.day_of,
     "pairs": lambda names: [(name, name) for name in names],
     "sentence": lambda words: words[:1].upper() + words[1:],
 }

@@ -11,7 +11,7 @@ from app.flakes import flake_corrections, stored_records
 from app.flakes import queries as flakes
 from app.flakes.shapes import Status
 from app.store.repositories import Repository
-from app.views import story
+from app.views import happenings, story
 from app.web.access import ReadConnection, ReadRepo, TriageRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of
 from app.web.refusals import refusing
@@ -61,7 +61,7 @@ def test_page(
     if test is None:
         words = "No test has this name, or more than one has. Filter the list of flaky tests for it."
         return request.render_in(connection, repository, "missing", 404, title="No such test", words=words)
-    history = story.of_test(test)[offset_of(page) :]
+    history = happenings.history(test)[offset_of(page) :]
     return request.render_in(
         connection,
         repository,

@@ -1,0 +1,147 @@
+"""What people and bots say has been done to a test: "muted on main", "re-enabled in #12"."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from app.events import Ref
+from app.evidence import mentions, prose, references
+from app.evidence.changes import Action
+from app.evidence.names import TestName
+from app.flakes.rules import branches
+
+_MAX_CHARACTERS = 5000
+_NAME, _REF = "\ue000", "\ue001"
+_CUE = re.compile(
+    r"(?i)abl(?:ed|ing)|mut(?:ed|ing)|skip|ignor|quarantin|xfail|revert|turned|activated|switched"
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_CLAUSE_END = re.compile(r"(?i); |,? (?:but|so|and then|and(?! [\ue000\ue001]| \S*\d| ma(?:in|ster)\b)) | - ")
+_LINK_TEXT = re.compile(r"\[([^\[\]\n]{0,200})\]\((https?://[^\s()]{1,500})\)")
+
+_OFF = (
+    r"(?P<off>disabled|muted|skipped|ignored|quarantined|xfailed|deactivated|(?:turned|switched) off"
+    r"|marked as (?:ignored|skipped|disabled|xfail))"
+)
+_ON = r"(?P<on>(?:re-?)?enabled|un-?(?:muted|skipped|ignored|quarantined)|reactivated|turned back on)"
+_DONE = rf"(?:{_OFF}|{_ON})"
+_HOW = r"(?:(?:now|just|also|already|since|temporarily|currently|therefore|still|then|been) )*"
+_TEST = (
+    rf"(?P<what>(?:(?:the|this|that|these|those|both|all) )*(?:(?:flaky|failing|whole) )?"
+    rf"(?:(?:tests? )?{_NAME}(?:(?:,| and|, and) {_NAME})*(?: tests?)?"
+    r"|(?:test ?case|test|suite)s?)|it|them|this)"
+)
+_LEAD = r"(?i)[^\w\ue000\ue001]*(?:(?:fyi|update|note|ok|for now|meanwhile|in the meantime)[,:]? )?"
+_FORMS = [
+    re.compile(_LEAD + form + r"(?P<rest>(?:[ .,:;!(].*)?)$")
+    for form in (
+        rf"(?:(?:i|we|@[\w-]+|{_REF})(?:'ve| have| has)? )?{_HOW}{_DONE} {_TEST}",
+        rf"{_TEST}(?: (?P<state>is|are|remains|stays)|'s| was| were| has| have| got) {_HOW}{_DONE}",
+        rf"{_HOW}{_DONE}",
+        rf"(?:the )?ci {_HOW}(?P<off>skips|ignores) {_TEST}",
+        rf"(?:(?P<off>disabling|muting|skipping)|(?P<on>re-?enabling|unmuting))"
+        rf"(?: {_TEST})?(?= (?:in|via) {_REF})",
+    )
+]
+_UNDONE = r"(?:(?P<on>mute|muting|skip|disabling|disablement|quarantine)|(?P<fix>fix))(?: (?:commit|pr))?"
+_REVERTS = [
+    re.compile(_LEAD + form + r"(?P<rest>(?:[ .,:;!(].*)?)$")
+    for form in (
+        rf"(?:(?:i|we|{_REF})(?:'ve| have| has| had to)? )?{_HOW}revert(?:ed|(?<=to revert))"
+        rf" (?:the|that|my) {_UNDONE}",
+        rf"(?:the|that|my) {_UNDONE} (?:was|is|has|got|had to be) {_HOW}reverted",
+    )
+]
+_GOES_ON = re.compile(
+    r"(?i)\s*(?:$|[.,;!(]|:(?! ?\d)|(?:in|by|via|on|with|until|again|as|because|since|due|pending|while"
+    r"|temporarily|now|to (?:unblock|keep|get|stop)|for (?:now|the (?:time|moment)|as long|being|flak\w+))\b"
+    rf"|(?:for )?{_REF})"
+)
+# A trial, or a skip that one run or one platform makes by itself.
+_NOT_FOR_ALL = re.compile(
+    r"(?i)\?|\b(?:local\w*|my|this (?:pr|patch|branch)|if|unless|when|by default|(?:that|this"
+    r"|the last) (?:run|build)"
+    r"|to (?:see|check|verify|test))\b"
+)
+_ON_A_PLATFORM = re.compile(r"(?i) (?:on|in|with|for) (?!ci\b|now\b|the (?:time|moment)|as long|being|flak)")
+_ONLY_OF_TESTS = re.compile(r"(?i)(?:un-?)?(?:mut|quarantin|skipp)|xfail")
+_FOR_A_WHILE = re.compile(r"(?i)\b(?:for now|until|temporarily)\b")
+_HOLDS_IT_OFF = re.compile(r"\W{0,2}DISABLED\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """That tests have been disabled or re-enabled, or their fix reverted."""
+
+    action: Action
+    tests: tuple[TestName, ...]
+    """Empty for the test that the thread is about."""
+    plural: bool
+    ref: Ref | None
+    """The pull request or commit that did it."""
+    branch: str | None
+    """The release branch, if it was done only there."""
+    on_mainline: bool
+    """The words say so."""
+
+
+def holds_off(title: str) -> bool:
+    """Whether the title is of the kind that makes a CI skip a test for as long as its issue is open."""
+    return _HOLDS_IT_OFF.match(title) is not None
+
+
+def statements(text: str) -> Iterator[Statement]:
+    """What the author of `text` says has been done. Plans, questions and trials do not count."""
+    if not _CUE.search(text):
+        return
+    words = _LINK_TEXT.sub(r"\2", prose.split(text).prose[:_MAX_CHARACTERS]).replace("’", "'")
+    for sentence in _SENTENCE_END.split(words):
+        if _CUE.search(sentence) and not _NOT_FOR_ALL.search(re.sub(r"https?://\S+", "", sentence)):
+            masked, names, refs = _masked(sentence[:600])
+            for clause in _CLAUSE_END.split(masked):
+                own_names = [names.pop(0) for _ in range(clause.count(_NAME))]
+                own_refs = [refs.pop(0) for _ in range(clause.count(_REF))]
+                if found := _statement(clause, own_names, own_refs, words):
+                    yield found
+
+
+def _masked(sentence: str) -> tuple[str, list[TestName], list[Ref]]:
+    """The sentence with one character for each name and reference, and those."""
+    sentence = sentence.replace(_NAME, " ").replace(_REF, " ")
+    letters, cited = list(sentence), references.find(sentence)
+    spots = [
+        s for s in mentions.in_words(sentence) if not any(r.start < s.end and s.start < r.end for r in cited)
+    ]
+    for start, end, mark in [
+        *((s.start, s.end, _NAME) for s in spots),
+        *((r.start, r.end, _REF) for r in cited),
+    ]:
+        letters[start:end] = [mark, *[""] * (end - start - 1)]
+    masked = " ".join(re.sub(r"[`*{}]|\(\)", "", "".join(letters)).split())
+    return masked, [spot.name for spot in spots], [each.ref for each in cited]
+
+
+def _statement(clause: str, names: list[TestName], refs: list[Ref], whole: str) -> Statement | None:
+    match = next(filter(None, (form.match(clause) for form in (*_FORMS, *_REVERTS))), None)
+    if match is None or not _GOES_ON.match(rest := match["rest"]):
+        return None
+    said = {"what": None, "state": None, "off": None, "fix": None} | match.groupdict()
+    what = (said["what"] or "").lower()
+    doer = re.search(
+        rf"^\W*?{_REF}|\b(?:in|by|via|with) (?:(?:commit|pr|pull request) )?{_REF}|[:(] ?{_REF}", clause
+    )
+    ref = refs[clause.count(_REF, 0, doer.end()) - 1] if doer else None
+    # A bare "Skipped." is followed by a list of branches.
+    place = rest if rest.strip(" .:!") else whole[:300] if not what else ""
+    branch, on_mainline = branches.named_in(place, bare_versions=True), branches.names_mainline(place)
+    is_placed = bool(ref or branch or on_mainline)
+    if match.re in _FORMS:
+        # "I disabled it" is as often said of a cache.
+        is_vague = what in ("", "it", "them", "this") and not _ONLY_OF_TESTS.match(said["off"] or match["on"])
+        if is_vague and not (is_placed or _FOR_A_WHILE.search(clause)):
+            return None
+        if (said["state"] or not what) and not is_placed and _ON_A_PLATFORM.match(rest):
+            return None
+    action = Action.REVERT if said["fix"] else Action.DISABLE if said["off"] else Action.ENABLE
+    plural = what == "them" or (what.endswith("s") and what != "this")
+    return Statement(action, tuple(names[: what.count(_NAME)]), plural, ref, branch, on_mainline)

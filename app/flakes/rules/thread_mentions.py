@@ -1,0 +1,266 @@
+"""What one thread says about tests and errors, from its own words alone."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from app import times
+from app.events import Ref, Trust
+from app.evidence import changes, prose, reading, references, tickets
+from app.evidence.changes import Action, Change
+from app.evidence.errors import Kind
+from app.evidence.names import TestName
+from app.evidence.reading import Evidence, Mention, Role
+from app.flakes.rules import branches, sightings, switches, thread_facts
+from app.flakes.rules.mentions import BODY, OWN_MARKER, TestMention, parsed
+from app.flakes.rules.thread_facts import ThreadFacts
+from app.lifecycle import keywords
+from app.lifecycle.history import Comment, History
+from app.lifecycle.people import is_bot
+from app.lifecycle.remarks import Localise
+from app.times import Time
+
+_MAX_UNTITLED_SUBJECTS = 3
+_SAME_REPORT_SECONDS = 3600
+_JIRA_KEY = re.compile(r"[A-Z0-9]-[1-9]")
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadMentions:
+    """All that the register takes from one thread."""
+
+    tests: tuple[TestMention, ...] = ()
+    issue_changes: tuple[tuple[int, Action], ...] = ()
+    """What this pull request does to the tests of the issues with these numbers."""
+    signature: str | None = None
+    """The error that this issue reports."""
+    kind: Kind | None = None
+    signature_polled: bool = False
+    reverts: tuple[str, ...] = ()
+    """The `targets` of what this pull request reverts."""
+    facts: ThreadFacts = field(default_factory=ThreadFacts)
+
+
+def take(
+    history: History,
+    roles: Mapping[Ref, keywords.Role],
+    localise: Localise,
+    labels: Collection[str],
+    host: str,
+    default_branch: str | None,
+) -> ThreadMentions:
+    """The test mentions in a thread. `roles` is what a pull request's keywords do to other threads."""
+    evidence = reading.read(history.body, history.title)
+    polled = history.trust <= Trust.POLLED
+    is_issue = history.kind == "issue"
+    proposed = [] if is_issue else changes.proposed(history.title, history.body)
+    own_keys = frozenset() if is_issue else tickets.of_change(history.title, history.body)
+    opening = _opening(history, evidence, proposed, "flaky-test" in labels, own_keys)
+    tracked = [mention for mention in opening if mention.tracks]
+    found = list(opening)
+    error = (evidence.signature, evidence.kind, polled) if is_issue else (None, None, False)
+    for comment in history.comments:
+        if _is_ours(comment.body, comment.author):
+            continue
+        said = reading.read(comment.body)
+        found += _in_comment(comment, said, tracked, own_keys)
+        origin = TestMention(
+            "", (), _place(comment), comment.author, comment.at, comment.trust <= Trust.POLLED
+        )
+        found += _stated(comment.body, origin, tracked, localise, on_pull=not is_issue)
+        # Reporters often add the log in a comment.
+        if is_issue and not error[0] and said.signature and comment.author == history.author:
+            error = (said.signature, said.kind, comment.trust <= Trust.POLLED)
+    if is_issue:
+        found += _of_issue(history, found, tracked, localise)
+    subjects = sum(mention.is_subject for mention in opening)
+    facts = thread_facts.facts(history, default_branch, subjects, performance="performance" in labels)
+    return ThreadMentions(
+        tuple(found),
+        _issue_changes(proposed, roles, localise),
+        *(error if error[0] else (None, None, False)),
+        reverts=thread_facts.reverted(history, host, localise),
+        facts=facts if found or error[0] or facts.branch or facts.slower else ThreadFacts(),
+    )
+
+
+def _is_ours(text: str, author: str | None) -> bool:
+    return OWN_MARKER in text and is_bot(author)
+
+
+def _mention(named: Mention, place: str, author: str | None, at: Time | None, trust: Trust) -> TestMention:
+    others = tuple(sorted(name.text for name in named.spellings - {named.name}))
+    return TestMention(
+        named.name.text, others, place, author, at, trust <= Trust.POLLED, signature=named.signature
+    )
+
+
+def _opening(
+    history: History, evidence: Evidence, proposed: list[Change], labelled: bool, own_keys: Collection[str]
+) -> list[TestMention]:
+    is_issue = history.kind == "issue"
+    named_tests = list(evidence.tests)
+    changed = [test for change in proposed for test in change.tests]
+    named_tests += [
+        Mention(test, Role.NAMED) for test in changed if not any(_is(test, m) for m in named_tests)
+    ]
+    if not named_tests:
+        return []
+    subjects = evidence.subjects if is_issue else []
+    if is_issue and labelled and not subjects and len(named_tests) <= _MAX_UNTITLED_SUBJECTS:
+        subjects = named_tests
+    flaky = (labelled and is_issue) or sightings.calls_flaky(
+        history.body, history.title, of_tests=not is_issue
+    )
+    is_own = _is_ours(history.body, history.author)
+    keys, (commit, _) = _tickets(history.body, history.title), _where(history.body)
+    branch = branches.named_in(f"{history.title}\n{prose.split(history.body).prose}") if is_issue else None
+    crowd = {named for named in sightings.crowd(named_tests) if not named.in_title}
+    old = set() if is_issue else sightings.old_news(history.body, named_tests)
+    about = {named.name for named in subjects}
+    mentions = []
+    for named in named_tests:
+        actions = tuple(str(c.action) for c in proposed if any(_is(test, named) for test in c.tests))
+        # A title need not say "fails" if the label or a pasted error does.
+        implied = labelled or (named.signature is not None and evidence.kind in (None, Kind.TEST))
+        troubled = named.role >= Role.CLAIMED or (named.name in about and implied)
+        # A pull request that deals with a test describes the old failures, and reports no new one.
+        seen = troubled and not is_own and not actions and not (proposed and not changed)
+        seen = seen and named not in old and (is_issue or named not in crowd)
+        # Only a pull request about a test has that test's ticket for its own.
+        is_about = bool(actions) or (named.in_title and troubled)
+        mentions.append(
+            replace(
+                _mention(named, BODY, history.author, history.opened_at, history.trust),
+                about=named.name in about,
+                tracks=named.name in about and troubled,
+                sighting=seen and (is_issue or not named.in_title),
+                flaky=flaky and named not in crowd and (troubled or bool(actions)),
+                commit=commit if seen else None,
+                branch=branch if seen else None,
+                tickets=_beside(named, keys, () if is_about else own_keys),
+                actions=actions,
+            )
+        )
+    return mentions
+
+
+def _in_comment(
+    comment: Comment, said: Evidence, tracked: list[TestMention], own_keys: Collection[str]
+) -> Iterator[TestMention]:
+    if not said.tests and not tracked:
+        return
+    text, named_tests = comment.body, list(said.tests)
+    if not named_tests and len(tracked) == 1:
+        unnamed = [Mention(parsed(tracked[0].name), Role.NAMED, signature=said.signature)]
+    else:
+        unnamed = []
+    claimed = [named for named in named_tests if named.role >= Role.CLAIMED]
+    seen = set(claimed) - sightings.crowd(claimed) - sightings.old_news(text, claimed) if claimed else set()
+    own = [t for t in tracked for named in named_tests or unnamed if _is_one(parsed(t.name), named)]
+    if not claimed and len(own) == len(named_tests or unnamed) == 1:
+        same_error = said.signature is not None and said.signature == own[0].signature
+        if sightings.says_again(text, same_error=same_error):
+            seen = set(named_tests := named_tests or unnamed)
+    if not named_tests:
+        return
+    flaky, keys = bool(seen) and sightings.calls_flaky(text, of_tests=True), _tickets(text)
+    commit, branch = _where(text) if seen else (None, None)
+    for named in named_tests:
+        mention = _mention(named, _place(comment), comment.author, comment.at, comment.trust)
+        mention = replace(mention, tickets=_beside(named, keys, own_keys))
+        yield (
+            replace(mention, sighting=True, flaky=flaky, commit=commit, branch=branch)
+            if named in seen
+            else mention
+        )
+
+
+def _stated(
+    text: str, origin: TestMention, tracked: list[TestMention], localise: Localise, *, on_pull: bool = False
+) -> Iterator[TestMention]:
+    """What a text says has been done to tests. On a pull request, that is often only done in it."""
+    for said in switches.statements(text):
+        ref = localise(said.ref) if said.ref else Ref()
+        number, commit = (None, None) if ref.repo else (ref.number, ref.commit)
+        if on_pull and not (said.on_mainline or number):
+            continue
+        meant = [each.name for each in tracked] if len(tracked) == 1 or said.plural else []
+        for name in [test.text for test in said.tests] or meant:
+            yield replace(
+                origin, name=name, said=str(said.action), cites=number, commit=commit, branch=said.branch
+            )
+
+
+def _of_issue(
+    history: History, found: list[TestMention], tracked: list[TestMention], localise: Localise
+) -> list[TestMention]:
+    """What an issue's description says has been done, and what its closing and reopening mean."""
+    origin = TestMention("", (), BODY, history.author, history.opened_at, history.trust <= Trust.POLLED)
+    is_automatic = switches.holds_off(history.title)
+    if is_automatic:
+        told = [replace(origin, name=each.name, said=str(Action.DISABLE), automatic=True) for each in tracked]
+    elif _is_ours(history.body, history.author):
+        told = []
+    else:
+        told = [m for text in (history.title, history.body) for m in _stated(text, origin, tracked, localise)]
+    ours = {comment.author for comment in history.comments if _is_ours(comment.body, comment.author)}
+    reports = [mention.at for mention in found if mention.sighting and mention.at]
+    for entry in history.timeline:
+        if entry.kind not in ("closed", "reopened"):
+            continue
+        place = f"{entry.kind}-{entry.at or 'undated'}"
+        origin = TestMention("", (), place, entry.actor, entry.at, entry.trust <= Trust.POLLED)
+        if is_automatic:
+            action = str(Action.ENABLE if entry.kind == "closed" else Action.DISABLE)
+            told += [replace(origin, name=each.name, said=action, automatic=True) for each in tracked]
+        if entry.kind == "reopened" and is_bot(entry.actor) and entry.actor not in ours and len(tracked) == 1:
+            gaps = (abs(times.seconds_between(at, entry.at)) for at in reports if entry.at)
+            if all(gap > _SAME_REPORT_SECONDS for gap in gaps):
+                told.append(replace(origin, name=tracked[0].name, sighting=True))
+    return told
+
+
+def _place(comment: Comment) -> str:
+    if comment.id is not None:
+        return f"{comment.kind}-{comment.id}"
+    return "text-" + hashlib.sha256(f"{comment.author} {comment.body}".encode()).hexdigest()[:12]
+
+
+def _is(name: TestName, named: Mention) -> bool:
+    return name in named.spellings or name.abbreviates(named.name)
+
+
+def _is_one(name: TestName, named: Mention) -> bool:
+    return _is(name, named) or named.name.abbreviates(name)
+
+
+def _tickets(text: str, title: str = "") -> list[tickets.Ticket]:
+    return tickets.find(text, title) if _JIRA_KEY.search(title) or _JIRA_KEY.search(text) else []
+
+
+def _beside(named: Mention, found: list[tickets.Ticket], but: Collection[str]) -> tuple[str, ...]:
+    return tuple(sorted({each.key for each in found if _is(each.test, named) and each.key not in but}))
+
+
+def _where(text: str) -> tuple[str | None, str | None]:
+    """The commit and the release branch on which a failure was seen, as far as the text names just one."""
+    words = prose.split(text).prose
+    named = {found.ref.commit for found in references.find(words) if found.ref.commit}
+    return named.pop() if len(named) == 1 else None, branches.named_in(words)
+
+
+def _issue_changes(
+    proposed: list[Change], roles: Mapping[Ref, keywords.Role], localise: Localise
+) -> tuple[tuple[int, Action], ...]:
+    found = {(localise(ref), change.action) for change in proposed for ref in change.issues}
+    # "Disable test_a. Fixes #12" closes the issue without fixing anything.
+    switched = {change.action for change in proposed} - {Action.FIX}
+    fixes = switched != {Action.DISABLE} or any(change.action is Action.FIX for change in proposed)
+    for ref, role in roles.items():
+        if role in ("closes", "addresses") and len(switched) == 1:
+            found |= {(ref, action) for action in switched}
+        if role == "closes" and fixes:
+            found.add((ref, Action.FIX))
+    return tuple(sorted((ref.number, action) for ref, action in found if ref.number and ref.repo is None))
