@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from app.bot import outbox
 from app.bot.outbox import Intent
 from app.bot.undo import reverse
-from app.bot.write_rules import Refused, Rules, name_to_write
+from app.bot.write_rules import Refused, Rules
 from app.context import Context
 from app.events import Trust
 from app.labels import label_names
@@ -81,12 +81,17 @@ def _lacking(connection: Connection, repository: Repository, rules: Rules) -> li
         .order_by(thread_labels.c.score.desc(), summaries.c.number.desc(), thread_labels.c.name)
     ).all()
     names = label_names.load(connection, repository.id, rules.config)
-    own = {ours: name_to_write(connection, repository, ours) for ours in {row.name for row in rows}}
+    own = {
+        ours: label_names.name_to_write(connection, repository, ours)
+        for ours in {row.name for row in rows}
+        if not label_names.lost(connection, repository, ours)
+    }
     return [
         Item(row.thread_id, row.number, row.title, row.name, own[row.name], row.score, row.reasons)
         for row in rows
-        if row.name not in map(names.ours, row.tracker_labels)
-        and not rules.config.ignore.covers(row.author, row.tracker_labels)
+        if row.name in own
+        and row.name not in map(names.ours, row.tracker_labels)
+        and not rules.ignores(row.author, row.tracker_labels)
     ]
 
 

@@ -10,11 +10,12 @@ from app.auth import credentials
 from app.bot import comment, corrections, outbox
 from app.bot.rules import command_syntax
 from app.bot.rules.command_syntax import Command
-from app.bot.write_rules import Refused, Target, name_to_write
+from app.bot.write_rules import Refused, Target
 from app.context import Context
 from app.events import Commented
 from app.github import task_errors, writes
 from app.labels import label_names
+from app.labels.label_names import name_to_write
 from app.pipeline import refresh
 from app.store import repositories
 from app.tasks import Task

@@ -1,5 +1,6 @@
 """The outbox: each thing that the bot did, will do, or would have done, with its reason."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, TypeAlias
 
@@ -98,12 +99,29 @@ def can_be_undone(action: Action) -> bool:
     return action.cause != "undo" and action.status in _UNDOABLE
 
 
+def reversed_by(reversal: Action) -> int:
+    """The id of the action that `reversal` undoes. Its key holds that."""
+    return int(reversal.key.split()[1])
+
+
+def reversals(connection: Connection, repository_id: int, action_ids: Collection[int]) -> list[Action]:
+    """Every try at undoing these actions, oldest first."""
+    if not action_ids:
+        return []
+    later = (
+        actions.c.repository_id == repository_id,
+        actions.c.id > min(action_ids),
+        actions.c.cause == "undo",
+    )
+    return [each for each in find(connection, *later) if reversed_by(each) in action_ids]
+
+
 def mark_undone(connection: Connection, action: Action, actor: str) -> bool:
     """Stop `action` if it still waits. Returns whether it may have reached GitHub, and so needs reversing."""
     undoing = (
         update(actions)
         .where(actions.c.id == action.id, actions.c.status.in_(_UNDOABLE))
-        .values(status="undone", undone_by=actor, due_at=None)
+        .values(status="undone", undone_by=actor, due_at=None, note=None)
     )
     return bool(connection.scalar(undoing.returning(actions.c.uncertain)))
 

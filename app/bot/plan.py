@@ -73,7 +73,7 @@ def _labels(connection: Connection, target: Target, activity: Activity) -> list[
     withheld = target.rules.withheld(target.label_switch, _began(target, activity))
     planned: list[Planned] = []
     for label, row in applied.items():
-        if label not in settled:
+        if label not in settled and not label_names.lost(connection, target.repository, label):
             reason = f"the model scored it {row['score']:.2f}, which reaches the cut-off"
             intent = target.intent("add-label", label, "activity", key=f"label {label}", reason=reason)
             planned.append((intent, withheld))

@@ -19,6 +19,10 @@ class Skip(Exception):
     """The action is no longer called for. The message says why."""
 
 
+class Objection(Skip):
+    """It is still called for, and must not be done."""
+
+
 def skip_if(why: str | None) -> None:
     if why:
         raise Skip(why)
@@ -30,7 +34,7 @@ def fresh_target(context: Context, action: Action) -> Target:
     with context.store.read() as connection:
         target = Target.of(connection, action.thread_id)
     if target is None or not target.is_on_github:
-        raise Skip("the thread was deleted")
+        raise Objection("the thread was deleted, or GitHub no longer shows it")
     return target
 
 
@@ -44,5 +48,5 @@ def check_thread(target: Target, action: Action, thread: ThreadNow) -> None:
     if action.cause in ("activity", "backlog"):
         skip_if(None if thread.is_open else "the thread has been closed")
         skip_if("the thread is locked" if thread.is_locked else None)
-        is_ignored = target.rules.config.ignore.covers(thread.author, thread.labels)
+        is_ignored = target.rules.ignores(thread.author, thread.labels)
         skip_if("the thread is ignored" if is_ignored else None)

@@ -132,19 +132,32 @@ def log(
         .outerjoin(summaries, summaries.c.thread_id == actions.c.thread_id)
         .where(*_chosen(repository, status, thread_id))
     )
-    rows = connection.execute(query.order_by(actions.c.id.desc()).offset(offset).limit(limit))
+    rows = connection.execute(query.order_by(actions.c.id.desc()).offset(offset).limit(limit)).all()
+    reversals = outbox.reversals(
+        connection, repository.id, {row.id for row in rows if row.status == "undone"}
+    )
+    waiting = {outbox.reversed_by(each) for each in reversals if each.status == "pending"}
     is_braked = brakes.get(connection, repository.id) is not None
-    return [_entry(repository, outbox.of_row(row), row.number, row.title, is_braked) for row in rows]
+    return [
+        _entry(repository, outbox.of_row(row), row.number, row.title, is_braked, row.id in waiting)
+        for row in rows
+    ]
 
 
 def _entry(
-    repository: Repository, action: Action, number: int | None, title: str | None, is_braked: bool
+    repository: Repository,
+    action: Action,
+    number: int | None,
+    title: str | None,
+    is_braked: bool,
+    is_undoing: bool,
 ) -> LogEntry:
     result = action.result or {}
     number = number or result.get("number")
     anchor = f"#issuecomment-{result['comment_id']}" if "comment_id" in result else ""
     do, done, thing = _DEEDS["remove-comment" if result.get("deleted") else action.kind]
-    verb = _TENSES[action.status].format(do=do, done=done, did="wrote" if do == "write" else done)
+    tense = "to be undone: {do}" if is_undoing else _TENSES[action.status]
+    verb = tense.format(do=do, done=done, did="wrote" if do == "write" else done)
     is_held = is_braked and action.status == "pending" and action.cause in brakes.HOLDS
     return {
         "id": action.id,
@@ -157,7 +170,7 @@ def _entry(
         "batch": action.batch,
         "undone_by": action.undone_by,
         "what": f"{verb} {thing.format(result.get('name', action.subject))}",
-        "note": "held by the brake" if is_held else action.note,
+        "note": "held by the brake" if is_held else "GitHub still has it" if is_undoing else action.note,
         "number": number,
         "title": title,
         "url": web_url(repository.host, repository.name, number) + anchor if number else None,

@@ -3,15 +3,20 @@
 import logging
 from collections.abc import Callable
 
+from sqlalchemy import Connection, select
+
+from app import tasks
 from app.auth import credentials
-from app.bot import comment_writes, flake_issues, label_writes, throttle
+from app.bot import comment_writes, flake_issues, label_writes, throttle, undo
 from app.bot.outbox import Action, Kind
-from app.bot.preconditions import Result, Skip
+from app.bot.preconditions import Objection, Result, Skip
 from app.bot.rules import budget
 from app.context import Context
-from app.github import errors
+from app.github import errors, names
 from app.github.writes import Writer
 from app.store.repositories import Repository
+from app.store.tables.core import threads
+from app.times import Time
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +28,7 @@ _WRITES: dict[Kind, Callable[[Context, Writer, Action], Result]] = {
     "open-issue": flake_issues.open_issue,
     "close-issue": flake_issues.close_issue,
 }
-_ABSENT = {
-    errors.NotFound: "it is no longer on GitHub, or out of the App's reach",
-    errors.Gone: "it was deleted",
-    errors.Moved: "it was moved to another repository",
-}
+_WITH_LABELS = ("add-label", "remove-label", "open-issue")
 
 
 def waits(context: Context) -> bool:
@@ -46,7 +47,10 @@ def send_some(context: Context) -> int:
     try:
         if action.failures > budget.MAX_FAILURES:
             raise errors.Rejected("a worker died each time that it took this action")
-        outcome = _WRITES[action.kind](context, _writer(context, action, repository), action)
+        writer = _writer(context, action, repository)
+        if action.kind in _WITH_LABELS:
+            names.read(context, writer.client, writer.path, repository.id, "label")
+        outcome = _WRITES[action.kind](context, writer, action)
     except Exception as error:
         outcome = error
     _settle(context, action, outcome)
@@ -56,7 +60,7 @@ def send_some(context: Context) -> int:
 def _writer(context: Context, action: Action, repository: Repository) -> Writer:
     access = credentials.client_for(context, repository)
     if access is None or not access.may_write or (login := credentials.bot_login(context)) is None:
-        raise Skip("the App is not installed on the repository")
+        raise Objection("the App is not installed on the repository")
 
     def before_write() -> None:
         with context.store.write() as connection:
@@ -77,8 +81,9 @@ def _settle(context: Context, action: Action, outcome: Result | Exception) -> No
                 throttle.finish(connection, action, now, "skipped", str(outcome))
             case errors.RateLimited():
                 throttle.postpone(connection, action, outcome.retry_at, str(outcome))
-            case errors.NotFound() | errors.Gone() | errors.Moved():
-                throttle.finish(connection, action, now, "skipped", _ABSENT[type(outcome)])
+            case errors.GitHubError() if why := _absence(outcome):
+                throttle.finish(connection, action, now, "skipped", why)
+                _have_thread_checked(connection, action, context.now())
             case errors.Uncertain() | errors.Unauthorized():
                 throttle.fail(connection, action, now, str(outcome))
             case errors.GitHubError():
@@ -86,3 +91,23 @@ def _settle(context: Context, action: Action, outcome: Result | Exception) -> No
             case _:
                 log.error("action %s failed", action.id, exc_info=outcome)
                 throttle.fail(connection, action, now, f"{type(outcome).__name__}; see the worker's log")
+        if action.cause == "undo":
+            is_needless = isinstance(outcome, Skip) and not isinstance(outcome, Objection)
+            undo.settle(connection, action, has_worked=isinstance(outcome, dict) or is_needless)
+
+
+def _absence(error: errors.GitHubError) -> str | None:
+    """Why there was nothing to write to, if so."""
+    if isinstance(error, errors.Gone):
+        return "it was deleted" if errors.is_deleted(error) else f"GitHub no longer shows it ({error})"
+    if isinstance(error, errors.Moved):
+        return "it was moved to another repository"
+    if errors.is_withheld(error) and not isinstance(error, errors.Uncertain):
+        return "it is no longer on GitHub, or out of the App's reach"
+    return None
+
+
+def _have_thread_checked(connection: Connection, action: Action, now: Time) -> None:
+    """Sync finds out what has become of the thread, so that it is not shown as open any longer."""
+    if number := connection.scalar(select(threads.c.number).where(threads.c.id == action.thread_id)):
+        tasks.add(connection, now, "thread", action.repository_id, number, number=number)

@@ -1,6 +1,6 @@
 """Take back what the bot did. This works in shadow mode too: switching off must not leave a mess in place."""
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, case, update
 
 from app.bot import bot_comments, outbox
 from app.bot.outbox import REVERSES, Action, Intent
@@ -62,10 +62,11 @@ def reverse(connection: Connection, action: Action, actor: str, now: Time) -> in
     # An edit that is still waiting belongs to a comment that is already there.
     if not was_sent and action.kind != "comment":
         return None
+    earlier = len(outbox.reversals(connection, action.repository_id, [action.id]))
     opposite = Intent(
         repository_id=action.repository_id,
         thread_id=action.thread_id,
-        key=f"undo {action.id}",
+        key=f"undo {action.id} {earlier}" if earlier else f"undo {action.id}",
         kind=REVERSES[action.kind],
         subject=action.subject,
         cause="undo",
@@ -74,3 +75,18 @@ def reverse(connection: Connection, action: Action, actor: str, now: Time) -> in
         batch=action.batch,
     )
     return outbox.add(connection, opposite, now)
+
+
+def settle(connection: Connection, reversal: Action, *, has_worked: bool) -> None:
+    """After a try of `reversal`: the action that it was for counts as undone only if its effect is gone."""
+    [ended] = outbox.find(connection, actions.c.id == reversal.id)
+    original = update(actions).where(actions.c.id == outbox.reversed_by(reversal))
+    if ended.status == "pending":
+        return
+    if has_worked:
+        connection.execute(original.values(status="undone", undone_by=reversal.actor, note=None))
+        return
+    status = case((actions.c.result.is_(None), "failed"), else_="done")
+    stands = {"status": status, "undone_by": None, "note": f"it could not be undone: {ended.note}"}
+    # One that was never sent has been stopped, whatever became of the comment that it was to edit.
+    connection.execute(original.where(actions.c.uncertain).values(stands))

@@ -10,8 +10,9 @@ from app.bot.outbox import Cause, Intent, Kind
 from app.bot.rules import comment_text
 from app.config import RepoConfig, Switch
 from app.events import Trust
-from app.labels import label_names
-from app.store import configs
+from app.labels.label_names import name_to_write as name_to_write
+from app.store import configs, renames
+from app.store.renames import Renames
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries
 from app.threads import corrections
@@ -23,20 +24,6 @@ class Refused(ValueError):
     """A maintainer's request cannot be carried out. The message says why, and is fit to show."""
 
 
-def name_to_write(connection: Connection, repository: Repository, label: str) -> str:
-    """The repository's name for a label of ours. One that it has but has not used yet beats creating ours."""
-    name = label_names.label_name(connection, repository, label)
-    config, existing = (
-        configs.load(connection, repository.id),
-        label_names.existing(connection, repository.id),
-    )
-    names = label_names.load(connection, repository.id, config)
-    is_chosen = any(own.name == name for own in config.labels.values())
-    if is_chosen or name.lower() in map(str.lower, existing):
-        return name
-    return next((own for own in existing if names.ours(own) == label), name)
-
-
 @dataclass(frozen=True, slots=True)
 class Rules:
     """What one repository allows."""
@@ -44,6 +31,7 @@ class Rules:
     config: RepoConfig
     live_since: dict[Switch, Time]
     installed: bool
+    renamed: Renames
 
     @classmethod
     def of(cls, connection: Connection, repository_id: int) -> "Rules":
@@ -52,7 +40,13 @@ class Rules:
             configs.load(connection, repository_id),
             configs.live_since(connection, repository_id),
             bool(source and source.installed),
+            renames.load(connection, repository_id)["label"],
         )
+
+    def ignores(self, author: str | None, labels: Iterable[str]) -> bool:
+        """Whether such a thread is to be left alone. The configuration may have a label's former name."""
+        names = [each for name in labels for each in (name, *self.renamed.earlier(name))]
+        return self.config.ignore.covers(author, names)
 
     def withheld(self, switch: Switch | None, at: Time) -> str | None:
         """Why what happened `at` leads to no write of this kind, if so. None asks for live mode alone."""
@@ -103,7 +97,7 @@ class Target:
 
     @property
     def is_ignored(self) -> bool:
-        return self.rules.config.ignore.covers(self.summary["author"], self.summary["tracker_labels"])
+        return self.rules.ignores(self.summary["author"], self.summary["tracker_labels"])
 
     def corrections(self, connection: Connection) -> Standing:
         return corrections.standing(connection, [self.thread_id])[self.thread_id]

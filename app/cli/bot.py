@@ -87,7 +87,7 @@ def undo(
 
     with _opened(repo) as (context, repository):
         reversal = bot_undo.undo(context, repository, action, _user())
-    done = f"A worker will reverse it, as action {reversal}." if reversal else "It will not be sent."
+    done = f"A worker will try to reverse it, as action {reversal}." if reversal else "It will not be sent."
     say(json, {"undone": action, "reversal": reversal}, done)
 
 
@@ -142,7 +142,11 @@ def label_backlog(
     with _opened(repo, caught_up=True) as (context, repository):
         if undo:
             count = backlog_labels.undo(context, repository, undo, operator())
-            say(json, {"batch": undo, "undone": count}, f"Undid {count:,}. A worker takes off what was sent.")
+            say(
+                json,
+                {"batch": undo, "undone": count},
+                f"Stopped {count:,}. A worker will try to take off those that were sent.",
+            )
             return
         with context.store.read() as connection:
             preview = backlog_labels.preview(connection, repository, limit, label)

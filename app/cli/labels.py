@@ -80,7 +80,10 @@ def _lines(overview: "Overview") -> Iterator[str]:
     yield overview["repo"]
     for label in overview["labels"]:
         yield f"  {label['label']}: applied from {label['apply']:.2f}, suggested from {label['suggest']:.2f}"
-        yield f"    written as    {label['writes']}"
+        if label["lost"]:
+            yield f"    not written   {label['lost']} is gone from GitHub. Create it again, or give a --name."
+        else:
+            yield f"    written as    {label['writes']}"
         if label["names"]:
             yield f"    the same as   {_listed(label['names'])}"
         if label["proposed"]:

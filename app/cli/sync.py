@@ -99,12 +99,13 @@ def _sync(context: "Context", name: str, host: str | None, *, wait: bool, full: 
         warn(line)
     if after["paused_until"]:
         warn(f"Paused until {after['paused_until']}. A worker goes on then; or run this again, with --wait.")
-    if after["errors"] or after["tasks_waiting"] or after["objects_unreadable"]:
+    if after["errors"] or after["missing"] or after["tasks_waiting"] or after["objects_unreadable"]:
         raise typer.Exit(UNREADABLE)
 
 
 def _troubles(source: dict[str, Any]) -> list[str]:
     lines = [f"Left out {step}: {reason}" for step, reason in source["left_out"].items()]
+    lines += [f"{gap['summary']}. Later syncs try again." for gap in source["missing"]]
     if source["objects_unreadable"]:
         lines.append(f"Unreadable objects: {source['objects_unreadable']:,}")
     return [*lines, *source["errors"]]

@@ -82,7 +82,7 @@ def _process(context: Context, group: Sequence[Claimed]) -> None:
     places = intake.take(context.store, [event for arrival in read for event in arrival.events]).places
     arrivals, index = [], 0
     for arrival in read:
-        sync_webhooks.handle(context, arrival.name, arrival.payload)
+        sync_webhooks.handle(context, arrival.name, arrival.payload, arrival.received_at)
         repository_id, thread_id = places[index] if arrival.events else (None, None)
         arrivals.append(replace(arrival, repository_id=repository_id, thread_id=thread_id))
         index += len(arrival.events)

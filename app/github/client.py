@@ -1,7 +1,8 @@
 """Requests to GitHub as plain JSON, through PyGithub's requester.
 
-Nothing here retries, sleeps or follows a redirect by itself: a repeated POST makes a second comment, a
-sleeping worker does no work, and a redirect can lead into another repository. Callers get a typed error.
+Nothing here repeats a request, sleeps or follows a redirect by itself: a repeated POST makes a second
+comment, a sleeping worker does no work, and a redirect can lead into another repository. Callers get a typed
+error.
 """
 
 import json
@@ -11,21 +12,20 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import IO, Any, Protocol
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from app import times
-from app.github import downloads, errors
+from app.github import downloads, errors, graphql_errors, pages
 from app.github.limits import Limits
 from app.text import shorten
 
 API_VERSION = "2022-11-28"
 """The version that Enterprise Servers have too, and the last to give a pull request's merge commit."""
-PAGE_SIZE = 100
+PAGE_SIZE = pages.SIZES[0]
 TIMEOUT_SECONDS = 15
 
 _NEXT = re.compile(r'<([^<>]+)>;\s*rel="next"')
 _BY_STATUS = {401: errors.Unauthorized, 403: errors.Forbidden, 404: errors.NotFound, 410: errors.Gone}
-_BY_GRAPHQL_TYPE = {"NOT_FOUND": errors.NotFound, "FORBIDDEN": errors.Forbidden}
 
 
 class Credential(Protocol):
@@ -45,6 +45,8 @@ class Reply:
     status: int
     headers: Mapping[str, str]
     data: Any
+    url: str
+    """What was asked for."""
 
     @property
     def next_url(self) -> str | None:
@@ -94,25 +96,38 @@ class Client:
     def post(self, path: str, body: Any = None) -> Any:
         return self.request("POST", path, body=body).data
 
+    def page(self, url: str, params: Mapping[str, Any] | None = None, etag: str | None = None) -> Reply:
+        """A page of a listing, or else a smaller one that starts at the same item.
+
+        GitHub gives up on a page that takes it ten seconds, with a 502 or the like, and does so each time.
+        """
+        url += f"?{urlencode(params)}" if params else ""
+        while True:
+            try:
+                reply = self.request("GET", url, etag=etag)
+            except errors.Uncertain:
+                if (smaller := pages.smaller(url)) is None:
+                    raise
+                url, etag = smaller, None
+            else:
+                if reply.data is None and reply.status != 304:
+                    raise errors.Uncertain(f"GET {urlsplit(url).path}: the answer is empty")
+                return reply
+
     def items(self, path: str, key: str | None = None, **params: Any) -> Iterator[Any]:
         """Every item of a listing, fetched as needed. `key` names the list where a page is an object."""
-        reply = self.request("GET", path, params={"per_page": PAGE_SIZE, **params})
+        reply = self.page(path, {"per_page": PAGE_SIZE, **params})
         while True:
             yield from reply.data[key] if key else reply.data
             if not reply.next_url:
                 return
-            reply = self.request("GET", reply.next_url)
+            reply = self.page(reply.next_url)
 
     def graphql(self, query: str, **variables: Any) -> Any:
         """The `data` of a query. GraphQL reports errors with a 200; they are raised like any other."""
         url = self.api_url.removesuffix("/v3") + "/graphql"
         reply = self._request("graphql", "POST", url, None, {"query": query, "variables": variables}, None)
-        for error in reply.data.get("errors") or ():
-            message = shorten(str(error.get("message")), 200)
-            if error.get("type") in ("RATE_LIMITED", "RATE_LIMIT"):
-                self.limits.note("graphql", 429, reply.headers, message)
-            raise _BY_GRAPHQL_TYPE.get(error.get("type"), errors.Rejected)(f"GraphQL: {message}")
-        return reply.data["data"]
+        return graphql_errors.data_of(reply.data)
 
     def download(self, path: str, into: IO[bytes], limit: int) -> None:
         """Write a log or an artifact to `into`. Raises `TooLarge` past `limit` bytes."""
@@ -142,11 +157,12 @@ class Client:
                 raise errors.Uncertain(f"{self.api_url} answered, but not with GitHub's JSON") from None
             data = None
         message = shorten(str(data.get("message", "")), 200) if isinstance(data, dict) else ""
-        self.limits.note(resource, status, headers, message)
+        is_limited = resource == "graphql" and graphql_errors.is_rate_limit(graphql_errors.listed(data))
+        self.limits.note(resource, 429 if is_limited else status, headers, message)
         if status >= 400:
             kind = errors.Uncertain if status >= 500 else _BY_STATUS.get(status, errors.Rejected)
             raise kind(f"{verb} {urlsplit(path).path}: {status} {message}".strip(), status)
-        return Reply(status, headers, data)
+        return Reply(status, headers, data, path)
 
     def _send(
         self, verb: str, path: str, params: Mapping[str, Any] | None, body: Any, etag: str | None

@@ -34,6 +34,10 @@ class Unauthorized(Forbidden):
     """The credential itself is wrong or has expired."""
 
 
+class Concealed(Forbidden):
+    """GraphQL shows what was asked about, but not something that it points to."""
+
+
 class NotFound(GitHubError):
     """There is no such thing, or the credential may not see it."""
 
@@ -61,3 +65,8 @@ class TooLarge(GitHubError):
 def is_withheld(error: GitHubError) -> bool:
     """Whether GitHub will not show the thing at all: it is private or deleted, or was taken down."""
     return error.status in (404, 451) or (error.status == 403 and "access blocked" in str(error).lower())
+
+
+def is_deleted(error: Gone) -> bool:
+    """Whether a 410 says so. Every issue of a repository that has switched them off answers 410 too."""
+    return "deleted" in str(error).lower()

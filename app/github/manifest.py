@@ -34,6 +34,7 @@ EVENTS = (
     "issues",
     "issue_comment",
     "label",
+    "milestone",
     "pull_request",
     "pull_request_review",
     "pull_request_review_comment",
@@ -42,6 +43,8 @@ EVENTS = (
     "workflow_run",
 )
 """Those about installations are always sent, and a manifest must not name them."""
+OPTIONAL_EVENTS = ("milestone",)
+"""An App that lacks one of these learns the same from the next sync."""
 
 
 class BadChoice(ValueError):

@@ -75,12 +75,18 @@ class Writer:
         ]
         return sorted(events, key=lambda event: event.at)
 
-    def add_label(self, number: int, name: str) -> None:
+    def add_label(self, number: int, name: str) -> dict[int, str]:
+        """Add a label, which GitHub creates if need be. Returns the thread's labels by id."""
         # Never a PATCH of the issue, which would replace the labels that a person has just added.
-        self._write("POST", f"issues/{number}/labels", {"labels": [name]})
+        labels = self._write("POST", f"issues/{number}/labels", {"labels": [name]})
+        return {label["id"]: label["name"] for label in labels}
 
     def remove_label(self, number: int, name: str) -> None:
-        self._delete(f"issues/{number}/labels/{segment(name)}")
+        try:
+            self._write("DELETE", f"issues/{number}/labels/{segment(name)}")
+        except errors.NotFound:
+            # It may as well have been renamed just now, so the thread must be looked at again.
+            raise errors.Uncertain(f"GitHub found no label {name} to remove", 404) from None
 
     def own_comment(self, number: int, marker: str) -> OwnComment | None:
         """The App's comment. Anyone can paste the marker, so the author must be the App too."""
@@ -96,7 +102,9 @@ class Writer:
         self._write("PATCH", f"issues/comments/{comment_id}", {"body": body})
 
     def delete_comment(self, comment_id: int) -> None:
-        self._delete(f"issues/comments/{comment_id}")
+        # What is already gone needs no deleting.
+        with suppress(errors.NotFound):
+            self._write("DELETE", f"issues/comments/{comment_id}")
 
     def own_issue(self, marker: str) -> int | None:
         """The number of the App's issue that begins with `marker`, open or closed."""
@@ -118,11 +126,6 @@ class Writer:
     def _write(self, verb: str, path: str, body: Any = None) -> Any:
         self.before_write()
         return self.client.request(verb, f"{self.path}/{path}", body=body).data
-
-    def _delete(self, path: str) -> None:
-        # What is already gone needs no deleting.
-        with suppress(errors.NotFound):
-            self._write("DELETE", path)
 
 
 def _login(user: Any) -> str | None:

@@ -73,7 +73,7 @@ def decide(history: History, corrected: Standing, names: Names, written: Written
     changes: dict[str | None, list[Entry]] = defaultdict(list)
     for entry in history.timeline:
         if entry.kind in ("labeled", "unlabeled"):
-            changes[names.ours(_name(entry))].append(entry)
+            changes[(names.meant if _is_deleted(entry) else names.ours)(_name(entry))].append(entry)
     present: dict[str | None, list[str]] = defaultdict(list)
     for name in history.tracker_labels:
         present[names.ours(name)].append(name)
@@ -98,6 +98,10 @@ def _name(change: Entry) -> str:
     return str(change.details["label"])
 
 
+def _is_deleted(change: Entry) -> bool:
+    return bool(change.details.get("deleted"))
+
+
 def _kept(present: list[str], changes: list[Entry], is_written: bool) -> Decision | None:
     """The label stands on the tracker under one of the names in `present`, and a person put it there."""
     for name in present:
@@ -113,7 +117,7 @@ def _removed(present: list[str], changes: list[Entry]) -> Decision | None:
     last = next((change for change in reversed(changes) if not is_bot(change.actor)), None)
     if last and last.kind == "unlabeled":
         return Decision(False, f"removed by {last.actor or 'someone'}", last.at)
-    if changes and changes[-1].kind == "labeled" and not present:
+    if changes and changes[-1].kind == "labeled" and not present and not _is_deleted(changes[-1]):
         # A later list of the thread's labels lacks it, so the removal itself was missed.
         return Decision(False, "removed on the tracker", changes[-1].at)
     return None

@@ -31,6 +31,8 @@ class Stopped(TypedDict):
 class LabelSetup(TypedDict):
     label: str
     writes: str
+    lost: str | None
+    """The label that the repository had for this, if it is gone. The bot does not create it again."""
     apply: float
     suggest: float
     names: list[TrackerLabel]
@@ -71,6 +73,7 @@ def overview(connection: Connection, repository: Repository) -> Overview:
     cutoffs = models.cutoffs(in_use.model, config)
     counts = summaries.tracker_label_counts(connection, repository.id)
     seen = {name.lower() for name in counts}
+    seen |= {former.name.lower() for former in names.renamed.formers}
     for own in config.labels.values():
         counts.update({name: 0 for name in (own.name, *own.also) if name and name.lower() not in seen})
     used = sorted(counts, key=lambda name: (-counts[name], name))
@@ -79,7 +82,8 @@ def overview(connection: Connection, repository: Repository) -> Overview:
     labels: list[LabelSetup] = [
         {
             "label": label,
-            "writes": label_names.label_name(connection, repository, label),
+            "writes": label_names.name_to_write(connection, repository, label),
+            "lost": label_names.lost(connection, repository, label),
             "apply": cutoffs[label].apply,
             "suggest": cutoffs[label].suggest,
             "names": [

@@ -32,7 +32,7 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
     """
     events = _without_repeated_snapshots(_admitted(in_fixed_order(given)))
     own = [event for event in events if isinstance(event, ThreadEvent)]
-    if not own:
+    if not any(map(_describes, own)):
         return None
     number, kind = own[0].number, _kind(own)
     merges = commits.merges(number, events, default_branch) if kind == "pull" else []
@@ -80,9 +80,10 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
         assignees=plans.assignees(rest),
         timeline=entries,
         transferred_to=transfer.to if transfer else None,
+        unseen_since=min((event.at for event in absence if event.at), default=None),
         vanished=any(event.hides for event in absence),
         active_at=max((entry.at for entry in entries if entry.at), default=None),
-        trust=description.trust if description else max(e.trust for e in [*filter(_describes, own)] or own),
+        trust=description.trust if description else max(e.trust for e in filter(_describes, own)),
     )
 
 

@@ -79,8 +79,10 @@ class History:
     assignees: tuple[str, ...]
     timeline: tuple[Entry, ...]
     transferred_to: Ref | None
+    unseen_since: Time | None
+    """When GitHub was found not to show it, unless it has done so again."""
     vanished: bool
-    """GitHub has stopped showing it. It may have moved to a private repository."""
+    """GitHub has withdrawn it. It may have moved to a private repository."""
     active_at: Time | None
     """The latest time that any event gives."""
     trust: Trust

@@ -12,6 +12,7 @@ from app.imports import mail_sources
 from app.settings import Settings
 from app.store.tables.decisions import summaries
 from app.store.tables.flakes import ci_builds
+from app.sync import status as sync_status
 
 _STALE_SECONDS = 2 * times.DAY_SECONDS
 _QUIET_SECONDS = 14 * times.DAY_SECONDS
@@ -41,7 +42,7 @@ def sources(connection: Connection, repository_id: int, now: times.Time) -> list
     return [
         _aged("Latest activity", active, now, _QUIET_SECONDS, "Nothing is dated."),
         _aged("CI results", run, now, _QUIET_SECONDS, "None were sent, so tests have no flake rate."),
-        _github(installations.source(connection, repository_id), now),
+        _github(connection, repository_id, now),
     ]
 
 
@@ -54,9 +55,11 @@ def mail(connection: Connection, settings: Settings, now: times.Time) -> Iterato
         )
 
 
-def _github(source: installations.Source | None, now: times.Time) -> Source:
-    name = "GitHub sync"
+def _github(connection: Connection, repository_id: int, now: times.Time) -> Source:
+    name, source = "GitHub sync", installations.source(connection, repository_id)
     if source and (source.installed or source.enrolled):
+        if note := sync_status.shortfall(connection, repository_id):
+            return Source(name, "warning", source.synced_at, note)
         return _aged(name, source.synced_at, now, _STALE_SECONDS, "The first sync has not finished.")
     if source and source.status:
         return Source(name, "warning", source.synced_at, f"The App's installation is {source.status}.")

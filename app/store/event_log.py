@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 from app import events as vocabulary
 from app.event_keys import content
 from app.events import Committed, Event, Ref, Repo, ThreadEvent, Trust
+from app.store import renames
 from app.store.database import chunks, rows_in
 from app.store.repositories import Repository
 from app.store.tables.core import commit_mentions, events, texts, threads
@@ -87,7 +88,7 @@ def append(
 
 
 def load(connection: Connection, repository: Repository, thread_ids: Iterable[int]) -> dict[int, list[Event]]:
-    """Each thread's events, with the commits that name it."""
+    """Each thread's events, with the commits that name it. Labels and milestones have today's names."""
     repo = Repo(repository.name, repository.host)
     # Forged mail must not put words into a private repository.
     trusted: list[ColumnElement[bool]] = [events.c.trust > Trust.POLLED] if repository.private else []
@@ -96,9 +97,12 @@ def load(connection: Connection, repository: Repository, thread_ids: Iterable[in
         threads.c.number == commit_mentions.c.number
     )
     commits = _STORED.add_columns(threads.c.id.label("named_id")).join(commit_mentions).join(threads, named)
+    renamed = renames.load(connection, repository.id)
+    has_renames = any(each.formers for each in renamed.values())
     for chunk in chunks(thread_ids):
         for row in connection.execute(_STORED.where(events.c.thread_id.in_(chunk), *trusted)):
-            loaded[row.thread_id].append(_decode(row, repo))
+            event = _decode(row, repo)
+            loaded[row.thread_id].append(renames.applied(event, row.id, renamed) if has_renames else event)
         for row in connection.execute(
             commits.where(threads.c.id.in_(chunk), threads.c.tracker == "", *trusted)
         ):

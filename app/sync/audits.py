@@ -4,54 +4,94 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import exists, select
+from sqlalchemy import ColumnElement, select
 
 from app import tasks, times
 from app.events import MAX_NUMBER
 from app.github import errors
 from app.github.client import PAGE_SIZE
-from app.store import transfers
+from app.pipeline import refresh
+from app.store import stored_settings, transfers
+from app.store.database import chunks
 from app.store.repositories import RepositoryIndex
 from app.store.tables.core import dirty_threads, threads
 from app.store.tables.decisions import summaries
+from app.sync import paging, presence
 from app.sync.turns import Turn, ask_about
 
 OPEN_EVERY, ALL_EVERY = timedelta(days=1), timedelta(weeks=1)
 
 _DIRTY = select(dirty_threads.c.thread_id)
+_BURIED = select(threads.c.id).where(threads.c.has_tombstone)
 
 
 def audit(turn: Turn) -> bool:
-    """Read a page of the open issues, daily, or of all issues, weekly. Returns whether that has finished."""
+    """Read a page of the open issues, daily, or of all issues, weekly. Returns whether that has finished.
+
+    A thread that the list lacks is asked about by itself, so an item that is stepped over does no harm.
+    """
     place, now = turn.state["pass"], turn.context.now()
     if "finished" not in turn.state:
         # The backfill has just read them all.
         turn.state["audited_all"] = now
-    if "next" not in place:
-        if not _is_due(turn.state.get("audited"), now, OPEN_EVERY):
-            return True
-        place["all"] = _is_due(turn.state.get("audited_all"), now, ALL_EVERY)
-    first = f"{turn.path}/issues?per_page={PAGE_SIZE}{'&state=all' * place['all']}"
-    reply = turn.client.request("GET", place.get("next", first))
+    if "url" not in place and not _begin(turn):
+        return True
+    try:
+        if (reply := paging.read(turn, place)) is None:
+            return False
+    except errors.GitHubError as error:
+        if isinstance(error, errors.Gone) or errors.is_withheld(error):
+            turn.read_repository()
+            presence.lose_open(turn.context, turn.repository, summaries.c.kind == "issue")
+        raise
+    place.pop("skipped", None)
     # The newest come first, so each page answers for the numbers down to its lowest.
     numbers, highest = {issue["number"] for issue in reply.data}, place.get("highest", MAX_NUMBER)
     lowest = min(numbers | {highest + 1}) if reply.next_url else 0
-    believed = [summaries.c.number.between(lowest, highest)]
+    believed: list[ColumnElement[bool]] = [summaries.c.number.between(lowest, highest)]
     if not place["all"]:
-        # A thread that awaits its refresh may have been closed by what this pass has just read.
-        believed += [summaries.c.state.in_(["open", "unknown"]), summaries.c.thread_id.not_in(_DIRTY)]
-    missing = _stored(turn, *believed).keys() - numbers
-    _want(turn, dict.fromkeys(missing, f"missing at {now}" if place["all"] else "missing"))
-    _want(turn, dict.fromkeys(_unlisted(turn, numbers), f"back at {now}"))
+        believed.append(summaries.c.state.in_(["open", "unknown"]))
+    if not (place["all"] or place["is_wanted"]):
+        believed.append((summaries.c.state == "open") | summaries.c.thread_id.not_in(_BURIED))
+    _refresh(turn, *believed, summaries.c.number.not_in(numbers))
+    if missing := sorted(_stored(turn, *believed).keys() - numbers):
+        with turn.context.store.write() as connection:
+            for number in missing:
+                tasks.add(connection, now, "thread", turn.repository.id, number, number=number)
+    presence.note_shown(turn.context, turn.repository, numbers)
     # A pull request's count leaves out review comments, so every old one would seem to have lost some.
     compare_counts(
         turn, [each for each in reply.data if each["state"] == "open" or "pull_request" not in each]
     )
     if reply.next_url:
-        place |= {"next": reply.next_url, "highest": lowest - 1}
+        place |= {"url": reply.next_url, "highest": lowest - 1}
         return False
     _check_destinations(turn)
     turn.state.update(dict.fromkeys(["audited", "audited_all"] if place["all"] else ["audited"], now))
+    with turn.context.store.write() as connection:
+        stored_settings.remove(connection, [presence.AUDIT_WANTED], turn.repository.id)
+    return True
+
+
+def _refresh(turn: Turn, *conditions: ColumnElement[bool]) -> None:
+    """A thread that awaits its refresh may have been closed by what this pass has just read."""
+    own = summaries.c.repository_id == turn.repository.id, summaries.c.thread_id.in_(_DIRTY)
+    with turn.context.store.read() as connection:
+        behind = connection.scalars(select(summaries.c.thread_id).where(*own, *conditions)).all()
+    for chunk in chunks(behind, refresh.BATCH):
+        refresh.refresh_or_set_aside(turn.context, turn.repository.id, chunk)
+
+
+def _begin(turn: Turn) -> bool:
+    """Choose the list to read. False if none is due."""
+    now = turn.context.now()
+    with turn.context.store.read() as connection:
+        is_wanted = bool(stored_settings.get(connection, presence.AUDIT_WANTED, turn.repository.id))
+    if not (is_wanted or _is_due(turn.state.get("audited"), now, OPEN_EVERY)):
+        return False
+    is_all = _is_due(turn.state.get("audited_all"), now, ALL_EVERY)
+    first = f"{turn.path}/issues?per_page={PAGE_SIZE}{'&state=all' * is_all}"
+    turn.state["pass"] |= {"url": first, "all": is_all, "is_wanted": is_wanted}
     return True
 
 
@@ -99,13 +139,3 @@ def _stored(turn: Turn, *conditions: Any) -> dict[int, int]:
             select(summaries.c.number, summaries.c.comment_count).where(*own, *conditions)
         )
         return {row.number: row.comment_count for row in rows}
-
-
-def _unlisted(turn: Turn, numbers: set[int]) -> Sequence[int]:
-    """Those of these threads that are thought to have gone."""
-    own = threads.c.repository_id == turn.repository.id, threads.c.number.in_(numbers)
-    is_listed = exists().where(summaries.c.thread_id == threads.c.id)
-    with turn.context.store.read() as connection:
-        return connection.scalars(
-            select(threads.c.number).where(*own, threads.c.has_tombstone, ~is_listed)
-        ).all()

@@ -8,9 +8,11 @@ from sqlalchemy import Connection
 from app import tasks, times
 from app.events import Closed, CloseReason, Ref, Trust
 from app.github import errors
+from app.sync import thread_checks
 from app.sync.turns import Turn
 
 _SAME_CLOSE_SECONDS = 60
+_WAITS = 2
 _REPOSITORY = "repository { nameWithOwner isPrivate }"
 _REASONS: dict[str, CloseReason] = {"completed": "completed", "duplicate": "duplicate"}
 
@@ -52,17 +54,14 @@ def advance(turn: Turn) -> None:
     """Store the close with what GitHub says led to it."""
     state = turn.state
     reason = _REASONS.get(state["reason"])
-    try:
-        issue = turn.client.graphql(query(with_original=reason == "duplicate"), id=state["node"])["node"]
-    except errors.GitHubError as error:
-        # Without a status it is GraphQL's own word: the issue is gone, or its closer is not ours to see.
-        if isinstance(error, errors.NotFound | errors.Forbidden) and error.status is None:
-            return
-        raise
-    close = next(iter(issue["timelineItems"]["nodes"]), None) if issue else None
+    if (issue := _ask(turn, with_original=reason == "duplicate")) is None:
+        return
+    close = next(iter(issue["timelineItems"]["nodes"]), None)
     lead = times.seconds_between(times.parse(state["at"]), times.parse(close["createdAt"])) if close else None
     if lead is None or lead < -_SAME_CLOSE_SECONDS:
-        if turn.task.kind == "closer" and turn.task.attempts < 3:
+        # The timeline of an issue from GitHub's first years has no close.
+        if turn.task.kind == "closer" and state.setdefault("waits", 0) < _WAITS:
+            state["waits"] += 1
             raise errors.Uncertain(f"the close of #{state['number']} is not on its timeline yet")
         return
     # A later close, after a reopen, has a task of its own.
@@ -77,9 +76,37 @@ def advance(turn: Turn) -> None:
             at=times.parse(close["createdAt"]),
             actor=_login(close.get("actor")),
             reason=reason,
-            via=_ref(issue["duplicateOf"] if reason == "duplicate" else close["closer"], issue["repository"]),
+            via=_ref(
+                issue.get("duplicateOf") if reason == "duplicate" else close["closer"], issue["repository"]
+            ),
         )
         turn.take([closed])
+
+
+def _ask(turn: Turn, *, with_original: bool) -> Mapping[str, Any] | None:
+    """The whole answer; None if there will never be one. Raises `GitHubError` if it is missing for now."""
+    number = turn.state["number"]
+    try:
+        issue: Mapping[str, Any] | None = turn.client.graphql(
+            query(with_original=with_original), id=turn.state["node"]
+        ).get("node")
+    except errors.Concealed:
+        return None
+    except errors.Rejected as error:
+        if with_original and "duplicateOf" in str(error):
+            return _ask(turn, with_original=False)
+        raise
+    except errors.NotFound as error:
+        if error.status is not None:
+            raise
+        # GraphQL's own word. REST says what has become of the issue, and may still have it.
+        if thread_checks.check(turn, number):
+            raise errors.Uncertain(f"GraphQL does not find #{number}, which REST shows") from None
+        return None
+    closes = ((issue or {}).get("timelineItems") or {}).get("nodes")
+    if closes is None or not all(closes):
+        raise errors.Uncertain(f"GraphQL's answer about #{number} is not whole")
+    return issue
 
 
 def _login(actor: Mapping[str, str] | None) -> str | None:

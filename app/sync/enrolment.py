@@ -9,7 +9,7 @@ from app.context import Context
 from app.github import errors
 from app.github.client import Client
 from app.store.repositories import Repository, RepositoryIndex
-from app.sync import installation_checks, runner, status
+from app.sync import installation_checks, presence, runner, status
 from app.sync.turns import CATCHING_UP, KINDS, ask_about, sync_now, tasks_of
 
 _POLL_SECONDS = 0.5
@@ -28,6 +28,7 @@ def enrol(context: Context, name: str, *, afresh: bool = False) -> Repository:
     with context.store.write() as connection:
         if afresh:
             tasks.drop(connection, tasks_of(repository.id), tasks.c.kind.in_(CATCHING_UP))
+        presence.want_audit(connection, repository.id)
         sync_now(connection, context.now(), repository.id)
     return repository
 
@@ -35,12 +36,17 @@ def enrol(context: Context, name: str, *, afresh: bool = False) -> Repository:
 def _learn(context: Context, client: Client, name: str) -> Repository:
     with context.store.read() as connection:
         known = RepositoryIndex(connection).find(name, credentials.host(context))
+        source = installations.source(connection, known.id) if known else None
     # That a former name no longer answers says nothing of the repository.
     known = known if known and known.name.lower() == name.lower() else None
     try:
         return ask_about(context, client, f"/repos/{name}", known)
     except errors.Moved as moved:
         return ask_about(context, client, moved.location, known, former_name=name)
+    except errors.GitHubError as error:
+        if known and source and source.enrolled and not source.installed and errors.is_withheld(error):
+            presence.lose_open(context, known)
+        raise
 
 
 def _through_app(context: Context, name: str) -> Repository | None:

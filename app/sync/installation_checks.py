@@ -32,7 +32,7 @@ def advance(context: Context, app: App, task: Task) -> timedelta | None:
         task.state["pass"] = {"url": first, "seen": [], "changed": has_changed}
     current = task.state["pass"]
     try:
-        reply = app.installation(installation_id).request("GET", current["url"])
+        reply = app.installation(installation_id).page(current["url"])
     except errors.Forbidden:
         # It may have been suspended or removed since the check.
         del task.state["pass"]

@@ -5,23 +5,27 @@ It only stores events, so nothing that it reads can lead to a write.
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import Any
+
+from sqlalchemy import Connection, exists, select
 
 from app import tasks, times
 from app.auth import credentials, installations
 from app.context import Context
 from app.events import Event, Trust
-from app.github import errors
-from app.github.client import PAGE_SIZE
-from app.labels import label_names
+from app.github import errors, names
 from app.sources import exports
 from app.sources.json_fields import explain
-from app.sync import audits, closers, listings, workflow_runs
-from app.sync.turns import Turn
+from app.store.tables.decisions import summaries
+from app.sync import audits, closers, listings, presence, workflow_runs
+from app.sync.gaps import Gap
+from app.sync.turns import Outage, Turn
 from app.tasks import AT_ONCE
-from app.text import one_line
+
+_ASK_AGAIN = timedelta(hours=6)
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +49,9 @@ def _threads(turn: Turn, items: Sequence[Any]) -> None:
 
 def _issues(turn: Turn, items: Sequence[Any]) -> None:
     _threads(turn, items)
+    presence.note_shown(turn.context, turn.repository, [item.get("number") for item in items])
+    if any(item.get("milestone") for item in items):
+        turn.state["has_milestones"] = True
     is_backfill = "finished" not in turn.state
     now = turn.context.now()
     yesterday = times.shifted(now, -timedelta(days=1))
@@ -66,22 +73,31 @@ def _repository(turn: Turn) -> bool:
 
 
 def _labels(turn: Turn) -> bool:
-    path, etag = f"{turn.path}/labels", turn.state.get("labels")
-    reply = turn.client.request("GET", path, params={"per_page": PAGE_SIZE}, etag=etag)
-    if reply.status != 304:
-        labels = list(turn.client.items(path)) if reply.next_url else reply.data
-        with turn.context.store.write() as connection:
-            label_names.save_existing(
-                connection, turn.repository.id, (one_line(found["name"]) for found in labels)
-            )
-        turn.state["labels"] = reply.etag if len(labels) < PAGE_SIZE and not reply.next_url else None
+    names.read(turn.context, turn.client, turn.path, turn.repository.id, "label")
     return True
+
+
+def _milestones(turn: Turn) -> bool:
+    # Only their renames and deletions are of use, so there is nothing to ask until a thread has one.
+    if turn.state.get("has_milestones") or _any_has_a_milestone(turn):
+        # A repository that has switched issues off has no such list.
+        with suppress(errors.NotFound, errors.Gone):
+            names.read(turn.context, turn.client, turn.path, turn.repository.id, "milestone")
+    return True
+
+
+def _any_has_a_milestone(turn: Turn) -> bool:
+    planned = summaries.c.repository_id == turn.repository.id, summaries.c.milestone.is_not(None)
+    with turn.context.store.read() as connection:
+        turn.state["has_milestones"] = bool(connection.scalar(select(exists().where(*planned))))
+    return bool(turn.state["has_milestones"])
 
 
 STEPS: dict[str, Callable[[Turn], bool]] = {
     "repository": _repository,
     "labels": _labels,
     "issues": partial(listings.forward, name="issues", take=_issues, state="all"),
+    "milestones": _milestones,
     # The list of issues has pull requests too, but without their base branches and merge commits.
     "pull requests": partial(listings.backward, name="pulls", take=_threads, state="all"),
     "comments": partial(listings.forward, name="issues/comments", take=_comments),
@@ -92,29 +108,58 @@ STEPS: dict[str, Callable[[Turn], bool]] = {
 """Each does a page's worth, and returns whether it has finished."""
 
 
+def _do(turn: Turn, step: str) -> bool:
+    """Do a page's worth of a step. One that GitHub refuses, or keeps failing on, holds up no other."""
+    left_out = turn.state.setdefault("left_out", {})
+    try:
+        is_done = STEPS[step](turn)
+    except (Outage, errors.Unauthorized, errors.RateLimited):
+        raise
+    except errors.GitHubError as error:
+        if step == "repository":
+            raise
+        turn.rule_out_outage()
+        if isinstance(error, errors.Uncertain):
+            left_out.pop(step, None)
+            turn.set_gaps(
+                [*(gap for gap in turn.gaps if gap["until"]), Gap(since=None, until=None, error=str(error))]
+            )
+        else:
+            # A repository may have its issues switched off, and a token may lack one permission.
+            left_out[step] = str(error)
+        return True
+    if is_done:
+        left_out.pop(step, None)
+        turn.set_gaps([gap for gap in turn.gaps if "url" in gap])
+    return is_done
+
+
 def advance(turn: Turn) -> timedelta | None:
     """Do the next page of the pass in hand, or start one."""
-    state, context, names = turn.state, turn.context, list(STEPS)
+    state, context, order = turn.state, turn.context, list(STEPS)
     if state.get("pass", {}).get("step") not in STEPS:
-        state |= {"pass": {"step": names[0]}, "started": context.now(), "left_out": {}}
+        state |= {"pass": {"step": order[0]}, "started": context.now()}
     step = state["pass"]["step"]
-    try:
-        if not STEPS[step](turn):
-            return AT_ONCE
-    except (errors.Forbidden, errors.NotFound, errors.Gone, errors.Rejected) as error:
-        # A repository may have its issues switched off, and a token may lack one permission.
-        if step == names[0] or isinstance(error, errors.Unauthorized):
-            raise
-        turn.read_repository()
-        state["left_out"][step] = str(error)
-    if step != names[-1]:
-        state["pass"] = {"step": names[names.index(step) + 1]}
+    if not _do(turn, step):
+        return AT_ONCE
+    if step != order[-1]:
+        state["pass"] = {"step": order[order.index(step) + 1]}
         return AT_ONCE
     with context.store.write() as connection:
         installations.set_source(connection, turn.repository.id, synced_at=state["started"])
+        _ask_again(connection, turn)
     del state["pass"]
     state["finished"] = context.now()
     return None
+
+
+def _ask_again(connection: Connection, turn: Turn) -> None:
+    """Give new tries to the questions that were never answered. Nothing else would ask them again."""
+    now = turn.context.now()
+    own = tasks.c.repository_id == turn.repository.id, tasks.c.kind.in_(["closer", "old-closer", "thread"])
+    tasks.retry(
+        connection, now, *own, tasks.c.is_set_aside, tasks.c.ran_at <= times.shifted(now, -_ASK_AGAIN)
+    )
 
 
 def want_all(context: Context) -> None:

@@ -34,12 +34,18 @@ def advance(context: Context, app: App, task: Task) -> timedelta | None:
     # While even our last request failed, one is enough to learn when the server can be reached again.
     is_down = current.get("is_down", False)
     for guid, attempt_id in list(reversed(current["missed"].items()))[: 1 if is_down else BATCH]:
-        with suppress(errors.NotFound, errors.Rejected):  # It has become too old.
-            app.client.post(f"/app/hook/deliveries/{attempt_id}/attempts")
+        try:
+            with suppress(errors.NotFound, errors.Rejected):  # It has become too old.
+                app.client.post(f"/app/hook/deliveries/{attempt_id}/attempts")
+        except errors.Uncertain:
+            # It must not hold up the others, and is left to the next pass.
+            del current["missed"][guid]
+            current["is_partial"] = True
+            raise
         del current["missed"][guid]
     if current["missed"] and not is_down:
         return PAUSE
-    if "newest" in current and not is_down:
+    if "newest" in current and not (is_down or current.get("is_partial")):
         task.state["since"] = times.shifted(current["newest"], -_OVERLAP)
     del task.state["pass"]
     return None
@@ -52,7 +58,7 @@ def _has_failed(attempt: dict[str, Any]) -> bool:
 
 
 def _scan(context: Context, app: App, current: dict[str, Any], since: str) -> None:
-    reply = app.client.request("GET", current["url"])
+    reply = app.client.page(current["url"])
     recent = [attempt for attempt in reply.data if times.parse(attempt["delivered_at"]) >= since]
     if recent and "newest" not in current:
         current["newest"] = times.parse(recent[0]["delivered_at"])

@@ -9,6 +9,7 @@ from app import tasks, times
 from app.auth import installations
 from app.auth.installations import Source
 from app.store.repositories import Repository, RepositoryIndex
+from app.sync import gaps
 from app.sync.turns import tasks_of
 
 STALE_AFTER = timedelta(hours=2)
@@ -50,17 +51,18 @@ def describe(
 ) -> dict[str, Any]:
     """How a repository's sync stands. Empty if it has never been read from GitHub.
 
-    `status` is `backfilling`, `current`, `stale`, `suspended` or `disconnected`.
+    `status` is `backfilling`, `current`, `incomplete`, `stale`, `suspended` or `disconnected`.
     """
     if (source := installations.source(connection, repository.id)) is None:
         return {}
     state = connection.scalar(select(tasks.c.state).where(tasks.named("sync", repository.id))) or {}
     left, first_due = waiting(connection, repository.id)
     errors = _errors(connection, repository.id, errors_since or now - _ERRORS_SHOWN_FOR)
+    unread = _missing(state)
     return {
         "repo": repository.name,
         "through": "app" if source.installed else "token" if source.enrolled else None,
-        "status": _status(source, now),
+        "status": _status(source, now, is_whole=not unread),
         "synced_at": source.synced_at,
         "reading": state.get("pass", {}).get("step"),
         "objects_read": state.get("read", 0),
@@ -69,13 +71,40 @@ def describe(
         "tasks_waiting": left,
         "paused_until": first_due if first_due and first_due > times.from_datetime(now) else None,
         "left_out": state.get("left_out", {}),
+        "missing": unread,
         "errors": errors,
     }
 
 
-def _status(source: Source, now: datetime) -> str:
+def shortfall(connection: Connection, repository_id: int) -> str | None:
+    """A sentence on what the sync has not read, if anything. It quotes no error, so anyone may see it."""
+    for task in tasks.find(connection, tasks.named("sync", repository_id)):
+        # A wait for the rate limit counts no try, and has a time at which it ends.
+        if task.error and (task.attempts or task.due_at is None):
+            return "The last try failed."
+        if parts := task.state.get("gaps", {}) | task.state.get("left_out", {}):
+            return f"Could not be read in full: {', '.join(parts)}."
+    return None
+
+
+def _missing(state: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each `part` that GitHub fails to list, `since` and `until` which time of update, with a `summary`."""
+    return [
+        {
+            "part": part,
+            **{key: gap[key] for key in ("since", "until", "error")},
+            "summary": gaps.described(part, gap),
+        }
+        for part, own in state.get("gaps", {}).items()
+        for gap in own
+    ]
+
+
+def _status(source: Source, now: datetime, *, is_whole: bool) -> str:
     if not (source.installed or source.enrolled):
         return "suspended" if source.status == "suspended" else "disconnected"
     if source.synced_at is None:
         return "backfilling"
-    return "stale" if times.to_datetime(source.synced_at) < now - STALE_AFTER else "current"
+    if times.to_datetime(source.synced_at) < now - STALE_AFTER:
+        return "stale"
+    return "current" if is_whole else "incomplete"

@@ -13,24 +13,26 @@ from app.events import (
     Deleted,
     Event,
     Ref,
-    Snapshot,
     Transferred,
     Trust,
-    Vanished,
 )
 from app.github import errors
-from app.lifecycle.fold import fold
 from app.pipeline import erasing
 from app.sources import exports
 from app.sources.github_objects import Where, address
+from app.sync import presence
 from app.sync.turns import Turn, ask_about
 
+_MAX_MOVES = 5
 _LISTED_UNDER: dict[CommentKind, str] = {"comment": "issues", "review-comment": "pulls"}
 
 
 def advance(turn: Turn) -> None:
-    """Read one thread again, and store what has become of it."""
-    number = turn.state["number"]
+    check(turn, turn.state["number"])
+
+
+def check(turn: Turn, number: int) -> bool:
+    """Read one thread again, and store what has become of it. Returns whether GitHub still shows it here."""
     where = Where(
         repo=turn.repo,
         source="api",
@@ -39,32 +41,52 @@ def advance(turn: Turn) -> None:
         number=number,
         thread_kind=None,
     )
-    with turn.context.store.read() as connection:
-        stored = erasing.load_by_number(connection, turn.repository, number)
     try:
         issue = turn.client.get(f"{turn.path}/issues/{number}")
-    except errors.Gone as error:
-        # Every issue of a repository that has switched them off answers 410 too.
-        if "deleted" in str(error).lower():
-            turn.take([Deleted(**where)])
     except errors.Moved as moved:
-        if new := address(turn.client.get(moved.location).get("html_url")):
-            ask_about(turn.context, turn.client, f"/repos/{new.repo.name}", None)
-            turn.take([Transferred(**where, to=Ref(new.number, repo=new.repo.name))])
+        _follow(turn, where, moved.location)
     except errors.GitHubError as error:
-        if not errors.is_withheld(error):
-            raise
-        # It may be the repository that is out of reach; or mail named a number that never was.
-        turn.read_repository()
-        if any(isinstance(event, Snapshot) and event.trust == Trust.GITHUB for event in stored):
-            turn.take([Vanished(**where, at=turn.context.now())])
+        if isinstance(error, errors.Gone) and errors.is_deleted(error):
+            turn.take([Deleted(**where)])
+        else:
+            _lose(turn, number, error)
     else:
-        current = list(exports.read_thread(issue, origin=where["origin"], source="api", trust=Trust.GITHUB))
-        if (history := fold(stored)) and history.vanished:
-            current.append(Vanished(**where, at=turn.context.now(), is_back=True))
-        turn.take(current)
+        with turn.context.store.read() as connection:
+            stored = erasing.load_by_number(connection, turn.repository, number)
+        turn.take(exports.read_thread(issue, origin=where["origin"], source="api", trust=Trust.GITHUB))
+        presence.note_shown(turn.context, turn.repository, [number])
         for kind in _LISTED_UNDER:
             turn.take(_removed_comments(turn, where, stored, kind))
+        return True
+    return False
+
+
+def _lose(turn: Turn, number: int, error: errors.GitHubError) -> None:
+    """Note that GitHub does not show the thread, if that is what `error` says. Else raise it."""
+    if not (errors.is_withheld(error) or isinstance(error, errors.Gone)):
+        raise error
+    # It may be the repository that is out of reach.
+    turn.read_repository()
+    presence.lose(turn.context, turn.repository, number, is_withheld=errors.is_withheld(error))
+
+
+def _follow(turn: Turn, where: Where, location: str) -> None:
+    """Find where the issue has moved to. Wherever that is, it is no longer open here."""
+    for _ in range(_MAX_MOVES):
+        try:
+            if (new := address(turn.client.get(location).get("html_url"))) is None:
+                break
+            ask_about(turn.context, turn.client, f"/repos/{new.repo.name}", None)
+        except errors.Moved as moved:
+            location = moved.location
+        except (errors.Uncertain, errors.RateLimited, errors.Unauthorized):
+            raise
+        except errors.GitHubError:
+            break
+        else:
+            turn.take([Transferred(**where, to=Ref(new.number, repo=new.repo.name))])
+            return
+    presence.lose(turn.context, turn.repository, where["number"], is_withheld=True)
 
 
 def _removed_comments(

@@ -15,6 +15,8 @@ from app.pipeline import intake
 from app.sources import github_objects
 from app.store import stored_settings
 from app.store.repositories import Repository, RepositoryIndex
+from app.sync import presence
+from app.sync.gaps import Gap
 from app.tasks import Task
 from app.times import Time
 
@@ -24,6 +26,10 @@ KINDS = ("app", "installation", "closer", "redelivery", "run", *CATCHING_UP)
 """The kinds of task that read from GitHub, the most urgent first."""
 
 _WITHHELD = "withheld_by_github"
+
+
+class Outage(errors.Uncertain):
+    """GitHub as a whole does not answer, so nothing follows about what was asked for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +54,38 @@ class Turn:
 
     def read_repository(self) -> None:
         """Learn how the repository stands. Raises `GitHubError` if it is out of reach."""
-        ask_about(self.context, self.client, self.path, self.repository)
+        try:
+            ask_about(self.context, self.client, self.path, self.repository)
+        except errors.GitHubError as error:
+            # That the App was removed says nothing of the repository.
+            if errors.is_withheld(error) and not (
+                isinstance(error, errors.Forbidden) and error.status == 404
+            ):
+                presence.lose_open(self.context, self.repository)
+            raise
+
+    def rule_out_outage(self) -> None:
+        """After a server error: raise `Outage` unless GitHub still answers for the repository itself."""
+        try:
+            self.read_repository()
+        except errors.Uncertain as error:
+            raise Outage(str(error), error.status) from None
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """What the step in hand could not read the last time."""
+        return list(self.state.get("gaps", {}).get(self.state["pass"]["step"], ()))
+
+    def set_gaps(self, gaps: list[Gap]) -> None:
+        """Replace the gaps of the step in hand."""
+        every = self.state.get("gaps", {}) | {self.state["pass"]["step"]: gaps}
+        self.state["gaps"] = {step: own for step, own in every.items() if own}
 
     def next_page(self, listing: str, params: dict[str, Any], etag: str | None) -> Reply:
         """The page that the pass has come to, or else the first of `listing`, which may answer 304."""
         if url := self.state["pass"].get("url"):
-            return self.client.request("GET", url)
-        return self.client.request("GET", f"{self.path}/{listing}", params=params, etag=etag)
+            return self.client.page(url)
+        return self.client.page(f"{self.path}/{listing}", params, etag)
 
     def take(self, events: Iterable[Event]) -> int:
         """Store events of this repository. Returns how many were new."""

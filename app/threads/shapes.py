@@ -154,6 +154,8 @@ class Thread(ThreadSummary):
     body: str
     body_truncated: bool
     transferred_to: Destination | None
+    unseen_since: Time | None
+    """When GitHub was found not to show it, unless it has done so again."""
     comments: list[Comment]
     timeline: list[TimelineEntry]
     links: list[Link]

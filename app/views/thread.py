@@ -95,6 +95,7 @@ def _with_texts(
         "body": history.body,
         "body_truncated": history.body_truncated,
         "transferred_to": {"repo": moved.repo, "number": moved.number} if moved else None,
+        "unseen_since": history.unseen_since,
         "comments": [
             Comment(
                 id=c.id,

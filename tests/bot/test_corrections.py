@@ -143,7 +143,8 @@ def test_the_backlog_is_previewed_capped_and_undone_in_bulk(github, hub):
     project.settle()
     assert [issue for issue in issues if issue.labels] == [issues[1], labelled[0]]
     [shown] = project.view(bot.batches)
-    assert (shown["counts"]["undone"], shown["can_undo"]) == (3, False)
+    # The label that a maintainer has confirmed is still there, so its action is not called undone.
+    assert (shown["counts"]["undone"], shown["counts"]["done"]) == (2, 1)
     with pytest.raises(Refused, match="1 to 500"):
         project.view(backlog_labels.preview, 501)
 

@@ -148,7 +148,10 @@ def test_github_is_asked_again_before_a_write(live, github, note):
     MEANTIME[note](github, issue)
     live.settle()
     assert (github.writes, outcomes(live, issue)) == ([], [("skipped", note)])
-    assert live.labels(issue) == ([] if "removed" in note else ["flaky-test"])
+    if "deleted" in note:
+        assert live.show(issue) is None
+    else:
+        assert live.labels(issue) == ([] if "removed" in note else ["flaky-test"])
 
 
 def test_the_store_is_asked_again_too(live, github):

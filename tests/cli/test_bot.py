@@ -52,7 +52,7 @@ def test_the_backlog_the_log_the_brake_and_undo(cli, shadow):
     assert issue.labels == ["flaky-test"]
 
     [done] = json_lines(cli("actions", NAME, "--status", "done", "--json"))
-    assert "Undid 1" in cli("label-backlog", NAME, "--undo", batch).stdout
+    assert "Stopped 1. A worker will try" in cli("label-backlog", NAME, "--undo", batch).stdout
     shadow.settle()
     assert issue.labels == []
     assert "nothing to undo" in cli("undo", NAME, done["id"]).stderr

@@ -9,8 +9,8 @@
         hub.work()
         assert github.writes == []
 
-`people.py` has what people do, `server.py` the switches and faults, `hooks.py` the webhooks, and
-`gate.py` the checks of every request. Any module in `routes/` is loaded by itself; see `routing.route`.
+`people.py` and `triage.py` have what people do, `server.py` the switches and faults, `hooks.py` the webhooks,
+and `gate.py` the checks of every request. Any module in `routes/` is loaded by itself; see `routing.route`.
 """
 
 from tests.fake_github.server import FakeGitHub

@@ -52,6 +52,8 @@ def find_repository(github, request, prefix):
     visible = [repo for repo in github.repositories if can_see(request.caller, repo)]
     for repo in visible:
         if name in (str(repo.id), repo.name.lower()):
+            if repo.withheld:
+                raise Refusal(*repo.withheld)
             return repo
     for repo in visible:
         if name in repo.former_names:

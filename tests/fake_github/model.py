@@ -19,6 +19,8 @@ class Repository:
     name: str
     created_at: str
     private: bool = False
+    withheld: tuple | None = None
+    """The status and message with which all of it answers."""
     updated_at: str | None = None
     default_branch: str = "main"
     installation: Installation | None = None
@@ -26,6 +28,9 @@ class Repository:
     roles: dict = field(default_factory=lambda: {MAINTAINER: "maintain"})
     """From a login to read, triage, write, maintain or admin."""
     labels: list = field(default_factory=list)
+    label_ids: dict = field(default_factory=dict)
+    """By name. A label that is not here has an id that follows from its name."""
+    milestones: list = field(default_factory=list)
     issues: dict = field(default_factory=dict)
     files: dict = field(default_factory=dict)
     """From a branch and a path to the file's bytes."""
@@ -40,7 +45,17 @@ class Repository:
         return next((known for known in self.labels if known.lower() == name.lower()), None)
 
     def present(self):
-        return [issue for issue in self.issues.values() if not issue.deleted and not issue.moved_to]
+        return [
+            issue for issue in self.issues.values() if not (issue.deleted or issue.moved_to or issue.withheld)
+        ]
+
+
+@dataclass(eq=False)
+class Milestone:
+    id: int
+    repo: Repository = field(repr=False)
+    title: str
+    created_at: str
 
 
 @dataclass(eq=False)
@@ -66,6 +81,8 @@ class Issue:
     created_at: str
     updated_at: str
     labels: list = field(default_factory=list)
+    milestone: Milestone | None = None
+    assignees: list = field(default_factory=list)
     comments: list = field(default_factory=list)
     review_comments: list = field(default_factory=list)
     events: list = field(default_factory=list)
@@ -78,6 +95,8 @@ class Issue:
     duplicate_of: "Issue | None" = None
     moved_to: "Issue | None" = None
     deleted: bool = False
+    withheld: tuple | None = None
+    """The status and message with which it answers. It is in no listing then."""
 
     @property
     def state(self):

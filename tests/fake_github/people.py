@@ -70,28 +70,6 @@ class People:
         self._changed(issue, "edited", by, changes=changes)
 
     @act
-    def create_label(self, repo, name, by=MAINTAINER):
-        repo.labels.append(name)
-        self.announce("label", "created", repo, by, label=self.shapes.label(repo, name))
-
-    @act
-    def label(self, issue, name, by=MAINTAINER):
-        if issue.repo.label(name) is None:
-            self.create_label(issue.repo, name, by)
-        if (name := issue.repo.label(name)) not in issue.labels:
-            issue.labels.append(name)
-            self._labelled(issue, "labeled", name, by)
-
-    @act
-    def unlabel(self, issue, name, by=MAINTAINER):
-        issue.labels.remove(name := issue.repo.label(name))
-        self._labelled(issue, "unlabeled", name, by)
-
-    def _labelled(self, issue, action, name, by):
-        issue.events.append(self.shapes.event(issue, action, by, label={"name": name, "color": "ededed"}))
-        self._changed(issue, action, by, label=self.shapes.label(issue.repo, name))
-
-    @act
     def comment(self, issue, body, by=MAINTAINER, path=None):
         """With `path`, it is a review comment on that file."""
         comment = Comment(2**32 + self.new_id(), issue, by, body, self.now(), self.now(), path)

@@ -101,6 +101,9 @@ def paged(github, request, items, shape, key=None, cursor="after"):
     if start + size < len(items):
         onward = {**request.query, "page": page + 1, cursor: base64.b64encode(b"cursor:%d" % (start + size))}
         headers["Link"] = f'<{github.api_url}{request.path}?{urlencode(onward)}>; rel="next"'
+    for pattern, when, status in github.chokes:
+        if re.search(pattern, request.path) and when(request, items[start : start + size]):
+            return Response(b"<html><h1>Bad Gateway</h1></html>", status, {"Content-Type": "text/html"})
     shown = [shape(item) for item in items[start : start + size]]
     return Response({"total_count": len(items), key: shown} if key else shown, headers=headers)
 

@@ -22,6 +22,7 @@ from tests.fake_github.owners import Owners
 from tests.fake_github.people import People
 from tests.fake_github.routing import ROUTES, Refusal, Request, Response
 from tests.fake_github.shapes import Shapes
+from tests.fake_github.triage import Triage
 from tests.fake_github.workflows import Workflows
 
 PERMISSIONS = {
@@ -33,7 +34,7 @@ PERMISSIONS = {
 }
 EVENTS = (
     "issues issue_comment pull_request pull_request_review pull_request_review_comment push workflow_run "
-    "repository label"
+    "repository label milestone"
 )
 DROP = 0
 """A status for `fail`: close the connection without an answer."""
@@ -56,7 +57,7 @@ class _Fault:
     times: int
 
 
-class FakeGitHub(People, Owners, Workflows):
+class FakeGitHub(People, Triage, Owners, Workflows):
     """Serves while used as a context manager. With `enterprise`, the API lives under `/api/v3`."""
 
     app_id, slug = 4242, "example-triagebox"
@@ -82,7 +83,7 @@ class FakeGitHub(People, Owners, Workflows):
         self.writes, self.exchanges = [], []
         """Every `Write` that took effect; every request, with its response."""
         self.shapes, self.hooks, self.limits = Shapes(self), Hooks(self), gate.Limits(clock)
-        self._faults, self._last_id = [], 999
+        self._faults, self.chokes, self._last_id = [], [], 999
         self._http = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._http.github = self
         self.port = self._http.server_port
@@ -118,8 +119,21 @@ class FakeGitHub(People, Owners, Workflows):
         response = Refusal(status, message, moved | (headers or {})).response
         self._faults.append(_Fault(verb, pattern, response, after, times))
 
+    def choke(self, pattern, when=lambda request, page: True, status=502):
+        """Fail from now on, with a gateway's HTML, on each page of this listing for which `when` holds."""
+        self.chokes.append((pattern, when, status))
+
+    def fail_graphql(self, *errors, data=None, times=1, headers=None):
+        """Answer the next queries with status 200, these `errors` and this `data`."""
+        answer = {"data": data} | ({"errors": list(errors)} if errors else {})
+        self._faults.append(_Fault("POST", "/graphql", Response(answer, 200, headers or {}), False, times))
+
+    def mend(self):
+        """End every fault."""
+        self._faults, self.chokes = [], []
+
     def has_faults(self):
-        return bool(self._faults)
+        return bool(self._faults or self.chokes)
 
     def requests(self, pattern="", verb=None):
         """The requests so far whose path has `pattern`."""

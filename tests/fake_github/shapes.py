@@ -120,13 +120,27 @@ class Shapes:
 
     def label(self, repo, name):
         return {
-            "id": number_of(name),
-            "node_id": f"LA_{number_of(name)}",
+            "id": (label_id := repo.label_ids.get(name, number_of(name))),
+            "node_id": f"LA_{label_id}",
             "url": f"{self.api(repo)}/labels/{quote(name, safe='')}",
             "name": name,
             "color": "ededed",
             "default": False,
             **dict.fromkeys(["description", "archived_at", "archived_by"]),
+        }
+
+    def milestone(self, milestone):
+        url = f"{self.api(milestone.repo)}/milestones/{milestone.id}"
+        return links(url, "html labels") | {
+            "url": url,
+            "id": milestone.id,
+            "node_id": f"MI_{milestone.id}",
+            "number": milestone.id,
+            "state": "open",
+            "title": milestone.title,
+            **dict.fromkeys(["description", "creator", "closed_at", "due_on"]),
+            **dict.fromkeys(["open_issues", "closed_issues"], 0),
+            **dict.fromkeys(["created_at", "updated_at"], milestone.created_at),
         }
 
     def _written(self, thing, repo):
@@ -151,9 +165,9 @@ class Shapes:
             "title": issue.title,
             "state": issue.state,
             "labels": [self.label(issue.repo, name) for name in issue.labels],
-            "assignee": None,
-            "assignees": [],
-            "milestone": None,
+            "assignee": next(map(self.user, issue.assignees), None),
+            "assignees": list(map(self.user, issue.assignees)),
+            "milestone": issue.milestone and self.milestone(issue.milestone),
             "locked": False,
             "comments": len(issue.comments),
             "closed_at": issue.closed_at,

@@ -38,6 +38,7 @@ MODELS = {
     "GET {repo}": "FullRepository",
     "GET {repo}/labels": "[Label]",
     "GET {repo}/labels/{name}": "Label",
+    "GET {repo}/milestones": "[Milestone]",
     "POST {repo}/labels": "Label",
     "GET {repo}/collaborators/{login}/permission": "RepositoryCollaboratorPermission",
     "GET {repo}/contents/{path}": "ContentFile",
@@ -78,6 +79,8 @@ def call_every_route(github):
     issue, pull = github.open_issue(repo, labels=["bug"]), github.open_pull(repo)
     comment = github.comment(issue, "A comment")
     remark = github.comment(pull, "A review comment", path="a.py")
+    github.set_milestone(issue, "1.0")
+    github.assign(issue, "example-maintainer")
     github.edit(issue, title="Another title")
     github.push(repo, {"a.txt": "Text"})
     run = github.finish_run(github.start_run(pull), {"test": "A log"}, artifacts={"reports": {"a.xml": ""}})
@@ -103,7 +106,7 @@ def call_every_route(github):
     client.get(home)
     for path in (
         "labels labels/bug collaborators/example-maintainer/permission contents/a.txt issues?state=all "
-        "issues/1 issues/1/events "
+        "issues/1 issues/1/events milestones "
         f"issues/1/comments issues/1/labels issues/comments issues/comments/{comment.id} "
         f"pulls/2/comments pulls/comments/{remark.id} "
         f"pulls?state=all pulls/2 pulls/comments commits/{pull.pull.sha}/pulls actions/runs "

@@ -1,7 +1,7 @@
 from app.config import RepoConfig
 from app.events import Labeled
 from app.labels import label_names
-from app.store import configs
+from app.store import configs, renames
 from app.store.repositories import RepositoryIndex
 from tests.examples import ADMIN, MAINTAINER, NAME, REPO, at, opened
 
@@ -14,7 +14,7 @@ def test_the_name_to_write_is_configured_or_in_use_or_ours(box):
         config = RepoConfig(labels={"performance": {"name": "Snail", "also": ["tortoise"]}})
         configs.save(connection, repository.id, config, box.context.now(), ADMIN)
         written = {
-            ours: label_names.label_name(connection, repository, ours)
+            ours: label_names.name_to_write(connection, repository, ours)
             for ours in ("flaky-test", "performance", "build-failure")
         }
         assert list(written.values()) == ["kind/flake", "Snail", "build-failure"]
@@ -30,5 +30,6 @@ def test_a_label_that_exists_but_was_never_used_is_the_one_to_write(box):
     box.take(opened(1))
     with box.store.write() as connection:
         repository = RepositoryIndex(connection).find(NAME)
-        label_names.save_existing(connection, repository.id, ["bug", "Flaky"])
-        assert label_names.label_name(connection, repository, "flaky-test") == "Flaky"
+        listed = renames.Listing({"1": "bug", "2": "Flaky"})
+        renames.note_all(connection, repository.id, "label", listed, box.context.now())
+        assert label_names.name_to_write(connection, repository, "flaky-test") == "Flaky"

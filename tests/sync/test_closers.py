@@ -1,3 +1,6 @@
+import pytest
+
+from app import tasks
 from tests.fake_github import FakeGitHub
 from tests.fake_github.driving import installed, reconcile
 from tests.harness import Box, Clock
@@ -90,6 +93,90 @@ def test_it_works_on_an_enterprise_server_that_knows_no_duplicates(tmp_path):
         repo = github.add_repository()
         issue = github.open_issue(repo)
         github.merge(github.open_pull(repo), closes=[issue])
+        github.close(github.open_issue(repo), duplicate_of=issue)
         github.install(repo)
         box.work()
+        assert not box.tasks(tasks.c.error.is_not(None))
         assert box.show(issue.name)["closed_via"]["certainty"] == "confirmed"
+
+
+WENT_WRONG = "Something went wrong while executing your query. This may be the result of a timeout."
+HALF = {
+    "node": {
+        "repository": {"nameWithOwner": "example-org/widgets", "isPrivate": False},
+        "timelineItems": None,
+    }
+}
+PASSING = {
+    "went wrong": ([{"message": WENT_WRONG}], None),
+    "went wrong at a place": ([{"message": WENT_WRONG, "locations": [{"line": 1, "column": 1}]}], None),
+    "timed out": ([{"message": "timedout"}], None),
+    "unavailable": (
+        [{"type": "SERVICE_UNAVAILABLE", "path": ["node", "timelineItems"], "message": "Busy"}],
+        HALF,
+    ),
+    "an unknown type": ([{"type": "RESOURCE_LIMITS_EXCEEDED", "message": "Resource limits exceeded"}], None),
+    "behind a lasting one": (
+        [{"type": "FORBIDDEN", "path": ["node", "x"], "message": "No"}, {"message": "Hm"}],
+        HALF,
+    ),
+    "rate limit": ([{"type": "RATE_LIMIT", "message": "API rate limit already exceeded"}], None),
+    "rate limit without a type": ([{"message": "You have exceeded a secondary rate limit"}], None),
+    "not found yet": (
+        [{"type": "NOT_FOUND", "path": ["node"], "message": "Could not resolve"}],
+        {"node": None},
+    ),
+    "a permission": ([{"type": "FORBIDDEN", "path": ["node"], "message": "Not accessible"}], {"node": None}),
+    "no data": ([], None),
+    "no node": ([], {"node": None}),
+    "half a node": ([], HALF),
+}
+
+
+@pytest.mark.parametrize("fault", PASSING)
+def test_an_answer_that_is_missing_behind_a_200_is_asked_for_again(github, quick_hub, fault):
+    repo = github.add_repository()
+    github.close(issue := github.open_issue(repo), closer="a" * 40)
+    reported, data = PASSING[fault]
+    github.fail_graphql(*reported, data=data, times=3)
+    github.install(repo)
+    for _ in range(3):
+        quick_hub.work()
+        assert quick_hub.show(issue.name)["closed_via"] is None
+        github.clock.advance(minutes=5)
+    quick_hub.work()
+    assert quick_hub.show(issue.name)["closed_via"]["certainty"] == "confirmed"
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        {
+            "type": "FORBIDDEN",
+            "path": ["node", "timelineItems", "nodes", 0, "closer"],
+            "message": "Not accessible",
+        },
+        {"message": "Field 'x' doesn't exist on type 'Issue'", "locations": [{"line": 1, "column": 1}]},
+    ],
+)
+def test_a_lasting_error_is_not_asked_about_again(github, quick_hub, error):
+    repo = installed(github, quick_hub)
+    github.fail_graphql(error, times=9)
+    github.close(github.open_issue(repo), closer="a" * 40)
+    for _ in range(3):
+        github.clock.advance(hours=7)
+        reconcile(quick_hub)
+    assert len(github.requests("/graphql")) == 1
+
+
+def test_a_question_that_has_used_up_its_tries_gets_new_ones(github, quick_hub):
+    repo = installed(github, quick_hub)
+    github.fail_graphql({"message": WENT_WRONG}, times=tasks.USUAL.tries)
+    github.close(issue := github.open_issue(repo), closer="a" * 40)
+    for _ in range(tasks.USUAL.tries):
+        quick_hub.work()
+        github.clock.advance(hours=1)
+    assert len(quick_hub.tasks(tasks.c.is_set_aside)) == 1
+    github.clock.advance(hours=6)
+    reconcile(quick_hub)
+    assert quick_hub.show(issue.name)["closed_via"]["certainty"] == "confirmed"

@@ -5,7 +5,7 @@ import pytest
 from app import tasks
 from app.deliveries import processing
 from app.events import Repo
-from app.labels import label_names
+from app.store import renames
 from app.sync.turns import KINDS
 from app.worker import lanes
 from tests import examples
@@ -46,7 +46,7 @@ def test_a_backfill_reads_everything_and_writes_nothing(github, hub):
     assert (change["state"], change["closed_via"]["commit"]) == ("merged", pull.pull.merge_commit)
     assert [comment["body"] for comment in change["comments"]] == ["Why this seed?"]
     with hub.store.read() as connection:
-        assert label_names.existing(connection, repository_of(hub, repo).id) == ["Flaky", "Unused"]
+        assert renames.labels(connection, repository_of(hub, repo).id) == ["Flaky", "Unused"]
     assert github.writes == []
 
 
@@ -115,14 +115,19 @@ def test_a_new_issue_and_its_close_do_not_wait_for_the_backfill(github, quick_hu
     assert len(github.requests("/issues$")) == 1
 
 
-def test_a_server_error_pauses_the_backfill_where_it_is(github, hub):
+def test_an_outage_pauses_the_backfill_where_it_is(github, hub):
     repo = with_issues(github, 3)
-    github.fail("GET", "/issues/comments$", 502, times=2)
     github.install(repo)
+    processing.process(hub.context)
+    while not github.requests("/pulls$"):
+        turn(hub)
+    github.fail("GET", "", 502, times=100)
     hub.work()
     before = len(github.requests("/pulls$"))
     for seconds in (30, 60):
         assert not hub.show(f"{repo.name}#1")["comments"]
+        if seconds == 60:
+            github.mend()
         github.clock.advance(seconds=seconds)
         hub.work()
     assert_all_read(hub, repo)

@@ -61,3 +61,20 @@ def test_what_was_stored_or_refused_for_good_is_not_asked_for(github, quick_hub)
     reconcile(quick_hub)
     assert github.requests("/app/hook/deliveries")
     assert asked_again(github) == []
+
+
+def test_one_delivery_that_github_cannot_send_again_holds_up_no_other(github, quick_hub):
+    repo = installed(github, quick_hub)
+    github.hooks.down = True
+    for _ in range(3):
+        github.open_issue(repo)
+    github.hooks.down = False
+    stuck, *others = github.hooks.attempts[-3:]
+    github.fail("POST", f"/deliveries/{stuck.id}/", 502, times=100)
+    for _ in range(2):
+        reconcile(quick_hub)
+    assert asked_again(github) == [attempt.guid for attempt in others]
+    github.mend()
+    for _ in range(2):
+        reconcile(quick_hub)
+    assert stuck.guid in asked_again(github)

@@ -73,6 +73,7 @@ def print_thread(thread: Thread, *, full: bool) -> None:
 
 def _facts(thread: Thread, full: bool) -> dict[str, list[str]]:
     via, ready, repo = thread["closed_via"], thread["ready_because"], thread["repo"]
+    unseen = thread["unseen_since"]
     links = [link for link in thread["links"] if link["type"] != "mention"]
     mentioned = [wording.target(link, repo) for link in thread["links"] if link["type"] == "mention"]
     timings = [timing for timing in thread["timings"] if timing["ratio"] or full]
@@ -80,6 +81,7 @@ def _facts(thread: Thread, full: bool) -> dict[str, list[str]]:
         "State": [f"{wording.state(thread)} ({via['certainty']})", via["reason"]]
         if via
         else [thread["state"]],
+        "On GitHub": [f"not shown since {wording.when(unseen)}"] if unseen else [],
         "Outcome": [thread["outcome"]] if thread["outcome"] else [],
         "Ready to close": [ready["reason"]] if ready else [],
         "Labels": [_label(label) for label in thread["labels"]],

@@ -94,7 +94,9 @@ def _app(context: Context, client: Client) -> Iterator[Finding]:
     app = client.get("/app")
     yield Finding("credentials", "ok", f"the App {app['slug']}, with the id {app['id']}")
     yield from _permissions(app, list(client.items("/app/installations")))
-    if missing := [name for name in manifest.EVENTS if name not in app["events"]]:
+    if missing := [
+        name for name in manifest.EVENTS if name not in (*manifest.OPTIONAL_EVENTS, *app["events"])
+    ]:
         mend = f"Subscribe to them in {_SETTINGS}, under Permissions & events."
         yield Finding("webhook", "problem", f"the App does not get these events: {', '.join(missing)}", mend)
     yield _webhook(context, client)
@@ -168,11 +170,14 @@ def _sources(context: Context) -> Iterator[Finding]:
             *source["errors"],
             *(f"left out {step} ({why})" for step, why in source["left_out"].items()),
         ]
+        for gap in source["missing"]:
+            mend = f"The fault is GitHub's, and later syncs try again. `triagebox sync {name}` does so now."
+            yield Finding("sync", "warning", f"{name}: {gap['summary']}", mend)
         if troubles:
             mend = f"If it is a refusal, grant that permission. `triagebox sync {name}` tries again now."
             yield Finding("sync", "warning", f"{name}: {troubles[0]}", mend)
         elif source["status"] == "stale":
             mend = "Keep `triagebox serve` or `triagebox worker` running."
             yield Finding("sync", "warning", f"{name} was last read at {source['synced_at']}", mend)
-        else:
+        elif not source["missing"]:
             yield Finding("sync", "ok", f"{name} is {source['status']}")

@@ -92,7 +92,7 @@ def query(github, request):
         schema, request.body["query"], {"node": node}, variable_values=request.body["variables"]
     )
     errors = [
-        {"message": error.message} | ({"type": "NOT_FOUND"} if error.original_error else {})
+        error.formatted | ({"type": "NOT_FOUND"} if error.original_error else {})
         for error in result.errors or ()
     ]
     return {"data": result.data} | ({"errors": errors} if errors else {})

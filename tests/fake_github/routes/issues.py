@@ -9,6 +9,8 @@ MAX_BODY = 65_536
 def issue_of(github, request, number):
     """The issue; else 410 if it was deleted, and a redirect or 404 if it was transferred."""
     issue = found(request.repo.issues.get(number))
+    if issue.withheld:
+        raise Refusal(*issue.withheld)
     if issue.deleted:
         raise Refusal(410, "This issue was deleted")
     if new := issue.moved_to:

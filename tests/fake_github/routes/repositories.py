@@ -23,6 +23,11 @@ def list_labels(github, request):
     return paged(github, request, request.repo.labels, lambda name: github.shapes.label(request.repo, name))
 
 
+@route("GET", "{repo}/milestones", "issues:read")
+def list_milestones(github, request):
+    return paged(github, request, request.repo.milestones, github.shapes.milestone)
+
+
 @route("GET", "{repo}/labels/{name}", "issues:read")
 def get_label(github, request, name):
     return github.shapes.label(request.repo, found(request.repo.label(name)))
