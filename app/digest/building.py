@@ -103,9 +103,15 @@ def build(connection: Connection, repository: Repository, week: Week, url: str |
     opened = [i for i in _opened(flaky, week) if i.thread_id not in named and not i.found.duplicate_of]
     ended = (item for key in ("broken", "fixed", "returned", "disabled") for item in tests[key])
     told = {pointer.name for item in ended for pointer in item.issues}
-    closed = [issue for issue in _closed(flaky, week) if _pointer(links, issue).name not in told]
+    reverted = issues_about(entry for entry in entries if entry.standing.revert and not entry.standing.fix)
+    closed = [
+        issue
+        for issue in _closed(flaky, week)
+        if _pointer(links, issue).name not in told
+        if not (issue.thread_id in reverted and issue.found.outcome == "fixed")
+    ]
     fixed = [issue for issue in closed if issue.found.outcome == "fixed"]
-    failing = issues_about(entry for entry in entries if entry.standing.status in _FIX_IN_DOUBT)
+    failing = reverted | issues_about(entry for entry in entries if entry.standing.status in _FIX_IN_DOUBT)
     ready = [
         issue
         for issue in issues

@@ -108,6 +108,8 @@ class Item:
     certain: bool = True
     """False if the change is only inferred, or if a failure after a fix may be of older code."""
     via_inferred: bool = False
+    said: bool = False
+    """Only someone's word tells that it is disabled, and `at` is when they gave it."""
     flaky: bool = True
     """False for a test that fails, but that neither people nor CI call flaky."""
     breakage: Breakage | None = None

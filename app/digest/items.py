@@ -61,7 +61,7 @@ class Maker:
         places = dict.fromkeys(sighting.thread.as_of(record.until) for sighting in reversed(record.sightings))
         errors = [(each.mention.at, each.mention.signature) for each in record.sightings]
         errors += [(run.at, error) for run in _failed_runs(record) for error in run.signatures]
-        is_inferred = step is not None and step.thread.id in self.inferred
+        is_inferred = step is not None and not step.said and step.thread.id in self.inferred
         return Item(
             test=record.test.display,
             url=links.place_of(record.test.display),
@@ -78,6 +78,7 @@ class Maker:
             at=step.at if step else None,
             certain=not is_inferred,
             via_inferred=is_inferred,
+            said=bool(step and step.said),
             flaky=is_flaky(record),
             failures=tuple(sorted(self._failures(record), key=lambda failure: failure.at, reverse=True)),
             error=_latest((at, error) for at, error in errors if week.holds(at)),

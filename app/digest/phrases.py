@@ -87,6 +87,7 @@ class Say(Enum):
     WAS_PROBABLY_FIXED = "was probably fixed{how}"
     IS_DISABLED = "disabled{how}"
     IS_PROBABLY_DISABLED = "probably disabled{how}"
+    SAID_DISABLED = "said{when} to be disabled{how}"
     VIA = " via {change}"
     ON_DAY = " on {day}"
     OLDER_CODE = "{figures}, perhaps of older code"

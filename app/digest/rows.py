@@ -118,6 +118,8 @@ def _happening(key: str, item: Item, week: Week) -> Iterator[Words]:
         yield (Say.IS_FIXED if item.certain else Say.MAY_BE_FIXED)(how=_how(item.via)) if item.via else []
     elif key == "fixed":
         yield (Say.IS_FIXED if item.certain else Say.IS_PROBABLY_FIXED)(how=_how(item.via))
+    elif key == "disabled" and item.said:
+        yield Say.SAID_DISABLED(when=_how(None, day), how=_how(item.via))
     elif key == "disabled":
         yield (Say.IS_DISABLED if item.certain else Say.IS_PROBABLY_DISABLED)(how=_how(item.via, day))
     elif key == "returned":

@@ -146,6 +146,17 @@ SCENES = {
     "returned after a guess": Scene([GEAR, *guessed(2, -20, 1)], each((flakes_in_ci, 1, 1))),
     "disabled": Scene([OLD, *disabling(2, 1, "test_spin"), closed(1, day(2))]),
     "disabled by a guess": Scene([OLD, *guessed(2, 1, 1)], outcome="test-disabled"),
+    "said to be disabled": Scene(
+        [flaky(1, -60, "test_spin"), comment(1, day(-40), "I have disabled this test.")]
+    ),
+    "fixed and reverted": Scene(
+        [
+            OLD,
+            *fix(2, 1, 1),
+            pull(3, day(2), 'Revert "Wait for the spindle"', "Reverts #2"),
+            merged(3, day(3)),
+        ]
+    ),
     "disabled and tracked": Scene([OLD, *disabling(2, 1, "test_spin")]),
     "long disabled": Scene([flaky(1, -60, "test_spin"), *disabling(2, -40, "test_spin")]),
     "ready": Scene([opened(1, day(-9), *BUILD), *fix(2, 1, 1, closes=False)]),

@@ -26,7 +26,7 @@ OF_FAILING_TESTS     | not called flaky | broken, and a new flake
 N_NEW                | new | undated; reported; broken
 N_RETURNED           | returned | perhaps returned; returned after a guess; its issue is closed
 N_PERHAPS_RETURNED   | perhaps returned | returned; fixed
-N_FIXED              | fixed | fixed by a guess; closed; disabled; broken after a fix
+N_FIXED              | fixed | fixed by a guess; closed; disabled; broken after a fix; fixed and reverted
 N_PROBABLY_FIXED     | fixed by a guess | fixed; closed
 N_FAILING            | reported | reported last week
 N_SLOWER             | slower in CI | as fast as ever
@@ -42,7 +42,7 @@ NEW                  | new | undated; two issues; broken
 RETURNED             | returned | perhaps returned; returned after a guess; its issue is closed
 PERHAPS_RETURNED     | returned after a guess | returned; its issue is closed
 WORST                | reported | reported last week; broken with an issue
-FIXED                | fixed | fixed by a guess; closed; disabled; broken after a fix
+FIXED                | fixed | fixed by a guess; closed; disabled; broken after a fix; fixed and reverted
 PROBABLY_FIXED       | fixed by a guess | fixed; closed
 UNTRACKED            | untracked | untracked last week; reported; its issue may be open; told on an open issue
 DISABLED_UNTRACKED   | disabled | disabled and tracked; long disabled
@@ -65,8 +65,9 @@ IS_PROBABLY_FIXED    | build fixed by a guess | build fixed; closed; ready by a 
 MAY_BE_FIXED         | ready by a guess | ready; fixed by a guess
 WAS_FIXED            | returned | returned after a guess; its issue is closed
 WAS_PROBABLY_FIXED   | returned after a guess | returned
-IS_DISABLED          | disabled | disabled by a guess; fixed
+IS_DISABLED          | disabled | disabled by a guess; fixed; said to be disabled
 IS_PROBABLY_DISABLED | disabled by a guess | disabled
+SAID_DISABLED        | said to be disabled | long disabled; disabled
 VIA                  | fixed | fixed by who knows what
 ON_DAY               | disabled | fixed
 OLDER_CODE           | perhaps returned | returned; returned after a guess
