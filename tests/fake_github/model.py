@@ -125,11 +125,14 @@ class Job:
     id: int
     name: str
     attempt: int
-    conclusion: str
+    conclusion: str | None
     log: str | None
     """None once it has expired."""
     started_at: str
-    completed_at: str
+    completed_at: str | None
+    status: str = "completed"
+    has_run: bool = True
+    """False if no runner ever took it, so that it has neither steps nor a log."""
 
 
 @dataclass(eq=False)
@@ -154,7 +157,10 @@ class Run:
     updated_at: str
     attempt: int = 1
     conclusion: str | None = None
-    """None while it runs."""
+    """None until it is completed."""
+    event: str = "push"
+    status: str = "in_progress"
+    title: str | None = None
     jobs: list = field(default_factory=list)
     artifacts: list = field(default_factory=list)
 

@@ -256,22 +256,29 @@ class Shapes:
         url, repo = f"{self.api(run.repo)}/actions/runs/{run.id}", self.repository(run.repo)
         fork_owner = run.pull and run.pull.pull.fork_owner
         fork = {"id": repo["id"] + 10**9, "full_name": f"{fork_owner}/{repo['name']}"}
-        # GitHub names no pull request that comes from a fork.
-        named = [self._pull_in_brief(run.pull)] if run.pull and not fork_owner else []
+        # GitHub names each open pull request of the branch, whichever began the run, but none from a fork.
+        named = [
+            self._pull_in_brief(issue)
+            for issue in run.repo.present()
+            if issue.pull and issue.pull.branch == run.branch and issue.state == "open"
+            if not (fork_owner or issue.pull.fork_owner)
+        ]
+        is_dynamic = run.event == "dynamic"
+        path = "dynamic/github-code-scanning/{}" if is_dynamic else ".github/workflows/{}.yml"
         return links(url, "jobs logs check_suite artifacts cancel rerun workflow") | {
             "id": run.id,
             "node_id": f"WFR_{run.id}",
             "name": run.workflow,
-            "display_title": run.workflow,
-            "path": f".github/workflows/{run.workflow.lower()}.yml",
+            "display_title": run.title or run.workflow,
+            "path": path.format(run.workflow.lower()),
             "workflow_id": number_of(run.workflow),
             "head_branch": run.branch,
             "head_sha": run.sha,
             "head_commit": None,
             "run_number": run.id,
             "run_attempt": run.attempt,
-            "event": "pull_request" if run.pull else "push",
-            "status": "completed" if run.conclusion else "in_progress",
+            "event": run.event,
+            "status": "completed" if run.conclusion else run.status,
             "conclusion": run.conclusion,
             "url": url,
             "html_url": f"{self.web(run.repo)}/actions/runs/{run.id}",

@@ -2,20 +2,44 @@
 
 import secrets
 from datetime import timedelta
+from operator import ge, gt, le, lt
 
 from tests.fake_github.routing import Refusal, Response, found, paged, route
+
+MAX_FOUND = 1000
+"""A filtered list of runs ends here, though its `total_count` counts on."""
+
+
+def _is_within(at, wanted):
+    """GitHub's syntax for dates: `>=A`, `<B`, `A..B` and the like, each a day or a time in UTC."""
+    for sign, holds in ((">=", ge), ("<=", le), (">", gt), ("<", lt)):
+        if wanted.startswith(sign):
+            bound = wanted.removeprefix(sign)
+            return holds(at[: len(bound)], bound)
+    first, _, last = wanted.partition("..")
+    last = last or first
+    return (first == "*" or at[: len(first)] >= first) and (last == "*" or at[: len(last)] <= last)
 
 
 @route("GET", "{repo}/actions/runs", "actions:read")
 def list_runs(github, request):
+    asked = request.query
     runs = [
         run
-        for run in reversed(request.repo.runs.values())
-        if request.query.get("head_sha") in (None, run.sha)
-        and (request.query.get("status") != "completed" or run.conclusion)
-        and run.created_at >= request.query.get("created", "").removeprefix(">=")
+        for run in sorted(request.repo.runs.values(), key=lambda run: (run.created_at, run.id), reverse=True)
+        if asked.get("head_sha") in (None, run.sha)
+        and asked.get("event") in (None, run.event)
+        and asked.get("branch") in (None, run.branch)
+        and asked.get("status")
+        in (None, *(("completed", run.conclusion) if run.conclusion else [run.status]))
+        and _is_within(run.created_at, asked.get("created", "*"))
     ]
-    return paged(github, request, runs, github.shapes.run, "workflow_runs")
+    is_filtered = asked.keys() & {"head_sha", "event", "branch", "status", "created"}
+    page = paged(
+        github, request, runs[:MAX_FOUND] if is_filtered else runs, github.shapes.run, "workflow_runs"
+    )
+    page.data["total_count"] = len(runs)
+    return page
 
 
 @route("GET", "{repo}/actions/runs/{id}", "actions:read")
@@ -31,7 +55,7 @@ def list_jobs(github, request, id):
         return {
             **{
                 name: getattr(job, name)
-                for name in ("id", "name", "conclusion", "started_at", "completed_at")
+                for name in ("id", "name", "status", "conclusion", "started_at", "completed_at")
             },
             **dict.fromkeys(["runner_id", "runner_name", "runner_group_id", "runner_group_name"]),
             "node_id": f"CR_{job.id}",
@@ -44,7 +68,8 @@ def list_jobs(github, request, id):
             "head_sha": run.sha,
             "head_branch": run.branch,
             "workflow_name": run.workflow,
-            "status": "completed",
+            "steps": [{"number": 1, "name": "Run", "status": job.status, "conclusion": job.conclusion}]
+            * job.has_run,
             "created_at": job.started_at,
             "labels": ["ubuntu-latest"],
         }
@@ -73,6 +98,8 @@ def list_artifacts(github, request, id):
 @route("GET", "{repo}/actions/jobs/{id}/logs", "actions:read")
 def job_log(github, request, id):
     job = found(next((job for run in request.repo.runs.values() for job in run.jobs if job.id == id), None))
+    if not job.has_run:
+        raise Refusal(404)
     return _link(github, None if job.log is None else job.log.encode("utf-8-sig"))
 
 
