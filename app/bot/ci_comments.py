@@ -1,23 +1,30 @@
-"""Tell a pull request which of its failures are known flakes, and later that they have passed."""
+"""Tell a pull request which of its failures are known flakes, and later what has become of them."""
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from app.bot import bot_comments, comment, outbox
+from app.bot.outbox import Action
 from app.bot.rules import comment_text
 from app.bot.rules.facts import Checks
 from app.bot.rules.markdown import listed
 from app.bot.write_rules import Target
 from app.context import Context
-from app.flakes import ci
-from app.flakes.shapes import CommitFailures
+from app.flakes import ci, pull_results
+from app.flakes.shapes import CommitFailures, Verdict
 from app.store.repositories import Repository
-from app.store.tables.flakes import ci_builds, ci_failures, ci_uploads
 from app.text import counted
 from app.threads import summaries
 from app.times import Time
 
 _GREEN = "is green"
-_VERDICTS = {"known-flake": "known flake", "new-error": "new error", "new": "new failure"}
+_VERDICTS: dict[Verdict, str] = {
+    "known-flake": "known flake",
+    "broken": "broken test",
+    "unknown-error": "unknown error",
+    "suspect": "suspect failure",
+    "new-error": "new error",
+    "new": "new failure",
+}
 
 
 def runs_finished(context: Context, repository: Repository, pull_number: int, sha: str) -> None:
@@ -37,13 +44,21 @@ def results_came(
         target = Target.of(connection, row["thread_id"]) if row else None
         if target is None or not _may_comment_on(target):
             return
-        posted = bot_comments.get(connection, target.thread_id)
-        results = ci.commit_failures(connection, repository, sha, context.now())
-        checks = comment.checks_of(connection, repository, results)
-        if posted.muted_by or not (checks.failures or _corrects(connection, target, results, are_complete)):
+        if bot_comments.get(connection, target.thread_id).muted_by:
             return
-    key = f"ci {checks.sha} {_fingerprint(results)}"
-    intent = target.intent("comment", f"ci @{checks.sha}", "activity", key=key, reason=_reason(checks))
+        results = ci.commit_failures(connection, repository, sha, context.now(), pull=pull_number)
+        checks = comment.checks_of(connection, repository, results)
+        earlier = outbox.on_thread(connection, target.thread_id, "comment")
+    earlier = [action for action in earlier if action.subject.startswith("ci @")]
+    subject, found = f"ci @{checks.sha}", _fingerprint(results)
+    same_commit = [action for action in earlier if action.subject == subject]
+    if same_commit and same_commit[-1].key.endswith(found):
+        return
+    if not (checks.failures or _corrects(earlier, checks, are_complete)):
+        return
+    # Results can return to what they were, as when a rerun is cancelled and the next one passes.
+    key = f"ci {checks.sha} {len(same_commit)} {found}"
+    intent = target.intent("comment", subject, "activity", key=key, reason=_reason(checks))
     with context.store.write() as connection:
         outbox.add(connection, intent, context.now(), target.rules.withheld("ci_comments", at))
 
@@ -54,56 +69,36 @@ def _may_comment_on(target: Target) -> bool:
     return is_open_pull and target.is_on_github and is_wanted
 
 
-def _corrects(connection: Connection, target: Target, results: CommitFailures, are_complete: bool) -> bool:
+def _corrects(earlier: list[Action], checks: Checks, are_complete: bool) -> bool:
     """Whether results without a failing test make the bot's last comment, sent or pending, out of date."""
-    said = [
-        action
-        for action in outbox.on_thread(connection, target.thread_id, "comment")
-        if action.subject.startswith("ci @") and action.status in ("pending", "done")
-    ]
-    if not said or (said[-1].reason.endswith(_GREEN) and results["green"]):
+    said = [action for action in earlier if action.status in ("pending", "done")]
+    if not said:
         return False
-    if are_complete:
-        return True
-    # Uploads come job by job, and one job's pass says nothing of another's failure.
-    failed_before = (
-        select(ci_builds.c.job)
-        .join(ci_failures)
-        .where(ci_builds.c.repository_id == target.repository.id, ~ci_failures.c.flaked)
-        .where(ci_builds.c.commit == said[-1].subject.removeprefix("ci @"))
-    )
-    return set(connection.scalars(failed_before)) <= set(results["jobs"])
+    was_green, is_same_commit = said[-1].reason.endswith(_GREEN), said[-1].subject == f"ci @{checks.sha}"
+    if checks.is_green:
+        return not was_green
+    # Uploads come job by job. Each edit is a mail, so the comment waits for those that are still to come.
+    is_only_early = not checks.failed_jobs and all(gap.why == "missing" for gap in checks.gaps)
+    return is_same_commit or not is_only_early or (are_complete and not was_green)
 
 
-def _fingerprint(results: CommitFailures) -> str | None:
+def _fingerprint(results: CommitFailures) -> str:
     """A digest of what the runs found. It leaves out our verdicts, which can change with no new run."""
     found = [
-        (f.get("test"), f["job"], f["signatures"], f["passed_since"])
+        (f.get("test"), f["job"], f["signatures"], f["passed_since"], min(len(f["attempts"]), ci.TIMES_OVER))
         for f in (*results["failures"], *results["job_failures"])
     ]
-    return comment_text.digest(repr(sorted(found, key=repr)))
+    return comment_text.digest(repr((sorted(found, key=repr), results["gaps"], results["green"]))) or ""
 
 
 def _reason(checks: Checks) -> str:
     verdicts = [failure.verdict for failure in checks.failures]
     parts = [counted(verdicts.count(name), words) for name, words in _VERDICTS.items() if name in verdicts]
     parts += [counted(len(checks.failed_jobs), "failed job")] if checks.failed_jobs else []
-    return f"CI on {checks.sha[:7]} {f'has {listed(parts)}' if parts else _GREEN}"
+    found = f"has {listed(parts)}" if parts else _GREEN if checks.is_green else "has incomplete results"
+    return f"CI on {checks.sha[:7]} {found}"
 
 
-def is_outdated(connection: Connection, target: Target, sha: str, head: str) -> bool:
-    """Whether the pull request has results for a later commit than `sha`.
-
-    Comparing `sha` with `head` is not enough: Jenkins tests a merge commit of its own.
-    """
-    if head.startswith(sha):
-        return False
-    first_runs = (
-        select(ci_builds.c.commit)
-        .join(ci_uploads)
-        .where(ci_builds.c.repository_id == target.repository.id, ci_uploads.c.pull == target.number)
-        .group_by(ci_builds.c.commit)
-        .order_by(func.min(ci_builds.c.at), func.min(ci_builds.c.id))
-    )
-    commits = connection.scalars(first_runs).all()
-    return head in commits or sha in commits[:-1]
+def current_commit(connection: Connection, target: Target, sha: str, head: str) -> str:
+    """The commit for the comment: `sha`, unless the pull request has a later one's results."""
+    return pull_results.load(connection, target.repository.id, sha, target.number).current(sha, head)

@@ -7,13 +7,15 @@ from sqlalchemy import Connection, RowMapping
 
 from app.bot import trusted
 from app.bot.rules import comment_text
-from app.bot.rules.facts import Checks, Explanation, Facts, Failure, History, Issue, LabelReason, Related
-from app.bot.write_rules import Target, name_to_write
+from app.bot.rules.facts import Checks, Explanation, Facts, Failure, Gap, History, Issue, LabelReason, Related
+from app.bot.rules.sentences import Say
+from app.bot.write_rules import Target
 from app.evidence import timings
 from app.evidence.timings import Timing
 from app.flakes import ci
 from app.flakes import queries as flakes
 from app.flakes.shapes import CommitFailures, TestFailure, TestSummary, TestThread
+from app.labels.label_names import name_to_write
 from app.lifecycle.people import is_bot
 from app.store.repositories import Repository
 from app.store.tables import decisions
@@ -38,9 +40,9 @@ def gather(
     related = _related(connection, target, decided) if "related" in sections else ()
     # An issue is named once, and not at all after a maintainer has said that it is not a duplicate.
     named = {item.issue.number for item in related} | {n for n, said in decided.items() if not said.value}
-    results = (
-        ci.commit_failures(connection, target.repository, sha, now) if "ci" in sections and sha else None
-    )
+    results = None
+    if "ci" in sections and sha:
+        results = ci.commit_failures(connection, target.repository, sha, now, pull=target.number)
     return Facts(
         related=related,
         history=_histories(connection, target, named, now) if has_history else (),
@@ -116,9 +118,9 @@ def _explanation(
         if row is None:
             reasons.append(LabelReason(name, "no"))
         elif row["source"] == "maintainer":
-            reasons.append(LabelReason(name, "set by a maintainer", row["score"]))
+            reasons.append(LabelReason(name, Say.SET_BY_MAINTAINER, row["score"]))
         else:
-            decision = "yes" if row["applied"] else "only suggested"
+            decision = "yes" if row["applied"] else Say.SUGGESTED
             reasons.append(LabelReason(name, decision, row["score"], tuple(row["reasons"])))
     similar = [
         (link["to_number"], link["score"], tuple(link["reasons"]))
@@ -126,7 +128,9 @@ def _explanation(
         if trusted.issue(connection, target.repository, link["to_number"])
     ]
     tests = tuple(test["test"] for test in _tests(connection, target, now))
-    return Explanation(tuple(reasons), tests, tuple(similar[:3]))
+    return Explanation(
+        tuple(reasons), tests, tuple(similar[:3]) if target.summary["kind"] == "issue" else None
+    )
 
 
 def _issues(
@@ -143,9 +147,11 @@ def history_of(
 ) -> History:
     """The history in a summary from the register."""
     others = [issue for issue in test["issue_details"] if issue["number"] not in apart_from]
-    flaked = round((test["flake_rate"] or 0) * test["runs"])
-    runs = test["runs"] if flaked else 0
-    return History(test["test"], _issues(connection, repository, others), runs, flaked or test["ci_flakes"])
+    flaked = round((test["flake_rate"] or 0) * test["rate_runs"])
+    # Logs show flakes but no runs, and a rate would leave those out.
+    runs, flakes = (test["rate_runs"], flaked) if flaked >= test["ci_flakes"] else (0, test["ci_flakes"])
+    broken_for = test["breakage"]["commits"] if test["breakage"] else 0
+    return History(test["test"], _issues(connection, repository, others), runs, flakes, broken_for)
 
 
 def _tests(connection: Connection, target: Target, now: Time) -> list[flakes.TestOfThread]:
@@ -168,7 +174,7 @@ def _histories(
         for subject in subjects[:MAX_TESTS]
         if (test := flakes.history(connection, repository, subject["test"], then, trusted_only=True))
     )
-    return tuple(known for known in found if known.issues or known.flakes)
+    return tuple(known for known in found if known.issues or known.flakes or known.broken_for)
 
 
 def checks_of(connection: Connection, repository: Repository, results: CommitFailures) -> Checks:
@@ -180,10 +186,21 @@ def checks_of(connection: Connection, repository: Repository, results: CommitFai
     for test, in_jobs in by_test.items():
         worst = next((failure for failure in in_jobs if not failure["passed_since"]), None)
         if worst is None:
-            recovered.append(test)
+            recovered += [test] if any(failure["flaked"] for failure in in_jobs) else []
             continue
         error = next(iter(worst["signatures"]), None)
         issues = _issues(connection, repository, worst["issues"])
-        failures.append(Failure(test, worst["verdict"], error, issues))
-    failed_jobs = sorted({job["job"] for job in results["job_failures"] if not job["passed_since"]})
-    return Checks(results["commit"], tuple(failures), tuple(recovered), tuple(failed_jobs))
+        history = worst["history"] if worst["verdict"] == "broken" else None
+        since = history["breakage"]["commit"] if history and history["breakage"] else None
+        failures.append(Failure(test, worst["verdict"], error, issues, since))
+    return Checks(
+        results["commit"],
+        tuple(failures),
+        tuple(recovered),
+        tuple(sorted({job["job"] for job in results["job_failures"] if not job["passed_since"]})),
+        tuple(
+            Gap(gap["name"], gap["why"], gap["last_commit"], tuple(gap["failed"])) for gap in results["gaps"]
+        ),
+        tuple(results["finished"]),
+        tuple(results["shared_with"]),
+    )

@@ -7,7 +7,6 @@ from app.bot.bot_comments import BotComment
 from app.bot.outbox import Action
 from app.bot.preconditions import Result, Skip, check_mode, check_thread, fresh_target, skip_if
 from app.bot.rules import comment_text as wording
-from app.bot.rules.facts import Facts
 from app.bot.write_rules import Target
 from app.context import Context
 from app.github.writes import OwnComment, Writer
@@ -22,18 +21,20 @@ def write_comment(context: Context, writer: Writer, action: Action) -> Result:
     wanted = _with_sections(target, action, before)
     if found is None or (wanted.sections != before.sections and not action.uncertain):
         check_thread(target, action, writer.thread(target.number))
-    facts = _facts(context, writer, target, before, wanted)
+    asked_for, wanted = wanted.sha, _at_current_commit(context, writer, target, before, wanted)
+    with context.store.read() as connection:
+        facts = comment.gather(connection, target, wanted.sections, wanted.sha, context.now())
     body, told = wording.render(facts), comment.told(facts)
     if body is None:
         return _withdraw(context, writer, target, action, found)
-    if found is None and told == ["ci"] and facts.ci and not facts.ci.failures:
+    if found is None and told == ["ci"] and facts.ci and not facts.ci.names_a_failure:
         raise Skip("no test is failing any more")
     if found and found.body != body:
         writer.edit_comment(found.id, body)
     comment_id = found.id if found else writer.post_comment(target.number, body)
     _remember(context, target, BotComment(frozenset(told), wanted.sha, comment_id, wording.gist(facts)))
     if found and found.body == body and not action.uncertain:
-        raise Skip("the comment says so already")
+        raise Skip("the comment says so already" if wanted.sha == asked_for else "a later commit has results")
     return {"comment_id": comment_id}
 
 
@@ -62,12 +63,15 @@ def _with_sections(target: Target, action: Action, before: BotComment) -> BotCom
     return replace(before, sections=before.sections | added, sha=sha or before.sha)
 
 
-def _facts(context: Context, writer: Writer, target: Target, before: BotComment, wanted: BotComment) -> Facts:
-    head = writer.head(target.number) if wanted.sha != before.sha else None
+def _at_current_commit(
+    context: Context, writer: Writer, target: Target, before: BotComment, wanted: BotComment
+) -> BotComment:
+    """A late run of an older commit does not take the comment over, though it may add to it."""
+    if wanted.sha is None or wanted.sha == before.sha:
+        return wanted
+    head = writer.head(target.number)
     with context.store.read() as connection:
-        if head and wanted.sha and ci_comments.is_outdated(connection, target, wanted.sha, head):
-            raise Skip("a later commit has results")
-        return comment.gather(connection, target, wanted.sections, wanted.sha, context.now())
+        return replace(wanted, sha=ci_comments.current_commit(connection, target, wanted.sha, head))
 
 
 def _withdraw(

@@ -10,12 +10,13 @@ from app.bot import comment, outbox
 from app.bot.outbox import Action, Intent
 from app.bot.preconditions import Result, Skip, skip_if
 from app.bot.rules import comment_text
-from app.bot.write_rules import Rules, name_to_write
+from app.bot.write_rules import Rules
 from app.context import Context
 from app.flakes import ci
 from app.flakes import queries as flakes
 from app.flakes.shapes import TestHistory
 from app.github.writes import Writer
+from app.labels import label_names
 from app.store import configs, repositories
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.actions import actions
@@ -43,7 +44,7 @@ def consider(context: Context, task: Task) -> None:
     repository, now = tasks.repository_of(context, task), context.now()
     with context.store.read() as connection:
         failures = ci.commit_failures(connection, repository, task.state["sha"], now)["failures"]
-        names = sorted({failure["test"] for failure in failures if failure["passed_since"]})
+        names = sorted({failure["test"] for failure in failures if failure["flaked"]})
         tests = [test for name in names if (test := _deserving(connection, repository, name, now))]
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
@@ -104,7 +105,9 @@ def open_issue(context: Context, writer: Writer, action: Action) -> Result:
         if (test := _deserving(connection, repository, action.subject, now)) is None:
             raise Skip("the test is tracked by now, or was dismissed")
         history = replace(comment.history_of(connection, repository, test), test=action.subject)
-        labels = [name_to_write(connection, repository, "flaky-test")]
+        # Naming a label that a person has deleted would create it again.
+        is_lost = label_names.lost(connection, repository, "flaky-test")
+        labels = [] if is_lost else [label_names.name_to_write(connection, repository, "flaky-test")]
     title, body = comment_text.new_issue(history, [error["signature"] for error in test["signatures"]])
     return {"number": writer.open_issue(title, body, labels if rules.config.allows("issue_labels") else [])}
 

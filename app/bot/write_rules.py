@@ -10,7 +10,6 @@ from app.bot.outbox import Cause, Intent, Kind
 from app.bot.rules import comment_text
 from app.config import RepoConfig, Switch
 from app.events import Trust
-from app.labels.label_names import name_to_write as name_to_write
 from app.store import configs, renames
 from app.store.renames import Renames
 from app.store.repositories import Repository, RepositoryIndex

@@ -18,7 +18,7 @@ Status: TypeAlias = Literal[
     "unlisted",
 ]
 """`unlisted`: a test that is known by name, but is not in the register."""
-Verdict: TypeAlias = Literal["new", "new-error", "known-flake"]
+Verdict: TypeAlias = Literal["new", "new-error", "suspect", "unknown-error", "broken", "known-flake"]
 Health: TypeAlias = Literal["passing", "flaky", "failing", "broken"]
 """`failing`: the newest commit has not passed, but too few attempts were made to call it `broken`."""
 
@@ -200,6 +200,7 @@ class TestHistory(TestSummary):
 class Failure(InJob):
     attempts: list[int]
     passed_since: bool
+    flaked: bool  # It passed when the very same run was tried again.
 
 
 class JobFailure(Failure):
@@ -218,10 +219,24 @@ class TestFailure(Failure):
     history: TestSummary | None
 
 
+class Gap(Shape):
+    """A workflow, job or artifact whose results are not known."""
+
+    name: str
+    why: str
+    """GitHub's status or conclusion; or `missing`, `tests-missing`, `partial`, `expired`, `unread-run`,
+    `unread-log` or `unread-artifact`."""
+    last_commit: str | None  # The pull request's commit on which a missing job last reported.
+    failed: list[str]  # The tests that failed there.
+
+
 class CommitFailures(Shape):
     commit: str
     jobs: list[str]
     pulls: list[int]
     failures: list[TestFailure]
     job_failures: list[JobFailure]
-    green: bool
+    finished: list[str]  # The jobs that are known to run tests, and that ran to their end.
+    gaps: list[Gap]
+    shared_with: list[int]  # Other pull requests of the branch, to which some of these runs may belong.
+    green: bool  # Tests ran, no failure stands, and there is no gap.

@@ -20,7 +20,7 @@ from app.github import errors, names
 from app.sources import exports
 from app.sources.json_fields import explain
 from app.store.tables.decisions import summaries
-from app.sync import audits, closers, listings, presence, workflow_runs
+from app.sync import audits, closers, listings, presence, run_listing
 from app.sync.gaps import Gap
 from app.sync.turns import Outage, Turn
 from app.tasks import AT_ONCE
@@ -103,7 +103,7 @@ STEPS: dict[str, Callable[[Turn], bool]] = {
     "comments": partial(listings.forward, name="issues/comments", take=_comments),
     "review comments": partial(listings.forward, name="pulls/comments", take=_comments),
     "open issues": audits.audit,
-    "workflow runs": workflow_runs.discover,
+    "workflow runs": run_listing.discover,
 }
 """Each does a page's worth, and returns whether it has finished."""
 

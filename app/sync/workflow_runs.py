@@ -1,73 +1,72 @@
-"""Follow GitHub Actions: read each finished run, and say when all of a pull request's have finished.
+"""Follow GitHub Actions: read each finished run, and tell its pull requests when no other is under way.
 
 A `run` task comes from a delivery. An `old-run` comes from a sync, and never leads to a comment.
 """
 
+from dataclasses import replace
 from datetime import timedelta
 
 from sqlalchemy import Connection
 
 from app import tasks, times
 from app.bot import ci_comments
-from app.github.client import PAGE_SIZE
+from app.flakes import ci_endings
+from app.flakes.rules.endings import UNDER_WAY, RunEnd
+from app.github import errors
 from app.sources import workflows
 from app.sources.workflows import Artifact, Job, Run
-from app.sync.run_results import Results
+from app.sync import run_pulls
+from app.sync.run_results import Results, ending_of, may_try_again
 from app.sync.turns import Turn
 from app.tasks import AT_ONCE
 
-LOOK_BACK = timedelta(days=3)
-"""A sync reads the runs that began this recently, and so sees their reruns."""
-
-_WITH_RESULTS = ("success", "failure", "timed_out", "cancelled")
-
-
-def _want(connection: Connection, turn: Turn, kind: str, run: Run) -> None:
-    tasks.add(connection, turn.context.now(), kind, turn.repository.id, run.id, run=run.id)
+PATIENCE = timedelta(minutes=30)
+"""How long results wait for a commit's other runs. After that the comment names those as unfinished."""
+LOOK_AGAIN = timedelta(minutes=5)
+"""No delivery tells that a run has begun to wait for an approval."""
+SECOND_TRIES = (timedelta(minutes=15), timedelta(hours=1), timedelta(hours=6))
+"""The pauses after which a run is read again, if GitHub failed to give a part of it."""
 
 
-def _is_read(connection: Connection, turn: Turn, run: Run, *, or_waits: bool = False) -> bool:
-    own = tasks.named("run", turn.repository.id, run.id) | tasks.named("old-run", turn.repository.id, run.id)
-    return run.conclusion not in _WITH_RESULTS or any(
-        task.state.get("attempt", 0) >= run.attempt or (or_waits and task.due_at)
-        for task in tasks.find(connection, own)
-    )
+def _want(connection: Connection, turn: Turn, run_id: int) -> None:
+    tasks.add(connection, turn.context.now(), turn.task.kind, turn.repository.id, run_id, run=run_id)
 
 
-def discover(turn: Turn) -> bool:
-    """Have the runs on one page of the recent ones read, unless they have been. True after the last."""
-    place = turn.state["pass"]
-    # The window moves once a day, so that a quiet repository keeps answering 304.
-    since = times.shifted(turn.context.now(), -LOOK_BACK)[:10]
-    recent = {"status": "completed", "created": f">={since}", "per_page": PAGE_SIZE}
-    reply = turn.next_page("actions/runs", recent, turn.state.get("runs"))
-    if reply.status == 304:
-        return True
+def _remind(turn: Turn, run: Run, pause: timedelta, why: str) -> None:
+    """Come back to the run. A pause of its own task would hold up the reading of a rerun."""
+    due = times.shifted(turn.context.now(), pause)
     with turn.context.store.write() as connection:
-        for run in map(Run.model_validate, reply.data["workflow_runs"]):
-            if not _is_read(connection, turn, run, or_waits=True):
-                _want(connection, turn, "old-run", run)
-    turn.state["runs"] = None if place.get("url") or reply.next_url else reply.etag
-    place["url"] = reply.next_url
-    return reply.next_url is None
+        tasks.add(connection, due, turn.task.kind, turn.repository.id, f"{run.id} {why}", reminds_of=run.id)
 
 
 def advance(turn: Turn) -> timedelta | None:
     """Describe the run, then read one log or artifact a turn."""
     state = turn.state
-    if "pass" not in state and not _describe(turn):
+    if "reminds_of" in state:
+        with turn.context.store.write() as connection:
+            _want(connection, turn, state["reminds_of"])
+        return None
+    if "failed" not in state.get("pass", {}) and not _describe(turn):
         return None
     current = state["pass"]
     run = Run.model_validate(current["run"])
     jobs = [Job.model_validate(job) for job in current["jobs"]]
     artifacts = [Artifact.model_validate(artifact) for artifact in current["artifacts"]]
-    results = Results(turn, run, jobs, artifacts, current["pull"])
+    results = Results(turn, run, jobs, artifacts)
     if results.read_next():
         return AT_ONCE
-    results.record_passes()
-    state["attempt"] = run.attempt
-    if turn.task.kind == "run" and results.pull:
-        _tell_if_last(turn, run, results.pull)
+    results.finish()
+    tries = state.get("second_tries", 0)
+    is_to_be_tried_again = bool(current["failed"]) and tries < len(SECOND_TRIES)
+    if run.is_finished and not is_to_be_tried_again:
+        state["attempt"] = run.attempt
+    if turn.task.kind == "run" and run.event != "merge_group" and results.pulls:
+        _tell_if_last(turn, run, results.pulls)
+    if is_to_be_tried_again:
+        state["second_tries"] = tries + 1
+        # The other kind is left to a later sync, so that this one can end.
+        if turn.task.kind == "run":
+            _remind(turn, run, SECOND_TRIES[tries], "unread")
     del state["pass"]
     return None
 
@@ -76,44 +75,58 @@ def _describe(turn: Turn) -> bool:
     """Note the run's jobs and artifacts. False if it is running again, and so will be heard of again."""
     path = f"{turn.path}/actions/runs/{turn.state['run']}"
     run = Run.model_validate(turn.client.get(path))
-    if not run.is_finished:
+    if run.ending in UNDER_WAY:
         return False
-    jobs = workflows.really_run(
+    jobs = workflows.distinct(
         map(Job.model_validate, turn.client.items(f"{path}/jobs", "jobs", filter="all"))
     )
-    artifacts = map(Artifact.model_validate, turn.client.items(f"{path}/artifacts", "artifacts"))
+    artifacts, failed = [], []
+    try:
+        artifacts = list(map(Artifact.model_validate, turn.client.items(f"{path}/artifacts", "artifacts")))
+    except errors.Uncertain as error:
+        if may_try_again(turn):
+            raise
+        failed = [["list", run.workflow, "unread-run"]]
+        turn.state["problem"] = f"run {run.id}: its artifacts were not read: {error}"
+    # All attempts at a pull request's run are stored under the one that it was first taken for.
+    if not (run.is_of_a_merge and turn.state.get("pulls")):
+        turn.state["pulls"] = run_pulls.pulls_of(turn, run)
     turn.state["pass"] = {
-        "run": run.model_dump(),
+        "run": run.model_dump(exclude={"title"}),
         "jobs": [job.model_dump() for job in jobs],
         "artifacts": [artifact.model_dump() for artifact in artifacts],
-        "pull": _pull_of(turn, run),
+        "failed": failed,
     }
     return True
 
 
-def _pull_of(turn: Turn, run: Run) -> int | None:
-    if not run.is_proposal and run.branch == turn.repository.default_branch:
-        return None
-    if named := [pull.number for pull in run.pull_requests or () if pull.into == run.home]:
-        return max(named)
-    if not (run.is_proposal and run.head_owner and run.branch):
-        return None
-    # GitHub names no pull request that comes from a fork, or that has been closed.
-    found = turn.client.get(f"{turn.path}/pulls", head=f"{run.head_owner}:{run.branch}", state="all")
-    ranked = [(pull["head"]["sha"] == run.sha, pull["number"]) for pull in found]
-    return int(max(ranked)[1]) if ranked else None
-
-
-def _tell_if_last(turn: Turn, this: Run, pull_number: int) -> None:
+def _tell_if_last(turn: Turn, this: Run, pulls: list[int]) -> None:
     listed = turn.client.items(f"{turn.path}/actions/runs", "workflow_runs", head_sha=this.sha)
-    runs = [Run.model_validate(run) for run in listed]
-    if not all(run.is_finished for run in runs):
-        return
+    runs = [run for run in map(Run.model_validate, listed) if run.bears_on_tests]
     with turn.context.store.write() as connection:
-        others = [run for run in runs if (run.id, run.attempt) != (this.id, this.attempt)]
-        unread = [run for run in others if not _is_read(connection, turn, run)]
-        for run in unread:
-            _want(connection, turn, "run", run)
-    # The last of those to be read asks for the comment. After a further push, none is wanted.
-    if not unread and turn.client.get(f"{turn.path}/pulls/{pull_number}")["head"]["sha"] == this.sha:
-        ci_comments.runs_finished(turn.context, turn.repository, pull_number, this.sha)
+        stored = ci_endings.find(connection, turn.repository.id, ci_endings.c.commit == this.sha)
+        known = {each.run: each for each in stored}
+        awaited = [run for run in runs if _is_awaited(connection, turn, run, known.get(run.id))]
+    # The last of those to be read asks for the comment, if there is a last.
+    waiting_since = turn.state.setdefault("waiting_since", {}).setdefault(
+        str(this.attempt), turn.context.now()
+    )
+    if awaited and turn.context.now() < times.shifted(waiting_since, PATIENCE):
+        _remind(turn, this, LOOK_AGAIN, "waits")
+        return
+    for number in pulls:
+        # After a further push, no comment is wanted.
+        if turn.client.get(f"{turn.path}/pulls/{number}")["head"]["sha"] == this.sha:
+            ci_comments.runs_finished(turn.context, turn.repository, number, this.sha)
+
+
+def _is_awaited(connection: Connection, turn: Turn, run: Run, known: RunEnd | None) -> bool:
+    """Note how a listed run stands, and have it read if it has results that are not yet stored."""
+    if known and known.is_read and (known.attempt, known.ending) == (run.attempt, run.ending):
+        return False
+    seen = ending_of(run, turn.context.now())
+    seen = replace(seen, pulls=known.pulls, jobs=known.jobs) if known else seen
+    ci_endings.save(connection, turn.repository.id, seen, turn.context.now())
+    if run.ending not in UNDER_WAY:
+        _want(connection, turn, run.id)
+    return True

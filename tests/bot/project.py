@@ -47,6 +47,16 @@ def report(results):
     return f'<testsuite name="pytest">{"".join(cases)}</testsuite>'.encode()
 
 
+def junit_files(results):
+    """The files of an artifact that holds `report(results)`."""
+    return {"report.xml": report(results)}
+
+
+def failing(job="test", test=TEST, error=ERROR):
+    """A failed job's name and log."""
+    return {job: f"FAILED {test} - {error}"}
+
+
 class Project:
     """One repository."""
 
@@ -83,6 +93,17 @@ class Project:
         issue = self.github.open_issue(self.repo, *(texts or flaky()), **options)
         self.settle()
         return issue
+
+    def open_pull(self, **options):
+        pull = self.github.open_pull(self.repo, "Crop to squares", **options)
+        self.settle()
+        return pull
+
+    def run(self, on, workflow="CI", sha=None, event=None, **outcome):
+        """Run a workflow to its end, and let the bot do its work."""
+        run = self.github.finish_run(self.github.start_run(on, workflow, sha, event), **outcome)
+        self.settle()
+        return run
 
     def say(self, issue, text, by=MAINTAINER):
         comment = self.github.comment(issue, text, by)
@@ -129,10 +150,10 @@ class Project:
             reports = [junit.read(io.BytesIO(report(results)))]
             ci_results.record_run(self.context, self.repository, reports, Run(**run))
         else:
-            client = TestClient(
-                create_app(self.context), headers={"Authorization": f"Bearer {self.context.api_token()}"}
-            )
-            client.post(
-                f"/api/v1/repos/{self.repo.name}/test-runs", params=run, content=report(results)
-            ).raise_for_status()
-            self.settle()
+            self.upload(report(results), **run)
+
+    def upload(self, xml, **run):
+        headers = {"Authorization": f"Bearer {self.context.api_token()}"}
+        client = TestClient(create_app(self.context), headers=headers)
+        client.post(f"/api/v1/repos/{self.repo.name}/test-runs", params=run, content=xml).raise_for_status()
+        self.settle()

@@ -133,3 +133,12 @@ def test_one_pull_requests_flakes_earn_no_issue(live, pull):
     for commit in "abc":
         flake(live, [BROKEN], commit, pull=pull.number)
     assert opened_by_bot(live) == []
+
+
+def test_an_issue_does_not_bring_back_a_deleted_label(live, github):
+    live.configure(LIVE + "writes: {new_issues_per_day: 1}")
+    assert live.open().labels == ["flaky-test"]
+    github.delete_label(live.repo, "flaky-test")
+    for commit in "ab":
+        flake(live, [BROKEN], commit)
+    assert [issue.labels for issue in opened_by_bot(live)] == [[]]

@@ -8,6 +8,7 @@ from app.flakes import queries as flakes
 from app.sync import run_results
 from app.sync import status as sync_status
 from tests.fake_github.driving import installed, reconcile, repository_of
+from tests.fake_github.routes.actions import MAX_FOUND
 
 TEST = "tests/test_resize.py::test_shrink"
 LOG = (
@@ -175,3 +176,18 @@ def test_a_download_that_fails_for_now_is_tried_again(github, quick_hub, path, s
     github.clock.advance(minutes=1)
     quick_hub.work()
     assert len(failures(quick_hub, run)["failures"]) == 1
+
+
+@pytest.mark.parametrize("a_second", [1, 7, 2000])
+def test_a_sync_finds_the_runs_beyond_the_end_of_githubs_list(github, quick_hub, a_second):
+    repo = installed(github, quick_hub)
+    github.hooks.down = True
+    oldest = [github.finish_run(github.start_run(repo), failed={"test": LOG}) for _ in range(2)]
+    github.clock.advance(seconds=1)
+    for number in range(MAX_FOUND + 3):
+        github.clock.advance(seconds=number % a_second == 0)
+        run = replace(oldest[0], id=github.new_id(), conclusion="skipped", created_at=github.now())
+        repo.runs[run.id] = run
+    reconcile(quick_hub)
+    assert all(failures(quick_hub, run)["failures"] for run in oldest)
+    assert len(github.requests("/actions/runs$")) < 30

@@ -34,8 +34,10 @@ class History:
     test: str
     issues: tuple[Issue, ...] = ()
     runs: int = 0
-    """0 where only the failures are known, as from logs."""
+    """Those that `flakes` were counted in; 0 where only the failures are known, as from logs."""
     flakes: int = 0
+    broken_for: int = 0
+    """On how many commits in a row it had failed on the default branch."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,17 +48,42 @@ class Failure:
     verdict: Verdict
     error: str | None = None
     issues: tuple[Issue, ...] = ()
+    broken_since: str | None = None
+    """The default branch's first commit on which it fails."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A workflow, job or artifact whose results are not known. `flakes.shapes.Gap` explains the fields."""
+
+    name: str
+    why: str
+    last_commit: str | None = None
+    failed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Checks:
-    """A commit's finished runs."""
+    """What CI has shown of a commit."""
 
     sha: str
     failures: tuple[Failure, ...] = ()
     passed_on_rerun: tuple[str, ...] = ()
     failed_jobs: tuple[str, ...] = ()
-    """Those that failed without naming a test, as when the build broke."""
+    """Those whose failure `failures` do not account for, as when the build broke."""
+    gaps: tuple[Gap, ...] = ()
+    finished: tuple[str, ...] = ()
+    """The jobs that ran tests to their end."""
+    shared_with: tuple[int, ...] = ()
+    """Other pull requests, to which some of the runs may belong."""
+
+    @property
+    def is_green(self) -> bool:
+        return bool(self.finished) and not (self.failures or self.failed_jobs or self.gaps)
+
+    @property
+    def names_a_failure(self) -> bool:
+        return bool(self.failures) or any(gap.failed for gap in self.gaps)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,8 +103,8 @@ class Explanation:
 
     labels: tuple[LabelReason, ...]
     tests: tuple[str, ...] = ()
-    candidates: tuple[tuple[int, float, tuple[str, ...]], ...] = ()
-    """Similar issues: number, score, and reasons in our own words."""
+    candidates: tuple[tuple[int, float, tuple[str, ...]], ...] | None = ()
+    """Similar issues: number, score, and reasons in our own words. None where none are looked for."""
 
 
 @dataclass(frozen=True, slots=True)

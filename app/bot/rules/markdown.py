@@ -3,7 +3,12 @@
 import unicodedata
 from collections.abc import Sequence
 
+from app.bot.rules.facts import Issue
+from app.bot.rules.sentences import Say
 from app.text import clean, shorten
+
+MAX_ROWS = 10
+MAX_IN_A_LINE = 5
 
 # A backtick would end the span, and a bar its table cell. GitHub acts on nothing inside a code span, but
 # other bots search a comment's source for `@their-name`, so a space without width follows each `@`.
@@ -28,7 +33,31 @@ def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> str:
-    """A table of cells that are safe already. The columns `right` are aligned so."""
-    rule = ["--:" if index in right else "---" for index in range(len(header))]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+def some(items: Sequence[str]) -> str:
+    """The first few of `items`, and how many are left."""
+    left = len(items) - MAX_IN_A_LINE
+    return listed([*items[:MAX_IN_A_LINE], *([Say.MORE(f"{left:,}")] if left > 0 else [])])
+
+
+def capped(items: Sequence[str]) -> list[str]:
+    """The same as the lines of a list."""
+    left = len(items) - MAX_ROWS
+    return [
+        f"- {item}" for item in (*items[:MAX_ROWS], *([f"and {Say.MORE(f'{left:,}')}"] if left > 0 else []))
+    ]
+
+
+def issue(found: Issue) -> str:
+    """An issue's number, with its state if that is known."""
+    state = Say.CLOSED_VIA(found.closed_via) if found.closed_via else found.state
+    return f"#{found.number}" if state == "unknown" else Say.IN_STATE(found.number, state)
+
+
+def issues(found: Sequence[Issue]) -> str:
+    return some(list(map(issue, found)))
+
+
+def table(header: str, rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> str:
+    """A table of cells that are safe already. Bars divide `header`; the columns `right` are aligned so."""
+    rule = ["--:" if index in right else "---" for index in range(header.count("|") + 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in ([header], rule, *rows))

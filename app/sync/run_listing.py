@@ -1,0 +1,51 @@
+"""Find a repository's recent workflow runs, for a sync."""
+
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from app import tasks, times
+from app.github.client import PAGE_SIZE
+from app.sources.workflows import Run
+from app.sync.turns import Turn
+
+LOOK_BACK = timedelta(days=3)
+"""A sync reads the runs that began this recently, and so sees their reruns."""
+MAX_FOUND = 1000
+"""GitHub ends a filtered list of runs here, without a word. The older ones need a search of their own."""
+
+
+def discover(turn: Turn) -> bool:
+    """Have the runs on one page of the recent ones read, unless they have been. True after the last."""
+    place = turn.state["pass"]
+    # The window moves once a day, so that a quiet repository keeps answering 304.
+    since = place.setdefault("since", times.shifted(turn.context.now(), -LOOK_BACK)[:10])
+    until = place.get("until")
+    created = f"{since}T00:00:00Z..{until}" if until else f">={since}"
+    recent = {"status": "completed", "created": created, "per_page": PAGE_SIZE}
+    reply = turn.next_page("actions/runs", recent, None if until else turn.state.get("runs"))
+    if reply.status == 304:
+        return True
+    runs = [Run.model_validate(run) for run in reply.data["workflow_runs"]]
+    with turn.context.store.write() as connection:
+        for run in reversed(runs):
+            if run.has_results and not _is_in_hand(connection, turn, run):
+                tasks.add(connection, turn.context.now(), "old-run", turn.repository.id, run.id, run=run.id)
+    turn.state["runs"] = None if until or place.get("url") or reply.next_url else reply.etag
+    found = place.get("found", 0) + len(runs)
+    oldest = min(filter(None, [place.get("oldest"), *(run.created_at for run in runs)]), default=None)
+    is_cut_off = found >= MAX_FOUND or (not reply.next_url and found < reply.data.get("total_count", 0))
+    if not (is_cut_off and oldest and found):
+        place |= {"url": reply.next_url, "found": found, "oldest": oldest}
+        return reply.next_url is None
+    # The oldest second is asked for again, as the end may have cut through it.
+    until = times.shifted(until, timedelta(seconds=-1)) if until and oldest >= until else oldest
+    place |= {"url": None, "found": 0, "until": until}
+    return bool(until < since)
+
+
+def _is_in_hand(connection: Connection, turn: Turn, run: Run) -> bool:
+    own = tasks.named("run", turn.repository.id, run.id) | tasks.named("old-run", turn.repository.id, run.id)
+    return any(
+        task.due_at or task.state.get("attempt", 0) >= run.attempt for task in tasks.find(connection, own)
+    )
