@@ -1,6 +1,7 @@
 """A test's history, line by line."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from app.flakes import shapes
 from app.flakes.shapes import TestHistory
@@ -28,8 +29,8 @@ def history(test: TestHistory) -> list[Happening]:
     found = [
         *map(_sighting, test["sighting_details"]),
         *(_said(each) for each in test["statements"] if not each["automatic"]),
-        *(_run(each, "Flaked in CI", "active", test["repo"]) for each in test["flake_details"]),
-        *(_run(each, "Failed in CI", "broken", test["repo"]) for each in test["failure_details"]),
+        *(_run(each, "flake", test["repo"]) for each in test["flake_details"]),
+        *(_run(each, "failure", test["repo"]) for each in test["failure_details"]),
         *map(_change, test["changes"]),
         *(_closed(issue) for issue in test["issue_details"] if issue["state"] == "closed"),
     ]
@@ -57,15 +58,17 @@ def _said(said: shapes.Said) -> Happening:
     return _told("said", said, done=_DONE[said["action"]])
 
 
-def _run(run: shapes.Flake, words: str, state: str, repo: str) -> Happening:
+def _run(run: shapes.Flake, key: str, repo: str) -> Happening:
     where: list[str | Part] = [f", {run['job']}" if run["job"] else ""]
     where += [" at ", Part(run["commit"][:7], "commit", run["commit"])] if run["commit"] else []
     if run["pull"]:
         where += [" on ", Part(f"#{run['pull']}", "pointer", {"repo": repo, "number": run["pull"]})]
     elif run["mainline"] or run["branch"]:
         where += [f" on {run['branch'] or 'the mainline'}"]
-    link = Part(words, "link" if run["url"] else "strong", run["url"])
-    return Happening(run["at"], say("flake", link=link, where=where), "tests", state)
+    kind: Literal["link", "strong"] = "link" if run["url"] else "strong"
+    flaked, failed = (Part(words, kind, run["url"]) for words in ("Flaked in CI", "Failed in CI"))
+    what = say(key, flaked_in_ci=flaked, failed_in_ci=failed, where=where)
+    return Happening(run["at"], what, "tests", "active" if key == "flake" else "broken")
 
 
 def _change(change: shapes.Change) -> Happening:

@@ -137,8 +137,12 @@ def notices(test: TestSummary) -> Iterator[list[Statement]]:
         runs = say(
             "clean-runs", "good" * check["convincing"], count=counted(check["clean_runs"], "clean run")
         )
-        needed = [say("not-yet-convincing", count=f"{check['needed']:,}")] if check["needed"] else []
-        yield [runs, *([say("convincing")] if check["convincing"] else needed)]
+        if check["convincing"]:
+            yield [runs, say("convincing")]
+        else:
+            yield (
+                [runs, say("not-yet-convincing", count=f"{check['needed']:,}")] if check["needed"] else [runs]
+            )
 
 
 def figures(test: TestHistory) -> Iterator[Statement]:

@@ -53,7 +53,8 @@ TEMPLATES = {
     "pulls-hit": "{value} {noun} hit",
     "time-lost": "{value} of CI time lost",
     # History
-    "flake": "{link}{where}",
+    "flake": "{flaked_in_ci}{where}",
+    "failure": "{failed_in_ci}{where}",
     "sighting": "{who} reported it{branch} in {thread}",
     "reopening": "{who} reopened {thread}",
     "said": "{who} said that {done}{branch}, in {thread}",

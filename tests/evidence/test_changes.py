@@ -32,6 +32,9 @@ def summary(title, description=""):
         ("Disable the cache in CartTest", []),
         ("Fix rounding and add test_sum", []),
         ("Fix rounding and add tests", []),
+        ("Fix a typo in test_sum", []),
+        ("Fix compiler warnings in CartTest", []),
+        ("Fix test_sum docstring", []),
         ("Remove old ignored tests", []),
         ("Enable test coverage", []),
         ("add test for #12", []),
@@ -53,6 +56,11 @@ def test_the_description_gives_the_tests():
         ("disable", "test_sum", "test_tax")
     ]
     assert summary("Calm CI down", "This PR skips test_sum.") == [("disable", "test_sum")]
+
+
+def test_what_a_description_only_compares_or_leaves_is_not_changed():
+    description = "It concerns test_sum, see #7. The approach is similar to #5. test_tax is left for later."
+    assert summary("Fix a flaky test", description) == [("fix", "test_sum", 7)]
 
 
 def test_plans_and_quotes_change_nothing():

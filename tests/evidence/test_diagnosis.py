@@ -149,3 +149,24 @@ def test_a_trace_has_one_signature_with_or_without_its_test():
     trace = f"org.example.ShopException: till is shut\n{frames}Caused by: java.io.IOException: door stuck\n"
     heading = "CartTest > testSum() FAILED\n"
     assert diagnose(trace).signature == diagnose(heading + trace).signature == "ShopException: till is shut"
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "The forked VM terminated without properly saying goodbye. VM crash or System.exit called?",
+        "There was an error in the forked process",
+        "There was a timeout or other error in the fork",
+    ],
+)
+def test_a_crashed_fork_is_no_compiler_error(reason):
+    frames = (
+        "[ERROR] \tat org.apache.maven.plugin.surefire.booterclient.ForkStarter.fork(ForkStarter.java:669)\n"
+    )
+    found = diagnose(f"[INFO] BUILD FAILURE\n[ERROR] {reason}\n[ERROR] Process Exit Code: 134\n{frames * 40}")
+    assert (found.kind, reason[:30] in found.signature) == ("test", True)
+
+
+@pytest.mark.parametrize("place", ["Cart.java:[12,3]", "Cart.scala:12:3:", "Cart.java:12:"])
+def test_a_compilers_error_behind_mavens_prefix_is_one(place):
+    assert diagnose(f"[ERROR] /src/{place} cannot find symbol").kind == "compiler"

@@ -1,11 +1,13 @@
 """What is a report that a test has failed, and what is not."""
 
+import time
 from dataclasses import replace
 
 import pytest
 
 from app.events import Trust
-from app.flakes.rules import sightings
+from app.evidence import reading
+from app.flakes.rules import branches, sightings, switches
 from tests.examples import DAY, at, closed, comment, merged, opened, pull, reopened
 from tests.flakes.example_runs import links, only, register
 
@@ -199,3 +201,35 @@ def test_another_key_does_and_so_does_that_of_the_tests_own_fix(quick_box):
     quick_box.take(pull(5, 0, "SHOP-4: Add a cart"), comment(5, 1, "test_spin is flaky, see SHOP-2"))
     quick_box.take(pull(6, 2, "SHOP-3: Fix flaky test_spin"))
     assert only(quick_box)["tracked_in"] == ["SHOP-2", "SHOP-3"]
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "a",
+        " ",
+        "\n",
+        "< ",
+        "[",
+        "1",
+        "a.",
+        "a-",
+        "fix ",
+        "the ",
+        "muted ",
+        "on ",
+        "test_a failed. ",
+        "http://ci",
+        "~a ",
+    ],
+)
+def test_hostile_text_is_read_quickly(piece):
+    text = f"test_a is flaky and muted {RUN} " + piece * (60_000 // len(piece)) + "!"
+    named = reading.read(text).tests
+    started = time.process_time()
+    sightings.says_again(text, same_error=False)
+    sightings.calls_flaky(text, of_tests=True)
+    sightings.old_news(text, named)
+    branches.named_in(text)
+    list(switches.statements(text))
+    assert time.process_time() - started < 2
