@@ -26,6 +26,8 @@ _CONDITION = re.compile(r"(?i)\s*(?:if|unless|in case)\b")
 _REFERS_BACK = re.compile(
     r"(?i)[.!?]?\s*(?:it|this|that|the|this is)(?: one| test)? (?=is|has|was|keeps|fail|seems|still)"
 )
+_A_MEANS = re.compile(r"(?i)\b(?:using|via) `?$")
+_A_LOGGER = re.compile(r" \((?:DEBUG|INFO|WARNING|ERROR)\):")
 _LIST_ITEM = re.compile(r"[\s*#+`{\d.)\[\]x-]*")
 
 
@@ -34,6 +36,8 @@ def claims_trouble(text: str, start: int, end: int) -> bool:
     above, below = text[max(start - _REACH, 0) : start], text[end : end + _REACH]
     before = _SENTENCE_END.split(above + "X")[-1][:-1]
     after = _SENTENCE_END.split(below, maxsplit=1)[0]
+    if _A_MEANS.search(before) or _A_LOGGER.match(after):
+        return False
     if asserts_trouble(f"{before}X{_PURPOSE.split(after, maxsplit=1)[0]}"):
         return True
     if follow_up := _REFERS_BACK.match(below, len(after)):

@@ -45,6 +45,9 @@ LOG = "```\nFAILED tests/test_gears.py::test_spin - TimeoutError: the motor is s
         "Another case of trunk flakiness has been found. Reopening.",
         "Oops! Looks like this issue is still flaky. It failed again.",
         "The test failed again after the fix.",
+        f"Just ran into this in #7: {RUN}",
+        "Still seeing this.",
+        "Saw another instance, not on Windows.",
         "Unfortunately it reappeared.",
     ],
 )
@@ -101,6 +104,12 @@ def test_no_failure_on_the_tests_own_issue(text):
         "I merged a fix for the flaky test_spin.",
         f"{LOG}\nThis one is already fixed, please rebase.",
         "Is test_spin still flaky?",
+        "The test_spin flake should be fixed now.",
+        "Thanks for fixing the flaky test_spin!",
+        "Rebase to pick up the fix for the test_spin failure.",
+        "test_spin was flaky until #2 landed.",
+        "That test_spin failure predates the fix.",
+        "I ran everything using test_spin, and four others failed.",
         f"test_spin passed on main: {RUN}",
     ],
 )
@@ -233,3 +242,8 @@ def test_hostile_text_is_read_quickly(piece):
     branches.named_in(text)
     list(switches.statements(text))
     assert time.process_time() - started < 2
+
+
+def test_it_was_not_flaky_before_anyone_said_so(quick_box):
+    quick_box.take(pull(5), comment(5, 1, LOG), comment(5, 9, "test_spin is flaky"))
+    assert [only(quick_box, at(minute))["flaky"] for minute in (5, 10)] == [False, True]

@@ -36,6 +36,14 @@ def said(text):
         "#12 disabled this test.",
         "Muted on 7.x and main.",
         "Muting in #12.",
+        "I disabled it.",
+        "It is flaky and has been disabled.",
+        "Quarantined.",
+        "This test is now skipped: https://example.org/skips",
+        "I marked it as xfail in abc1234.",
+        "Added @Ignore to the test in abc1234",
+        "[Disabled] test_sum",
+        "Disabled the test on trunk.",
         "CI skips this test for as long as this issue is open.",
     ],
 )
@@ -51,6 +59,7 @@ def test_words_that_say_it_is_disabled(text):
         "I have re-enabled the test.",
         "The mute was reverted in abc1234.",
         "I reverted the skip.",
+        "Removed the @Disabled annotation in #14.",
     ],
 )
 def test_words_that_say_it_runs_again(text):
@@ -70,6 +79,7 @@ def test_words_that_say_it_runs_again(text):
         "I opened #12 to disable the test.",
         "I disabled the cache in test_sum.",
         "The cache may be at fault. I disabled it and all was well.",
+        "The cache may be at fault. I disabled it.",
         "It fails with ASLR disabled.",
         "It is enabled.",
         "I skipped the test locally.",
@@ -80,6 +90,7 @@ def test_words_that_say_it_runs_again(text):
         "The test was disabled last year.",
         "Skipped tests are not counted.",
         "Skipped: 3",
+        "The job is green, but the tests were skipped.",
         "> Muted on main.",
         "```\nSkipped.\n```",
     ],
@@ -148,6 +159,11 @@ def test_an_issue_that_disables_its_test_does_so_while_it_is_open(quick_box):
     assert (only(quick_box)["disabled_by"], only(quick_box)["closed_but_disabled"]) == (None, [])
     quick_box.take(reopened(1, 22 * DAY))
     assert (only(quick_box)["status"], only(quick_box)["since"]) == ("disabled", at(22 * DAY))
+
+
+def test_an_issue_may_say_so_of_a_test_that_it_does_not_call_failing(quick_box):
+    quick_box.take(opened(1, 0, "Bring test_spin back", "The test is currently disabled."))
+    assert only(quick_box)["status"] == "disabled"
 
 
 def test_of_an_issues_tests_only_those_that_are_meant_are_disabled(quick_box):

@@ -91,6 +91,7 @@ def _record(
         ci_tests=ci_tests,
         mainline_at=max((each.mainline_at for each in ci_tests), default=""),
         flaky_in={thread.id for thread, mention in mentions if mention.flaky},
+        called_flaky_at=min((mention.at or "" for _, mention in mentions if mention.flaky), default=""),
         has_polled=is_polled or any(change.pull.polled or change.pull.ending_polled for change in changes),
     )
 

@@ -158,13 +158,15 @@ class TestRecord:
     tickets: dict[str, Time | None] = field(default_factory=dict)
     """The keys of other trackers' tickets, each with when it was first named."""
     flakes: list[CiFailure] = field(default_factory=list)
-    """Its failures in CI on a commit and job that also passed."""
+    """Its failures in CI that passed on a retry."""
     failures: list[CiFailure] = field(default_factory=list)
     """Its other recent failures in CI, on the mainline and on release branches."""
     ci_tests: Sequence[CiTest] = ()
     mainline_at: Time = ""
     flaky_in: set[int] = field(default_factory=set)
     """The ids of the threads that call it flaky."""
+    called_flaky_at: Time = ""
+    """When the first of them did."""
     until: Time = "9999-12-31"
     """The moment at which it stands."""
     has_polled: bool = False
@@ -213,5 +215,6 @@ class TestRecord:
             flakes=[flake for flake in self.flakes if flake.at <= time],
             failures=[failure for failure in self.failures if failure.at <= time],
             mainline_at=self.mainline_at if self.mainline_at <= time else "",
+            flaky_in=self.flaky_in if self.called_flaky_at <= time else set(),
             until=time,
         )

@@ -30,15 +30,15 @@ _AGAIN = re.compile(
     r"(?:(?:happen|occurr|fail|hit|saw|seen|seeing|got|flak|reproduc|observ|encounter|ran into|tim\w+ out)\w*"
     r" (?:(?:it|this|that|one|test|failure|error) ){0,2}(?:again|once more|too|as well)\b"
     r"|(?:(?:hit|saw|seen|seeing|ran into) (?:it|this)|fail(?:ed|ing)|flaked) (?:today|yesterday|on ma)"
-    r"|still (?:fail|happen|flak|occur|seeing)\w+|(?:re-?occurr|recurr|reappear)ed\b"
-    r"|(?:(?:yet )?another|one more|an? new|new) (?:\w+ )?"
+    r"|still (?:fail|happen|flak|occur|seeing)\w*|(?:re-?occurr|recurr|reappear)ed\b"
+    r"|(?:(?:yet |saw |hit |got )?another|one more|an? new|new) (?:\w+ )?"
     r"(?:instance|occurr?ence|failure|flake|sighting)s?\b|another (?:one|case)(?:\W*$|:| here| of)"
     r"|again(?::| here| in| on))"
 )
 # Beside a build's address, these say that it shows the failure that the issue is about.
 _THE_SAME = re.compile(
     r"(?i)\b(?:again|same|another|also|too|seen|saw|seeing|hit|happen\w+|occurr\w+|instance|reported"
-    r"|reproduced|encountered|observed)\b"
+    r"|reproduced|encountered|observed|ran (?:into|across))\b"
 )
 # And these that it shows something else, or nothing yet.
 _ANOTHER_MATTER = re.compile(
@@ -77,8 +77,15 @@ _NO_NEWS = re.compile(
     r"(?:fix(?:e[sd]|ing)?|resolv\w+|address\w*|de-?flak\w+|stabili[sz]\w+|disabl\w+|mut(?:e[sd]?|ing)|"
     r"skip\w*|re-?enabl\w+|unmut\w+)\b(?!:| (?:did|does|is|was|has|\w+n't)))"
 )
-_A_FIX_FOR = re.compile(
-    r"(?i)\b(?:fix(?:e[sd])?|to (?:fix|deflake|stabili[sz]e)) (?:(?!not\b)[\w#`-]+ ){0,5}`?$"
+_A_FIX = re.compile(r"(?i)\b(?:fix(?:e[sd]|ing)?|resolv\w+|de-?flak\w+|stabili[sz]\w+|gone|went away)\b")
+# Without one of these, "flaky" and "failure" beside a fix only say what was fixed.
+_A_REPORT = re.compile(
+    r"(?i)\b(?:fail(?:ed|s)|flaked|hangs|hung|crashe[sd]|time[sd] out|again|still|hit|saw|see[ns]?|seeing|got"
+    r"|(?:is|are|been|seems|looks|keeps|be) (?:\w+ )?(?:flak|fail|unstable|broken|hang|tim)\w*)\b"
+)
+_BEFORE_THE_FIX = re.compile(
+    r"(?i)\b(?:was|were|failed|flaked|had)\b.{0,80}? (?:until|before|prior to|without) "
+    r"(?:#\d|(?:the|that|this) (?:fix|patch)|[0-9a-f]{7})|\bpredates\b"
 )
 
 _FLAKY = re.compile(
@@ -132,13 +139,16 @@ def old_news(text: str, named: Sequence[Mention]) -> set[Mention]:
             if test and claims.claims_trouble(paragraph, spot.start, spot.end):
                 start = max(each for each in starts if each <= spot.start)
                 sentence = paragraph[start : min(each for each in starts if each >= spot.end)].strip()
-                is_old = _NO_NEWS.match(sentence[:600]) or _A_FIX_FOR.search(
-                    paragraph[start : spot.start][-100:]
-                )
-                is_old_news = is_mended or bool(is_old and test.role is Role.CLAIMED)
+                is_old_news = is_mended or (test.role is Role.CLAIMED and _is_no_news(sentence[:600]))
                 told[test] = told.get(test, True) and is_old_news
     only_pasted = [each for each in named if each.role is Role.FAILED and each not in told]
     return {test for test, is_old in told.items() if is_old} | set(only_pasted if _is_mended(words) else ())
+
+
+def _is_no_news(sentence: str) -> bool:
+    if _NO_NEWS.match(sentence) or _BEFORE_THE_FIX.search(sentence):
+        return True
+    return bool(_A_FIX.search(sentence)) and not _A_REPORT.search(sentence)
 
 
 def _is_mended(words: str) -> bool:

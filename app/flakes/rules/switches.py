@@ -13,7 +13,7 @@ from app.flakes.rules import branches
 _MAX_CHARACTERS = 5000
 _NAME, _REF = "\ue000", "\ue001"
 _CUE = re.compile(
-    r"(?i)abl(?:ed|ing)|mut(?:ed|ing)|skip|ignor|quarantin|xfail|revert|turned|activated|switched"
+    r"(?i)abl(?:ed|ing)|mut(?:ed|ing)|skip|ignor|quarantin|xfail|awaitsfix|@disabled|revert|turned|activated|switched"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _CLAUSE_END = re.compile(r"(?i); |,? (?:but|so|and then|and(?! [\ue000\ue001]| \S*\d| ma(?:in|ster)\b)) | - ")
@@ -32,12 +32,17 @@ _TEST = (
     r"|(?:test ?case|test|suite)s?)|it|them|this)"
 )
 _LEAD = r"(?i)[^\w\ue000\ue001]*(?:(?:fyi|update|note|ok|for now|meanwhile|in the meantime)[,:]? )?"
+_DOER = rf"(?:(?:i|we|@[\w-]+|{_REF})(?:'ve| have| has)? )?"
+_MARKER = r"(?:@(?:Ignore|Disabled|AwaitsFix)|(?:@?pytest\.mark\.)?(?:skip|xfail))(?: (?:annotation|marker))?"
 _FORMS = [
     re.compile(_LEAD + form + r"(?P<rest>(?:[ .,:;!(].*)?)$")
     for form in (
-        rf"(?:(?:i|we|@[\w-]+|{_REF})(?:'ve| have| has)? )?{_HOW}{_DONE} {_TEST}",
+        rf"{_DOER}{_HOW}{_DONE} {_TEST}",
         rf"{_TEST}(?: (?P<state>is|are|remains|stays)|'s| was| were| has| have| got) {_HOW}{_DONE}",
-        rf"{_HOW}{_DONE}",
+        rf"(?:(?P<state>is|are) |was |were |has |have )?{_HOW}{_DONE}",
+        rf"{_DOER}{_HOW}marked {_TEST} (?:as|with) @?(?P<off>ignored?|skip(?:ped)?|disabled|xfail|awaitsfix)",
+        rf"{_DOER}{_HOW}(?:(?P<off>added)|(?P<on>removed)) (?:an? |the )?{_MARKER}(?: (?:to|on"
+        rf"|from) {_TEST})?",
         rf"(?:the )?ci {_HOW}(?P<off>skips|ignores) {_TEST}",
         rf"(?:(?P<off>disabling|muting|skipping)|(?P<on>re-?enabling|unmuting))"
         rf"(?: {_TEST})?(?= (?:in|via) {_REF})",
@@ -59,13 +64,16 @@ _GOES_ON = re.compile(
 )
 # A trial, or a skip that one run or one platform makes by itself.
 _NOT_FOR_ALL = re.compile(
-    r"(?i)\?|\b(?:local\w*|my|this (?:pr|patch|branch)|if|unless|when|by default|(?:that|this"
+    r"(?i)\?|\b(?:local\w*|my|this (?:pr|patch|branch)|if|unless|when|[cw]ould|might|by default|(?:that|this"
     r"|the last) (?:run|build)"
     r"|to (?:see|check|verify|test))\b"
 )
 _ON_A_PLATFORM = re.compile(r"(?i) (?:on|in|with|for) (?!ci\b|now\b|the (?:time|moment)|as long|being|flak)")
-_ONLY_OF_TESTS = re.compile(r"(?i)(?:un-?)?(?:mut|quarantin|skipp)|xfail")
+_ONLY_OF_TESTS = re.compile(r"(?i)(?:un-?)?(?:mut|quarantin|skip)|xfail|awaitsfix|re-?enabl|added|removed")
 _FOR_A_WHILE = re.compile(r"(?i)\b(?:for now|until|temporarily)\b")
+_OF_THE_TEST = re.compile(
+    rf"(?i)|(?:it|this|th(?:e|is) test|{_NAME}) (?:is|was|keeps|fails)\b[^.]{{0,60}}\.?"
+)
 _HOLDS_IT_OFF = re.compile(r"\W{0,2}DISABLED\b")
 
 
@@ -95,13 +103,19 @@ def statements(text: str) -> Iterator[Statement]:
     if not _CUE.search(text):
         return
     words = _LINK_TEXT.sub(r"\2", prose.split(text).prose[:_MAX_CHARACTERS]).replace("’", "'")
+    told: list[str] = []
     for sentence in _SENTENCE_END.split(words):
-        if _CUE.search(sentence) and not _NOT_FOR_ALL.search(re.sub(r"https?://\S+", "", sentence)):
+        if not _CUE.search(sentence) or _NOT_FOR_ALL.search(re.sub(r"https?://\S+", "", sentence)):
+            told.append(sentence)
+        else:
             masked, names, refs = _masked(sentence[:600])
             for clause in _CLAUSE_END.split(masked):
+                # "I disabled it" is as often said of a cache, unless nothing else has been spoken of.
+                is_clear = bool(_OF_THE_TEST.fullmatch(" ".join(told))) and masked.endswith(clause)
+                told.append(clause)
                 own_names = [names.pop(0) for _ in range(clause.count(_NAME))]
                 own_refs = [refs.pop(0) for _ in range(clause.count(_REF))]
-                if found := _statement(clause, own_names, own_refs, words):
+                if found := _statement(clause, own_names, own_refs, words, is_clear):
                     yield found
 
 
@@ -117,11 +131,13 @@ def _masked(sentence: str) -> tuple[str, list[TestName], list[Ref]]:
         *((r.start, r.end, _REF) for r in cited),
     ]:
         letters[start:end] = [mark, *[""] * (end - start - 1)]
-    masked = " ".join(re.sub(r"[`*{}]|\(\)", "", "".join(letters)).split())
+    masked = " ".join(re.sub(r"[`*{}\[\]]|\(\)", "", "".join(letters)).split())
     return masked, [spot.name for spot in spots], [each.ref for each in cited]
 
 
-def _statement(clause: str, names: list[TestName], refs: list[Ref], whole: str) -> Statement | None:
+def _statement(
+    clause: str, names: list[TestName], refs: list[Ref], whole: str, is_clear: bool
+) -> Statement | None:
     match = next(filter(None, (form.match(clause) for form in (*_FORMS, *_REVERTS))), None)
     if match is None or not _GOES_ON.match(rest := match["rest"]):
         return None
@@ -136,9 +152,12 @@ def _statement(clause: str, names: list[TestName], refs: list[Ref], whole: str) 
     branch, on_mainline = branches.named_in(place, bare_versions=True), branches.names_mainline(place)
     is_placed = bool(ref or branch or on_mainline)
     if match.re in _FORMS:
-        # "I disabled it" is as often said of a cache.
         is_vague = what in ("", "it", "them", "this") and not _ONLY_OF_TESTS.match(said["off"] or match["on"])
-        if is_vague and not (is_placed or _FOR_A_WHILE.search(clause)):
+        is_meant = is_placed or _FOR_A_WHILE.search(clause)
+        if is_vague and not is_meant and not (is_clear and said["off"]):
+            return None
+        # "It was skipped" tells how one run went.
+        if re.search(r"(?i)\b(?:was|were|got) (?:skipped|ignored)", clause) and not is_meant:
             return None
         if (said["state"] or not what) and not is_placed and _ON_A_PLATFORM.match(rest):
             return None

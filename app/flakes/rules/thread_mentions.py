@@ -58,6 +58,7 @@ def take(
     own_keys = frozenset() if is_issue else tickets.of_change(history.title, history.body)
     opening = _opening(history, evidence, proposed, "flaky-test" in labels, own_keys)
     tracked = [mention for mention in opening if mention.tracks]
+    topics = tracked or [mention for mention in opening if mention.about]
     found = list(opening)
     error = (evidence.signature, evidence.kind, polled) if is_issue else (None, None, False)
     for comment in history.comments:
@@ -68,7 +69,7 @@ def take(
         origin = TestMention(
             "", (), _place(comment), comment.author, comment.at, comment.trust <= Trust.POLLED
         )
-        found += _stated(comment.body, origin, tracked, localise, on_pull=not is_issue)
+        found += _stated(comment.body, origin, topics, localise, on_pull=not is_issue)
         # Reporters often add the log in a comment.
         if is_issue and not error[0] and said.signature and comment.author == history.author:
             error = (said.signature, said.kind, comment.trust <= Trust.POLLED)
@@ -178,7 +179,7 @@ def _in_comment(
 
 
 def _stated(
-    text: str, origin: TestMention, tracked: list[TestMention], localise: Localise, *, on_pull: bool = False
+    text: str, origin: TestMention, topics: list[TestMention], localise: Localise, *, on_pull: bool = False
 ) -> Iterator[TestMention]:
     """What a text says has been done to tests. On a pull request, that is often only done in it."""
     for said in switches.statements(text):
@@ -186,7 +187,7 @@ def _stated(
         number, commit = (None, None) if ref.repo else (ref.number, ref.commit)
         if on_pull and not (said.on_mainline or number):
             continue
-        meant = [each.name for each in tracked] if len(tracked) == 1 or said.plural else []
+        meant = [each.name for each in topics] if len(topics) == 1 or said.plural else []
         for name in [test.text for test in said.tests] or meant:
             yield replace(
                 origin, name=name, said=str(said.action), cites=number, commit=commit, branch=said.branch
@@ -204,7 +205,8 @@ def _of_issue(
     elif _is_ours(history.body, history.author):
         told = []
     else:
-        told = [m for text in (history.title, history.body) for m in _stated(text, origin, tracked, localise)]
+        topics = tracked or [mention for mention in found if mention.about]
+        told = [m for text in (history.title, history.body) for m in _stated(text, origin, topics, localise)]
     ours = {comment.author for comment in history.comments if _is_ours(comment.body, comment.author)}
     reports = [mention.at for mention in found if mention.sighting and mention.at]
     for entry in history.timeline:

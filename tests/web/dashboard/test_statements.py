@@ -247,7 +247,7 @@ def test_what_is_broken_leads_the_overview_the_list_and_the_builds(quick_box, vi
         assert "On 7.x it fails every time" in text
     listed = client.get("/tests").text
     assert listed.index("badge is-broken") < listed.index("badge is-active")
-    assert "broken on 7.x" in listed
+    assert "also on 7.x" in listed
     assert TEST in client.get("/tests", params={"status": "broken"}).text
 
 
