@@ -129,8 +129,16 @@ class Build:
             ci_commits.note_mainline(self._connection, row.id, row.at)
 
     def judge(self) -> None:
-        """Judge the commit's failures again."""
-        ci_verdicts.judge(self._connection, self._repository_id, self._row.commit)
+        """Judge the commit's failures again. A job that has none changes no verdict."""
+        row = self._row
+        job = ci_builds.c.commit == row.commit, ci_builds.c.job == row.job
+        failed = (
+            select(ci_failures.c.id)
+            .join(ci_builds)
+            .where(ci_builds.c.repository_id == row.repository_id, *job)
+        )
+        if self._connection.execute(failed.limit(1)).first():
+            ci_verdicts.judge(self._connection, self._repository_id, row.commit)
 
     def _test_ids(self, names: Collection[str]) -> dict[str, int]:
         keys = {name: key_of(name) for name in names if name not in self._ids}
