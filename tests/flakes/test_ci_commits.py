@@ -70,7 +70,8 @@ def test_a_push_to_a_release_branch_tells_that(quick_box):
     pushed(quick_box, "release-1.2")
     fails_thrice(quick_box)
     entry = view(quick_box, flakes.history, TEST, at(DAY))
-    assert (entry["breakage"], entry["release_breakages"][0]["branch"]) == (None, "release-1.2")
+    [release] = entry["release_branches"]
+    assert (entry["breakage"], release["branch"], release["breakage"]["commits"]) == (None, "release-1.2", 3)
 
 
 def test_a_merge_that_is_heard_of_later_tells_the_branch(box):
