@@ -45,6 +45,9 @@ _ASIDE = re.compile(
     r"|remain\w*|left"
     r"|follow[- ]?up|not (?:fix|address|touch|chang)\w*|depends on|blocked)\b|n't (?:fix|address|touch|chang)"
 )
+_A_CHANGE = re.compile(
+    r"(?i)\b(?:(?<!tracked )(?<!reported )by|backports?(?: of)?|based on|on top of|since) $"
+)
 _COSMETIC = re.compile(
     r"(?i)\b(?:typos?|spelling|grammar|lint\w*|(?:check|code ?)?style|formatting|indentation|whitespace"
     r"|(?:java)?docs?|docstrings?|comments?|licen[sc]e|warnings?|imports?|naming|deprecat\w+|type hints?)"
@@ -127,7 +130,12 @@ def _in_sentence(sentence: str) -> list[Change]:
 
 
 def _refs(text: str) -> tuple[Ref, ...]:
-    return tuple(reference.ref for reference in references.find(text))
+    """The issues that `text` names, without what it shows to be other changes."""
+    return tuple(
+        found.ref
+        for found in references.find(text)
+        if found.kind != "pull" and not _A_CHANGE.search(text[max(found.start - 40, 0) : found.start])
+    )
 
 
 def _is_adjective(text: str, verb: re.Match[str]) -> bool:

@@ -45,7 +45,8 @@ _IS_BLAMED = re.compile(
 )
 _TROUBLE = re.compile(
     r"\b(?:slow|fail|flak|brok|break|regress|crash|hang|error|time[sd]? ?out|timing out|unstable"
-    r"|segfault|leak|worse|longer|degrad|dropped|stopped"
+    r"|segfault|leak|worse|(?<!no )longer|degrad|dropped|stopped"
+    r"|no longer (?:\w++ ){0,3}?(?:work|build|compile|run|start|possible|any effect)"
     r"|(?:can|does|do|wo)(?:n't|not| not) (?:build|compile|work))",
     re.I,
 )
@@ -59,7 +60,7 @@ _RELIEF = re.compile(
     r"\b(?:fix(?:es|ed)|resolve[sd]|solve[sd]|helps|restore[sd]|pass(?:es)?|works|away|gone)\b", re.I
 )
 _NO_TROUBLE = re.compile(
-    r"\b(?:still|even|once|will|should|fixed|resolved|(?:no longer|stopped|not|n't|never) (?:\w++ ){0,2}"
+    r"\b(?:still|even|once|will|ll|should|fixed|resolved|(?:no longer|stopped|not|n't|never) (?:\w++ ){0,2}"
     r"(?:fail|flak|slow|crash|hang|leak|br[eo]))|\b(?:no|any) (?:more )?(?:fail|error)",
     re.I,
 )
@@ -120,7 +121,7 @@ def _is_suspected(before: str, after: str) -> bool:
         return bool(_RELIEF.search(after)) and not _DENIAL.search(after)
     # "After #12" only dates something: it blames when that something is trouble.
     if follows := _FOLLOWS.search(before):
-        sentence = _CODE.sub(" ", before + after).replace("no longer", "never")
+        sentence = _CODE.sub(" ", before + after).replace('"', "")
         denied = re.search(r"(?:\bnot|n't) $", before[: follows.start()])
         return bool(_TROUBLE.search(sentence)) and not _NO_TROUBLE.search(sentence) and not denied
     return False

@@ -32,6 +32,8 @@ def summary(title, description=""):
         ("Disable the cache in CartTest", []),
         ("Fix rounding and add test_sum", []),
         ("Fix rounding and add tests", []),
+        ("Fix the flaky test broken by #12", [("fix",)]),
+        ("Re-enable the test of #7 that PR #12 took out", [("enable", 7)]),
         ("Fix a typo in test_sum", []),
         ("Fix compiler warnings in CartTest", []),
         ("Fix test_sum docstring", []),

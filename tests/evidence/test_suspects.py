@@ -15,6 +15,7 @@ from app.evidence import suspects
         "#12 seems to have broken the build",
         "The job has been failing since #12 landed.",
         "Reverting #12 fixes it.",
+        "Since #12 it no longer compiles.",
         "It is not caused by #11, but I suspect #12.",
     ],
 )
@@ -41,7 +42,8 @@ def test_a_blamed_pull_request(text):
         "I see the following CI error in #12",
         "~I have bisected it down to #12.~ That was luck.",
         "This issue should be addressed by the new RPC introduced by #12.",
-        "Since #12 we no longer leak that detail.",
+        'Since #12 we no longer "leak that detail".',
+        "Following the merge of #12, we'll throw an error there.",
         "It removes `error-index` from the targets due to #12.",
         "#12 was caused by a relaxed check.",
         "Pull requests that have failed due to this: #12",

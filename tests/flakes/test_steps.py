@@ -132,6 +132,13 @@ def test_a_mute_is_over_when_failures_go_on(quick_box):
     assert only(quick_box)["status"] == "active"
 
 
+def test_a_mute_that_is_only_told_of_ends_with_a_fix_but_not_with_a_close(quick_box):
+    quick_box.take(ISSUE, comment(1, 5, "Muted on main."), closed(1, 20))
+    assert only(quick_box)["closed_but_disabled"] == [1]
+    quick_box.take(*FIX)
+    assert only(quick_box)["status"] == "fixed"
+
+
 def test_a_cited_pull_request_counts_once_it_is_merged(box):
     box.take(ISSUE, pull(2, 5, "Calm CI down"), comment(1, 10, "Disabled in #2."))
     assert (only(box)["status"], only(box)["proposed"][0]["number"]) == ("active", 2)
@@ -159,6 +166,11 @@ def test_an_issue_that_disables_its_test_does_so_while_it_is_open(quick_box):
     assert (only(quick_box)["disabled_by"], only(quick_box)["closed_but_disabled"]) == (None, [])
     quick_box.take(reopened(1, 22 * DAY))
     assert (only(quick_box)["status"], only(quick_box)["since"]) == ("disabled", at(22 * DAY))
+
+
+def test_an_issue_of_unknown_state_is_not_taken_to_hold_its_test_off(quick_box):
+    quick_box.take(comment(1, 5, "Hello.", thread_kind="issue", title="DISABLED test_spin"))
+    assert only(quick_box)["status"] == "active"
 
 
 def test_an_issue_may_say_so_of_a_test_that_it_does_not_call_failing(quick_box):

@@ -81,7 +81,9 @@ def _steps(record: TestRecord) -> list[Step]:
 def _disabling(record: TestRecord, steps: list[Step], branch: str | None) -> Step | None:
     last = None
     for step in steps:
-        if step.action is Action.ENABLE:
+        # A fix usually takes the mute out, and nobody comes back to say so.
+        is_hearsay = last and last.said and not last.said.is_automatic
+        if step.action is Action.ENABLE or (is_hearsay and step.action is Action.FIX and step.ref):
             last = None
         # To say again that it is disabled does not disable it anew.
         elif step.action is Action.DISABLE and not (step.said and last and _holds(record, last, branch)):

@@ -199,10 +199,10 @@ def _of_issue(
 ) -> list[TestMention]:
     """What an issue's description says has been done, and what its closing and reopening mean."""
     origin = TestMention("", (), BODY, history.author, history.opened_at, history.trust <= Trust.POLLED)
-    is_automatic = switches.holds_off(history.title)
+    is_automatic = switches.holds_off(history.title) and history.state != "unknown"
     if is_automatic:
         told = [replace(origin, name=each.name, said=str(Action.DISABLE), automatic=True) for each in tracked]
-    elif _is_ours(history.body, history.author):
+    elif switches.holds_off(history.title) or _is_ours(history.body, history.author):
         told = []
     else:
         topics = tracked or [mention for mention in found if mention.about]
