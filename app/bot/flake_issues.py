@@ -60,7 +60,7 @@ def _deserving(connection: Connection, repository: Repository, name: str, now: T
         return None
     seen = test["flake_details"]
     is_widespread = any(flake["mainline"] for flake in seen) or len({f["pull"] for f in seen} - {None}) > 1
-    return test if is_widespread and len({flake["commit"] for flake in seen}) > 1 else None
+    return test if is_widespread and len({flake["commit"] for flake in seen} - {None}) > 1 else None
 
 
 def _queue(

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select
 
 from app import times
-from app.flakes.rules.endings import UNDER_WAY, JobEnd, RunEnd, Unread
+from app.flakes.rules.endings import JobEnd, RunEnd, Unread
 from app.store import repositories
 from app.store.tables.flakes import ci_builds, ci_failures
 from app.store.tables.github import workflow_runs
@@ -25,19 +25,13 @@ def save(connection: Connection, repository_id: int, run: RunEnd, now: Time) -> 
     """Store a run, unless what is stored of it is newer or fuller."""
     if not repositories.lock(connection, repository_id):
         return
-    if any(_progress(known) > _progress(run) for known in find(connection, repository_id, c.run == run.run)):
+    if any(known.progress > run.progress for known in find(connection, repository_id, c.run == run.run)):
         return
     own = delete(workflow_runs).where(c.repository_id == repository_id)
     connection.execute(own.where(c.run == run.run))
     connection.execute(own.where(c.started_at < times.shifted(now, -KEPT_FOR)))
     row: dict[str, Any] = asdict(run) | {"repository_id": repository_id}
     connection.execute(insert(workflow_runs), [row | {"pull": pull} for pull in row.pop("pulls") or [0]])
-
-
-def _progress(run: RunEnd) -> tuple[int, bool, bool]:
-    # Under way, and waiting, can follow each other any number of times.
-    is_finished = run.ending not in (*UNDER_WAY, "waiting")
-    return run.attempt, is_finished, is_finished and run.is_read
 
 
 def find(connection: Connection, repository_id: int, *conditions: ColumnElement[bool]) -> list[RunEnd]:

@@ -122,11 +122,16 @@ def _tell_if_last(turn: Turn, this: Run, pulls: list[int]) -> None:
 
 def _is_awaited(connection: Connection, turn: Turn, run: Run, known: RunEnd | None) -> bool:
     """Note how a listed run stands, and have it read if it has results that are not yet stored."""
-    if known and known.is_read and (known.attempt, known.ending) == (run.attempt, run.ending):
-        return False
     seen = ending_of(run, turn.context.now())
+    # The list may lag behind what has been read of a run itself.
+    if (
+        known
+        and known.is_read
+        and (known.progress > seen.progress or (known.attempt, known.ending) == (seen.attempt, seen.ending))
+    ):
+        return False
     seen = replace(seen, pulls=known.pulls, jobs=known.jobs) if known else seen
     ci_endings.save(connection, turn.repository.id, seen, turn.context.now())
-    if run.ending not in UNDER_WAY:
+    if run.ending not in UNDER_WAY and run.id != turn.state["run"]:
         _want(connection, turn, run.id)
     return True

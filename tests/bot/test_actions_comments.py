@@ -6,6 +6,7 @@ import pytest
 
 from app.flakes import ci, ci_results
 from app.flakes import queries as flakes
+from app.github.client import Client
 from app.sync import workflow_runs
 from tests.bot.project import ERROR, TEST, failing, junit_files
 from tests.fake_github.workflows import CONCLUSIONS, DEFAULT_BRANCH_EVENTS, STATUSES
@@ -70,7 +71,7 @@ def test_only_success_is_a_pass(live, github, pull, failed, conclusion):
 
     github.finish_run(github.rerun(run))
     live.settle()
-    assert "the tests pass**\n\nThis goes by `ci / test`," in live.said(pull)
+    assert "the tests pass**\n\nThis covers `ci / test`." in live.said(pull)
 
 
 def test_a_labeller_is_no_test(live_on_each, github):
@@ -374,3 +375,37 @@ def test_an_upload_in_which_every_test_was_skipped_is_no_pass(live, github, pull
     )
     live.upload(skipped, commit=pull.pull.sha, pull=pull.number, job="test")
     assert_not_green(live, pull, "`test` left tests out")
+
+
+@pytest.mark.parametrize("stale", [{"status": "in_progress", "conclusion": None}, {"run_attempt": 1}])
+def test_a_list_that_lags_behind_a_run_holds_up_nothing(live, github, pull, failed, monkeypatch, stale):
+    real = Client.items
+
+    def items(client, path, *arguments, **options):
+        found = real(client, path, *arguments, **options)
+        return (run | stale for run in found) if path.endswith("/actions/runs") else found
+
+    monkeypatch.setattr(Client, "items", items)
+    github.finish_run(github.rerun(failed))
+    live.settle()
+    assert "the tests pass" in live.said(pull)
+
+
+def test_a_test_that_is_broken_on_the_default_branch_is_told_as_that(live, github, pull):
+    live.open()
+    first, *_ = [live.run(live.repo, failed=failing()) for _ in range(3)]
+    live.run(pull, failed=failing())
+    assert f"too**\n\n- `{TEST}`, failing there since `{first.sha[:7]}`, tracked in #2" in live.said(pull)
+    assert "flake" not in live.said(pull)
+
+
+def test_a_flaky_test_that_fails_with_a_crowd_is_no_known_flake(live, github, pull):
+    live.open()
+    crowd = dict.fromkeys([TEST, *(f"{OTHER}_{letter}" for letter in "abcdefghijk")], ERROR)
+    run = live.run(pull, failed=failing(), artifacts={"junit": junit_files(crowd)})
+    assert "12 tests failed**" in live.said(pull)
+    assert f"many others\n\n- `{TEST}`" in live.said(pull)
+    github.finish_run(github.rerun(run))
+    live.settle()
+    assert "the tests pass" in live.said(pull)
+    assert "rerun" not in live.said(pull)

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from app.bot.rules import comment_text
-from app.bot.rules.facts import Checks, Explanation, Facts, Failure, History, Issue, LabelReason, Related
+from app.bot.rules.facts import Checks, Explanation, Facts, Failure, Gap, History, Issue, LabelReason, Related
 from app.evidence.timings import Timing
 
 TEST = "tests/test_resize.py::test_ratio"
@@ -28,9 +28,11 @@ def everywhere(text, times=1):
         timings=(Timing(text, 1, 2, text + "?", "pytest"),) * times,
         ci=Checks(
             text,
-            tuple(Failure(text, verdict, text) for verdict in ("new", "new-error", "known-flake")) * times,
+            tuple(Failure(text, verdict, text, (), text) for verdict in ("new", "new-error", "known-flake"))
+            * times,
             (text,) * times,
             (text,) * times,
+            (Gap(text, text + "?", text, (text,) * times),) * times,
         ),
         explain=Explanation((LabelReason(text, "yes", 0.9, (text,)),), (text,) * times),
     )
@@ -52,6 +54,9 @@ def test_a_strangers_text_stays_inside_its_code_span(text):
     assert outside_code(body) == outside_code(comment_text.render(everywhere("plain")))
     assert "@example" not in body
     assert body.count(comment_text.MARKER) == 1
+
+    green = [comment_text.render(Facts(ci=Checks("a", finished=(job,)))) for job in (text, "plain")]
+    assert outside_code(green[0]) == outside_code(green[1])
 
     history = History(text, flakes=2)
     for ours, plain in zip(

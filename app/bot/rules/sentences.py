@@ -57,7 +57,7 @@ class Say(StrEnum):
     ONCE_REPORTED_IN = ", reported in {}"
     FAILED_JOBS = "**Jobs that failed**"
     RERUN = "**Failed, then passed on a rerun**"
-    GOING_BY = "This goes by {}, and by no CI that does not report to Triagebox."
+    GOING_BY = "This covers {}. A CI that does not report to Triagebox is not counted."
     SHARED = "{} is from the same branch, and GitHub does not say which pull request each run is for."
 
     # CI: what is not known.

@@ -66,6 +66,12 @@ class RunEnd:
         """Whether it is for one of several pull requests, and nothing says which."""
         return self.is_of_a_merge and len(self.pulls) > 1
 
+    @property
+    def progress(self) -> tuple[int, bool, bool]:
+        """Greater for a later word on the run. Under way and waiting can follow each other in any order."""
+        is_finished = self.ending not in (*UNDER_WAY, "waiting")
+        return self.attempt, is_finished, is_finished and self.is_read
+
     def concerns(self, pull: int | None) -> bool:
         return pull is None or not (self.is_of_a_merge and self.pulls) or pull in self.pulls
 
