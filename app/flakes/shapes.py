@@ -131,7 +131,7 @@ class TestSummary(Shape):
     sightings: int
     bot_sightings: int  # Those of the `sightings` that bots reported.
     ci_flakes: int
-    ci_failures: int  # Recent failures on the mainline or a release branch, on commits that never passed.
+    ci_failures: int  # Recent failures on the mainline or a release branch, that passed on no retry.
     pulls_hit: list[int]
     first_seen: Time | None
     last_seen: Time | None

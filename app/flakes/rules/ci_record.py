@@ -67,7 +67,7 @@ class CiTest:
     mainline_at: Time
     """When it last ran on the mainline; empty if never."""
     flakes: Sequence[CiFailure] = ()
-    """Its failures on a commit and job that also passed."""
+    """Its failures that passed on a retry."""
     failures: Sequence[CiFailure] = ()
     """Its other failures on the mainline and on release branches."""
     results: Sequence[CommitResult] = ()

@@ -63,13 +63,13 @@ _MENDED = re.compile(
     r"(?i)(?<![\w-])(?:already (?:been )?(?:fixed|resolved|addressed|solved)"
     r"|(?:was|were|is|are|been|got|i|we|'s|'ve|have|has|should be) (?:now |just |since |recently )?"
     r"(?:fixed|resolved|solved|deflaked|stabili[sz]ed)"
-    r"|(?:^|(?<=[.,(:] )|(?<=\())(?:fixed|resolved) (?:in|by|via|with|on|now)"
+    r"|(?<!be )(?<!being )(?:fixed|resolved) (?:in|by|via|with|on|now)"
     r"|(?:#\d+|pull/\d+|[0-9a-f]{7,40}) (?:has |should have )?(?:fixe[sd]|resolve[sd])"
     r"|fix (?:\S+ ){0,4}(?:merged|landed)|(?:merged|landed|pushed) (?:a|the) fix)\b"
 )
 _NOT_YET = re.compile(
     r"(?i)\b(?:again|still|despite|even (?:after|with|though)|thought|supposed\w*|until|once|when|if|unless"
-    r"|not|never|is back|(?<=should be )\w+)\b|n't\b|\?"
+    r"|not|never|maybe|perhaps|hopefully|is back|(?<=should be )\w+)\b|n't\b|\?"
 )
 _NO_NEWS = re.compile(
     r"(?i)\W*(?:(?:is|are|does|did|has|have|was|can|could|should) [^?]*\?$"
