@@ -37,7 +37,10 @@ def larger(url: str) -> str | None:
     return next((resized(url, size) for size in reversed(SIZES) if size > size_of(url)), None)
 
 
-def following(url: str) -> str:
-    """The next page by its number, for when this one has not answered and so has given no link."""
-    query = {name: value for name, value in _query(url).items() if name not in _CURSORS}
+def following(url: str) -> str | None:
+    """The next page by its number, for when this one has given no link. None if only a cursor places it."""
+    whole = _query(url)
+    query = {name: value for name, value in whole.items() if name not in _CURSORS}
+    if query != whole and "page" not in query:
+        return None
     return _with(url, query | {"page": str(int(query.get("page", 1)) + 1)})

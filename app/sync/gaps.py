@@ -18,7 +18,7 @@ class Gap(TypedDict):
     """The request that failed. While it still does, there is no use in reading the rest again."""
     rests_until: NotRequired[Time]
     is_wall: NotRequired[bool]
-    """No page that starts within it answers."""
+    """Its end had to be searched for, so later passes start there."""
 
 
 def merged(gaps: Iterable[Gap]) -> list[Gap]:
@@ -27,6 +27,8 @@ def merged(gaps: Iterable[Gap]) -> list[Gap]:
     for gap in sorted(gaps, key=lambda gap: gap["since"] or ""):
         if result and gap["until"] and (until := result[-1]["until"]) and (gap["since"] or "") <= until:
             result[-1]["until"] = max(until, gap["until"])
+            if gap.get("is_wall"):
+                result[-1]["is_wall"] = True
         else:
             result.append(gap.copy())
     return result

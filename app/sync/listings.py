@@ -89,7 +89,11 @@ def _read_on(turn: Turn, mark: dict[str, Any], place: dict[str, Any], take: Take
     try:
         reply = paging.read(turn, place, mark.get("etag") if is_first else None)
     except paging.Blocked:
-        place["search"] = [since or _BEFORE_GITHUB, None, 1 if place.get("reached") else None]
+        place["search"] = [
+            max(since, place.get("reached", ""), _BEFORE_GITHUB),
+            None,
+            1 if place.get("reached") else None,
+        ]
         return False
     if reply is None:
         place["is_first"], mark["etag"] = False, None
@@ -123,7 +127,8 @@ def _search(turn: Turn, place: dict[str, Any], window: Callable[[str, int], str]
     """
     (fails, answers, step), end = place["search"], place["spans"][0][1]
     if answers is None:
-        answers = end or turn.context.now()
+        # Always later, even within one second or on a clock that is behind GitHub's: the walk must get on.
+        answers = max(end or turn.context.now(), times.shifted(fails, _SECOND))
         if paging.still_fails(turn, window(answers, 1)):
             place["gaps"].append(_gap(place, place.get("reached") or place["since"], end))
             del place["search"]

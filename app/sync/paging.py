@@ -39,10 +39,10 @@ def read(turn: Turn, place: dict[str, Any], etag: str | None = None) -> Reply | 
         turn.rule_out_outage()
         url = pages.resized(url, 1) or url
         skipped = place.setdefault("skipped", {"url": url, "error": str(error), "count": 0})
-        if skipped["count"] >= _STEPS_OVER:
+        if skipped["count"] >= _STEPS_OVER or (following := pages.following(url)) is None:
             raise Blocked(skipped["error"]) from None
         skipped["count"] += 1
-        place |= {"url": pages.following(url), "calm": 0}
+        place |= {"url": following, "calm": 0}
         return None
     size = pages.size_of(reply.url)
     place |= {"size": size, "calm": place.get("calm", 0) + 1 if size == pages.size_of(url) else 0}

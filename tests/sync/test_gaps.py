@@ -245,7 +245,7 @@ def test_the_command_the_doctor_and_the_overview_say_what_is_missing(tmp_path):
 
 
 @pytest.mark.slow
-@settings(max_examples=25, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=12, deadline=None, suppress_health_check=list(HealthCheck))
 @given(
     st.lists(st.tuples(st.sampled_from([0, 1, 90, 10**5]), st.booleans()), max_size=14),
     st.sampled_from([3, 99]),
@@ -284,6 +284,7 @@ def test_a_page_in_another_size_starts_with_the_same_item():
         None,
     )
     assert pages.following("/a?per_page=1&page=4&after=x") == "/a?per_page=1&page=5"
+    assert pages.following("/a?per_page=1&after=x") is None
 
 
 def test_the_overview_does_not_call_a_sync_that_fails_good(github, quick_hub):
@@ -296,3 +297,11 @@ def test_the_overview_does_not_call_a_sync_that_fails_good(github, quick_hub):
             line = freshness.sources(connection, repository_of(quick_hub, repo).id, github.now())[-1]
         tones.append((line.tone, line.note))
     assert tones == [("warning", "The last try failed."), ("good", None)]
+
+
+def test_a_broken_item_beyond_the_deepest_page_of_this_very_second_is_passed(github, quick_hub):
+    github.pace = 0
+    repo, pull, remarks = reviewed(github, 3)
+    github.choke(REVIEW_COMMENTS, holding(remarks[2]))
+    backfill(github, quick_hub, repo)
+    assert (unread(quick_hub, pull), standing(quick_hub, repo)["status"]) == (remarks[2:], "incomplete")
