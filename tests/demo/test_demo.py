@@ -38,7 +38,8 @@ def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, m
         assert all(
             label["by_maintainers"] for label in replay.latest(connection, repository)["report"]["labels"]
         )
-    assert not building.preview(quick_box.context, repository).digest.quiet
+    digest = building.preview(quick_box.context, repository).digest
+    assert [item.test for item in digest.broken] == ["tests/test_storage.py::test_truncate_partial_write"]
     threads = quick_box.list()
     assert max(thread["active_at"] for thread in threads)[:10] == now[:10]
     assert all(thread["author"].startswith("example-") for thread in threads)
