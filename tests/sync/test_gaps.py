@@ -305,3 +305,17 @@ def test_a_broken_item_beyond_the_deepest_page_of_this_very_second_is_passed(git
     github.choke(REVIEW_COMMENTS, holding(remarks[2]))
     backfill(github, quick_hub, repo)
     assert (unread(quick_hub, pull), standing(quick_hub, repo)["status"]) == (remarks[2:], "incomplete")
+
+
+def test_the_doctor_does_not_call_a_repository_current_whose_objects_were_dropped(tmp_path):
+    with FakeGitHub() as github:
+        repo = github.add_repository()
+        issue = github.open_issue(repo)
+        chosen = github.settings(app=False, token=True) | {"database_url": f"sqlite:///{tmp_path}/store.db"}
+        env = {f"TRIAGEBOX_{name.upper()}": value for name, value in chosen.items()}
+        said = []
+        for issue.created_at in ("the other day", github.now()):
+            run("sync", repo.name, "--full", env=env)
+            [report] = json_lines(run("doctor", "--json", env=env))
+            said += [each["status"] for each in report["checks"] if each["check"] == "sync"]
+        assert said == ["warning", "ok"]

@@ -179,5 +179,8 @@ def _sources(context: Context) -> Iterator[Finding]:
         elif source["status"] == "stale":
             mend = "Keep `triagebox serve` or `triagebox worker` running."
             yield Finding("sync", "warning", f"{name} was last read at {source['synced_at']}", mend)
+        elif source["objects_unreadable"]:
+            mend = f"The log names them. `triagebox sync {name} --full` reads everything again."
+            yield Finding("sync", "warning", f"{name}: some of GitHub's objects were unreadable", mend)
         elif not source["missing"]:
             yield Finding("sync", "ok", f"{name} is {source['status']}")
