@@ -134,6 +134,8 @@ class Snapshot(ThreadEvent):
     labels: tuple[str, ...] | None = None
     association: str | None = None
     """GitHub's `author_association`."""
+    was_reopened: bool = False
+    """It is open, and GitHub's `state_reason` says that it had been closed."""
     edited: bool = False
     """It shows the result of an edit, so it follows another snapshot of the same second."""
     silent_on: tuple[Plan, ...] = field(default=(), compare=False)

@@ -12,7 +12,7 @@ from app.bot.outbox import Intent, Kind
 from app.bot.write_rules import Refused, Target
 from app.context import Context
 from app.duplicates import update as duplicate_update
-from app.lifecycle.conclusions import OUTCOMES
+from app.lifecycle.outcomes import OUTCOMES
 from app.pipeline import refresh
 from app.store import repositories
 from app.store.repositories import Repository

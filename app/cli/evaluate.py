@@ -9,7 +9,7 @@ import typer
 
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json
 
-SUITES = ("labels", "adaptation", "duplicates", "logs", "junit", "flakes")
+SUITES = ("labels", "adaptation", "duplicates", "logs", "junit", "flakes", "endings")
 """Each is a module of `app.evaluation` with a function `evaluate`."""
 
 

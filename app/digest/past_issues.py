@@ -13,7 +13,7 @@ from sqlalchemy import Connection, or_, select
 
 from app.digest.weeks import Week
 from app.events import CommentRemoved, Deleted, Event, Snapshot
-from app.lifecycle.conclusions import Conclusions, conclude
+from app.lifecycle.conclusions import Conclusions
 from app.lifecycle.history import History
 from app.lifecycle.surroundings import Other, Surroundings
 from app.store import event_log
@@ -22,6 +22,7 @@ from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
 from app.threads import corrections, neighbours
 from app.threads.parsing import parse_events
+from app.threads.update import conclusions_of
 from app.times import Time
 
 
@@ -57,8 +58,7 @@ def as_they_stood(
     issues = []
     for parsed in filter(None, batch.values()):
         around, history = _around_then(surroundings[parsed.thread_id], week), parsed.history
-        ours = conclude(history, parsed.remarks, around)
-        found = corrections.corrected(ours, history, parsed.corrections, localise)
+        found = conclusions_of(parsed, around, localise)
         key = parsed.thread_id, parsed.tracker
         issues.append(Issue(*key, frozenset(labels[key]), history, found, _ready_at(history, around, found)))
     return sorted(issues, key=lambda issue: (issue.tracker, issue.history.number))
@@ -101,6 +101,8 @@ def _up_to(events: Iterable[Event], week: Week) -> Iterator[Event]:
 
 def _around_then(around: Surroundings, week: Week) -> Surroundings:
     def then(other: Other) -> Other:
+        if week.is_before(other.reverted_at or None):
+            other = replace(other, reverted_at=None, reverted_by=None)
         if not week.is_before(other.closed_at):
             return other
         return replace(other, state="open", closed_at=None, commit=None, may_have_landed=False)

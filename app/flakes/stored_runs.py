@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, exists, func, select
 
+from app.evidence import branches
 from app.flakes import ci_queries
-from app.flakes.rules import branches
 from app.flakes.rules.ci_record import Build, Builds, CiFailure, CiTest
 from app.flakes.rules.rates import MIN_TRIES
 from app.flakes.rules.runs import Run

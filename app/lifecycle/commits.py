@@ -17,6 +17,11 @@ def merged_pull(message: str) -> int | None:
     return int(subject[1] or subject[2]) if subject else None
 
 
+def same_commit(one: str, other: str) -> bool:
+    """Whether two hashes, of any lengths, are one."""
+    return one.startswith(other) or other.startswith(one)
+
+
 def is_default_branch(branch: str | None, default_branch: str | None) -> bool:
     """Whether `branch` is, or may well be, the default one. Mail never says which that is."""
     if branch is None:

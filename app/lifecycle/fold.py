@@ -73,6 +73,7 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
         opened_at=opening.at if opening else None,
         state=state,
         ending=ending,
+        was_reopened=any(isinstance(event, Snapshot) and event.was_reopened for event in rest),
         base_branch=max(bases, key=lambda e: (e.trust, e.at or "")).base_branch if bases else None,
         tracker_labels=labels,
         label_run=label_run,

@@ -71,6 +71,8 @@ class History:
     opened_at: Time | None
     state: State
     ending: Ending | None
+    was_reopened: bool
+    """A source says so, though the timeline may not show when."""
     base_branch: str | None
     tracker_labels: tuple[str, ...]
     label_run: str | None

@@ -21,7 +21,9 @@ MAX_LINKS = 200
 """A thread that names more is a listing."""
 
 _LINK_TYPES = {"fix": "proposed-fix", "proposal": "proposed-fix", "duplicate": "possible-duplicate"}
-_FIXING = ("closes", "addresses")
+_PLAIN_FIX = 1.5
+"""The log-odds from which words that offer a fix make a link."""
+_FIXING = ("closes", "addresses", "tries")
 _suspects = memo.by_text(suspects.find)
 
 
@@ -57,7 +59,7 @@ def suspected(history: History, remarks: list[Remark], host: str, localise: Loca
     """The changes that people blame for an issue."""
     if history.kind != "issue":
         return []
-    with_references = {remark.index for remark in remarks if remark.said.ref}
+    with_references = {remark.index for remark in remarks if remark.said.ref and not is_bot(remark.author)}
     texts = [history.title, history.body]
     texts += [e.comment.body for i, e in enumerate(history.timeline) if e.comment and i in with_references]
     found = (localise(ref) for text in texts for ref in _suspects(text, host))
@@ -91,14 +93,17 @@ def _all_links(
             if role in _FIXING and change.ref.number:
                 yield Link("proposed-fix", change.ref)
     yield from (Link("proposed-fix", ref, inverse=True) for ref, role in roles.items() if role in _FIXING)
-    threads = [(r, r.said.ref) for r in remarks if r.said.ref and r.said.ref.number]
+    threads = [
+        (r, r.said.ref)
+        for r in remarks
+        if r.said.ref and r.said.ref.number and (r.index < 0 or not is_bot(r.author))
+    ]
     withdrawn = {ref for remark, ref in threads if remark.said.claim == "not-duplicate"}
     for remark, ref in threads:
         kind = _LINK_TYPES.get(remark.said.claim)
-        names_an_issue = ref in around.named and around.named[ref].kind == "issue"
-        stands = (
-            history.kind == "issue" and not names_an_issue if kind == "proposed-fix" else ref not in withdrawn
-        )
+        named = around.named[ref].kind if ref in around.named else remark.said.called
+        is_a_fix = history.kind == "issue" and named != "issue" and remark.said.odds >= _PLAIN_FIX
+        stands = is_a_fix if kind == "proposed-fix" else ref not in withdrawn
         if kind and stands:
             yield Link(kind, ref, reason=remark.said.quote)
     yield from (Link("suspected-cause", ref) for ref in blamed)

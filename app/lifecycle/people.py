@@ -5,6 +5,7 @@ import re
 # Many bots are ordinary accounts, without GitHub's `[bot]` suffix.
 _BOT = re.compile(
     r"(?:\[bot\]|(?<!tal)(?<!ab)(?<!cha)(?<!ca)bot|[-_](?:ci|jenkins|automation|commenter|yetus|highfive))$"
+    r"|[-_]teamcity$|(?:kibana|elastic|elasticsearch)machine$|^(?:hadoopqa|hudson)$"
     r"|^(?:bors|homu|asfgit|asf-ci|copilot|coveralls|codecov(?:-io)?|claassistant|sparkqa|amplabjenkins"
     r"|apache-hbase|github-actions|dependabot|rust-timer|rust-log-analyzer)$",
     re.I,

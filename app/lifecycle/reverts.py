@@ -1,9 +1,12 @@
 """What a pull request or a commit says that it reverts."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 from app.events import Ref
 from app.evidence import prose, references
+from app.lifecycle.surroundings import Other
 
 _REVERTS = re.compile(
     r"(?:^\W*(?:[\w./-]+: |\[[^\]]*\] ?){0,2}|\b(?:this|and|also) (?:pr |pull request |commit |change )?)"
@@ -30,3 +33,18 @@ def reverted(title: str, body: str, host: str) -> list[Ref]:
             end = reference.end if in_list or _REVERTS.search(lead) else None
             found += [] if end is None else [reference.ref]
     return list(dict.fromkeys(found))
+
+
+def as_it_stands(change: Other, reverts: Iterable[Other]) -> Other:
+    """`change`, marked if one of `reverts` was merged after it and has not been reverted in turn."""
+    for revert in reverts:
+        in_force = revert.state == "merged" and revert.on_default_branch and revert.reverted_at is None
+        if in_force and change.state == "merged" and order(revert) > order(change):
+            number = revert.ref.number if revert.ref.repo == change.ref.repo else None
+            return replace(change, reverted_at=revert.closed_at or "", reverted_by=number)
+    return change
+
+
+def order(change: Other) -> tuple[str, int]:
+    """Sorts a revert after what it reverts. Only the undated need their numbers for that."""
+    return change.closed_at or "", change.ref.number or 0

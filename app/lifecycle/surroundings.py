@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from app.events import Certainty, Ref, ThreadKind
+from app.lifecycle.commits import same_commit
 from app.lifecycle.history import State
 from app.lifecycle.keywords import Role
 from app.times import Time
@@ -24,6 +25,19 @@ class Other:
     """Closed, but perhaps merged or applied by hand."""
     on_default_branch: bool = True
     disables_test: bool = False
+    reverted_at: Time | None = None
+    """When a merged change took it back; empty if that is undated."""
+    reverted_by: int | None = None
+
+    def __str__(self) -> str:
+        ref = self.ref
+        return f"{ref.repo or ''}#{ref.number}" if ref.number else f"commit {(ref.commit or '')[:7]}"
+
+    def is_named_by(self, ref: Ref) -> bool:
+        """Whether `ref` is its number, or a short or long form of its commit."""
+        if ref.number:
+            return (ref.number, ref.repo) == (self.ref.number, self.ref.repo)
+        return bool(ref.commit and self.commit and same_commit(ref.commit, self.commit))
 
     @property
     def is_no_fix(self) -> bool:
@@ -41,6 +55,11 @@ class Surroundings:
 
     named: Mapping[Ref, Other] = field(default_factory=dict)
     changes: Sequence[tuple[Other, Role]] = ()
+
+    def other(self, ref: Ref | None) -> Other | None:
+        """What is known of a thread or a commit."""
+        known = [*self.named.values(), *(change for change, _ in self.changes)] if ref else []
+        return next((other for other in known if ref and other.is_named_by(ref)), None)
 
 
 @dataclass(frozen=True, slots=True)

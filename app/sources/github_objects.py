@@ -181,6 +181,7 @@ class Thread(Lenient):
             closed_at=(self.merged_at or self.closed_at) if ended else None,
             closed_by=(self.merged_by or self.closed_by) if ended else None,
             reason=self.reason if ended else None,
+            was_reopened=state == "open" and (self.state_reason or "").lower() == "reopened",
             merge_unknown=state == "closed" and where["thread_kind"] == "pull" and not says_unmerged,
             # Until the merge, `merge_commit_sha` is only GitHub's trial merge.
             commit=self.commit if self.is_merged else None,

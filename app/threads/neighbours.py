@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from sqlalchemy import Connection
 
 from app.events import Ref
+from app.lifecycle import reverts
 from app.lifecycle.history import History
 from app.lifecycle.keywords import Role
 from app.lifecycle.links import MAX_LINKS, canonical
@@ -14,7 +15,7 @@ from app.lifecycle.surroundings import Other, Surroundings
 from app.names import slug
 from app.store import event_log
 from app.store.repositories import Repository, RepositoryIndex
-from app.threads import summaries
+from app.threads import merge_commits, summaries
 from app.threads.parsing import ParsedThread
 
 _Key: TypeAlias = tuple[int, str]
@@ -23,25 +24,42 @@ _Key: TypeAlias = tuple[int, str]
 
 def named_by(parsed: ParsedThread) -> list[Ref]:
     """The threads that `parsed` names. Of too many, the latest are kept: they bear on the close."""
-    ending = parsed.history.ending
-    refs = [*(remark.said.ref for remark in parsed.remarks), ending.via if ending else None, *parsed.roles]
+    refs = [
+        *(remark.said.ref for remark in parsed.remarks),
+        parsed.shown_closer,
+        *parsed.roles,
+        *parsed.reverts,
+    ]
     latest_first = dict.fromkeys(Ref(r.number, repo=r.repo) for r in reversed(refs) if r and r.number)
     return list(latest_first)[:MAX_LINKS]
 
 
 def mention_rows(
-    repo_index: RepositoryIndex, repository: Repository, parsed: ParsedThread, also: Sequence[Ref]
+    repo_index: RepositoryIndex,
+    repository: Repository,
+    parsed: ParsedThread,
+    around: Surroundings,
+    also: Sequence[Ref],
 ) -> Iterator[dict[str, Any]]:
     """The rows of `mentions` for one thread."""
-    for ref in dict.fromkeys([*named_by(parsed), *also]):
+    roles = _roles(parsed, around.named)
+    for ref in dict.fromkeys([*named_by(parsed), *around.named, *also]):
         there = repo_index.repository_of(ref, repository)
         yield {
             "thread_id": parsed.thread_id,
             "to_repository_id": there.id if there else None,
             "to_slug": slug(ref.repo) if ref.repo else None,
             "to_number": ref.number,
-            "role": parsed.roles.get(ref),
+            "role": roles.get(ref),
         }
+
+
+def _roles(parsed: ParsedThread, named: Mapping[Ref, Other]) -> dict[Ref, Role]:
+    """What a pull request does to other threads, including those that it reverts by their commits."""
+    by_commit = [ref for ref, other in named.items() if any(map(other.is_named_by, parsed.reverts))]
+    undone: dict[Ref, Role] = {ref: "reverts" for ref in (*parsed.reverts, *by_commit) if ref.number}
+    roles = parsed.roles | undone
+    return {ref: roles[ref] for ref in (*named_by(parsed), *by_commit) if ref in roles}
 
 
 def surroundings(
@@ -52,7 +70,63 @@ def surroundings(
 ) -> dict[int, Surroundings]:
     """The surroundings of each listed thread in `batch`."""
     parsed_threads = [parsed for parsed in batch.values() if parsed]
-    known = {parsed.facts.ref: parsed.facts for parsed in parsed_threads if not parsed.tracker}
+    own = {parsed.facts.ref: parsed for parsed in parsed_threads if not parsed.tracker}
+    known = _stored(connection, repo_index, repository, batch) | {
+        ref: each.facts for ref, each in own.items()
+    }
+    merged = [other for other in known.values() if other.commit and other.ref.repo is None]
+    refs = {
+        parsed.thread_id: named_by(parsed)
+        + [
+            pull.ref
+            for commit in merge_commits.named_by(parsed)
+            for pull in merged
+            if pull.is_named_by(commit) and pull.ref != parsed.facts.ref
+        ]
+        for parsed in parsed_threads
+    }
+
+    naming: dict[Ref, list[tuple[Ref, Role]]] = defaultdict(list)
+    for pull in summaries.pulls_naming(connection, repository.id, [ref.number or 0 for ref in own]):
+        there = repo_index.by_id[pull.repository_id]
+        # A pull request in a private repository must not show on another's thread.
+        if pull.thread_id not in batch and there.informs(repository):
+            ref = Ref(pull.number, repo=None if there.id == repository.id else there.name)
+            known[ref] = Other(ref, **pull.facts)
+            naming[Ref(pull.to_number)].append((ref, pull.role))
+
+    def named(parsed: ParsedThread) -> dict[Ref, Other]:
+        return {ref: known[ref] for ref in refs[parsed.thread_id] if ref in known}
+
+    def changes(parsed: ParsedThread) -> list[tuple[Other, Role]]:
+        pulls = [] if parsed.tracker else naming[parsed.facts.ref]
+        in_order = sorted(pulls, key=lambda pair: (pair[0].repo or "", pair[0].number or 0))
+        return [*((known[ref], role) for ref, role in in_order), *parsed.commits]
+
+    for pull_ref, parsed in own.items():
+        for ref, role in _roles(parsed, named(parsed)).items():
+            naming[ref].append((pull_ref, role))
+    # The latest first, so that a revert is known to stand, or not, before what it reverts is judged.
+    for parsed in sorted(own.values(), key=lambda each: reverts.order(each.facts), reverse=True):
+        undoing = [change for change, role in changes(parsed) if role == "reverts"]
+        known[parsed.facts.ref] = reverts.as_it_stands(parsed.facts, undoing)
+    return {parsed.thread_id: Surroundings(named(parsed), changes(parsed)) for parsed in parsed_threads}
+
+
+def _stored(
+    connection: Connection,
+    repo_index: RepositoryIndex,
+    repository: Repository,
+    batch: Mapping[int, ParsedThread | None],
+) -> dict[Ref, Other]:
+    """The threads outside `batch` that it names, by number or by commit."""
+    parsed_threads = [parsed for parsed in batch.values() if parsed]
+    commits = [ref for parsed in parsed_threads for ref in merge_commits.named_by(parsed)]
+    found = {
+        pull.ref: pull
+        for i, pull in merge_commits.pulls(connection, repository.id, commits)
+        if i not in batch
+    }
     wanted: dict[str | None, set[int]] = defaultdict(set)
     for parsed in parsed_threads:
         for ref in named_by(parsed):
@@ -63,28 +137,8 @@ def surroundings(
             for row in summaries.by_number(connection, there.id, numbers):
                 if row["thread_id"] not in batch:
                     ref = Ref(row["number"], repo=name)
-                    known[ref] = Other(ref, **row["facts"])
-
-    changes: dict[int, list[tuple[Other, Role]]] = defaultdict(list)
-    own_numbers = [parsed.history.number for parsed in parsed_threads]
-    for pull in summaries.pulls_naming(connection, repository.id, own_numbers):
-        there = repo_index.by_id[pull.repository_id]
-        # A pull request in a private repository must not show on another's thread.
-        if pull.thread_id not in batch and there.informs(repository):
-            ref = Ref(pull.number, repo=None if there.id == repository.id else there.name)
-            changes[pull.to_number].append((Other(ref, **pull.facts), pull.role))
-    for parsed in parsed_threads:
-        for ref in named_by(parsed):
-            if ref.repo is None and ref.number and ref in parsed.roles:
-                changes[ref.number].append((parsed.facts, parsed.roles[ref]))
-
-    def around(parsed: ParsedThread) -> Surroundings:
-        pulls = [] if parsed.tracker else changes[parsed.history.number]
-        pulls = sorted(pulls, key=lambda pair: (pair[0].ref.repo or "", pair[0].ref.number or 0))
-        named = {ref: known[ref] for ref in named_by(parsed) if ref in known}
-        return Surroundings(named, [*pulls, *parsed.commits])
-
-    return {parsed.thread_id: around(parsed) for parsed in parsed_threads}
+                    found[ref] = Other(ref, **row["facts"])
+    return found
 
 
 class Groups:

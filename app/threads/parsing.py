@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from app.events import Committed, Event, Ref, Trust
-from app.evidence import changes
-from app.lifecycle import closers, commits, keywords, links
+from app.evidence import branches, changes
+from app.lifecycle import commits, keywords, landing, links, reverts
 from app.lifecycle.discussion import Discussion
 from app.lifecycle.fold import fold
 from app.lifecycle.history import History
@@ -28,6 +28,10 @@ class ParsedThread:
     remarks: list[Remark]
     roles: dict[Ref, Role]
     """For a pull request, what it does to each thread that it names."""
+    reverts: list[Ref]
+    """For a pull request, the changes that it takes back."""
+    shown_closer: Ref | None
+    """The closer that a source shows."""
     blamed: list[Ref]
     commits: list[tuple[Other, Role]]
     """The commits that name this thread."""
@@ -53,11 +57,9 @@ def parse_events(
     # "#12" in another tracker's ticket is a GitHub number, and never the ticket itself.
     seen_as = replace(history, number=0) if tracker else history
     said = remarks(seen_as, repository.host, localise)
-    naming = [
-        found
-        for event in sorted(events, key=lambda event: event.key)
-        if isinstance(event, Committed) and (found := _commit_role(event, history, repository, localise))
-    ]
+    pushed = [event for event in sorted(events, key=lambda event: event.key) if isinstance(event, Committed)]
+    naming = _commit_roles(pushed, history, repository, localise)
+    undone = reverts.reverted(history.title, history.body, repository.host) if history.kind == "pull" else []
     return ParsedThread(
         thread_id=thread_id,
         tracker=tracker,
@@ -65,6 +67,8 @@ def parse_events(
         corrections=corrections,
         remarks=said,
         roles=links.pull_roles(history, repository.host, localise),
+        reverts=[ref for ref in map(localise, undone) if ref != Ref(history.number)],
+        shown_closer=localise(history.ending.via) if history.ending and history.ending.via else None,
         blamed=links.suspected(seen_as, said, repository.host, localise),
         commits=naming,
         facts=_facts(history, said, naming, repository),
@@ -80,15 +84,28 @@ def _ending_polled(history: History, events: Sequence[Event], repository: Reposi
     return without is None or without.state != history.state
 
 
-def _commit_role(
-    commit: Committed, history: History, repository: Repository, localise: Localise
-) -> tuple[Other, Role] | None:
-    own = Ref(history.number)
-    roles = {role for ref, role in keywords.roles(commit.body, repository.host) if localise(ref) == own}
-    if not roles:
-        return None
+def _commit_roles(
+    pushed: list[Committed], history: History, repository: Repository, localise: Localise
+) -> list[tuple[Other, Role]]:
+    """What each commit does to the thread. One that reverts another has taken that one back."""
+    own, host = Ref(history.number), repository.host
+    made = [(_as_change(commit, history, repository), commit.body) for commit in pushed]
+    undoing = [
+        (change, localise(ref))
+        for change, body in made
+        for ref in reverts.reverted(*body.partition("\n")[::2], host)
+    ]
+    found: list[tuple[Other, Role]] = []
+    for change, body in made:
+        roles = {role for ref, role in keywords.roles(body, host) if localise(ref) == own}
+        change = reverts.as_it_stands(change, (by for by, ref in undoing if change.is_named_by(ref)))
+        found += [(change, keywords.strongest(roles))] if roles else []
+    return found + [(by, "reverts") for by, ref in undoing if ref == own]
+
+
+def _as_change(commit: Committed, history: History, repository: Repository) -> Other:
     pull = commits.merged_pull(commit.body)
-    change = Other(
+    return Other(
         Ref(pull) if pull and pull != history.number else Ref(commit=commit.sha),
         author=commit.actor,
         closed_at=commit.at,
@@ -96,7 +113,6 @@ def _commit_role(
         on_default_branch=commits.is_default_branch(commit.branch, repository.default_branch),
         disables_test=_disables_a_test(commit.body.partition("\n")[0], ""),
     )
-    return change, keywords.strongest(roles)
 
 
 def _disables_a_test(title: str, body: str) -> bool:
@@ -106,23 +122,22 @@ def _disables_a_test(title: str, body: str) -> bool:
 def _facts(
     history: History, said: list[Remark], naming: list[tuple[Other, Role]], repository: Repository
 ) -> Other:
-    ending, state = history.ending, history.state
+    ending = history.ending
     if history.kind == "issue":
         return Other(Ref(history.number), "issue", "unknown")
-    closer = closers.find(Discussion(history, said), Surroundings(changes=naming), None)
-    commit = closer.ref.commit if closer and closer.ref else None
-    if state == "closed" and closer and commit and closer.certainty != "inferred":
-        # Many projects apply a pull request by hand, and close it with "landed as abc1234".
-        state = "merged"
-    base, default = history.base_branch, repository.default_branch
+    talk = Discussion(history, said)
+    closer = landing.find(talk, Surroundings(changes=naming))
+    has_landed = landing.has_landed(talk, closer)
     return Other(
         Ref(history.number),
-        state=state,
+        state="merged" if has_landed else history.state,
         author=history.author,
         opened_at=history.opened_at,
         closed_at=ending.at if ending else None,
-        commit=commit,
-        may_have_landed=bool(ending and (ending.merge_unknown or closer)),
-        on_default_branch=not (base and default) or base == default,
+        commit=closer.ref.commit if has_landed and closer and closer.ref else None,
+        may_have_landed=bool(
+            ending and (ending.merge_unknown or (talk.closed_by_bot and not talk.timed_out))
+        ),
+        on_default_branch=not branches.of_pull(history.title, history.base_branch, repository.default_branch),
         disables_test=_disables_a_test(history.title, history.body),
     )

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from app.events import Ref
-from app.lifecycle import links
+from app.lifecycle import links, reverts
 from app.lifecycle.conclusions import Conclusions, conclude
 from app.lifecycle.history import History
 from app.lifecycle.remarks import Localise
@@ -18,8 +18,9 @@ from app.store import dirty
 from app.store.database import rows_in
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import decisions
+from app.store.tables.commits import thread_commits
 from app.store.tables.core import threads
-from app.threads import corrections, neighbours, search_index, summaries
+from app.threads import corrections, merge_commits, neighbours, search_index, summaries
 from app.threads.neighbours import Groups
 from app.threads.parsing import ParsedThread
 
@@ -38,12 +39,9 @@ def write(
     localise: Localise = partial(repo_index.localise, within=repository)
     parsed_threads = [parsed for parsed in batch.values() if parsed]
     around = neighbours.surroundings(connection, repo_index, repository, batch)
-    concluded = {}
-    for parsed in parsed_threads:
-        ours = conclude(_localised(parsed.history, localise), parsed.remarks, around[parsed.thread_id])
-        concluded[parsed.thread_id] = corrections.corrected(
-            ours, parsed.history, parsed.corrections, localise
-        )
+    concluded = {
+        each.thread_id: conclusions_of(each, around[each.thread_id], localise) for each in parsed_threads
+    }
     before = summaries.by_id(connection, batch)
     claims: dict[int, Ref | None] = {row["number"]: None for row in before.values() if not row["tracker"]}
     claims |= {r.history.number: _claim(concluded[r.thread_id]) for r in parsed_threads if not r.tracker}
@@ -58,19 +56,25 @@ def write(
         original = groups.original(number, claim) if claim else None
         if claim and original is None and found.outcome == "duplicate":
             found = replace(found, outcome=None)
-        summary_rows.append(_summary_row(repository, parsed, found, original))
-        mention_rows += neighbours.mention_rows(repo_index, repository, parsed, [claim] if claim else [])
-        link_rows += _link_rows(parsed, around[parsed.thread_id], found, original)
+        near = around[parsed.thread_id]
+        summary_rows.append(_summary_row(repository, parsed, near, found, original))
+        mention_rows += neighbours.mention_rows(
+            repo_index, repository, parsed, near, [claim] if claim else []
+        )
+        link_rows += _link_rows(parsed, near, found, original)
 
     old_mentions = list(summaries.rows_of(connection, decisions.mentions, batch))
     summaries.replace_rows(connection, decisions.summaries, batch, summary_rows)
     summaries.replace_rows(connection, decisions.mentions, batch, mention_rows)
+    commit_rows = [row for parsed in parsed_threads for row in merge_commits.rows(repository.id, parsed)]
+    summaries.replace_rows(connection, thread_commits, batch, commit_rows)
     summaries.replace_links(connection, repository.id, "lifecycle", batch, link_rows)
     search_index.put(connection, {i: _searchable(r.history) if r else None for i, r in batch.items()})
     after = {row["thread_id"]: row for row in summary_rows}
     changed = {i for i in batch if _seen_by_neighbours(before.get(i)) != _seen_by_neighbours(after.get(i))}
-    stale = _naming(
-        connection, repository, [rows[i] for rows in (before, after) for i in changed if i in rows]
+    versions = [rows[i] for rows in (before, after) for i in changed if i in rows]
+    stale = _naming(connection, repository, versions) | merge_commits.naming(
+        connection, repository.id, versions
     )
     stale |= _named_by_pulls(connection, changed, _roles(old_mentions), _roles(mention_rows))
     dirty.mark(connection, sorted(stale.difference(batch)))
@@ -80,10 +84,14 @@ def _searchable(history: History) -> tuple[str, str]:
     return history.title, search_index.text_of(history.body, (comment.body for comment in history.comments))
 
 
-def _localised(history: History, localise: Localise) -> History:
-    if (ending := history.ending) and ending.via:
-        return replace(history, ending=replace(ending, via=localise(ending.via)))
-    return history
+def conclusions_of(parsed: ParsedThread, around: Surroundings, localise: Localise) -> Conclusions:
+    """Our conclusions about a thread, with maintainers' decisions in their place."""
+    history = parsed.history
+    if history.ending and history.ending.via:
+        history = replace(history, ending=replace(history.ending, via=parsed.shown_closer))
+    return corrections.corrected(
+        conclude(history, parsed.remarks, around), history, parsed.corrections, localise
+    )
 
 
 def _claim(found: Conclusions) -> Ref | None:
@@ -91,15 +99,22 @@ def _claim(found: Conclusions) -> Ref | None:
 
 
 def _summary_row(
-    repository: Repository, parsed: ParsedThread, found: Conclusions, original: Ref | None
+    repository: Repository,
+    parsed: ParsedThread,
+    around: Surroundings,
+    found: Conclusions,
+    original: Ref | None,
 ) -> dict[str, Any]:
+    facts = reverts.as_it_stands(
+        parsed.facts, (change for change, role in around.changes if role == "reverts")
+    )
     claim = _claim(found)
     return {
         "thread_id": parsed.thread_id,
         "repository_id": repository.id,
         "tracker": parsed.tracker,
         **summaries.told_by(parsed.history),
-        "facts": {name: getattr(parsed.facts, name) for name in _FACTS},
+        "facts": {name: getattr(facts, name) for name in _FACTS},
         "closed_via": asdict(found.closed_via) if found.closed_via else None,
         "outcome": found.outcome,
         "ready": asdict(found.ready) if found.ready else None,

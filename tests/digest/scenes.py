@@ -164,7 +164,7 @@ SCENES = {
         [
             opened(1, day(-9), *BUILD),
             pull(2, day(0)),
-            comment(1, day(0.5), "#2 should fix this"),
+            comment(1, day(0.5), "#2 will fix this"),
             merged(2, day(1)),
         ]
     ),

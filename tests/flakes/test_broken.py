@@ -2,9 +2,9 @@
 
 import pytest
 
+from app.evidence import branches
 from app.flakes import ci_results
 from app.flakes import queries as flakes
-from app.flakes.rules import branches
 from app.flakes.rules.runs import Run
 from tests.examples import DAY, at, comment, merged, opened, pull
 from tests.flakes.example_runs import TEST, TIMEOUT, flaked, only, ran, register, report, repository, view

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from app.events import Trust
-from app.evidence import reading
-from app.flakes.rules import branches, sightings, switches
+from app.evidence import branches, reading
+from app.flakes.rules import sightings, switches
 from tests.examples import DAY, at, closed, comment, merged, opened, pull, reopened
 from tests.flakes.example_runs import links, only, register
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from app.events import Ref, Trust
+from app.evidence import branches
 from app.flakes import error_groups
-from app.flakes.rules import branches, switches
+from app.flakes.rules import switches
 from tests.examples import DAY, NAME, at, closed, comment, merged, opened, pull, reopened
 from tests.flakes.example_runs import links, only, register, view
 

@@ -4,9 +4,16 @@ import pytest
 
 from app.events import Ref, Repo
 from tests import examples
-from tests.examples import DAY, NAME, closed, comment, commit, merged, opened, pull, reopened
+from tests.examples import DAY, NAME, REPORTER, closed, comment, commit, merged, opened, pull, reopened
 
 FIX = [pull(12, 10, body="Fixes #1"), merged(12, 60)]
+LANDED = [pull(12, 10), merged(12, 60, commit="abc1234def")]
+REVERT = [pull(13, 100, 'Revert "An example change"', "Reverts #12"), merged(13, DAY)]
+BOT = "example-ci[bot]"
+TIMED_OUT = [
+    comment(1, 60 * DAY, "This issue was closed because it has been inactive for 60 days.", actor=BOT),
+    closed(1, 60 * DAY, actor=BOT),
+]
 
 
 def conclude(box, *events):
@@ -31,7 +38,32 @@ def via(thread):
         ([commit(60, "Lock the queue\n\nFixes #1"), closed(1, 60)], ("abc1234def", "stated")),
         ([commit(60, "Lock the queue (#12)\n\nFixes #1"), closed(1, 60)], (12, "stated")),
         ([comment(1, 59, "Closes via #12"), closed(1, 60)], (12, "stated")),
-        ([closed(1, 60), comment(1, 9 * DAY, "For the record, fixed by #12")], (12, "stated")),
+        ([closed(1, 60), comment(1, 62, "For the record, fixed by #12")], (12, "stated")),
+        ([*LANDED, closed(1, DAY), comment(1, 9 * DAY, "For the record, fixed by #12")], (12, "inferred")),
+        ([comment(1, 59, "The option was removed in #12, so closing."), closed(1, 60)], (12, "inferred")),
+        (
+            [comment(1, 59, "Fixed by #12"), closed(1, 60), comment(1, 9 * DAY, "Still fails for me")],
+            (12, "stated"),
+        ),
+        ([comment(1, 9, "Fixed by #12"), comment(1, 9 * DAY, "Thanks!"), closed(1, 9 * DAY)], (12, "stated")),
+        ([*LANDED, closed(1, DAY, via=Ref(commit="abc1234def"))], (12, "confirmed")),
+        ([closed(1, DAY, via=Ref(commit="abc1234def")), *LANDED], (12, "confirmed")),
+        ([comment(1, DAY, "Fixed in abc1234"), closed(1, DAY), *LANDED], (12, "stated")),
+        ([*FIX, closed(1, 60, via=Ref(commit="fedcba9876"))], (12, "stated")),
+        ([FIX[0], closed(12, 60, actor="merge-bot"), closed(1, 60, actor="merge-bot")], (12, "inferred")),
+        (
+            [
+                FIX[0],
+                comment(12, 60, "Merged as abc1234.", actor=BOT),
+                closed(12, 60, actor=BOT),
+                closed(1, 61),
+            ],
+            (12, "stated"),
+        ),
+        (
+            [*LANDED, *REVERT, comment(1, 2 * DAY, "Fixed by reverting #12."), closed(1, 2 * DAY)],
+            (13, "inferred"),
+        ),
         ([comment(1, 59, "landed as abc1234"), closed(1, 60)], ("abc1234", "stated")),
         (
             [comment(1, 9, "May be fixed by #11"), comment(1, 59, "Fixed by #12"), closed(1, 60)],
@@ -91,6 +123,26 @@ def test_the_closer_is_found(quick_box, events, expected):
             closed(1, 10),
         ],
         [commit(60, "Fixes #1", branch="wip"), closed(1, DAY)],
+        [closed(1, 60), comment(1, 9 * DAY, "For the record, fixed by #12")],
+        [closed(1, 20), comment(1, 21, "Fixed by #12"), pull(12, 10), merged(12, 9 * DAY)],
+        [
+            *LANDED,
+            comment(1, 70, "Perhaps fixed by #12?"),
+            comment(1, DAY, "No, same trace."),
+            closed(1, 3 * DAY),
+        ],
+        [
+            *LANDED,
+            comment(1, 70, "Fixed by #12"),
+            comment(1, 9 * DAY, "Next we need a schedule."),
+            closed(1, 9 * DAY),
+        ],
+        [*LANDED, comment(1, DAY, "This was caused by #12."), closed(1, DAY)],
+        [*LANDED, comment(1, DAY, "Fixed by reverting #12."), closed(1, DAY)],
+        [*FIX, *REVERT, closed(1, 2 * DAY)],
+        [*LANDED, comment(1, 70, "Could this be fixed by #12?"), *TIMED_OUT],
+        [comment(1, 9, "See #12."), closed(1, 10)],
+        [comment(1, 9, "Probably addressed by example-org/proposals#12"), closed(1, 10)],
     ],
 )
 def test_nothing_is_invented(quick_box, events):
@@ -101,6 +153,17 @@ def test_keywords_count_only_on_the_default_branch(quick_box):
     backport = examples.pull_json(12, body="Fixes #1", merged=60, base="release-1")
     quick_box.deliver("pull_request", examples.payload("closed", pull_request=backport))
     assert conclude(quick_box)["ready_to_close"] is False
+
+
+@pytest.mark.parametrize(("reason", "is_ready"), [("reopened", False), (None, True)])
+def test_a_fix_does_not_outlast_a_reopen_of_unknown_time(quick_box, reason, is_ready):
+    issue = examples.issue_json(1, updated=DAY, state_reason=reason)
+    quick_box.deliver("issues", examples.payload("edited", issue=issue))
+    assert conclude(quick_box, *FIX)["ready_to_close"] is is_ready
+
+
+def test_a_backport_is_no_fix_where_the_default_branch_is_unknown(quick_box):
+    assert conclude(quick_box, FIX[0], merged(12, 60, base_branch="7.x"))["ready_to_close"] is False
 
 
 def test_a_commit_and_its_pull_request_are_given_together(quick_box):
@@ -147,6 +210,26 @@ def test_a_pull_request_applied_by_hand_is_closed_via_its_commit(quick_box):
             "test-disabled",
         ),
         ([comment(1, 59, "Duplicate of #7")], None),
+        ([comment(1, 59, "Closing in favour of #7"), closed(1, 60)], "superseded"),
+        ([comment(1, 59, "Closing in favour of example-org/gears#7"), closed(1, 60)], "moved"),
+        ([comment(1, 59, "Please ask on the user mailing list instead."), closed(1, 60)], "moved"),
+        (
+            [comment(1, 59, "My mistake, I had a typo in my config.", actor=REPORTER), closed(1, 60)],
+            "answered",
+        ),
+        ([comment(1, 59, "Closing due to lack of activity."), closed(1, 60, reason="not_planned")], "stale"),
+        ([comment(1, 59, 'Closing as "won\'t fix".'), closed(1, 60)], "not-planned"),
+        (TIMED_OUT, "stale"),
+        (
+            [
+                comment(1, 9, "I cannot reproduce this."),
+                comment(1, DAY, "Here is a script for it."),
+                closed(1, 9 * DAY),
+            ],
+            None,
+        ),
+        ([comment(1, 59, "Duplicate of #7", actor=BOT), closed(1, 60, actor=BOT)], None),
+        ([*FIX, closed(1, 60), *REVERT], None),
     ],
 )
 def test_outcome(quick_box, events, outcome):
@@ -157,7 +240,9 @@ def test_outcome(quick_box, events, outcome):
     ("events", "names"),
     [
         (FIX, 12),
-        ([comment(1, 9, "Seems to be resolved by #12, isn't it?")], 12),
+        ([comment(1, 9, "Can we close this? It seems to be resolved by #12.")], 12),
+        ([comment(1, 9, "Fixed by #12."), comment(1, 20, "Thanks!")], 12),
+        ([*FIX, *REVERT, pull(14, 2 * DAY, "Revert #13"), merged(14, 3 * DAY)], 12),
         ([comment(1, 9, "Will be fixed by #12"), pull(12), merged(12, 60)], 12),
         ([comment(1, 9, "I think this can be closed")], None),
     ],
@@ -177,10 +262,69 @@ def test_ready_to_close_with_its_reason(quick_box, events, names):
         [comment(1, 9, "Fixed by #12, so this can be closed"), pull(12), closed(12, 60)],
         [comment(1, 9, "This can be closed", actor="stale[bot]")],
         [comment(1, 9, "This can be closed"), comment(1, 20, "Please keep this open")],
+        [comment(1, 9, "Seems to be resolved by #12, isn't it?")],
+        [comment(1, 9, "Can we close this?")],
+        [comment(1, 9, "We can close this if nobody needs it.")],
+        [
+            comment(1, 9, "This can be closed"),
+            comment(1, 20, "What about the tutorial, which has the same text?"),
+        ],
+        [comment(1, 9, "Partly fixed by #12"), *LANDED],
+        [comment(1, 9, "A similar crash was fixed by #12"), *LANDED],
+        [pull(12, 10, body="Might fix #1"), merged(12, 60)],
+        [pull(12, 10, body="Fixes part of #1"), merged(12, 60)],
+        [pull(12, 10, body="Addresses #1 partially"), merged(12, 60)],
+        [*FIX, pull(13, 70, body="Also fixes #1")],
+        [*FIX, comment(1, DAY, "Next we should look at the Windows runners.")],
+        [*FIX, *REVERT],
+        [*REVERT, *FIX],
+        [FIX[0], LANDED[1], pull(13, 100, "Undo the lock", "This reverts commit abc1234."), merged(13, DAY)],
+        [*FIX, commit(DAY, 'Revert "An example change (#12)"', sha="fedcba9876")],
+        [
+            commit(60, "Lock it\n\nFixes #1"),
+            commit(DAY, "Revert it, see #1\n\nThis reverts commit abc1234def.", "fedcba9876"),
+        ],
     ],
 )
 def test_not_ready_to_close(quick_box, events):
     assert conclude(quick_box, *events)["ready_to_close"] is False
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        opened(1, title="Tracking issue for the new parser"),
+        opened(1, body="- [x] lexer\n- [ ] parser"),
+    ],
+)
+def test_one_fix_does_not_finish_a_list(quick_box, opening):
+    quick_box.take(opening, *FIX)
+    assert quick_box.show(f"{NAME}#1")["ready_to_close"] is False
+
+
+def test_a_revert_counts_in_the_batch_that_brings_its_fix(box):
+    box.take(opened(1), *FIX, *REVERT)
+    assert box.show(f"{NAME}#1")["ready_to_close"] is False
+
+
+def test_an_issue_closed_in_favour_of_an_earlier_one_repeats_it(quick_box):
+    quick_box.take(opened(9), comment(9, 59, "Closing in favour of #7"), closed(9, 60))
+    assert (quick_box.show(f"{NAME}#9")["outcome"], originals(quick_box)) == ("duplicate", {9: 7})
+
+
+@pytest.mark.parametrize(
+    ("events", "outcome"),
+    [
+        ([comment(12, 20, "Fixed, thanks.", actor=REPORTER), closed(12, 60)], None),
+        ([comment(12, 20, "Fixed in abc1234.", actor=REPORTER), closed(12, 30)], None),
+        ([comment(12, 60, "Landed as abc1234."), closed(12, 60)], "fixed"),
+        ([comment(12, 60, "Closing, this was done in #13."), closed(12, 60)], "superseded"),
+        ([comment(12, 60, "Closing in favour of #13."), closed(12, 60)], "superseded"),
+    ],
+)
+def test_how_an_unmerged_pull_request_came_out(quick_box, events, outcome):
+    quick_box.take(pull(12), *events)
+    assert quick_box.show(f"{NAME}#12")["outcome"] == outcome
 
 
 def test_a_proposed_fix_is_linked_and_on_the_timeline(box):

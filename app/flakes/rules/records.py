@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from app.events import Ref, ThreadKind
+from app.evidence import branches
 from app.evidence.changes import Action
 from app.evidence.identity import Test
-from app.flakes.rules import branches, thread_facts
+from app.flakes.rules import thread_facts
 from app.flakes.rules.ci_record import CiFailure, CiTest
 from app.flakes.rules.mentions import TestMention
 from app.lifecycle.conclusions import Outcome

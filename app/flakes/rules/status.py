@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 
 from app import times
+from app.evidence import branches
 from app.evidence.changes import Action
-from app.flakes.rules import branches, rhythm, steps
+from app.flakes.rules import rhythm, steps
 from app.flakes.rules.ci_record import Breakage, CiFailure, breakages
 from app.flakes.rules.records import Sighting, TestRecord, Thread
 from app.flakes.rules.steps import Line, Step

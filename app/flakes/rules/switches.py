@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from app.events import Ref
-from app.evidence import mentions, prose, references
+from app.evidence import branches, mentions, prose, references
 from app.evidence.changes import Action
 from app.evidence.names import TestName
-from app.flakes.rules import branches
 
 _MAX_CHARACTERS = 5000
 _NAME, _REF = "\ue000", "\ue001"

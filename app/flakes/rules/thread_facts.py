@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 
 from app.events import Ref, Trust
-from app.evidence import prose, slowness
-from app.flakes.rules import branches
+from app.evidence import branches, prose, slowness
 from app.lifecycle import reverts
 from app.lifecycle.history import History
 from app.lifecycle.remarks import Localise

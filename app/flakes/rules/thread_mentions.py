@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from app import times
 from app.events import Ref, Trust
-from app.evidence import changes, prose, reading, references, tickets
+from app.evidence import branches, changes, prose, reading, references, tickets
 from app.evidence.changes import Action, Change
 from app.evidence.errors import Kind
 from app.evidence.names import TestName
 from app.evidence.reading import Evidence, Mention, Role
-from app.flakes.rules import branches, sightings, switches, thread_facts
+from app.flakes.rules import sightings, switches, thread_facts
 from app.flakes.rules.mentions import BODY, OWN_MARKER, TestMention, parsed
 from app.flakes.rules.thread_facts import ThreadFacts
 from app.lifecycle import keywords
