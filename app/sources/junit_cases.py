@@ -10,8 +10,12 @@ Outcome: TypeAlias = Literal["passed", "failed", "error", "skipped", "flaky"]
 Dialect: TypeAlias = Literal["pytest", "testng", "gradle", "go", "plain"]
 """The producers that write an entry for each attempt. To any other, equal names are different tests."""
 
-_METHOD = re.compile(r"[\w$]+(?:\(\)|(?:\([\w$, .\[\]]*\))?\[\d[^\n]*|\([\w$, .\[\]]*\)\.\w+=[^\n]*)?")
+_METHOD = re.compile(r"[\w$]+(?:\(\)|(?:\([\w$, .\[\]]*\))?\[\d[^\n]*|\([\w$, .\[\]]*\)\.\w+=[^\n]*)")
 """A name that only one test of a JVM class can have, unlike `[1] true`, `parses(String)` or a sentence."""
+_BARE_METHOD = re.compile(r"(?!(?:true|false|null)$)[a-z_][\w$]*")
+"""As JUnit 4 writes one. Under JUnit 5, which adds brackets, a bare word is a parameter's value."""
+_KOTLIN_METHOD = re.compile(r"\w[^.()]*\(\)")
+_JVM_CLASS = re.compile(r"[\w.]+\.[A-Z][\w$]*")
 _STAND_INS = {"", "[build failed]", "[setup failed]", "initializationError", "executionError", "classMethod"}
 
 
@@ -73,14 +77,23 @@ def merge_retries(entries: list[Case], dialect: Dialect, declared: int | None) -
         by_name.setdefault((entry.classname, entry.name, entry.file), []).append(entry)
     # pytest leaves reruns out of its total, but counts a test that it was asked to run twice.
     has_reruns = declared is not None and declared < len(entries)
+    is_junit5 = any(entry.name.endswith(")") or entry.name.startswith("[") for entry in entries)
     for same in by_name.values():
         attempts = None
-        if len(same) > 1 and same[0].name:
+        if len(same) > 1 and same[0].name and (dialect != "gradle" or _is_method(same[0], is_junit5)):
             attempts = _pytest_attempts(same, has_reruns) if dialect == "pytest" else _attempts(same, dialect)
         if attempts:
             yield replace(same[0], outcome=_outcome(same, attempts), attempts=tuple(attempts))
         else:
             yield from same
+
+
+def _is_method(entry: Case, is_junit5: bool) -> bool:
+    return bool(
+        _METHOD.fullmatch(entry.name)
+        or (not is_junit5 and _BARE_METHOD.fullmatch(entry.name))
+        or (_KOTLIN_METHOD.fullmatch(entry.name) and _JVM_CLASS.fullmatch(entry.classname))
+    )
 
 
 def _pytest_attempts(same: list[Case], has_reruns: bool) -> list[Attempt] | None:
@@ -103,9 +116,8 @@ def _attempts(same: list[Case], dialect: Dialect) -> list[Attempt] | None:
         retried = [replace(each, result="failed") for each in attempts if each.result == "skipped"]
         is_skip = any("SkipException" in each.message + each.exception for each in retried)
         return retried + ran if len(ran) == 1 and not is_skip else None
-    is_unique = dialect == "go" or (dialect == "gradle" and _METHOD.fullmatch(same[0].name))
     # Nothing retries a pass.
-    return attempts if is_unique and all(each.failed for each in attempts[:-1]) else None
+    return attempts if dialect != "plain" and all(each.failed for each in attempts[:-1]) else None
 
 
 def _outcome(same: list[Case], attempts: list[Attempt]) -> Outcome:
