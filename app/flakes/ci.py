@@ -105,7 +105,7 @@ def _failure(job: str, rows: Sequence[Row[Any]]) -> Failure:
         "url": rows[-1].url,
         "signatures": sorted({signature for row in standing or rows for signature in row.signatures}),
         "passed_since": not standing,
-        "flaked": not standing and rows[-1].flaked,
+        "flaked": rows[-1].flaked,
     }
 
 

@@ -155,7 +155,7 @@ def _store(
 def record_job(context: Context, repository: Repository, failure: Diagnosis | None, run: Run) -> bool:
     """Record how a job ended: with the `diagnose` of its log if it failed, or None if it passed.
 
-    A pass turns the failures of the job's earlier attempts into flakes, in whichever order they arrive.
+    A pass turns the failures of the job's other attempts into flakes, in whichever order they arrive.
     A log shows no passes, so it adds nothing to a rate. Returns False for a repeat. Raises `BadRun`.
     """
     run = run.checked()

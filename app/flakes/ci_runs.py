@@ -1,7 +1,7 @@
 """Write CI results. The caller holds the repository's lock."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, exists, insert, select, update
@@ -31,7 +31,7 @@ class Build:
     """One run of one job on one commit, as one attempt adds to it."""
 
     def __init__(self, connection: Connection, repository: Repository, run: Run, now: Time) -> None:
-        self._connection, self._run = connection, run
+        self._connection = connection
         self._repository_id, self._at, self._now = repository.id, run.at or now, now
         self._mainline = ci_commits.is_mainline(run, repository)
         commit = ci_commits.adopt(connection, repository.id, run.commit or "")
@@ -42,7 +42,9 @@ class Build:
             place = {"mainline": self._mainline, "branch": run.branch, "pull": run.pull}
             new = {**identity, **place, "repository_id": repository.id, "at": self._at, "received_at": now}
             row = connection.execute(insert(ci_builds).values(new).returning(ci_builds)).one()
-        self._row = row
+        pages = select(ci_uploads.c.url).where(ci_uploads.c.build_id == row.id, ci_uploads.c.url != "")
+        run = replace(run, attempt=runs.attempt_after(run, connection.scalars(pages.distinct()).all()))
+        self._row, self._run = row, run
         self._own = {"repository_id": repository.id, "build_id": row.id, "attempt": run.attempt}
         self._ids: dict[str, int] = {}
 

@@ -53,11 +53,11 @@ def judge(connection: Connection, repository_id: int, commit: str) -> None:
     changed: dict[Verdict, list[int]] = defaultdict(list)
     for row in failures:
         this = attempt(row.build_id, row.attempt)
+        new = judged[this][row.test_id]
         # A late upload wakes a build that was rolled up, but not the results that showed its flakes.
-        is_settled = row.flaked and row.test_id not in this.results
-        if not is_settled and (new := judged[this][row.test_id]) != Verdict(
-            row.passed, row.flaked, row.outage
-        ):
+        if row.flaked and row.test_id not in this.results:
+            new = Verdict(row.passed or new.passed, flaked=not new.outage, outage=new.outage)
+        if new != Verdict(row.passed, row.flaked, row.outage):
             changed[new].append(row.id)
     for verdict, ids in changed.items():
         for chunk in chunks(ids):

@@ -200,7 +200,7 @@ class TestHistory(TestSummary):
 class Failure(InJob):
     attempts: list[int]
     passed_since: bool
-    flaked: bool  # It passed when the very same run was tried again.
+    flaked: bool  # It passed in another try at the very same run.
 
 
 class JobFailure(Failure):

@@ -1,6 +1,6 @@
 """Keep CI results by attempt, and judge them again.
 
-No run is lost. A pass that came beside a failure, and not in a later attempt, stops making it a flake,
+No run is lost. A pass that came beside a failure, and not in another attempt, stops making it a flake,
 and so does an outage. What was rolled up stays as it was judged: the results behind it are gone.
 """
 

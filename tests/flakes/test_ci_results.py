@@ -62,6 +62,7 @@ def test_a_repeated_upload_counts_once(box):
         1,
         0,
     ]
+    assert view(box, flakes.history, TEST, box.context.now())["runs"] == 2
     assert [record(box, passing, attempt=2).new for _ in range(2)] == [1, 0]
     assert only(box)["runs"] == 3
 

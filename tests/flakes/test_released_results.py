@@ -89,7 +89,7 @@ def test_each_run_is_kept_and_only_a_retry_is_a_flake(upgraded):
         "test_own_marks": (1, 1, 1, "flaky"),
         "test_two_platforms": (2, 0, 0, "failing"),
         "test_two_platforms_rerun": (4, 0, 0, "failing"),
-        "test_pass_first": (2, 0, 0, "failing"),
+        "test_pass_first": (2, 1, 0.5, "flaky"),
         "test_unnumbered": (2, 1, 0.5, "flaky"),
         "test_tox": (6, 0, 0, "broken"),
         "test_two_hashes": (2, 1, 0.5, "flaky"),

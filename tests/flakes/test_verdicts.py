@@ -1,14 +1,14 @@
 """Which failures in CI are flakes, which have passed since, and which are outages."""
 
 import io
-from itertools import permutations
+from itertools import permutations, product
 
 import pytest
 from sqlalchemy import select
 
 from app.analysis import analyze
 from app.evidence.diagnosis import diagnose
-from app.flakes import ci_results, ci_roll_up
+from app.flakes import ci, ci_results, ci_roll_up
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import Run
 from app.sources import junit
@@ -98,11 +98,48 @@ def test_only_the_module_that_failed_can_pass_on_a_rerun(quick_box):
     assert verdicts(quick_box) == {"passed flaked"}
 
 
-def test_a_pass_followed_by_a_failure_is_neither_flaky_nor_broken(quick_box):
-    ran(quick_box, "c1", 0)
-    for attempt in (2, 3, 4):
-        ran(quick_box, "c1", attempt, TIMEOUT, attempt=attempt)
-    assert (verdicts(quick_box), register(quick_box)) == ({"failed"}, {})
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("source", "rate"), [("report", 0.5), ("log", None), ("failures only", None)])
+def test_a_failure_in_a_later_attempt_is_a_flake_that_has_not_passed_since(quick_box, order, source, rate):
+    for attempt, error in [(1, None), (2, TIMEOUT)][::order]:
+        if source == "report" or (error and source == "failures only"):
+            ran(quick_box, "c1", attempt, error, attempt=attempt)
+        else:
+            job(quick_box, error and LOG, minute=attempt, attempt=attempt)
+    assert (verdicts(quick_box), only(quick_box)["flake_rate"]) == ({"flaked"}, rate)
+    assert not view(quick_box, ci.commit_failures, "c1", at(DAY))["green"]
+    job(quick_box, None, minute=3, attempt=3)
+    assert verdicts(quick_box) == {"passed flaked"}
+
+
+def test_an_earlier_pass_of_a_namesake_or_a_partial_report_shows_no_flake(quick_box):
+    record(quick_box, in_suite("core"), job="maven")
+    record(quick_box, in_suite("client"), job="maven", attempt=2, partial=True)
+    record(quick_box, in_suite("core"), in_suite("client", TIMEOUT), job="maven", attempt=3)
+    assert verdicts(quick_box) == {"failed"}
+
+
+def test_an_outage_in_the_rerun_of_a_green_job_makes_no_test_flaky(quick_box):
+    record(quick_box, suite_with(()))
+    record(quick_box, suite_with(NAMES[:31], error=own_error), attempt=2)
+    assert (verdicts(quick_box), register(quick_box)) == ({"outage"}, {})
+
+
+@pytest.mark.parametrize(
+    ("name", "page", "verdict"),
+    [
+        ("linux", "job/widgets/18/", "passed flaked"),
+        ("linux", "job/widgets/17/", "failed"),
+        ("linux", "job/widgets/16/", "failed"),
+        ("linux", "job/gadgets/18/", "failed"),
+        ("", "job/widgets/18/", "failed"),
+    ],
+)
+def test_a_later_jenkins_build_of_a_named_job_is_a_later_attempt(box, name, page, verdict):
+    ran(box, "c1", 0, TIMEOUT, job=name, url="https://ci.example.org/job/widgets/17/")
+    passing, rebuild = report(testSpin=None), {"job": name, "url": f"https://ci.example.org/{page}"}
+    assert [record(box, passing, minute=1, **rebuild).new for _ in range(2)] == [1, 0]
+    assert verdicts(box) == {verdict}
 
 
 @pytest.mark.parametrize(
@@ -169,6 +206,18 @@ def test_an_outage_is_seen_across_uploads_and_shards(quick_box, shard):
         for attempt, error in enumerate((TIMEOUT, None), 1):
             own = dict.fromkeys(NAMES[3 * number : 3 * number + 3], error)
             record(quick_box, report(**own), job=shard(number), attempt=attempt)
+    assert (verdicts(quick_box), register(quick_box)) == ({"passed outage"}, {})
+
+
+@pytest.mark.parametrize("source", ["report", "log"])
+def test_an_outage_with_differing_errors_is_seen_across_shards(quick_box, source):
+    for attempt, number in product((1, 2), range(4)):
+        own = {name: own_error(name) if attempt == 1 else None for name in NAMES[number:32:4]}
+        log = "".join(f"org.example.WidgetTest > {name} FAILED\n    {own[name]}\n" for name in own)
+        if source == "log":
+            job(quick_box, log if attempt == 1 else None, job=str(number), attempt=attempt)
+        else:
+            record(quick_box, report(**own), job=str(number), attempt=attempt)
     assert (verdicts(quick_box), register(quick_box)) == ({"passed outage"}, {})
 
 
@@ -261,3 +310,21 @@ def test_a_late_upload_leaves_a_rolled_up_flake_alone(quick_box):
     assert ci_results.roll_up(quick_box.context) == 1
     record(quick_box, report(testStop=TIMEOUT), pull=5)
     assert only(quick_box)["ci_flakes"] == 1
+
+
+def test_the_outage_share_is_of_the_tests_that_ran(quick_box):
+    def outage(failed, passed, skipped=0):
+        endings = ["<error/>"] * failed + [""] * passed + ["<skipped/>"] * skipped
+        cases = "".join(f'<testcase name="{NAMES[n]}">{each}</testcase>' for n, each in enumerate(endings))
+        return record(quick_box, junit.read(io.BytesIO(f"<testsuite>{cases}</testsuite>".encode()))).outage
+
+    assert [outage(9, 1, 50), outage(5, 5), outage(2, 0)] == [True, False, False]
+
+
+def test_only_the_same_commit_and_job_make_a_flake_in_any_order(quick_box):
+    runs = [("a", "linux", 1, TIMEOUT), ("a", "linux", 2, None), ("a", "windows", 1, TIMEOUT)]
+    for number, order in enumerate(permutations([*runs, ("b", "windows", 2, None)])):
+        for commit, name, attempt, error in order:
+            ran(quick_box, f"{commit}-{number}", attempt, error, job=name, attempt=attempt, pull=5)
+        found = view(quick_box, ci.commit_failures, f"a-{number}", at(DAY))["failures"]
+        assert [(each["job"], each["flaked"]) for each in found] == [("linux", True), ("windows", False)]

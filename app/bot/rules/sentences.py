@@ -25,7 +25,7 @@ class Say(StrEnum):
     HISTORY = "**History of** {}"
     REPORTED_IN = "- Reported in {}."
     FLAKE_RATE = "- In CI it has flaked in {} of {}."
-    FLAKE_COUNT = "- In CI it has failed and then passed {}."
+    FLAKE_COUNT = "- In CI it has flaked {}."
     WAS_BROKEN = "- When this was opened, it had failed on the last {} tested on the default branch."
 
     # Timings.

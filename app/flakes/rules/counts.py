@@ -1,7 +1,7 @@
 """What is kept of one test's CI results. Every record is a sum, so the order of uploads does not matter.
 
 A run becomes a `Tally`, which is kept for each attempt for as long as that commit may be run again, since
-a later pass turns a failure into a flake (see `verdicts`). Then they are rolled up into `Counts`, one a day.
+another attempt's pass makes a failure a flake (see `verdicts`). Then they are rolled up into daily `Counts`.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -60,7 +60,7 @@ class Verdict:
     passed: bool = False
     """It has passed since: on a retry, or in a fresh run."""
     flaked: bool = False
-    """It passed on a retry, and was no part of an outage."""
+    """It passed on a retry or in another attempt, even an earlier one, and was no part of an outage."""
     outage: bool = False
 
 
@@ -144,10 +144,11 @@ def settle(
     for number in made:
         each, verdict = attempts[number], verdicts.get(number, _UNJUDGED)
         cleared &= verdict.passed or not each.failed
-        passed_once |= verdict.passed or not each.failed
+        passed_once |= verdict.passed or verdict.flaked or not each.failed
         own_fault |= bool(each.failed) and not verdict.outage
         # Where only a job's end shows the pass, reports come only with failures, and would give a false rate.
-        if verdict.flaked and not last_pass < number < job_passed_in:
+        is_unreported = last_pass < number < job_passed_in or (job_passed_in > 0 and not last_pass)
+        if verdict.flaked and not is_unreported:
             each = replace(each, retried=each.retried + each.failed, failed=0)
         elif each.failed:
             each = Tally(each.passed, 0, each.failed + each.retried, each.failed_attempts)

@@ -24,6 +24,7 @@ UNKNOWN_COMMIT = "unknown:"
 """Starts the stand-in for a commit that was not given. Such a run is compared with no other."""
 
 _TESTS_OTHER_CODE = re.compile("pull_request|merge_request|comment|workflow_run")
+_JENKINS_BUILD = re.compile(r"(.+/)(\d{1,9})/?")
 _SHA = re.compile(r"[0-9a-fA-F]{7,64}")
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _LENGTHS = {"commit": 100, "branch": 255, "job": 255, "url": 2000, "trigger": 100, "run": 100}
@@ -123,6 +124,18 @@ def is_abbreviation(short: str, long: str) -> bool:
     """Whether both are hashes, of one commit. A revision's number, as in Subversion, is no hash."""
     are_hashes = _SHA.fullmatch(short) and _SHA.fullmatch(long) and (len(long) >= 40 or not long.isdecimal())
     return bool(are_hashes) and long.startswith(short)
+
+
+def attempt_after(run: Run, pages: Iterable[str]) -> int:
+    """The attempt that `run` is, given the `pages` of its job's builds of the commit so far.
+
+    Jenkins counts no attempts: a rebuild is the next build. Only a job's name rules out another platform.
+    """
+    own = _JENKINS_BUILD.fullmatch(run.url or "")
+    if not (own and "/job/" in own[1] and run.job) or run.run or run.attempt > 1:
+        return run.attempt
+    others = filter(None, map(_JENKINS_BUILD.fullmatch, pages))
+    return int(own[2]) if any(each[1] == own[1] and int(each[2]) < int(own[2]) for each in others) else 1
 
 
 def stored_name(name: TestName) -> str:

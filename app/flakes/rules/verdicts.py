@@ -1,6 +1,6 @@
 """What became of each failure on one commit: whether it has passed since, and whether that makes it a flake.
 
-Only a report's own rerun marks, or a later attempt of the same run, show a retry. A pass beside a failure
+Only a report's own rerun marks, or another attempt of the same run, show a retry. A pass beside a failure
 in one attempt is another platform, module or test of that name. The order of uploads does not matter.
 """
 
@@ -56,32 +56,40 @@ def judge(attempts: Sequence[Attempt]) -> dict[Attempt, dict[int | None, Verdict
     """The verdict on every failure of one commit's attempts."""
     by_job: dict[tuple[str, str], list[Attempt]] = defaultdict(list)
     # One outage fails a few tests in each shard.
-    together: dict[tuple[str, str, int], list[tuple[int | None, Sequence[str]]]] = defaultdict(list)
+    shards: dict[tuple[str, str, int], list[Attempt]] = defaultdict(list)
     for each in attempts:
         by_job[each.series.job, each.series.trigger].append(each)
-        together[each.series.trigger, each.series.run, each.number] += each.failures.items()
-    common = {key: _common_errors(failures) for key, failures in together.items()}
+        shards[each.series.trigger, each.series.run, each.number].append(each)
     found = {}
-    for this in attempts:
-        others = by_job[this.series.job, this.series.trigger]
-        reruns = [each for each in others if each.series == this.series and each.number > this.number]
-        fresh = [each for each in others if _is_fresher(each, this)]
-        retried = {
-            test
-            for test in this.failures
-            if _passed_at_once(test, this) or any(_makes_up(each, this, test) for each in reruns)
+    for together in shards.values():
+        both_ways = {
+            this: _both_ways(this, by_job[this.series.job, this.series.trigger]) for this in together
         }
-        errors = common[this.series.trigger, this.series.run, this.number]
-        crowd = _in_outage(this.failures, retried, this.tests, errors)
-        found[this] = {
-            test: Verdict(
-                passed=test in retried or any(_makes_up(each, this, test) for each in fresh),
-                flaked=test is not None and test in retried and test not in crowd,
-                outage=test in crowd,
-            )
-            for test in this.failures
-        }
+        errors = _common_errors(failure for this in together for failure in this.failures.items())
+        is_crowd = _are_many(set().union(*both_ways.values()), sum(this.tests for this in together))
+        for this, unsteady in both_ways.items():
+            later = [each for each in by_job[this.series.job, this.series.trigger] if _is_later(each, this)]
+            crowd = _in_outage(this.failures, this.tests, errors)
+            crowd |= unsteady if is_crowd or _are_many(unsteady, this.tests) else set()
+            found[this] = {
+                test: Verdict(
+                    passed=_passed_at_once(test, this) or any(_makes_up(each, this, test) for each in later),
+                    flaked=test in unsteady and test not in crowd,
+                    outage=test in crowd,
+                )
+                for test in this.failures
+            }
     return found
+
+
+def _both_ways(this: Attempt, others: Sequence[Attempt]) -> set[int | None]:
+    """The tests that failed in `this`, and passed on a retry or in another attempt of its run."""
+    reruns = [each for each in others if each.series == this.series and each is not this]
+    return {
+        test
+        for test in this.failures.keys() - {None}
+        if _passed_at_once(test, this) or any(_makes_up(each, this, test) for each in reruns)
+    }
 
 
 def outage_among(reports: Collection[Results]) -> set[str]:
@@ -89,7 +97,9 @@ def outage_among(reports: Collection[Results]) -> set[str]:
     failed = [(name, each) for report in reports for name, each in report.items() if each.has_failure]
     failures = {name: each.signatures for name, each in failed}
     retried = {name for name, each in failed if each.tally.retried}
-    return _in_outage(failures, retried, len(set().union(*reports)), _common_errors(failures.items()))
+    tests = len(set().union(*reports))
+    crowd = _in_outage(failures, tests, _common_errors(failures.items()))
+    return crowd | retried if _are_many(retried, tests) else crowd
 
 
 def _common_errors(failures: Iterable[tuple[object, Sequence[str]]]) -> set[str]:
@@ -98,24 +108,23 @@ def _common_errors(failures: Iterable[tuple[object, Sequence[str]]]) -> set[str]
     return {each for each, count in Counter(each for _, each in pairs).items() if count >= OUTAGE_MIN_TESTS}
 
 
-def _in_outage(
-    failures: Mapping[K, Sequence[str]], retried: Collection[K], tests: int, errors: Collection[str]
-) -> set[K]:
-    """Those of an attempt's `failures` that came in a crowd. It ran `tests` tests; `retried` passed later.
-
-    Tests that never pass make no crowd for another's flake, unless they share its error.
-    """
+def _in_outage(failures: Mapping[K, Sequence[str]], tests: int, errors: Collection[str]) -> set[K]:
+    """Those of an attempt's `failures` that are most of its `tests`, or that have one of these `errors`."""
     failed = {test for test in failures if test is not None}
     if tests >= OUTAGE_MIN_TESTS and len(failed) >= OUTAGE_SHARE * tests:
         return failed
-    alike = {test for test in failed if any(each in errors for each in failures[test])}
-    recovered = failed.intersection(retried)
-    is_crowd = len(recovered) >= max(_RECOVERED_AT_ONCE, tests / _TESTS_FOR_A_FLAKE)
-    return alike | recovered if is_crowd else alike
+    return {test for test in failed if any(each in errors for each in failures[test])}
 
 
-def _is_fresher(other: Attempt, this: Attempt) -> bool:
-    """Whether `other` is of a later run. That may test another merge, so it is no retry."""
+def _are_many(unsteady: Collection[object], tests: int) -> bool:
+    """Whether so many of `tests` cannot have flaked each by itself. Those that never pass make no crowd."""
+    return len(unsteady) >= max(_RECOVERED_AT_ONCE, tests / _TESTS_FOR_A_FLAKE)
+
+
+def _is_later(other: Attempt, this: Attempt) -> bool:
+    """Whether `other` is a later attempt, or of a later run. That may test another merge, so is no retry."""
+    if other.series == this.series:
+        return other.number > this.number
     theirs, ours = other.series.run, this.series.run
     if not theirs or not ours or theirs == ours:
         return False
@@ -127,15 +136,15 @@ def _passed_at_once(test: int | None, attempt: Attempt) -> bool:
     return result is not None and result.tally.retried > 0 and not result.tally.failed
 
 
-def _makes_up(later: Attempt, earlier: Attempt, test: int | None) -> bool:
-    """Whether what failed in `earlier` passed in `later`."""
-    if not later.whole or (test in later.failures and not _passed_at_once(test, later)):
+def _makes_up(other: Attempt, this: Attempt, test: int | None) -> bool:
+    """Whether what failed in `this` passed in `other`."""
+    if not other.whole or (test in other.failures and not _passed_at_once(test, other)):
         return False
-    if later.job_passed:
+    if other.job_passed:
         return True
     if test is None:
-        return later.tests > 0
-    now, before = later.results.get(test), earlier.results.get(test)
+        return other.tests > 0
+    now, before = other.results.get(test), this.results.get(test)
     if now is None or before is None:
         return now is not None
     # Shards divide a test's parameters.
@@ -143,7 +152,7 @@ def _makes_up(later: Attempt, earlier: Attempt, test: int | None) -> bool:
         return False
     # Only its namesake may have run again. Without a job's name, a rerun is taken to be of what failed.
     is_namesake = before.passed_in != 0 and now.passed_in == before.passed_in and not now.tally.retried
-    return not (is_namesake and earlier.series.job)
+    return not (is_namesake and this.series.job)
 
 
 def _ran(result: Result) -> set[int]:
