@@ -1,7 +1,10 @@
 """Tell a pull request which of its failures are known flakes, and later what has become of them."""
 
+from datetime import timedelta
+
 from sqlalchemy import Connection
 
+from app import tasks, times
 from app.bot import bot_comments, comment, outbox
 from app.bot.outbox import Action
 from app.bot.rules import comment_text
@@ -16,6 +19,7 @@ from app.text import counted
 from app.threads import summaries
 from app.times import Time
 
+_TIME_TO_START = timedelta(minutes=5)
 _GREEN = "is green"
 _VERDICTS: dict[Verdict, str] = {
     "known-flake": "known flake",
@@ -25,6 +29,14 @@ _VERDICTS: dict[Verdict, str] = {
     "new-error": "new error",
     "new": "new failure",
 }
+
+
+def pushed(context: Context, repository_id: int, thread_id: int, head: str) -> None:
+    """Have a new head's runs looked at if the comment tells of CI: one that waits sends no delivery."""
+    with context.store.write() as connection:
+        if bot_comments.get(connection, thread_id).sha:
+            due = times.shifted(context.now(), _TIME_TO_START)
+            tasks.add(connection, due, "run", repository_id, f"on {head}", head=head)
 
 
 def runs_finished(context: Context, repository: Repository, pull_number: int, sha: str) -> None:
@@ -52,7 +64,8 @@ def results_came(
     earlier = [action for action in earlier if action.subject.startswith("ci @")]
     subject, found = f"ci @{checks.sha}", _fingerprint(results)
     same_commit = [action for action in earlier if action.subject == subject]
-    if same_commit and same_commit[-1].key.endswith(found):
+    # A branch can be reset to a commit that the comment has moved on from.
+    if earlier and earlier[-1].subject == subject and earlier[-1].key.endswith(found):
         return
     if not (checks.failures or _corrects(earlier, checks, are_complete)):
         return

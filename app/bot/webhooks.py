@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import select
 
 from app.auth import credentials
-from app.bot import bot_comments, commands, configuration, flake_issues, plan
+from app.bot import bot_comments, ci_comments, commands, configuration, flake_issues, plan
 from app.bot.plan import Activity
 from app.bot.rules import comment_text
 from app.context import Context
@@ -47,6 +47,9 @@ def respond(context: Context, arrivals: Sequence[Arrival]) -> None:
         if arrival.thread_id is None:
             _heed_repository(context, arrival)
             continue
+        head = arrival.payload.get("after") if (name, action) == ("pull_request", "synchronize") else None
+        if isinstance(head, str) and head.isalnum() and arrival.repository_id:
+            ci_comments.pushed(context, arrival.repository_id, arrival.thread_id, head[:64])
         if action not in _ACTIVITY.get(name, ()) or (login and _sender(arrival) == login):
             continue
         if (mark := _mark_if_new(context, arrival)) is None:

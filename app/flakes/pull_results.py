@@ -27,7 +27,7 @@ class Reported:
 
     runs: list[RunEnd]
     builds: list[Row[Any]]
-    """Oldest first, each with whether it `has_tests` and whether it `is_whole`."""
+    """Oldest first, each with whether it `has_reports`, `has_tests` and `is_whole`."""
 
     @property
     def commits(self) -> list[str]:
@@ -72,6 +72,7 @@ def load(connection: Connection, repository_id: int, commit: str, pull: int | No
         ci_builds,
         (exists().where(_RESULT) | exists().where(_FAILED_TEST)).label("has_tests"),
         exists().where(_UPLOAD, ~ci_uploads.c.partial).label("is_whole"),
+        exists().where(_UPLOAD, ~ci_uploads.c.digest.startswith("log:")).label("has_reports"),
     ).where(ci_builds.c.repository_id == repository_id, ci_builds.c.commit.in_(commits), _may_be_for(pull))
     builds = connection.execute(query.order_by(ci_builds.c.at, ci_builds.c.id))
     # A merge queue tests a commit of its own, and is no word on the pull request's.
@@ -108,7 +109,9 @@ def coverage(
     test_jobs = {job for build in with_tests for job in _jobs_of(build, reported.runs)}
     here = [build for build in reported.builds if build.commit == commit]
     finished = {build.job for build in here if build.has_tests and build.is_whole}
-    finished |= {job.name for each in latest for job in each.jobs if job.ending == "success"} & test_jobs
+    succeeded = {job.name for each in latest for job in each.jobs if job.ending == "success"}
+    ran_none = {build.job for build in here if build.has_reports and not build.has_tests}
+    finished |= (succeeded & test_jobs) - ran_none
     gaps = list(endings.gaps(latest, failing, test_jobs))
     own_runs = {str(run.run) for run in runs}
     cut = {build.job for build in here if not build.is_whole and build.run not in own_runs}

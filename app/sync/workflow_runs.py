@@ -24,6 +24,8 @@ PATIENCE = timedelta(minutes=30)
 """How long results wait for a commit's other runs. After that the comment names those as unfinished."""
 LOOK_AGAIN = timedelta(minutes=5)
 """No delivery tells that a run has begun to wait for an approval."""
+MAX_LOOKS = 12
+"""At a new head's runs, `PATIENCE` apart."""
 SECOND_TRIES = (timedelta(minutes=15), timedelta(hours=1), timedelta(hours=6))
 """The pauses after which a run is read again, if GitHub failed to give a part of it."""
 
@@ -46,6 +48,8 @@ def advance(turn: Turn) -> timedelta | None:
         with turn.context.store.write() as connection:
             _want(connection, turn, state["reminds_of"])
         return None
+    if "head" in state:
+        return _look_for_waiting(turn)
     if "failed" not in state.get("pass", {}) and not _describe(turn):
         return None
     current = state["pass"]
@@ -69,6 +73,23 @@ def advance(turn: Turn) -> timedelta | None:
             _remind(turn, run, SECOND_TRIES[tries], "unread")
     del state["pass"]
     return None
+
+
+def _runs_on(turn: Turn, sha: str) -> list[Run]:
+    listed = turn.client.items(f"{turn.path}/actions/runs", "workflow_runs", head_sha=sha)
+    return [run for run in map(Run.model_validate, listed) if run.bears_on_tests]
+
+
+def _look_for_waiting(turn: Turn) -> timedelta | None:
+    """Have the runs of a new head read that wait for a person, and come back while one may yet do so."""
+    runs = _runs_on(turn, turn.state["head"])
+    with turn.context.store.write() as connection:
+        for run in runs:
+            if run.ending in ("waiting", "action_required"):
+                _want(connection, turn, run.id)
+    turn.state["looks"] = turn.state.get("looks", 0) + 1
+    is_under_way = any(run.ending in UNDER_WAY for run in runs)
+    return PATIENCE if is_under_way and turn.state["looks"] < MAX_LOOKS else None
 
 
 def _describe(turn: Turn) -> bool:
@@ -101,8 +122,7 @@ def _describe(turn: Turn) -> bool:
 
 
 def _tell_if_last(turn: Turn, this: Run, pulls: list[int]) -> None:
-    listed = turn.client.items(f"{turn.path}/actions/runs", "workflow_runs", head_sha=this.sha)
-    runs = [run for run in map(Run.model_validate, listed) if run.bears_on_tests]
+    runs = _runs_on(turn, this.sha)
     with turn.context.store.write() as connection:
         stored = ci_endings.find(connection, turn.repository.id, ci_endings.c.commit == this.sha)
         known = {each.run: each for each in stored}

@@ -409,3 +409,45 @@ def test_a_flaky_test_that_fails_with_a_crowd_is_no_known_flake(live, github, pu
     live.settle()
     assert "the tests pass" in live.said(pull)
     assert "rerun" not in live.said(pull)
+
+
+def test_the_comment_follows_a_branch_that_is_reset_to_an_earlier_commit(live, github, pull, failed):
+    github.push_to_pull(pull)
+    live.run(pull)
+    assert "the tests pass" in live.said(pull)
+    pull.pull.sha = failed.sha
+    live.run(pull, failed=failing())
+    assert_not_green(live, pull, "1 test failed")
+
+
+def test_a_successful_job_whose_report_skips_every_test_is_no_pass(live, github, pull, failed):
+    github.push_to_pull(pull)
+    skipped = b'<testsuite><testcase classname="tests.test_a" name="test_b"><skipped/></testcase></testsuite>'
+    live.run(pull, artifacts={"junit": {"report.xml": skipped}})
+    assert_not_green(live, pull, "`ci / test` left tests out")
+
+
+def test_a_rerun_that_fails_what_had_passed_is_a_flake_and_no_pass(live, github, pull):
+    github.finish_run(github.rerun(live.run(pull)), failed=failing())
+    live.settle()
+    assert_not_green(live, pull, TEST)
+    assert register(live) == [TEST]
+
+
+@pytest.mark.parametrize("looks", [0, 2])
+def test_a_push_whose_only_run_waits_is_told_as_that(live, github, pull, failed, looks):
+    github.push_to_pull(pull)
+    run = github.start_run(pull)
+    live.settle()
+    for _ in range(looks):
+        live.settle(seconds=workflow_runs.PATIENCE.total_seconds())
+    github.hold_run(run, passed=["lint"])
+    live.settle(seconds=workflow_runs.PATIENCE.total_seconds())
+    assert_not_green(live, pull, "waits for approval")
+
+
+def test_a_push_costs_no_request_where_nothing_has_been_said_of_ci(live, github, pull):
+    github.push_to_pull(pull)
+    live.settle()
+    live.settle(seconds=workflow_runs.PATIENCE.total_seconds())
+    assert not [each for each in github.requests("/actions/runs$") if "head_sha" in each.query]
