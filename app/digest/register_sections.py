@@ -32,6 +32,13 @@ def shelved_at(connection: Connection, repository_id: int, at: Time) -> IsShelve
     return lambda test: any(naming.is_meant(test, name) for name in names)
 
 
+def shelved_since(connection: Connection, repository_id: int, at: Time) -> Time | None:
+    """Since when the same tests have been dismissed or snoozed as at that moment."""
+    decided = stored_records.decisions(connection, repository_id)
+    changes = (*decided.dismissed.values(), *(edge for span in decided.snoozed.values() for edge in span))
+    return max((moment for moment in changes if moment <= at), default=None)
+
+
 def belongs(entry: Entry) -> bool:
     """Whether a test is broken or flaky. A failure on one pull request may well be that change's fault."""
     record = entry.record

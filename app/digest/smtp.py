@@ -1,6 +1,7 @@
 """Hands mail to an SMTP server, and tells apart the ways in which that fails."""
 
 import base64
+import re
 import smtplib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,10 +10,13 @@ from email.message import EmailMessage
 from app import mail_servers
 from app.digest.smtp_replies import Fault, Stage, fault_of
 from app.mail_servers import Server, ServerError
-from app.redaction import redact
+from app.redaction import MARK, redact
 from app.text import clean, shorten
 
 __all__ = ["Refused", "ServerError", "Session", "Uncertain", "check", "connected"]
+
+# A spam filter may quote the links of the mail, and its reply is logged and shown.
+_SIGNATURE = re.compile(r"(?<=-)[a-z2-7]{24}\b")
 
 _ADVICE: dict[Fault, str] = {
     "login": "Check that TRIAGEBOX_SMTP_URL has a login that may send mail through this server",
@@ -149,4 +153,4 @@ def _decoded(text: bytes | str) -> str:
 
 
 def _reply(code: int, text: bytes | str) -> str:
-    return shorten(redact(clean(f"{code} {_decoded(text)}")), 300)
+    return shorten(redact(_SIGNATURE.sub(MARK, clean(f"{code} {_decoded(text)}"))), 300)

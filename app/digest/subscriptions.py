@@ -76,13 +76,13 @@ def unsubscribe_link(context: Context, repository_id: int, address: str, sender:
     """The link for a person's mail. Without a dashboard to point at, it writes to the sender."""
     if not context.settings.base_url:
         return f"mailto:{quote(sender, safe='@')}?subject=unsubscribe"
-    token = _token(link_secret(context), repository_id, address)
+    token = _token(_secret(context), repository_id, address)
     return f"{context.settings.base_url.rstrip('/')}/unsubscribe/{token}"
 
 
 def subscription(context: Context, token: str) -> Subscription | None:
     """What a link's token stands for; None if we did not sign it."""
-    secret = link_secret(context)
+    secret = _secret(context)
     repository = {str(found.id): found for found in context.repositories()}.get(token.partition("-")[0])
     if repository is None or not token.isascii():
         return None
@@ -116,7 +116,7 @@ def leave(context: Context, repository: Repository, address: str) -> bool:
     return is_known
 
 
-def link_secret(context: Context) -> str:
+def _secret(context: Context) -> str:
     # A secret of its own, so that links in old mail outlive a change of the API token.
     return stored_settings.generated_secret(context.store, "unsubscribe_secret")
 

@@ -34,12 +34,15 @@ def remove(connection: Connection, names: Iterable[str], repository_id: int) -> 
     )
 
 
-def generated_secret(store: Store, name: str) -> str:
+def generated_secret(store: Store, name: str, repository_id: int | None = None) -> str:
     """A random secret that is made on first use, and is then the same for every process."""
     with store.read() as connection:
-        if secret := get(connection, name):
+        if secret := get(connection, name, repository_id):
             return str(secret)
     with store.write() as connection:
-        made = upsert(connection, store_settings).values(name=name, value=secrets.token_urlsafe(32))
-        connection.execute(made.on_conflict_do_nothing())
-        return str(get(connection, name))
+        if repository_id is None:
+            made = upsert(connection, store_settings)
+        else:
+            made = upsert(connection, repository_settings).values(repository_id=repository_id)
+        connection.execute(made.values(name=name, value=secrets.token_urlsafe(32)).on_conflict_do_nothing())
+        return str(get(connection, name, repository_id))

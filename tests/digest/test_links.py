@@ -1,6 +1,7 @@
 """A subscriber has no token, and every link of their mail must work all the same."""
 
 import re
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
@@ -8,9 +9,10 @@ from fastapi.testclient import TestClient
 from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import update
 
-from app.digest import subscriptions
+from app.digest import subscriptions, week_links
 from app.events import Deleted
 from app.flakes import flake_corrections
+from app.operations import forgetting
 from app.store.tables.core import repositories
 from app.web.application import create_app
 from tests import examples
@@ -86,7 +88,7 @@ def test_a_link_opens_its_own_week_and_nothing_else(office, sent):
     link = link_of(office, ANN)
     sent.take(examples.opened(1, 0, "Flaky test_other", repo=examples.Repo("example-org/other")))
     changed = (link[:-1], link + "a", link + "é", link.replace(WEEK, "2024-W11"), link.replace("/1-", "/2-"))
-    for wrong in (*changed, link.replace(WEEK, "2024-W99"), f"{OURS}digests/{'9' * 30}-{WEEK}-{'a' * 24}"):
+    for wrong in (*changed, link.replace(WEEK, "2024-W99"), f"{OURS}digests/{'9' * 30}-{WEEK}-0-{'a' * 24}"):
         answer = opened(sent, wrong)
         assert (answer.status_code, "example-org" in answer.text) == (404, False)
     assert opened(sent, f"{OURS}unsubscribe/1-{link[-24:]}").status_code == 404
@@ -128,3 +130,33 @@ def test_the_dashboards_preview_gives_away_no_signed_link(office, sent):
     assert "/digests/" not in html
     assert operator.get(whole).text.count('<div id="t') == 12
     assert opened(sent, whole).status_code != 200
+
+
+def test_a_link_opens_no_repository_that_takes_the_place_of_a_forgotten_one(office, sent):
+    link = week_link(run("digest", "--week", WEEK).stdout)
+    forgetting.forget_repository(sent.context, project.repository(sent))
+    sent.take(replace(flaky(1, 1, "test_other"), repo=examples.Repo("example-org/other")))
+    assert opened(sent, link).status_code == 404
+    assert "test_other" in opened(sent, week_link(run("digest", "--week", WEEK).stdout)).text
+
+
+def test_the_link_of_a_copy_shows_what_was_not_shelved_when_it_was_made(office, sent):
+    repository = project.repository(sent)
+    flake_corrections.snooze(sent.context, repository, "test_n2", "2024-03-12", ANN)
+    link = week_links.link(sent.context, repository, WEEK, week_links.COPY)
+    sent.clock.advance(days=2)
+    flake_corrections.dismiss(sent.context, repository, "test_n3", ANN)
+    later = week_links.link(sent.context, repository, WEEK, week_links.COPY)
+    pages = [opened(sent, each).text for each in (link, later)]
+    assert [("test_n2" in page, "test_n3" in page) for page in pages] == [(False, True), (True, False)]
+    assert opened(sent, later[:-24] + link[-24:]).status_code == 404
+
+
+def test_links_that_a_mail_server_quotes_reach_no_log_and_no_page(office, sent, caplog):
+    links = re.findall(rf"{OURS}[\w/-]+", office.mail_to(ANN).get_body(["plain"]).get_content())[-2:]
+    office.data_answer = f"554 5.7.1 Listed: {links[0]} and {links[1]}"
+    tick(sent, weeks=1)
+    logged = " ".join(record.getMessage() for record in caplog.records if record.name.startswith("app"))
+    assert "554 5.7.1 Listed" in logged
+    for signature in (link[-24:] for link in links):
+        assert (signature in logged, sent.tables_that_hold(signature)) == (False, set())
