@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from app.digest.content import Digest, Item, Movement
+from app.digest.content import SECTIONS, Digest, Item, Movement
 from app.digest.phrases import Say, Span, Words, joined, plain
 from app.digest.rows import Row, day_name, inert, row_of, row_of_report, row_of_slower
 from app.digest.weeks import Week
 
-MAX_ROWS = 20
-"""Rows in all sections together, which is about two screens."""
+MAX_ROWS = 16
+"""Rows in all sections together, which is about two screens. Each of the closing sections adds one."""
 _MAX_PER_SECTION = {
     Say.BROKEN: 12,
     Say.WORST: 5,
@@ -106,7 +106,8 @@ def sections(digest: Digest, *, whole: bool = False) -> list[Section]:
     found = {heading: (key, rows) for key, heading, rows in _sections(digest) if rows}
     limits = {heading: _MAX_PER_SECTION.get(heading, _MAX_OTHERS) for heading in found}
     shown = {h: len(rows) if whole else min(len(rows), limits[h]) for h, (_, rows) in found.items()}
-    while not whole and sum(shown.values()) > MAX_ROWS:
+    room = MAX_ROWS + sum(key not in SECTIONS for key, _ in found.values())
+    while not whole and sum(shown.values()) > room:
         longer = (heading for heading in reversed(shown) if shown[heading] > 1)
         shown[max(longer, key=lambda heading: shown[heading] / limits[heading])] -= 1
     return [

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from app import config
 from app.digest import message, rendering, smtp, weeks, wording
-from app.digest.content import SECTIONS, Breakage, Digest, Figures, Item, Pointer
+from app.digest.content import SECTIONS, Breakage, Digest, Figures, Item, Pointer, Report
 from tests.digest import project
 
 EMPTY = Digest("example-org/widgets", weeks.named(project.WEEK, config.Digest()))
@@ -73,7 +73,9 @@ def test_a_terrible_week_still_fits_and_tells_the_totals():
     sections = wording.sections(digest)
     assert sum(len(section.rows) for section in sections) == wording.MAX_ROWS
     assert all(section.rows and section.total == 200 for section in sections)
-    assert len(rendering.text(digest).splitlines()) < 100
+    assert len(rendering.text(digest).splitlines()) < 80
+    closing = wording.sections(replace(digest, closed_unfixed=(Report("#1"),)))
+    assert sum(len(section.rows) for section in closing) == wording.MAX_ROWS + 1
 
 
 @pytest.mark.parametrize(
