@@ -13,6 +13,7 @@ from sqlalchemy import Connection, func, select
 
 from app.events import Event, Labeled, Milestoned, Planned, Snapshot
 from app.store import dirty, repositories, stored_settings
+from app.store.tables.actions import actions
 from app.store.tables.core import events
 from app.times import Time
 
@@ -101,7 +102,8 @@ class Listing:
 
     names: dict[str, str] = field(default_factory=dict)
     """By GitHub's id."""
-    etag: str | None = None
+    etags: dict[str, str] = field(default_factory=dict)
+    """By the address of each page. While all of them hold, nothing has changed."""
     is_whole: bool = False
     """GitHub's list of them has been read. Until then, only those that deliveries named are known."""
 
@@ -122,15 +124,24 @@ def labels(connection: Connection, repository_id: int) -> list[str] | None:
 def note_all(connection: Connection, repository_id: int, kind: Kind, listed: Listing, now: Time) -> None:
     """Take in GitHub's whole list."""
     repositories.lock(connection, repository_id)
-    before, after = listing(connection, repository_id, kind).names, listed.names
+    known = listing(connection, repository_id, kind)
+    before, after = known.names, listed.names
     lost: list[tuple[str | None, str]] = [(i, name) for i, name in before.items() if after.get(i) != name]
-    if kind == "label":
+    if kind == "label" and not known.is_whole:
         formers = load(connection, repository_id)[kind].formers
         explained = {n.lower() for n in (*before.values(), *after.values(), *(f.name for f in formers))}
-        names = stored_settings.get(connection, _NAMES_ALONE, repository_id) or ()
-        lost += [(None, name) for name in names if name.lower() not in explained]
+        lost += [
+            (None, name) for name in _without_ids(connection, repository_id) if name.lower() not in explained
+        ]
         stored_settings.remove(connection, [_NAMES_ALONE], repository_id)
     _save(connection, repository_id, kind, replace(listed, is_whole=True), lost, now)
+
+
+def _without_ids(connection: Connection, repository_id: int) -> list[str]:
+    """The labels that were listed, or that the bot added, before their ids were kept."""
+    added = select(actions.c.result).filter_by(repository_id=repository_id, kind="add-label")
+    written = {result["name"] for result in connection.scalars(added) if result}
+    return sorted(written.union(stored_settings.get(connection, _NAMES_ALONE, repository_id) or ()))
 
 
 def note_one(
@@ -145,7 +156,7 @@ def note_one(
 ) -> None:
     """Take in that one `was` called so and now has `name`. Without `was` it exists; without `name`, no more.
 
-    The news may be late, or repeated. It clears the ETag, so that the next listing has the last word.
+    The news may be late, or repeated. It clears the ETags, so that the next listing has the last word.
     """
     repositories.lock(connection, repository_id)
     known, key = listing(connection, repository_id, kind), str(github_id)

@@ -144,7 +144,7 @@ def test_the_backlog_is_previewed_capped_and_undone_in_bulk(github, hub):
     assert [issue for issue in issues if issue.labels] == [issues[1], labelled[0]]
     [shown] = project.view(bot.batches)
     # The label that a maintainer has confirmed is still there, so its action is not called undone.
-    assert (shown["counts"]["undone"], shown["counts"]["done"]) == (2, 1)
+    assert (shown["counts"]["undone"], shown["counts"]["done"], shown["can_undo"]) == (2, 1, True)
     with pytest.raises(Refused, match="1 to 500"):
         project.view(backlog_labels.preview, 501)
 

@@ -210,3 +210,34 @@ def test_a_listing_that_fails_half_way_deletes_no_label(live):
     reconcile(live.box)
     with live.box.store.read() as connection:
         assert renames.labels(connection, live.repository.id) == list("abcde")
+
+
+def test_a_name_that_went_before_ids_were_kept_is_not_created_again(live):
+    live.open()
+    live.github.hooks.target, target = lambda *_: None, live.github.hooks.target
+    live.github.rename_label(live.repo, OLD, NEW)
+    live.github.hooks.target = target
+    with live.box.store.write() as connection:
+        stored_settings.remove(connection, ["label-names"], live.repository.id)
+        stored_settings.put(connection, "github-labels", [NEW], live.repository.id)
+    live.open(*other("crop"))
+    assert (live.repo.labels, overview(live)["lost"]) == ([NEW], OLD)
+
+
+@pytest.mark.parametrize("count", [199, 250])
+def test_many_labels_cost_nothing_until_one_changes(live, count):
+    live.repo.labels += [f"area/{number}" for number in range(count)]
+    live.open()
+    reconcile(live.box)
+    live.github.exchanges.clear()
+    live.open(*other("crop"))
+    asked = (answer for request, answer in live.github.exchanges if request.verb == "GET")
+    listed = [answer for answer in asked if "area/0" in repr(answer.data)]
+    # Only a list that ends with a full page has to be read again.
+    assert len(listed) == (count == 199)
+    live.github.hooks.target = lambda *_: None
+    live.github.rename_label(live.repo, OLD, NEW)
+    live.github.create_label(live.repo, "last")
+    reconcile(live.box)
+    with live.box.store.read() as connection:
+        assert renames.labels(connection, live.repository.id) == sorted(live.repo.labels)
