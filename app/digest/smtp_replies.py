@@ -27,18 +27,19 @@ _CODES: dict[Fault, tuple[str, ...]] = {
 _FAULT_OF_CODE = {code: fault for fault, codes in _CODES.items() for code in codes}
 
 _SENDER = re.compile(
-    r"\bsender(?: address| verif| domain| identity| rejected| not| is not| denied)|(?:of|bad|invalid) sender|"
+    r"\bsender(?: address| verif| domain| identity| rejected| not| is not| denied| unknown)|"
+    r"(?:of|bad|invalid|unknown) sender|"
     r"\bfrom address|\bmail from\b|\bsend ?as|\b(?:spf|dkim|dmarc)\b|not verified"
 )
-_LOGIN = re.compile(r"authenticat|\bauth\b|\blog ?in\b|\byour account|starttls")
+_LOGIN = re.compile(r"authenticat|\bauth\b|\blog ?in\b|\byour account|starttls|\btls\b|credential|password")
 _PASSING = re.compile(r"quota|\bfull\b|\brate\b|too many|limit exceeded|try (?:again )?later")
 _CLIENT = re.compile(
     r"\b(?:helo|ehlo|client host|ip|reverse dns|outgoing|outbound)\b|(?:for|from) sending|sending account"
 )
 _DEAD = re.compile(
     r"\b(?:no such|unknown|invalid|bad|non-?existent|unroute?able) (?:\w+ )?"
-    r"(?:user|recipient|mailbox|address)|"
-    r"\b(?:user|recipient|mailbox|account|address) (?:\w+ ){0,5}?"
+    r"(?:user|recipient|mailbox|account|address)|"
+    r"\b(?:user|recipient|mailbox|account|address) (?:\w+:? ){0,5}?"
     r"(?:unknown|not found|not exist|doesn't exist|disabled|inactive|discontinued|no longer)|"
     r"\bno mailbox|user doesn't have an? "
 )
@@ -46,7 +47,7 @@ _MESSAGE = re.compile(r"\bheader|message (?:size|too)")
 _RELAYING = re.compile(r"\brelay|rcpthosts")
 _POLICY = re.compile(
     r"spam|block|black ?list|banned|\brbl\b|dnsbl|policy|prohibit|reputation|denied|"
-    r"not (?:allowed|permitted|authori[sz]ed) to"
+    r"not (?:allowed|permitted) to|(?:not |un)authori[sz]ed|(?:message|content) (?:rejected|refused)"
 )
 
 
