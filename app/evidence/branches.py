@@ -8,6 +8,7 @@ _RELEASE = re.compile(
     rf"(?i){_LINE}(?:[/_-]?v?\d[\w.-]*|/[\w.-]+)?|beta|v\d{{1,3}}"
     rf"|(?:(?:release-)?branch[._-](?:go)?|b)?{_VERSION}(?:[._-](?:{_LINE}|staging|branch|dev|fixes))?"
     rf"|branch[_-]\d+x?|\d+(?:-\d+){{0,2}}-(?:x|{_LINE})|REL_?\d[\d_]*_STABLE"
+    rf"|[a-z]+-(?:\d+(?:\.\d+)?\.x|{_VERSION}-candidate\.\d+)"
 )
 _TAG = re.compile(r"\[([^\[\]]{1,60})\]|\(([^()]{1,60})\)(?: \(#\d+\))?$|^([\w./-]{1,40}):")
 _ADDRESS = re.compile(r"https?://\S+")
@@ -15,8 +16,8 @@ _MAINLINE = re.compile(
     r"(?i)(?<![\w./-])(?:main|master|trunk|mainline|develop)(?![\w/-]|\.\w| (?:thread|loop))"
 )
 _PLACE = re.compile(
-    r"(?im)(?:\b(?:on|in|branch):? (?:the )?(?:branch )?|^\W{0,3}|\[| - )`?(?=(?P<name>[\w./-]{1,60})`?)"
-    r"(?:(?P=name)`? branch)?"
+    r"(?im)(?:\b(?:on|in|branch):? (?:the )?(?:branch )?|^\W{0,3}|\[| - )`?"
+    r"(?=(?P<name>[\w./-]{1,60})(?P<end>`? branch|\]\()?)"
 )
 
 
@@ -31,7 +32,10 @@ def of_pull(title: str, base: str | None, default: str | None) -> str | None:
         tags = (word for tag in _TAG.findall(title[:300]) for word in "".join(tag).split())
         base = next(filter(is_release, tags), None)
         return None if base in (default, "beta", "stable", "release", "maint", "support") else base
-    return base if (base != default if default else is_release(base)) else None
+    if default:
+        return None if base == default else base
+    # No mainline is called "feature/cart" or "widgets-4.1".
+    return base if is_release(base) or re.search(r"/|\d\.\d", base) else None
 
 
 def names_mainline(words: str) -> bool:
@@ -50,6 +54,9 @@ def named_in(words: str, *, bare_versions: bool = False) -> str | None:
         name = found["name"].rstrip(".")
         is_plain = re.search(r"(?i)[._-]x$|^(?:rel|branch|stable|maint)\D*\d", name)
         is_version = bare_versions and re.search(r"\d", name)
-        if is_release(name) and (is_plain or is_version or "branch" in found[0].lower()):
+        # Bots link a build as "[pipeline - branch](...)".
+        around = f"{found[0]}{found['end']}".lower()
+        is_called = "branch" in around or around == " - ]("
+        if is_release(name) and (is_plain or is_version or is_called):
             return name
     return None

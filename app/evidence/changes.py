@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from app.events import Ref
-from app.evidence import identity, mentions, prose, references
+from app.evidence import identity, mentions, prose, references, reverts
 from app.evidence.names import TestName
 from app.text import clean
 
@@ -54,7 +54,6 @@ _COSMETIC = re.compile(
     r" (?:\w+ )?(?:in|of|for|from) |\ue000(?:'s)? (?:typos?|(?:java)?docs?|docstrings?|comments?|name"
     r"|formatting)$"
 )
-_REVERT = re.compile(r"(?i)\brevert(?:s|ed|ing)?\b")
 
 
 class Action(StrEnum):
@@ -79,7 +78,7 @@ def proposed(title: str, description: str = "") -> list[Change]:
     title, words = clean(title)[:1000], prose.split(clean(description)).prose[:_MAX_DESCRIPTION]
     title, words = (_MARKER.sub(_as_verb, text) for text in (title, words))
     found = _in_sentence(title)
-    if len(_REVERT.findall(title)) % 2:
+    if reverts.inverts(_VERB.split(title, maxsplit=1)[0]):
         undone = {Action.DISABLE: Action.ENABLE, Action.ENABLE: Action.DISABLE}
         return [Change(undone[c.action], c.tests, c.issues) for c in found if c.action in undone]
     for sentence in _SENTENCE_END.split(words):

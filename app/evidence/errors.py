@@ -150,6 +150,7 @@ _TABLE: dict[tuple[Kind | None, float], tuple[str, ...]] = {
     # Runners that mark a failure beyond doubt, though no rule reads the test's name.
     (Kind.TEST, CAUSE): (
         r"The forked VM terminated without|There was (?:a timeout|an error)(?: or other error)? in the fork",
+        r"Error occurred in starting fork",
         r"Process 'Gradle Test Executor \d+' finished with non-zero exit",
         r"^\s*not ok \d+(?:$| [^#]*$)|^#\s+Failed test",
         r"^\s*\d+\) (?:test|doctest) .*\(\S+\)$|^(?:FAIL|ERROR) in \(",

@@ -23,6 +23,8 @@ _WORSENED = re.compile(
     r"|(?:now|recently) (?:\S{1,20} ){0,3}?slower(?! than| on| with)"
     r"|slower (?:now|than (?:before|it (?:was|used)|(?:\w+ ){0,2}(?:previous|earlier|older|old|last)\w*))"
     r"|used to (?:take|be (?:\w+ ){0,2}fast\w*|(?:run|finish|complete) in)|slowed down"
+    r"|(?:slow[ -]?down|(?:perf|performance) (?:degradation|drop)) (?:in|with) "
+    r"(?:v|version |release )?\d+\.\d[\d.]*(?![\d.]*\s*[%x×])"
     r"|now takes? (?:\w+ ){0,2}(?:longer|\d)"
     rf"|{_MORE_TIME} (?:\w+ ){{0,2}}(?:doubled|tripled|went up|gone up|jumped|increased (?:from|by))"
     rf"|{_LESS_SPEED} (?:\w+ ){{0,2}}(?:halved|dropped|degraded|fell|decreased))\b"

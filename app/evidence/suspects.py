@@ -46,6 +46,7 @@ _IS_BLAMED = re.compile(
 _TROUBLE = re.compile(
     r"\b(?:slow|fail|flak|brok|break|regress|crash|hang|error|time[sd]? ?out|timing out|unstable"
     r"|segfault|leak|worse|(?<!no )longer|degrad|dropped|stopped"
+    r"|(?:this|it) (?:started|began)(?: happening| occurring)? (?:after|since|with)"
     r"|no longer (?:\w++ ){0,3}?(?:work|build|compile|run|start|possible|any effect)"
     r"|(?:can|does|do|wo)(?:n't|not| not) (?:build|compile|work))",
     re.I,
@@ -65,7 +66,7 @@ _NO_TROUBLE = re.compile(
     re.I,
 )
 _DENIAL = re.compile(
-    r"(?:\b(?:not|never|nor|neither|doubt|unlikely|cannot|ruled? out)|n['’]t)\b(?! sure)", re.I
+    r"(?:\b(?:not|never|nor|neither|doubt|thought|unlikely|cannot|ruled? out)|n['’]t)\b(?! sure)", re.I
 )
 _CLAUSE_END = re.compile(r",|:|\b(?:and|because|so)\b| - ")
 _NOT_A_CHANGE = re.compile(

@@ -50,6 +50,7 @@ def _thread(row: Row[*tuple[Any, ...]]) -> Thread:
         subjects=row.subjects or 0,
         signature=row.signature,
         says_is_back=bool(row.says_is_back),
+        reverted_at=None if facts.get("reverted_by") else facts.get("reverted_at"),
     )
 
 

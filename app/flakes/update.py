@@ -34,7 +34,7 @@ def take(
     localise = partial(repo_index.localise, within=repository)
     found = {
         r.thread_id: thread_mentions.take(
-            r.history, r.roles, localise, applied[r.thread_id], repository.host, repository.default_branch
+            r.history, r.roles, localise, applied[r.thread_id], r.reverts, repository.default_branch
         )
         for r in parsed_threads
     }
@@ -81,7 +81,7 @@ def write(
 
 def _evidence(found: ThreadMentions, thread: Thread, ending_polled: bool) -> dict[str, Any]:
     """A thread's row of `thread_evidence`. Its digest covers all that the register takes from it."""
-    ending = thread.state, thread.closed_at, thread.outcome, thread.via
+    ending = thread.state, thread.closed_at, thread.outcome, thread.via, thread.reverted_at
     said = found, thread.kind, thread.title, thread.opened_at, thread.polled, ending, ending_polled
     return {
         "signature": found.signature,

@@ -6,6 +6,7 @@ from functools import partial
 
 from app.events import Committed, Event, Ref, Trust
 from app.evidence import branches, changes
+from app.evidence.reverts import reverted
 from app.lifecycle import commits, keywords, landing, links, reverts
 from app.lifecycle.discussion import Discussion
 from app.lifecycle.fold import fold
@@ -59,7 +60,7 @@ def parse_events(
     said = remarks(seen_as, repository.host, localise)
     pushed = [event for event in sorted(events, key=lambda event: event.key) if isinstance(event, Committed)]
     naming = _commit_roles(pushed, history, repository, localise)
-    undone = reverts.reverted(history.title, history.body, repository.host) if history.kind == "pull" else []
+    undone = reverted(history.title, history.body, repository.host) if history.kind == "pull" else []
     return ParsedThread(
         thread_id=thread_id,
         tracker=tracker,
@@ -91,16 +92,16 @@ def _commit_roles(
     own, host = Ref(history.number), repository.host
     made = [(_as_change(commit, history, repository), commit.body) for commit in pushed]
     undoing = [
-        (change, localise(ref))
-        for change, body in made
-        for ref in reverts.reverted(*body.partition("\n")[::2], host)
+        (change, localise(ref)) for change, body in made for ref in reverted(*body.partition("\n")[::2], host)
     ]
     found: list[tuple[Other, Role]] = []
     for change, body in made:
         roles = {role for ref, role in keywords.roles(body, host) if localise(ref) == own}
         change = reverts.as_it_stands(change, (by for by, ref in undoing if change.is_named_by(ref)))
         found += [(change, keywords.strongest(roles))] if roles else []
-    return found + [(by, "reverts") for by, ref in undoing if ref == own]
+    # Whether a fix stands decides what is quarantined, where polled mail has no say.
+    trusted = {commit.sha for commit in pushed if commit.trust > Trust.POLLED}
+    return found + [(by, "reverts") for by, ref in undoing if ref == own and by.commit in trusted]
 
 
 def _as_change(commit: Committed, history: History, repository: Repository) -> Other:
@@ -140,4 +141,5 @@ def _facts(
         ),
         on_default_branch=not branches.of_pull(history.title, history.base_branch, repository.default_branch),
         disables_test=_disables_a_test(history.title, history.body),
+        reverted_at=reverts.announced(history) if has_landed else None,
     )

@@ -156,6 +156,7 @@ def test_a_trace_has_one_signature_with_or_without_its_test():
     [
         "The forked VM terminated without properly saying goodbye. VM crash or System.exit called?",
         "There was an error in the forked process",
+        "Error occurred in starting fork, check output in log",
         "There was a timeout or other error in the fork",
     ],
 )

@@ -21,6 +21,8 @@ from app.evidence.slowness import got_slower
         "It used to take 2 seconds",
         "Throughput dropped by half",
         "The build time went up",
+        "Significant slowdown in v2.1",
+        "Performance degradation in 3.2.0",
     ],
 )
 def test_what_got_slower(text):

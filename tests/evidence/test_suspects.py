@@ -16,6 +16,7 @@ from app.evidence import suspects
         "The job has been failing since #12 landed.",
         "Reverting #12 fixes it.",
         "Since #12 it no longer compiles.",
+        "This started after #12 was merged.",
         "It is not caused by #11, but I suspect #12.",
     ],
 )
@@ -39,6 +40,7 @@ def test_a_blamed_pull_request(text):
         "It fails after the upgrade described in #12",
         "May be fixed by #12",
         "It is broken on master as of #12.",
+        "I first thought it was caused by #12, but it is older.",
         "I see the following CI error in #12",
         "~I have bisected it down to #12.~ That was luck.",
         "This issue should be addressed by the new RPC introduced by #12.",

@@ -47,6 +47,14 @@ LOG = "```\nFAILED tests/test_gears.py::test_spin - TimeoutError: the motor is s
         "The test failed again after the fix.",
         f"Just ran into this in #7: {RUN}",
         "Still seeing this.",
+        "This is back.",
+        f"Again: {RUN}",
+        f"The fix didn't help: {RUN}",
+        f"Not fixed, see {RUN}",
+        f"Hit this in an unrelated PR: {RUN}",
+        f"Just happened on my PR, which has the fix: {RUN}",
+        f"This is still an issue: {RUN}",
+        f"Reopening: {RUN}",
         "Saw another instance, not on Windows.",
         "Unfortunately it reappeared.",
     ],
@@ -61,6 +69,12 @@ def test_another_failure_on_the_tests_own_issue(text):
         f"Passed on main: {RUN}",
         f"Test passed on latest run: {RUN}",
         f"Green again: {RUN}",
+        f"CI is happy again {RUN}",
+        f"Flaky test runner: {RUN} 200/200 ✅",
+        f"### All tests passed! - [flaky-test-suite-runner#55]({RUN})",
+        f"FAILURE: Integrated in Jenkins build Widgets #22 (See [{RUN}])",
+        f"The failure is gone in {RUN}",
+        f"Flaky test fixed: {RUN}",
         f":white_check_mark: {RUN}",
         f"No failures in 500 runs: {RUN}",
         f"200 runs, 0 failures: {RUN}",
@@ -86,6 +100,7 @@ def test_another_failure_on_the_tests_own_issue(text):
         "Another one bites the dust, I would say.",
         "Let us know if this happens again.",
         "I have not seen this again.",
+        "Again: I do not know what you mean.",
     ],
 )
 def test_no_failure_on_the_tests_own_issue(text):
@@ -105,6 +120,7 @@ def test_no_failure_on_the_tests_own_issue(text):
         "I merged a fix for the flaky test_spin.",
         f"{LOG}\nThis one is already fixed, please rebase.",
         "Is test_spin still flaky?",
+        "The test_spin failure should go away now that #2 is merged.",
         "The test_spin flake should be fixed now.",
         "Thanks for fixing the flaky test_spin!",
         "Rebase to pick up the fix for the test_spin failure.",
@@ -128,6 +144,7 @@ def test_news_of_a_fix_is_no_relapse(quick_box, thread, text):
         "test_spin failed. It should be fixed by #9.",
         "test_spin failed. It will be fixed by #9.",
         "The fix did not help: test_spin hangs.",
+        "test_spin failed again because of a time-out.",
         "The lint error is fixed.\n\ntest_spin is flaky.",
         f"test_spin: {RUN}",
         LOG,
@@ -150,6 +167,17 @@ def test_each_report_of_a_bot_counts_on_the_tests_own_issue_and_as_a_bots(box):
 def test_a_bots_reopening_is_a_sighting(quick_box):
     quick_box.take(*FIXED, reopened(1, DAY, actor=BOT))
     assert (only(quick_box)["status"], only(quick_box)["last_seen"]) == ("possibly-returned", at(DAY))
+
+
+def test_a_reopening_at_a_persons_bidding_is_no_sighting(quick_box):
+    quick_box.take(*FIXED, comment(1, DAY, "/reopen\nIt needs a backport."), reopened(1, DAY + 1, actor=BOT))
+    assert (only(quick_box)["status"], only(quick_box)["last_seen"]) == ("active", at(0))
+
+
+@pytest.mark.parametrize(("thread", "count"), [(1, 1), (5, 2)])
+def test_to_explain_the_failure_on_its_own_issue_is_no_report(quick_box, thread, count):
+    quick_box.take(ISSUE, pull(5), comment(thread, 30, "test_spin fails because nothing awaits the motor."))
+    assert only(quick_box)["sightings"] == count
 
 
 def test_a_persons_reopening_is_no_sighting_but_the_test_is_not_fixed(quick_box):

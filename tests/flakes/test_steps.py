@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from app.events import Ref, Trust
+from app.events import Committed, Labeled, Ref, Trust
 from app.evidence import branches
 from app.flakes import error_groups
 from app.flakes.rules import switches
-from tests.examples import DAY, NAME, at, closed, comment, merged, opened, pull, reopened
+from tests.examples import DAY, NAME, REPO, at, closed, comment, merged, opened, pull, reopened
 from tests.flakes.example_runs import links, only, register, view
 
 ISSUE = opened(1, 0, "test_spin is flaky")
@@ -37,6 +37,12 @@ def said(text):
         "#12 disabled this test.",
         "Muted on 7.x and main.",
         "Muting in #12.",
+        "Muting it, see abc1234",
+        "I've marked it `@Ignore` for now.",
+        "Marked as AwaitsFix in abc1234",
+        "We turned this test off yesterday.",
+        "I pushed abc1234 to mute this test.",
+        "Test muted.",
         "I disabled it.",
         "It is flaky and has been disabled.",
         "Quarantined.",
@@ -60,6 +66,7 @@ def test_words_that_say_it_is_disabled(text):
         "I have re-enabled the test.",
         "The mute was reverted in abc1234.",
         "I reverted the skip.",
+        "The test is no longer muted.",
         "Removed the @Disabled annotation in #14.",
     ],
 )
@@ -91,6 +98,9 @@ def test_words_that_say_it_runs_again(text):
         "The test was disabled last year.",
         "Skipped tests are not counted.",
         "Skipped: 3",
+        "Test skipped because there is no GPU.",
+        "We turned it off and on again.",
+        "I reverted abc1234 and it still fails.",
         "The job is green, but the tests were skipped.",
         "> Muted on main.",
         "```\nSkipped.\n```",
@@ -103,6 +113,7 @@ def test_words_that_say_neither(text):
 def test_each_clause_is_read_and_a_release_branch_is_told():
     assert said("It was muted in #5 and unmuted in #9.") == [("disable", None), ("enable", None)]
     assert said("Muted on 7.x in abc1234.") == said("Skipped.\n\n7.x: abc1234") == [("disable", "7.x")]
+    assert said("This has been muted on branch 8.x") == [("disable", "8.x")]
 
 
 def test_a_comment_disables_a_test_until_another_takes_it_back(box):
@@ -124,6 +135,25 @@ def test_a_commit_that_was_said_to_disable_it_may_be_reverted(quick_box):
     revert = pull(3, 30, "Run everything", "This reverts commit c7e16815bd0123.")
     quick_box.take(ISSUE, comment(1, 10, "Muted in c7e16815bd."), revert, merged(3, 40))
     assert only(quick_box)["status"] == "active"
+
+
+@pytest.mark.parametrize(("commit", "status"), [("c7e16815bd", "active"), ("abc1234", "disabled")])
+def test_a_comment_may_name_the_commit_that_was_reverted(quick_box, commit, status):
+    quick_box.take(ISSUE, comment(1, 10, "Muted in c7e16815bd."), comment(1, 20, f"Reverted {commit}."))
+    assert (only(quick_box)["status"], only(quick_box, at(15))["status"]) == (status, "disabled")
+
+
+@pytest.mark.parametrize(("label", "status"), [("skipped-test", "disabled"), ("skip-changelog", "active")])
+def test_a_label_disables_a_test_while_its_open_issue_has_it(box, label, status):
+    box.take(ISSUE, Labeled(repo=REPO, source="webhook", number=1, at=at(10), label=label, actor="a-bot"))
+    assert (only(box)["status"], only(box, at(5))["status"]) == (status, "active")
+    box.take(closed(1, 20))
+    assert only(box)["disabled_by"] is None
+
+
+def test_a_tag_in_an_issues_title_disables_its_test(quick_box):
+    quick_box.take(opened(1, 0, "[Muted] test_spin fails at random"))
+    assert only(quick_box)["status"] == "disabled"
 
 
 def test_a_mute_is_over_when_failures_go_on(quick_box):
@@ -190,6 +220,7 @@ def test_of_an_issues_tests_only_those_that_are_meant_are_disabled(quick_box):
 
 REVERTS = [
     ("Revert #2", ""),
+    ("Undo #2", ""),
     ("Back to how it was", "Reverts example-org/widgets#2"),
     ("Back to how it was", "This reverts commit abc1234def0."),
 ]
@@ -221,11 +252,56 @@ def test_a_reverted_fix_is_none_until_it_lands_again(box, revert):
         [pull(3, 30, "Revert #2"), merged(3, 40, base_branch="7.x")],
         [pull(3, 30, "Revert #9"), merged(3, 40)],
         [comment(1, 30, "Should the fix be reverted?")],
+        [comment(2, 15, "Reverted in abc9999.")],
+        [comment(2, 30, "Should this be reverted?")],
+        [comment(2, 30, "Reverted in #3."), pull(3, 25, "Revert #2")],
+        [comment(2, 30, "Reverted in abc9999.", trust=Trust.POLLED)],
     ],
 )
 def test_what_reverts_no_fix(quick_box, events):
     quick_box.take(ISSUE, *FIX, *events)
     assert only(quick_box)["status"] == "fixed"
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        comment(2, 30, "Reverted in abc9999, it broke the build."),
+        comment(2, 30, "@mira your PR has been successfully reverted.", actor="example-bot"),
+        comment(1, 30, "#2 was reverted."),
+    ],
+)
+@pytest.mark.parametrize(("change", "before"), [(FIX, "fixed"), (SKIP, "disabled")])
+def test_a_revert_without_a_pull_request_is_known_from_a_comment(quick_box, event, change, before):
+    quick_box.take(ISSUE, *change)
+    assert only(quick_box)["status"] == before
+    quick_box.take(event)
+    assert (only(quick_box)["fixed_by"], only(quick_box)["disabled_by"]) == (None, None)
+    assert only(quick_box, at(25))["status"] == before
+
+
+@pytest.mark.parametrize(("trust", "status"), [(Trust.GITHUB, "untracked"), (Trust.POLLED, "fixed")])
+def test_a_pushed_commit_may_revert_a_fix(quick_box, trust, status):
+    pushed = Committed(repo=REPO, source="webhook", at=at(30), sha="abc9999", body="Revert #2", branch="main")
+    quick_box.take(ISSUE, *FIX, replace(pushed, trust=trust))
+    assert only(quick_box, trusted_only=True)["status"] == status
+
+
+def test_word_of_an_old_fixs_revert_leaves_a_newer_fix(quick_box):
+    quick_box.take(ISSUE, *FIX, pull(4, 30, "Fix flaky test_spin"), merged(4, 40))
+    quick_box.take(comment(1, 50, "#2 was reverted."))
+    assert (only(quick_box)["status"], only(quick_box)["fixed_by"]["number"]) == ("fixed", 4)
+
+
+def test_a_title_that_backs_a_fix_out_is_no_fix(quick_box):
+    quick_box.take(ISSUE, pull(2, 10, "Fix flaky test_spin"), merged(2, 20))
+    quick_box.take(pull(3, 30, 'Back out "Fix flaky test_spin"'), merged(3, 40))
+    assert only(quick_box)["reverted_by"]["number"] == 3
+
+
+def test_a_title_that_only_awaits_a_revert_is_none(quick_box):
+    quick_box.take(ISSUE, pull(2, 10, "Skip test_spin until the revert lands"), merged(2, 20))
+    assert only(quick_box)["status"] == "disabled"
 
 
 def test_a_revert_may_be_only_told_of_or_of_a_fix_that_is_only_told_of(quick_box):
@@ -250,6 +326,8 @@ def test_a_revert_may_be_only_told_of_or_of_a_fix_that_is_only_told_of(quick_box
         ("Mute it", "7.x", None, "7.x"),
         ("Mute it", "7.x", "7.x", None),
         ("Mute it", "canary", None, None),
+        ("Mute it", "feature/cart", None, "feature/cart"),
+        ("Mute it", "widgets-3.16-candidate.0", None, "widgets-3.16-candidate.0"),
         ("Mute it", "part-one", "main", "part-one"),
     ],
 )
@@ -263,6 +341,8 @@ def test_where_a_pull_request_goes(title, base, default, branch):
         ("Failed on 7.x.", "7.x"),
         ("release-1.11: https://ci.example.org/main/7", "release-1.11"),
         ("New failure: [nightly - 8.x](https://ci.example.org/7)", "8.x"),
+        ("New failure: [nightly - 8.12](https://ci.example.org/7)", "8.12"),
+        ("It failed on branch 8.12", "8.12"),
         ("Seen on the 0.21 branch", "0.21"),
         ("Fails on main and on 7.x", None),
         ("Fails on 3.11 and Python 3.x", None),

@@ -9,17 +9,10 @@ from app.evidence.changes import Action
 from app.evidence.identity import Test
 from app.flakes.rules import naming
 from app.flakes.rules.ci_record import CiTest
-from app.flakes.rules.mentions import TestMention
+from app.flakes.rules.mentions import UNDONE, TestMention
 from app.flakes.rules.naming import Decisions
-from app.flakes.rules.records import Change, Said, Sighting, TestRecord, Thread, targets
+from app.flakes.rules.records import OPPOSITES, Change, Said, Sighting, TestRecord, Thread, targets
 from app.times import Time
-
-_UNDONE = {
-    Action.FIX: Action.REVERT,
-    Action.REVERT: Action.FIX,
-    Action.DISABLE: Action.ENABLE,
-    Action.ENABLE: Action.DISABLE,
-}
 
 
 def gather(
@@ -64,7 +57,7 @@ def _record(
     changes = {Change(Action(action), thread) for thread, mention in mentions for action in mention.actions}
     for issue in (issue for issue in issues if not issue.tracker):
         changes.update(c for c in issue_changes.get(issue.number, ()) if _is_for_every_test(c, issue))
-    said = [Said(thread, mention) for thread, mention in mentions if mention.said]
+    said = [Said(thread, mention) for thread, mention in mentions if mention.said not in (None, UNDONE)]
     # Whether and where a pull request was merged is known better than from anyone's word.
     known = {(change.action, change.pull.id) for change in changes}
     by_pull = [(each.action, pull) for each in said if (pull := cited.get(each.mention.cites or 0))]
@@ -78,7 +71,7 @@ def _record(
             if key not in own_keys and key != thread.name:
                 tickets.setdefault(key, mention.at)
     is_polled = any(mention.matters and (mention.polled or t.ending_polled) for t, mention in mentions)
-    return TestRecord(
+    record = TestRecord(
         test,
         issues=issues,
         topics=sorted({thread for thread, mention in mentions if mention.about}, key=by_age),
@@ -94,6 +87,17 @@ def _record(
         called_flaky_at=min((mention.at or "" for _, mention in mentions if mention.flaky), default=""),
         has_polled=is_polled or any(change.pull.polled or change.pull.ending_polled for change in changes),
     )
+    for thread, mention in mentions:
+        if mention.said == UNDONE:
+            record.said += _undoing(record, Said(thread, mention))
+    return record
+
+
+def _undoing(record: TestRecord, said: Said) -> list[Said]:
+    """What "I reverted #12" says of a test, which depends on what #12 did to it."""
+    meant, plain = targets(said.ref, said.thread), replace(said.mention, cites=None, commit=None)
+    actions = sorted({OPPOSITES[action] for action, _, names in done(record) if names & meant} - {Action.FIX})
+    return [Said(said.thread, replace(plain, said=str(action)), meant) for action in actions[:1]]
 
 
 def _is_for_every_test(change: Change, issue: Thread) -> bool:
@@ -119,7 +123,7 @@ def with_reverts(record: TestRecord, reverts: Mapping[str, Sequence[Thread]]) ->
     for action, thread, names in done(record):
         for pull in {pull for name in names for pull in reverts.get(name, ())}:
             if thread.kind == "issue" or pull.number > thread.number:
-                key = _UNDONE[action], pull.id
+                key = OPPOSITES[action], pull.id
                 old = changes.get(key, Change(key[0], pull, is_indirect=True))
                 changes[key] = replace(old, undoes=old.undoes | names)
     is_polled = any(change.pull.polled or change.pull.ending_polled for change in changes.values())

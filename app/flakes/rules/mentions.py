@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from app.events import Trust
 from app.evidence import names
 from app.evidence.names import TestName
+from app.lifecycle.history import Entry
+from app.lifecycle.people import is_bot
 from app.times import Time
 
 BODY = "body"
 """The place of a thread's title and description."""
 OWN_MARKER = "<!-- triagebox"
 """Starts the hidden marker in whatever Triagebox writes, which is never a new report."""
+UNDONE = "undone"
+"""A `said` which means that the commit or pull request named has been reverted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +60,17 @@ class TestMention:
     def matters(self) -> bool:
         """Whether it says more than a name."""
         return bool(self.about or self.sighting or self.actions or self.tickets or self.said)
+
+
+def is_ours(text: str, author: str | None) -> bool:
+    """Whether Triagebox wrote `text`."""
+    return OWN_MARKER in text and is_bot(author)
+
+
+def origin_of(entry: Entry) -> TestMention:
+    """Where, when and by whom a timeline's entry says something. It is of no test yet."""
+    place = f"{entry.kind}-{entry.at or 'undated'}"
+    return TestMention("", (), place, entry.actor, entry.at, entry.trust <= Trust.POLLED)
 
 
 @lru_cache(maxsize=50_000)

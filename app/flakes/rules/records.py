@@ -15,6 +15,14 @@ from app.lifecycle.history import State
 from app.lifecycle.people import is_bot
 from app.times import Time
 
+OPPOSITES = {
+    Action.FIX: Action.REVERT,
+    Action.REVERT: Action.FIX,
+    Action.DISABLE: Action.ENABLE,
+    Action.ENABLE: Action.DISABLE,
+}
+"""What the revert of each change does."""
+
 
 @dataclass(frozen=True, slots=True)
 class Thread:
@@ -42,6 +50,8 @@ class Thread:
     signature: str | None = None
     says_is_back: bool = False
     """The issue says that an old fault has come back."""
+    reverted_at: Time | None = None
+    """When a pull request was reverted without another pull request; empty if that is undated."""
 
     @property
     def name(self) -> str:
@@ -69,6 +79,7 @@ class Thread:
     def as_of(self, time: Time) -> "Thread":
         """The thread as it stood at `time`."""
         thread = replace(self, reopened_at=None) if (self.reopened_at or "") > time else self
+        thread = replace(thread, reverted_at=None) if (self.reverted_at or "") > time else thread
         return thread.reopened() if (self.closed_at or "") > time else thread
 
 
@@ -102,6 +113,8 @@ class Said:
 
     thread: Thread
     mention: TestMention
+    undoes: frozenset[str] = frozenset()
+    """The `targets` of the change that it calls reverted, if it names one."""
 
     @property
     def action(self) -> Action:

@@ -31,15 +31,27 @@ _AGAIN = re.compile(
     r" (?:(?:it|this|that|one|test|failure|error) ){0,2}(?:again|once more|too|as well)\b"
     r"|(?:(?:hit|saw|seen|seeing|ran into) (?:it|this)|fail(?:ed|ing)|flaked) (?:today|yesterday|on ma)"
     r"|still (?:fail|happen|flak|occur|seeing)\w*|(?:re-?occurr|recurr|reappear)ed\b"
+    r"|(?:(?<=is )|(?<='s )|came )back(?:[.!:]|$| again)"
     r"|(?:(?:yet |saw |hit |got )?another|one more|an? new|new) (?:\w+ )?"
     r"(?:instance|occurr?ence|failure|flake|sighting)s?\b|another (?:one|case)(?:\W*$|:| here| of)"
-    r"|again(?::| here| in| on))"
+    r"|again(?::\W*(?:$|\ue001|link|\d)| here| in| on))"
 )
 # Beside a build's address, these say that it shows the failure that the issue is about.
 _THE_SAME = re.compile(
-    r"(?i)\b(?:again|same|another|also|too|seen|saw|seeing|hit|happen\w+|occurr\w+|instance|reported"
-    r"|reproduced|encountered|observed|ran (?:into|across))\b"
+    r"(?i)\b(?:again|same|another|also|too|seen|saw|seeing|hit|happen\w+|occurr\w+|instance|reported|spotted"
+    r"|reproduced|encountered|observed|ran (?:into|across)|reopen(?:ing|ed)|red|(?:fresh|new) one"
+    r"|still (?:there|here|an? (?:issue|problem)))\b"
 )
+# These say where it failed, though some of their words would elsewhere say that it did not.
+_CIRCUMSTANCE = re.compile(
+    r"(?i)\b(?:unrelated|different|other) (?:\w+ )?(?:prs?|pull requests?|changes?|branch\w*|commits?)\b"
+    r"|\b(?:has|have|had|includes?|contains?|despite) the fix\b"
+)
+_NOT_MENDED = re.compile(
+    r"(?i)(?:\bnot|n't) (?:(?:yet|fully|quite|been) )?(?:fixed|resolved)\b"
+    r"|\b(?:fix|that|#\d+) (?:did|does)(?: not|n't) (?:seem to )?(?:help|work|fix it)\b"
+)
+_PASSED = re.compile(r"(?i)\b(?:pass(?:ed|es|ing)|green|fix(?:ed)?)\b|✅|✔|:white_check_mark:")
 # And these that it shows something else, or nothing yet.
 _ANOTHER_MATTER = re.compile(
     r"(?i)\?|\b(?:pass(?:e[sd]|ing)?|green|succe\w+|works|working|ok|good|clean|stable|fix\w*|resolv\w+|clos\w+"
@@ -47,17 +59,18 @@ _ANOTHER_MATTER = re.compile(
     r"|running|started|kicked|triggered|queued|re-?(?:run|ran|tr[iy]|start|trigger|build)\w*|patch|"
     r"unrelated|different|another (?:reason|test|error|problem)|other (?:reason|test)s?|original|"
     r"(?:dis|en)abled|(?:un)?muted|skipped|stopped|no|not|never|without)\b|n't\b|✅|✔|:white_check_mark:"
-    r"|\b0 fail"
+    r"|\b0 fail|(?:\b(?:is|are|looks|seems|all)|'s) "
+    r"(?!an? |here|back|red|it |this )\w+(?<!ing) (?:again|too)\b"
 )
 # All that may stand beside an address that is to speak for itself: where it ran, and what it is.
 _A_PLACE = re.compile(
     r"(?i)(?:on|in|at|from|for|a|an|the|and|see|here|e\.g|example|recent|latest|today|cc|fyi|pr|branch|main|master"
     r"|trunk|nightly|ci|build|job|task|run|logs?|link|scan|console|output|linux|macos|windows|arm|[at]san|cirrus"
-    r"|jenkins|buildkite|azure|travis|[-*+.]|@[\w-]+|\S*[\d_/]\S*|\w+(?:[.-]\w+)+)\.?"
+    r"|once|more|jenkins|buildkite|azure|travis|[-*+.]|@[\w-]+|\S*[\d_/]\S*|\w+(?:[.-]\w+)+)\.?"
 )
 _OTHER_FAILURE = re.compile(
     r"(?i)\?|\b(?:unrelated|different|not related|(?:an)?other (?:reason|test|error|problem)s?|original|"
-    r"before the fix|without the (?:fix|patch)|0 fail\w*|0(?:\.0+)?%)"
+    r"integrated in|is gone|went away|before the fix|without the (?:fix|patch)|0 fail\w*|0(?:\.0+)?%)"
 )
 _MENDED = re.compile(
     r"(?i)(?<![\w-])(?:already (?:been )?(?:fixed|resolved|addressed|solved)"
@@ -77,7 +90,9 @@ _NO_NEWS = re.compile(
     r"(?:fix(?:e[sd]|ing)?|resolv\w+|address\w*|de-?flak\w+|stabili[sz]\w+|disabl\w+|mut(?:e[sd]?|ing)|"
     r"skip\w*|re-?enabl\w+|unmut\w+)\b(?!:| (?:did|does|is|was|has|\w+n't)))"
 )
-_A_FIX = re.compile(r"(?i)\b(?:fix(?:e[sd]|ing)?|resolv\w+|de-?flak\w+|stabili[sz]\w+|gone|went away)\b")
+_A_FIX = re.compile(
+    r"(?i)\b(?:fix(?:e[sd]|ing)?|resolv\w+|de-?flak\w+|stabili[sz]\w+|gone|(?:went|go|goes) away)\b"
+)
 # Without one of these, "flaky" and "failure" beside a fix only say what was fixed.
 _A_REPORT = re.compile(
     r"(?i)\b(?:fail(?:ed|s)|flaked|hangs|hung|crashe[sd]|time[sd] out|again|still|hit|saw|see[ns]?|seeing|got"
@@ -87,6 +102,8 @@ _BEFORE_THE_FIX = re.compile(
     r"(?i)\b(?:was|were|failed|flaked|had)\b.{0,80}? (?:until|before|prior to|without) "
     r"(?:#\d|(?:the|that|this) (?:fix|patch)|[0-9a-f]{7})|\bpredates\b"
 )
+_EXPLAINS = re.compile(r"(?i)\b(?:because|whenever|cause of|caused by|reason|(?:log|trace|failure) above)\b")
+_A_NEW_ONE = re.compile(r"(?i)https?://|\b(?:again|still|today|yesterday|just|too|also|my|me|here)\b")
 
 _FLAKY = re.compile(
     r"(?i)\b(?:flak(?:e?y|e[sd]?|ing|iness)|de-?flak\w+|[ui]nstab\w+|intermittent\w*|sporadic\w*|spurious\w*|"
@@ -125,8 +142,8 @@ def crowd(named: Sequence[Mention]) -> set[Mention]:
     return {each for each in failed if places[each.signature] >= CROWD}
 
 
-def old_news(text: str, named: Sequence[Mention]) -> set[Mention]:
-    """The tests whose trouble a text only asks about, or brings up to say that it has been dealt with."""
+def old_news(text: str, named: Sequence[Mention], *, on_own_issue: bool = False) -> set[Mention]:
+    """The tests whose trouble a text only asks about, explains, or says has been dealt with."""
     words = prose.split(text).prose
     told: dict[Mention, bool] = {}
     for paragraph in words.split("\n\n"):
@@ -139,14 +156,19 @@ def old_news(text: str, named: Sequence[Mention]) -> set[Mention]:
             if test and claims.claims_trouble(paragraph, spot.start, spot.end):
                 start = max(each for each in starts if each <= spot.start)
                 sentence = paragraph[start : min(each for each in starts if each >= spot.end)].strip()
-                is_old_news = is_mended or (test.role is Role.CLAIMED and _is_no_news(sentence[:600]))
+                is_old_news = is_mended or (
+                    test.role is Role.CLAIMED and _is_no_news(sentence[:600], paragraph, on_own_issue)
+                )
                 told[test] = told.get(test, True) and is_old_news
     only_pasted = [each for each in named if each.role is Role.FAILED and each not in told]
     return {test for test, is_old in told.items() if is_old} | set(only_pasted if _is_mended(words) else ())
 
 
-def _is_no_news(sentence: str) -> bool:
+def _is_no_news(sentence: str, paragraph: str, on_own_issue: bool) -> bool:
     if _NO_NEWS.match(sentence) or _BEFORE_THE_FIX.search(sentence):
+        return True
+    # There it is known to fail, so to say why is no further report.
+    if on_own_issue and _EXPLAINS.search(sentence) and not _A_NEW_ONE.search(paragraph[:_MAX_FOLLOW_UP]):
         return True
     return bool(_A_FIX.search(sentence)) and not _A_REPORT.search(sentence)
 
@@ -159,6 +181,7 @@ def says_again(text: str, *, same_error: bool) -> bool:
     """On a test's own issue, people report it without its name: "happened again", or just a build's link."""
     words = _ADDRESS.sub(_masked, prose.split(text).prose[: 5 * _MAX_FOLLOW_UP])
     words = _MARKUP.sub(r"\1", words)[:_MAX_FOLLOW_UP].replace("’", "'")
+    words = _CIRCUMSTANCE.sub("one", _NOT_MENDED.sub("failed", words) if _BUILD in words else words)
     sentences = [" ".join(sentence.split()) for sentence in _SENTENCE_END.split(words)]
     if any(_AGAIN.match(each) and not _OTHER_FAILURE.search(each) for each in sentences):
         return True
@@ -177,9 +200,11 @@ def _masked(address: re.Match[str]) -> str:
 
 def _shows_failure(clause: str, comment: str) -> bool:
     if claims.asserts_trouble(clause):
-        has_passed = re.search(r"(?i)\b(?:pass(?:ed|es|ing)|green|fix)\b", clause)
+        # "Flaky" is also in the name of a job that tries a fix.
+        is_named = not claims.asserts_trouble(re.sub(r"(?i)flaky", "", clause))
+        has_passed = _PASSED.search(comment if is_named else clause)
         return not _OTHER_FAILURE.search(clause) and (
-            not has_passed or "fail" in clause[: has_passed.start()]
+            not has_passed or (not is_named and "fail" in clause[: has_passed.start()])
         )
     if _THE_SAME.search(clause):
         return not _ANOTHER_MATTER.search(clause)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from app import times
 from app.events import Ref
 from app.evidence.changes import Action
-from app.flakes.rules.records import Said, TestRecord, Thread, targets
+from app.flakes.rules.records import OPPOSITES, Said, TestRecord, Thread, targets
 from app.times import Time
 
 _STALE_BRANCH_DAYS = 7
@@ -60,8 +60,15 @@ def _steps(record: TestRecord) -> list[Step]:
         for c in record.changes
         if c.pull.state == "merged"
     ]
+    steps += [
+        Step(OPPOSITES[s.action], s.thread, at or None, None, s.branch, undoes=targets(s.ref, s.thread))
+        for s in steps
+        if (at := s.thread.reverted_at) is not None
+    ]
     merged = {step.thread.number for step in steps}
-    stated = [Step(s.action, s.thread, s.mention.at, s.ref, s.mention.branch, s) for s in record.said]
+    stated = [
+        Step(s.action, s.thread, s.mention.at, s.ref, s.mention.branch, s, s.undoes) for s in record.said
+    ]
     disablings = [step for step in (*steps, *stated) if step.action is Action.DISABLE and not step.branch]
     for issue in record.issues:
         action = {"fixed": Action.FIX, "test-disabled": Action.DISABLE}.get(issue.outcome or "")

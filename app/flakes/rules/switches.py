@@ -12,7 +12,8 @@ from app.evidence.names import TestName
 _MAX_CHARACTERS = 5000
 _NAME, _REF = "\ue000", "\ue001"
 _CUE = re.compile(
-    r"(?i)abl(?:ed|ing)|mut(?:ed|ing)|skip|ignor|quarantin|xfail|awaitsfix|@disabled|revert|turned|activated|switched"
+    r"(?i)abl(?:ed|ing)|(?:dis|en)able|mut(?:e|ing)|skip|ignor|quarantin|xfail|awaitsfix|revert|turned"
+    r"|activated|switched"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _CLAUSE_END = re.compile(r"(?i); |,? (?:but|so|and then|and(?! [\ue000\ue001]| \S*\d| ma(?:in|ster)\b)) | - ")
@@ -20,9 +21,12 @@ _LINK_TEXT = re.compile(r"\[([^\[\]\n]{0,200})\]\((https?://[^\s()]{1,500})\)")
 
 _OFF = (
     r"(?P<off>disabled|muted|skipped|ignored|quarantined|xfailed|deactivated|(?:turned|switched) off"
-    r"|marked as (?:ignored|skipped|disabled|xfail))"
+    r"|marked (?:as )?@?(?:ignored?|skipped|disabled|xfail|awaitsfix))"
 )
-_ON = r"(?P<on>(?:re-?)?enabled|un-?(?:muted|skipped|ignored|quarantined)|reactivated|turned back on)"
+_ON = (
+    r"(?P<on>(?:re-?)?enabled|un-?(?:muted|skipped|ignored|quarantined)|reactivated|turned back on"
+    r"|no longer (?:disabled|muted|skipped|ignored|quarantined))"
+)
 _DONE = rf"(?:{_OFF}|{_ON})"
 _HOW = r"(?:(?:now|just|also|already|since|temporarily|currently|therefore|still|then|been) )*"
 _TEST = (
@@ -38,13 +42,18 @@ _FORMS = [
     for form in (
         rf"{_DOER}{_HOW}{_DONE} {_TEST}",
         rf"{_TEST}(?: (?P<state>is|are|remains|stays)|'s| was| were| has| have| got) {_HOW}{_DONE}",
+        rf"(?P<what>(?:flaky )?tests?) {_HOW}{_DONE}(?!:)",
+        rf"{_DOER}{_HOW}(?:turned|switched) {_TEST} (?:(?P<off>off)|(?P<on>back on))",
+        rf"{_DOER}{_HOW}(?:pushed|merged|committed) {_REF} to"
+        rf" (?:(?P<off>disable|mute|skip|quarantine)|(?P<on>re-?enable|unmute|unskip)) {_TEST}",
         rf"(?:(?P<state>is|are) |was |were |has |have )?{_HOW}{_DONE}",
-        rf"{_DOER}{_HOW}marked {_TEST} (?:as|with) @?(?P<off>ignored?|skip(?:ped)?|disabled|xfail|awaitsfix)",
+        rf"{_DOER}{_HOW}marked {_TEST} (?:as |with )?"
+        r"@?(?P<off>ignored?|skip(?:ped)?|disabled|xfail|awaitsfix)",
         rf"{_DOER}{_HOW}(?:(?P<off>added)|(?P<on>removed)) (?:an? |the )?{_MARKER}(?: (?:to|on"
         rf"|from) {_TEST})?",
         rf"(?:the )?ci {_HOW}(?P<off>skips|ignores) {_TEST}",
         rf"(?:(?P<off>disabling|muting|skipping)|(?P<on>re-?enabling|unmuting))"
-        rf"(?: {_TEST})?(?= (?:in|via) {_REF})",
+        rf"(?: {_TEST})?(?=(?: for now)?,? (?:in|via|with|see) {_REF})",
     )
 ]
 _UNDONE = r"(?:(?P<on>mute|muting|skip|disabling|disablement|quarantine)|(?P<fix>fix))(?: (?:commit|pr))?"
@@ -56,9 +65,15 @@ _REVERTS = [
         rf"(?:the|that|my) {_UNDONE} (?:was|is|has|got|had to be) {_HOW}reverted",
     )
 ]
+_REVERTED = re.compile(
+    rf"{_LEAD}(?:(?:(?:i|we)(?:'ve| have)? )?{_HOW}reverted (?:commit |pr )?{_REF}"
+    rf"|(?:commit |pr )?{_REF} (?:was|is|has|got|had to be) {_HOW}reverted)"
+    rf"(?:$|[.,!]| (?:in|by|via) {_REF}| on ma| because| as )"
+)
 _GOES_ON = re.compile(
     r"(?i)\s*(?:$|[.,;!(]|:(?! ?\d)|(?:in|by|via|on|with|until|again|as|because|since|due|pending|while"
-    r"|temporarily|now|to (?:unblock|keep|get|stop)|for (?:now|the (?:time|moment)|as long|being|flak\w+))\b"
+    r"|temporarily|now|today|yesterday|to (?:unblock|keep|get|stop)"
+    r"|for (?:now|the (?:time|moment)|as long|being|flak\w+))\b"
     rf"|(?:for )?{_REF})"
 )
 # A trial, or a skip that one run or one platform makes by itself.
@@ -74,13 +89,17 @@ _OF_THE_TEST = re.compile(
     rf"(?i)|(?:it|this|th(?:e|is) test|{_NAME}) (?:is|was|keeps|fails)\b[^.]{{0,60}}\.?"
 )
 _HOLDS_IT_OFF = re.compile(r"\W{0,2}DISABLED\b")
+_TAG = r"(?:(?:tests?|status)\W{1,2})?(?:muted|quarantined)|(?:muted|quarantined|skipped|disabled)\Wtests?"
+_LABEL = re.compile(rf"(?i){_TAG}|tests?\W{{1,2}}(?:skipped|disabled)|skipped")
+_TITLE_TAG = re.compile(rf"(?i)[\[(](?:{_TAG}|skipped|disabled)[\])]")
 
 
 @dataclass(frozen=True, slots=True)
 class Statement:
     """That tests have been disabled or re-enabled, or their fix reverted."""
 
-    action: Action
+    action: Action | None
+    """None if all it says is that `ref` has been reverted."""
     tests: tuple[TestName, ...]
     """Empty for the test that the thread is about."""
     plural: bool
@@ -95,6 +114,16 @@ class Statement:
 def holds_off(title: str) -> bool:
     """Whether the title is of the kind that makes a CI skip a test for as long as its issue is open."""
     return _HOLDS_IT_OFF.match(title) is not None
+
+
+def is_label(name: str) -> bool:
+    """Whether a tracker's label says that the issue's test is disabled."""
+    return _LABEL.fullmatch(name) is not None
+
+
+def is_tagged(title: str) -> bool:
+    """Whether a title says so with a tag: "[Muted] test_a fails"."""
+    return _TITLE_TAG.search(title) is not None
 
 
 def statements(text: str) -> Iterator[Statement]:
@@ -114,7 +143,9 @@ def statements(text: str) -> Iterator[Statement]:
                 told.append(clause)
                 own_names = [names.pop(0) for _ in range(clause.count(_NAME))]
                 own_refs = [refs.pop(0) for _ in range(clause.count(_REF))]
-                if found := _statement(clause, own_names, own_refs, words, is_clear):
+                found = _statement(clause, own_names, own_refs, words, is_clear)
+                # "I reverted #12 and it still fails" is a trial.
+                if found and (found.action or masked.endswith(clause)):
                     yield found
 
 
@@ -137,13 +168,17 @@ def _masked(sentence: str) -> tuple[str, list[TestName], list[Ref]]:
 def _statement(
     clause: str, names: list[TestName], refs: list[Ref], whole: str, is_clear: bool
 ) -> Statement | None:
+    if _REVERTED.match(clause):
+        return Statement(None, (), True, refs[0], branches.named_in(clause, bare_versions=True), False)
     match = next(filter(None, (form.match(clause) for form in (*_FORMS, *_REVERTS))), None)
     if match is None or not _GOES_ON.match(rest := match["rest"]):
         return None
     said = {"what": None, "state": None, "off": None, "fix": None} | match.groupdict()
     what = (said["what"] or "").lower()
     doer = re.search(
-        rf"^\W*?{_REF}|\b(?:in|by|via|with) (?:(?:commit|pr|pull request) )?{_REF}|[:(] ?{_REF}", clause
+        rf"^\W*?{_REF}|\b(?:in|by|via|with) (?:(?:commit|pr|pull request) )?{_REF}"
+        rf"|(?:[:(]|pushed|merged|committed|, see) ?{_REF}",
+        clause,
     )
     ref = refs[clause.count(_REF, 0, doer.end()) - 1] if doer else None
     # A bare "Skipped." is followed by a list of branches.
@@ -156,7 +191,7 @@ def _statement(
         if is_vague and not is_meant and not (is_clear and said["off"]):
             return None
         # "It was skipped" tells how one run went.
-        if re.search(r"(?i)\b(?:was|were|got) (?:skipped|ignored)", clause) and not is_meant:
+        if re.search(r"(?i)\b(?:was|were|got|tests?) (?:skipped|ignored)", clause) and not is_meant:
             return None
         if (said["state"] or not what) and not is_placed and _ON_A_PLATFORM.match(rest):
             return None

@@ -1,16 +1,14 @@
 """What the register takes from a thread besides its test mentions."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.events import Ref, Trust
-from app.evidence import branches, prose, slowness
-from app.lifecycle import reverts
+from app.evidence import branches, prose, reverts, slowness
 from app.lifecycle.history import History
-from app.lifecycle.remarks import Localise
 
 _SHORT_SHA = 7
-_QUOTED_TITLE = re.compile(r'(?i)\brevert:? +["“\'](.{1,300}?)(?: \(#\d+\))?["”\'](?: \(#\d+\))?\s*$')
 _IS_BACK = re.compile(
     r"(?i)\b(?:(?:fail|happen|brok|break|flak|crash|occur)\w* again|(?:is|are|came|has come) back|"
     r"re-?appear\w+|re-?occur\w+|recurr\w+|resurfac\w+|re-?introduced|regress(?:ed|ion) (?:again|of))\b"
@@ -55,13 +53,10 @@ def targets(ref: Ref | None, title: str | None = None) -> frozenset[str]:
     return frozenset(found - {""})
 
 
-def reverted(history: History, host: str, localise: Localise) -> tuple[str, ...]:
-    """The `targets` of what a pull request says that it reverts."""
-    if history.kind != "pull":
-        return ()
-    refs = [localise(ref) for ref in reverts.reverted(history.title, history.body, host)]
+def reverted(history: History, refs: Sequence[Ref]) -> tuple[str, ...]:
+    """The `targets` of what a pull request reverts, given the `refs` that it names for that."""
     found = {name for ref in refs for name in targets(ref)}
     # Two pull requests may have one title, so it is only the last resort.
-    if not any(ref.number for ref in refs) and (quoted := _QUOTED_TITLE.search(history.title[:400])):
-        found |= set() if "partial" in history.title.lower() else targets(None, quoted[1])
+    if history.kind == "pull" and not any(ref.number for ref in refs):
+        found |= targets(None, reverts.quoted_title(history.title))
     return tuple(sorted(found))

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from app import times
@@ -12,8 +12,8 @@ from app.evidence.changes import Action, Change
 from app.evidence.errors import Kind
 from app.evidence.names import TestName
 from app.evidence.reading import Evidence, Mention, Role
-from app.flakes.rules import sightings, switches, thread_facts
-from app.flakes.rules.mentions import BODY, OWN_MARKER, TestMention, parsed
+from app.flakes.rules import sightings, thread_facts, thread_switches
+from app.flakes.rules.mentions import BODY, TestMention, is_ours, origin_of, parsed
 from app.flakes.rules.thread_facts import ThreadFacts
 from app.lifecycle import keywords
 from app.lifecycle.history import Comment, History
@@ -23,6 +23,7 @@ from app.times import Time
 
 _MAX_UNTITLED_SUBJECTS = 3
 _SAME_REPORT_SECONDS = 3600
+_ON_REQUEST_SECONDS = 300
 _JIRA_KEY = re.compile(r"[A-Z0-9]-[1-9]")
 
 
@@ -47,7 +48,7 @@ def take(
     roles: Mapping[Ref, keywords.Role],
     localise: Localise,
     labels: Collection[str],
-    host: str,
+    reverts: Sequence[Ref],
     default_branch: str | None,
 ) -> ThreadMentions:
     """The test mentions in a thread. `roles` is what a pull request's keywords do to other threads."""
@@ -62,32 +63,30 @@ def take(
     found = list(opening)
     error = (evidence.signature, evidence.kind, polled) if is_issue else (None, None, False)
     for comment in history.comments:
-        if _is_ours(comment.body, comment.author):
+        if is_ours(comment.body, comment.author):
             continue
         said = reading.read(comment.body)
         found += _in_comment(comment, said, tracked, own_keys)
         origin = TestMention(
             "", (), _place(comment), comment.author, comment.at, comment.trust <= Trust.POLLED
         )
-        found += _stated(comment.body, origin, topics, localise, on_pull=not is_issue)
+        found += thread_switches.stated(comment.body, origin, topics, localise, on_pull=not is_issue)
         # Reporters often add the log in a comment.
         if is_issue and not error[0] and said.signature and comment.author == history.author:
             error = (said.signature, said.kind, comment.trust <= Trust.POLLED)
     if is_issue:
-        found += _of_issue(history, found, tracked, localise)
+        found += thread_switches.of_issue(history, found, localise)
+        found += _reopenings(history, found)
     subjects = sum(mention.is_subject for mention in opening)
     facts = thread_facts.facts(history, default_branch, subjects, performance="performance" in labels)
+    matters = found or error[0] or facts.branch or facts.slower or facts.says_is_back
     return ThreadMentions(
         tuple(found),
         _issue_changes(proposed, roles, localise),
         *(error if error[0] else (None, None, False)),
-        reverts=thread_facts.reverted(history, host, localise),
-        facts=facts if found or error[0] or facts.branch or facts.slower else ThreadFacts(),
+        reverts=thread_facts.reverted(history, reverts),
+        facts=facts if matters else ThreadFacts(),
     )
-
-
-def _is_ours(text: str, author: str | None) -> bool:
-    return OWN_MARKER in text and is_bot(author)
 
 
 def _mention(named: Mention, place: str, author: str | None, at: Time | None, trust: Trust) -> TestMention:
@@ -114,7 +113,7 @@ def _opening(
     flaky = (labelled and is_issue) or sightings.calls_flaky(
         history.body, history.title, of_tests=not is_issue
     )
-    is_own = _is_ours(history.body, history.author)
+    is_own = is_ours(history.body, history.author)
     keys, (commit, _) = _tickets(history.body, history.title), _where(history.body)
     branch = branches.named_in(f"{history.title}\n{prose.split(history.body).prose}") if is_issue else None
     crowd = {named for named in sightings.crowd(named_tests) if not named.in_title}
@@ -158,8 +157,9 @@ def _in_comment(
     else:
         unnamed = []
     claimed = [named for named in named_tests if named.role >= Role.CLAIMED]
-    seen = set(claimed) - sightings.crowd(claimed) - sightings.old_news(text, claimed) if claimed else set()
     own = [t for t in tracked for named in named_tests or unnamed if _is_one(parsed(t.name), named)]
+    seen = set(claimed) - sightings.crowd(claimed)
+    seen -= sightings.old_news(text, claimed, on_own_issue=bool(own)) if seen else set()
     if not claimed and len(own) == len(named_tests or unnamed) == 1:
         same_error = said.signature is not None and said.signature == own[0].signature
         if sightings.says_again(text, same_error=same_error):
@@ -178,50 +178,20 @@ def _in_comment(
         )
 
 
-def _stated(
-    text: str, origin: TestMention, topics: list[TestMention], localise: Localise, *, on_pull: bool = False
-) -> Iterator[TestMention]:
-    """What a text says has been done to tests. On a pull request, that is often only done in it."""
-    for said in switches.statements(text):
-        ref = localise(said.ref) if said.ref else Ref()
-        number, commit = (None, None) if ref.repo else (ref.number, ref.commit)
-        if on_pull and not (said.on_mainline or number):
-            continue
-        meant = [each.name for each in topics] if len(topics) == 1 or said.plural else []
-        for name in [test.text for test in said.tests] or meant:
-            yield replace(
-                origin, name=name, said=str(said.action), cites=number, commit=commit, branch=said.branch
-            )
-
-
-def _of_issue(
-    history: History, found: list[TestMention], tracked: list[TestMention], localise: Localise
-) -> list[TestMention]:
-    """What an issue's description says has been done, and what its closing and reopening mean."""
-    origin = TestMention("", (), BODY, history.author, history.opened_at, history.trust <= Trust.POLLED)
-    is_automatic = switches.holds_off(history.title) and history.state != "unknown"
-    if is_automatic:
-        told = [replace(origin, name=each.name, said=str(Action.DISABLE), automatic=True) for each in tracked]
-    elif switches.holds_off(history.title) or _is_ours(history.body, history.author):
-        told = []
-    else:
-        topics = tracked or [mention for mention in found if mention.about]
-        told = [m for text in (history.title, history.body) for m in _stated(text, origin, topics, localise)]
-    ours = {comment.author for comment in history.comments if _is_ours(comment.body, comment.author)}
-    reports = [mention.at for mention in found if mention.sighting and mention.at]
-    for entry in history.timeline:
-        if entry.kind not in ("closed", "reopened"):
-            continue
-        place = f"{entry.kind}-{entry.at or 'undated'}"
-        origin = TestMention("", (), place, entry.actor, entry.at, entry.trust <= Trust.POLLED)
-        if is_automatic:
-            action = str(Action.ENABLE if entry.kind == "closed" else Action.DISABLE)
-            told += [replace(origin, name=each.name, said=action, automatic=True) for each in tracked]
-        if entry.kind == "reopened" and is_bot(entry.actor) and entry.actor not in ours and len(tracked) == 1:
-            gaps = (abs(times.seconds_between(at, entry.at)) for at in reports if entry.at)
-            if all(gap > _SAME_REPORT_SECONDS for gap in gaps):
-                told.append(replace(origin, name=tracked[0].name, sighting=True))
-    return told
+def _reopenings(history: History, found: list[TestMention]) -> list[TestMention]:
+    """A bot reopens a test's issue when it has failed again, unless someone has just told it to."""
+    tracked = [mention for mention in found if mention.tracks]
+    texts = [(history.body, history.author), *((each.body, each.author) for each in history.comments)]
+    ours = {author for text, author in texts if is_ours(text, author)}
+    # Each time at which a reopening would be no news, and how near it must be.
+    causes = [(mention.at, _SAME_REPORT_SECONDS) for mention in found if mention.sighting]
+    causes += [(each.at, _ON_REQUEST_SECONDS) for each in history.comments if not is_bot(each.author)]
+    return [
+        replace(origin_of(entry), name=tracked[0].name, sighting=True)
+        for entry in history.timeline
+        if entry.kind == "reopened" and is_bot(entry.actor) and entry.actor not in ours and len(tracked) == 1
+        if all(abs(times.seconds_between(at, entry.at)) > near for at, near in causes if at and entry.at)
+    ]
 
 
 def _place(comment: Comment) -> str:

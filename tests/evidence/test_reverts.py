@@ -1,7 +1,7 @@
 import pytest
 
 from app.events import Ref
-from app.lifecycle.reverts import reverted
+from app.evidence.reverts import reverted
 
 
 @pytest.mark.parametrize(
