@@ -186,6 +186,7 @@ def _link_rows(
     involved = {*found, *(candidate.key for candidates in found.values() for candidate in candidates)}
     known = summaries.by_id(connection, involved)
     judged = candidate_links.judged(connection, repository_id, involved)
+    back = candidate_links.said_to_be_back(connection, found)
     for thread_id in sorted(found.keys() & known.keys()):
         issue, listed = known[thread_id], [each for each in found[thread_id] if each.key in known]
         allowed = [each for each in listed if judged.get(frozenset((thread_id, each.key))) is not False]
@@ -193,7 +194,13 @@ def _link_rows(
             other = known[candidate.key]
             yield {
                 "thread_id": thread_id,
-                "type": candidate_links.link_type(issue, other, confident=candidate.confident),
+                "type": candidate_links.link_type(
+                    issue,
+                    other,
+                    candidate.reasons,
+                    confident=candidate.confident,
+                    is_back=thread_id in back,
+                ),
                 "to_number": other["number"],
                 "to_key": f"{other['tracker']}-{other['number']}" if other["tracker"] else None,
                 "score": round(candidate.score, 3),

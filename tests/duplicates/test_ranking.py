@@ -95,11 +95,19 @@ def test_a_rejected_link_stays_rejected_from_either_side_until_that_is_withdrawn
 
 
 @pytest.mark.parametrize(("day", "expected"), [(9, "recurrence"), (11, "possible-duplicate")])
-def test_a_match_with_an_issue_fixed_earlier_is_a_recurrence(box, day, expected):
-    box.take(opened(1, 0, *CRASH), closed(1, day * DAY), AGAIN)
+def test_a_match_with_an_issue_fixed_earlier_is_a_recurrence_if_it_says_so(box, day, expected):
+    back = opened(2, 10 * DAY, CRASH[0], f"{CRASH[1]} It is back.", actor="example-other")
+    box.take(opened(1, 0, *CRASH), closed(1, day * DAY), back)
     assert links(box, 2) == [("possible-duplicate", 1)]
     box.take(closed(1, day * DAY, via=Ref(7)))
     assert links(box, 2) == [(expected, 1)]
+    box.take(closed(2, 12 * DAY, reason="duplicate"))
+    assert links(box, 2) == [("possible-duplicate", 1)]
+
+
+def test_like_words_alone_make_no_recurrence(box):
+    box.take(opened(1, 0, *CRASH), closed(1, 9 * DAY, via=Ref(7)), AGAIN)
+    assert links(box, 2) == [("possible-duplicate", 1)]
 
 
 def test_a_deleted_issue_is_no_candidate_even_before_the_next_ranking(box):

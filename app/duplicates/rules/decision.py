@@ -17,6 +17,7 @@ _RARE = 5
 """A signature is rare if at most this many earlier issues show it."""
 _DOUBT = 0.1
 """Taken from the score when a shared error is all the evidence: one assertion can have many causes."""
+SAME_TEST, SAME_ERROR = "same test", "same error"
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,9 +99,9 @@ def _same_report(pair: np.void) -> bool:
 def _reasons(pair: np.void) -> tuple[str, ...]:
     reasons = []
     if pair["test_reports"]:
-        reasons.append("same test")
+        reasons.append(SAME_TEST)
     if reports := pair["signature_reports"]:
-        reasons.append("same error" + (f", seen in {reports} earlier issues" if reports > 1 else ""))
+        reasons.append(SAME_ERROR + (f", seen in {reports} earlier issues" if reports > 1 else ""))
     if pair["mentioned"]:
         reasons.append("mentioned in the report")
     if pair["words"] >= 0.85:
