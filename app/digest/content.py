@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from app.digest.weeks import Week
-from app.lifecycle.conclusions import Outcome
 from app.lifecycle.history import State
+from app.lifecycle.outcomes import Outcome
 from app.times import Time
 
 SECTIONS = (

@@ -5,7 +5,7 @@ import re
 from app.events import Ref
 from app.evidence import prose, references
 
-_VERB = r"(?:reverts?|reverting|backs? out|backing out|rolls? back|undo(?:es)?)"
+_VERB = r"(?:reverts?|reverting|backs? out|backing out|rolls? back|undo(?:es)?|unland)"
 _REVERTS = re.compile(
     r"(?:^\W*(?:[\w./-]+: |\[[^\]]*\] ?){0,2}|\b(?:this|and|also) (?:pr |pull request |commit |change )?)"
     rf"{_VERB}(?: of)?:? "
@@ -25,6 +25,7 @@ _ANNOUNCED = re.compile(
     rf"|(?:(?:i|we)(?:'ve| have)? )?(?:reverted|had to revert) {_THIS})"
     r"(?:[.!]|$| (?:in|by|via|with|because|as|since|for now)\b(?![^.\n]{0,100}(?:\?|local|my )))"
 )
+_NOT_DONE = re.compile(r"(?i)[)`]? \(?(?:is|was|would|will|did|does|may|might|partially|partly|in part|only)\b")
 _LEAD = 100
 
 
@@ -38,7 +39,8 @@ def reverted(title: str, body: str, host: str) -> list[Ref]:
         for reference in references.find(line, host):
             lead = line[max(0, reference.start - _LEAD) : reference.start].rpartition(". ")[2]
             in_list = end is not None and _LIST_GOES_ON.fullmatch(line, end, reference.start)
-            end = reference.end if in_list or _REVERTS.search(lead) else None
+            is_said = (in_list or _REVERTS.search(lead)) and not _NOT_DONE.match(line, reference.end)
+            end = reference.end if is_said else None
             found += [] if end is None else [reference.ref]
     return list(dict.fromkeys(found))
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from app.lifecycle import closers, landing, outcomes, readiness
 from app.lifecycle.discussion import Discussion
+from app.lifecycle.fixes import Fixes, quoted
 from app.lifecycle.history import History
-from app.lifecycle.outcomes import Outcome as Outcome
+from app.lifecycle.outcomes import Outcome
 from app.lifecycle.remarks import Remark
 from app.lifecycle.surroundings import Finding, Surroundings
 
@@ -24,30 +25,32 @@ class Conclusions:
 def conclude(history: History, remarks: list[Remark], around: Surroundings) -> Conclusions:
     """Draw a thread's conclusions."""
     talk, ending = Discussion(history, remarks), history.ending
+    fixes = Fixes(talk, around)
     if ending is None:
-        return Conclusions(ready=readiness.find(talk, around), duplicate_of=_original(talk, around))
+        return Conclusions(ready=readiness.find(fixes), duplicate_of=_original(fixes))
     if history.transferred_to:
         return Conclusions(outcome="moved")
     if history.kind == "pull":
-        closer = landing.find(talk, around)
+        closer = landing.find(fixes)
         if landing.has_landed(talk, closer):
             return Conclusions(closer, None if history.state == "merged" else "fixed")
         if closer:
             return Conclusions(closer, "superseded")
-    elif closer := closers.find(talk, around):
-        return Conclusions(closer, outcomes.of_closer(talk, around, closer))
+    elif closer := closers.find(fixes):
+        return Conclusions(closer, outcomes.of_closer(fixes, closer))
     if ending.reason == "duplicate" and ending.via:
         original = Finding(ending.via, ending.via_certainty, "GitHub's record of the close")
         return Conclusions(outcome="duplicate", duplicate_of=original)
-    outcome = "duplicate" if ending.reason == "duplicate" else outcomes.without_closer(talk, around)
-    return Conclusions(outcome=outcome, duplicate_of=_original(talk, around, is_one=outcome == "duplicate"))
+    outcome = "duplicate" if ending.reason == "duplicate" else outcomes.without_closer(fixes)
+    return Conclusions(outcome=outcome, duplicate_of=_original(fixes, is_one=outcome == "duplicate"))
 
 
-def _original(talk: Discussion, around: Surroundings, *, is_one: bool = False) -> Finding | None:
+def _original(fixes: Fixes, *, is_one: bool = False) -> Finding | None:
     """The thread that someone says this one repeats. A guess is enough if it `is_one` by its outcome."""
+    talk = fixes.talk
     said = talk.closed_on("duplicate", "superseded") if talk.history.ending else talk.standing("duplicate")
     for remark in said:
-        is_original = remark.said.ref and outcomes.of_successor(remark, talk, around) == "duplicate"
+        is_original = remark.said.ref and outcomes.of_successor(fixes, remark) == "duplicate"
         if is_original and (remark.said.firm or is_one):
-            return closers.quoted(remark, "stated" if remark.said.firm else "inferred")
+            return quoted(remark, "stated" if remark.said.firm else "inferred")
     return None

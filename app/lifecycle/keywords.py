@@ -18,6 +18,7 @@ _LOOSE = re.compile(
 )
 _CLAUSE_BREAK = re.compile(r"[,;:(]| - | -- | — |\b(?:but|so|and|because|though|although|however)\b")
 _DENIAL = re.compile(r"\b(?:not(?! only| sure)|never|nor|neither|cannot|without)\b|n't\b")
+_DOES_NOT = re.compile(r"^[^§]*(?:\bnot|n't) (?:\w+ly )?(?:fix|address|close|(?:re)?solve) (?:it|that)\b")
 _PARTLY = re.compile(
     r"\b(?:partial\w*|partly|parts?|portion|some|one|first|half|most(?:ly)?|temporar\w+|somewhat|towards?|steps?"
     r"|starts?|comments?|feedback|concerns?|nits?|similar|unrelated|found|noticed|while)\b"
@@ -33,7 +34,9 @@ def roles(text: str, host: str) -> Iterator[tuple[Ref, Role]]:
     for sentence in sentences(text, host, only_references=True):
         role: Role = "mentions"
         for before, reference, after in sentence.around_references():
-            if wording := _KEYWORD.search(before) or _LOOSE.search(before):
+            if _DOES_NOT.search(after):
+                role = "denies"
+            elif wording := _KEYWORD.search(before) or _LOOSE.search(before):
                 lead = _CLAUSE_BREAK.split(before[: wording.start()])[-1]
                 words = f"{lead}{wording[0]} {' '.join(after.split()[:3])}"
                 if _DENIAL.search(lead):

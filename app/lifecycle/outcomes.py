@@ -3,11 +3,11 @@
 import re
 from typing import Literal, TypeAlias, cast, get_args
 
-from app.lifecycle.closers import fits
-from app.lifecycle.discussion import ENDINGS, Discussion
+from app.lifecycle.discussion import ENDINGS
+from app.lifecycle.fixes import Fixes
 from app.lifecycle.people import same_person
 from app.lifecycle.remarks import Remark
-from app.lifecycle.surroundings import Finding, Surroundings
+from app.lifecycle.surroundings import Finding
 
 Outcome: TypeAlias = Literal[
     "fixed",
@@ -22,102 +22,96 @@ Outcome: TypeAlias = Literal[
 ]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
-_LEAST_ODDS = dict.fromkeys(("fixed", "not-planned", "answered", "superseded"), 1.2)
-"""These outcomes have the most varied wording, so it must be plainer than merely likely."""
+_LEAST_ODDS = {"fixed": 2.0, "answered": 1.5, "stale": 0.0, "not-reproducible": 0.0}
+"""The log-odds from which a wording is taken for an outcome, where they are not 1."""
 _LEAD = 1.5
-"""By how much it must be plainer than the wording of any other outcome."""
-_REPLACED = re.compile("super[sc]ed|replac|obsolet|subsum", re.I)
+"""The log-odds by which the wording of one outcome must be plainer than that of any other."""
+_OF_A_PULL = ("not-planned", "superseded", "moved", "stale", "duplicate")
+"""In a review, "fixed" and "cannot reproduce" are about a reviewer's point."""
+_IN_FAVOUR = re.compile("favou?r", re.I)
 _LABELS: dict[Outcome, re.Pattern[str]] = {
     "duplicate": re.compile(r"(?:\w+[:/-] ?)?duplicate", re.I),
     "not-planned": re.compile(r"(?:\w+[:/-] ?)?won'?t[ -]?(?:fix|do)", re.I),
 }
 
 
-def of_closer(talk: Discussion, around: Surroundings, closer: Finding) -> Outcome | None:
+def of_closer(fixes: Fixes, closer: Finding) -> Outcome | None:
     """The outcome of an issue that `closer` closed. A fix that was reverted since has fixed nothing."""
-    change = around.other(closer.ref)
+    change = fixes.around.other(closer.ref)
     if change and change.reverted_at is not None:
         return None
-    said = [r for r in talk.closed_on(*ENDINGS) if closer.comment_id and r.comment_id == closer.comment_id]
-    claims = {remark.said.claim for remark in said}
+    said = fixes.talk.closed_on(*ENDINGS) if closer.comment_id else []
+    claims = {remark.said.claim for remark in said if remark.comment_id == closer.comment_id}
     if (change and change.disables_test) or "test-disabled" in claims:
         return "test-disabled"
     # "The feature was removed in #12, so this is obsolete."
-    return "fixed" if "fixed" in claims or not claims else _in_words(talk, around)
+    return "fixed" if "fixed" in claims or not claims else _in_words(fixes)
 
 
-def without_closer(talk: Discussion, around: Surroundings) -> Outcome | None:
+def without_closer(fixes: Fixes) -> Outcome | None:
     """The outcome of a thread that no change is known to have closed."""
-    history = talk.history
-    reason = history.ending.reason if history.ending else None
-    if talk.timed_out:
+    history = fixes.talk.history
+    if fixes.talk.timed_out:
         return "stale"
-    said = _in_words(talk, around)
-    if reason == "not_planned":
+    said = _in_words(fixes)
+    if history.ending and history.ending.reason == "not_planned":
         return "not-planned" if said in (None, "fixed") else said
-    labelled = [name for name, label in _LABELS.items() if any(map(label.fullmatch, history.tracker_labels))]
-    return said or next(iter(labelled), None)
+    labelled = (name for name, label in _LABELS.items() if any(map(label.fullmatch, history.tracker_labels)))
+    return said or next(labelled, None)
 
 
-def _in_words(talk: Discussion, around: Surroundings) -> Outcome | None:
-    """What the first comment to explain the close says, unless it says two things that are as plain."""
-    standing = [remark for remark in talk.closed_on(*ENDINGS) if _counts(remark, talk, around)]
-    for turn in talk.closing_words:
-        said = [remark for remark in standing if remark.index == turn.index]
-        odds = {r.said.claim: r.said.odds for r in sorted(said, key=lambda remark: remark.said.odds)}
-        if odds.keys() & {"moved", "stale"}:
-            odds.pop("not-planned", None)
-        named = next((r for r in said if r.said.ref and r.said.claim in ("duplicate", "superseded")), None)
-        if named and odds.keys() <= {"duplicate", "superseded", "moved"}:
-            return (
-                of_successor(named, talk, around)
-                if named.said.odds >= _LEAST_ODDS.get(named.said.claim, 0)
-                else None
-            )
-        if odds:
-            best, *others = sorted(odds, key=odds.__getitem__, reverse=True)
-            is_plain = odds[best] >= _LEAST_ODDS.get(best, 0) and all(
-                odds[best] - odds[other] >= _LEAD for other in others
-            )
-            return cast(Outcome, best) if is_plain else None
-    return "answered" if _thanked_and_closed(talk, around) else None
-
-
-def of_successor(remark: Remark, talk: Discussion, around: Surroundings) -> Outcome:
+def of_successor(fixes: Fixes, remark: Remark) -> Outcome | None:
     """An issue closed "in favour of" an earlier one repeats it. Anything else replaces it."""
-    ref, other, history = remark.said.ref, around.other(remark.said.ref), talk.history
+    ref, other, history = remark.said.ref, fixes.named(remark), fixes.talk.history
     kind = other.kind if other else remark.said.called or history.kind
     if remark.said.claim == "duplicate":
-        return "duplicate" if kind == history.kind else "superseded"
+        return "duplicate" if kind == history.kind else None
     if ref and ref.repo:
         return "moved"
     is_earlier = kind == history.kind == "issue" and ref and (ref.number or 0) < history.number
-    return "duplicate" if is_earlier and not _REPLACED.search(remark.said.quote) else "superseded"
+    return "duplicate" if is_earlier and _IN_FAVOUR.search(remark.said.quote) else "superseded"
 
 
-def _thanked_and_closed(talk: Discussion, around: Surroundings) -> bool:
-    """Whether the reporter closed it with thanks for a reply, and no change was ever spoken of."""
-    history, last = talk.history, talk.closing_words[:1]
-    by_reporter = (
-        history.kind == "issue" and history.ending and same_person(history.ending.actor, history.author)
-    )
-    thanks = last and same_person(last[0].comment.author, history.author) and last[0].says("assent")
-    helped = any(not same_person(turn.comment.author, history.author) for turn in talk.turns)
-    changes = around.changes or any(r.said.ref and r.index >= 0 for r in talk.remarks)
-    return bool(by_reporter and thanks and helped and not changes)
+def _in_words(fixes: Fixes) -> Outcome | None:
+    """What the first comment to explain the close says, unless it says two things that are as plain."""
+    standing = [remark for remark in fixes.talk.closed_on(*ENDINGS) if _counts(fixes, remark)]
+    for turn in fixes.talk.closing_words:
+        said = sorted((r for r in standing if r.index == turn.index), key=lambda remark: -remark.said.odds)
+        claims = {remark.said.claim for remark in said}
+        if claims & {"moved", "stale"}:
+            said = [remark for remark in said if remark.said.claim != "not-planned"]
+        named = next((r for r in said if r.said.ref and r.said.claim in ("duplicate", "superseded")), None)
+        if named and claims <= {"duplicate", "superseded", "moved"}:
+            return of_successor(fixes, named) if _is_plain(named) else None
+        if said:
+            best = said[0].said
+            leads = all(best.odds - r.said.odds >= _LEAD for r in said if r.said.claim != best.claim)
+            return cast(Outcome, best.claim) if leads and _is_plain(said[0]) else None
+    return "answered" if _thanked_and_closed(fixes) else None
 
 
-def _counts(remark: Remark, talk: Discussion, around: Surroundings) -> bool:
-    history = talk.history
-    by_closer = history.ending is not None and same_person(remark.author, history.ending.actor)
-    if history.kind == "pull":
-        # In a review, "fixed" and "cannot reproduce" are about a reviewer's point.
-        return by_closer and remark.said.claim in ("not-planned", "superseded", "moved", "stale", "duplicate")
+def _is_plain(remark: Remark) -> bool:
+    return remark.said.odds >= _LEAST_ODDS.get(remark.said.claim, 1.0)
+
+
+def _counts(fixes: Fixes, remark: Remark) -> bool:
+    if fixes.talk.history.kind == "pull":
+        return remark.said.claim in _OF_A_PULL and fixes.talk.is_by_closer(remark)
     # "Implemented in #12" has fixed nothing if #12 was never merged.
-    named = [r for r in talk.remarks if r.said.quote == remark.said.quote and r.said.claim == "fix"]
-    unmerged = [
-        r
-        for r in named
-        if (other := around.other(r.said.ref)) and other.kind == "pull" and not fits(r, talk, around)
+    named = [r for r in fixes.talk.closed_on("fix") if r.said.quote == remark.said.quote]
+    return remark.said.claim != "fixed" or all(fixes.fits(r) or fixes.names_an_issue(r) for r in named)
+
+
+def _thanked_and_closed(fixes: Fixes) -> bool:
+    """Whether the reporter closed it with thanks for a reply, and no change was ever spoken of."""
+    talk, history = fixes.talk, fixes.talk.history
+    thanks = [
+        remark
+        for turn in talk.closing_words[:1]
+        for remark in turn.says("assent")
+        if "anyway" not in remark.said.quote
     ]
-    return remark.said.claim != "fixed" or not unmerged
+    by_reporter = any(talk.is_by_closer(r) and same_person(r.author, history.author) for r in thanks)
+    helped = any(not same_person(turn.comment.author, history.author) for turn in talk.turns)
+    changes = fixes.around.changes or any(remark.said.ref and remark.index >= 0 for remark in talk.remarks)
+    return history.kind == "issue" and by_reporter and helped and not changes

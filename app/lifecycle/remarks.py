@@ -6,15 +6,15 @@ from typing import TypeAlias
 
 from app.events import Ref
 from app.lifecycle import statements
-from app.lifecycle.history import History
-from app.lifecycle.people import is_bot, same_person
+from app.lifecycle.history import Comment, History
+from app.lifecycle.people import is_bot
 from app.lifecycle.statements import Statement
 from app.times import Time
 
 Localise: TypeAlias = Callable[[Ref], Ref]
 """Drops the repository from a reference that points at the thread's own, under whichever name."""
 
-_LAST_WORDS = 8
+_LAST_WORDS, _LAST_NAMING = 8, 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,32 +46,36 @@ def remarks(history: History, host: str, localise: Localise) -> list[Remark]:
                 # A description tells of the past: "fixed in #12" there is about an earlier fault.
                 kept = said if said.claim in ("proposal", "duplicate") else replace(said, claim="mention")
                 found.append(Remark(kept, -1, history.author, history.opened_at))
-    last = _last_words(history)
-    for index, entry in enumerate(history.timeline):
-        comment = entry.comment
-        if comment is None or (is_bot(comment.author) and index not in last):
-            continue
-        named = statements.mentions(comment.body, history.number, host)
-        if index in last or (history.kind == "issue" and (named or "dup" in comment.body.lower())):
-            named = statements.read(comment.body, history.number, host)
-        found += [Remark(said, index, comment.author, comment.at, comment.id) for said in local(named)]
+    talk = [(index, entry.comment) for index, entry in enumerate(history.timeline) if entry.comment]
+    worth_reading = _worth_reading(history, talk, host)
+    for index, comment in talk:
+        read = statements.read if index in worth_reading else statements.mentions
+        if index in worth_reading or not is_bot(comment.author):
+            said_there = local(read(comment.body, history.number, host))
+            found += [Remark(said, index, comment.author, comment.at, comment.id) for said in said_there]
     return found
 
 
-def _last_words(history: History) -> set[int]:
-    """The comments around the end. Of bots', only those of the one that closed the thread."""
+def _worth_reading(history: History, talk: list[tuple[int, Comment]], host: str) -> set[int]:
+    """The comments around the end, and on an issue the latest that name something or speak of duplicates."""
     if history.state == "merged":
         return set()
-    closer = history.ending.actor if history.ending else None
-    voices = [
-        index
-        for index, entry in enumerate(history.timeline)
-        if entry.comment and entry.comment.kind != "review-comment"
-        if not is_bot(entry.actor) or same_person(entry.actor, closer)
-    ]
-    close = place_of_close(history)
-    before = [index for index in voices if index < close]
-    return {*before[-_LAST_WORDS:], *voices[len(before) :][:_LAST_WORDS]}
+    close, found = place_of_close(history), set[int]()
+    talk = [(index, comment) for index, comment in talk if comment.kind != "review-comment"]
+    people = [(index, comment) for index, comment in talk if not is_bot(comment.author)]
+    bots = [(index, comment) for index, comment in talk if is_bot(comment.author)]
+    is_timed = history.ending is not None and is_bot(history.ending.actor)
+    for voices, count in ((people, _LAST_WORDS), (bots if is_timed else [], 2)):
+        before = [index for index, _ in voices if index < close]
+        found |= {*before[-count:], *(index for index, _ in voices[len(before) :][:count])}
+    if history.kind == "issue":
+        naming = [
+            i
+            for i, c in people
+            if "dup" in c.body.lower() or statements.mentions(c.body, history.number, host)
+        ]
+        found.update(naming[-_LAST_NAMING:])
+    return found
 
 
 def place_of_close(history: History) -> int:

@@ -1,5 +1,6 @@
 """Whether a merged change still stands."""
 
+import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -11,14 +12,21 @@ from app.times import Time
 
 
 def announced(history: History) -> Time | None:
-    """When a comment after a pull request's merge said that it has been reverted; empty if undated."""
+    """When a merged pull request's own thread said that it has been reverted; empty if undated."""
     at = None
     for entry in reversed(history.timeline):
         if entry.kind in ("merged", "closed"):
-            return at
+            break
         if entry.comment and entry.comment.trust > Trust.POLLED and reverts.is_announced(entry.comment.body):
             at = entry.at or ""
-    return None
+    # A merge bot reopens what it reverts, and leaves its label on what lands again.
+    is_labelled = history.last_reopen is None and "reverted" in map(str.lower, history.tracker_labels)
+    return "" if at is None and is_labelled else at
+
+
+def subject(title: str | None) -> str | None:
+    """A short stand-in for a title, by which a revert may name a change. It is no commit's hash."""
+    return f"t{zlib.crc32(title.strip().lower().encode(errors='replace')):08x}" if title else None
 
 
 def as_it_stands(change: Other, undoing: Iterable[Other]) -> Other:

@@ -42,7 +42,7 @@ Claim: TypeAlias = Literal[
 REMEDIES = ("fix", "change", "proposal")
 """These roles shade into each other, so the model also scores them as one."""
 _ENDS = 8
-"""Of a long comment, so many sentences are read at each end, and all that have a reference."""
+"""Of a long comment, so many sentences are read at each end, and as many of those with a reference."""
 _POINTER = re.compile(rf"\W*(?:(?:see|opened|submitted)\W+)?{MARK}\W*")
 # A linear model cannot be trusted with what a denial, a condition or another subject governs.
 _DENIED = re.compile(
@@ -53,7 +53,13 @@ _DENIED = re.compile(
 _IF_IT_RECURS = re.compile(
     r"\b(?:if|unless|whether|in case)\b[^,;]{0,60}\b(?:still|again|back|persists|recurs)\b"
 )
-_OF_TWO_OTHERS = re.compile(rf"\W*{MARK} (?:is|was) (?:\w+ ){{0,2}}(?:dup\w* of|fixed (?:by|in)) {MARK}")
+_OF_SOMETHING_ELSE = re.compile(
+    rf"^\W*(?:{MARK} (?:is|was) (?:\w+ ){{0,2}}(?:dup\w* of|fixed (?:by|in)) {MARK}"
+    r"|unrelated\b|btw\b|by the way)"
+)
+_BLAMED = re.compile(
+    r"\b(?:(?:introduced|caused|broken|regress\w+) (?:by|in|from)|culprit (?:is|was)) (?:pr )?$"
+)
 _BRIEF_WORDS = 4
 _LIKELY, _PLAIN = 1.2, 2.5
 
@@ -73,6 +79,10 @@ class Statement:
     """How plain the wording is: the log-odds that it makes this claim."""
 
     @property
+    def is_likely(self) -> bool:
+        return self.odds >= _LIKELY
+
+    @property
     def is_plain(self) -> bool:
         """Whether it is no guess, and its wording leaves little doubt."""
         return self.firm and self.odds >= _PLAIN
@@ -90,35 +100,43 @@ class Statement:
 def read(text: str, number: int | None = None, host: str = GITHUB_HOST) -> tuple[Statement, ...]:
     """The statements in a comment on thread `number`. Quotations and code say nothing."""
     said = list(sentences(text, host, number))
-    chosen = (each for at, each in enumerate(said) if each.references or not _ENDS <= at < len(said) - _ENDS)
-    return tuple(statement for sentence in chosen for statement in _in_sentence(sentence))
+    naming = [at for at, sentence in enumerate(said) if sentence.references]
+    chosen = {*range(_ENDS), *range(len(said) - _ENDS, len(said)), *naming[:_ENDS], *naming[-_ENDS:]}
+    return tuple(
+        statement
+        for at, sentence in enumerate(said)
+        for statement in (_in_sentence if at in chosen else _named_in)(sentence)
+    )
 
 
 @memo.by_text
 def mentions(text: str, number: int | None = None, host: str = GITHUB_HOST) -> tuple[Statement, ...]:
     """What a text names, where its claims do not count. This is far quicker than `read`."""
-    return tuple(
-        Statement("mention", sentence.quote, reference.ref, reference.kind)
-        for sentence in sentences(text, host, number, only_references=True)
-        for reference in sentence.references
-    )
+    found = sentences(text, host, number, only_references=True)
+    return tuple(statement for sentence in found for statement in _named_in(sentence))
+
+
+def _named_in(sentence: Sentence) -> Iterator[Statement]:
+    return (Statement("mention", sentence.quote, r.ref, r.kind, odds=-math.inf) for r in sentence.references)
 
 
 def _in_sentence(sentence: Sentence) -> Iterator[Statement]:
     acts = wording.odds("acts", wording.of_sentence(sentence))
     firm = acts.pop("unsure") <= 0 and "?" not in sentence.text[-3:]
-    made = {act: odds for act, odds in acts.items() if odds > 0 and not sentence.is_task}
+    made = {act: odds for act, odds in acts.items() if odds > 0}
     is_denied = _DENIED.search(sentence.text)
     if is_denied and made.keys() & {"fixed", "can-close"}:
         made = {"dispute": _PLAIN} | {act: made[act] for act in made.keys() - {"fixed", "can-close"}}
     if _IF_IT_RECURS.search(sentence.text):
         made.pop("dispute", None)
-    if _OF_TWO_OTHERS.match(sentence.text):
-        made = {}
-    for reference, features in zip(sentence.references, wording.of_references(sentence), strict=False):
+    if sentence.is_task or _OF_SOMETHING_ELSE.search(sentence.text):
+        yield from (*_named_in(sentence), Statement("talk", sentence.quote))
+        return
+    placed = zip(sentence.around_references(), wording.of_references(sentence), strict=True)
+    for (before, reference, _), features in placed:
         role, odds = _role(wording.odds("roles", features))
-        if sentence.is_task or _OF_TWO_OTHERS.match(sentence.text):
-            role, odds = "mention", -math.inf
+        if _BLAMED.search(before):
+            role = "cause"
         elif role == "mention" and _POINTER.fullmatch(sentence.text):
             role = "pointer"
         elif is_denied and role in ("fix", "change"):

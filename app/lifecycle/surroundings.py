@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from app.events import Certainty, Ref, ThreadKind
 from app.lifecycle.commits import same_commit
@@ -23,6 +24,10 @@ class Other:
     commit: str | None = None
     may_have_landed: bool = False
     """Closed, but perhaps merged or applied by hand."""
+    closed_by_bot: bool = False
+    """A merge bot may have applied it, though GitHub calls it closed."""
+    subject: str | None = None
+    """Stands for its title, by which a revert may name it."""
     on_default_branch: bool = True
     disables_test: bool = False
     reverted_at: Time | None = None
@@ -55,10 +60,16 @@ class Surroundings:
 
     named: Mapping[Ref, Other] = field(default_factory=dict)
     changes: Sequence[tuple[Other, Role]] = ()
+    undone: Sequence[Ref] = ()
+    """The pull requests that this one reverts by their commits or titles."""
 
     def other(self, ref: Ref | None) -> Other | None:
         """What is known of a thread or a commit."""
-        known = [*self.named.values(), *(change for change, _ in self.changes)] if ref else []
+        if ref and ref in self.named:
+            return self.named[ref]
+        known = chain(
+            () if ref is None or not ref.commit else self.named.values(), (c for c, _ in self.changes)
+        )
         return next((other for other in known if ref and other.is_named_by(ref)), None)
 
 

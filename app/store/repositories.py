@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, insert, select, tuple_, update
 
 from app.events import Committed, Event, Ref, Repo, RepoSeen, Trust
 from app.names import slug
@@ -193,5 +193,18 @@ def _learn(
         dirty.mark_where(
             connection, threads.c.id.in_(select(mentions.c.thread_id).where(mentions.c.to_slug.in_(slugs)))
         )
+    if after.private != found.private:
+        _mark_neighbours(connection, found.id)
     if (after.private, after.default_branch) != (found.private, found.default_branch):
         dirty.mark_where(connection, threads.c.repository_id == found.id)
+
+
+def _mark_neighbours(connection: Connection, repository_id: int) -> None:
+    """Mark the threads that name this repository's, or that they name: what those may show has changed."""
+    own = select(threads.c.id).where(threads.c.repository_id == repository_id).correlate(None)
+    naming = select(mentions.c.thread_id).where(mentions.c.to_repository_id == repository_id)
+    named = select(mentions.c.to_repository_id, mentions.c.to_number).where(mentions.c.thread_id.in_(own))
+    is_named = tuple_(threads.c.repository_id, threads.c.number).in_(named)
+    dirty.mark_where(
+        connection, (threads.c.repository_id != repository_id) & (threads.c.id.in_(naming) | is_named)
+    )

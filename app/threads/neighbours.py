@@ -42,7 +42,7 @@ def mention_rows(
     also: Sequence[Ref],
 ) -> Iterator[dict[str, Any]]:
     """The rows of `mentions` for one thread."""
-    roles = _roles(parsed, around.named)
+    roles = _roles(parsed, around.undone)
     for ref in dict.fromkeys([*named_by(parsed), *around.named, *also]):
         there = repo_index.repository_of(ref, repository)
         yield {
@@ -54,12 +54,11 @@ def mention_rows(
         }
 
 
-def _roles(parsed: ParsedThread, named: Mapping[Ref, Other]) -> dict[Ref, Role]:
-    """What a pull request does to other threads, including those that it reverts by their commits."""
-    by_commit = [ref for ref, other in named.items() if any(map(other.is_named_by, parsed.reverts))]
-    undone: dict[Ref, Role] = {ref: "reverts" for ref in (*parsed.reverts, *by_commit) if ref.number}
-    roles = parsed.roles | undone
-    return {ref: roles[ref] for ref in (*named_by(parsed), *by_commit) if ref in roles}
+def _roles(parsed: ParsedThread, undone: Sequence[Ref]) -> dict[Ref, Role]:
+    """What a pull request does to other threads. It reverts `undone` without giving their numbers."""
+    reverted: dict[Ref, Role] = {ref: "reverts" for ref in (*parsed.reverts, *undone) if ref.number}
+    roles = parsed.roles | reverted
+    return {ref: roles[ref] for ref in (*named_by(parsed), *undone) if ref in roles}
 
 
 def surroundings(
@@ -74,17 +73,11 @@ def surroundings(
     known = _stored(connection, repo_index, repository, batch) | {
         ref: each.facts for ref, each in own.items()
     }
-    merged = [other for other in known.values() if other.commit and other.ref.repo is None]
-    refs = {
-        parsed.thread_id: named_by(parsed)
-        + [
-            pull.ref
-            for commit in merge_commits.named_by(parsed)
-            for pull in merged
-            if pull.is_named_by(commit) and pull.ref != parsed.facts.ref
-        ]
-        for parsed in parsed_threads
-    }
+    merged: dict[str, list[Other]] = defaultdict(list)
+    for other in known.values():
+        for key in merge_commits.keys(other) if other.ref.repo is None else ():
+            merged[key].append(other)
+    resolved = {parsed.thread_id: merge_commits.resolve(parsed, merged) for parsed in parsed_threads}
 
     naming: dict[Ref, list[tuple[Ref, Role]]] = defaultdict(list)
     for pull in summaries.pulls_naming(connection, repository.id, [ref.number or 0 for ref in own]):
@@ -96,7 +89,9 @@ def surroundings(
             naming[Ref(pull.to_number)].append((ref, pull.role))
 
     def named(parsed: ParsedThread) -> dict[Ref, Other]:
-        return {ref: known[ref] for ref in refs[parsed.thread_id] if ref in known}
+        return {
+            ref: known[ref] for ref in (*named_by(parsed), *resolved[parsed.thread_id][0]) if ref in known
+        }
 
     def changes(parsed: ParsedThread) -> list[tuple[Other, Role]]:
         pulls = [] if parsed.tracker else naming[parsed.facts.ref]
@@ -104,13 +99,16 @@ def surroundings(
         return [*((known[ref], role) for ref, role in in_order), *parsed.commits]
 
     for pull_ref, parsed in own.items():
-        for ref, role in _roles(parsed, named(parsed)).items():
+        for ref, role in _roles(parsed, resolved[parsed.thread_id][1]).items():
             naming[ref].append((pull_ref, role))
     # The latest first, so that a revert is known to stand, or not, before what it reverts is judged.
     for parsed in sorted(own.values(), key=lambda each: reverts.order(each.facts), reverse=True):
         undoing = [change for change, role in changes(parsed) if role == "reverts"]
         known[parsed.facts.ref] = reverts.as_it_stands(parsed.facts, undoing)
-    return {parsed.thread_id: Surroundings(named(parsed), changes(parsed)) for parsed in parsed_threads}
+    return {
+        parsed.thread_id: Surroundings(named(parsed), changes(parsed), resolved[parsed.thread_id][1])
+        for parsed in parsed_threads
+    }
 
 
 def _stored(
@@ -121,10 +119,9 @@ def _stored(
 ) -> dict[Ref, Other]:
     """The threads outside `batch` that it names, by number or by commit."""
     parsed_threads = [parsed for parsed in batch.values() if parsed]
-    commits = [ref for parsed in parsed_threads for ref in merge_commits.named_by(parsed)]
     found = {
         pull.ref: pull
-        for i, pull in merge_commits.pulls(connection, repository.id, commits)
+        for i, pull in merge_commits.pulls(connection, repository.id, parsed_threads)
         if i not in batch
     }
     wanted: dict[str | None, set[int]] = defaultdict(set)

@@ -6,9 +6,10 @@ from functools import partial
 
 from app.events import Committed, Event, Ref, Trust
 from app.evidence import branches, changes
-from app.evidence.reverts import reverted
+from app.evidence.reverts import quoted_title, reverted
 from app.lifecycle import commits, keywords, landing, links, reverts
 from app.lifecycle.discussion import Discussion
+from app.lifecycle.fixes import Fixes
 from app.lifecycle.fold import fold
 from app.lifecycle.history import History
 from app.lifecycle.keywords import Role
@@ -31,6 +32,8 @@ class ParsedThread:
     """For a pull request, what it does to each thread that it names."""
     reverts: list[Ref]
     """For a pull request, the changes that it takes back."""
+    reverts_subject: str | None
+    """The `subject` of what it takes back, if it gives no number."""
     shown_closer: Ref | None
     """The closer that a source shows."""
     blamed: list[Ref]
@@ -69,6 +72,9 @@ def parse_events(
         remarks=said,
         roles=links.pull_roles(history, repository.host, localise),
         reverts=[ref for ref in map(localise, undone) if ref != Ref(history.number)],
+        reverts_subject=reverts.subject(quoted_title(history.title))
+        if history.kind == "pull" and not any(ref.number for ref in undone)
+        else None,
         shown_closer=localise(history.ending.via) if history.ending and history.ending.via else None,
         blamed=links.suspected(seen_as, said, repository.host, localise),
         commits=naming,
@@ -127,7 +133,9 @@ def _facts(
     if history.kind == "issue":
         return Other(Ref(history.number), "issue", "unknown")
     talk = Discussion(history, said)
-    closer = landing.find(talk, Surroundings(changes=naming))
+    closer = landing.find(Fixes(talk, Surroundings(changes=naming)))
+    base, default = history.base_branch, repository.default_branch
+    is_on_a_side = branches.of_pull(history.title, base, default) or (default is None and "/" in (base or ""))
     has_landed = landing.has_landed(talk, closer)
     return Other(
         Ref(history.number),
@@ -136,10 +144,13 @@ def _facts(
         opened_at=history.opened_at,
         closed_at=ending.at if ending else None,
         commit=closer.ref.commit if has_landed and closer and closer.ref else None,
-        may_have_landed=bool(
-            ending and (ending.merge_unknown or (talk.closed_by_bot and not talk.timed_out))
-        ),
-        on_default_branch=not branches.of_pull(history.title, history.base_branch, repository.default_branch),
+        may_have_landed=bool(ending and ending.merge_unknown),
+        closed_by_bot=talk.closed_by_bot
+        and not talk.timed_out
+        and not has_landed
+        and history.state == "closed",
+        subject=reverts.subject(history.title),
+        on_default_branch=not is_on_a_side,
         disables_test=_disables_a_test(history.title, history.body),
         reverted_at=reverts.announced(history) if has_landed else None,
     )

@@ -6,8 +6,8 @@ from typing_extensions import TypedDict
 
 from app import config
 from app.events import Certainty, CommentKind, Source, ThreadKind
-from app.lifecycle.conclusions import Outcome
 from app.lifecycle.history import State
+from app.lifecycle.outcomes import Outcome
 from app.shapes import Shape
 from app.times import Time
 

@@ -11,8 +11,8 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, Select, false, fun
 
 from app.config import Label
 from app.events import ThreadKind
-from app.lifecycle.conclusions import Outcome
 from app.lifecycle.history import State
+from app.lifecycle.outcomes import Outcome
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
 from app.text import one_line

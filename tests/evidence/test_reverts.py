@@ -27,6 +27,8 @@ def test_a_revert_names_what_it_takes_back(title, body, expected):
         ('Revert "Revert "Lock the queue (#12)""', ""),
         ("Partially revert #12", "Reverts #12 for Windows."),
         ("Lock the queue", "An alternative is to revert #12."),
+        ("Lock the queue", "Reverting #12 is not an option."),
+        ("Lock the queue", "This reverts #12 partially."),
         ("Lock the queue", "This does not revert #12."),
         ("Lock the queue", "> Reverts #12"),
         ("Lock the queue", "This reverts part of #12."),

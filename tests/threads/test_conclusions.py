@@ -1,5 +1,7 @@
 """What closed a thread, how it came out and whether it could be closed, from events to JSON."""
 
+from dataclasses import replace
+
 import pytest
 
 from app.events import Ref, Repo
@@ -35,6 +37,7 @@ def via(thread):
         ([closed(1, 60), *reversed(FIX)], (12, "stated")),
         ([*FIX, closed(1, 3 * DAY)], (12, "stated")),
         ([*FIX, closed(1, 60, via=Ref(13))], (13, "confirmed")),
+        ([comment(1, 60, "Fixed by #12\n/close"), closed(1, 60.1, actor="prow-robot")], (12, "stated")),
         ([commit(60, "Lock the queue\n\nFixes #1"), closed(1, 60)], ("abc1234def", "stated")),
         ([commit(60, "Lock the queue (#12)\n\nFixes #1"), closed(1, 60)], (12, "stated")),
         ([comment(1, 59, "Closes via #12"), closed(1, 60)], (12, "stated")),
@@ -142,6 +145,11 @@ def test_the_closer_is_found(quick_box, events, expected):
         [*FIX, *REVERT, closed(1, 2 * DAY)],
         [*LANDED, comment(1, 70, "Could this be fixed by #12?"), *TIMED_OUT],
         [comment(1, 9, "See #12."), closed(1, 10)],
+        [*LANDED, comment(1, DAY, "Fixed the bug introduced by #12."), closed(1, DAY)],
+        [*LANDED, comment(1, DAY, "Closing. Unrelated, but #12 fixed the docs build."), closed(1, DAY)],
+        [pull(12, 10, body="See #1"), merged(12, 60), comment(1, 60, "Won't fix, by design."), closed(1, 60)],
+        [pull(12, 10, body="Related to #1, but does not address it."), merged(12, 60), closed(1, 60)],
+        [pull(12, 10), closed(12, 20, actor=BOT), comment(1, 59, "Should be fixed by #12."), closed(1, 60)],
         [comment(1, 9, "Probably addressed by example-org/proposals#12"), closed(1, 10)],
     ],
 )
@@ -183,6 +191,15 @@ def test_a_fix_in_another_repository_reaches_the_issue(box):
     box.take(*fix)
     found = conclude(box, closed(1, 60))["closed_via"]
     assert (found["repo"], found["number"]) == ("example-org/gears", 3)
+
+
+def test_a_fix_in_a_repository_that_turns_private_leaves_the_issue(box):
+    public = Repo("example-org/gears", github_id=5, private=False)
+    box.take(pull(3, 10, body=f"Fixes {NAME}#1", repo=public), merged(3, 60, repo=public))
+    assert conclude(box)["ready_to_close"] is True
+    box.take(pull(4, 70, repo=replace(public, private=True)))
+    thread = box.show(f"{NAME}#1")
+    assert (thread["ready_to_close"], thread["links"]) == (False, [])
 
 
 def test_a_pull_request_applied_by_hand_is_closed_via_its_commit(quick_box):
@@ -241,7 +258,7 @@ def test_outcome(quick_box, events, outcome):
     [
         (FIX, 12),
         ([comment(1, 9, "Can we close this? It seems to be resolved by #12.")], 12),
-        ([comment(1, 9, "Fixed by #12."), comment(1, 20, "Thanks!")], 12),
+        ([*LANDED, comment(1, 70, "Fixed by #12."), comment(1, 80, "Thanks!")], 12),
         ([*FIX, *REVERT, pull(14, 2 * DAY, "Revert #13"), merged(14, 3 * DAY)], 12),
         ([comment(1, 9, "Will be fixed by #12"), pull(12), merged(12, 60)], 12),
         ([comment(1, 9, "I think this can be closed")], None),
@@ -264,6 +281,21 @@ def test_ready_to_close_with_its_reason(quick_box, events, names):
         [comment(1, 9, "This can be closed"), comment(1, 20, "Please keep this open")],
         [comment(1, 9, "Seems to be resolved by #12, isn't it?")],
         [comment(1, 9, "Can we close this?")],
+        [comment(1, 9, "Fixed by #12.")],
+        [comment(1, 9, "The connection should be closed.")],
+        [comment(1, 9, "I think we can close #7.")],
+        [comment(1, 9, "This can be closed."), comment(1, 20, "Thanks. Windows crashes though.")],
+        [comment(1, 9, "This can be closed."), comment(1, 20, "Thanks!\n```\nFAILED test_a\n```")],
+        [comment(1, 9, "Please keep this open for the backport."), *FIX],
+        [*LANDED, comment(1, 70, "Fixed by #12 for Linux.")],
+        [*FIX, comment(1, DAY, "New failure: build 7 on main", actor=BOT)],
+        [pull(12, 10, body="- Fix #1: a crash", actor="renovate[bot]"), merged(12, 60)],
+        [FIX[0], merged(12, 60, base_branch="feature/pump")],
+        [*FIX, comment(12, DAY, "Reverted in fedcba9876.")],
+        [*FIX, pull(13, 100, 'Revert "An example change"'), merged(13, DAY)],
+        [pull(13, 100, 'Revert "An example change"'), merged(13, DAY), *FIX],
+        [FIX[0], comment(12, 60, "Already fixed in fedcba9876."), closed(12, 60)],
+        [*FIX, comment(1, None, "Still failing after that merge.")],
         [comment(1, 9, "We can close this if nobody needs it.")],
         [
             comment(1, 9, "This can be closed"),

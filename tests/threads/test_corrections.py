@@ -36,5 +36,5 @@ def test_a_dismissed_reason_to_close_gives_way_to_a_new_one(box):
     reason = box.show(f"{NAME}#1")["ready_because"]["reason"]
     assert correct(box, "ready", reason, False)["ready_to_close"] is False
     assert "corrections" not in box.tables_that_hold("can be closed")
-    box.take(comment(1, 2000, "Fixed by #12"))
+    box.take(comment(1, 2000, "Fixed by #12, so please close this."))
     assert box.show(f"{NAME}#1")["ready_to_close"] is True

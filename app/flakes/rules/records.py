@@ -10,8 +10,8 @@ from app.evidence.identity import Test
 from app.flakes.rules import thread_facts
 from app.flakes.rules.ci_record import CiFailure, CiTest
 from app.flakes.rules.mentions import TestMention
-from app.lifecycle.conclusions import Outcome
 from app.lifecycle.history import State
+from app.lifecycle.outcomes import Outcome
 from app.lifecycle.people import is_bot
 from app.times import Time
 

@@ -9,7 +9,7 @@ thread_commits = table(
     "thread_commits",
     "projection",
     thread_id(primary_key=True),
-    # As much of the hash as its shortest form has.
+    # As much of the hash as its shortest form has, or the stand-in for a pull request's title.
     Column("prefix", Text, primary_key=True),
     Column("is_merge", Boolean, primary_key=True),
     repository_id(),

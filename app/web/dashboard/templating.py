@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from app.config import Weekday
-from app.lifecycle.conclusions import Outcome
+from app.lifecycle.outcomes import Outcome
 from app.store.repositories import Repository
 from app.text import counted
 from app.threads import queries as threads
