@@ -25,7 +25,9 @@ _ANNOUNCED = re.compile(
     rf"|(?:(?:i|we)(?:'ve| have)? )?(?:reverted|had to revert) {_THIS})"
     r"(?:[.!]|$| (?:in|by|via|with|because|as|since|for now)\b(?![^.\n]{0,100}(?:\?|local|my )))"
 )
-_NOT_DONE = re.compile(r"(?i)[)`]? \(?(?:is|was|would|will|did|does|may|might|partially|partly|in part|only)\b")
+_NOT_DONE = re.compile(
+    r"(?i)[)`]? \(?(?:is|was|would|will|did|does|may|might|partially|partly|in part|only)\b"
+)
 _LEAD = 100
 
 

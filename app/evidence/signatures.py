@@ -146,9 +146,14 @@ def _in_full(short: re.Match[str]) -> str:
     return f"{short[1].removesuffix(ending)}{ending}: "
 
 
+def is_telling(found: str) -> bool:
+    """Whether sharing this signature makes reports more alike. `expected:<<n>> but was:<<n>>` does not."""
+    return len(_telling_words(found) - _COMMON_WORDS) >= 3
+
+
 def is_distinctive(found: str) -> bool:
-    """Whether sharing this signature suggests one cause. `expected:<<n>> but was:<<n>>` does not."""
-    return len(_telling_words(found) - _COMMON_WORDS) >= 3 and not _ANY_CRASH.search(found)
+    """Whether sharing this signature is enough to suggest one cause."""
+    return is_telling(found) and not _ANY_CRASH.search(found)
 
 
 def names_a_symbol(found: str) -> bool:

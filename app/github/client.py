@@ -96,8 +96,15 @@ class Client:
     def post(self, path: str, body: Any = None) -> Any:
         return self.request("POST", path, body=body).data
 
-    def page(self, url: str, params: Mapping[str, Any] | None = None, etag: str | None = None) -> Reply:
-        """A page of a listing, or else a smaller one that starts at the same item.
+    def page(
+        self,
+        url: str,
+        params: Mapping[str, Any] | None = None,
+        etag: str | None = None,
+        *,
+        shrinks: bool = True,
+    ) -> Reply:
+        """A page of a listing, or if it `shrinks`, a smaller one that starts at the same item.
 
         GitHub gives up on a page that takes it ten seconds, with a 502 or the like, and does so each time.
         """
@@ -106,7 +113,7 @@ class Client:
             try:
                 reply = self.request("GET", url, etag=etag)
             except errors.Uncertain:
-                if (smaller := pages.smaller(url)) is None:
+                if not shrinks or (smaller := pages.smaller(url)) is None:
                     raise
                 url, etag = smaller, None
             else:
@@ -114,14 +121,16 @@ class Client:
                     raise errors.Uncertain(f"GET {urlsplit(url).path}: the answer is empty")
                 return reply
 
-    def items(self, path: str, key: str | None = None, **params: Any) -> Iterator[Any]:
+    def items(
+        self, path: str, key: str | None = None, *, shrinks: bool = True, **params: Any
+    ) -> Iterator[Any]:
         """Every item of a listing, fetched as needed. `key` names the list where a page is an object."""
-        reply = self.page(path, {"per_page": PAGE_SIZE, **params})
+        reply = self.page(path, {"per_page": PAGE_SIZE, **params}, shrinks=shrinks)
         while True:
             yield from reply.data[key] if key else reply.data
             if not reply.next_url:
                 return
-            reply = self.page(reply.next_url)
+            reply = self.page(reply.next_url, shrinks=shrinks)
 
     def graphql(self, query: str, **variables: Any) -> Any:
         """The `data` of a query. GraphQL reports errors with a 200; they are raised like any other."""

@@ -59,11 +59,12 @@ def permissions(client: Client) -> Iterator[tuple[int, set[str]]]:
     """GitHub's id of each repository that both the person and the App can reach, with the person's rights.
 
     These listings tell triage from read, and leave out public repositories in which the person has no role.
+    The person is waiting, so a page that fails is not asked for again.
     """
-    for installation in client.items("/user/installations", "installations"):
+    for installation in client.items("/user/installations", "installations", shrinks=False):
         path = f"/user/installations/{installation['id']}/repositories"
         try:
-            for repository in client.items(path, "repositories"):
+            for repository in client.items(path, "repositories", shrinks=False):
                 held = repository.get("permissions") or {}
                 yield repository["id"], {name for name in held if held[name] is True}
         except errors.Unauthorized:

@@ -159,7 +159,9 @@ def _by_circumstance(fixes: Fixes, said: list[Remark]) -> Iterator[Finding]:
 def _by_earlier_fix(fixes: Fixes) -> Iterator[Finding]:
     """What was put forward as the fix was merged. Then the issue was soon closed, or called fixed."""
     talk = fixes.talk
-    called_fixed = next((remark for remark in talk.closed_on("fixed") if remark.said.odds >= _CALLED_FIXED), None)
+    called_fixed = next(
+        (remark for remark in talk.closed_on("fixed") if remark.said.odds >= _CALLED_FIXED), None
+    )
     for fix in fixes.merged("closes", "addresses", "tries"):
         if fixes.stood(fix) and not talk.denies(fix) and (called_fixed or fixes.was_followed(fix, replies=1)):
             loosely = Finding(fix.ref, "inferred", f"{fix} says that it fixes it, and is merged")

@@ -2,11 +2,9 @@
 
 import re
 
-from app.evidence import prose
 from app.lifecycle.discussion import Discussion
 from app.lifecycle.fixes import Fixes, by_keyword, quoted
 from app.lifecycle.surroundings import Finding
-from app.times import Time
 
 _LANDED_LABEL = re.compile(r"(?:status[:/] ?)?(?:merged|landed|integrated)", re.I)
 _LANDED_WORDS = re.compile(r"wrote: .*\b(?:land|merg|committed|push|appli|integrat|pick)", re.I)

@@ -69,8 +69,8 @@ def job(name, start=0, end=10, conclusion="success"):
     ],
 )
 def test_an_artifact_belongs_to_a_job_only_if_one_is_left(name, jobs, expected):
-    maker = workflows.maker_of(Artifact(id=1, name=name, created_at=at(9)), jobs, shows_failures=True)
-    assert (maker and maker.name) == expected
+    makers = workflows.makers_of(Artifact(id=1, name=name, created_at=at(9)), jobs, shows_failures=True)
+    assert (makers[0].name if len(makers) == 1 else None) == expected
 
 
 def test_a_forks_main_is_only_a_proposal():

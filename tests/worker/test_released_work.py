@@ -21,13 +21,15 @@ from tests.store.test_migrations import connect, upgrade
 AT = "2024-03-01T00:00:00Z"
 LEASED = {"leased_until": "2024-03-01T00:05:00Z"}
 READER = "reader@example.org"
+UPLOADED = "From the upload: test_spin is flaky"
 
 
 def rows_of_the_release(repo, host):
     own = {"repository_id": 50}
     errand = own | {"status": "pending", "attempts": 1, "created_at": AT}
     command = {"actor": "example-stranger", "at": AT, "commands": [{"verb": "explain"}]}
-    row = json.dumps({"repo": repo.name, "number": 9, "title": "From the upload"}).encode()
+    news = {"title": UPLOADED, "created_at": "2024-02-20T00:00:00Z"}
+    row = json.dumps({"repo": repo.name, "number": 9, **news}).encode()
     yield (
         "repositories",
         {"id": 50, "host": host, "github_id": repo.id, "name": repo.name, "revision": 0}
@@ -97,7 +99,7 @@ def test_every_kind_of_pending_work_still_runs(new_database, github, office, arc
     with Box(url, github.clock, **github.settings(app=False, token=True)) as box:
         box.work()
         assert box.run_tasks("mail", "digest-mail", "poll-list") == 2
-        assert sorted(thread["title"] for thread in box.list()) == ["From the sync", "From the upload"]
+        assert sorted(thread["title"] for thread in box.list()) == ["From the sync", UPLOADED]
         assert (office.recipients(), len(archive.asked)) == ([READER], 1)
         assert box.tasks(tasks.c.error.is_not(None)) == []
         assert [task.kind for task in box.tasks(tasks.c.due_at.is_not(None))] == ["poll-list"]

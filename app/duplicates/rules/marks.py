@@ -27,7 +27,7 @@ def find(title: str, body: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
     # The line that a tool leads with may say little ("unexpected panic"). All are kept, and rarity decides.
     rows = islice(filter(_ERROR_ROW.search, [title, *body.split("\n")]), _MAX_ERROR_ROWS)
     shown = [signatures.signature(row.strip(" \t>`")) for row in rows]
-    telling = [text for text in (evidence.signature, *shown) if text and signatures.is_distinctive(text)]
+    telling = [text for text in (evidence.signature, *shown) if text and signatures.is_telling(text)]
     # A plain "expected 1 but was 2" says nothing alone, and much about one test: hash it with that test.
     of_tests = [f"{test.name.key}\n{test.signature}" for test in subjects if test.signature]
     errors = list(dict.fromkeys(_hash(text.rstrip(".")) for text in (*of_tests[:4], *telling)))
