@@ -58,7 +58,7 @@ _TESTS = (
         (63, 59, 56, 53, 51),
         48,
     ),
-    _Test("quota", "test_burst_is_throttled", 3, "AssertionError: throttled too late", (58, 41, 25, 12)),
+    _Test("quota", "test_burst_is_throttled", 3, "AssertionError: throttled too late", (58, 41, 25, 12, 5)),
     _Test("storage", "test_replay_large_segment", 4.1, slow_from=18),
     _Test("storage", "test_truncate_partial_write", 0.8, "CorruptSegmentError: bad length", broken_from=10),
     _Test("codec", "test_round_trip", 0.2),

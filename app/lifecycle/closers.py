@@ -104,7 +104,7 @@ def _is_closing_change(fixes: Fixes, remark: Remark) -> bool:
     is_clear = said.is_likely or (said.claim == "change" and fixes.named(remark) is not None)
     is_told = ends_it or (is_clear and talk.is_with_close(remark))
     # The change that added a regression test has fixed nothing.
-    is_change = said.claim in ("change", "mention") and not _OF_A_TEST.search(said.quote)
+    is_change = said.claim in ("change", "mention") and said.firm and not _OF_A_TEST.search(said.quote)
     return is_change and is_last and is_told and fixes.names_news(remark)
 
 

@@ -106,7 +106,8 @@ class Discussion:
                 break
             found.append(turn)
         own = [turn for turn in after if same_person(turn.comment.author, self.closer)]
-        return [*own, *found, *(turn for turn in after if turn not in own)]
+        is_explained = own or any(self.is_with_close(r) for turn in found for r in turn.remarks)
+        return [*own, *found, *(() if is_explained else after)]
 
     def _is_afterword(self, turn: Turn) -> bool:
         wait = self.wait(turn.comment.at)
@@ -150,8 +151,8 @@ class Discussion:
 
     @cached_property
     def _objections(self) -> dict[tuple[str, Ref | None], Remark]:
-        """The latest of each kind. What is said after the close does not change why it was closed."""
-        before = (r for r in self.remarks if r.index < self.close)
+        """The latest of each kind. What others say after the close does not change why it was closed."""
+        before = (r for r in self.remarks if r.index < self.close or self.is_with_close(r))
         return {
             (r.said.claim, r.said.ref): r
             for r in before

@@ -44,7 +44,7 @@ REMEDIES = ("fix", "change", "proposal")
 _ENDS = 8
 """Of a long comment, so many sentences are read at each end, and as many of those with a reference."""
 _POINTER = re.compile(rf"\W*(?:(?:see|opened|submitted)\W+)?{MARK}\W*")
-# A linear model cannot be trusted with what a denial, a condition or another subject governs.
+# A linear model cannot be trusted with what a denial, a promise, a condition or another subject governs.
 _DENIED = re.compile(
     r"(?:\b(?:not|never|doubt|thought|supposed)|n't)"
     r"(?: (?:think|believe|this|that|it|it's|is|was|has|had|can|should|be|been|to|yet|\w+ly))* "
@@ -56,6 +56,9 @@ _IF_IT_RECURS = re.compile(
 _OF_SOMETHING_ELSE = re.compile(
     rf"^\W*(?:{MARK} (?:is|was) (?:\w+ ){{0,2}}(?:dup\w* of|fixed (?:by|in)) {MARK}"
     r"|unrelated\b|btw\b|by the way)"
+)
+_PROMISED = re.compile(
+    r"(?:\b(?:will|would|going to)|'ll) (?:\w+ly )?(?:be |get )?(?:fix|(?:re)?solv|address)"
 )
 _BLAMED = re.compile(
     r"\b(?:(?:introduced|caused|broken|regress\w+) (?:by|in|from)|culprit (?:is|was)) (?:pr )?$"
@@ -127,6 +130,8 @@ def _in_sentence(sentence: Sentence) -> Iterator[Statement]:
     is_denied = _DENIED.search(sentence.text)
     if is_denied and made.keys() & {"fixed", "can-close"}:
         made = {"dispute": _PLAIN} | {act: made[act] for act in made.keys() - {"fixed", "can-close"}}
+    if _PROMISED.search(sentence.text):
+        made.pop("fixed", None)
     if _IF_IT_RECURS.search(sentence.text):
         made.pop("dispute", None)
     if sentence.is_task or _OF_SOMETHING_ELSE.search(sentence.text):
@@ -137,6 +142,8 @@ def _in_sentence(sentence: Sentence) -> Iterator[Statement]:
         role, odds = _role(wording.odds("roles", features))
         if _BLAMED.search(before):
             role = "cause"
+        elif role == "fix" and _PROMISED.search(sentence.text):
+            role = "proposal"
         elif role == "mention" and _POINTER.fullmatch(sentence.text):
             role = "pointer"
         elif is_denied and role in ("fix", "change"):

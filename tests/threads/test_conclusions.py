@@ -145,6 +145,13 @@ def test_the_closer_is_found(quick_box, events, expected):
         [*FIX, *REVERT, closed(1, 2 * DAY)],
         [*LANDED, comment(1, 70, "Could this be fixed by #12?"), *TIMED_OUT],
         [comment(1, 9, "See #12."), closed(1, 10)],
+        [comment(1, 10, "I am fairly sure that this will be fixed as part of #12"), closed(1, 10)],
+        [comment(1, 10, "I believe the option was deprecated in #12, so we can close this."), closed(1, 10)],
+        [
+            comment(1, 9, "I believe this is fixed by #12.", actor=REPORTER),
+            closed(1, 10),
+            comment(1, 11, "No, the overflow is still there."),
+        ],
         [*LANDED, comment(1, DAY, "Fixed the bug introduced by #12."), closed(1, DAY)],
         [*LANDED, comment(1, DAY, "Closing. Unrelated, but #12 fixed the docs build."), closed(1, DAY)],
         [pull(12, 10, body="See #1"), merged(12, 60), comment(1, 60, "Won't fix, by design."), closed(1, 60)],
@@ -237,6 +244,14 @@ def test_a_pull_request_applied_by_hand_is_closed_via_its_commit(quick_box):
         ([comment(1, 59, "Closing due to lack of activity."), closed(1, 60, reason="not_planned")], "stale"),
         ([comment(1, 59, 'Closing as "won\'t fix".'), closed(1, 60)], "not-planned"),
         (TIMED_OUT, "stale"),
+        (
+            [
+                comment(1, 60, "If-else is enough."),
+                closed(1, 60),
+                comment(1, 61, "Please ask on the forum.", actor="kim"),
+            ],
+            None,
+        ),
         (
             [
                 comment(1, 9, "I cannot reproduce this."),

@@ -21,15 +21,15 @@ from tests.store.test_migrations import connect, upgrade
 AT = "2024-03-01T00:00:00Z"
 LEASED = {"leased_until": "2024-03-01T00:05:00Z"}
 READER = "reader@example.org"
-UPLOADED = "From the upload: test_spin is flaky"
+SYNCED = "From the sync: test_spin is flaky"
+"""News for the digest that is owed."""
 
 
 def rows_of_the_release(repo, host):
     own = {"repository_id": 50}
     errand = own | {"status": "pending", "attempts": 1, "created_at": AT}
     command = {"actor": "example-stranger", "at": AT, "commands": [{"verb": "explain"}]}
-    news = {"title": UPLOADED, "created_at": "2024-02-20T00:00:00Z"}
-    row = json.dumps({"repo": repo.name, "number": 9, **news}).encode()
+    row = json.dumps({"repo": repo.name, "number": 9, "title": "From the upload"}).encode()
     yield (
         "repositories",
         {"id": 50, "host": host, "github_id": repo.id, "name": repo.name, "revision": 0}
@@ -73,11 +73,11 @@ def rows_of_the_release(repo, host):
     yield "upload_parts", {"upload_id": 1, "position": 0, "content": row}
     yield "replays", own | LEASED | {"requested_at": AT, "progress": 0.5}
     yield "mail_sources", {"kind": "list", "name": LIST, "due_at": AT}
-    week = own | {"week": "2024-W08"}
+    week = own | {"week": "2024-W22"}
     yield (
         "digests",
         week
-        | {"since": "2024-02-19T00:00:00Z", "until": "2024-02-26T00:00:00Z", "quiet": False, "subject": ""},
+        | {"since": "2024-05-27T00:00:00Z", "until": "2024-06-03T00:00:00Z", "quiet": False, "subject": ""},
     )
     yield (
         "digest_mails",
@@ -88,7 +88,7 @@ def rows_of_the_release(repo, host):
 @pytest.mark.migrates
 def test_every_kind_of_pending_work_still_runs(new_database, github, office, archive):  # noqa: F811
     repo, url = github.add_repository(), new_database(migrated=False)
-    github.open_issue(repo, "From the sync")
+    github.open_issue(repo, SYNCED)
     rows = list(rows_of_the_release(repo, urlsplit(github.url).netloc))
     with connect(url) as store, store.migration() as connection:
         upgrade(connection, "0008")
@@ -99,7 +99,7 @@ def test_every_kind_of_pending_work_still_runs(new_database, github, office, arc
     with Box(url, github.clock, **github.settings(app=False, token=True)) as box:
         box.work()
         assert box.run_tasks("mail", "digest-mail", "poll-list") == 2
-        assert sorted(thread["title"] for thread in box.list()) == ["From the sync", UPLOADED]
+        assert sorted(thread["title"] for thread in box.list()) == [SYNCED, "From the upload"]
         assert (office.recipients(), len(archive.asked)) == ([READER], 1)
         assert box.tasks(tasks.c.error.is_not(None)) == []
         assert [task.kind for task in box.tasks(tasks.c.due_at.is_not(None))] == ["poll-list"]
@@ -107,6 +107,6 @@ def test_every_kind_of_pending_work_still_runs(new_database, github, office, arc
             repository = RepositoryIndex(connection).by_id[50]
             assert replay.latest(connection, repository)["report"]["issues"] == 1
             assert [each["status"] for each in bot.commands(connection, repository)] == ["refused", "done"]
-            assert [(mail.status, mail.attempts) for mail in digests.mails(connection, 50, "2024-W08")] == [
+            assert [(mail.status, mail.attempts) for mail in digests.mails(connection, 50, "2024-W22")] == [
                 ("sent", 3)
             ]
