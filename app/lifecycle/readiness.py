@@ -20,12 +20,12 @@ _OF_THIS_THREAD = re.compile(
 _KEEP_OPEN = re.compile(r"\b(?:keep|leav|stay|remain)\w* (?:\w+ ){0,3}open\b", re.I)
 _FAILURE = re.compile(r"\bfail", re.I)
 _RESERVATION = re.compile(
-    r"\b(?:if|unless|once|when|after|or|either|but|maybe|might"
+    r"\b(?:if|otherwise|unless|once|when|after|or|either|but|maybe|might"
     r"|whether|said|says|for (?!the \w*(?:fix|help)|now))\b|^@\w+bot\b",
     re.I,
 )
 _OPEN_TASK = re.compile(r"^ *(?:[-*+]|\d+\.) \[ \]", re.M)
-_TRACKING = re.compile(r"\b(?:tracking|tracker|umbrella|meta(?: ?issue|bug)?|epic|roadmap)\b", re.I)
+_TRACKING = re.compile(r"\b(?:tracking|tracker|umbrella|meta(?: ?issue|bug)?|epic|roadmap|schedule)\b", re.I)
 
 
 def find(fixes: Fixes) -> Finding | None:
@@ -94,7 +94,9 @@ def _by_merge(fixes: Fixes) -> Finding | None:
         (fix, Finding(fix.ref, "stated", f"its fix, {fix}, is merged"))
         for fix in fixes.merged("closes", "addresses")
     ]
-    for remark in (r for turn in talk.last_words for r in turn.says("proposal") if r.said.firm):
+    # A longer comment may well go on to say what the proposal leaves undone.
+    brief = [turn for turn in talk.last_words if len({remark.said.quote for remark in turn.remarks}) == 1]
+    for remark in (r for turn in brief for r in turn.says("proposal") if r.said.is_plain):
         if (fix := fixes.named(remark)) and fix.state == "merged" and talk.follows_reopen(fix):
             reason = f"its proposed fix, {fix}, is merged"
             found.append((fix, Finding(fix.ref, "inferred", reason, remark.comment_id)))

@@ -296,6 +296,8 @@ def test_ready_to_close_with_its_reason(quick_box, events, names):
         [comment(1, 9, "This can be closed"), comment(1, 20, "Please keep this open")],
         [comment(1, 9, "Seems to be resolved by #12, isn't it?")],
         [comment(1, 9, "Can we close this?")],
+        [comment(1, 9, "Could someone give the steps? Otherwise I think we should close.")],
+        [comment(1, 9, "I opened #12 to fix the first failure. The second has another cause."), *LANDED],
         [comment(1, 9, "Fixed by #12.")],
         [comment(1, 9, "The connection should be closed.")],
         [comment(1, 9, "I think we can close #7.")],
