@@ -1,6 +1,7 @@
 """CPU time of an upload and of the register's pages, in a made-up project with thousands of flaky tests."""
 
 import io
+import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -53,7 +54,9 @@ def measure(context: Context) -> dict[str, int]:
         now = context.now()
         return spent | {
             "First page of 50 after a change": milliseconds(lambda: flakes.page(*where, now)),
-            "Any further page": milliseconds(lambda: flakes.page(*where, now, offset=2000)),
+            "Any further page": statistics.median_low(
+                milliseconds(lambda: flakes.page(*where, now, offset=2000)) for _ in range(5)
+            ),
             "One test's history": milliseconds(lambda: flakes.history(*where, "testCase7", now)),
         }
 

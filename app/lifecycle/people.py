@@ -1,6 +1,7 @@
 """Tell bots from people."""
 
 import re
+from functools import lru_cache
 
 # Many bots are ordinary accounts, without GitHub's `[bot]` suffix.
 _BOT = re.compile(
@@ -12,6 +13,7 @@ _BOT = re.compile(
 )
 
 
+@lru_cache(maxsize=10_000)
 def is_bot(login: str | None) -> bool:
     """Whether `login` is that of a bot."""
     return bool(login and _BOT.search(login))

@@ -14,7 +14,8 @@ from app.times import Time
 Localise: TypeAlias = Callable[[Ref], Ref]
 """Drops the repository from a reference that points at the thread's own, under whichever name."""
 
-_LAST_WORDS, _LAST_NAMING = 8, 50
+_LAST_WORDS = {"issue": 8, "pull": 3}
+_LAST_NAMING = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,7 @@ def _worth_reading(history: History, talk: list[tuple[int, Comment]], host: str)
     people = [(index, comment) for index, comment in talk if not is_bot(comment.author)]
     bots = [(index, comment) for index, comment in talk if is_bot(comment.author)]
     is_timed = history.ending is not None and is_bot(history.ending.actor)
-    for voices, count in ((people, _LAST_WORDS), (bots if is_timed else [], 2)):
+    for voices, count in ((people, _LAST_WORDS[history.kind]), (bots if is_timed else [], 2)):
         before = [index for index, _ in voices if index < close]
         found |= {*before[-count:], *(index for index, _ in voices[len(before) :][:count])}
     if history.kind == "issue":

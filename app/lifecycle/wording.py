@@ -106,7 +106,7 @@ def _model(name: str) -> tuple[list[str], dict[int, int], "NDArray[float32]"]:
 def odds(name: str, features: set[str]) -> dict[str, float]:
     """The log-odds of each class of the model `acts` or `roles`. Above 0, it is likelier than not."""
     classes, rows, weights = _model(name)
-    known = sorted(rows[key] for key in map(hashed, features) if key in rows)
+    known = sorted(map(rows.__getitem__, rows.keys() & map(hashed, features)))
     return dict(
         zip(classes, (weights[known].sum(axis=0) / len(features) ** 0.5 + weights[-1]).tolist(), strict=True)
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from app import memo
 from app.events import Ref
 from app.evidence import branches, mentions, prose, references
 from app.evidence.changes import Action
@@ -126,10 +127,13 @@ def is_tagged(title: str) -> bool:
     return _TITLE_TAG.search(title) is not None
 
 
-def statements(text: str) -> Iterator[Statement]:
+@memo.by_text
+def statements(text: str) -> tuple[Statement, ...]:
     """What the author of `text` says has been done. Plans, questions and trials do not count."""
-    if not _CUE.search(text):
-        return
+    return tuple(_statements(text)) if _CUE.search(text) else ()
+
+
+def _statements(text: str) -> Iterator[Statement]:
     words = _LINK_TEXT.sub(r"\2", prose.split(text).prose[:_MAX_CHARACTERS]).replace("’", "'")
     told: list[str] = []
     for sentence in _SENTENCE_END.split(words):
