@@ -1,19 +1,14 @@
 """Closers, outcomes and "ready to close" on real issues, against a blind model-labelled reading."""
 
 import csv
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from app import settings
-from app.context import Context
 from app.evaluation.report import Table, share
+from app.evaluation.stores import imported
 from app.events import Ref
-from app.imports import file_import
 from app.lifecycle.commits import same_commit
-from app.pipeline import refresh
-from app.sources import files
 from app.store.tables.decisions import summaries
 
 ANSWERS = Path(__file__).parents[2] / "training" / "endings" / "issues.tsv"
@@ -65,17 +60,10 @@ def evaluate(data: Path) -> list[Table]:
     """Import each tracker into a store of its own, and score each part of the labelled issues."""
     read, said = answers(), {}
     for name, path in TRACKERS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            context = Context.open(settings.load(database_url=f"sqlite:///{folder}/store.db"))
-            file_import.store_outcomes(
-                context, files.read((data / path).resolve(strict=True)), lambda _: None
-            )
-            refresh.refresh_all(context)
-            with context.store.read() as connection:
-                for row in connection.execute(summaries.select()):
-                    closer = Ref(**row.closed_via["ref"]) if row.closed_via else None
-                    said[name, row.number] = Said(closer, row.outcome, row.ready is not None)
-            context.store.close()
+        with imported((data / path).resolve(strict=True)) as context, context.store.read() as connection:
+            for row in connection.execute(summaries.select()):
+                closer = Ref(**row.closed_via["ref"]) if row.closed_via else None
+                said[name, row.number] = Said(closer, row.outcome, row.ready is not None)
     return [score(part, read, said) for part in dict.fromkeys(answer.part for answer in read)]
 
 

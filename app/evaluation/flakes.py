@@ -5,7 +5,6 @@ patterns. Nothing of `app.evidence` takes part, so a name that it misses counts 
 """
 
 import re
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,14 +12,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app import settings
-from app.context import Context
 from app.evaluation.report import Table, share
+from app.evaluation.stores import imported
 from app.flakes import queries as flakes
-from app.imports import file_import
 from app.labels.rules.corpus import read_rows
-from app.pipeline import refresh
-from app.sources import files
 from app.store.repositories import Repository, RepositoryIndex
 from app.times import Time
 
@@ -47,14 +42,9 @@ def evaluate(data: Path) -> list[Table]:
     for name in TRACKERS:
         path = data / "labels" / f"{name.replace('/', '__')}.jsonl.gz"
         found = list(cases(read_rows(path)))
-        with tempfile.TemporaryDirectory() as folder:
-            context = Context.open(settings.load(database_url=f"sqlite:///{folder}/store.db"))
-            file_import.store_outcomes(context, files.read(path), lambda _: None)
-            refresh.refresh_all(context)
-            with context.store.read() as connection:
-                repository = RepositoryIndex(connection).find(name)
-                missed = misses(connection, repository, context.now(), found) if repository else found
-            context.store.close()
+        with imported(path) as context, context.store.read() as connection:
+            repository = RepositoryIndex(connection).find(name)
+            missed = misses(connection, repository, context.now(), found) if repository else found
         for where in ("title", "body only", None):
             total, lost = (sum(where in (case.where, None) for case in each) for each in (found, missed))
             rows.append([name, where or "either", total, share(total - lost, total)])

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, exists, func, null, select, update
 from app.context import Context
 from app.events import Trust
 from app.flakes import ci_queries
-from app.flakes.rules.runs import Run, is_abbreviation
+from app.flakes.rules.runs import Run, either_abbreviates
 from app.lifecycle.commits import is_default_branch
 from app.store import register_stamps, repositories
 from app.store.database import Store, rows_in
@@ -115,6 +115,6 @@ def _branches(
     for query, column in ((pushes, pushed), (merges, merged)):
         for sha, name in rows_in(connection, query, func.substr(column, 1, _SHORT), by_start):
             for commit in by_start[sha[:_SHORT]]:
-                if is_abbreviation(sha, commit) or is_abbreviation(commit, sha):
+                if either_abbreviates(sha, commit):
                     found[commit].add(name)
     return found

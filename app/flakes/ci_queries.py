@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from app.flakes.rules.counts import CommitResult, Counts, Tally, Verdict, settle
-from app.flakes.rules.runs import Result, commit_name, is_abbreviation
+from app.flakes.rules.runs import Result, commit_name, either_abbreviates
 from app.store.database import rows_in
 from app.store.tables.flakes import ci_builds, ci_days, ci_failures, ci_results, ci_tests
 from app.times import Time
@@ -35,7 +35,7 @@ def spellings(connection: Connection, repository_id: int, commit: str) -> set[st
     stored = connection.scalars(
         select(ci_builds.c.commit).where(ci_builds.c.repository_id == repository_id, *near).distinct()
     )
-    return {each for each in stored if is_abbreviation(each, commit) or is_abbreviation(commit, each)}
+    return {each for each in stored if either_abbreviates(each, commit)}
 
 
 def commit_named(connection: Connection, repository_id: int, commit: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from app.flakes.rules.runs import Run, is_abbreviation
+from app.flakes.rules.runs import Run, either_abbreviates, is_abbreviation
 from app.names import slug
 
 
@@ -190,7 +190,7 @@ def _is_same_repository(address: str, repo: str) -> bool:
 def _is_among(commit: str | None, commits: list[str]) -> bool:
     if commit is None or not commits:
         return True
-    return any(is_abbreviation(commit, each) or is_abbreviation(each, commit) for each in commits)
+    return any(either_abbreviates(commit, each) for each in commits)
 
 
 def _pull_head(event_path: str) -> str | None:

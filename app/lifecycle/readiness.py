@@ -44,7 +44,8 @@ def find(fixes: Fixes) -> Finding | None:
         objects = turn.says("dispute", "not-fix") or _KEEP_OPEN.search(turn.comment.body)
         if objects or not all(_could_hold(remark, fixes) for remark in turn.says("fix")):
             return None
-    heard = [turn for turn in talk.last_words if not any(index > turn.index for index, _ in _relapses(talk))]
+    relapsed = max((index for index, _ in _relapses(talk)), default=None)
+    heard = [turn for turn in talk.last_words if relapsed is None or turn.index >= relapsed]
     return next((found for turn in heard for found in _by_word(turn, fixes, is_whole)), None)
 
 

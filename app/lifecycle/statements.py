@@ -124,25 +124,26 @@ def _named_in(sentence: Sentence) -> Iterator[Statement]:
 
 
 def _in_sentence(sentence: Sentence) -> Iterator[Statement]:
+    if sentence.is_task or _OF_SOMETHING_ELSE.search(sentence.text):
+        yield from (*_named_in(sentence), Statement("talk", sentence.quote))
+        return
     acts = wording.odds("acts", wording.of_sentence(sentence))
     firm = acts.pop("unsure") <= 0 and "?" not in sentence.text[-3:]
     made = {act: odds for act, odds in acts.items() if odds > 0}
     is_denied = _DENIED.search(sentence.text)
     if is_denied and made.keys() & {"fixed", "can-close"}:
         made = {"dispute": _PLAIN} | {act: made[act] for act in made.keys() - {"fixed", "can-close"}}
-    if _PROMISED.search(sentence.text):
+    is_promised = _PROMISED.search(sentence.text)
+    if is_promised:
         made.pop("fixed", None)
     if _IF_IT_RECURS.search(sentence.text):
         made.pop("dispute", None)
-    if sentence.is_task or _OF_SOMETHING_ELSE.search(sentence.text):
-        yield from (*_named_in(sentence), Statement("talk", sentence.quote))
-        return
     placed = zip(sentence.around_references(), wording.of_references(sentence), strict=True)
     for (before, reference, _), features in placed:
         role, odds = _role(wording.odds("roles", features))
         if _BLAMED.search(before):
             role = "cause"
-        elif role == "fix" and _PROMISED.search(sentence.text):
+        elif role == "fix" and is_promised:
             role = "proposal"
         elif role == "mention" and _POINTER.fullmatch(sentence.text):
             role = "pointer"

@@ -134,8 +134,6 @@ def _facts(
         return Other(Ref(history.number), "issue", "unknown")
     talk = Discussion(history, said)
     closer = landing.find(Fixes(talk, Surroundings(changes=naming)))
-    base, default = history.base_branch, repository.default_branch
-    is_on_a_side = branches.of_pull(history.title, base, default) or (default is None and "/" in (base or ""))
     has_landed = landing.has_landed(talk, closer)
     return Other(
         Ref(history.number),
@@ -150,7 +148,7 @@ def _facts(
         and not has_landed
         and history.state == "closed",
         subject=reverts.subject(history.title),
-        on_default_branch=not is_on_a_side,
+        on_default_branch=not branches.of_pull(history.title, history.base_branch, repository.default_branch),
         disables_test=_disables_a_test(history.title, history.body),
         reverted_at=reverts.announced(history) if has_landed else None,
     )

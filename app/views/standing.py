@@ -103,19 +103,10 @@ def releases(test: TestSummary) -> Iterator[Statement]:
             yield say(
                 "release-failed", "warning", branch=each["branch"], count=counted(count, "time"), when=when
             )
-        for key, step in (("release-fixed", each["fixed_by"]), ("release-disabled", each["disabled_by"])):
-            yield from (
-                [
-                    say(
-                        key,
-                        "fixed" if key == "release-fixed" else "disabled",
-                        branch=each["branch"],
-                        by=_by(step, test["repo"]),
-                    )
-                ]
-                if step
-                else []
-            )
+        if step := each["fixed_by"]:
+            yield say("release-fixed", "fixed", branch=each["branch"], by=_by(step, test["repo"]))
+        if step := each["disabled_by"]:
+            yield say("release-disabled", "disabled", branch=each["branch"], by=_by(step, test["repo"]))
 
 
 def breakages(test: TestSummary) -> list[Statement]:

@@ -11,7 +11,16 @@ from app.flakes.rules import naming
 from app.flakes.rules.ci_record import CiTest
 from app.flakes.rules.mentions import UNDONE, TestMention
 from app.flakes.rules.naming import Decisions
-from app.flakes.rules.records import OPPOSITES, Change, Said, Sighting, TestRecord, Thread, targets
+from app.flakes.rules.records import (
+    OPPOSITES,
+    OUTCOME_ACTIONS,
+    Change,
+    Said,
+    Sighting,
+    TestRecord,
+    Thread,
+    targets,
+)
 from app.times import Time
 
 
@@ -107,12 +116,13 @@ def _is_for_every_test(change: Change, issue: Thread) -> bool:
 
 def done(record: TestRecord) -> list[tuple[Action, Thread, frozenset[str]]]:
     """What has been done to the test that a pull request could revert, each with where, and its `targets`."""
-    outcomes = {"fixed": Action.FIX, "test-disabled": Action.DISABLE}
     merged = [change for change in record.changes if change.pull.state == "merged"]
     numbers = {change.pull.number for change in merged}
-    closes = [i for i in record.issues if i.outcome in outcomes and i.via and i.via.number not in numbers]
+    closes = [
+        i for i in record.issues if i.outcome in OUTCOME_ACTIONS and i.via and i.via.number not in numbers
+    ]
     found = [(c.action, c.pull, c.ref) for c in merged]
-    found += [(outcomes[issue.outcome or ""], issue, issue.via) for issue in closes if issue.via]
+    found += [(OUTCOME_ACTIONS[issue.outcome or ""], issue, issue.via) for issue in closes if issue.via]
     found += [(each.action, each.thread, each.ref) for each in record.said if each.ref]
     return [(action, thread, targets(ref, thread)) for action, thread, ref in found]
 

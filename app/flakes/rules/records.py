@@ -15,6 +15,8 @@ from app.lifecycle.outcomes import Outcome
 from app.lifecycle.people import is_bot
 from app.times import Time
 
+OUTCOME_ACTIONS = {"fixed": Action.FIX, "test-disabled": Action.DISABLE}
+"""What the outcome of a test's issue says was done to the test."""
 OPPOSITES = {
     Action.FIX: Action.REVERT,
     Action.REVERT: Action.FIX,

@@ -126,6 +126,10 @@ def is_abbreviation(short: str, long: str) -> bool:
     return bool(are_hashes) and long.startswith(short)
 
 
+def either_abbreviates(one: str, other: str) -> bool:
+    return is_abbreviation(one, other) or is_abbreviation(other, one)
+
+
 def attempt_after(run: Run, pages: Iterable[str]) -> int:
     """The attempt that `run` is, given the `pages` of its job's builds of the commit so far.
 

@@ -12,6 +12,7 @@ from app.flakes.rules.ci_record import Breakage, CiFailure, breakages
 from app.flakes.rules.records import Sighting, TestRecord, Thread
 from app.flakes.rules.steps import Line, Step
 from app.flakes.shapes import Status
+from app.lifecycle.commits import same_commit
 from app.times import Time
 
 STATUSES: tuple[Status, ...] = tuple(each for each in get_args(Status) if each != "unlisted")
@@ -160,7 +161,7 @@ _Verdict: TypeAlias = Literal["yes", "perhaps", "no"]
 
 def _is_fix_commit(fix: Step, commit: str | None) -> bool:
     own = fix.ref.commit if fix.ref else None
-    return bool(own and commit and (own.startswith(commit) or commit.startswith(own)))
+    return bool(own and commit and same_commit(own, commit))
 
 
 def _sighting_has(fix: Step, sighting: Sighting, commits: Mapping[str, Time]) -> _Verdict:

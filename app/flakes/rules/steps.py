@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from app import times
 from app.events import Ref
 from app.evidence.changes import Action
-from app.flakes.rules.records import OPPOSITES, Said, TestRecord, Thread, targets
+from app.flakes.rules.records import OPPOSITES, OUTCOME_ACTIONS, Said, TestRecord, Thread, targets
 from app.times import Time
 
 _STALE_BRANCH_DAYS = 7
@@ -71,7 +71,7 @@ def _steps(record: TestRecord) -> list[Step]:
     ]
     disablings = [step for step in (*steps, *stated) if step.action is Action.DISABLE and not step.branch]
     for issue in record.issues:
-        action = {"fixed": Action.FIX, "test-disabled": Action.DISABLE}.get(issue.outcome or "")
+        action = OUTCOME_ACTIONS.get(issue.outcome or "")
         is_known = issue.via and not issue.via.repo and issue.via.number in merged
         if action is Action.DISABLE:
             is_known = is_known or any(

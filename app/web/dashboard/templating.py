@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from app.config import Weekday
-from app.lifecycle.outcomes import Outcome
+from app.lifecycle.outcomes import OUTCOMES
 from app.store.repositories import Repository
 from app.text import counted
 from app.threads import queries as threads
@@ -105,7 +105,7 @@ environment.globals |= {
     "charts": charts,
     "QUEUES": QUEUES,
     "LABELS": threads.LABELS,
-    "OUTCOMES": get_args(Outcome),
+    "OUTCOMES": OUTCOMES,
     "WEEKDAYS": get_args(Weekday),
 }
 environment.filters |= {
