@@ -1,11 +1,11 @@
 """`serve` replaces a worker that is killed, and its worker ends when `serve` is killed."""
 
 import os
-import select
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from multiprocessing.connection import wait
 from pathlib import Path
 
 import pytest
@@ -49,7 +49,7 @@ def test_a_killed_lane_is_replaced_and_none_outlives_a_killed_server(new_databas
             pass
         with working_children(server, 2) as handles:
             kill(server.process)
-            assert all(select.select([handle], [], [], PATIENCE)[0] for handle in handles)
+            assert all(wait([handle], PATIENCE) for handle in handles)
 
 
 def test_a_signal_that_another_handler_took_while_the_lane_started_still_stops_it():
