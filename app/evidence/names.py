@@ -117,6 +117,11 @@ def parse(text: str) -> TestName:
     return TestName((_description(text),), script or text, text if script else "", text)
 
 
+def joined(place: str, *titles: str) -> str:
+    """A test written as its place (a file, suite or target), its groups and its title. Any may be empty."""
+    return " › ".join(filter(None, (" ".join(each.split()) for each in (place, *titles))))
+
+
 def from_junit(classname: str, name: str, file: str = "") -> TestName:
     """The name of a JUnit `<testcase>`, whose producers each fill `classname` in their own way."""
     classname, name = " ".join(classname.split()), " ".join(name.split())
@@ -131,12 +136,12 @@ def from_junit(classname: str, name: str, file: str = "") -> TestName:
     if classname == "Test suite failed to run":  # Jest then names the file.
         return parse(name)
     if " " in classname:
-        return parse(f"{classname} › {name}")
+        return parse(joined(classname, name))
     if "::" in name:
         return parse(f"{classname}::{name}")
-    joined = f"{classname.replace(chr(92), '.')}.{name}"
-    if _gtest(joined) or _go(joined) or _chain(joined):
-        return parse(joined)
+    dotted = f"{classname.replace(chr(92), '.')}.{name}"
+    if _gtest(dotted) or _go(dotted) or _chain(dotted):
+        return parse(dotted)
     return parse(f"{classname} > {name}" if _CLASS.fullmatch(classname) else f"{classname} › {name}")
 
 
