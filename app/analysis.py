@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from app.evidence import names, prose, signatures, timings
+from app.evidence import prose, reported_names, signatures, timings
 from app.evidence.diagnosis import Diagnosis, Excerpt, diagnose
 from app.evidence.errors import Kind
 from app.evidence.reading import read
@@ -137,7 +137,7 @@ def _of_report(report: junit.Report) -> Analysis:
     for case in report.cases:
         if not (attempt := case.failure) or case.outcome not in ("failed", "error", "flaky"):
             continue
-        name = str(names.from_junit(case.classname, case.name, case.file or ""))
+        name = str(reported_names.name_of(case.classname, case.name, case.file or ""))
         if case.outcome == "flaky":
             flaky[name] = None
         elif not failed.get(name):

@@ -122,29 +122,6 @@ def joined(place: str, *titles: str) -> str:
     return " › ".join(filter(None, (" ".join(each.split()) for each in (place, *titles))))
 
 
-def from_junit(classname: str, name: str, file: str = "") -> TestName:
-    """The name of a JUnit `<testcase>`, whose producers each fill `classname` in their own way."""
-    classname, name = " ".join(classname.split()), " ".join(name.split())
-    if not classname or not name or name.startswith((f"{classname}.", f"{classname}::")) or name == classname:
-        return parse(name or classname or file or "unnamed test")
-    if file.endswith(".py"):
-        module = ".".join(_split(file.removesuffix(".py")))
-        if f"{classname}.".startswith(f"{module}."):
-            return parse("::".join([file, *_split(classname[len(module) :]), name]))
-    if name.endswith(f" {classname}") or name.startswith(f"{classname} ") or classname.endswith("_spec"):
-        return parse(name)  # Mocha and RSpec put the whole description in `name`.
-    if classname == "Test suite failed to run":  # Jest then names the file.
-        return parse(name)
-    if " " in classname:
-        return parse(joined(classname, name))
-    if "::" in name:
-        return parse(f"{classname}::{name}")
-    dotted = f"{classname.replace(chr(92), '.')}.{name}"
-    if _gtest(dotted) or _go(dotted) or _chain(dotted):
-        return parse(dotted)
-    return parse(f"{classname} > {name}" if _CLASS.fullmatch(classname) else f"{classname} › {name}")
-
-
 _Parsed = tuple[tuple[str, ...], str, str] | None
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.evidence.names import from_junit, parse
+from app.evidence.names import parse
 
 
 @pytest.mark.parametrize(
@@ -40,31 +40,6 @@ from app.evidence.names import from_junit, parse
 def test_notations_of_one_test(label, notations):
     for text in notations:
         assert (parse(text).label, parse(text).parts) == (label, parse(label).parts), text
-
-
-@pytest.mark.parametrize(
-    ("classname", "name", "in_log"),
-    [
-        ("tests.test_a.TestB", "test_c[1]", "tests/test_a.py::TestB::test_c"),
-        ("org.example.CartTest$Empty", "isFree()", "org.example.CartTest > Empty > isFree()"),
-        ("org.example.CartSpec", "A cart should add tax", "org.example.CartSpec > A cart should add tax"),
-        ("example.org/shop/cart", "TestTotal/empty", "example.org/shop/cart.TestTotal"),
-        ("Cart total adds tax", "Cart total adds tax", "Cart › total › adds tax"),
-        ("adds tax", "Cart total adds tax", "Cart total adds tax"),
-        ("Cart total", "adds tax", "Cart total adds tax"),
-        ("spec.cart_spec", "Cart#total adds tax", "Cart#total adds tax"),
-        ("Sizes/CartTest", "Total/0", "Sizes/CartTest.Total/1"),
-        ("shop", "cart::tests::total", "cart::tests::total"),
-        ("Test suite failed to run", "src/cart.test.js", "src/cart.test.js"),
-    ],
-)
-def test_a_report_and_a_log_agree(classname, name, in_log):
-    assert parse(in_log).abbreviates(from_junit(classname, name))
-
-
-def test_a_report_may_give_the_file_or_nothing():
-    assert from_junit("t.test_a.TestB", "test_c", "t/test_a.py").label == "t/test_a.py::TestB::test_c"
-    assert from_junit("", "").label == "unnamed test"
 
 
 def test_end_to_end_scripts_are_retyped_freely():

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from app import times
 from app.events import MAX_NUMBER
-from app.evidence import names, signatures
+from app.evidence import names, reported_names, signatures
 from app.evidence.names import TestName
 from app.flakes.rules.counts import Tally, tally
 from app.redaction import redact_name, redact_url
@@ -154,7 +154,7 @@ def results(report: Report) -> Results:
     by_name: dict[str, list[tuple[Case, str]]] = defaultdict(list)
     for case in report.cases:
         if case.is_test:
-            name = names.from_junit(case.classname, case.name, case.file or "")
+            name = reported_names.name_of(case.classname, case.name, case.file or "")
             by_name[stored_name(name)].append((case, name.parameters))
     found = {name: _result(cases) for name, cases in by_name.items()}
     return {name: result for name, result in found.items() if result.tally != Tally()}
