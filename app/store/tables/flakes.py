@@ -57,6 +57,30 @@ test_notes = table(
     Index(None, "repository_id", "key"),
 )
 
+# The part of a repository's catalogue that was learned from failure output in threads.
+pasted_tests = table(
+    "pasted_tests",
+    "projection",
+    thread_id(primary_key=True),
+    Column("position", Integer, primary_key=True),
+    repository_id(),
+    Column("key", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    # False for a harness or helper that a trace ran through.
+    Column("is_test", Boolean, nullable=False),
+    Index(None, "repository_id", "key"),
+)
+
+# A checksum of each key that the catalogue was asked for when a thread was read.
+test_candidates = table(
+    "test_candidates",
+    "projection",
+    thread_id(primary_key=True),
+    Column("checksum", BigInteger, primary_key=True, autoincrement=False),
+    repository_id(),
+    Index(None, "repository_id", "checksum"),
+)
+
 # What a pull request does to the tests of an issue.
 issue_changes = table(
     "issue_changes",
