@@ -1,13 +1,16 @@
 """Why a run failed: its failed tests, the lines that say so, their signature and the kind of failure."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from app.evidence import errors, failures, signatures
 from app.evidence.errors import CAUSE, LIKELY, Error, Kind
 from app.evidence.failures import Failure
-from app.evidence.log import Log
-from app.evidence.steps import Steps
+from app.evidence.log import Log, Patterns
+from app.evidence.steps import FAILED, Steps
+from app.evidence.tools import RULES
 
 MAX_EXCERPT = 30
 
@@ -32,6 +35,8 @@ _TRACE_ROWS = 400
 _TRACE_HEAD = r"^\s*(?:[a-z]\w*\.){2,}[A-Z][\w\x24]*(?:Exception|Error|Failure)(?::|\s*$)"
 _LAST_WORDS = 2.1
 """The weight of a failed step's last row, which wins only over `HINT` errors, even red ones."""
+_WRAPPING = re.compile(r"```|</?(?:pre|blockquote)\b[^>\n]{0,200}>|\{(?:code|noformat|quote)[^}\n]{0,200}\}")
+_QUOTING = re.compile(r"\n[ \t]*+(?:>[ \t>]*+|bq\. )?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +57,19 @@ class Diagnosis:
     excerpt: Excerpt | None = None
     signature: str | None = None
     kind: Kind | None = None
+
+
+def may_hold_failure(text: str) -> bool:
+    """Whether `diagnose` could find anything in a comment, or in its code blocks or quotations. Fast."""
+    # A block may be indented or quoted, and a few patterns ask for an indentation of their own.
+    return _alarms().occur(
+        Log(_WRAPPING.sub("\n", text) + _QUOTING.sub("\n", _WRAPPING.sub("\n", f"\n{text}")))
+    )
+
+
+@cache
+def _alarms() -> Patterns:
+    return Patterns([*(rule.pattern for rule in RULES), *errors.ALARMS, FAILED])
 
 
 def diagnose(text: str) -> Diagnosis:

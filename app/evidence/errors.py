@@ -210,6 +210,8 @@ _TABLE: dict[tuple[Kind | None, float], tuple[str, ...]] = {
 }
 _RANKS = list(_TABLE)
 _PATTERNS = Patterns(["|".join(f"(?:{pattern})" for pattern in patterns) for patterns in _TABLE.values()])
+ALARMS = tuple(pattern for (_, weight), patterns in _TABLE.items() if weight > HINT for pattern in patterns)
+"""The rows that by themselves show that something failed."""
 _NOISE = Patterns(_HARMLESS)
 _VERDICT = Patterns(_VERDICTS)
 _EPILOGUE = Patterns(_CLOSING_WORDS)

@@ -158,6 +158,10 @@ class Patterns:
             if matched := self.match(log[row]):
                 yield row, matched
 
+    def occur(self, log: Log) -> bool:
+        """Whether any row matches."""
+        return bool(log.find(self._any))
+
     def match(self, row: str) -> list[int]:
         """The indexes of the patterns that `row` matches, in order."""
         return sorted(self._set.Match(row) or ())

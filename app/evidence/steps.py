@@ -6,7 +6,7 @@ from bisect import bisect_left
 from app.evidence.log import Log
 
 _PASSED = r"\" exited with 0\."
-_FAILED = (
+FAILED = (
     r"\" (?:failed and )?exited with [1-9]\d*(?:\.| during)|^##\[error\](?:Process completed|Bash exited)|"
     r"^ERROR: (?:Job failed|script returned exit code)|^Exited with code|"
     r"^No output has been received in the last|^The job exceeded the maximum|"
@@ -22,7 +22,7 @@ class Steps:
     """The failed steps of a job. A fragment without any verdict counts as one failed step."""
 
     def __init__(self, log: Log) -> None:
-        self.ends = log.find(_FAILED)
+        self.ends = log.find(FAILED)
         """The rows that end a failed step."""
         self.job_passed = bool(
             log.find(r"^Done\. Your build exited with 0|^Finished: SUCCESS|^Job succeeded")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.evidence.diagnosis import Diagnosis, diagnose
+from app.evidence.diagnosis import Diagnosis, diagnose, may_hold_failure
 
 FILLER = "copying files\n" * 100
 
@@ -171,3 +171,16 @@ def test_a_crashed_fork_is_no_compiler_error(reason):
 @pytest.mark.parametrize("place", ["Cart.java:[12,3]", "Cart.scala:12:3:", "Cart.java:12:"])
 def test_a_compilers_error_behind_mavens_prefix_is_one(place):
     assert diagnose(f"[ERROR] /src/{place} cannot find symbol").kind == "compiler"
+
+
+@pytest.mark.parametrize(
+    "wrapping",
+    ["{}", "See:\n```\n{}\n```", "See ```{}```", "> > {}", "See:\n\n    {}", "See {{code}}{}{{code}}"],
+)
+@pytest.mark.parametrize("row", ["--- FAIL: TestPay (0.3s)", "panic: till is shut", VERDICT.strip()])
+def test_a_comment_may_hold_a_failure_however_it_is_wrapped(row, wrapping):
+    assert may_hold_failure(wrapping.format(row))
+
+
+def test_talk_of_failures_holds_none():
+    assert not may_hold_failure("No idea why it failed. The error is gone after a rebase.")
