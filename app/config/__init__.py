@@ -6,6 +6,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from app.config import globs
+
 Label: TypeAlias = Literal["flaky-test", "performance", "build-failure"]
 Switch: TypeAlias = Literal[
     "issue_labels",
@@ -17,9 +19,16 @@ Switch: TypeAlias = Literal[
 ]
 Weekday: TypeAlias = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
+MAX_GLOBS = 100
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]{1,100}$")]
 Address = Annotated[
     str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9._%+'=-]{1,64}@[A-Za-z0-9.-]{1,200}$")
+]
+Glob = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]{1,200}$"),
+    AfterValidator(globs.checked),
 ]
 Score = Annotated[float, Field(ge=0, le=1)]
 
@@ -89,6 +98,19 @@ class Ignore(_Section):
         return not {name.lower() for name in self.labels}.isdisjoint(name.lower() for name in labels)
 
 
+class Tests(_Section):
+    """The paths and names that are tests, and those that are not, whatever conventions say."""
+
+    patterns: Annotated[tuple[Glob, ...], Field(max_length=MAX_GLOBS)] = ()
+    ignore: Annotated[tuple[Glob, ...], Field(max_length=MAX_GLOBS)] = ()
+
+    def says(self, name_or_path: str) -> bool | None:
+        """True for a test, False for none, None if neither list has it. `ignore` wins."""
+        if globs.matches(self.ignore, name_or_path):
+            return False
+        return globs.matches(self.patterns, name_or_path) or None
+
+
 class Digest(_Section):
     """Who gets the weekly mail, and when."""
 
@@ -114,6 +136,7 @@ class RepoConfig(_Section):
     limits: Limits = Limits()
     labels: dict[Label, LabelConfig] = Field(default_factory=dict)
     ignore: Ignore = Ignore()
+    tests: Tests = Tests()
     digest: Digest = Digest()
 
     def allows(self, switch: Switch) -> bool:

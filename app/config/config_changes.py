@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias, get_args
 
-from app.config import Label, LabelConfig, RepoConfig
+from app.config import MAX_GLOBS, Label, LabelConfig, RepoConfig
 
 Values: TypeAlias = Mapping[str, Any]
 """Settings by their keys."""
@@ -80,7 +80,7 @@ def united(first: RepoConfig, second: RepoConfig) -> RepoConfig:
     """What either has chosen. Lists are joined; of two other values, that of `first` holds."""
     own, other = chosen(first), every(second)
     joined = {
-        key: list(dict.fromkeys([*value, *other[key]]))
+        key: list(dict.fromkeys([*value, *other[key]]))[: MAX_GLOBS if key.startswith("tests.") else None]
         for key, value in own.items()
         if isinstance(value, list)
     }

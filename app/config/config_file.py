@@ -114,9 +114,12 @@ def _problem(error: ErrorDetails) -> str:
     elif error["type"] == "model_type":
         message = "must hold keys and values"
     elif error["type"] == "string_pattern_mismatch":
+        most = 200 if path[0] == "tests" else 100
         message = (
-            "is not a mail address" if path[0] == "digest" else "must be one line of 1 to 100 characters"
+            "is not a mail address" if path[0] == "digest" else f"must be one line of 1 to {most} characters"
         )
+    elif error["type"] == "too_long":
+        message = f"must not have more than {error['ctx']['max_length']} items"
     return f"{'.'.join(path)}: {shorten(clean(message), 200)}"
 
 

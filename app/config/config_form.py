@@ -11,6 +11,7 @@ from app.config.config_changes import DEFAULTS, Change
 
 _SHOWN = "shown"
 """The hidden field with the settings that the page showed, by which an edit is told from an old value."""
+_ON_EVERY_PAGE = {"mode", "writes", "limits", "labels", "ignore", "digest"}
 
 
 def values(config: RepoConfig) -> dict[str, str]:
@@ -42,7 +43,7 @@ def edits(form: Mapping[str, str], current: RepoConfig) -> list[Change]:
 
 def is_of_unknown_age(form: Mapping[str, str]) -> bool:
     """Whether it is a whole page without its record, so that any field may be an edit or an old value."""
-    return _SHOWN not in form and {key.partition(".")[0] for key in form} >= set(RepoConfig.model_fields)
+    return _SHOWN not in form and {key.partition(".")[0] for key in form} >= _ON_EVERY_PAGE
 
 
 def redone(current: RepoConfig, wanted: list[Change]) -> dict[str, str]:

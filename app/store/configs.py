@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from app import times
 from app.config import Digest, RepoConfig, Switch, config_changes
 from app.roles import Actor, Role
-from app.store import confirmed_recipients, dirty, stored_settings
+from app.store import confirmed_recipients, dirty, register_stamps, stored_settings
 from app.store.tables.core import threads
 
 _STORED = ("config", "config_origin", "saved_config", "live_since")
@@ -129,9 +129,12 @@ def _enforce(
     """Put `config` in force. `named` has the recipients that someone has just entered, not restored ones."""
     current = load(connection, repository_id)
     confirmed_recipients.follow(connection, repository_id, current.digest, config.digest, named)
-    # New label names or cut-offs mean that every thread is labelled again.
-    if config.labels != current.labels:
+    # New label names or cut-offs mean that every thread is labelled again, and new globs that its names are
+    # resolved again.
+    if (config.labels, config.tests) != (current.labels, current.tests):
         dirty.mark_where(connection, threads.c.repository_id == repository_id)
+    if config.tests != current.tests:
+        register_stamps.restamp(connection, repository_id)
     before = live_since(connection, repository_id)
     since = {switch: before.get(switch, now) for switch in get_args(Switch) if config.allows(switch)}
     stored_settings.put(connection, "config", _plain(config), repository_id)
