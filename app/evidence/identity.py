@@ -61,4 +61,4 @@ def group(names: Iterable[TestName]) -> list[Test]:
 
 def _preference(name: TestName) -> tuple[bool, str, int, str]:
     """A file's path is the most useful spelling, since a runner can take it."""
-    return "::" not in name.label, name.label, len(name.text), name.text
+    return not name.file, name.label, len(name.text), name.text

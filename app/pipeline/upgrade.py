@@ -13,14 +13,16 @@ from app.store.repositories import RepositoryIndex
 
 _MADE_WITH = "made-with"
 _APP = Path(__file__).parents[1]
-_RULES = ("evidence", "lifecycle", "threads", "labels", "duplicates", "flakes", "pipeline")
+_RULES = ("evidence", "lifecycle", "threads", "labels", "duplicates", "flakes", "clones", "pipeline")
 
 
 @cache
 def version(app: Path = _APP) -> str:
     """A hash of the code and the model that conclusions come from, so that no one has to raise a number."""
     in_folders = (path for folder in _RULES for path in (app / folder).rglob("*"))
-    files = sorted(path for path in (*in_folders, *app.glob("*.py")) if path.suffix in (".py", ".npz"))
+    files = sorted(
+        path for path in (*in_folders, *app.glob("*.py")) if path.suffix in (".py", ".npz", ".toml")
+    )
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]
 
 

@@ -29,6 +29,22 @@ from app.evidence.names import parse
             "a/test_b.py::TestC::test_d",
             ["./a/test_b.py::TestC::()::test_d[x::y]", r"a\test_b.py:TestC.test_d"],
         ),
+        ("backup.py", ["backup.py --legacy", "/srv/build/backup.py", "backup.py::L18", "./backup.py:3:1"]),
+        ("test/net/ping.py", ["/tmp/ci-81/x86/test/net/ping.py", r"C:\b\test\net\ping.py --v2"]),
+        ("web/test/ping.js", ["/home/runner/work/shop/shop/web/test/ping.js"]),
+        ("//src/net:net", ["//src/net", "@main//src/net:net (shard 2 of 4)"]),
+        ("restore/small", ["restore/small/nodes=4", "restore/small/nodes=8/cpus=2"]),
+        ("Loops/unroll.ll", ["LLVM :: Loops/unroll.ll"]),
+        ("TestParse", ["TestParse/testdata/empty.json"]),
+        (
+            "login.spec.ts › form › keeps the draft",
+            ["login.spec.ts > form > keeps the draft", "login.spec.ts:8:3 › form › keeps the draft"],
+        ),
+        ("RestIT › maps/10_zoom", ["RestIT.test {p0=maps/10_zoom}", "RestIT test {yaml=maps/10_zoom}"]),
+        (
+            "FeeSuite › accepts Fee@…",
+            ["FeeSuite › accepts Fee@6e576b5a", 'FeeSuite › accepts Fee@1f3a90c with data set "b"'],
+        ),
         ("Cart.Total", ["TEST(Cart, Total)", "TEST_F(Cart,Total)", "Small/Cart.Total/3", "Cart/0.Total"]),
         ("example.org/cart.TestTotal", ["example.org/cart.TestTotal/two_items/v1.2"]),
         (
@@ -101,3 +117,38 @@ def test_any_name_survives_being_stored_as_text(text):
 def test_scope():
     written = ["CartIT", "a.py::TestCart", "test_a.py", "a.py::test_b", "CartIT.testSum", "TestCart"]
     assert [parse(name).scope for name in written] == ["class", "class", "file", "test", "test", "test"]
+
+
+@pytest.mark.parametrize(
+    ("short", "full"),
+    [
+        ("backup", "test/functional/backup.py --legacy"),
+        ("test-close", "test/parallel/test-close.js"),
+        ("parallel/test-close", "test/parallel/test-close.js"),
+        ("socket_test", "//src/net:socket_test"),
+        ("form keeps the draft", "e2e/login.spec.ts › form › keeps the draft"),
+        ("form › keeps the draft", "e2e/login.spec.ts > form > keeps the draft"),
+        ("FeeSuite > charges once", "org.example.FeeSuite › charges once"),
+        ("net_tests/parses", "net_tests.parses"),
+    ],
+)
+def test_a_short_name_abbreviates_the_full_one(short, full):
+    assert parse(short).abbreviates(parse(full))
+    assert parse(short).key == parse(full).key
+
+
+@pytest.mark.parametrize(
+    ("written", "full", "fits"),
+    [
+        ("keeps the draft", "login.spec.ts › form › keeps the draft", True),
+        ("login.spec.ts > keeps the draft", "e2e/login.spec.ts › form › keeps the draft", True),
+        ("Form > keeps the draft", "login.spec.ts › Form › keeps the draft", True),
+        ("test_a.py::test_c", "tests/test_a.py::TestB::test_c", True),
+        ("keeps the draft", "Login form keeps the draft", True),
+        ("the draft", "Login form keeps the draft", False),
+        ("keeps the draft", "login.spec.ts › form › never keeps the draft", False),
+        ("signup.spec.ts > keeps the draft", "login.spec.ts › form › keeps the draft", False),
+    ],
+)
+def test_people_leave_out_more_than_runners_do(written, full, fits):
+    assert parse(written).fits(parse(full)) is fits

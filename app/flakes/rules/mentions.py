@@ -80,5 +80,5 @@ def parsed(name: str) -> TestName:
 
 
 def key_of(name: str) -> str:
-    """The key that all forms of a name share, short enough for any database's index."""
-    return parsed(name).key[:200]
+    """The key that all forms of a name share."""
+    return parsed(name).key
