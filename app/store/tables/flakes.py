@@ -122,6 +122,11 @@ ci_tests = table(
     Column("name", Text, nullable=False),
     Column("mainline_at", Text, nullable=False, default=""),
     Column("longest_ms", BigInteger, nullable=False, default=0),
+    # A class, file or group that has failed outside its tests. See `flakes.ci_setups`.
+    Column("is_setup", Boolean, nullable=False, server_default=false()),
+    # Null, but for a test that an older version named by its class alone: then empty until a report gives
+    # it a name that this one does not abbreviate.
+    Column("later_name", Text, server_default=""),
     Index(None, "repository_id", "key"),
 )
 
