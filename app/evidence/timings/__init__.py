@@ -1,23 +1,48 @@
 """Timings in a comment or a log, paired into before and after.
 
-`formats` reads single measurements, `runs` groups them as they were run, `captions` reads what the author
-wrote above each run, and `pairing` decides which run is the before.
+`tables` cuts tables into cells, `columns` says what they hold and `comparisons` pairs what one table
+compares. What is left, and the lines that `formats` and `hyperfine` read, are single measurements: `runs`
+groups them as they were run, `captions` reads what the author wrote above each run, and `pairing` decides
+which run is the before.
 """
 
+from bisect import bisect
+from collections.abc import Iterator
 from dataclasses import replace
 
-from app.evidence.timings.formats import measurements
-from app.evidence.timings.pairing import Timing, compare
-from app.evidence.timings.runs import group
+from app.evidence.timings import comparisons, formats, hyperfine, pairing, runs, tables
+from app.evidence.timings.formats import Measurement
+from app.evidence.timings.timing import Timing
 from app.redaction import redact_name
 
 __all__ = ["Timing", "find"]
 
 
 def find(text: str) -> list[Timing]:
-    """The timings in `text`: pairs by falling ratio, then lone measurements in the order of the text."""
-    timings = [_redacted(timing) for found in measurements(text) for timing in compare(group(text, found))]
-    return sorted(timings, key=lambda timing: (timing.ratio is None, -(timing.ratio or 0)))
+    """The timings in `text`: pairs by falling ratio, then lone measurements."""
+    timings: list[Timing] = []
+    by_tool: dict[str, list[Measurement]] = {}
+    for found in _read(text):
+        if isinstance(found, Timing):
+            timings.append(found)
+        elif found.baseline is not None and found.tool != "criterion":  # Criterion's is just its last run.
+            timings += pairing.compare(runs.group("", [found]))
+        else:
+            by_tool.setdefault(found.tool, []).append(found)
+    for measurements in by_tool.values():
+        timings += pairing.compare(runs.group(text, sorted(measurements, key=lambda each: each.start)))
+    return sorted(map(_redacted, timings), key=lambda timing: (timing.ratio is None, -(timing.ratio or 0)))
+
+
+def _read(text: str) -> Iterator[Timing | Measurement]:
+    """Tables first. A line within one that was understood is not read again."""
+    bounds: list[int] = []
+    for table in tables.find(text):
+        if found := list(comparisons.read(table, text)):
+            bounds += table.start, table.end
+            yield from found
+    yield from (each for each in formats.measurements(text) if bisect(bounds, each.start) % 2 == 0)
+    yield from hyperfine.measurements(text)
 
 
 def _redacted(timing: Timing) -> Timing:

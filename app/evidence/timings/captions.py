@@ -38,8 +38,9 @@ _PROMPT = re.compile(
 _TIMED = re.compile(
     r"(?:^|; |&& )(?:(?:/usr/bin/|\\)?time(?: -[pvl])?|@b?time|%time(?:it)?|python\S* -m timeit) +(.+)"
 )
-_HEADING = re.compile(r"#{1,6} |// ?|\*\*|h\d\. ")
-_BARE_LABEL = re.compile(r"[A-Za-z\d][\w.()+=,-]*+(?: [\w.()#+=,-]++){0,3}$")
+_HEADING = re.compile(r"#{1,6} |// ?|\*\*|h\d\. |(?:<details>)?<summary>")
+_FOLD = re.compile(r"</?(?:details|summary|b|strong)>")
+_BARE_LABEL = re.compile(r"[A-Za-z\d][\w.()+=,-]*+(?: [\w.()#@+=,-]++){0,3}$")
 _LOG_LINE = re.compile(r"\w\.\w{1,4}:\d|\(\w+\.o\)|^Traceback|backtrace:$")
 _TOOL_HEADING = re.compile(
     r"running \d+ tests?|Benchmark\s|goos:|goarch:|pkg:|cpu:|CPU Caches:|\W+$|=+ slowest"
@@ -81,6 +82,11 @@ def command(line: str) -> str | None:
     return shorten(timed[1].partition(" #")[0], 120) if timed else None
 
 
+def without_ages(words: str) -> str:
+    """`words` less those that name a place in history."""
+    return _AGE.sub(" ", words)
+
+
 def version(line: str) -> tuple[int, ...] | None:
     """The version that `line` names, if it names just one."""
     found = set(_VERSION.findall(line))
@@ -100,12 +106,12 @@ def read(lines: list[str]) -> Caption:
             continue
         elif not above_fence and ((typed := command(line)) or _PROMPT.match(line)):
             timed, adjacent = timed or typed, True
-            age = _age(line) if age is None else age
+            age = age_in(line) if age is None else age
         elif above_fence or _introduces(line, adjacent):
             sentence = line.rpartition(". ")[2]
             release = version(sentence)
-            known = (_age(sentence), age, Age.RELEASE if release else None)
-            label = shorten(sentence.strip("#*/:_- "), 120) or None
+            known = (age_in(sentence), age, Age.RELEASE if release else None)
+            label = shorten(_FOLD.sub("", sentence).strip("#*/:_- "), 120) or None
             caption = Caption(label, timed, next((each for each in known if each is not None), None), release)
             # A few bare words may be a program's output, so a clearer caption above them counts for more.
             if above_fence or caption.age is not None or not _BARE_LABEL.match(line):
@@ -124,7 +130,8 @@ def _introduces(line: str, adjacent: bool) -> bool:
     return bool(line.endswith(":") or _HEADING.match(line) or (adjacent and _BARE_LABEL.match(line)))
 
 
-def _age(sentence: str) -> Age | None:
+def age_in(sentence: str) -> Age | None:
+    """The one place in history that `sentence` names."""
     if sentence.count(" ") > 12 and not sentence.endswith(":"):
         return None  # In running prose, "old" and "new" are seldom about the run below.
     ages = {Age[str(match.lastgroup)] for match in _AGE.finditer(sentence)}

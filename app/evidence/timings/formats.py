@@ -1,20 +1,22 @@
-"""What each tool's timing line looks like. A new tool is one row of `FORMATS`.
+"""What each tool's timing line looks like. A new tool is one row of `FORMATS`, unless it prints a table.
 
 A pattern sees only the lines that hold one of its needles, and every repeat in it is bounded or possessive,
 so a log costs a few substring searches and a hostile line costs time in proportion to its length.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-SECONDS = {"ps": 1e-12, "ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
+from app.evidence.timings import durations, lines
+from app.evidence.timings.durations import SECONDS, unit_named
+from app.evidence.timings.lines import plain
 
-_COLOUR = re.compile(r"(?:\x1b|␛|\^\[)\[[\d;]{0,30}[mK]|\[\d{1,2}(?:;\d{1,3}){0,4}m(?![\w\]])")
 _NUMBER = r"\d[\d,]{0,20}+(?:\.\d{1,12}+)?(?:e[-+]?\d\d?)?"
 _VALUE = rf"(?<![\w.,])(?P<value>{_NUMBER})"
 _UNITS = r"[pnuµμm]?s(?:ec)?"
 _UNIT = rf"(?P<unit>{_UNITS})"
+_TIME = rf"{_NUMBER}(?:±{_NUMBER})? ?{_UNITS}"
 _CLOCK = r"(?P<clock>(?:\d{1,6}:){0,2}\d{1,9}(?:[.,]\d{1,9})?)"
 _SPAN = r"(?P<span>(?:\d{1,9}(?:[.,]\d{1,9})? ?(?:min|[nuµμm]?s|m|h) ?){1,3})"
 _SPAN_PART = re.compile(r"([\d.,]+) ?([^\d ]+)")
@@ -26,7 +28,7 @@ _MULTIPLIER = {"k": 1e3, "M": 1e6, "G": 1e9}
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    """One kind of line. Its pattern gives a `value` with a `unit`, a `clock` or a `span`."""
+    """One kind of line. Its groups are `value` and `unit`, `clock`, `span`, or `before` and `after`."""
 
     tool: str
     needles: tuple[str, ...]
@@ -51,6 +53,12 @@ class Measurement:
     allocations: int | None = None
     baseline: float | None = None
     """The seconds of an earlier run, where the tool itself compares."""
+    spread: float = 0
+    """The seconds after its ±."""
+    contest: Hashable = None
+    """Shared by the alternatives that a tool has set against each other, such as hyperfine's commands."""
+    is_reference: bool = False
+    """The others in its contest were measured against this one."""
 
 
 FORMATS = (
@@ -105,44 +113,50 @@ FORMATS = (
     ),
     Format("timeit", (" per loop",), rf"{_VALUE} {_UNIT}(?: (?:±|\+-) {_NUMBER} {_UNITS})? per loop"),
     Format("timeit", ("Wall time: ",), rf"\bWall time: {_SPAN}"),
+    Format(
+        "pyperf",
+        ("x slower", "x faster"),
+        rf"(?:(?<!\S)(?P<name>(?!dev:)[\w.-]{{1,200}}+): )?(?:Mean \+- std dev: )?(?:\[[^\]]{{1,100}}\] )?"
+        rf"(?<![\w.])(?P<before>{_TIME}) \+- {_TIME} -> (?:\[[^\]]{{1,100}}\] )?(?P<after>{_TIME}) \+- ",
+    ),
+    # Rows that are often pasted without their headings, and can be told by their shape.
+    Format(
+        "asv",
+        ("time_", ".Time"),
+        rf"(?<!\S)(?P<before>{_TIME})[\s|]++(?P<after>{_TIME})[\s|]++\d{{1,6}}(?:\.\d\d?)?[\s|]++"
+        r"(?P<name>[A-Za-z_]\w{0,100}+\.[^|]{1,300}+)",
+    ),
+    Format(
+        "benchstat",
+        ("(p=0.",),
+        rf"(?<!\S)(?P<name>\S{{1,300}}+)\s++(?P<before>{_TIME}|{_NUMBER}[nµ]) ±\s*+(?:\d++%|∞ ¹)\s++"
+        rf"(?P<after>{_TIME}|{_NUMBER}[nµ]) ±\s*+(?:\d++%|∞ ¹)\s++[-+][\d.]++%",
+    ),
 )
 _COMPILED = [(form, re.compile(form.pattern)) for form in FORMATS]
 
 
-def plain(text: str) -> str:
-    """`text` without colour codes."""
-    return _COLOUR.sub("", text) if "[" in text else text
-
-
-def measurements(text: str) -> Iterator[list[Measurement]]:
-    """The measurements in `text`: for each tool that has any, a list in the order of the text."""
-    by_tool: dict[str, list[Measurement]] = {}
+def measurements(text: str) -> Iterator[Measurement]:
+    """The measurements that stand on a line of their own in `text`."""
     for form, pattern in _COMPILED:
-        for start, end in _lines_with(text, form.needles):
+        for start, end in lines.holding(text, form.needles):
             line, position = plain(text[start:end]), 0
             for match in pattern.finditer(line):
                 lead = line[position : match.start()][-300:].strip()
                 position = match.end()
                 if found := _read(form.tool, match, text, start, end, lead):
-                    by_tool.setdefault(form.tool, []).append(found)
-    for found_by_tool in by_tool.values():
-        yield sorted(found_by_tool, key=lambda measurement: measurement.start)
-
-
-def _lines_with(text: str, needles: tuple[str, ...]) -> list[tuple[int, int]]:
-    lines = set()
-    for needle in needles:
-        end = 0
-        while (hit := text.find(needle, end)) >= 0:
-            end = text.find("\n", hit)
-            if end < 0:
-                end = len(text)
-            lines.add((text.rfind("\n", 0, hit) + 1, end))
-    return sorted(lines)
+                    yield found
 
 
 def _read(tool: str, match: re.Match[str], text: str, start: int, end: int, lead: str) -> Measurement | None:
     fields = {key: value for key, value in match.groupdict().items() if value}
+    if "before" in fields:
+        # benchstat leaves out the "s" of "ns".
+        old, new = (durations.read(re.sub(r"(?<=[nµ])$", "s", fields[side])) for side in ("before", "after"))
+        if old is None or new is None:
+            return None
+        title = fields.get("name", tool).strip()
+        return Measurement(tool, title, new.seconds, new.unit, start, end, lead, baseline=old.seconds)
     seconds, unit = _duration(fields)
     name, baseline, allocations = fields.get("name"), None, None
     if tool == "pytest" and fields["phase"] != "call":
@@ -180,21 +194,17 @@ def _duration(fields: dict[str, str]) -> tuple[float, str]:
         return sum(float(part) * 60**place for place, part in enumerate(parts)), "s"
     if "span" in fields:
         spans = _SPAN_PART.findall(fields["span"].replace(",", "."))
-        unit = _unit(spans[0][1])
-        seconds = sum(float(value) * SECONDS[_unit(name)] for value, name in spans)
+        unit = unit_named(spans[0][1])
+        seconds = sum(float(value) * SECONDS[unit_named(name)] for value, name in spans)
         return seconds, unit if SECONDS[unit] < 1 else "s"
     value = float(fields["score"].replace(",", ".")) if "score" in fields else _number(fields["value"])
     if "per" in fields:
         # A throughput becomes the time of one operation, so that a larger figure is always slower.
-        seconds = SECONDS[_unit(fields["per"])] / value if value else 0.0
+        seconds = SECONDS[unit_named(fields["per"])] / value if value else 0.0
         return seconds, next((unit for unit in ("s", "ms", "us") if seconds >= SECONDS[unit]), "ns")
-    unit = _unit(fields.get("unit", "s"))
+    unit = unit_named(fields.get("unit", "s"))
     return value * SECONDS[unit], unit
 
 
 def _number(text: str) -> float:
     return float(text.replace(",", ""))
-
-
-def _unit(text: str) -> str:
-    return "min" if text == "m" else text.removesuffix("ec").replace("µ", "u").replace("μ", "u")

@@ -1,56 +1,53 @@
 """Decide which runs are compared with which, and which of two is the before."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
 from statistics import median, median_low
 
+from app.evidence.timings import sides
 from app.evidence.timings.captions import Age
-from app.evidence.timings.formats import SECONDS, Measurement
+from app.evidence.timings.durations import SECONDS, Duration, in_unit
+from app.evidence.timings.formats import Measurement
 from app.evidence.timings.runs import Run
-
-
-@dataclass(frozen=True, slots=True)
-class Timing:
-    """How long one thing took, and how long it took before if the text says so."""
-
-    name: str
-    before: float | None
-    after: float
-    unit: str
-    tool: str
-    ordered: bool = False
-    """The text says which run is the earlier. If not, `before` is just the faster run."""
-    before_label: str | None = None
-    after_label: str | None = None
-    before_allocations: int | None = None
-    after_allocations: int | None = None
-
-    @property
-    def ratio(self) -> float | None:
-        """`after` over `before`, to three figures: above 1 is slower."""
-        return float(f"{self.after / self.before:.3g}") if self.before else None
-
-    def to_json(self) -> dict[str, object]:
-        """The public shape. Labels and allocations appear only where they are known."""
-        optional = ("before_label", "after_label", "before_allocations", "after_allocations")
-        always = ("name", "before", "after", "unit", "ratio", "tool", "ordered")
-        return {
-            key: value
-            for key in always + optional
-            if (value := getattr(self, key)) is not None or key in always
-        }
+from app.evidence.timings.timing import Timing
 
 
 def compare(runs: list[Run]) -> Iterator[Timing]:
     """The timings of one tool's `runs`."""
+    contests: dict[Hashable, list[tuple[str, Run]]] = {}
     for names, rivals in _rivals(runs):
-        if len(rivals) == 1:
-            yield from (_timing(name, [], rivals, ordered=False) for name in names)
+        if len(rivals) > 1:
+            known = _by_history(rivals)
+            before, after = known or _by_speed(names, rivals)
+            yield from (_timing(name, before, after, ordered=known is not None) for name in names)
             continue
-        sides = _by_history(rivals)
-        before, after = sides or _by_speed(names, rivals)
-        yield from (_timing(name, before, after, ordered=sides is not None) for name in names)
+        for name in names:
+            if name and (contest := rivals[0].results[name][-1].contest) is not None:
+                contests.setdefault(contest, []).append((name, rivals[0]))
+            else:
+                yield _timing(name, [], rivals, ordered=False)
+    everyone = [entry for entries in contests.values() for entry in entries]
+    # Like two commands under `time`, two that hyperfine ran one after the other are meant to be compared.
+    is_duel = len(everyone) == 2 and everyone[0][1].results[everyone[0][0]][-1].tool == "hyperfine"
+    for entries in [everyone] if is_duel else contests.values():
+        yield from _contest(entries)
+
+
+def _contest(entries: list[tuple[str, Run]]) -> list[Timing]:
+    """Alternatives with different names, none of which has a namesake in another run."""
+    found = [run.results[name][-1] for name, run in entries]
+    rivals = [
+        sides.Side(name, Duration(_seconds(run.results[name]), last.unit, last.spread), last.is_reference)
+        for (name, run), last in zip(entries, found, strict=True)
+    ]
+    runs = [run for _, run in entries]
+    known = _by_history(runs) if len(runs) == 2 else None
+    oldest = (
+        runs.index(known[0][0]) if known else sides.oldest(tuple(name for name, _ in entries), strict=True)
+    )
+    return sides.compare(None, rivals, oldest, found[0].tool) or [
+        _timing(name, [], [run], ordered=False) for name, run in entries
+    ]
 
 
 def _rivals(runs: list[Run]) -> Iterator[tuple[list[str | None], list[Run]]]:
@@ -128,8 +125,8 @@ def _timing(name: str | None, before: list[Run], after: list[Run], *, ordered: b
     commands = dict.fromkeys(run.caption.command for run in before[:1] + after[:1] if run.caption.command)
     return Timing(
         name=name or " vs ".join(commands) or ("@time" if last.tool == "julia" else last.tool),
-        before=None if old_seconds is None else _in_unit(old_seconds, last.unit),
-        after=_in_unit(_seconds(new), last.unit),
+        before=None if old_seconds is None else in_unit(old_seconds, last.unit),
+        after=in_unit(_seconds(new), last.unit),
         unit=last.unit,
         tool=last.tool,
         ordered=ordered or (not old and old_seconds is not None),
@@ -147,7 +144,3 @@ def _seconds(repeats: list[Measurement]) -> float:
 def _allocations(repeats: list[Measurement]) -> int | None:
     counts = [found.allocations for found in repeats if found.allocations is not None]
     return median_low(counts) if counts else None
-
-
-def _in_unit(seconds: float, unit: str) -> float:
-    return float(f"{seconds / SECONDS[unit]:.12g}")

@@ -6,15 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from app.evidence.timings import captions
 from app.evidence.timings.captions import Caption
-from app.evidence.timings.formats import Measurement, plain
+from app.evidence.timings.formats import Measurement
+from app.evidence.timings.lines import TIMESTAMP, plain, unstamped
 from app.text import shorten
 
 _LOOK_BACK = 6000
 """A caption is looked for within this many characters above a run."""
-_TIMESTAMP = re.compile(
-    r"\[?(?:(\d{4}-\d\d-\d\d)[T ]|[A-Z][a-z]{2} \d\d )?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]?\s*"
-    r"|#\d+ \d+\.\d+(?:\s+|$)"  # Docker's step and clock.
-)
 _OTHER_CLOCKS = re.compile(r"(?:user|sys)\s+\d|CPU times:|\d+inputs\+")
 _LOOPS = re.compile(r"(?:->\s*)?\d+ loops?, best of \d+:$")
 _DIGITS = re.compile(r"\d+")
@@ -49,7 +46,7 @@ def group(text: str, found: list[Measurement]) -> list[Run]:
             or (caption.age, caption.version) != (previous.caption.age, previous.caption.version)
             or any(measurement.name in previous.results for measurement in block)
         ):
-            stamp = _TIMESTAMP.match(block[0].lead)
+            stamp = TIMESTAMP.match(block[0].lead)
             runs.append(Run(caption, stamp[1] if stamp else None))
         for measurement in block:
             runs[-1].add(measurement)
@@ -84,18 +81,12 @@ def _blocks(text: str, found: list[Measurement]) -> Iterator[tuple[list[str], li
 
 
 def _lines(gap: str) -> list[str]:
-    lines = (_unstamped(line[-400:]) for line in plain(gap).split("\n"))
+    lines = (unstamped(line[-400:]).strip() for line in plain(gap).split("\n"))
     return [line for line in lines if line and not _OTHER_CLOCKS.match(line)]
 
 
-def _unstamped(line: str) -> str:
-    line = line.strip()
-    stamp = _TIMESTAMP.match(line)
-    return line[stamp.end() :] if stamp else line
-
-
 def _lead(measurement: Measurement) -> str:
-    return _LOOPS.sub("", _unstamped(measurement.lead)).strip()
+    return _LOOPS.sub("", unstamped(measurement.lead).strip()).strip()
 
 
 def _shape(line: str) -> str:
