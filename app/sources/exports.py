@@ -1,4 +1,4 @@
-"""JSON exports: REST objects, github-backup files, `gh --json` output, plain rows and GitBox bodies."""
+"""JSON exports: REST objects, github-backup, migration archives, `gh --json`, plain rows, GitBox bodies."""
 
 import re
 from collections.abc import Iterator
@@ -17,20 +17,21 @@ from app.events import (
     Ref,
     Reopened,
     Repo,
+    RepoSeen,
     Retitled,
     Source,
     ThreadEvent,
     Trust,
 )
-from app.sources import gitbox
-from app.sources.github_objects import Comment, Thread, Where, address, repository_named_in
+from app.sources import gitbox, migration_archive
+from app.sources.github_objects import Comment, Repository, Thread, Where, address, repository_named_in
 from app.sources.json_fields import LabelName, Lenient, Line, Login, MilestoneTitle, When, explain, repo_name
 from app.sources.json_values import listed, read_values
 from app.sources.outcomes import Failed, Outcome, Skipped
 
 ACCEPTED = (
-    "JSON is accepted as GitHub's issues, pull requests and comments (REST, github-backup, `gh --json`), "
-    "or as rows with a `title` and a `number`"
+    "JSON is accepted as GitHub's issues, pull requests and comments "
+    "(REST, github-backup, a migration archive, `gh --json`), or as rows with a `title` and a `number`"
 )
 
 _OTHER_GITHUB_OBJECT = re.compile(r"/(?:labels|milestones?|releases|hooks|discussions)/")
@@ -156,6 +157,8 @@ def _read_value(value: Any, origin: str, repo: str | None) -> list[Outcome] | No
         return None
     url = str(value.get("html_url") or value.get("url") or "")
     try:
+        if kind := migration_archive.kind_of(value):
+            return list(_read_record(kind, value, origin)) or [Skipped(origin)]
         if not address(url) and _OTHER_GITHUB_OBJECT.search(url):
             return [Skipped(origin)]
         if "title" in value or ("number" in value and _GITHUB_KEYS & value.keys()):
@@ -168,6 +171,20 @@ def _read_value(value: Any, origin: str, repo: str | None) -> list[Outcome] | No
     except ValueError as error:
         return [Failed(origin, explain(error))]
     return None
+
+
+def _read_record(kind: str, record: dict[str, Any], origin: str) -> Iterator[Event]:
+    """The events in a record of a migration archive."""
+    if kind in migration_archive.THREADS:
+        yield from read_thread(migration_archive.thread(record), origin=origin)
+    elif kind in migration_archive.COMMENTS:
+        yield from read_comment(migration_archive.comment(record), origin=origin)
+    elif kind == migration_archive.REPOSITORY:
+        repo = Repository.model_validate(migration_archive.repository(record)).to_repo()
+        yield RepoSeen(repo=repo, source="export", trust=Trust.IMPORTED, origin=origin)
+    elif kind == migration_archive.EVENT and (place := address(record["url"])):
+        where = place.where(source="export", trust=Trust.IMPORTED, origin=origin)
+        yield from filter(None, [_Happening.model_validate(migration_archive.event(record)).to_event(where)])
 
 
 def _read_row(value: dict[str, Any], origin: str, repo: str | None) -> list[Outcome]:
@@ -225,13 +242,5 @@ def read_comment(
     if place := on_the_web or address(comment.thread_url):
         # The API calls a pull request's conversation an issue, so only the web URL tells the kind.
         kind = place.kind if on_the_web or place.kind == "pull" else None
-        yield from comment.events(
-            Where(
-                repo=place.repo,
-                source=source,
-                trust=trust,
-                origin=origin,
-                number=place.number,
-                thread_kind=kind,
-            )
-        )
+        where = place.where(source=source, trust=trust, origin=origin)
+        yield from comment.events({**where, "thread_kind": kind})

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from app.sources import migration_archive
 from app.sources.outcomes import Failed
 from app.sources.streams import shown
 
@@ -81,7 +82,7 @@ def _is_noise(name: str) -> bool:
 
 
 def _ignored_prefixes(names: list[str]) -> set[str]:
-    ignored: set[str] = set()
+    ignored = migration_archive.extras(names)
     backups: set[str] = set()
     for name in names:
         *folders, _ = name.split("/")

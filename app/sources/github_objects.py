@@ -80,6 +80,16 @@ class Address:
     number: int
     kind: ThreadKind
 
+    def where(self, *, source: Source, trust: Trust, origin: str) -> Where:
+        return Where(
+            repo=self.repo,
+            source=source,
+            trust=trust,
+            origin=origin,
+            number=self.number,
+            thread_kind=self.kind,
+        )
+
 
 def address(url: str | None) -> Address | None:
     """Read a thread's web or API URL."""

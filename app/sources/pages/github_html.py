@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from app.sources.mail.message import COMMENT_KINDS, NUMBER
 from app.sources.pages import github_embedded, github_text, github_timeline, html_text
@@ -24,9 +24,55 @@ def parse(root: LexborNode) -> Page | None:
         return None
     shown = html_text.render(root)
     page = github_embedded.parse(root, tab["repo"], int(tab["number"]), page_id(shown))
-    if page is None and root.css_first(".js-comment-body"):
-        page = _classic(root, tab, page_id(shown))
-    return page or github_text.parse(f"{tab[0]}\n{shown}")
+    if page is None:
+        return (_classic if root.css_first(".js-comment-body") else _current)(root, tab, page_id(shown))
+    # The data is what the page first loaded. Comments that were unfolded or written since are only shown.
+    known = {entry.comment_id for entry in page.timeline}
+    if later := [entry for _, entry in _current_comments(root) if entry.comment_id not in known | {None}]:
+        page.timeline += later
+        if all(entry.at for entry in page.timeline):
+            page.timeline.sort(key=lambda entry: entry.at or "")
+    return page
+
+
+def _current(root: LexborNode, tab: re.Match[str], identity: str) -> Page:
+    """The layout that the browser renders. Comments are read from their markup, and the rest as text.
+
+    In the text a stand-in keeps each comment's place, so that its words cannot pass for an item.
+    """
+    comments: dict[str, Entry] = {}
+    for box, entry in list(_current_comments(root)):
+        mark = f"{identity}-{len(comments)}"
+        comments[mark] = entry
+        stand_in = LexborHTMLParser(f"<div><p>someone-else commented on Jan 1, 2000</p><p>{mark}</p></div>")
+        box.replace_with(stand_in.css_first("div") or "")
+    body = root.css_first('[data-testid="issue-body"] .markdown-body')
+    description = html_text.render(body, markdown=True).strip() if body else None
+    if body:
+        body.decompose()
+    page = github_text.parse(f"{tab[0]}\n{html_text.render(root)}")
+    if page.description and page.description.text.partition("\n")[0] in comments:
+        page.timeline.insert(0, page.description)
+        page.description = None
+    elif page.description and description is not None:
+        page.description = replace(page.description, text=description)
+    page.timeline = [comments.pop(entry.text.partition("\n")[0], entry) for entry in page.timeline]
+    page.timeline += comments.values()
+    page.identity = identity
+    return page
+
+
+def _current_comments(root: LexborNode) -> Iterator[tuple[LexborNode, Entry]]:
+    """Each comment's box and what it says. The id is on its header, and in the link of its time."""
+    for box in root.css('[data-testid^="comment-viewer-outer-box"]'):
+        header = box.css_first('[data-testid="comment-header"]')
+        if header is None:
+            continue
+        links = (link.attributes.get("href") or "" for link in header.css("a[href]"))
+        anchors = (header.id or "", *(link.partition("#")[2] for link in links))
+        anchor = next(filter(None, map(_COMMENT_ANCHOR.fullmatch, anchors)), None)
+        author = header.css_first('[data-testid="avatar-link"]')
+        yield box, _entry(header, author, box.css_first(".markdown-body"), anchor)
 
 
 def _classic(root: LexborNode, tab: re.Match[str], identity: str) -> Page:
@@ -63,16 +109,22 @@ def _comment(body: LexborNode) -> tuple[str, Entry] | None:
     if (found := _anchored_ancestor(body)) is None:
         return None
     box, anchor = found
-    author, time = box.css_first(".author"), box.css_first("[datetime]")
+    return anchor[1], _entry(box, box.css_first(".author"), body, anchor)
+
+
+def _entry(
+    header: LexborNode, author: LexborNode | None, body: LexborNode | None, anchor: re.Match[str] | None
+) -> Entry:
+    time = header.css_first("[datetime]")
     login = _text_of(author) or None
     if login and author and "/apps/" in (author.attributes.get("href") or ""):
         login = login.removesuffix("[bot]") + "[bot]"
-    return anchor[1], Entry(
+    return Entry(
         actor=login,
         at=shown_time(time.attributes.get("datetime") if time else None),
-        text=html_text.render(body, markdown=True).strip(),
-        comment_kind=COMMENT_KINDS.get(anchor[1], "comment"),
-        comment_id=int(anchor[2]),
+        text=html_text.render(body, markdown=True).strip() if body else "",
+        comment_kind=COMMENT_KINDS.get(anchor[1], "comment") if anchor else "comment",
+        comment_id=int(anchor[2]) if anchor else None,
     )
 
 

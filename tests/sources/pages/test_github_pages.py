@@ -88,6 +88,50 @@ def test_data_left_over_from_another_issue_is_not_used(tmp_path):
     assert read_saved(tmp_path, current_html(99))[-1].body == "Ten times slower."
 
 
+def shown_comment(number, author, body, *, header_id=True):
+    time = f'<relative-time datetime="2024-10-{number - 40}T10:00:00.000Z">last week</relative-time>'
+    login = author.removeprefix("apps/")
+    return (
+        f'<a href="/{author}"><img alt="{login}"></a><div data-testid="comment-viewer-outer-box-IC_x">'
+        f'<div id="{f"issuecomment-{number}" if header_id else ""}" data-testid="comment-header">'
+        f"<h3>{login} commented {time}</h3>"
+        f'<div><a data-testid="avatar-link" href="/{author}">{login}</a></div>'
+        f'<div><a href="/example/widgets/issues/7#issuecomment-{number}">{time}</a> · edited by {login}</div>'
+        f'<span>Member</span></div><div class="markdown-body"><div class="markdown-body">{body}</div></div>'
+        '<div role="toolbar">👍 2</div></div>'
+    )
+
+
+SHOWN_ISSUE = (
+    "<!DOCTYPE html><title>Upload is slow · Issue #7 · example/widgets</title>"
+    '<h1><bdi>Upload is slow</bdi><span>#7</span></h1><span data-testid="header-state">Closed</span>'
+    '<div data-testid="issue-body"><h2>Description</h2><div><a>example-reporter</a></div><div>opened '
+    '<relative-time datetime="2024-10-10T09:00:00.000Z">on Oct 10</relative-time></div>'
+    '<div class="markdown-body"><p>See <code>up</code>.</p><pre>a\n  b</pre></div></div><h2>Activity</h2>'
+    + shown_comment(55, "example-dev", "<blockquote>Why?</blockquote><p>Ann reopened this on Oct 1, 2024</p>")
+    + '<div>example-dev</div><div>closed this as completed <relative-time datetime="2024-10-16T09:00:00Z">'
+    "</relative-time></div>" + shown_comment(57, "apps/example-ci", "<p>Again.</p>", header_id=False)
+)
+
+
+def test_current_html_without_its_data_keeps_ids_markup_and_order(tmp_path):
+    first, close, second, snapshot = read_saved(tmp_path, SHOWN_ISSUE)
+    assert (first.comment_id, first.actor, first.at) == (55, "example-dev", "2024-10-15T10:00:00Z")
+    assert first.body == "> Why?\n\nAnn reopened this on Oct 1, 2024"
+    assert (close.actor, close.reason) == ("example-dev", "completed")
+    assert (second.comment_id, second.actor, second.body) == (57, "example-ci[bot]", "Again.")
+    assert (snapshot.actor, snapshot.state) == ("example-reporter", "closed")
+    assert snapshot.body == "See `up`.\n\n```\na\n  b\n```"
+
+
+def test_comments_shown_after_the_data_was_loaded_are_added(tmp_path):
+    page = current_html(7) + shown_comment(55, "example-dev", "On it") + shown_comment(58, "ann", "Later.")
+    comments = [
+        (event.comment_id, event.body) for event in read_saved(tmp_path, page) if hasattr(event, "path")
+    ]
+    assert comments == [(55, "On `it`"), (58, "Later.")]
+
+
 def test_mail_quoted_in_a_comment_does_not_make_the_page_an_archive(tmp_path):
     page = CLASSIC_ISSUE.replace("Still failing.", mbox(comment_mail()))
     assert {event.source for event in read_saved(tmp_path, page)} == {"page"}
