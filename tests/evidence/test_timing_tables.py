@@ -208,10 +208,11 @@ ORDERED = {
 SAVED_AS = {
     "plain": lambda text: text,
     "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
     "fenced": lambda text: f"I ran this:\n```\n{text}\n```\nAny idea?",
     "indented": lambda text: "".join(f"    {line}\n" for line in text.split("\n")),
     "stripped": str.strip,
-    "hard spaces": lambda text: text.replace("  ", " \xa0") if "\n" in text else text,
+    "hard spaces": lambda text: text.replace(" ", "\xa0"),
     "logged": lambda text: "".join(
         f"2024-05-01T10:00:00.1234567Z \x1b[32m{line}\x1b[0m\n" for line in text.split("\n")
     ),
@@ -287,6 +288,7 @@ def test_rivals_have_no_order_and_are_no_slowdown(headings):
         "| job | duration |\n|-|-|\n| lint | 1s |\n| docs | 4s |",
         "| case | 10k | 100k |\n|-|-|-|\n| a | 1s | 4s |",
         "| case | Time | CPU |\n|-|-|-|\n| a | 1s | 4s |",
+        "| A | 600.0 μs | 9.10 μs |\n| B | 1,500.0 μs | 20.30 μs |",
         "LAST SEEN   FIRST SEEN   REASON\n5s          31s          Pulled",
         "| Method | Delay | Mean |\n|-|-|-|\n| A | 5 ms | 6 ms |\n| B | 9 ms | 10 ms |",
     ],

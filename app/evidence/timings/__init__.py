@@ -20,6 +20,9 @@ __all__ = ["Timing", "find"]
 
 def find(text: str) -> list[Timing]:
     """The timings in `text`: pairs by falling ratio, then lone measurements."""
+    text = text.replace("\xa0", " ")
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
     timings: list[Timing] = []
     by_tool: dict[str, list[Measurement]] = {}
     for found in _read(text):

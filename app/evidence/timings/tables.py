@@ -17,7 +17,7 @@ _MAX_CELL = 300
 _MAX_COLUMNS = 60
 _MAX_LINES_TO_HEADING = 6
 _FIGURE_AHEAD = {"  ": re.compile(r"  \d")} | {
-    divider: re.compile(re.escape(divider) + r"[ *`~]{0,200}+\d") for divider in "|│┃║\t\xa0"
+    divider: re.compile(re.escape(divider) + r"[ *`~]{0,200}+\d") for divider in "|│┃║\t"
 }
 _FIGURE = re.compile(r"[-+~≈]? ?\d[\d,.]*+(?![a-z]*+[\d_])|[\d.hm]{2,12}s\b")
 _QUOTE = re.compile(r"(?: {0,3}> ?)++")
@@ -129,6 +129,8 @@ def _drawn(text: str, above: list[_Line], start: int) -> Table | None:
     if heading.is_rule:
         return None
     headings, rows, end = _cells(heading.text), list[list[str]](), start
+    if any(durations.read(cell) or cell.startswith("---") for cell in headings):
+        return None  # The table has lost its headings, and this is one of its rows.
     if not heading.text.endswith("|") and heading.text.lstrip()[0] == "|" != _line(text, start).text[0]:
         headings.insert(0, "")  # With no outer bars, a first bar follows an empty heading.
     for line in _downwards(text, start):
