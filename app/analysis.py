@@ -1,6 +1,5 @@
-"""Everything that can be said about one log, text or JUnit report without a store."""
+"""Everything that can be said about one log, text or test report without a store."""
 
-import io
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,10 +11,11 @@ from app.evidence.reading import read
 from app.evidence.timings import Timing
 from app.flakes.rules import runs, verdicts
 from app.redaction import redact
-from app.sources import junit, strays
+from app.sources import strays
 from app.sources.limits import Unreadable
 from app.sources.outcomes import Failed
-from app.sources.streams import open_text, read_chunks, shown
+from app.sources.reports import NO_TESTS, Report, ReportError, kinds, read_text
+from app.sources.streams import CHUNK_SIZE, open_text, read_chunks, shown
 from app.text import clean
 
 MAX_BYTES = 200 * 2**20
@@ -74,18 +74,24 @@ def analyze_file(path: Path) -> Analysis:
     except Unreadable as fault:
         error = Failed(name, str(fault))
     text = content.decode()
-    if why := strays.spoilt_report(name, text[:_HEAD]):
+    if why := strays.spoilt_report(name, text[: kinds.HEAD_SIZE]):
         error = error or Failed(name, why)
     try:
-        return replace(analyze(text, name), error=error)
-    except junit.JUnitError as fault:
+        result = analyze(text, name)
+        return replace(result, error=error or result.error)
+    except ReportError as fault:
         return Analysis(error=error or Failed(f"{name}, line {fault.line}", fault.reason))
 
 
 def analyze(text: str, name: str = "report") -> Analysis:
-    """Analyse a log, a written text or a JUnit report. A bad report raises `JUnitError` under `name`."""
-    if junit.looks_like_junit(text[:_HEAD].encode(errors="replace")):
-        return _of_report(junit.read(io.BytesIO(text.encode(errors="replace")), name, is_utf8=True))
+    """Analyse a log, a written text or a test report. A bad report raises `ReportError` under `name`."""
+    head = text[: kinds.HEAD_SIZE]
+    # XML of any other kind is no log either, and to find no failure in it would mean nothing.
+    is_xml = kinds.root_of(head) and (kinds.FILE_NAME.search(name) or head.lstrip().startswith("<?xml"))
+    if is_xml or kinds.is_report(head):
+        pieces = (text[start : start + CHUNK_SIZE] for start in range(0, len(text), CHUNK_SIZE))
+        report = read_text(pieces, name)
+        return replace(_of_report(report), error=None if report.cases else Failed(name, NO_TESTS))
     diagnosis = diagnose(text)
     measured = tuple(timings.find(text))
     shown = {
@@ -123,30 +129,37 @@ def _with_words(result: Analysis, text: str) -> Analysis:
         title, body = "", text
     model = shipped()
     verdicts = model.judge([Subject(title, body)])[0]
+    said = [v.name for v in verdicts if v.score >= model.cutoffs[v.name].apply]
+    # Figures show a slowdown, whatever the words around them.
+    measured = [label for label in result.labels if label == "performance"]
     return replace(
         result,
         failed_tests=result.failed_tests
         or {str(test.name): test.signature for test in read(body, title).sightings},
-        labels=tuple(v.name for v in verdicts if v.score >= model.cutoffs[v.name].apply),
+        labels=tuple(dict.fromkeys(said + measured)),
     )
 
 
-def _of_report(report: junit.Report) -> Analysis:
+def _of_report(report: Report) -> Analysis:
     failed: dict[str, str | None] = {}
     flaky: dict[str, None] = {}
+    of_run: list[str | None] = []
     for case in report.cases:
-        if not (attempt := case.failure) or case.outcome not in ("failed", "error", "flaky"):
+        if not (attempt := case.failure) or case.outcome == "skipped":
             continue
-        name = str(reported_names.name_of(case.classname, case.name, case.file or ""))
+        is_named = case.role != "run" or reported_names.is_script(case.name)
+        own = (str(runs.at_fault(case)), str(runs.name_of(case))) if is_named else ()
         if case.outcome == "flaky":
-            flaky[name] = None
-        elif not failed.get(name):
-            failed[name] = signatures.of_failure(attempt.message, attempt.exception, attempt.text)
+            flaky |= dict.fromkeys(own)
+        elif not own or not all(map(failed.get, own)):
+            signature = signatures.of_failure(attempt.message, attempt.exception, attempt.text)
+            failed |= {name: failed.get(name) or signature for name in own}
+            of_run += [] if own else [signature]
     return Analysis(
         failed_tests=failed,
         flaky_tests=tuple(flaky),
-        signature=next(filter(None, failed.values()), None),
-        kind=Kind.TEST if failed else None,
+        signature=next(filter(None, [*failed.values(), *of_run]), None),
+        kind=Kind.TEST if failed or of_run else None,
         labels=("flaky-test",) if flaky and not verdicts.outage_among([runs.results(report)]) else (),
         counts=report.counts,
     )

@@ -12,20 +12,20 @@ from app.evaluation.report import Table
 from app.flakes import ci_results
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import Run
-from app.sources import junit
+from app.sources.reports import Report, read_report
 
 TESTS, COMMITS = 5000, 10
 FLAKES_AT_ONCE = 8
 """More would be an outage."""
 
 
-def report(tests: Iterable[int], result: str = "") -> junit.Report:
+def report(tests: Iterable[int], result: str = "") -> Report:
     cases = (
         f'<testcase classname="org.example.Widget{n // 20}Test" name="testCase{n}" time="1">'
         f"{result}</testcase>"
         for n in tests
     )
-    return junit.read(io.BytesIO(f"<testsuite>{''.join(cases)}</testsuite>".encode()))
+    return read_report(io.BytesIO(f"<testsuite>{''.join(cases)}</testsuite>".encode()))
 
 
 def milliseconds(work: Callable[[], object]) -> int:

@@ -19,12 +19,12 @@ def analyze(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", readable=False, help="Logs, texts or JUnit reports, compressed or not, or -."
+            metavar="FILE...", readable=False, help="Logs, texts or test reports, compressed or not, or -."
         ),
     ],
     as_json: JsonFlag = False,
 ) -> None:
-    """Find the failed tests, the error and the timings in logs or JUnit reports. Stores nothing."""
+    """Find the failed tests, the error and the timings in logs or test reports. Stores nothing."""
     from app.analysis import analyze_file
     from app.sources.streams import shown
 

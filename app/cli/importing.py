@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _ci(metavar: str, words: str, *flags: str) -> Any:
-    return typer.Option(*flags, metavar=metavar, help=words, rich_help_panel="JUnit reports")
+    return typer.Option(*flags, metavar=metavar, help=words, rich_help_panel="Test reports")
 
 
 def import_(
@@ -41,11 +41,11 @@ def import_(
     trigger: Annotated[str, _ci("EVENT", "What started the run, such as push or pull_request.")] = "",
     run_id: Annotated[str, _ci("ID", "The run whose attempts --attempt counts.", "--run")] = "",
     partial: Annotated[
-        bool, typer.Option("--partial", help="The job was cut short.", rich_help_panel="JUnit reports")
+        bool, typer.Option("--partial", help="The job was cut short.", rich_help_panel="Test reports")
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Take in mail archives, saved pages, GitHub exports and JUnit reports, recognised by content."""
+    """Take in mail archives, saved pages, GitHub exports and test reports, recognised by content."""
     from app.flakes.rules.runs import BadRun, Run
     from app.imports import ci_environment
     from app.imports.file_import import import_paths

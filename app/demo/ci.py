@@ -7,7 +7,7 @@ from random import Random
 from xml.sax.saxutils import quoteattr
 
 from app.demo.script import sha
-from app.sources import junit
+from app.sources.reports import Report, read_report
 
 DAYS = 80
 
@@ -75,7 +75,7 @@ class Build:
     days_ago: int
     commit: str
     attempt: int
-    report: junit.Report
+    report: Report
 
 
 def builds() -> Iterator[Build]:
@@ -85,7 +85,7 @@ def builds() -> Iterator[Build]:
         tests = [test for test in _TESTS if day > test.disabled_from]
         for attempt in (1, 2) if any(day in test.flakes_on for test in tests) else (1,):
             cases = "".join(_case(test, day, attempt, noise) for test in tests)
-            report = junit.read(io.BytesIO(f'<testsuite name="pytest">{cases}</testsuite>'.encode()))
+            report = read_report(io.BytesIO(f'<testsuite name="pytest">{cases}</testsuite>'.encode()))
             yield Build(day, sha(day), attempt, report)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from app.evaluation.report import Table
-from app.sources import junit
+from app.sources.reports import ReportError, read_report
 
 _KEYS = ("tests", "passed", "failed", "errors", "skipped", "flaky")
 SAME, MERGED, REFUSED, WRONG = "same counts", "attempts merged", "rightly refused", "wrong"
@@ -33,12 +33,14 @@ def evaluate(data: Path) -> list[Table]:
 
 
 def _judge(path: Path, expected: dict[str, Any]) -> tuple[str, str, str]:
-    is_report = expected["well_formed"] and expected["root"] in ("testsuite", "testsuites")
+    is_report = (
+        expected["well_formed"] and expected["root"] in ("testsuite", "testsuites") and expected["tests"]
+    )
     wanted = " / ".join(str(expected[key]) for key in _KEYS) if is_report else "no report"
     try:
         with path.open("rb") as stream:
-            report = junit.read(stream, path.name)
-    except junit.JUnitError as error:
+            report = read_report(stream, path.name)
+    except ReportError as error:
         return WRONG if is_report else REFUSED, wanted, f"line {error.line}"
     found = " / ".join(str(report.counts[key]) for key in _KEYS)
     if found == wanted:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from app.evidence import paths
+from app.evidence import paths, volatile
 
 CLASS = re.compile(r"(?:[\w$]++\.)*+[A-Z][\w$]*+")
 
@@ -21,14 +21,11 @@ _GTEST_INSTANCE = re.compile(r"(?:\w+/(?=[A-Z]))?([A-Z]\w*+)(/\w+)?\.([A-Za-z]\w
 _GO = re.compile(r"(?:([a-z][\w.~/-]*?)\.)?((?:Test|Benchmark|Example|Fuzz)\w*+)(/\S*)?")
 _GO_SUBTEST = re.compile(r"(?:^|\.)Test[A-Z_]\w*+/")
 _CHAIN = re.compile(r"[\w$]++(?:(?:\.|::|#|(?<=[a-z])-(?=[\w-]++[.:]))[\w$]++(?!=))*+")
+_DOTNET_CLASS = re.compile(r"[A-Z][\w.]*+(?:\+[A-Z]\w*+|`\d++)++\.")
+"""A nested or generic one."""
 _PARAMETERS = re.compile(r"$|[\[({]|\.\w+=| [\[{]|-[\w.-]+$|:\d+$| --\w| with data set ")
 _SEPARATOR = re.compile(r"::|[.#$/\\]")
 _STEP = re.compile(" [›>] ")
-# What a generated title holds, and differs from row to row of a table or from run to run.
-_VARYING = re.compile(
-    r"(?<=\w@)[0-9a-f]{5,}\b|\b0x[0-9a-fA-F]{8,}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
-    r"|\b(?=[a-f]{0,11}\d)[0-9a-f]{12,}\b|(?:(?<=localhost:)|(?<=127\.0\.0\.1:))\d{4,5}\b"
-)
 _SCRIPT = re.compile(r"(?i)[^›]+? (?:end[- ]to[- ]end|e2e) test\b|[^›]+ test$")
 _SCRIPT_FILLER = re.compile(r"(?i)^run(?:ning)? |\b(?:nightly|end[- ]to[- ]end|e2e)\b")
 _BRACKETED = re.compile(r" ?\([^()]*\)")
@@ -78,8 +75,8 @@ def _split(text: str) -> tuple[str, ...]:
 def _titled(place: Read, title: str, separator: str = " › ") -> Read:
     """A title with its groups is one part, since many runners put only a space between them."""
     own, mark, data = title.partition(" with data set ")
-    parameters = " ".join([*_VARYING.findall(own), *[data] * bool(mark)])
-    own = _VARYING.sub("…", own)
+    parameters = " ".join([*volatile.parts(own), *[data] * bool(mark)])
+    own = volatile.masked(own)
     steps = tuple(_STEP.split(own))
     label = separator.join(filter(None, (place.label, own if " › " in own else " › ".join(steps))))
     return Read((*place.parts, " ".join(steps)), label, parameters, place.file, steps)
@@ -175,6 +172,8 @@ def _go(text: str) -> Read | None:
 
 def _chain(text: str) -> Read | None:
     """`pkg.Class.method[1]`, `Class#method(String)`, `module::test` and `Class.test.quorum=zk`."""
+    if dotnet := _DOTNET_CLASS.match(text):
+        text = re.sub(r"`\d+", "", dotnet[0]).replace("+", ".") + text[dotnet.end() :]
     if not (match := _CHAIN.match(text)) or not _PARAMETERS.match(rest := text[match.end() :]):
         return None
     if rest and match[0].isidentifier() and _in_class(text):

@@ -28,6 +28,12 @@ def names(connection: Connection, repository_id: int, *, at_least_ms: int = 0) -
     return {row.id: row.name for row in connection.execute(select(*ci_tests.c["id", "name"]).where(*own))}
 
 
+def later_names(connection: Connection, repository_id: int) -> dict[str, str]:
+    """Each name that an older version stored and that no report gives any more, with the name now."""
+    own = ci_tests.c.repository_id == repository_id, ci_tests.c.later_name != ""
+    return {row.name: row.later_name for row in connection.execute(select(ci_tests).where(*own))}
+
+
 def spellings(connection: Connection, repository_id: int, commit: str) -> set[str]:
     """The stored hashes that are `commit`, or shorter or longer forms of it."""
     start = commit[:7]

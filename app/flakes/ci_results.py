@@ -1,4 +1,4 @@
-"""Take in what CI found: JUnit reports, and what a job's log shows."""
+"""Take in what CI found: test reports, and what a job's log shows."""
 
 import hashlib
 from collections import defaultdict
@@ -17,7 +17,7 @@ from app.flakes.rules import runs, verdicts
 from app.flakes.rules.counts import Tally
 from app.flakes.rules.mentions import key_of
 from app.flakes.rules.runs import BadRun, Results, Run
-from app.sources.junit import Report
+from app.sources.reports import Report
 from app.store import register_stamps, repositories
 from app.store.database import chunks
 from app.store.repositories import Repository, RepositoryIndex
@@ -55,14 +55,17 @@ def repository_named(context: Context, name: str) -> Repository:
         return RepositoryIndex(connection).by_id[repository_id]
 
 
-def record_run(context: Context, repository: Repository, reports: Sequence[Report], run: Run) -> Recorded:
+def record_run(
+    context: Context, repository: Repository, reports: Sequence[Report], run: Run, *, has_unread: bool = False
+) -> Recorded:
     """Record the reports of one attempt at a job. A repeat counts once. Raises `BadRun`.
 
-    Without `run.at`, the run is dated by its reports, else by the clock.
+    Without `run.at`, the run is dated by its reports, else by the clock. `has_unread` says that a report
+    beside these could not be read, so that the attempt is not known to have passed.
     """
     run = run.checked()
     distinct = {report.digest: report for report in reports}
-    cases = [case for report in distinct.values() for case in report.cases if case.is_test]
+    cases = [case for report in distinct.values() for case in report.cases if case.role != "run"]
     results = {digest: runs.results(report) for digest, report in distinct.items()}
     crowd, new = verdicts.outage_among(results.values()), 0
     if run.commit is None:
@@ -79,6 +82,9 @@ def record_run(context: Context, repository: Repository, reports: Sequence[Repor
         by_commit[run.commit or runs.UNKNOWN_COMMIT + digest[:16]].append(report)
     for name, own in by_commit.items():
         started = min((report.timestamp for report in own if report.timestamp), default=None)
+        if has_unread and run.commit:
+            with _build(context, repository, replace(run, at=run.at or started)) as build:
+                build.claim(runs.UNREAD)
         new += _store(context, repository, replace(run, commit=name, at=run.at or started), own, results)
     # Where uploads name no branch, earlier commits may have become known meanwhile.
     ci_commits.place(context.store, repository, (run.commit or "") if run.branch or run.pull else None)
@@ -112,7 +118,7 @@ def _pieces(report: Report, results: Results) -> Iterator[_Piece]:
             for name, result in part.items()
             if result.has_failure
         ]
-        if number == 1 and (unloaded := [c for c in report.cases if not c.is_test and c.failure]):
+        if number == 1 and (unloaded := [c for c in report.cases if c.role == "run" and c.failure]):
             failures.append(Failure(None, runs.signatures_of(unloaded), None))
         yield _Piece(report, report.digest + (f"/{number}" if number < len(parts) else ""), part, failures)
 
@@ -130,6 +136,7 @@ def _store(
         batches[-1].append(piece)
         size += len(piece.results)
     new, is_unfinished = 0, False
+    later = {new: old for old, new in runs.earlier_names(results[each.digest] for each in reports).items()}
     for batch in batches:
         # Parsing the names outside the transaction leaves other writers a gap.
         for piece in batch:
@@ -140,6 +147,7 @@ def _store(
             ]
             for piece in claimed:
                 build.add_results(piece.results)
+                build.rename({later[name]: name for name in piece.results if name in later})
                 if piece.failures:
                     build.add_failures(piece.failures)
             if claimed:

@@ -6,11 +6,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, exists, insert, select, update
 
-from app.flakes import ci_commits, ci_verdicts
+from app.flakes import ci_commits, ci_setups, ci_verdicts
 from app.flakes.ci_queries import TALLY, result_of
 from app.flakes.rules import runs
-from app.flakes.rules.mentions import key_of
-from app.flakes.rules.runs import Result, Run
+from app.flakes.rules.counts import Tally
+from app.flakes.rules.mentions import key_of, parsed
+from app.flakes.rules.runs import Result, Results, Run
+from app.store import candidates
 from app.store.database import chunks, rows_in, upsert
 from app.store.repositories import Repository
 from app.store.tables.flakes import ci_builds, ci_failures, ci_results, ci_tests, ci_uploads
@@ -47,6 +49,8 @@ class Build:
         self._row, self._run = row, run
         self._own = {"repository_id": repository.id, "build_id": row.id, "attempt": run.attempt}
         self._ids: dict[str, int] = {}
+        self._setups = ci_setups.known(connection, repository.id)
+        self._new_setups: dict[str, int] = {}
 
     def has(self, digest: str) -> bool:
         own = ci_uploads.c.build_id == self._row.id, ci_uploads.c.attempt == self._run.attempt
@@ -59,8 +63,10 @@ class Build:
         adding = upsert(self._connection, ci_uploads).values(row).on_conflict_do_nothing()
         return self._connection.scalar(adding.returning(ci_uploads.c.digest)) is not None
 
-    def add_results(self, results: Mapping[str, Result]) -> None:
-        """Add what one report says of each test."""
+    def add_results(self, results: Results) -> None:
+        """Add what one report says of each test, and of the set-ups around them."""
+        passes = dict.fromkeys(ci_setups.passed_in(results, self._setups), Result(Tally(passed=1)))
+        results = passes | results
         ids = self._test_ids(results)
         rows = []
         for chunk in chunks(results):
@@ -74,7 +80,13 @@ class Build:
                 self._connection.execute(delete(ci_results).where(*these))
             for name in chunk:
                 total, at = results[name], self._at
-                if old := known.get(ids[name]):
+                old = known.get(ids[name])
+                if total.case and total.case.role != "test" and name not in self._setups:
+                    self._new_setups[name] = ids[name]
+                if old and name in passes and total is passes[name]:
+                    total, at = result_of(old), old.at
+                # A set-up's pass is only inferred, and its failure in the same attempt undoes it.
+                elif old and (name not in self._setups or old.failed or old.retried):
                     total, at = total + result_of(old), min(at, old.at)
                 sums = {field: getattr(total.tally, field) for field in TALLY}
                 rest = {"parameters": total.parameters, "passed_in": total.passed_in, "at": at}
@@ -111,6 +123,8 @@ class Build:
     def finish(self, *, job_passed: bool = False) -> None:
         """Bring the build up to date."""
         row, run = self._row, self._run
+        if self._new_setups:
+            ci_setups.add(self._connection, self._repository_id, self._new_setups)
         place = {}
         if run.branch or run.pull:
             pull = row.pull or run.pull
@@ -142,6 +156,18 @@ class Build:
         if self._connection.execute(failed.limit(1)).first():
             ci_verdicts.judge(self._connection, self._repository_id, row.commit)
 
+    def rename(self, later: Mapping[str, str]) -> None:
+        """Tie the tests that an older version stored to their names now, given by the earlier ones."""
+        by_parts = {parsed(old).parts: new for old, new in later.items()}
+        waiting = select(*ci_tests.c["id", "name"]).filter_by(
+            repository_id=self._repository_id, later_name=""
+        )
+        for row in list(rows_in(self._connection, waiting, ci_tests.c.key, set(map(key_of, later)))):
+            old = parsed(row.name)
+            # A name that has only grown is found without help.
+            if (new := by_parts.get(old.parts)) and not old.abbreviates(parsed(new)):
+                self._connection.execute(update(ci_tests).filter_by(id=row.id).values(later_name=new))
+
     def _test_ids(self, names: Collection[str]) -> dict[str, int]:
         keys = {name: key_of(name) for name in names if name not in self._ids}
         own = select(ci_tests.c.name, ci_tests.c.id).where(ci_tests.c.repository_id == self._repository_id)
@@ -150,13 +176,15 @@ class Build:
         )
         self._ids |= {row.name: row.id for row in found}
         new: list[dict[str, Any]] = [
-            {"repository_id": self._repository_id, "key": key, "name": name}
+            {"repository_id": self._repository_id, "key": key, "name": name, "later_name": None}
             for name, key in keys.items()
             if name not in self._ids
         ]
         if new:
             added = self._connection.execute(insert(ci_tests).returning(ci_tests.c.name, ci_tests.c.id), new)
             self._ids |= {row.name: row.id for row in added}
+            # Earlier threads may have named these tests.
+            candidates.mark_threads(self._connection, self._repository_id, {row["key"] for row in new})
         return self._ids
 
     def _note_runs(self, durations: Mapping[int, int]) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, select, true
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, select, true
 
 from app.flakes import ci_endings
 from app.flakes.rules import endings
 from app.flakes.rules.endings import RunEnd, Standing
 from app.flakes.rules.mentions import parsed
+from app.flakes.rules.runs import UNREAD
 from app.flakes.shapes import Gap
 from app.store.tables.flakes import ci_builds, ci_failures, ci_results, ci_tests, ci_uploads
 
@@ -18,6 +19,7 @@ _PULLS_COMPARED = 3
 
 _UPLOAD = ci_uploads.c.build_id == ci_builds.c.id
 _RESULT = ci_results.c.build_id == ci_builds.c.id
+_LAST_ATTEMPT = select(func.max(ci_uploads.c.attempt)).where(_UPLOAD).scalar_subquery()
 _FAILED_TEST = (ci_failures.c.build_id == ci_builds.c.id) & ci_failures.c.test_id.is_not(None)
 
 
@@ -27,7 +29,7 @@ class Reported:
 
     runs: list[RunEnd]
     builds: list[Row[Any]]
-    """Oldest first, each with whether it `has_reports`, `has_tests` and `is_whole`."""
+    """Oldest first, each with whether it `has_reports`, `has_tests`, `is_whole` and `has_unread`."""
 
     @property
     def commits(self) -> list[str]:
@@ -73,6 +75,7 @@ def load(connection: Connection, repository_id: int, commit: str, pull: int | No
         (exists().where(_RESULT) | exists().where(_FAILED_TEST)).label("has_tests"),
         exists().where(_UPLOAD, ~ci_uploads.c.partial).label("is_whole"),
         exists().where(_UPLOAD, ~ci_uploads.c.digest.startswith("log:")).label("has_reports"),
+        (_LAST_ATTEMPT.where(ci_uploads.c.digest == UNREAD) == _LAST_ATTEMPT).label("has_unread"),
     ).where(ci_builds.c.repository_id == repository_id, ci_builds.c.commit.in_(commits), _may_be_for(pull))
     builds = connection.execute(query.order_by(ci_builds.c.at, ci_builds.c.id))
     # A merge queue tests a commit of its own, and is no word on the pull request's.
@@ -116,6 +119,7 @@ def coverage(
     own_runs = {str(run.run) for run in runs}
     cut = {build.job for build in here if not build.is_whole and build.run not in own_runs}
     gaps += [endings.gap(job, "partial") for job in cut - finished]
+    gaps += [endings.gap(build.job, "unread-run") for build in here if build.has_unread]
     if any(build.rolled_up for build in here):
         gaps.append(endings.gap("", "expired"))
     elif pull and reported.builds:

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from app.flakes import stored_mentions, stored_runs
+from app.flakes import ci_queries, stored_mentions, stored_runs
 from app.flakes.rules import gathering
 from app.flakes.rules.naming import Decisions
 from app.flakes.rules.records import Change, TestRecord, Thread
@@ -37,8 +37,14 @@ def decisions(connection: Connection, repository_id: int) -> Decisions:
     made: dict[str, dict[str, Any]] = {kind: {} for kind in KINDS}
     for correction in standing(connection, repository_id):
         made[correction.kind][correction.subject] = correction
+    # A test that reports now name in another way keeps its past, as if it had been merged.
+    renamed = dict(
+        (new, old) if old in made[MERGE] else (old, new)
+        for old, new in ci_queries.later_names(connection, repository_id).items()
+        if not made[SPLIT].keys() & {old, new}
+    )
     return Decisions(
-        merges={name: each.value for name, each in made[MERGE].items()},
+        merges=renamed | {name: each.value for name, each in made[MERGE].items()},
         splits=frozenset(made[SPLIT]),
         dismissed={name: each.at for name, each in made[DISMISS].items()},
         snoozed={name: (each.at, each.value) for name, each in made[SNOOZE].items()},

@@ -74,8 +74,11 @@ def _release(row: Row[Any]) -> str | None:
 
 
 def _builds(connection: Connection, repository_id: int) -> Builds:
+    of_setup = exists().where(ci_tests.c.id == ci_failures.c.test_id, ci_tests.c.is_setup)
     cut_short = exists().where(
-        ci_failures.c.build_id == ci_builds.c.id, ci_failures.c.test_id.is_(None), ~ci_failures.c.passed
+        ci_failures.c.build_id == ci_builds.c.id,
+        ci_failures.c.test_id.is_(None) | of_setup,
+        ~ci_failures.c.passed,
     ) | exists().where(ci_uploads.c.build_id == ci_builds.c.id, ci_uploads.c.partial)
     has_reports = exists().where(ci_results.c.build_id == ci_builds.c.id)
     query = select(ci_builds, cut_short.label("cut_short"), has_reports.label("has_reports")).where(

@@ -10,12 +10,12 @@ from app.flakes import ci_commits, ci_results
 from app.flakes.rules.runs import Run
 from app.pipeline import intake, unfinished_imports
 from app.pipeline.backlog import Stages, catch_up, unshown
-from app.sources import files
+from app.sources import files, uploads
 from app.sources.outcomes import Failed, Outcome, Results, Skipped
 from app.text import clean
 
-_NEEDS_REPO = "a JUnit report does not name its repository; give it with --repo OWNER/NAME"
-_NEEDS_RUN = "a JUnit report belongs to a CI run; send it with `triagebox import` or to the test-runs route"
+_NEEDS_REPO = "a test report does not name its repository; give it with --repo OWNER/NAME"
+_NEEDS_RUN = "a test report belongs to a CI run; send it with `triagebox import` or to the test-runs route"
 _BATCH_EVENTS = 1000
 _BATCH_CHARACTERS = 20_000_000
 
@@ -45,19 +45,22 @@ def import_paths(
 ) -> Tally:
     """Import files, folders or standard input. If this is interrupted, running it again finishes the job.
 
-    The JUnit reports among them are one CI run of `repo`, which `run` describes.
+    The test reports among them are one CI run of `repo`, which `run` describes.
     """
     sizes = [files.total_size(path) for path in paths]
     advance = stages("Reading files", None if None in sizes else sum(size or 0 for size in sizes))
     outcomes = (outcome for path in paths for outcome in files.read(path, repo=repo, progress=advance))
     results: list[Results] = []
+    unread: list[Failed] = []
     marker = unfinished_imports.Marker(context.store, map(_name, paths), context.now())
-    tally = store_outcomes(context, _collect_results(outcomes, results, repo), on_failure, marker.begin)
+    tally = store_outcomes(
+        context, _collect_results(outcomes, results, unread, repo), on_failure, marker.begin
+    )
     if tally.events:
         marker.end()
-    if results and repo:
-        reports, repository = [each.report for each in results], ci_results.repository_named(context, repo)
-        recorded = ci_results.record_run(context, repository, reports, run or Run())
+    if repo and (reports := [each.report for each in results if each.report.cases]):
+        repository = ci_results.repository_named(context, repo)
+        recorded = ci_results.record_run(context, repository, reports, run or Run(), has_unread=bool(unread))
         tally.events += recorded.reports
         tally.new += recorded.new
         if recorded.outage:
@@ -72,15 +75,17 @@ def _name(path: Path) -> str:
 
 
 def _collect_results(
-    outcomes: Iterable[Outcome], results: list[Results], repo: str | None
+    outcomes: Iterable[Outcome], results: list[Results], unread: list[Failed], repo: str | None
 ) -> Iterator[Outcome]:
     for outcome in outcomes:
         if not isinstance(outcome, Results):
+            unread += [outcome] if isinstance(outcome, Failed) and outcome.may_hide_failures else []
             yield outcome
         elif repo:
             results.append(outcome)
         else:
             yield Failed(outcome.origin, _NEEDS_REPO)
+    yield from uploads.empty_among(results)
 
 
 def store_outcomes(

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from app.sources import charsets, exports, junit, limits, strays, streams
-from app.sources.limits import Unreadable
+from app.sources import charsets, exports, limits, strays, streams
 from app.sources.mail import mbox, raw_mail
 from app.sources.outcomes import Failed, Outcome, Results
 from app.sources.pages import github_html, github_page, github_text, html_text, mail_archive, ponymail
+from app.sources.reports import ReportError, kinds, read_text
 from app.text import clean
 
 HEAD_SIZE = 64 * 1024
@@ -17,7 +17,7 @@ HEAD_SIZE = 64 * 1024
 
 ACCEPTED = (
     "mail (mbox, Pipermail, .eml, Maildir), pages saved from Pony Mail, mail-archive.com or a GitHub issue "
-    "or pull request, GitHub exports in JSON, and JUnit XML; "
+    f"or pull request, GitHub exports in JSON, and test reports in {kinds.FORMATS}; "
     "alone, in folders, or packed with gzip, zip or tar"
 )
 
@@ -76,7 +76,7 @@ def read(
             and outcome.unrecognised
             and (why := strays.spoilt_report(origin, head))
         ):
-            yield Failed(origin, why)
+            yield Failed(origin, why, is_report=True)
         else:
             yield outcome
 
@@ -93,12 +93,13 @@ def _reader_for(head: str, formats: "list[Format]") -> Reader:
     return lambda text: [Failed(text.origin, reason, unrecognised=True)]
 
 
-def _read_junit(text: Text) -> Iterable[Outcome]:
-    utf8 = streams.as_file(chunk.encode() for chunk in streams.decode(text.chunks))
+def _read_report(text: Text) -> Iterable[Outcome]:
+    head, chunks = streams.peek(streams.decode(text.chunks), HEAD_SIZE, "")
     try:
-        yield Results(text.origin, junit.read(utf8, text.origin, is_utf8=True))
-    except junit.JUnitError as error:
-        raise Unreadable(f"line {error.line}: {error.reason}") from error
+        yield Results(text.origin, read_text(chunks, text.origin))
+    except ReportError as error:
+        reason = f"line {error.line}: {error.reason}"
+        yield Failed(text.origin, reason, unrecognised=kinds.is_second_copy(head), is_report=True)
 
 
 def _read_json(text: Text) -> Iterable[Outcome]:
@@ -132,10 +133,10 @@ _SHOWN_MAIL: Format = (
     mail_archive.recognises,
     lambda text: mail_archive.read(text.whole("page"), origin=text.origin),
 )
-JUNIT: Format = (lambda head: junit.looks_like_junit(head.encode()), _read_junit)
+REPORT: Format = (kinds.is_report, _read_report)
 FORMATS: list[Format] = [
     (_JSON.match, _read_json),
-    JUNIT,
+    REPORT,
     (mbox.starts, _read_mbox),
     (raw_mail.recognises, lambda text: raw_mail.read_tidied(text.raw("mail"), origin=text.origin)),
     (html_text.recognises, _read_html),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from app.events import Event
-from app.sources.junit import Report
+from app.sources.reports import Report
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,11 +23,18 @@ class Failed:
     reason: str
     unrecognised: bool = field(default=False, compare=False)
     """It is a whole file that is empty or of no kind that can be imported, rather than a damaged one."""
+    is_report: bool = field(default=False, compare=False)
+    """It is meant as a test report."""
+
+    @property
+    def may_hide_failures(self) -> bool:
+        """Whether it is a test report whose results no other file is known to hold."""
+        return self.is_report and not self.unrecognised
 
 
 @dataclass(frozen=True, slots=True)
 class Results:
-    """A JUnit report."""
+    """A test report."""
 
     origin: str
     report: Report

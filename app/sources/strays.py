@@ -6,20 +6,18 @@ from dataclasses import dataclass, field
 
 from app.sources.limits import EMPTY
 from app.sources.outcomes import Failed, Outcome, Skipped
+from app.sources.reports import kinds
 
-_XML_NAME = re.compile(r"\.xml(?:\.(?:gz|bz2|xz))?$", re.IGNORECASE)
 _JSON_NAME = re.compile(r"\.(?:nd)?jsonl?(?:\.(?:gz|bz2|xz))?$", re.IGNORECASE)
-_ROOT = re.compile(r"(?>\s++|<\?.*?\?>|<!--.*?-->)*+<(?:!DOCTYPE\s++)?([\w:.-]++)[\s>/\[]", re.DOTALL)
 
 
 def spoilt_report(name: str, head: str) -> str | None:
     """What is wrong with a file that is named like a report and is none, unless it is XML of another kind."""
-    if not _XML_NAME.search(name):
+    if not kinds.FILE_NAME.search(name):
         return None
     if not head.strip():
         return "the report is empty"
-    root = _ROOT.match(head)
-    return None if root and root[1].lower() != "html" else "the report is cut off, damaged or not XML"
+    return None if kinds.root_of(head) else "the report is cut off, damaged or not XML"
 
 
 @dataclass

@@ -9,7 +9,7 @@ from pydantic import AliasPath, BeforeValidator, ConfigDict, Field
 from app.sources.json_fields import Lenient, Line, Number, When
 
 _WORD = re.compile(r"[a-z0-9]+(?:\.[0-9]+)*")
-_REPORT_WORDS = re.compile(r"junit|xunit|test|report|result|surefire|failsafe|xml|spec", re.I)
+_REPORT_WORDS = re.compile(r"[jnx]unit|trx|test|report|result|surefire|failsafe|xml|spec", re.I)
 _INTERRUPTION = re.compile(
     r"KeyboardInterrupt|\bSIG(?:INT|TERM)\b|signal: (?:interrupt|terminated)|was cancell?ed"
 )

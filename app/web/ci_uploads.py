@@ -1,4 +1,4 @@
-"""JUnit uploads: one report or an archive as the body, or several as a form."""
+"""Uploads of test reports: one report or an archive as the body, or several as a form."""
 
 import shutil
 import tempfile
@@ -20,8 +20,9 @@ from app.flakes.rules.runs import BadRun, Run
 from app.sources import uploads
 from app.sources.causes import Causes
 from app.sources.json_fields import repo_name
-from app.sources.junit import MAX_BYTES
 from app.sources.limits import no_temporary_copy
+from app.sources.outcomes import Failed
+from app.sources.reports import MAX_BYTES
 from app.text import clean, shorten
 from app.web.access import require_uploader
 from app.web.refusals import limited, refusing
@@ -44,8 +45,9 @@ class Upload(ci_results.Recorded):
 
 @router.post("/test-runs", status_code=201, dependencies=[Depends(require_uploader)])
 async def upload_run(owner: str, repo: str, request: Request, response: Response) -> Upload:
-    """Take in one run's JUnit XML: a file, zip or tar as the body, or any number as `multipart/form-data`.
+    """Take in one run's test reports: a file, zip or tar as the body, or any number as `multipart/form-data`.
 
+    They may be JUnit XML, TRX, NUnit or xUnit.net.
     `commit`, `branch`, `job`, `attempt`, `pull`, `url`, `at`, `trigger`, `run` and `partial` describe the
     run, in the query or the form.
     The answer is 201, or 200 for a repeat. `unreadable` names each damaged report; the others are kept.
@@ -102,11 +104,14 @@ def _run(fields: Mapping[str, str]) -> Run:
 
 def _record(context: Context, name: str, run: Run, files: Mapping[Path, str]) -> Upload:
     read = [uploads.reports(path, sent_as) for path, sent_as in files.items()]
-    reports = [report for found, _ in read for report in found]
+    results = [each for found, _ in read for each in found]
+    reports = [each.report for each in results if each.report.cases]
     unreadable = [bad for _, damaged in read for bad in damaged]
+    unreadable += (each for each in uploads.empty_among(results) if isinstance(each, Failed))
     if not reports:
         raise HTTPException(400, "; ".join(Causes(unreadable).lines()[:20]) or "the upload holds no file")
     repository = ci_results.repository_named(context, name)
-    recorded = ci_results.record_run(context, repository, reports, run)
+    has_unread = any(bad.may_hide_failures for bad in unreadable)
+    recorded = ci_results.record_run(context, repository, reports, run, has_unread=has_unread)
     uploaded_runs.uploaded(context, repository, run)
     return Upload(**asdict(recorded), unreadable=[f"{bad.origin}: {bad.reason}" for bad in unreadable])

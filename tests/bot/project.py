@@ -11,7 +11,7 @@ from app.bot import throttle
 from app.config import config_file
 from app.flakes import ci_results
 from app.flakes.rules.runs import Run
-from app.sources import junit
+from app.sources.reports import read_report
 from app.store.repositories import RepositoryIndex
 from app.threads import summaries
 from app.web.application import create_app
@@ -147,7 +147,7 @@ class Project:
         self.github.clock.advance(seconds=1)
         run = {"commit": commit, "job": "test", **run}
         if not live:
-            reports = [junit.read(io.BytesIO(report(results)))]
+            reports = [read_report(io.BytesIO(report(results)))]
             ci_results.record_run(self.context, self.repository, reports, Run(**run))
         else:
             self.upload(report(results), **run)

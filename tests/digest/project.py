@@ -9,7 +9,7 @@ from app.config import Digest, RepoConfig
 from app.digest import building
 from app.flakes import ci_results
 from app.flakes.rules.runs import Run
-from app.sources import junit
+from app.sources.reports import read_report
 from app.store import configs
 from app.store.repositories import RepositoryIndex
 from app.store.tables.decisions import summaries
@@ -79,7 +79,7 @@ def preview(box, week=WEEK):
 def run_in_ci(box, on, commit, *, fails=False, retried=False, seconds=1, test="testTurn", **run):
     failure = '<failure message="TimeoutError: no answer"/>' * fails + "<flakyFailure/>" * retried
     case = f'<testcase classname="a.GearTest" name="{test}" time="{seconds}">{failure}</testcase>'
-    reports = [junit.read(io.BytesIO(f"<testsuite>{case}</testsuite>".encode()))]
+    reports = [read_report(io.BytesIO(f"<testsuite>{case}</testsuite>".encode()))]
     where = {"commit": f"{commit:07x}", "branch": "main", "at": examples.at(day(on)), **run}
     ci_results.record_run(
         box.context, ci_results.repository_named(box.context, examples.NAME), reports, Run(**where)

@@ -6,7 +6,7 @@ from itertools import count
 from app.flakes import ci_results
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import Run
-from app.sources import junit
+from app.sources.reports import read_report
 from tests.examples import NAME, at
 
 TIMEOUT = "java.net.SocketTimeoutException: the example broker did not answer in time"
@@ -27,7 +27,7 @@ def xml(seconds=1.0, **outcomes):
 
 
 def report(seconds=1.0, **outcomes):
-    return junit.read(io.BytesIO(xml(seconds, **outcomes)))
+    return read_report(io.BytesIO(xml(seconds, **outcomes)))
 
 
 def repository(box):

@@ -1,9 +1,9 @@
 from app.flakes.rules.counts import Tally, tally
-from app.sources.junit import Attempt, Case
+from app.sources.reports import Attempt, Case
 
 
 def case(outcome, *results):
-    return Case("C", "t", "", None, outcome, tuple(Attempt(result, 2.0) for result in results or [outcome]))
+    return Case("C", "t", (), None, outcome, tuple(Attempt(result, 2.0) for result in results or [outcome]))
 
 
 def test_one_run():

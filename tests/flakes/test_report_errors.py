@@ -6,7 +6,7 @@ import pytest
 
 from app.analysis import analyze
 from app.flakes.rules import runs
-from app.sources import junit
+from app.sources.reports import ReportError, kinds, read_report
 
 
 def test_a_failure_without_a_trace_is_signed_as_in_its_log():
@@ -15,11 +15,15 @@ def test_a_failure_without_a_trace_is_signed_as_in_its_log():
         '<failure type="java.io.IOException" message="door stuck"/></testcase></testsuite>'
     )
     log = "CartTest > testSum() FAILED\n    java.io.IOException: door stuck"
-    [stored] = runs.signatures_of(junit.read(io.BytesIO(report.encode())).cases)
+    [stored] = runs.signatures_of(read_report(io.BytesIO(report.encode())).cases)
     assert analyze(report).signature == analyze(log).signature == stored == "IOException: door stuck"
 
 
+def test_a_measured_slowdown_keeps_its_label_in_a_written_text():
+    assert "performance" in analyze("| case | before | after |\n|-|-|-|\n| a | 1 s | 3 s |").labels
+
+
 def test_entities_are_refused_by_name_and_line_under_any_doctype():
-    with pytest.raises(junit.JUnitError, match=r"a\.xml, line 2: a DOCTYPE"):
+    with pytest.raises(ReportError, match=r"a\.xml, line 2: a DOCTYPE"):
         analyze('\n<!DOCTYPE other [<!ENTITY a "b">]>\n<testsuite name="&a;"/>', "a.xml")
-    assert not junit.looks_like_junit(b"<!DOCTYPE html><html>")
+    assert not kinds.is_report("<!DOCTYPE html><html>")

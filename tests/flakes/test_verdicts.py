@@ -11,7 +11,7 @@ from app.evidence.diagnosis import diagnose
 from app.flakes import ci, ci_results, ci_roll_up
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import Run
-from app.sources import junit
+from app.sources.reports import read_report
 from app.store.tables.flakes import ci_builds, ci_failures
 from tests.examples import DAY, at
 from tests.flakes.example_runs import (
@@ -54,7 +54,7 @@ def verdicts(box, commit="c1"):
 def in_suite(suite, error=None):
     failure = f'<failure message="{error}"/>' if error else ""
     case = f'<testcase classname="org.example.WidgetTest" name="testSpin">{failure}</testcase>'
-    return junit.read(io.BytesIO(f'<testsuite name="{suite}">{case}</testsuite>'.encode()))
+    return read_report(io.BytesIO(f'<testsuite name="{suite}">{case}</testsuite>'.encode()))
 
 
 def suite_with(failing, size=200, error=lambda _: TIMEOUT):
@@ -223,7 +223,7 @@ def test_an_outage_with_differing_errors_is_seen_across_shards(quick_box, source
 
 @pytest.mark.parametrize("commit", ["c1", None])
 def test_an_outage_that_retries_outlast_makes_no_test_flaky(quick_box, commit):
-    reports = [junit.read(io.BytesIO(rerun_marks([name]).encode())) for name in NAMES[:12]]
+    reports = [read_report(io.BytesIO(rerun_marks([name]).encode())) for name in NAMES[:12]]
     assert record(quick_box, *reports, suite_with(()), commit=commit).outage
     assert register(quick_box) == {}
 
@@ -316,7 +316,7 @@ def test_the_outage_share_is_of_the_tests_that_ran(quick_box):
     def outage(failed, passed, skipped=0):
         endings = ["<error/>"] * failed + [""] * passed + ["<skipped/>"] * skipped
         cases = "".join(f'<testcase name="{NAMES[n]}">{each}</testcase>' for n, each in enumerate(endings))
-        return record(quick_box, junit.read(io.BytesIO(f"<testsuite>{cases}</testsuite>".encode()))).outage
+        return record(quick_box, read_report(io.BytesIO(f"<testsuite>{cases}</testsuite>".encode()))).outage
 
     assert [outage(9, 1, 50), outage(5, 5), outage(2, 0)] == [True, False, False]
 

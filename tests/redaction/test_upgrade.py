@@ -10,7 +10,7 @@ from sqlalchemy import insert, select
 from app.flakes import ci_results
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import Run
-from app.sources import junit
+from app.sources.reports import read_report
 from app.store.database import Store, database_url
 from app.store.repositories import RepositoryIndex
 from app.store.tables import metadata
@@ -138,7 +138,7 @@ def old_rows(home):
 
 
 def read(message):
-    return junit.read(io.BytesIO(report(message, NAME)))
+    return read_report(io.BytesIO(report(message, NAME)))
 
 
 def planted(name, folder):

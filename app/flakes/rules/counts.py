@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
-from app.sources.junit import Case
+from app.sources.reports import Case
 from app.times import Time
 
 

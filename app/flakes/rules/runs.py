@@ -2,18 +2,18 @@
 
 import re
 import zlib
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from app import times
 from app.events import MAX_NUMBER
-from app.evidence import names, reported_names, signatures
+from app.evidence import names, reported_names, signatures, volatile
 from app.evidence.names import TestName
 from app.flakes.rules.counts import Tally, tally
 from app.redaction import redact_name, redact_url
-from app.sources.junit import Case, Report
+from app.sources.reports import Case, Report
 from app.times import Time
 
 MAX_ATTEMPT = 1_000_000_000
@@ -23,6 +23,9 @@ MAX_SIGNATURES = 5
 UNKNOWN_COMMIT = "unknown:"
 """Starts the stand-in for a commit that was not given. Such a run is compared with no other."""
 
+UNREAD = "unread"
+"""Stands for the digest of an attempt's reports that could not be read."""
+
 _TESTS_OTHER_CODE = re.compile("pull_request|merge_request|comment|workflow_run")
 _JENKINS_BUILD = re.compile(r"(.+/)(\d{1,9})/?")
 _SHA = re.compile(r"[0-9a-fA-F]{7,64}")
@@ -30,7 +33,11 @@ _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _LENGTHS = {"commit": 100, "branch": 255, "job": 255, "url": 2000, "trigger": 100, "run": 100}
 
 Parameters: TypeAlias = Mapping[str, list[int]] | None
-"""Checksums of a test's parameters under `passed` and `failed`; None if it has none."""
+"""Checksums of a test's parameters under `passed` and `failed`; None if it has none.
+
+Where they hold addresses and the like, `alike` has those that ran with these masked, and `to_rerun` those
+that failed.
+"""
 
 
 class BadRun(ValueError):
@@ -101,18 +108,34 @@ class Result:
     signatures: tuple[str, ...] = ()
     passed_in: int = 0
     """The sum of a checksum of the suite of each case that passed, which tells tests of one name apart."""
+    case: Case | None = field(default=None, compare=False)
+    """The first of its cases, until it is stored."""
 
     @property
     def has_failure(self) -> bool:
         return bool(self.tally.failed or self.tally.retried)
 
+    def is_rerun_by(self, other: "Result") -> bool:
+        """Whether `other` ran every parameter with which this failed. Shards divide a test's parameters."""
+        ran = {each for checksums in (other.parameters or {}).values() for each in checksums}
+        own = self.parameters
+        return not own or any(ran.issuperset(_of(own, kind)) for kind in ("failed", "to_rerun"))
+
     def __add__(self, other: "Result") -> "Result":
         one, two = self.parameters, other.parameters
-        both = {outcome: sorted({*one[outcome], *two[outcome]}) for outcome in one} if one and two else None
+        both = (
+            {kind: sorted({*_of(one, kind), *_of(two, kind)}) for kind in {*one, *two}}
+            if one and two
+            else None
+        )
         return Result(self.tally + other.tally, both or one or two, (), self.passed_in + other.passed_in)
 
 
 Results: TypeAlias = dict[str, Result]
+
+
+def _of(parameters: Mapping[str, list[int]], kind: str) -> list[int]:
+    return parameters.get(kind, parameters["failed"] if kind == "to_rerun" else [])
 
 
 def commit_name(commit: str) -> str:
@@ -149,30 +172,71 @@ def stored_name(name: TestName) -> str:
     return name.text
 
 
+def name_of(case: Case) -> TestName:
+    """The name of the test that `case` is, or of the class, file or group whose set-up it is."""
+    return reported_names.name_of(case.classname, case.name, case.file or "", case.suites)
+
+
+def name_of_suite(file: str, suites: Sequence[str]) -> str:
+    """The name under which a failure of the innermost of these suites itself is stored."""
+    return stored_name(reported_names.name_of("", "", file, suites))
+
+
+def at_fault(case: Case) -> TestName:
+    """What `case` counts for. A test that never began, since its class's set-up failed, is not to blame."""
+    return name_of(replace(case, name="") if case.role == "blocked" else case)
+
+
+def earlier_names(reports: Iterable[Results]) -> dict[str, str]:
+    """Each name by which older stores know one of these tests, and no other, with the test's name now."""
+    later: dict[str, set[str]] = defaultdict(set)
+    for name, result in (item for results in reports for item in results.items()):
+        if (case := result.case) and case.role == "test":
+            later[stored_name(reported_names.by_class(case.classname, case.name, case.file or ""))].add(name)
+    return {old: min(new) for old, new in later.items() if len(new) == 1 and old not in new}
+
+
 def results(report: Report) -> Results:
-    """What `report` says of each test that ran, by its `stored_name`."""
-    by_name: dict[str, list[tuple[Case, str]]] = defaultdict(list)
+    """What `report` says of each test that ran, and of each set-up that failed, by its `stored_name`."""
+    by_name: dict[str, list[tuple[Case, TestName]]] = defaultdict(list)
     for case in report.cases:
-        if case.is_test:
-            name = reported_names.name_of(case.classname, case.name, case.file or "")
-            by_name[stored_name(name)].append((case, name.parameters))
+        if case.role == "test" or (case.role != "run" and case.failure):
+            name = at_fault(case)
+            by_name[stored_name(name)].append((case, name))
     found = {name: _result(cases) for name, cases in by_name.items()}
     return {name: result for name, result in found.items() if result.tally != Tally()}
 
 
-def _result(cases: list[tuple[Case, str]]) -> Result:
-    parameters = None
-    if any(given for _, given in cases):
-        ran = [(case, zlib.crc32(given.encode())) for case, given in cases if case.outcome != "skipped"]
-        parameters = {
-            "passed": sorted({checksum for case, checksum in ran if not case.failure}),
-            "failed": sorted({checksum for case, checksum in ran if case.failure}),
-        }
+def _result(cases: list[tuple[Case, TestName]]) -> Result:
     own = [case for case, _ in cases]
     passed_in = sum(
         zlib.crc32(f"{each.suite}:{each.file}".encode()) for each in own if each.outcome == "passed"
     )
-    return Result(tally(own), parameters, signatures_of(own), passed_in)
+    ran = [(name, bool(case.failure)) for case, name in cases if case.outcome != "skipped"]
+    parameters = _parameters(ran) if any(name.parameters for _, name in cases) else None
+    return Result(tally(own), parameters, signatures_of(own), passed_in, own[0])
+
+
+def _parameters(names: list[tuple[TestName, bool]]) -> Parameters:
+    """The checksums of one test's parameters, from its `names` and whether it failed under each."""
+    rows = [(name.parameters, failed) for name, failed in names]
+
+    def checksums(texts: Iterable[str]) -> list[int]:
+        return sorted({zlib.crc32(text.encode()) for text in texts})
+
+    found = {
+        "passed": checksums(given for given, failed in rows if not failed),
+        "failed": checksums(given for given, failed in rows if failed),
+    }
+    # What varies in a title shows only among its words.
+    forms = {n.parameters: volatile.masked(n.text if "…" in n.label else n.parameters) for n, _ in names}
+    alike = Counter(form for given, form in forms.items() if form != given)
+    if alike:
+        # Rows that differ only in what is masked cannot be told apart, so all of them must run again.
+        found["alike"] = checksums(f"{form}\0{n + 1}" for form, count in alike.items() for n in range(count))
+        failed = [(given, forms[given]) for given, has_failed in rows if has_failed]
+        found["to_rerun"] = checksums(f"{f}\0{alike[f]}" if f != given else given for given, f in failed)
+    return found
 
 
 def signatures_of(cases: Iterable[Case]) -> tuple[str, ...]:

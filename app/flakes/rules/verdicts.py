@@ -147,13 +147,8 @@ def _makes_up(other: Attempt, this: Attempt, test: int | None) -> bool:
     now, before = other.results.get(test), this.results.get(test)
     if now is None or before is None:
         return now is not None
-    # Shards divide a test's parameters.
-    if before.parameters and not set(before.parameters["failed"]) <= _ran(now):
+    if not before.is_rerun_by(now):
         return False
     # Only its namesake may have run again. Without a job's name, a rerun is taken to be of what failed.
     is_namesake = before.passed_in != 0 and now.passed_in == before.passed_in and not now.tally.retried
     return not (is_namesake and this.series.job)
-
-
-def _ran(result: Result) -> set[int]:
-    return {each for checksums in (result.parameters or {}).values() for each in checksums}

@@ -103,7 +103,7 @@ def test_another_worker_finishes_the_upload_of_one_that_died(box, visit, monkeyp
     ("content", "problem"),
     [
         (zipped({".DS_Store": "junk"}), "it holds no file to read"),
-        (b'<testsuite><testcase name="a"/></testsuite>', "a JUnit report belongs to a CI run"),
+        (b'<testsuite><testcase name="a"/></testsuite>', "a test report belongs to a CI run"),
         (export(*({"title": "No number"} for _ in range(600))), "(600 times: also line 2;"),
     ],
     ids=["nothing", "report", "one cause"],

@@ -1,12 +1,15 @@
-"""The tests in a JUnit report, and how each producer writes a retry."""
+"""How each producer of JUnit XML writes a retry."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
-Result: TypeAlias = Literal["passed", "failed", "error", "skipped"]
-Outcome: TypeAlias = Literal["passed", "failed", "error", "skipped", "flaky"]
+from app.evidence import volatile
+from app.sources.reports.cases import Attempt, Case, Outcome
+from app.sources.reports.elements import Element
+from app.sources.reports.setups import CLASS_STAND_INS
+
 Dialect: TypeAlias = Literal["pytest", "testng", "gradle", "go", "plain"]
 """The producers that write an entry for each attempt. To any other, equal names are different tests."""
 
@@ -16,67 +19,40 @@ _BARE_METHOD = re.compile(r"(?!(?:true|false|null)$)[a-z_][\w$]*")
 """As JUnit 4 writes one. Under JUnit 5, which adds brackets, a bare word is a parameter's value."""
 _KOTLIN_METHOD = re.compile(r"\w[^.()]*\(\)")
 _JVM_CLASS = re.compile(r"[\w.]+\.[A-Z][\w$]*")
-_STAND_INS = {"", "[build failed]", "[setup failed]", "initializationError", "executionError", "classMethod"}
+_NUMBERED_ROW = re.compile(r"\[\d+[\]:]")
+_PYTESTS_ATTRIBUTES = ["name", "errors", "failures", "skipped", "tests", "time"]
+"""Their order tells pytest from other producers where a project has renamed its suite."""
+_GRADLES_ATTRIBUTES = ["name", "tests", "skipped", "failures", "errors", "timestamp"]
+_PYTHON_MODULE = re.compile(r"(?:^|\.)test_|_test(?:\.|$)")
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
-    """One try at a test."""
-
-    result: Result
-    seconds: float | None = None
-    message: str = ""
-    text: str = ""
-    """The stack trace, or else the end of the test's output."""
-    exception: str = ""
-    """The `type` attribute, which most producers fill with the exception's class."""
-
-    @property
-    def failed(self) -> bool:
-        """Whether it ended in a failure or an error."""
-        return self.result in ("failed", "error")
-
-
-@dataclass(frozen=True, slots=True)
-class Case:
-    """One test in one report. Equal names that are no retries, such as rows of data, stay separate cases."""
-
-    classname: str
-    name: str
-    suite: str
-    file: str | None
-    outcome: Outcome
-    attempts: tuple[Attempt, ...]
-
-    @property
-    def duration(self) -> float | None:
-        """The seconds of the last attempt that was timed."""
-        return next((each.seconds for each in reversed(self.attempts) if each.seconds is not None), None)
-
-    @property
-    def failure(self) -> Attempt | None:
-        """The first failed attempt that says why, else the first failed one."""
-        failed = [attempt for attempt in self.attempts if attempt.failed]
-        return next((each for each in failed if each.message or each.text), failed[0] if failed else None)
-
-    @property
-    def is_test(self) -> bool:
-        """False for an entry that stands in for a file or class that could not be built or loaded."""
-        return not (
-            self.name in _STAND_INS
-            or self.classname == "Test suite failed to run"
-            or (self.name == "TestMain" and not self.classname)
-            or self.attempts[0].message in ("collection failure", "collection skipped")
-        )
+def dialect_of(suite: Element, root: Element, signed: Dialect | None) -> Dialect:
+    """Who wrote `suite`. `signed` is the producer that has named itself in the report."""
+    order, entries = list(suite.attributes)[:6], suite.entries
+    if {root.get("name"), suite.get("name")} & {"pytest", "pytest tests"} or order == _PYTESTS_ATTRIBUTES:
+        return "pytest"
+    if signed:
+        return signed
+    # Under any name, pytest counts a test once however often it was rerun.
+    is_python = any(_PYTHON_MODULE.search(each.classname) and each.name[:4] == "test" for each in entries)
+    if is_python and suite.number("tests") == len({(each.classname, each.name) for each in entries}):
+        return "pytest"
+    # Gradle has a suite for each class. No other JVM producer writes a method with its brackets.
+    is_class = all(each.classname == each.suite for each in entries)
+    has_brackets = any(each.name.endswith("()") for each in entries)
+    return "gradle" if is_class and (order == _GRADLES_ATTRIBUTES or has_brackets) else "plain"
 
 
-def merge_retries(entries: list[Case], dialect: Dialect, declared: int | None) -> Iterator[Case]:
-    """The tests among one suite's `entries`. `declared` is the number of tests that the suite claims."""
+def merged(entries: list[Case], dialect: Dialect, suite: Element) -> Iterator[Case]:
+    """The tests among the `entries` of `suite`."""
     by_name: dict[tuple[str, str, str | None], list[Case]] = {}
     for entry in entries:
-        by_name.setdefault((entry.classname, entry.name, entry.file), []).append(entry)
+        # Gradle retries in a new process, where an argument has another address. Its row's number stays.
+        is_row = dialect == "gradle" and _NUMBERED_ROW.search(entry.name)
+        name = volatile.masked(entry.name) if is_row else entry.name
+        by_name.setdefault((entry.classname, name, entry.file), []).append(entry)
     # pytest leaves reruns out of its total, but counts a test that it was asked to run twice.
-    has_reruns = declared is not None and declared < len(entries)
+    has_reruns = suite.get("tests").isdecimal() and suite.number("tests") < len(entries)
     is_junit5 = any(entry.name.endswith(")") or entry.name.startswith("[") for entry in entries)
     for same in by_name.values():
         attempts = None
@@ -91,6 +67,7 @@ def merge_retries(entries: list[Case], dialect: Dialect, declared: int | None) -
 def _is_method(entry: Case, is_junit5: bool) -> bool:
     return bool(
         _METHOD.fullmatch(entry.name)
+        or entry.name in CLASS_STAND_INS
         or (not is_junit5 and _BARE_METHOD.fullmatch(entry.name))
         or (_KOTLIN_METHOD.fullmatch(entry.name) and _JVM_CLASS.fullmatch(entry.classname))
     )

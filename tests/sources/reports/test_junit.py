@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from app.sources import junit, junit_elements
+from app.sources import reports
+from app.sources.reports import ReportError, elements, kinds, read_report
 
 PASS = '<testcase classname="C" name="t" time="1"/>'
 FAIL = '<testcase classname="C" name="t" time="2"><failure message="nö">one\ntwo</failure></testcase>'
@@ -15,7 +16,7 @@ APART = ["failed: failed", "passed: passed"]
 
 
 def read(xml, **options):
-    return junit.read(io.BytesIO(xml if isinstance(xml, bytes) else xml.encode()), "example.xml", **options)
+    return read_report(io.BytesIO(xml if isinstance(xml, bytes) else xml.encode()), "example.xml", **options)
 
 
 def suite(body, attributes=""):
@@ -44,6 +45,9 @@ def case(children, attributes=""):
         (gradle(FAIL + PASS + PASS.replace('"t"', '"u()"'), "kraft"), [*APART, APART[1]]),
         (gradle(FAIL + PASS, "adds up()").replace('"C"', '"org.example.C"'), ["flaky: failed passed"]),
         (suite(FAIL + PASS, 'name="C"').replace('"t"', '"calls close()"'), APART),
+        (gradle(FAIL.replace('"t"', '"t[1: A@6e576b]"') + PASS, "t[1: A@1f3a90]"), ["flaky: failed passed"]),
+        (gradle(FAIL.replace('"t"', '"t[A@6e576b]"') + PASS, "t[A@1f3a90]"), APART),
+        (case("", 'status="fail"'), ["failed: failed"]),
         (gradle(PASS + FAIL, "t()"), APART[::-1]),
         (gradle(FAIL + PASS + PASS), [*APART, APART[1]]),
         (suite(GO + FAIL + PASS), ["flaky: failed passed"]),
@@ -119,7 +123,6 @@ def test_a_copy_saved_another_way_is_the_same_report():
     latin = xml.replace("UTF-8", "ISO-8859-1").encode("latin-1")
     for copy in (xml.replace("\n", "\r\n"), xml.encode("utf-8-sig"), xml.encode("utf-16"), "\n" + xml, latin):
         assert read(copy) == read(xml)
-        assert junit.looks_like_junit(copy if isinstance(copy, bytes) else copy.encode())
     assert read(xml.replace('time="2"', 'time="3"')).digest != read(xml).digest
 
 
@@ -143,7 +146,7 @@ def test_failure_text_is_capped_and_falls_back_on_output():
     def text(xml):
         return read(xml).cases[0].failure.text
 
-    assert text(case(f"<failure>{'x' * 50_000}</failure>")) == "x" * junit_elements.MAX_TEXT
+    assert text(case(f"<failure>{'x' * 50_000}</failure>")) == "x" * elements.MAX_TEXT
     assert text(case("<flakyFailure><stackTrace>trace</stackTrace></flakyFailure>")) == "trace"
     assert text(case("<failure/><system-out>own</system-out>")) == "own"
     assert text(suite('<testcase name="t"><error/></testcase><system-out>log</system-out>')) == "log"
@@ -151,7 +154,7 @@ def test_failure_text_is_capped_and_falls_back_on_output():
 
 def test_a_failed_build_is_no_test():
     report = read(suite('<testcase classname="pkg" name="[build failed]"><error/></testcase>' + PASS))
-    assert [each.is_test for each in report.cases] == [False, True]
+    assert [each.role for each in report.cases] == ["run", "test"]
 
 
 @pytest.mark.parametrize(
@@ -159,32 +162,31 @@ def test_a_failed_build_is_no_test():
     [
         ("\n<testsuite>\n<testcase>\n</testsuite>", "line 4: malformed XML: mismatched tag"),
         ("<testsuite>\n<testcase", "line 2: malformed XML: the file is empty or cut off"),
-        ("", "empty or cut off"),
-        ("<html/>", "not a JUnit report"),
+        ("", "the report is empty"),
+        ("<html/>", "cut off, damaged or not XML"),
         ('<!DOCTYPE testsuite [<!ENTITY a "b">]><testsuite name="&a;"/>', "entities are never expanded"),
         ("<testsuite>&a;</testsuite>", "undefined entity"),
-        ('<?xml version="1.0" encoding="nonsense"?><testsuite/>', "save it as UTF-8"),
         ("<testsuite>" * 200, "nested more than"),
     ],
 )
 def test_refusals_name_the_file_and_the_cause(xml, message):
-    with pytest.raises(junit.JUnitError, match=rf"^example\.xml, .*{message}"):
+    with pytest.raises(ReportError, match=rf"^example\.xml, .*{message}"):
         read(xml)
 
 
 def test_limits(monkeypatch):
-    with pytest.raises(junit.JUnitError, match="limit of 20 bytes"):
+    with pytest.raises(ReportError, match="limit of 20 bytes"):
         read(suite(PASS), max_bytes=20)
-    with pytest.raises(junit.JUnitError, match="a tag or comment is longer"):
-        read(suite("", f'name="{"x" * (junit.MAX_TAG_BYTES + 2**21)}"'))
-    monkeypatch.setattr(junit_elements, "MAX_CASES", 1)
-    with pytest.raises(junit.JUnitError, match="more than 1 test cases"):
+    with pytest.raises(ReportError, match="a tag or comment is longer"):
+        read(suite("", f'name="{"x" * (reports.MAX_TAG_BYTES + 2**21)}"'))
+    monkeypatch.setattr(elements, "MAX_CASES", 1)
+    with pytest.raises(ReportError, match="more than 1 test cases"):
         read(suite(PASS + PASS))
 
 
 @pytest.mark.parametrize("head", [b"", b"<html>", b"The log shows <testsuite name='a'>", b"<testsuitex>"])
 def test_other_files_do_not_look_like_reports(head):
-    assert not junit.looks_like_junit(head)
+    assert not kinds.is_report(head.decode())
 
 
 @pytest.mark.parametrize(
