@@ -26,9 +26,13 @@ LINES = {
     "colour codes": "\x1b[31",
     "carriage returns": "\r",
     "timestamps": "12:00:00 ",
+    "arrows": "  1) a.js:1:1 › b > ",
     "paths": "error: /a/b",
 }
 FAILURE = "--- FAIL: TestCase{0} (0.00s)\n    a_test.go:1: wrong answer\n"
+
+NESTED = "# Subtest: Cart {0}\n    not ok 1 - adds tax\n      ---\n      error: 'wrong answer'\n      ...\n"
+REPEATED = " ❯ a{0}.test.ts (1 test)\n   × adds tax\n FAIL  a{0}.test.ts > adds tax\nError: wrong answer\n"
 
 
 def seconds(work: Callable[[str], object], texts: Sequence[str]) -> float:
@@ -64,6 +68,8 @@ def growth(logs: list[str]) -> Table:
     rows = [
         row("50 MB log", analyze, "".join(logs[::20])[: 5 * MEGABYTE] * 10),
         row("50,000 failed tests", analyze, "".join(map(FAILURE.format, range(50_000)))),
+        row("20,000 nested tests", analyze, "".join(map(NESTED.format, range(20_000)))),
+        row("20,000 tests of one title", analyze, "".join(map(REPEATED.format, range(20_000)))),
     ]
     for title, piece in LINES.items():
         # The escape code keeps the short line, like the long one, from being taken for a written text.

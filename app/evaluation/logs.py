@@ -21,7 +21,7 @@ _ALARM = re.compile("error|fail", re.I)
 
 
 def evaluate(data: Path) -> list[Table]:
-    """Score the logs under `data`/logs, and the flaky issues under `data`/labels."""
+    """Score the logs under `data`/logs and `data`/failures, and the flaky issues under `data`/labels."""
     folder = data / "logs"
     chunks = read_rows(folder / "logchunks.jsonl.gz")
     return [
@@ -33,6 +33,7 @@ def evaluate(data: Path) -> list[Table]:
                 "PyTorch's log classifier": read_rows(folder / "pytorch.jsonl.gz"),
             }
         ),
+        node_tests(read_rows(data / "failures" / "node.jsonl.gz")),
         named_tests({name: read_rows(data / "labels" / f"apache__{name}.jsonl.gz") for name in _TRACKERS}),
     ]
 
@@ -46,7 +47,12 @@ def own_name(written: str) -> str:
     """A test's name without class and parameters. BugSwarm brackets a module, and keeps Mocha's colon."""
     written = re.sub(r"^\((.*)\)$", r"\1", written.removesuffix(":"))
     # It joins a JVM class and a description with a dot, where Gradle has an arrow.
-    return names.parse(re.sub(r"^([\w.]+Test)\.(?=\w+ \w)", r"\1 > ", written)).key
+    return _own(names.parse(re.sub(r"^([\w.]+Test)\.(?=\w+ \w)", r"\1 > ", written)))
+
+
+def _own(name: names.TestName) -> str:
+    """Jest's title keeps all its groups, and loses only its file."""
+    return name.text.removeprefix(f"{name.file} › ") if " › " in name.text else name.parts[-1]
 
 
 def failing_tests(rows: list[Row]) -> Table:
@@ -55,7 +61,7 @@ def failing_tests(rows: list[Row]) -> Table:
     for row in rows:
         if row["expected"].get("list_matches_count"):
             expected = {own_name(name) for name in row["expected"]["failed_tests"]}
-            found = {failure.name.key for failure in diagnose(row["log"]).failures}
+            found = {_own(failure.name) for failure in diagnose(row["log"]).failures}
             right, both_empty = len(found & expected), float(found == expected)
             scores[bool(expected)].append(
                 (
@@ -69,6 +75,33 @@ def failing_tests(rows: list[Row]) -> Table:
         [
             [title, len(part), *map(mean, zip(*part, strict=True)), part.count((1, 1))]
             for title, part in (("with failed tests", scores[True]), ("without", scores[False]))
+        ],
+    )
+
+
+def node_tests(rows: list[Row]) -> Table:
+    """How many of Node's logs that hold their test's name give it, and how many other names they give."""
+    halves: dict[bool, list[tuple[bool, int, bool]]] = {True: [], False: []}
+    for row in rows:
+        name = row["reason"]
+        logs = [example["log"] for example in row["examples"] if row["type"] == "JS_TEST_FAILURE"]
+        for log in (log for log in logs if name in log):
+            found = {str(failure.name): failure.signature for failure in diagnose(log).failures}
+            held_out = zlib.crc32(name.encode()) % 2 == 1
+            halves[held_out].append((name in found, len(found.keys() - {name}), bool(found.get(name))))
+    parts = {
+        "held-out tests": halves[True],
+        "tuning tests": halves[False],
+        "all": halves[True] + halves[False],
+    }
+    return Table(
+        "Failing tests in the logs of Node's reliability reports",
+        ["logs", "count", "give their test", "other names given", "with a signature"],
+        [
+            [title, len(part), share(named, len(part)), wrong, explained]
+            for title, part in parts.items()
+            if part
+            for named, wrong, explained in [map(sum, zip(*part, strict=True))]
         ],
     )
 

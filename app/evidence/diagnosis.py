@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 
 from app.evidence import errors, failures, signatures
-from app.evidence.errors import CAUSE, LIKELY, Error, Kind
+from app.evidence.errors import CAUSE, LIKELY, MARK, Error, Kind
 from app.evidence.failures import Failure
 from app.evidence.log import Log, Patterns
+from app.evidence.runners import reports
 from app.evidence.steps import FAILED, Steps
-from app.evidence.tools import RULES
 
 MAX_EXCERPT = 30
 
@@ -25,6 +25,8 @@ _FAR_TEST = 0.25
 """The same for a failed test. It is higher, since a runner carries on after one."""
 _ELSEWHERE = 0.05
 """The share kept outside the failed steps."""
+_FAR_IN_OUTPUT = 2 * MAX_EXCERPT
+"""A test's error this far below its name needs an excerpt of its own."""
 _RED = 2.0
 _LATER = 0.7
 """The share kept after the first failed step, from which later failures often follow."""
@@ -36,7 +38,7 @@ _TRACE_HEAD = r"^\s*(?:[a-z]\w*\.){2,}[A-Z][\w\x24]*(?:Exception|Error|Failure)(
 _LAST_WORDS = 2.1
 """The weight of a failed step's last row, which wins only over `HINT` errors, even red ones."""
 _WRAPPING = re.compile(r"```|</?(?:pre|blockquote)\b[^>\n]{0,200}>|\{(?:code|noformat|quote)[^}\n]{0,200}\}")
-_QUOTING = re.compile(r"\n[ \t]*+(?:>[ \t>]*+|bq\. )?")
+_QUOTING = re.compile(r"\n(?:[ \t]*+(?:>[ \t>]*+|bq\. )|[ \t]++)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,22 +63,25 @@ class Diagnosis:
 
 def may_hold_failure(text: str) -> bool:
     """Whether `diagnose` could find anything in a comment, or in its code blocks or quotations. Fast."""
-    # A block may be indented or quoted, and a few patterns ask for an indentation of their own.
-    return _alarms().occur(
-        Log(_WRAPPING.sub("\n", text) + _QUOTING.sub("\n", _WRAPPING.sub("\n", f"\n{text}")))
-    )
+    return _alarms().occur(Log(_QUOTING.sub("\n", _WRAPPING.sub("\n", f"\n{text}"))))
 
 
 @cache
 def _alarms() -> Patterns:
-    return Patterns([*(rule.pattern for rule in RULES), *errors.ALARMS, FAILED])
+    return Patterns([*(rule.row for _, rule in reports.rules()), *errors.ALARMS, FAILED])
 
 
 def diagnose(text: str) -> Diagnosis:
     """Read a whole log, or a piece of one."""
     log = Log(text)
     failed = {failure.row: failure for failure in failures.find(log)}
-    found = {error.row: error for error in errors.find(log)}
+    owners = {row: failure for failure in failed.values() for rows in failure.own_rows for row in rows}
+    headings = {row: rows.start for failure in failed.values() for rows in failure.own_rows for row in rows}
+    found = {
+        error.row: _in_test(error, headings[error.row]) if error.row in headings else error
+        for error in errors.find(log)
+        if not (failed and error.weight == MARK)
+    }
     found.update({row: Error(row, Kind.TEST, CAUSE) for row in failed})
     is_alarming = any(error.weight > errors.HINT for error in found.values())
     steps = Steps(log)
@@ -97,9 +102,16 @@ def diagnose(text: str) -> Diagnosis:
     return Diagnosis(
         tuple(failed.values()),
         Excerpt(log.line(rows[0]), log.line(rows[-1]), "\n".join(log.rows(rows.start, rows.stop))),
-        next(filter(None, _signatures(shown, failed, log)), None),
+        next(filter(None, _signatures(shown, failed, owners, log)), None),
         next((error.kind for error in shown if error.kind), Kind.TEST if failed else None),
     )
+
+
+def _in_test(error: Error, heading: int) -> Error:
+    """An error in a test's own output is that test's, even in a compiler's words or far below its name."""
+    if error.kind is Kind.INFRASTRUCTURE or error.weight < LIKELY:
+        return error
+    return Error(error.row, Kind.TEST, CAUSE if error.row - heading > _FAR_IN_OUTPUT else LIKELY)
 
 
 def _score(error: Error, log: Log, steps: Steps) -> float:
@@ -108,7 +120,7 @@ def _score(error: Error, log: Log, steps: Steps) -> float:
     distance = steps.rows_to_failure(error.row)
     if distance is None:
         return weight * _ELSEWHERE
-    far = _FAR_TEST if (error.kind, error.weight) == (Kind.TEST, CAUSE) else _FAR
+    far = _FAR_TEST if error.kind is Kind.TEST and error.weight >= MARK else _FAR
     weight *= 1 if steps.is_first(error.row) else _LATER
     return weight * (far + (1 - far) * _HALF_DISTANCE / (_HALF_DISTANCE + distance))
 
@@ -149,11 +161,13 @@ def _rows_around(
     return range(filled[0], filled[-1] + 1)
 
 
-def _signatures(shown: list[Error], failed: dict[int, Failure], log: Log) -> Iterator[str | None]:
+def _signatures(
+    shown: list[Error], failed: dict[int, Failure], owners: dict[int, Failure], log: Log
+) -> Iterator[str | None]:
     for error in shown:
         row = error.row
-        if row in failed:
-            yield failed[row].signature
+        if row in owners and error.kind is not Kind.INFRASTRUCTURE:
+            yield owners[row].signature
         elif error.weight < LIKELY:
             continue
         elif (head := _head_of_trace(log, row)) is not None:

@@ -30,7 +30,7 @@ class Error:
     weight: float
 
 
-CAUSE, LIKELY, VERDICT, HINT = 10.0, 5.0, 1.5, 1.0
+CAUSE, MARK, LIKELY, VERDICT, HINT = 10.0, 9.9, 5.0, 1.5, 1.0
 _LONGEST_EPILOGUE = 150
 
 _CLOSING_WORDS = (
@@ -147,11 +147,13 @@ _TABLE: dict[tuple[Kind | None, float], tuple[str, ...]] = {
         r"\[build failed\]",
         r"^\s*(?:\S*(?:gcc|g\+\+|c\+\+|clang|cc1|cc1plus)\S*): (?:fatal )?error",
     ),
-    # Runners that mark a failure beyond doubt, though no rule reads the test's name.
     (Kind.TEST, CAUSE): (
         r"The forked VM terminated without|There was (?:a timeout|an error)(?: or other error)? in the fork",
         r"Error occurred in starting fork",
         r"Process 'Gradle Test Executor \d+' finished with non-zero exit",
+    ),
+    # Rows that mark a failure beyond doubt. They count only in a log where no runner's rule reads a name.
+    (Kind.TEST, MARK): (
         r"^\s*not ok \d+(?:$| [^#]*$)|^#\s+Failed test",
         r"^\s*\d+\) (?:test|doctest) .*\(\S+\)$|^(?:FAIL|ERROR) in \(",
         r"^\s*• (?:Failure|\[FAILED\])|^\s*\[-\] .* \d+m?s(?: \(.*\))?$",

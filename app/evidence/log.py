@@ -5,9 +5,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate
+from textwrap import dedent
 from typing import Any
 
 import re2
+
+Groups = dict[str, str]
 
 MAX_ROW = 4000
 """Only this many characters of a row are read."""
@@ -30,6 +33,7 @@ _PREFIX = re.compile(
     r"| {0,8}\[(?:junit|junit-timeout|junitlauncher|testng|exec|java|javac)\] ?"  # Ant
     r"|#\d{1,3} \d{1,5}\.\d{1,3} "  # Docker
     rf"|[^\t\n]{{1,100}}+\t[^\t\n]{{1,100}}+\t\ufeff?{_STAMP} "  # gh run view --log
+    r"|\[\+\d{4,5}s\] ?| {0,8}From worker \d{1,3}:\t"  # Cirrus scripts, and Julia's workers
     r"|\d{1,4}: (?=\[[ =-])"  # gtest under ctest -V
     r"|[a-z][\w.-]{1,60}+(?<=[-_]\d) {1,40}+\|(?: |(?=\n))"  # Docker Compose
     r"|[@a-z][\w/.-]{0,60}+:(?:test|build|lint)(?::[\w-]{1,30}+)?:(?: |(?=\n))"  # Turborepo
@@ -61,6 +65,8 @@ class Log:
             text = _RETURNS_AT_END.sub("\n", text.replace("\r\n", "\n"))
         self._with_returns = text if "\r" in text else None
         text = "\n" + _MARKUP.sub("", text).replace("\r", "\n").replace("\xa0", " ")
+        if text.startswith(("\n ", "\n\t")):
+            text = dedent(text)
         text = _without_prefixes(_MONOSPACED_ROW.sub(r"\n\1", text))[1:]
         self._rows = text.split("\n")
         self._bytes = text.encode(errors="replace")
@@ -167,10 +173,43 @@ class Patterns:
         return sorted(self._set.Match(row) or ())
 
 
-def groups(pattern: str, row: str) -> dict[str, str]:
-    """The named groups of an RE2 pattern in `row`; those that took no part are empty."""
-    match = _compiled(pattern).search(row)
-    return match.groupdict("") if match else {}
+def whole_row(pattern: str) -> str:
+    """An RE2 pattern that must span a row, whatever its indentation. A `$` in it is that character."""
+    return r"^[ \t]*(?:" + re.sub(r"\\?\$", r"\\x24", pattern) + r")[ \t]*$"
+
+
+def checked(pattern: str) -> str:
+    """`pattern`, or a `ValueError` that says why RE2 refuses it."""
+    try:
+        _compiled(pattern)
+    except re2.error as fault:
+        raise ValueError(f"{pattern} is no RE2 pattern: {fault}") from fault
+    return pattern
+
+
+def groups(pattern: str, row: str) -> Groups | None:
+    """The named groups of an RE2 pattern that hold text in `row`, or None if it does not match.
+
+    RE2 allows a name only once, so `place2` also counts as `place`.
+    """
+    if not (match := _compiled(pattern).search(row)):
+        return None
+    found = ((name, match[number]) for name, number in _names(pattern))
+    return {name: text for name, text in found if text}
+
+
+def rewritten(pattern: str, replacement: str, text: str) -> str:
+    """`text` with each match of an RE2 pattern replaced. `\\1` stands for its first group."""
+
+    def expand(match: Any) -> str:  # RE2's own expansion garbles what is not ASCII.
+        return re.sub(r"\\(\d)", lambda group: match[int(group[1])] or "", replacement)
+
+    return str(_compiled(pattern).sub(expand, text))
+
+
+@cache
+def _names(pattern: str) -> list[tuple[str, int]]:
+    return [(name.rstrip("0123456789"), number) for name, number in _compiled(pattern).groupindex.items()]
 
 
 def _options() -> Any:

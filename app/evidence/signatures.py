@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
+from textwrap import shorten
 
 from app.evidence.log import MAX_ROW, Log
 from app.redaction import MARK, redact
@@ -21,13 +22,14 @@ _ENDING = "Error|Exception|Failure|Failed|Timeout|Throwable|Interrupt|TimedOut"
 _TYPE = rf"(?:[\w$]++(?:\.|::))*+(?:[A-Z][\w$]*?)?(?:{_ENDING})"
 _EXCEPTION = re.compile(
     rf"(?:Caused by: |Exception in thread \"[^\"]*\" |Uncaught )?(?P<type>{_TYPE})(?: \[\w+\])?"
-    r"(?::(?!:) *(?P<message>.*)|$| at \S+:\d+$)"
+    r"(?: ?:(?!:) *(?P<message>.*)|$| at \S+:\d+$)"
 )
 _ASSERTION = re.compile(
     r"Assertion\w*|Comparison\w*|TestFailed(?:DueToTimeout)?Exception|ExpectationNotMetError|Error|Failure"
 )
 _FRAME = re.compile(
-    r"at \S|File \"|\.\.\. \d+ more|# \S+:\d+|goroutine \d|def \w+\(|● |[-=]{10}|Traceback \("
+    r"at \S|In \[\w+\] at: |Stack ?[Tt]race:|"
+    r"File \"|\.\.\. \d+ more|# \S+:\d+|goroutine \d|def \w+\(|● |[-=]{10}|Traceback \("
 )
 _FLATTENED_FRAMES = re.compile(r"\sat (?:app//)?[\w$/]+\.[\w$.<>/]+\(.*")
 _LOCATION = re.compile(
@@ -63,6 +65,16 @@ _MASKS = [
         (r"<n>(?:,? +<n>)+", "<n>"),
     )
 ]
+_COMPARISON = re.compile(
+    r"assert \S+ \S|[eE]xpected\b.*<n>|<n> != |got: .* expected: |"
+    r"(?i:expect(?:ed|ing)\b.*\b(?:to be|but (?:was|got))\b.*\w)"
+)
+# AssertJ and Gomega put each value and each verb of one sentence on a row of its own.
+_SPREAD = re.compile(
+    r"(?:\[.*\] ?)?(?:Expecting\b.*:|Expecting|Expected|expected: .*|Expected size: .*:|Unexpected error:"
+    r"|Expected success, but got an error:|(?:Timed out|Failed) after [\d.]+s\.)$"
+)
+_SPREAD_ROWS, _SPREAD_PIECES, _SPREAD_WIDTH = 30, 6, 60
 # What is left of a line that only says that something failed.
 _EMPTY_WORDS = frozenset(
     re.findall(
@@ -82,7 +94,8 @@ _GENERIC = re.compile(
             r".*returned non-zero exit status|Exit code \d+ returned|.*script contains errors",
             r".*(?:failed|exited|terminated) with (?:(?:exit|error|return) )?(?:code|status):? \(?-?\d+\W*$",
             r"Command failed with status|(?:code|errno) E[A-Z0-9]+$|The operation was canceled",
-            r"(?:FAILED|ERROR) \S+::\S+$",
+            r"(?:FAILED|ERROR) \S+::\S+$|contains \d+ failed subtest|Test failed\. See exception logs",
+            r"not ok\b|test failed$",
             r"g?make(?:\[\S+\])?: \*\*\* \[|Execution failed for task|rake aborted!",
             r"error: (?:aborting due to|[cC]ould not compile)|explicit panic$|Box<(?:dyn )?Any>$",
             r".*(?:ld returned \d+ exit|linker command failed)|.*Configuring incomplete",
@@ -101,7 +114,9 @@ _COMMON_WORDS = frozenset(
     re.findall(
         r"\w+",
         """actual after equal equality given left object out received right strictly testtimedoutexception
-        these timed timeout timeoutexception tobe toequal values want""",
+        these timed timeout timeoutexception tobe toequal values want
+        assert contain differ found int bool nil string asserting that objects same
+        xctassertequal xctasserttrue expectation expression""",
     )
 )
 # What a runtime says, whichever fault it has met.
@@ -131,8 +146,7 @@ def signature(row: str) -> str | None:
     for pattern, mask in _MASKS:
         text = pattern.sub(mask, text)
     text = text.replace(_SECRET, MARK)
-    is_comparison = re.match(r"assert \S+ \S|[eE]xpected\b.*<n>|<n> != ", text)
-    return text[:MAX_LENGTH].rstrip() if _telling_words(text) or is_comparison else None
+    return text[:MAX_LENGTH].rstrip() if _telling_words(text) or _COMPARISON.match(text) else None
 
 
 def _start(row: str) -> str:
@@ -168,6 +182,15 @@ def _telling_words(text: str) -> set[str]:
 def of_output(rows: Sequence[str], *, any_row: bool = False) -> str | None:
     """The signature of what one failed test printed. With `any_row`, the first row will do for a reason."""
     return next(filter(None, map(signature, _reasons(rows, any_row))), None)
+
+
+def of_message(rows: Sequence[str]) -> str | None:
+    """The signature of a message that begins on the first filled row. It goes on if that says too little."""
+    said = _until_frame([_LEVEL.sub("", _start(row)).lstrip("# ") for row in rows])
+    if not said or _GENERIC.match(said[0]):
+        return None
+    first = _sentence(said) if _SPREAD.match(said[0]) else next(_with_message(said, 0))
+    return signature(first) or signature(_joined(said[:3]))
 
 
 def of_failure(message: str, exception: str = "", details: str = "") -> str | None:
@@ -207,6 +230,8 @@ def _reasons(rows: Sequence[str], any_row: bool) -> Iterator[str]:
         elif row.startswith("Failure/Error:"):  # RSpec quotes the source, and its report does not.
             below = [text for text in plain[index + 1 : index + 6] if text and not _FRAME.match(text)]
             yield " ".join(below[:2])
+        elif row.startswith("Expecting"):  # Surefire's summary has AssertJ's message without its exception.
+            yield _sentence(_until_frame(plain[index : index + _SPREAD_ROWS]))
         elif row.startswith(("panic: ", "expect(")) or _SCALA_PLACE.search(row):
             yield row.removesuffix(" [recovered]")
         elif (place := _LOCATION.match(row)) and _CHECK_FAILED.search(row):
@@ -220,9 +245,28 @@ def _reasons(rows: Sequence[str], any_row: bool) -> Iterator[str]:
 
 
 def _with_message(rows: Sequence[str], index: int) -> Iterator[str]:
-    """An exception's row. Matchers begin their message on a row below."""
-    if rows[index].endswith(":"):
-        below = [row for row in rows[index + 1 : index + 4] if row]
-        if below and not _FRAME.match(below[0]):
-            yield f"{rows[index]} {below[0]}"
-    yield rows[index]
+    """An exception's row. Matchers begin their message on a row below, or spread it over several."""
+    row, below = rows[index], _until_frame(rows[index + 1 : index + _SPREAD_ROWS])
+    head, _, message = row.partition(": ")
+    if below and _EXCEPTION.match(row) and _SPREAD.match(message):
+        yield f"{head}: {_sentence([message, *below])}"
+    elif below and row.endswith(":"):
+        yield f"{row} {_sentence(below)}"
+    yield row
+
+
+def _until_frame(rows: Sequence[str]) -> list[str]:
+    return list(takewhile(lambda row: not _FRAME.match(row), filter(None, rows)))
+
+
+def _sentence(rows: Sequence[str]) -> str:
+    """The first row, or all of a matcher's sentence with its long values cut."""
+    if len(rows) > 1 and re.fullmatch(r"\[.*\]", rows[0]) and _SPREAD.match(rows[1]):  # AssertJ's description
+        return f"{rows[0]} {_sentence(rows[1:])}"
+    return _joined(rows) if _SPREAD.match(rows[0]) else rows[0]
+
+
+def _joined(rows: Sequence[str]) -> str:
+    """Rows as one. Of a list with one item on each row only the first is kept, since the verb follows it."""
+    kept = [row for above, row in pairwise(rows) if not above.endswith(",")][: _SPREAD_PIECES - 1]
+    return " ".join([rows[0], *(shorten(row, _SPREAD_WIDTH, placeholder="") for row in kept)])

@@ -29,3 +29,22 @@ def test_flaky_issues_are_filed_under_their_tests():
     trackers = {name: read_rows(DATA / "labels" / f"apache__{name}.jsonl.gz") for name in ("flink", "kafka")}
     for row in logs.named_tests(trackers).rows:
         assert float(row[3].split()[0]) >= 0.9
+
+
+def test_a_node_log_counts_only_if_it_holds_its_tests_name():
+    texts = ["not ok 1 parallel/test-a\n  ---", "not ok 1 parallel/test-ab\n  ---", "no name here"]
+    row = {
+        "type": "JS_TEST_FAILURE",
+        "reason": "parallel/test-a",
+        "examples": [{"log": log} for log in texts],
+    }
+    title, count, named, wrong, _ = logs.node_tests([row]).rows[-1]
+    assert (title, count, named.split()[0], wrong) == ("all", 2, "0.500", 1)
+
+
+@pytest.mark.slow
+@needs_data
+def test_the_logs_of_node_give_their_tests():
+    _, count, named, wrong, _ = logs.node_tests(read_rows(DATA / "failures" / "node.jsonl.gz")).rows[-1]
+    assert float(named.split()[0]) >= 0.9
+    assert wrong <= count / 100

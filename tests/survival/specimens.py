@@ -1,8 +1,8 @@
 """Good input of each kind, for the fuzzers to damage."""
 
+from app.evidence.runners.declarations import shipped
 from tests.bot.project import SLOW, flaky
 from tests.examples import NAME, at, comment_json, issue_json, payload, pull_json, repository_json
-from tests.harness import ROOT
 from tests.sources import test_gitbox
 from tests.sources.example_mail import URL, comment_mail, mail, mbox
 from tests.sources.pages import example_pages, test_archive_pages
@@ -10,7 +10,7 @@ from tests.sources.test_fuzz import MULTIPART
 
 SHA = "abc1234" + "0" * 33
 LOGS = [
-    *(file.read_text() for file in sorted((ROOT / "tests/evidence/examples").glob("*.log"))),
+    *(sample.log for runner in shipped() for sample in runner.samples if sample.failed),
     SLOW[1],
     "| Benchmark | Before | After |\n|---|---|---|\n| resize | 1.5 ms | 30 ms |\n",
     "It took 12 s before, and takes 3 min now.\n\nBenchmarkResize-8   1000   1234 ns/op\n",

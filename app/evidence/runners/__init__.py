@@ -1,0 +1,1 @@
+"""How each test runner reports a failure: one TOML file for each, described in docs/runners.md."""
