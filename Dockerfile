@@ -10,6 +10,8 @@ RUN /opt/triagebox/bin/hf download Xenova/all-MiniLM-L6-v2 onnx/model_quantized.
     --local-dir /opt/model
 
 FROM python:3.11-slim
+# `scan` reads a clone with git.
+RUN apt-get update && apt-get install --yes --no-install-recommends git && rm -rf /var/lib/apt/lists/*
 RUN useradd --system --uid 10001 --create-home --home-dir /data triagebox
 COPY --from=build /opt/triagebox /opt/triagebox
 COPY --from=build --chmod=755 /opt/model /opt/model

@@ -21,6 +21,7 @@ with TemporaryDirectory() as store:
         ["labels", data],
         ["duplicates", data],
         ["register"],
+        ["scan"],
     ]:
         subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
         print(flush=True)

@@ -11,6 +11,7 @@ from app import tasks
 from app.auth import credentials, installations
 from app.auth.credentials import Access
 from app.bot.write_rules import Refused
+from app.clones.update import TREE_TASK
 from app.config import RepoConfig, config_changes, config_file
 from app.config.config_changes import Change
 from app.config.config_file import BadConfig
@@ -51,6 +52,7 @@ def change_settings(
         after = edit(before)
         if changes := config_changes.between(before, after):
             configs.save(connection, repository.id, after, context.now(), by)
+            _want_tree(connection, repository.id, before, context.now())
     return changes
 
 
@@ -139,12 +141,22 @@ def read_file(context: Context, task: Task) -> None:
         # After a later push, what was read may be out of date.
         if tasks.save(connection, task) or access is None:
             return
+        before = configs.load(connection, repository.id)
         if problem:
             configs.file_refused(connection, repository.id, problem)
         elif named is not None:
             configs.file_read(connection, repository.id, named, context.now())
         else:
             configs.file_missing(connection, repository.id, context.now())
+        _want_tree(connection, repository.id, before, context.now())
+
+
+def _want_tree(connection: Connection, repository_id: int, before: RepoConfig, now: Time) -> None:
+    """New globs may make tests of other files."""
+    if configs.load(connection, repository_id).tests != before.tests and repository_id in _readable(
+        connection
+    ):
+        tasks.add(connection, now, TREE_TASK, repository_id)
 
 
 def _fetch(access: Access) -> bytes | None:

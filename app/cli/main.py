@@ -20,6 +20,7 @@ from app.cli import (
     labels,
     lists,
     replay,
+    scan,
     serving,
     sync,
     threads,
@@ -40,7 +41,7 @@ def _add(group: str, *commands: Callable[..., object]) -> None:
         cli.command(command.__name__.rstrip("_").replace("_", "-"), rich_help_panel=group)(command)
 
 
-_add("Take in", serving.demo, importing.import_, sync.sync, lists.follow)
+_add("Take in", serving.demo, importing.import_, sync.sync, scan.scan, lists.follow)
 _add("Look", threads.list_, threads.show, flakes.flakes, digest.digest)
 _add("Read a file", issue_files.classify, issue_files.duplicates, analyze.analyze)
 _add("The bot", replay.replay, config.config, bot.actions, bot.undo, bot.brake, bot.label_backlog)

@@ -1,35 +1,117 @@
 """Store what a scan found, and have the threads that may name it resolved again."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import hashlib
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from app.clones import queries
 from app.clones.rules.entries import Entry, Scan, key_of
-from app.store import candidates, register_stamps, stored_settings
-from app.store.database import chunks
+from app.config import Tests
+from app.context import Context
+from app.store import candidates, register_stamps, repositories, stored_settings
+from app.store.database import StoreError, chunks
 from app.store.tables.clones import file_entries, former_keys
 
+TREE_TASK = "tree"
+
+_TURN = "scan-turn"
+_ROWS_AT_ONCE = 2000
 _BY_ID = update(file_entries).where(file_entries.c.id == bindparam("row"))
+
+
+class Overtaken(Exception):
+    """Another scan of the repository has begun to store its result, or the repository is gone."""
+
+
+@cache
+def _code_version() -> bytes:
+    return b"".join(map(Path.read_bytes, sorted(Path(__file__).with_name("rules").glob("*.py"))))
+
+
+def rules_version(configured: Tests) -> str:
+    """While this stays the same, the same files give the same entries."""
+    return hashlib.sha256(_code_version() + repr(configured).encode()).hexdigest()[:16]
+
+
+class Turn:
+    """One scan's hold on a repository's entries, which it stores in many short transactions.
+
+    A later turn ends an earlier one. It goes on from what that had stored.
+    """
+
+    def __init__(self, context: Context, repository_id: int) -> None:
+        self._context, self._repository_id, self._token = context, repository_id, uuid.uuid4().hex
+        with context.store.write() as connection:
+            if not repositories.lock(connection, repository_id):
+                raise StoreError("the repository was merged into another or forgotten meanwhile")
+            stored_settings.put(connection, _TURN, self._token, repository_id)
+        with context.store.read() as connection:
+            self.stored = queries.every(connection, repository_id)
+
+    def save(self, entries: Iterable[Entry], scan: Scan) -> None:
+        """Make `entries` all that is stored. Raises `Overtaken`."""
+        rows: dict[tuple[str, str], dict[int, Entry]] = defaultdict(dict)
+        for row_id, entry in self.stored.items():
+            rows[entry.file, entry.name][row_id] = entry
+        ordered = sorted(entries, key=lambda entry: (entry.file, not entry.is_file))
+        paired = [(rows.pop((entry.file, entry.name), {}), [entry]) for entry in ordered]
+        # Rows go last, so that an interruption loses no name that a renamed test is about to take over.
+        steps = [
+            *((old, new) for old, new in paired if list(old.values()) != new),
+            *((old, []) for old in rows.values()),
+        ]
+        for chunk in chunks(steps, _ROWS_AT_ONCE):
+            old = {row_id: entry for own, _ in chunk for row_id, entry in own.items()}
+            batch = _Batch(self._repository_id, old, [entry for _, new in chunk for entry in new])
+            with self._writing() as connection:
+                batch.write(connection)
+        with self._writing() as connection:
+            stored_settings.put(connection, f"scan-{scan.source}", asdict(scan), self._repository_id)
+
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
+        with self._context.store.write() as connection:
+            repositories.lock(connection, self._repository_id)
+            if stored_settings.get(connection, _TURN, self._repository_id) != self._token:
+                raise Overtaken
+            yield connection
 
 
 def write(connection: Connection, repository_id: int, old: Mapping[int, Entry], new: Sequence[Entry]) -> None:
     """Replace the rows `old` by `new`. The caller holds the repository's lock."""
-    for chunk in chunks(old):
-        connection.execute(delete(file_entries).where(file_entries.c.id.in_(chunk)))
-    rows = [_row(repository_id, entry) for entry in new]
-    if plain := [row for row in rows if not row["former_names"]]:
-        connection.execute(insert(file_entries), plain)
-    if renamed := [row for row in rows if row["former_names"]]:
-        adding = insert(file_entries).returning(file_entries.c.id, *file_entries.c["key", "former_names"])
-        _add_former_keys(connection, repository_id, connection.execute(adding, renamed).tuples().all())
-    changed = {_shown(entry) for entry in old.values()} ^ {_shown(entry) for entry in new}
-    if changed:
-        keys = {row["name"]: row["key"] for row in rows}
+    _Batch(repository_id, old, new).write(connection)
+
+
+class _Batch:
+    """Names are parsed when it is made, so that no lock is held meanwhile."""
+
+    def __init__(self, repository_id: int, old: Mapping[int, Entry], new: Sequence[Entry]) -> None:
+        self._repository_id, self._old = repository_id, list(old)
+        self._rows = [_row(repository_id, entry) for entry in new]
+        changed = {_shown(entry) for entry in old.values()} ^ {_shown(entry) for entry in new}
+        known = {row["name"]: row["key"] for row in self._rows}
         names = {name for entry in changed for name in (entry.name, entry.file, *entry.former_names)}
-        candidates.mark_threads(connection, repository_id, {keys.get(name) or key_of(name) for name in names})
-        register_stamps.restamp(connection, repository_id)
+        self._keys = {known.get(name) or key_of(name) for name in names}
+
+    def write(self, connection: Connection) -> None:
+        for chunk in chunks(self._old):
+            connection.execute(delete(file_entries).where(file_entries.c.id.in_(chunk)))
+        if plain := [row for row in self._rows if not row["former_names"]]:
+            connection.execute(insert(file_entries), plain)
+        if renamed := [row for row in self._rows if row["former_names"]]:
+            adding = insert(file_entries).returning(*file_entries.c["id", "key", "former_names"])
+            _add_former_keys(connection, self._repository_id, connection.execute(adding, renamed).all())
+        if self._keys:
+            candidates.mark_threads(connection, self._repository_id, self._keys)
+            register_stamps.restamp(connection, self._repository_id)
 
 
 def _shown(entry: Entry) -> Entry:
@@ -41,9 +123,7 @@ def _row(repository_id: int, entry: Entry) -> dict[str, Any]:
     return {**entry._asdict(), **derived, "repository_id": repository_id}
 
 
-def _add_former_keys(
-    connection: Connection, repository_id: int, entries: Iterable[tuple[int, str, Sequence[str]]]
-) -> None:
+def _add_former_keys(connection: Connection, repository_id: int, entries: Iterable[Sequence[Any]]) -> None:
     rows = [
         {"repository_id": repository_id, "entry_id": entry_id, "key": key}
         for entry_id, own, former_names in entries
@@ -51,10 +131,6 @@ def _add_former_keys(
     ]
     if rows:
         connection.execute(insert(former_keys), rows)
-
-
-def note_scan(connection: Connection, repository_id: int, scan: Scan) -> None:
-    stored_settings.put(connection, f"scan-{scan.source}", asdict(scan), repository_id)
 
 
 def rekey(connection: Connection, repository_id: int) -> None:

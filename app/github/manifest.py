@@ -27,7 +27,11 @@ PERMISSIONS = {
     "pull_requests": Permission(
         "Pull requests", "write", "Read pull requests; say which failures are flakes"
     ),
-    "contents": Permission("Contents", "read", "Read .github/triagebox.yml, and hear of pushed commits"),
+    "contents": Permission(
+        "Contents",
+        "read",
+        "Read .github/triagebox.yml, CODEOWNERS and the paths of files, and hear of pushed commits",
+    ),
     "actions": Permission("Actions", "read", "Read failed jobs' logs and JUnit artifacts"),
 }
 EVENTS = (

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, exists, select
 
 from app import tasks, times
 from app.auth import credentials, installations
+from app.clones.update import TREE_TASK
 from app.context import Context
 from app.events import Event, Trust
 from app.github import errors, names
@@ -69,6 +70,8 @@ def _comments(turn: Turn, items: Sequence[Any]) -> None:
 
 def _repository(turn: Turn) -> bool:
     turn.read_repository()
+    with turn.context.store.write() as connection:
+        tasks.add(connection, turn.context.now(), TREE_TASK, turn.repository.id)
     return True
 
 

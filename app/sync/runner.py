@@ -7,12 +7,21 @@ from sqlalchemy import update
 
 from app import tasks, times
 from app.auth import credentials
+from app.clones.update import TREE_TASK
 from app.context import Context
 from app.github import task_errors
 from app.github.auth import App
 from app.store.repositories import RepositoryIndex
 from app.store.tables import operations
-from app.sync import closers, installation_checks, reconciliation, redelivery, thread_checks, workflow_runs
+from app.sync import (
+    closers,
+    installation_checks,
+    reconciliation,
+    redelivery,
+    thread_checks,
+    trees,
+    workflow_runs,
+)
 from app.sync.turns import CATCHING_UP, Turn
 from app.tasks import Task
 
@@ -28,6 +37,7 @@ _OF_THE_APP: dict[str, Callable[[Context, App, Task], timedelta | None]] = {
 _OF_A_REPOSITORY: dict[str, Callable[[Turn], timedelta | None]] = {
     "sync": reconciliation.advance,
     "thread": thread_checks.advance,
+    TREE_TASK: trees.advance,
     "closer": closers.advance,
     "old-closer": closers.advance,
     "run": workflow_runs.advance,

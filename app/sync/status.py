@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, select
 from app import tasks, times
 from app.auth import installations
 from app.auth.installations import Source
+from app.clones.update import TREE_TASK
 from app.store.repositories import Repository, RepositoryIndex
 from app.sync import gaps
 from app.sync.turns import tasks_of
@@ -56,6 +57,8 @@ def describe(
     if (source := installations.source(connection, repository.id)) is None:
         return {}
     state = connection.scalar(select(tasks.c.state).where(tasks.named("sync", repository.id))) or {}
+    of_tree = connection.scalar(select(tasks.c.state).where(tasks.named(TREE_TASK, repository.id))) or {}
+    files = {"files": of_tree["left_out"]} if "left_out" in of_tree else {}
     left, first_due = waiting(connection, repository.id)
     errors = _errors(connection, repository.id, errors_since or now - _ERRORS_SHOWN_FOR)
     unread = _missing(state)
@@ -70,7 +73,7 @@ def describe(
         "new_events": state.get("new", 0),
         "tasks_waiting": left,
         "paused_until": first_due if first_due and first_due > times.from_datetime(now) else None,
-        "left_out": state.get("left_out", {}),
+        "left_out": state.get("left_out", {}) | files,
         "missing": unread,
         "errors": errors,
     }

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection
 
 from app import tasks
+from app.clones.update import TREE_TASK
 from app.context import Context
 from app.events import Event, Repo, RepoSeen, Trust
 from app.github import errors
@@ -20,7 +21,7 @@ from app.sync.gaps import Gap
 from app.tasks import Task
 from app.times import Time
 
-CATCHING_UP = ("sync", "thread", "old-run", "old-closer")
+CATCHING_UP = ("sync", "thread", TREE_TASK, "old-run", "old-closer")
 """These take only the time and the requests that the others leave."""
 KINDS = ("app", "installation", "closer", "redelivery", "run", *CATCHING_UP)
 """The kinds of task that read from GitHub, the most urgent first."""

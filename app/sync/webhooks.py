@@ -10,6 +10,7 @@ from pydantic import AliasChoices, AliasPath, Field, ValidationError
 
 from app import tasks
 from app.auth import credentials, installations
+from app.clones.update import TREE_TASK
 from app.context import Context
 from app.events import RepoSeen, Trust
 from app.sources.github_objects import Repository
@@ -45,6 +46,7 @@ class _Payload(Lenient):
     milestone: _Named | None = None
     old_name: Line | None = _at("changes", "name", "from")
     old_title: Line | None = _at("changes", "title", "from")
+    ref: Line | None = None
     run: Number | None = _at("workflow_run", "id")
 
 
@@ -106,7 +108,8 @@ def _repository_spoke(context: Context, name: str, named: Repository, said: _Pay
     to_check = said.installation_id if not is_linked or name == "repository" else None
     closed = said.issue if (name, said.action) == ("issues", "closed") else None
     finished = said.run if (name, said.action) == ("workflow_run", "completed") else None
-    if not (to_check or closed or finished or name in _ABOUT_NAMES):
+    pushed = name == "push" and said.ref == f"refs/heads/{repo.default_branch}"
+    if not (to_check or closed or finished or pushed or name in _ABOUT_NAMES):
         return
     with context.store.write() as connection:
         seen = RepoSeen(repo=repo, source="webhook", trust=Trust.GITHUB)
@@ -118,5 +121,7 @@ def _repository_spoke(context: Context, name: str, named: Repository, said: _Pay
             closers.want(connection, repository_id, closed, now)
         elif finished:
             tasks.add(connection, now, "run", repository_id, finished, run=finished)
+        elif pushed and is_linked:
+            tasks.add(connection, now, TREE_TASK, repository_id)
         elif name in _ABOUT_NAMES and is_linked:
             tasks.add(connection, now, "sync", repository_id)

@@ -34,6 +34,11 @@ class Repository:
     issues: dict = field(default_factory=dict)
     files: dict = field(default_factory=dict)
     """From a branch and a path to the file's bytes."""
+    modes: dict = field(default_factory=dict)
+    """Git's mode of the paths that are links or submodules."""
+    commits: dict = field(default_factory=dict)
+    heads: dict = field(default_factory=dict)
+    """From a branch to its commit's hash."""
     runs: dict = field(default_factory=dict)
 
     @property
@@ -48,6 +53,14 @@ class Repository:
         return [
             issue for issue in self.issues.values() if not (issue.deleted or issue.moved_to or issue.withheld)
         ]
+
+
+@dataclass(eq=False)
+class Commit:
+    sha: str
+    parent: str | None
+    at: str
+    files: dict = field(repr=False)
 
 
 @dataclass(eq=False)

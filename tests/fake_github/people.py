@@ -4,7 +4,7 @@ import hashlib
 import re
 from functools import wraps
 
-from tests.fake_github.model import MAINTAINER, REPORTER, Comment, Issue, Pull
+from tests.fake_github.model import MAINTAINER, REPORTER, Comment, Commit, Issue, Pull
 
 
 def act(method):
@@ -164,6 +164,9 @@ class People:
             commit["removed" if content is None else "modified" if existed else "added"].append(path)
             if content is not None:
                 repo.files[branch, path] = content.encode() if isinstance(content, str) else content
-        pushed = {"ref": f"refs/heads/{branch}", "before": "b" * 40, "after": sha}
+        parent, repo.heads[branch] = repo.heads.get(branch), sha
+        held = {path: content for (on, path), content in repo.files.items() if on == branch}
+        repo.commits[sha] = Commit(sha, parent, self.now(), held)
+        pushed = {"ref": f"refs/heads/{branch}", "before": parent or "0" * 40, "after": sha}
         self.announce("push", None, repo, by, **pushed, commits=[commit], head_commit=commit)
         return sha

@@ -71,6 +71,7 @@ class FakeGitHub(People, Triage, Owners, Workflows):
         self.pace = 1
         """The seconds that each act of a person takes, on a clock that can be advanced."""
         self.max_page_size, self.deepest_page = 100, 3
+        self.max_tree_size, self.max_compared_files = 100_000, 300
         self.created_at = self.now()
         self.private_key, self.public_key = example_key()
         self.permissions, self.events = dict(PERMISSIONS), EVENTS.split()

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from app.github import manifest
 from app.github.auth import App, Token
 from app.github.client import API_VERSION, Client
+from tests.fake_github.routes.git import blob_id
 from tests.fake_github.routing import ROUTES
 from tests.harness import ROOT
 
@@ -42,6 +43,11 @@ MODELS = {
     "POST {repo}/labels": "Label",
     "GET {repo}/collaborators/{login}/permission": "RepositoryCollaboratorPermission",
     "GET {repo}/contents/{path}": "ContentFile",
+    "GET {repo}/git/ref/heads/{path}": "GitRef",
+    "GET {repo}/git/commits/{sha}": "GitCommit",
+    "GET {repo}/git/trees/{name}": "GitTree",
+    "GET {repo}/git/blobs/{sha}": "Blob",
+    "GET {repo}/compare/{span}": "CommitComparison",
     "GET {repo}/issues": "[Issue]",
     "POST {repo}/issues": "Issue",
     "GET {repo}/issues/{number}": "Issue",
@@ -82,7 +88,8 @@ def call_every_route(github):
     github.set_milestone(issue, "1.0")
     github.assign(issue, "example-maintainer")
     github.edit(issue, title="Another title")
-    github.push(repo, {"a.txt": "Text"})
+    first = github.push(repo, {"old/a.txt": "Text"})
+    github.push(repo, {"old/a.txt": None, "a.txt": "Text"})
     run = github.finish_run(github.start_run(pull), {"test": "A log"}, artifacts={"reports": {"a.xml": ""}})
     github.finish_run(github.start_run(github.open_pull(repo, fork=True)))
     github.merge(pull)
@@ -106,6 +113,8 @@ def call_every_route(github):
     client.get(home)
     for path in (
         "labels labels/bug collaborators/example-maintainer/permission contents/a.txt issues?state=all "
+        f"git/ref/heads/main git/commits/{first} git/trees/{first}?recursive=1 git/blobs/{blob_id(b'Text')} "
+        f"compare/{first}...main "
         "issues/1 issues/1/events milestones "
         f"issues/1/comments issues/1/labels issues/comments issues/comments/{comment.id} "
         f"pulls/2/comments pulls/comments/{remark.id} "

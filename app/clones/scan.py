@@ -1,0 +1,180 @@
+"""Scan a clone: read its default branch, and store what has changed since the last scan."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from app import tasks
+from app.clones import branches, queries, update
+from app.clones.branches import Tip
+from app.clones.git import Clone
+from app.clones.history import History
+from app.clones.rules import changes, codeowners, entries
+from app.clones.rules.changes import Evidence, Removal
+from app.clones.rules.entries import Entry, Scan
+from app.clones.rules.reading import Files
+from app.context import Context
+from app.sources import charsets
+from app.store import configs
+from app.store.repositories import Repository
+from app.text import clean
+
+MAX_BYTES = 4 * 1024 * 1024
+_ANCESTORS_KEPT = 100
+_FEW_FILES = 10
+
+
+class AnotherProject(Exception):
+    """The clone has nothing in common with what is stored of the repository."""
+
+
+@dataclass
+class Outcome:
+    """What a scan read and did."""
+
+    scan: Scan
+    branch: str | None = None
+    is_stored: bool = False
+    added: int = 0
+    removed: int = 0
+    renamed: int = 0
+    unread: list[str] = field(default_factory=list)
+    """Test files that are too large, binary or missing from the clone."""
+    notes: list[str] = field(default_factory=list)
+
+
+def scan(context: Context, repository: Repository, clone: Clone, *, afresh: bool = False) -> Outcome:
+    """With `afresh`, what earlier scans found plays no part. Raises `AnotherProject` and git's errors."""
+    if (tip := branches.tip(clone, repository.default_branch)) is None:
+        return Outcome(Scan("clone", None, context.now(), 0, 0, 0), notes=["The clone has no commit yet."])
+    with context.store.read() as connection:
+        configured = configs.load(connection, repository.id).tests
+    blobs = clone.files(tip.commit.id)
+    files = Files(
+        blobs,
+        configured,
+        "clone",
+        lambda blob: _text(clone.content(blob, MAX_BYTES)),
+        lambda many: map(_text, clone.contents(many, MAX_BYTES)),
+    )
+    owners = codeowners.path_among(files.blobs)
+    found = Scan(
+        "clone",
+        tip.commit.id,
+        context.now(),
+        files=len(files.blobs),
+        tests=entries.count_tests((each for own in files.entries.values() for each in own), configured),
+        owner_rules=len(
+            codeowners.rules((owners and _text(clone.content(blobs[owners], codeowners.MAX_BYTES))) or "")
+        ),
+        committed_at=min(tip.commit.at or context.now(), context.now()),
+        is_whole=not files.unread,
+        is_on_branch=tip.branch is not None,
+        rules=update.rules_version(configured),
+    )
+    unread = sorted(path for path, own in files.entries.items() if path in files.unread and own[0].is_test)
+    while True:
+        outcome = Outcome(found, tip.branch, unread=unread)
+        if clone.subfolder:
+            outcome.notes.append(f"Read the whole clone, of which {clone.subfolder} is a part.")
+        if not tip.is_checked_out:
+            outcome.notes.append(f"Read {tip.branch}, the default branch, and not what is checked out.")
+        try:
+            _store(context, repository, clone, tip, files, outcome, afresh)
+        except update.Overtaken:
+            continue
+        return outcome
+
+
+def _text(content: bytes | None) -> str | None:
+    if content is None:
+        return None
+    is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    if not is_wide and content.count(b"\0", 0, 8000) * 100 > min(len(content), 8000):
+        return None
+    return clean(charsets.text(content, "utf-16" if is_wide else None))
+
+
+def _store(
+    context: Context,
+    repository: Repository,
+    clone: Clone,
+    tip: Tip,
+    files: Files,
+    outcome: Outcome,
+    afresh: bool,
+) -> None:
+    turn = update.Turn(context, repository.id)
+    with context.store.read() as connection:
+        last, tree = (queries.last_scan(connection, repository.id, each) for each in ("clone", "tree"))
+    stored: Collection[Entry] = turn.stored.values()
+    if afresh:
+        last, tree, stored = None, None, []
+    if last and last.is_on_branch and (tip.branch is None or branches.is_older(clone, tip.commit, last)):
+        why = "is older than" if tip.branch else "does not have the branch of"
+        outcome.notes.append(
+            f"Nothing was stored: this clone {why} the last scan ({last.commit or '':.12}). "
+            "Fetch the default branch, or use --afresh to forget earlier scans."
+        )
+        return
+    follows = bool(last and last.commit and clone.is_ancestor(last.commit, tip.commit.id))
+    if not follows:
+        _check_is_same_project(stored, files, repository)
+    history = History(clone, context.now())
+    is_behind = bool(tree and (tip.branch is None or branches.is_older(clone, tip.commit, tree)))
+    if is_behind:
+        outcome.notes.append("The tree on GitHub is newer, and decides which files there are.")
+    if tip.branch:
+        history.read(tip.commit.id, last.commit if last and follows and last.is_whole_past else None, files)
+    evidence = Evidence(
+        lambda entry: history.when_lost(entry, files.code_of) if follows else Removal(context.now()),
+        history.departures,
+        untouched=changes.changed_since(stored, files) if is_behind else (),
+        forgets=bool(last and not last.is_on_branch),
+        has_new_rules=not last or last.rules != outcome.scan.rules,
+    )
+    result = changes.reconcile(stored, files, evidence)
+    _count_changes(outcome, stored, result)
+    outcome.notes += _limits(clone, tip, history)
+    ancestors = [*history.ancestors, *(last.ancestors if last and follows else ())][:_ANCESTORS_KEPT]
+    has_past = not clone.is_shallow and bool(history.ancestors or not tip.commit.parents or follows)
+    has_past |= bool(last and last.is_whole_past)
+    turn.save(result, replace(outcome.scan, ancestors=ancestors, is_whole_past=has_past))
+    outcome.is_stored = True
+    if is_behind or afresh:
+        with context.store.write() as connection:
+            # Without its state, the task reads the tree even if that is as it was.
+            if tasks.count(connection, reading := tasks.named(update.TREE_TASK, repository.id)):
+                tasks.drop(connection, reading)
+                tasks.add(connection, context.now(), update.TREE_TASK, repository.id)
+
+
+def _check_is_same_project(stored: Collection[Entry], files: Files, repository: Repository) -> None:
+    known = [entry for entry in stored if entry.is_file and entry.is_test and not entry.removed_at]
+    names = {path.rpartition("/")[2] for path in files.blobs}
+    still = sum(entry.file.rpartition("/")[2] in names for entry in known)
+    if len(known) >= _FEW_FILES and still * 10 < len(known):
+        raise AnotherProject(
+            f"this does not look like {repository.name}: it has {still} of the {len(known):,} test files "
+            "known there, and shows no common history. If it is, scan it with --afresh"
+        )
+
+
+def _count_changes(outcome: Outcome, stored: Collection[Entry], result: list[Entry]) -> None:
+    before = {entry.name for entry in entries.leaves(stored) if not entry.removed_at}
+    for entry in entries.leaves(result):
+        if entry.removed_at:
+            outcome.removed += entry.name in before
+        elif entry.name not in before:
+            is_renamed = not before.isdisjoint(entry.former_names)
+            outcome.renamed += is_renamed
+            outcome.added += not is_renamed
+
+
+def _limits(clone: Clone, tip: Tip, history: History) -> list[str]:
+    if tip.branch is None:
+        return ["The clone does not have the default branch, so no test counts as removed."]
+    if clone.is_shallow:
+        return ["The clone is shallow, so it hides earlier removals and moves. See `git fetch --unshallow`."]
+    return [
+        "Only part of the history was read, so some earlier removals and moves are not known."
+    ] * history.is_cut
