@@ -14,7 +14,7 @@ from app.redaction import redact
 from app.sources import strays
 from app.sources.limits import Unreadable
 from app.sources.outcomes import Failed
-from app.sources.reports import NO_TESTS, Report, ReportError, kinds, read_text
+from app.sources.reports import NO_TESTS, Attempt, Report, ReportError, kinds, read_text
 from app.sources.streams import CHUNK_SIZE, open_text, read_chunks, shown
 from app.text import clean
 
@@ -143,7 +143,7 @@ def _with_words(result: Analysis, text: str) -> Analysis:
 def _of_report(report: Report) -> Analysis:
     failed: dict[str, str | None] = {}
     flaky: dict[str, None] = {}
-    of_run: list[str | None] = []
+    of_run: list[tuple[str | None, Attempt]] = []
     for case in report.cases:
         if not (attempt := case.failure) or case.outcome == "skipped":
             continue
@@ -154,12 +154,17 @@ def _of_report(report: Report) -> Analysis:
         elif not own or not all(map(failed.get, own)):
             signature = signatures.of_failure(attempt.message, attempt.exception, attempt.text)
             failed |= {name: failed.get(name) or signature for name in own}
-            of_run += [] if own else [signature]
+            of_run += [] if own else [(signature, attempt)]
+    kind = Kind.TEST if failed else (diagnose(of_run[0][1].text).kind or Kind.TEST) if of_run else None
+    shown = {
+        "flaky-test": bool(flaky) and not verdicts.outage_among([runs.results(report)]),
+        "build-failure": kind is not None and kind.breaks_build,
+    }
     return Analysis(
         failed_tests=failed,
         flaky_tests=tuple(flaky),
-        signature=next(filter(None, [*failed.values(), *of_run]), None),
-        kind=Kind.TEST if failed or of_run else None,
-        labels=("flaky-test",) if flaky and not verdicts.outage_among([runs.results(report)]) else (),
+        signature=next(filter(None, [*failed.values(), *(each for each, _ in of_run)]), None),
+        kind=kind,
+        labels=tuple(label for label, applies in shown.items() if applies),
         counts=report.counts,
     )

@@ -6,6 +6,7 @@ The aim is the name that the runner's log gives the test, with as much of its pl
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from app.evidence import paths, volatile
 from app.evidence.names import TestName, joined, parse
@@ -86,6 +87,7 @@ def is_script(text: str) -> bool:
     return _SCRIPT.fullmatch(text) is not None
 
 
+@lru_cache(maxsize=1000)
 def is_telling(suite: str) -> bool:
     """Whether a suite's name says which tests it holds, and not just which runner or run this is."""
     return not (_OF_A_RUN.fullmatch(suite) or re.search(r"\d{4}", suite) or volatile.masked(suite) != suite)
@@ -102,6 +104,7 @@ def _of_runner(classname: str, name: str, suite: str) -> str | None:
     return None
 
 
+@lru_cache(maxsize=1000)
 def _is_file_of_titles(text: str) -> bool:
     """A group may be called `Node.js`, or `parser.js` after what it tests."""
     return bool(_OF_TITLES.fullmatch(text) and re.search(r"(?i)[/\\]|test|spec|\.cy\.|e2e|\.feature$", text))

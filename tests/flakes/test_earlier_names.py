@@ -7,7 +7,7 @@ from app.flakes import flake_corrections
 from app.store.tables.flakes import ci_tests
 from tests.examples import MAINTAINER
 from tests.flakes.example_runs import only, register, repository
-from tests.flakes.test_setups import BUSY, case, send, suite
+from tests.flakes.test_setups import BUSY, HOOK, case, send, suite
 
 FILE = "src/login.test.js"
 # The name that the release stored, the fields of the case, its suite, and the name now.
@@ -75,3 +75,9 @@ def test_a_name_that_this_version_stored_is_never_tied(quick_box):
     flake(quick_box, "", "Retries", "", "aaaaaaa")
     flake(quick_box, "", "Retries", "", "bbbbbbb", "Upload")
     assert len(register(quick_box)) == 2
+
+
+def test_a_hook_that_was_stored_as_a_test_becomes_its_group(box):
+    released(box, f"db {HOOK}")
+    send(box, suite(case(HOOK, f"db {HOOK}", BUSY, FILE), "db"), "bbbbbbb", 10)
+    assert only(box)["test"] == f"{FILE} › db"

@@ -136,7 +136,7 @@ def test_an_upload_names_each_file_that_gave_no_report(tmp_path):
         [
             "a.zip/../reports/b.xml: the report is empty",
             "c.xml: the report is empty",
-            "d.txt: it holds no JUnit XML report",
+            "d.txt: it holds no report in JUnit XML, TRX, NUnit or xUnit.net",
         ],
     )
 

@@ -191,8 +191,12 @@ def earlier_names(reports: Iterable[Results]) -> dict[str, str]:
     """Each name by which older stores know one of these tests, and no other, with the test's name now."""
     later: dict[str, set[str]] = defaultdict(set)
     for name, result in (item for results in reports for item in results.items()):
-        if (case := result.case) and case.role == "test":
-            later[stored_name(reported_names.by_class(case.classname, case.name, case.file or ""))].add(name)
+        if (case := result.case) and case.role != "blocked":
+            fields = case.written or (case.classname, case.name)
+            is_plain = name == ".".join(fields)
+            later[name if is_plain else stored_name(reported_names.by_class(*fields, case.file or ""))].add(
+                name
+            )
     return {old: min(new) for old, new in later.items() if len(new) == 1 and old not in new}
 
 

@@ -43,6 +43,8 @@ class Case:
     outcome: Outcome
     attempts: tuple[Attempt, ...]
     role: Role = "test"
+    written: tuple[str, str] | None = None
+    """The class and the name in the report, for a `setup` whose fields have been changed."""
 
     @property
     def suite(self) -> str:

@@ -54,7 +54,7 @@ def _marked(case: Case, groups: set[str], is_alone: bool) -> Case:
         return _whole(case, classname)
     if hook := _HOOK.search(name):  # Mocha and Cypress
         group = name[: hook.start()] or _HOOK.split(classname)[0]
-        return replace(case, classname=group, name="", role="setup" if group or case.file else "run")
+        return replace(_whole(case, group), role="setup" if group or case.file else "run")
     # Vitest names a group or a file, Node a file, and Surefire 2 the class.
     is_file = reported_names.is_script(name) and (classname == "test" or (name == classname and is_alone))
     if name in groups or is_file or (name == classname == case.suite and reported_names.is_class(name)):
@@ -63,7 +63,9 @@ def _marked(case: Case, groups: set[str], is_alone: bool) -> Case:
 
 
 def _whole(case: Case, place: str, role: Role = "setup") -> Case:
-    return replace(case, classname=place, name="", role=role if place else "run")
+    return replace(
+        case, classname=place, name="", role=role if place else "run", written=(case.classname, case.name)
+    )
 
 
 def blocked(case: Case) -> Case:

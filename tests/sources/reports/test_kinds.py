@@ -3,12 +3,14 @@
 import io
 
 import pytest
+from fastapi.testclient import TestClient
 
 from app.analysis import analyze, analyze_file
 from app.flakes.rules.runs import Run
 from app.imports.file_import import import_paths
 from app.sources import artifacts, uploads
 from app.sources.reports import ReportError, kinds, read_report, read_text
+from app.web.application import create_app
 from tests.examples import NAME
 from tests.fake_github.workflows import zipped
 
@@ -95,6 +97,20 @@ def test_other_xml_is_no_report(text):
 def test_analyze_finds_no_pass_in_other_xml():
     with pytest.raises(ReportError, match="root <suites> is no report"):
         analyze("<suites><case/></suites>", "results.xml")
+
+
+def test_an_upload_is_green_only_if_tests_ran_and_all_reports_were_read(quick_box):
+    headers = {"Authorization": f"Bearer {quick_box.context.api_token()}"}
+    client, base = TestClient(create_app(quick_box.context), headers=headers), f"/api/v1/repos/{NAME}"
+
+    def sent(commit, *reports):
+        files = [("file", (f"{number}.xml", xml.encode("utf-16"))) for number, xml in enumerate(reports)]
+        answer = client.post(f"{base}/test-runs", params={"commit": commit}, files=files)
+        return answer.status_code, client.get(f"{base}/commits/{commit}/failures").json().get("green")
+
+    assert sent("aaaaaaa", GOOD, EMPTY) == (201, True)
+    assert sent("bbbbbbb", GOOD, TRX) == sent("ccccccc", GOOD, next(iter(UNREAD))) == (201, False)
+    assert sent("ddddddd", EMPTY) == (400, False)
 
 
 def test_an_artifact_with_a_trx_is_read():
