@@ -114,6 +114,9 @@ def test_uploads_and_the_api(tmp_path):
         assert "next" not in client.get(first.links["next"]["url"]).links
         assert client.get(f"{base}/flakes/history", params={"test": "testSpin"}).json()["runs"] == 2
         assert "testStop" in client.get(f"{base}/flakes/quarantine", params={"format": "gradle"}).text
+        gaps = client.get(f"{base}/commits/c1/failures").json()["gaps"]
+        assert [gap["why"] for gap in gaps] == ["unread-run"]
+        send(content=xml(testSpin=None, testStop=None), params={"commit": "c1", "attempt": "3"})
         assert client.get(f"{base}/commits/c1/failures").json()["green"]
 
 
