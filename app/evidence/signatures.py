@@ -95,7 +95,7 @@ _GENERIC = re.compile(
             r".*(?:failed|exited|terminated) with (?:(?:exit|error|return) )?(?:code|status):? \(?-?\d+\W*$",
             r"Command failed with status|(?:code|errno) E[A-Z0-9]+$|The operation was canceled",
             r"(?:FAILED|ERROR) \S+::\S+$|contains \d+ failed subtest|Test failed\. See exception logs",
-            r"not ok\b|test failed$",
+            r"FAIL! -- |not ok\b|test failed$",
             r"g?make(?:\[\S+\])?: \*\*\* \[|Execution failed for task|rake aborted!",
             r"error: (?:aborting due to|[cC]ould not compile)|explicit panic$|Box<(?:dyn )?Any>$",
             r".*(?:ld returned \d+ exit|linker command failed)|.*Configuring incomplete",
