@@ -1,16 +1,19 @@
 """Every declared runner, by its own samples. `-k NAME` runs those of one."""
 
+from textwrap import dedent
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.evidence import failures
 from app.evidence.diagnosis import diagnose, may_hold_failure
-from app.evidence.log import Log
+from app.evidence.log import Log, Patterns
 from app.evidence.reading import read
 from app.evidence.runners import reports
 from app.evidence.runners.declarations import FOLDER, load, shipped
 from app.evidence.runners.surroundings import Surroundings
+from tests.harness import ROOT
 
 RUNNERS = [pytest.param(runner, id=runner.name) for runner in shipped()]
 SAMPLES = [
@@ -132,6 +135,15 @@ def test_a_faulty_declaration_is_named_with_its_fault(tmp_path, declaration, fau
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_every_pattern_compiles(runner):
     assert load(FOLDER / f"{runner.name}.toml", check_patterns=True) == runner
+
+
+def test_the_example_in_the_docs_works(tmp_path, monkeypatch):
+    page = (ROOT / "docs/runners.md").read_text(encoding="utf-8")
+    (path := tmp_path / "example.toml").write_text(dedent(page.split("```toml")[1].split("```")[0]), "utf-8")
+    runner = load(path)
+    monkeypatch.setattr(reports, "rules", lambda: [(runner, rule) for rule in runner.rules])
+    monkeypatch.setattr(reports, "_patterns", lambda: Patterns([rule.row for rule in runner.rules]))
+    assert [found(sample.log) for sample in runner.samples] == [sample.failed for sample in runner.samples]
 
 
 ROWS = sorted({row for runner in shipped() for sample in runner.samples for row in sample.log.splitlines()})
