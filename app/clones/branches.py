@@ -57,3 +57,10 @@ def is_older(clone: Clone, commit: Commit, scan: Scan) -> bool:
     if commit.id in scan.ancestors or clone.is_ancestor(commit.id, str(scan.commit)):
         return True
     return (commit.at or "") < (scan.committed_at or "")
+
+
+def is_behind(clone: Clone, tip: Tip, tree: Scan) -> bool:
+    """Whether GitHub had something that the clone lacks. A commit of the clone's own may well be later."""
+    if tip.branch is None or clone.is_shallow or tree.commit is None:
+        return tip.branch is None or is_older(clone, tip.commit, tree)
+    return not clone.is_ancestor(tree.commit, tip.commit.id)

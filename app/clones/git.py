@@ -79,11 +79,15 @@ def _run(arguments: Sequence[str], variables: Mapping[str, str], given: bytes = 
 @contextmanager
 def opened(folder: Path) -> Iterator["Clone"]:
     """The clone that holds `folder`. Raises `NotAClone` or `GitFailed`."""
-    if not folder.is_dir():
-        raise NotAClone(f"{folder} is not a folder. Make a clone with `git clone`, and name that")
     with ExitStack() as stack:
-        own = stack.enter_context(tempfile.TemporaryDirectory(prefix="triagebox-"))
-        yield Clone(folder, Path(own), stack)
+        try:
+            if not folder.is_dir():
+                raise NotAClone(f"{folder} is not a folder. Make a clone with `git clone`, and name that")
+            own = stack.enter_context(tempfile.TemporaryDirectory(prefix="triagebox-"))
+            clone = Clone(folder, Path(own), stack)
+        except OSError as error:
+            raise GitFailed(str(error)) from None
+        yield clone
 
 
 class Clone:
@@ -99,6 +103,7 @@ class Clone:
         self.subfolder = path_of(prefix := self._ask("rev-parse", "--show-prefix"))
         self.is_bare = self._ask("rev-parse", "--is-bare-repository") == b"true"
         self.is_shallow = (common / "shallow").is_file()
+        self.is_partial = any((common / "objects/pack").glob("*.promisor"))
         is_sha256 = self._ask("rev-parse", "--show-object-format") == b"sha256"
         _run(["init", "--bare", "--template=", *["--object-format=sha256"] * is_sha256, str(own)], {})
         if self.is_shallow:

@@ -1,7 +1,7 @@
 """The files that a clone's history shows to have been moved or deleted."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -65,12 +65,13 @@ class History:
         exact = {} if are_all_checked else self._diffs(unchecked, "-M100%")[0]
         self.is_cut |= not (is_whole and are_all_checked)
         for commit, edits in plain.items():
-            for edit in (edit for edit in edits if edit.status == "M"):
-                self._versions[edit.path].append((commit, edit.blob))
+            edits = moving.get(commit) or exact.get(commit, edits)
+            for edit in (edit for edit in edits if edit.status in "MR"):
+                self._versions[self._last_path(edit.to)].append((commit, edit.blob))
             if len(self.departures) >= MAX_FILES and not since:
                 self.is_cut = True
             elif commit in deleting:
-                self._note(commit, moving.get(commit) or exact.get(commit, edits), files, commit in moving)
+                self._note(commit, edits, files, commit in moving)
 
     def _diffs(self, parents: dict[str, str], *options: str) -> tuple[dict[str, list[_Edit]], bool]:
         if not parents:
@@ -106,16 +107,17 @@ class History:
         found = self.clone.commit(commit)
         return Removal(min(found.at or self.now, self.now) if found else self.now, commit)
 
-    def when_lost(self, entry: Entry, code_of: Callable[[str, str], str | None]) -> Removal:
+    def when_lost(self, entry: Entry, files: Files) -> Removal:
         """The commit that took a test out of a file that is still there, as far as that can be told."""
-        versions = self._versions.get(entry.file, [])
-        if len(versions) == 1:
-            return self._removal(versions[0][0])
-        for commit, before in versions[:_MAX_VERSIONS]:
-            if (code := code_of(entry.file, before)) is None:
-                break
-            if changes.mentions(code, entry.title):
-                return self._removal(commit)
+        if (
+            entry.file in files.blobs
+            and (now := files.code_of(entry.file, files.blobs[entry.file])) is not None
+        ):
+            for commit, blob in self._versions.get(entry.file, [])[:_MAX_VERSIONS]:
+                if (before := files.code_of(entry.file, blob)) is None:
+                    break
+                if changes.mentions(before, entry.title) > changes.mentions(now, entry.title):
+                    return self._removal(commit)
         return Removal(self.now)
 
 

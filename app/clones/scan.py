@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from app import tasks
 from app.clones import branches, queries, update
 from app.clones.branches import Tip
 from app.clones.git import Clone
@@ -56,16 +55,16 @@ def scan(context: Context, repository: Repository, clone: Clone, *, afresh: bool
         lambda blob: _text(clone.content(blob, MAX_BYTES)),
         lambda many: map(_text, clone.contents(many, MAX_BYTES)),
     )
-    owners = codeowners.path_among(files.blobs)
+    owners = (path := codeowners.path_among(blobs)) and _text(
+        clone.content(blobs[path], codeowners.MAX_BYTES)
+    )
     found = Scan(
         "clone",
         tip.commit.id,
         context.now(),
         files=len(files.blobs),
         tests=entries.count_tests((each for own in files.entries.values() for each in own), configured),
-        owner_rules=len(
-            codeowners.rules((owners and _text(clone.content(blobs[owners], codeowners.MAX_BYTES))) or "")
-        ),
+        owner_rules=len(codeowners.rules(owners or "")),
         committed_at=min(tip.commit.at or context.now(), context.now()),
         is_whole=not files.unread,
         is_on_branch=tip.branch is not None,
@@ -120,32 +119,31 @@ def _store(
     if not follows:
         _check_is_same_project(stored, files, repository)
     history = History(clone, context.now())
-    is_behind = bool(tree and (tip.branch is None or branches.is_older(clone, tip.commit, tree)))
+    is_behind = bool(tree and branches.is_behind(clone, tip, tree))
     if is_behind:
         outcome.notes.append("The tree on GitHub is newer, and decides which files there are.")
     if tip.branch:
         history.read(tip.commit.id, last.commit if last and follows and last.is_whole_past else None, files)
+    # A test that is only on the other line of commits was not removed from this one.
+    has_forked = bool(last and not follows and not {*last.ancestors}.isdisjoint(history.ancestors))
     evidence = Evidence(
-        lambda entry: history.when_lost(entry, files.code_of) if follows else Removal(context.now()),
+        lambda entry: history.when_lost(entry, files) if follows else Removal(context.now()),
         history.departures,
         untouched=changes.changed_since(stored, files) if is_behind else (),
-        forgets=bool(last and not last.is_on_branch),
+        forgets=has_forked or bool(last and not last.is_on_branch),
         has_new_rules=not last or last.rules != outcome.scan.rules,
     )
     result = changes.reconcile(stored, files, evidence)
     _count_changes(outcome, stored, result)
     outcome.notes += _limits(clone, tip, history)
     ancestors = [*history.ancestors, *(last.ancestors if last and follows else ())][:_ANCESTORS_KEPT]
-    has_past = not clone.is_shallow and bool(history.ancestors or not tip.commit.parents or follows)
-    has_past |= bool(last and last.is_whole_past)
+    was_read = follows or bool(history.ancestors) or not tip.commit.parents
+    has_past = bool(last and last.is_whole_past) or (was_read and not (clone.is_shallow or clone.is_partial))
     turn.save(result, replace(outcome.scan, ancestors=ancestors, is_whole_past=has_past))
     outcome.is_stored = True
     if is_behind or afresh:
         with context.store.write() as connection:
-            # Without its state, the task reads the tree even if that is as it was.
-            if tasks.count(connection, reading := tasks.named(update.TREE_TASK, repository.id)):
-                tasks.drop(connection, reading)
-                tasks.add(connection, context.now(), update.TREE_TASK, repository.id)
+            update.want_tree_again(connection, repository.id, context.now(), forget=afresh)
 
 
 def _check_is_same_project(stored: Collection[Entry], files: Files, repository: Repository) -> None:
@@ -175,6 +173,6 @@ def _limits(clone: Clone, tip: Tip, history: History) -> list[str]:
         return ["The clone does not have the default branch, so no test counts as removed."]
     if clone.is_shallow:
         return ["The clone is shallow, so it hides earlier removals and moves. See `git fetch --unshallow`."]
-    return [
-        "Only part of the history was read, so some earlier removals and moves are not known."
-    ] * history.is_cut
+    if history.is_cut:
+        return ["Only part of the history was read, so some earlier removals and moves are not known."]
+    return []

@@ -12,6 +12,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from app import tasks
 from app.clones import queries
 from app.clones.rules.entries import Entry, Scan, key_of
 from app.config import Tests
@@ -19,6 +20,7 @@ from app.context import Context
 from app.store import candidates, register_stamps, repositories, stored_settings
 from app.store.database import StoreError, chunks
 from app.store.tables.clones import file_entries, former_keys
+from app.times import Time
 
 TREE_TASK = "tree"
 
@@ -131,6 +133,15 @@ def _add_former_keys(connection: Connection, repository_id: int, entries: Iterab
     ]
     if rows:
         connection.execute(insert(former_keys), rows)
+
+
+def want_tree_again(connection: Connection, repository_id: int, now: Time, *, forget: bool) -> None:
+    """If the tree is read at all, have it read even though it is as it was: its task loses its state."""
+    if forget:
+        stored_settings.remove(connection, ["scan-tree"], repository_id)
+    if tasks.count(connection, reading := tasks.named(TREE_TASK, repository_id)):
+        tasks.drop(connection, reading)
+        tasks.add(connection, now, TREE_TASK, repository_id)
 
 
 def rekey(connection: Connection, repository_id: int) -> None:

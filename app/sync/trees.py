@@ -24,7 +24,8 @@ MAX_REQUESTS = 40
 _MANY_FILES = 20_000
 _REST = timedelta(minutes=10)
 """A tree of many files is not read again sooner. The next sync asks for it."""
-_TRIES_AT_COMPARING = 3
+_TRIES = 3
+"""GitHub gives up on a very large tree or comparison, and does so each time. After these, ask for less."""
 
 
 def advance(turn: Turn) -> None:
@@ -96,7 +97,7 @@ def _time_of(turn: Turn, commit: str | None) -> times.Time:
 def _list(turn: Turn, root: str) -> tuple[dict[str, str], bool]:
     """Each regular file's path and id, and whether that is all. One that is cut short is read by folder."""
     blobs: dict[str, str] = {}
-    waiting, is_whole = [("", root, True)], True
+    waiting, is_whole = [("", root, turn.task.attempts < _TRIES)], True
     for _ in range(MAX_REQUESTS):
         folder, tree, recursive = waiting.pop(0)
         listed = turn.client.get(f"{turn.path}/git/trees/{tree}", **({"recursive": 1} if recursive else {}))
@@ -161,8 +162,7 @@ def _compare(
     except (errors.NotFound, errors.Rejected):
         return None
     except errors.Uncertain:
-        # GitHub gives up on a very large comparison, and does so each time.
-        if turn.task.attempts < _TRIES_AT_COMPARING:
+        if turn.task.attempts < _TRIES:
             raise
         return None
     if compared["status"] not in ("ahead", "identical"):

@@ -86,7 +86,6 @@ def test_a_class_that_is_renamed_with_its_file_into_another_package(begin, quick
 def test_a_former_name_that_another_test_has_taken_is_no_alias(begin, quick_box, project):
     begin({A: python_tests("bind", "close")})
     project.commit({A: None, B: python_tests("bind", "close")})
-    scanned(quick_box, project)
     project.commit({A: function("bind", like="other")})
     scanned(quick_box, project)
     assert renamed(quick_box) == {f"{A}::test_close": f"{B}::test_close"}
@@ -100,6 +99,37 @@ def test_tests_keep_their_history_when_their_file_is_split(begin, quick_box, pro
     scanned(quick_box, project)
     assert renamed(quick_box) == {f"{A}::test_a1": f"{B}::test_a1", f"{A}::test_a2": f"{C}::test_a2"}
     assert removed(quick_box) == dict.fromkeys([A, *(f"{A}::test_a{n}" for n in (3, 4, 5))], commit)
+
+
+@pytest.mark.parametrize(("name", "has_moved"), [("bind", False), ("binds_to_a_free_port", True)])
+def test_a_test_that_is_edited_as_it_moves_is_known_by_a_long_title(quick_box, project, name, has_moved):
+    project.commit({A: python_tests(name, "close")})
+    scanned(quick_box, project)
+    project.commit({A: python_tests("close"), B: function(name, like="other")})
+    scanned(quick_box, project)
+    assert list(renamed(quick_box) if has_moved else removed(quick_box)) == [f"{A}::test_{name}"]
+    assert (removed(quick_box) if has_moved else renamed(quick_box)) == {}
+
+
+def test_a_removed_test_may_return_in_another_file(quick_box, project):
+    first, second = (f"{module}/{JAVA}/a/FooTest.java" for module in ("core", "net"))
+    project.commit({first: java_tests("a", "FooTest", "binds")})
+    project.commit({first: None})
+    scanned(quick_box, project)
+    project.commit({second: java_tests("a", "FooTest", "binds")})
+    scanned(quick_box, project)
+    assert [(entry.file, entry.removed_at) for entry in under(quick_box, "binds")] == [(second, None)]
+
+
+def test_a_test_that_is_dropped_in_a_move_or_beside_a_namesake_is_dated_too(quick_box, project):
+    classes = [f"class Test{name}:\n    def test_open(self): ...\n" for name in ("Tcp", "Udp")]
+    project.commit({A: python_tests("bind", "close", "listen"), C: "".join(classes)})
+    scanned(quick_box, project)
+    commit = project.commit({A: None, B: python_tests("close", "listen"), C: classes[0]})
+    project.commit({B: python_tests("close", "listen", "accept"), C: classes[0] + "# Later\n"})
+    scanned(quick_box, project)
+    lost = [f"{A}::test_bind", f"{C}::TestUdp", f"{C}::TestUdp::test_open"]
+    assert removed(quick_box) == dict.fromkeys(lost, commit)
 
 
 def test_a_namesake_in_another_package_is_not_the_deleted_test(begin, quick_box, project):
@@ -208,6 +238,16 @@ def test_an_older_clone_changes_nothing_even_within_one_second(quick_box, projec
     assert not outcome.is_stored
     assert "is older than the last scan" in outcome.notes[-1]
     assert entries(quick_box) == before
+
+
+def test_a_stale_clone_with_a_later_commit_of_its_own_removes_nothing(quick_box, project):
+    project.commit({A: python_tests("bind")})
+    stale = project.clone("stale")
+    project.commit({A: python_tests("bind", "close"), B: python_tests("listen")})
+    scanned(quick_box, project)
+    stale.commit({"README": "Later"})
+    scanned(quick_box, stale)
+    assert removed(quick_box) == {}
 
 
 def test_a_clone_of_only_another_branch_removes_nothing_and_leaves_nothing_removed(quick_box, project):

@@ -48,7 +48,9 @@ def test_other_indentation_and_trailing_space_change_nothing(name):
 
 def test_paths_alone_tell_scripts_from_their_harness():
     texts, expected = sample("scripts")
-    assert found(texts, "tree") == [name for name in expected if "::" not in name]
+    by_content = ("test/jdk/lang/Rounding.java", "test/functional/combine_logs.py")
+    paths = {path: None for path in texts if path not in by_content}
+    assert found(paths, "tree") == [name for name in expected if name.removeprefix("helper ") in paths]
 
 
 def test_paths_alone_call_nothing_a_helper_that_may_hold_tests():

@@ -134,6 +134,19 @@ def test_a_tree_that_is_cut_short_is_read_by_folder_or_else_removes_nothing(gith
     assert (live(quick_hub), last(quick_hub, repo).is_whole) == (paths, False)
 
 
+def test_a_tree_or_comparison_on_which_github_gives_up_is_done_without(github, quick_hub):
+    repo = installed(github, quick_hub)
+    github.push(repo, {A: "a", B: "b"})
+    quick_hub.work()
+    commit = github.push(repo, {A: None})
+    github.fail("GET", f"/git/trees/{commit}", times=2)
+    github.fail("GET", "/compare/", times=99)
+    for _ in range(3):
+        reconcile(quick_hub)
+    assert (live(quick_hub), removed(quick_hub)) == ([B], {A: None})
+    assert "recursive" not in github.requests(f"/git/trees/{commit}")[-1].query
+
+
 def test_moves_past_the_end_of_a_comparison_are_told_by_equal_content_or_left_open(github, quick_hub):
     github.max_compared_files, repo = 0, installed(github, quick_hub)
     github.push(repo, {A: "a", B: "b", C: "c"})
@@ -184,11 +197,15 @@ def test_the_tree_does_not_overrule_what_the_clone_saw_in_a_file(quick_hub, mirr
     assert live(quick_hub) == []
 
 
-def test_a_clone_that_is_behind_the_tree_tells_only_what_files_hold(quick_hub, mirrored):
+@pytest.mark.parametrize("has_own_commit", [False, True])
+def test_a_clone_that_is_behind_the_tree_tells_only_what_files_hold(quick_hub, mirrored, has_own_commit):
     _, project, push = mirrored
     push({A: python_tests("bind"), B: python_tests("close")})
     behind = project.clone("behind")
     push({B: None, C: python_tests("listen", "accept", "refuse")})
+    if has_own_commit:
+        behind.at = "2030-01-01T00:00:00Z"
+        behind.commit({"README": "Later"})
     scanned(quick_hub, behind)
     quick_hub.work()
     assert (live(quick_hub), list(removed(quick_hub))) == ([A, f"{A}::test_bind", C], [B])

@@ -54,9 +54,8 @@ class Evidence:
 def reconcile(stored: Collection[Entry], files: Files, evidence: Evidence) -> list[Entry]:
     """Every entry that is to be stored."""
     untouched = [entry for entry in stored if entry.file in evidence.untouched]
-    return _Change(
-        [entry for entry in stored if entry.file not in evidence.untouched], files, evidence
-    ).result(untouched)
+    others = (entry for entry in stored if entry.file not in evidence.untouched)
+    return _Change(others, files, evidence).result(untouched)
 
 
 def changed_since(stored: Iterable[Entry], files: Files) -> set[str]:
@@ -94,6 +93,7 @@ class _Change:
             path: list(found) for path, found in files.entries.items() if path not in evidence.untouched
         }
         self.former: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self.by_name: dict[str, Entry] = {}
         self.kept: list[Entry] = []
         self.gone: list[Entry] = []
 
@@ -104,6 +104,7 @@ class _Change:
         for path, to in moves.items():
             if to in self.files.unread and to not in self.stored and path in self.stored:
                 self._keep_unread(to, self.stored[path])
+        self.by_name = {entry.name: entry for found in self.now.values() for entry in found}
         past = self._past()
         for path, old in self.stored.items():
             to = moves.get(path, path)
@@ -127,7 +128,7 @@ class _Change:
 
     def _keep_unread(self, path: str, old: list[Entry] | None) -> None:
         """What a clone once showed of a file still holds where only its path is seen."""
-        if old and old[0].source == "clone":
+        if old and old[0].is_file and old[0].source == "clone":
             # A file that returns brings back the tests that left with it.
             live = [entry for entry in old if entry.removed_at in (None, old[0].removed_at)]
             carried = _carried(live, path, self.files.blobs[path])
@@ -143,6 +144,8 @@ class _Change:
         for entry in old:
             if successor := pairs.get(entry) or names.get(entry.name):
                 self._succeed(entry, successor)
+            elif entry.removed_at and entry.name in self.by_name:
+                self._succeed(entry, self.by_name[entry.name])
             elif entry.removed_at:
                 self.kept.append(self._dated(entry, old[0]))
             elif path not in self.files.blobs:
@@ -174,7 +177,7 @@ class _Change:
         """Follow the files that came and went unseen. Returns those that were deleted, by their last path."""
         departures = self.evidence.departures
         seen = {path for path, old in self.stored.items() if old[0].source in ("clone", self.files.source)}
-        unseen = sorted(departures.keys() - seen - self.files.blobs.keys() - {*self.evidence.untouched})
+        unseen = sorted(departures.keys() - seen - {*self.evidence.untouched})
         was = {path: self.files.as_it_was(path, departures[path].blob) for path in unseen}
         deleted = {path: old for path, old in was.items() if old and not departures[path].to}
         for path, old in was.items():
@@ -191,15 +194,14 @@ class _Change:
         live = [entry for found in self.now.values() for entry in found]
         had = {(entry.file, entry.name) for old in self.stored.values() for entry in old}
         new = [entry for entry in live if (entry.file, entry.name) not in had]
-        by_name = {entry.name: entry for entry in live}
         pairs = {
             a: b
-            for a, b in pairing.unique(gone, new, pairing.title_and_body).items()
+            for a, b in pairing.across(gone, new, live).items()
             if (left := self.evidence.departures.get(a.file)) is None
             or b.file in left.beside
             or a.file in self.stored
         }
-        pairs |= {entry: by_name[entry.name] for entry in gone if entry.name in by_name}
+        pairs |= {entry: self.by_name[entry.name] for entry in gone if entry.name in self.by_name}
         pairs |= self._whole_files(gone, pairs)
         # An interrupted scan may have stored the new entry, and not yet dropped the old.
         renamed = {name for old in self.stored.values() for entry in old for name in entry.former_names}
@@ -254,6 +256,6 @@ class _Change:
         return list(entries.values())
 
 
-def mentions(code: str, title: str) -> bool:
-    """Whether `title` stands in `code` as words of its own."""
-    return title in code and bool(re.search(rf"(?<!\w){re.escape(title)}(?!\w)", code))
+def mentions(code: str, title: str) -> int:
+    """How often `title` stands in `code` as words of its own."""
+    return len(re.findall(rf"(?<!\w){re.escape(title)}(?!\w)", code)) if title in code else 0

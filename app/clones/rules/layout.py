@@ -52,7 +52,6 @@ _DATA_IN_TESTS = {
     "fixtures",
     "fixture",
     "Fixtures",
-    "resources",
     "Inputs",
     "auxiliary",
     "snapshots",
@@ -60,6 +59,8 @@ _DATA_IN_TESTS = {
 }
 _PACKAGES = re.compile(r"(?:^|/)src/[\w-]+/(?:java|kotlin|scala|groovy)(?=/)")
 """Below this, folders are packages and their names say nothing."""
+_RESOURCES = re.compile(r"(?:^|/)src/[\w-]+/resources(?:/|$)")
+_EACH_A_TEST = re.compile(rf"(?:^|/)(?:__tests__/[^/]+\.{_JS}|tests/[^/]+\.rs)$")
 _HELPER_FOLDER = re.compile(
     r"(?i)_?(?:(?:test[-_]?)?(?:helpers?|utils?|libs?|support|framework|harness)|common|shared|mocks?|tools)"
 )
@@ -91,7 +92,7 @@ class Folder(NamedTuple):
 def _folder(path: str) -> Folder:
     root = _PACKAGES.search(f"{path}/")
     parts = (path[: root.end()] if root else path).split("/")
-    if parts[0] in _VENDORED_AT_ROOT or not _DATA.isdisjoint(parts):
+    if parts[0] in _VENDORED_AT_ROOT or _RESOURCES.search(path) or not _DATA.isdisjoint(parts):
         return Folder(is_foreign=True)
     first = next((i for i, part in enumerate(parts) if _TEST_FOLDER.fullmatch(part)), None)
     if root and first is None and parts[-2] == "it":
@@ -170,7 +171,7 @@ class Layout:
     def says(self, path: str) -> bool | None:
         """Whether it is a test, as far as can be told without its content."""
         role, (folder, stem, _) = self.role(path), split(path)
-        if role in (Role.NAMED, Role.SCRIPT):
+        if role in (Role.NAMED, Role.SCRIPT) or (role is Role.UNKNOWN and _EACH_A_TEST.search(path)):
             return True
         if role is Role.DOUBTFUL and stem[:1].islower() and not _HARNESS_FOLDER.search(folder):
             # Among other tests, `test_utils.py` mostly is one. `test_runner.py` among scripts is not.

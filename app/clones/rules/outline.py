@@ -12,7 +12,7 @@ from app.evidence import names
 from app.redaction import redact_name
 from app.text import one_line
 
-_MAX_DEPTH = 20
+_MAX_DEPTH = _MAX_BASES = 20
 _MAX_TITLE = 300
 _TELLING_BODY = 40
 """Bodies shorter than this are often equal by chance."""
@@ -205,7 +205,7 @@ class _Outline:
         if not outer.classes and (self.last_class is None or "Test" in said["name"]):
             self.last_class = suite
         listed = re.sub(r"<[^<>]*+>|\[[^\[\]]*+\]|\([^()]*+\)|\w++=[\w.]++", " ", said.get("bases") or "")
-        suite.bases += tuple(re.findall(r"\b[A-Z_]\w*+(?![.\\]|::)", listed))
+        suite.bases = (*suite.bases, *re.findall(r"\b[A-Z_]\w*+(?![.\\]|::)", listed))[:_MAX_BASES]
         declared = f"{said['name']}({', '.join(suite.bases)})"
         suite.runs = not said.get("abstract") and bool(re.search(self.framework.runs, declared))
         return suite

@@ -8,6 +8,8 @@ from app.clones.rules import layout
 from app.clones.rules.entries import WEAK, Entry
 
 _SOURCE_ROOT = re.compile(r"^(?:.*/)?src/[\w-]+/(?:java|kotlin|scala|groovy)/")
+_WORD = re.compile(r"[A-Z]?[^\W_A-Z]+")
+_TELLING_WORDS = 5
 
 
 def moved_name(name: str, old: str, new: str, *, is_edited: bool) -> str:
@@ -45,8 +47,16 @@ def body(entry: Entry) -> str | None:
     return None if entry.is_file or not entry.digest or entry.digest.startswith(WEAK) else entry.digest
 
 
-def title_and_body(entry: Entry) -> Hashable:
-    return body(entry) and (entry.title, entry.digest)
+def across(old: Sequence[Entry], new: Sequence[Entry], every: Iterable[Entry]) -> dict[Entry, Entry]:
+    """Pair tests that left one file with those that came to another. `every` is all that are there now.
+
+    The title must be the same. So must the body, unless the title is long and no other test has it.
+    """
+    uses = Counter(entry.title for entry in every)
+    alone = (
+        e for e in new if e.digest and uses[e.title] == 1 and len(_WORD.findall(e.title)) >= _TELLING_WORDS
+    )
+    return unique(old, alone, lambda e: e.title) | unique(old, new, lambda e: body(e) and (e.title, e.digest))
 
 
 def within(old: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entry]:

@@ -16,6 +16,7 @@ from app.config import Tests
 _MAX_PATH = 500
 _MAX_ANCESTORS = 30
 _MAX_INHERITED = 500_000
+_JTREG = re.compile(r"\* @test\s")
 _SCRIPT_CLASS = re.compile(r"\n +def (?:run_test|runTest)\(")
 _TEST_CLASS = re.compile(r"(?:Tests?|IT|ITCase|Suite|Spec)$")
 _LIKE_A_TEST = re.compile(r"Test(?![a-rt-z])|(?:Suite|Spec)$")
@@ -33,6 +34,8 @@ class _File:
     is_read: bool = False
     suites: list[Suite] = field(default_factory=list)
     is_script: bool = False
+    """Its content shows that it is a test as a whole."""
+    is_program: bool = False
 
     @property
     def needs_text(self) -> bool:
@@ -41,11 +44,15 @@ class _File:
     def take(self, text: str | None) -> None:
         if text is None:
             return
-        self.is_read, self.is_script = True, self.may_be_lit and "RUN: " in text
+        self.is_read = True
+        is_jtreg = self.path.endswith(".java") and "* @test" in text and bool(_JTREG.search(text))
+        self.is_script = is_jtreg or (self.may_be_lit and "RUN: " in text)
         if used := [each for each in self.frameworks if each.hint in text and not self.is_script]:
             code = used[0].syntax.code(text)
             self.suites = [suite for each in used for suite in outline.suites(each, code)]
-            self.is_script = "__main__" in code and bool(_SCRIPT_CLASS.search(code))
+            if "__main__" in code and self.role is not Role.HELPER:
+                self.is_script = bool(_SCRIPT_CLASS.search(code))
+        self.is_program = "__main__" in text or " main(" in text
 
 
 class Files:
@@ -81,6 +88,9 @@ class Files:
         for file, text in zip(to_read, read_many(ids) if read_many else map(read, ids), strict=True):
             file.take(text)
         self.unread.update(file.path for file in files if not file.is_read)
+        self._script_folders = {
+            layout.split(file.path)[0] for file in files if file.is_script and file.suites
+        }
         self._unread_stems = {layout.split(path)[1] for path in self.unread}
         for file in files:
             for suite in (suite for suite in file.suites if suite.classes):
@@ -119,7 +129,8 @@ class Files:
             suite.has_unnamed and self._counts(file, suite) for suite in file.suites
         )
         is_test = has_tests or self._verdict(file)
-        if file.role is Role.FOREIGN or (has_tests and file.path.endswith(("BUILD", "BUILD.bazel"))):
+        # A module with tests at its end, or a build file, is not a test itself.
+        if file.role is Role.FOREIGN or (has_tests and file.role is Role.OTHER):
             is_test = None
         for suite in file.suites:
             name = suite.framework.spell(file.path, self._places.of(file.path, suite), suite.classes)
@@ -132,8 +143,12 @@ class Files:
 
     def _verdict(self, file: _File) -> bool | None:
         """Whether a file in which no test was found is one itself."""
-        if file.role is Role.SCRIPT or (file.is_script and file.role is not Role.HELPER):
+        if file.is_script:
             return True
+        if file.role is Role.SCRIPT:
+            # Where scripts each have a class to run, a program without one is a tool.
+            is_tool = file.is_program and not any(suite.classes for suite in file.suites)
+            return not (is_tool and layout.split(file.path)[0] in self._script_folders)
         if not file.is_read:
             return self._by_path(file)
         # A base of other tests gets no verdict: stack traces, and so reports, name it in their place.
@@ -145,7 +160,8 @@ class Files:
             case Role.HELPER:
                 return False
             case Role.UNKNOWN:
-                return False if self._layout.is_among_named(file.path) else None
+                is_understood = file.frameworks and not file.is_program and extension != "rs"
+                return False if is_understood and self._layout.is_among_named(file.path) else None
             case Role.DOUBTFUL:
                 # Node's `test-util.js` only runs from top to end. Elsewhere, a test would declare itself.
                 return stem.startswith("test-") and self._layout.says(file.path) is True
