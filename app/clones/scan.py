@@ -102,12 +102,10 @@ def _store(
     outcome: Outcome,
     afresh: bool,
 ) -> None:
-    turn = update.Turn(context, repository.id)
     with context.store.read() as connection:
         last, tree = (queries.last_scan(connection, repository.id, each) for each in ("clone", "tree"))
-    stored: Collection[Entry] = turn.stored.values()
     if afresh:
-        last, tree, stored = None, None, []
+        last = tree = None
     if last and last.is_on_branch and (tip.branch is None or branches.is_older(clone, tip.commit, last)):
         why = "is older than" if tip.branch else "does not have the branch of"
         outcome.notes.append(
@@ -115,6 +113,8 @@ def _store(
             "Fetch the default branch, or use --afresh to forget earlier scans."
         )
         return
+    turn = update.Turn(context, repository.id)
+    stored: Collection[Entry] = [] if afresh else turn.stored.values()
     follows = bool(last and last.commit and clone.is_ancestor(last.commit, tip.commit.id))
     if not follows:
         _check_is_same_project(stored, files, repository)
@@ -139,7 +139,11 @@ def _store(
     ancestors = [*history.ancestors, *(last.ancestors if last and follows else ())][:_ANCESTORS_KEPT]
     was_read = follows or bool(history.ancestors) or not tip.commit.parents
     has_past = bool(last and last.is_whole_past) or (was_read and not (clone.is_shallow or clone.is_partial))
-    turn.save(result, replace(outcome.scan, ancestors=ancestors, is_whole_past=has_past))
+    try:
+        turn.save(result, replace(outcome.scan, ancestors=ancestors, is_whole_past=has_past))
+    except update.Overtaken:
+        turn.wait_for_other()
+        raise
     outcome.is_stored = True
     if is_behind or afresh:
         with context.store.write() as connection:

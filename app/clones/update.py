@@ -1,6 +1,7 @@
 """Store what a scan found, and have the threads that may name it resolved again."""
 
 import hashlib
+import time
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -25,6 +26,7 @@ from app.times import Time
 TREE_TASK = "tree"
 
 _TURN = "scan-turn"
+_POLLS, _POLL_SECONDS = 600, 0.2
 _ROWS_AT_ONCE = 2000
 _BY_ID = update(file_entries).where(file_entries.c.id == bindparam("row"))
 
@@ -77,6 +79,15 @@ class Turn:
                 batch.write(connection)
         with self._writing() as connection:
             stored_settings.put(connection, f"scan-{scan.source}", asdict(scan), self._repository_id)
+            stored_settings.remove(connection, [_TURN], self._repository_id)
+
+    def wait_for_other(self) -> None:
+        """Give the turn that ended this one some time, so that two scans do not end each other for ever."""
+        for _ in range(_POLLS):
+            with self._context.store.read() as connection:
+                if stored_settings.get(connection, _TURN, self._repository_id) in (None, self._token):
+                    return
+            time.sleep(_POLL_SECONDS)
 
     @contextmanager
     def _writing(self) -> Iterator[Connection]:

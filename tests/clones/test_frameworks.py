@@ -61,8 +61,13 @@ def test_paths_alone_call_nothing_a_helper_that_may_hold_tests():
         "tests/urls.py",
         "test/utils/format.js",
     ]
-    paths += ["src/test/java/AbstractStoreTest.java", "src/test/java/StoreTestBase.java"]
+    paths += ["src/test/java/AbstractStoreTest.java", "src/test/java/StoreTestBase.java", "test/config.js"]
     assert found(dict.fromkeys(paths), "tree") == ["tests/test_a.py"]
+
+
+def test_tests_of_an_unknown_runner_are_not_called_helpers():
+    paths = ["tests/util/splice.c", "tests/core/env.c", "tests/tools/dump.sh", "tests/core/ref_helpers.c"]
+    assert found(dict.fromkeys(paths, "")) == ["helper tests/core/ref_helpers.c"]
 
 
 def test_the_configuration_overrides_conventions():

@@ -1,6 +1,7 @@
 """How entries are stored, and whom that wakes."""
 
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import update as sql_update
@@ -12,7 +13,7 @@ from app.config import Tests
 from app.events import Opened, Repo
 from app.flakes.ci_results import repository_named
 from app.operations import export, forgetting
-from app.store import dirty, merging, register_stamps
+from app.store import candidates, dirty, merging, register_stamps
 from app.store.tables.clones import file_entries, former_keys
 from tests.clones.clones import REPO, entries, python_tests, removed, renamed, scanned, under
 from tests.harness import Box
@@ -42,6 +43,19 @@ def test_a_scan_that_finds_nothing_new_wakes_no_one(box, moved):
     moved.commit({B: python_tests("bind")})
     scanned(box, moved)
     assert state(box) != before
+
+
+def test_only_threads_that_depend_on_a_changed_name_are_read_again(box, moved):
+    box.take(*(Opened(repo=Repo(REPO), number=n, source="export", title="A title") for n in (1, 2, 3)))
+    scanned(box, moved)
+    box.work()
+    repository = repository_named(box.context, REPO)
+    with box.store.write() as connection:
+        candidates.put(connection, repository.id, {1: ["test_bind"], 2: ["test_close"], 3: ["test_listen"]})
+    moved.commit({B: python_tests("bind", "listen")})
+    scanned(box, moved)
+    with box.store.read() as connection:
+        assert dirty.oldest(connection, repository.id, 10) == {2, 3}
 
 
 def test_new_globs_hold_at_once_and_have_every_thread_read_again(box, moved):
@@ -124,3 +138,11 @@ def test_a_later_turn_ends_an_earlier_one(box, moved):
     with pytest.raises(update.Overtaken):
         earlier.save([], scan)
     assert B in entries(box)
+
+
+def test_scans_at_the_same_time_all_end_and_store_each_entry_once(box, moved, monkeypatch):
+    monkeypatch.setattr(update, "_ROWS_AT_ONCE", 1)
+    repository_named(box.context, REPO)
+    with ThreadPoolExecutor(3) as pool:
+        assert all(outcome.is_stored for outcome in pool.map(lambda _: scanned(box, moved), range(3)))
+    assert sorted(entries(box)) == [B, f"{B}::test_bind", f"{B}::test_close"]

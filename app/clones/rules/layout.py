@@ -47,7 +47,16 @@ _SCRIPT_FOLDER = re.compile(
 _VENDORED = {"node_modules", "vendor", "vendored", "_vendor", "third_party", "third-party", "thirdparty"}
 _VENDORED |= {"3rdparty", "site-packages", "bower_components", "Pods", "Godeps", ".venv", "venv", ".yarn"}
 _VENDORED_AT_ROOT = {"deps", "external", "extern"}
-_DATA = {"testdata", "test_data", "test-data", "testData", "__fixtures__", "__snapshots__", "__mocks__"}
+_DATA = {
+    "testdata",
+    "test_data",
+    "test-data",
+    "testData",
+    "_fixtures",
+    "__fixtures__",
+    "__snapshots__",
+    "__mocks__",
+}
 _DATA_IN_TESTS = {
     "fixtures",
     "fixture",
@@ -75,6 +84,8 @@ _HELPER_NAME = re.compile(
     r"|run[-_]?(?:all[-_]?)?tests?|testcfg|lit(?:\.\w+)*\.cfg))"
     r"|Abstract[A-Z]\w*|Base\w*Test(?:Case)?|TestCase|\w*(?:Helpers?|Utils?|Framework|Harness|Base|Kit|Mixin)"
 )
+_PLAIN_WORD = re.compile(r"config|env|base|lib|main|index|runner|setup|utils?|kit|framework")
+"""These also name the test of a module of that name."""
 _EXPECTED = {"reference", "stderr", "stdout", "out", "expected", "result", "golden", "snapshot", "exp"}
 _EXPECTED_FOLDERS = {"expected": "sql", "r": "t"}
 """The output of `sql/a.sql` may be `expected/a.out`."""
@@ -180,7 +191,9 @@ class Layout:
                 return None if "helper" in stem else True
             return False if sources > 1 and (named == 1 or 5 * named < sources) else None
         # `test/utils/format.js` may well be a test, and a base class may hold some.
-        is_helper = is_helper_name(stem) or _HARNESS_FOLDER.search(folder)
+        is_odd_one = _folder(folder).is_for_helpers or self.is_among_named(path)
+        is_helper = is_helper_name(stem) and (is_odd_one or not _PLAIN_WORD.fullmatch(stem))
+        is_helper |= bool(_HARNESS_FOLDER.search(folder))
         return (
             False if role in (Role.HELPER, Role.DOUBTFUL) and is_helper and not _BASE.search(stem) else None
         )

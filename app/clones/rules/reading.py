@@ -158,7 +158,9 @@ class Files:
         classes = [suite for suite in file.suites if len(suite.classes) == 1]
         match file.role:
             case Role.HELPER:
-                return False
+                # In C and in shell, most projects declare tests in a way of their own.
+                is_understood = file.frameworks and extension not in ("c", "cc", "cpp", "cxx")
+                return False if is_understood else self._layout.says(file.path)
             case Role.UNKNOWN:
                 is_understood = file.frameworks and not file.is_program and extension != "rs"
                 return False if is_understood and self._layout.is_among_named(file.path) else None
