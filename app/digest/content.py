@@ -112,6 +112,8 @@ class Item:
     """Only someone's word tells that it is disabled, and `at` is when they gave it."""
     flaky: bool = True
     """False for a test that fails, but that neither people nor CI call flaky."""
+    guess: bool = False
+    """Only reports call it a test."""
     breakage: Breakage | None = None
     failures: tuple[Failure, ...] = ()
     """The latest first."""

@@ -114,6 +114,7 @@ class Say(Enum):
     NO_ISSUE = "no issue known"
     SEEN_ON = "seen on {threads}"
     OTHER_TESTS = "with {n:other test}"
+    GUESS = "the name is a guess"
     MORE = "and {n} more"
 
     # What only the page of the whole week adds to a row

@@ -8,6 +8,7 @@ from datetime import date
 from app.digest.content import Breakage, Figures, Item, Pointer, Report, SlowerTest
 from app.digest.phrases import Say, Span, Words, joined
 from app.digest.weeks import Week
+from app.evidence import names
 from app.text import clean, shorten
 from app.times import Time
 
@@ -82,7 +83,12 @@ def row_of_slower(step: SlowerTest) -> Row:
 def _test(name: str, url: str | None = None) -> Span:
     """A test's name without its folders or packages, which are the same on every row."""
     path, separator, rest = inert(name, 1000).partition("::")
-    short = path.rpartition("/")[2] + separator + rest if separator else _PACKAGES.sub("", path)
+    if separator:
+        short = path.rpartition("/")[2] + separator + rest
+    elif file := names.parse(path or "-").file:
+        short = path.replace(file, file.rpartition("/")[2], 1)
+    else:
+        short = _PACKAGES.sub("", path)
     return Span(shorten(short, 140), url, is_quoted=True)
 
 
@@ -187,6 +193,8 @@ def _whereabouts(key: str, item: Item) -> Iterator[Words]:
         yield Say.SEEN_ON(threads=_listed(elsewhere))
     if item.other_tests:
         yield Say.OTHER_TESTS(n=len(item.other_tests))
+    if item.guess:
+        yield Say.GUESS()
 
 
 def _issues(issues: Sequence[Pointer], *, with_states: bool) -> Words:

@@ -24,6 +24,9 @@ TRACKERS = ("apache/flink", "apache/kafka")
 _FLAKY_TITLE = re.compile(r"(?i)\b(?:flak(?:y|iness)|[ui]nstable|transient)\b")
 _CLASS = r"\b([A-Z]\w*[a-z0-9A-Z](?:Tests?|ITCase|IT|Suite))\b"
 _IN_TITLE = re.compile(rf"{_CLASS}(?:(?:\.|#|::)([a-z]\w+))?|\b(test[A-Z_]\w+)")
+_SCRIPT = re.compile(
+    r"\b((?:feature|interface|mempool|mining|p2p|rpc|tool|wallet)_\w+)\b(?:(\.py)|(?![./(]))"
+)
 _IN_BODY = re.compile(rf"{_CLASS}(?:\.|#| > )((?:test|should)[A-Z_]\w+)")
 
 
@@ -49,7 +52,30 @@ def evaluate(data: Path) -> list[Table]:
             total, lost = (sum(where in (case.where, None) for case in each) for each in (found, missed))
             rows.append([name, where or "either", total, share(total - lost, total)])
     columns = ("tracker", "test named in", "flaky issues", "on that test's page")
-    return [Table("Flaky issues that name a test", columns, rows)]
+    return [Table("Flaky issues that name a test", columns, rows), _scripts(data)]
+
+
+def _scripts(data: Path) -> Table:
+    """Bitcoin's tests are scripts, named after their area. The store is given no clone and no CI."""
+    path = data / "conversations-2021" / "bitcoin__bitcoin.jsonl.gz"
+    issues = (
+        row for row in read_rows(path) if "comment_regular_data" not in row and "pull_request" not in row
+    )
+    found = [
+        Case(row["number"], "with .py" if match[2] else "without", frozenset({(match[1],)}))
+        for row in issues
+        if (match := _SCRIPT.search(row["title"]))
+    ]
+    with imported(path) as context, context.store.read() as connection:
+        repository = RepositoryIndex(connection).find("bitcoin/bitcoin")
+        missed = misses(connection, repository, context.now(), found) if repository else found
+    rows: list[list[str | int]] = []
+    for where in ("with .py", "without", None):
+        total, lost = (sum(where in (case.where, None) for case in each) for each in (found, missed))
+        rows.append([where or "either", total, share(total - lost, total)])
+    return Table(
+        "Bitcoin's issues with a test script in their title", ("named", "issues", "on its page"), rows
+    )
 
 
 def cases(rows: list[dict[str, Any]]) -> Iterator[Case]:

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from app.events import Ref
 from app.evidence import identity, mentions, prose, references, reverts
+from app.evidence.catalogue import UNKNOWN, Catalogue
 from app.evidence.names import TestName
 from app.text import clean
 
@@ -73,25 +74,25 @@ class Change:
     issues: tuple[Ref, ...] = ()
 
 
-def proposed(title: str, description: str = "") -> list[Change]:
+def proposed(title: str, description: str = "", known: Catalogue = UNKNOWN) -> list[Change]:
     """The changes that a pull request announces, one for each action. Only a merge makes them true."""
     title, words = clean(title)[:1000], prose.split(clean(description)).prose[:_MAX_DESCRIPTION]
     title, words = (_MARKER.sub(_as_verb, text) for text in (title, words))
-    found = _in_sentence(title)
+    found = _in_sentence(title, known)
     if reverts.inverts(_VERB.split(title, maxsplit=1)[0]):
         undone = {Action.DISABLE: Action.ENABLE, Action.ENABLE: Action.DISABLE}
         return [Change(undone[c.action], c.tests, c.issues) for c in found if c.action in undone]
     for sentence in _SENTENCE_END.split(words):
         # A description also tells history and plans, so only a plain statement counts.
         if (lead := _STATEMENT.match(sentence)) and _VERB.match(sentence, lead.end()):
-            found += _in_sentence(sentence)
+            found += _in_sentence(sentence, known)
     changes = []
     for action in dict.fromkeys(change.action for change in found):
         tests = [test for change in found if change.action is action for test in change.tests]
         issues = [issue for change in found if change.action is action for issue in change.issues]
         if not tests and not issues and len({change.action for change in found}) == 1:
             told = "\n".join(each for each in _SENTENCE_END.split(words) if not _ASIDE.search(each))
-            tests, issues = [spot.name for spot in mentions.in_words(told)], list(_refs(told))
+            tests, issues = [spot.name for spot in mentions.in_words(told, known)], list(_refs(told))
         fullest = {name: test.name for test in identity.group(tests) for name in test.names}
         changes.append(
             Change(
@@ -106,8 +107,10 @@ def _as_verb(marker: re.Match[str]) -> str:
     return "disable" if marker["on"] else "enable"
 
 
-def _in_sentence(sentence: str) -> list[Change]:
-    spots = mentions.in_title(sentence)
+def _in_sentence(sentence: str, known: Catalogue) -> list[Change]:
+    if not _VERB.search(sentence):
+        return []
+    spots = mentions.in_title(sentence, known)
     letters = list(re.sub(r"[`*\"{}]", " ", sentence))
     for spot in spots:
         letters[spot.start : spot.end] = _NAME.ljust(spot.end - spot.start)

@@ -7,11 +7,12 @@ _SENTENCE_END = re.compile(
     r"[.!?](?:\s+(?=[A-Z@`{])|$)|\n|; |,? (?:but|while|whereas) (?!it\b|on\b|fail|some|is\b)"
 )
 _TROUBLE = re.compile(
-    r"(?i)\b(?:flak(?:e?y|e[sd]?|ing|iness)|fail(?:s|ed|ing|ures?)?|[ui]nstab\w+|intermittent\w*|"
+    r"(?ia)\b(?:flak(?:e?y|e[sd]?|ing|iness)|de-?flake|fail(?:s|ed|ing|ures?)?|[ui]nstab\w+|intermittent\w*|"
     r"sporadic\w*|spurious\w*|transient|"
     r"hang(?:s|ing)?|hung|stall(?:s|ed|ing)?|stuck|freez\w+|deadlock\w*|crash\w*|segfault\w*|"
     r"tim(?:e|es|ed|ing)[ -]?outs?|broken?|breaks|errored|(?:not|n't) (?:stable|pass(?:ing)?)|"
     r"(?:pass(?:e[sd])?|green),? (?:except|apart from|other than))\b|^DISABLED\b"
+    r"|失败|失敗|不稳定|不安定|超时|실패"
 )
 _DENIAL = re.compile(
     r"(?i)(?:\b(?:not|no|never|without|should|would|will|must|may|might|could|expected to|if|unless|"
@@ -31,15 +32,15 @@ _A_LOGGER = re.compile(r" \((?:DEBUG|INFO|WARNING|ERROR)\):")
 _LIST_ITEM = re.compile(r"[\s*#+`{\d.)\[\]x-]*")
 
 
-def claims_trouble(text: str, start: int, end: int) -> bool:
-    """Whether the sentence around `text[start:end]`, or the line that leads its list in, reports trouble."""
+def claims_trouble(text: str, start: int, end: int, *, in_its_sentence: bool = True) -> bool:
+    """Whether the sentence around `text[start:end]`, the next one or a list's first line reports trouble."""
     above, below = text[max(start - _REACH, 0) : start], text[end : end + _REACH]
     before = _SENTENCE_END.split(above + "X")[-1][:-1]
     after = _SENTENCE_END.split(below, maxsplit=1)[0]
     if _A_MEANS.search(before) or _A_LOGGER.match(after):
         return False
     if asserts_trouble(f"{before}X{_PURPOSE.split(after, maxsplit=1)[0]}"):
-        return True
+        return in_its_sentence
     if follow_up := _REFERS_BACK.match(below, len(after)):
         return asserts_trouble(_SENTENCE_END.split(below[follow_up.end() :], maxsplit=1)[0])
     if _LIST_ITEM.fullmatch(before) and not re.search(r"(?i)\b(?:pass|ok\b)", after):
@@ -47,6 +48,11 @@ def claims_trouble(text: str, start: int, end: int) -> bool:
         lead_in = next((line for line in reversed(lines) if " " in line.lstrip("-*+#0123456789. ")), "")
         return lead_in.endswith(":") and asserts_trouble(lead_in)
     return False
+
+
+def speaks_of_trouble(text: str) -> bool:
+    """Whether any sentence of `text` could claim trouble."""
+    return _TROUBLE.search(text) is not None
 
 
 def asserts_trouble(sentence: str) -> bool:

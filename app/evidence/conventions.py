@@ -1,6 +1,8 @@
-"""Whether an identifier is a test, judged by the naming conventions that runners rely on."""
+"""Whether a name is that of a test, judged by the conventions that runners rely on."""
 
 import re
+
+from app.evidence import paths
 
 _SUITE = re.compile(
     r"[A-Z]\w*?(?:Tests?|TestCase|ITCases?|(?<=[a-z0-9])IT|(?<!Cipher)(?<=[a-z])Suite)(?:V?\d+)?|I?Test_?[A-Z0-9]\w+"
@@ -16,7 +18,24 @@ _SUPPORT = re.compile(
     r"Test\w*(?:Exception|Error|Utils?|Helpers?|Logger|Harness|Runner|Extension|Environment|Descriptor|Task|Base)|"
     r"Test(?:Context|Result|Containers?|Executor|Listener|Watcher|Engine|Driver|Factory|Fixture|Server|Client)s?"
 )
-_CASE = re.compile(r"test_\w{3,}|test[A-Z0-9]\w+|should[A-Z][a-z]+[A-Z]\w+|[a-z]\w*_\w+_test")
+_CASE = re.compile(
+    r"test_\w{3,}|test[A-Z0-9]\w+|should[A-Z][a-z]+[A-Z]\w+|[a-z]\w*_\w+_test"
+    r"|(?:[A-Z][a-z][A-Za-z\d]*+_){2,}[A-Z][a-z]+[A-Z][A-Za-z\d]*"  # Method_Scenario_ExpectedResult
+)
+_FILE = re.compile(
+    r"(?:test|tst)[_-].+|.+[_.-](?:tests?|spec|unittest|cy|e2e)|[A-Z]\w*(?:Tests?|Spec|Suite|IT)"
+)
+_HARNESS = re.compile(
+    r"(?i)(?:(?:tests?|spec)[_.-]?)?(?:runner|framework|harness|helpers?|driver)s?|conftest|__init__|__main__"
+    r"|(?:run|setup|all)[_-]?(?:all[_-]?)?tests?|(?:jest|vitest|karma|playwright|cypress)\.\w+"
+)
+_HARNESS_FOLDER = re.compile(
+    r"(?i)(?:tests?[_-]?)?(?:framework|harness|fixtures?|data|support)|test[_-]?(?:utils?|helpers?|lib)"
+    r"|node_modules|site-packages|__mocks__|__snapshots__"
+)
+_SHARED = re.compile(
+    r"(?i)(?:.*[_.-])?(?:utils?|utilities|helpers?|common|base|lib|shared|setup|config|mocks?|index|main|tools?)"
+)
 _NOT_A_CASE = re.compile(
     r"(?i)test_?(?:compile|implementation|runtime|only|class|classes|data|dataset|dir|file|path|name|id|case|cases|"
     r"suite|utils?|helpers?|set|size|loader|report|results?|mode|env|config|args|output|input|step|acc|loss|"
@@ -46,3 +65,33 @@ def is_case(word: str) -> bool:
 def can_be_case(word: str) -> bool:
     """Whether `word`, after the name of a class of tests, is one of them and no fixture or file extension."""
     return word.isidentifier() and not _FIXTURE.fullmatch(word)
+
+
+def is_test_file(path: str) -> bool:
+    """Whether the file is named as runners look for tests, and is no harness."""
+    return bool(paths.CODE_FILE.fullmatch(path) and _FILE.fullmatch(paths.stem(path))) and not is_harness(
+        path
+    )
+
+
+def is_among_tests(path: str) -> bool:
+    """Whether a path leads through a folder of tests, to nothing that the tests there share."""
+    *folders, own = path.split("/")
+    start = next((i for i, folder in enumerate(folders) if paths.TEST_FOLDER.fullmatch(folder)), None)
+    if start is None or is_harness(path):
+        return False
+    return not any(map(_SHARED.fullmatch, (*folders[start + 1 :], paths.stem(own) or own)))
+
+
+def is_harness(path: str) -> bool:
+    """Whether a file or module, with or without folders, is what runs the tests or feeds them."""
+    *folders, own = path.split("/")
+    if _HARNESS.fullmatch(paths.stem(own) or own):
+        return True
+    # Below the tests, `data` and `framework` may also be the product's own parts, which have test files.
+    start = next((i for i, folder in enumerate(folders) if paths.TEST_FOLDER.fullmatch(folder)), len(folders))
+    is_named = _FILE.fullmatch(paths.stem(own))
+    return any(
+        _HARNESS_FOLDER.fullmatch(folder) and (not folder.isalpha() or (index > start and not is_named))
+        for index, folder in enumerate(folders)
+    )

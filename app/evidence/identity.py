@@ -30,7 +30,12 @@ class Test:
     @property
     def aliases(self) -> list[str]:
         """Its other names, without parameters."""
-        return sorted({name.label for name in self.names} - {self.display})
+        labels = {name.label for name in self.names}
+        if (
+            self.name.file and len(self.name.parts[-1].split()) > 1
+        ):  # Runners also print a title without its file.
+            labels.add(" › ".join(self.name.steps))
+        return sorted(labels - {self.display})
 
 
 def group(names: Iterable[TestName]) -> list[Test]:

@@ -33,3 +33,7 @@ def in_project(path: str) -> str:
 
 def stem(path: str) -> str:
     return path.rpartition("/")[2].rpartition(".")[0]
+
+
+def extension(path: str) -> str:
+    return path.rpartition(".")[2]

@@ -2,14 +2,17 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from app import memo
-from app.evidence import identity, mentions, names, prose
-from app.evidence.claims import claims_trouble
+from app.evidence import failure_rows, identity, listings, mentions, names, prose, traces
+from app.evidence.calling import Around
+from app.evidence.catalogue import UNKNOWN, Basis, Catalogue, Learned, Spot
+from app.evidence.claims import claims_trouble, speaks_of_trouble
 from app.evidence.conventions import is_base
-from app.evidence.diagnosis import Diagnosis, diagnose
+from app.evidence.diagnosis import Diagnosis, diagnose, may_hold_failure
 from app.evidence.errors import Kind
 from app.evidence.names import TestName
 from app.text import clean
@@ -17,15 +20,13 @@ from app.text import clean
 MAX_TESTS = 500
 """A text that names more tests is a listing; the rest are dropped."""
 
-# A pasted failure holds one of these, and most comments hold none.
-_LOG_CUES = (
-    "FAIL", "ERR", "RERUN", "Error", "error:", "error[", "error ", "error]", "Exception", "fatal", "panic",
-    "ailed", "ailing", "ailure", "●", "***", "___", "ndefined", "ould not", "nable to", "No ", "not found",
-    "exceeded", "n fault", "hearing", "rspec ", "stdout ----", "nresol", "unmet", "shutdown", "multiple def",
-    "candidate", ".kt", ".go:", "MethodSource", "Crashed", "cannot find", "#test_", "Build / ",
-    '"Action":"fail"',
-)  # fmt: skip
 _PYTEST_ID = re.compile(r"(?<![\w./-])[\w./-]++(?<=\.py)(?:::\w++)++")
+_REQUEST = re.compile(
+    r"(?i)\W*(?:feat(?:ure)?\b|fr\b|rfc\b|proposal|enhancement|idea\b|request\b|please add"
+    r"|(?:add )?support\b|allow\b"
+    r"|implement\b|introduce\b|add (?:an?|new)\b)"
+)
+_MARK = re.compile(r"[✗✘✖✕❌⨯×]|\b(?:not ok|N?OK|KO|BAD|ERR(?:OR)?)\b")
 _DURATION = re.compile(r"\d(?:s| s) +(?:call|setup|teardown) +$")
 
 
@@ -50,6 +51,11 @@ class Mention:
     signature: str | None = None
     spellings: frozenset[TestName] = frozenset()
     """Every name that the text has for it."""
+    basis: Basis = Basis.CONVENTION
+    is_listed: bool = False
+    """It stands in a field or a list of failing tests."""
+    is_aside: bool = False
+    """Its sentence tells of a failure, but perhaps of another's. That counts only for a known test."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,33 +78,42 @@ class Evidence:
 
     @property
     def subjects(self) -> list[Mention]:
-        """The tests that an issue is about: those of its title, else of its log, else of its claims."""
-        return [test for test in self.tests if test.in_title] or self.failed or self.sightings
+        """The tests that an issue is about: of its title and lists, else of its log, else of its claims."""
+        return [t for t in self.tests if t.in_title or t.is_listed] or self.failed or self.sightings
 
 
-@memo.by_text
-def read(text: str, title: str = "") -> Evidence:
+@dataclass(frozen=True, slots=True)
+class _Proposed:
+    """All that a text may say, whatever the project's tests are."""
+
+    titled: tuple[Mention, ...] = ()
+    shown: tuple[Mention, ...] = ()
+    said: tuple[Mention, ...] = ()
+    helpers: tuple[TestName, ...] = ()
+    diagnosis: Diagnosis = field(default_factory=Diagnosis)
+    unread: failure_rows.Rows = field(default_factory=failure_rows.Rows)
+    """Pasted output in which no known runner names a test."""
+
+
+def read(text: str, title: str = "", known: Catalogue = UNKNOWN) -> Evidence:
     """Read a body with its title, or a comment."""
     title = clean(title)
-    titled = [Mention(spot.name, _role(title, spot), in_title=True) for spot in mentions.in_title(title)]
-    text = text[: prose.MAX_CHARACTERS]
-    may_hold_log = any(cue in text for cue in _LOG_CUES)
-    if not may_hold_log and not mentions.may_name_tests(text):
-        return Evidence(_merge(titled))
-
-    parts = prose.split(clean(text))
-    pasted = f"{parts.prose}\n{parts.code}"
-    diagnosis = diagnose(pasted) if may_hold_log else Diagnosis()
-    shown = _shown(pasted, diagnosis, titled)
-    if titled and not shown and not diagnosis.signature and parts.quoted:
-        # Some reporters paste their own log as a quotation. It may explain the title's tests, but adds none.
-        diagnosis = diagnose(parts.quoted)
-        shown = [test for test in _shown(parts.quoted, diagnosis, titled) if _concerns(test.name, titled)]
-    said = [
-        Mention(spot.name, _role(parts.prose, spot)) for spot in mentions.in_words(parts.prose)[:MAX_TESTS]
-    ]
-    listed = [Mention(names.parse(node), Role.NAMED) for node in _PYTEST_ID.findall(parts.code)[:MAX_TESTS]]
-    tests = _merge([*titled, *shown, *said, *listed])
+    proposed = _propose(text, title)
+    if proposed is _NOTHING:
+        return Evidence()
+    diagnosis = proposed.diagnosis
+    shown = [test for test in proposed.shown if known.admits(test.name, Basis.CONVENTION)]
+    shown += [Mention(f.name, Role.FAILED, signature=f.signature) for f in proposed.unread.failures(known)]
+    known = known.knowing([test.name for test in shown], Learned.PASTED)
+    known = known.knowing(proposed.helpers, Learned.HELPER_IN_TRACE)
+    titled, said = (_admitted(each, known, shown) for each in (proposed.titled, proposed.said))
+    if all(test.name.is_suite for test in titled) and speaks_of_trouble(title):
+        titled += [
+            Mention(tests[0] if len(tests) == 1 else names.parse(tests[0].steps[-1]), role, in_title=True)
+            for tests, start, end in known.titles_in(title)
+            for role in [_role(title, start, end)]
+        ]
+    tests = _merge([*titled, *shown, *said])
 
     evidence = Evidence(tests, diagnosis.signature, diagnosis.kind or (Kind.TEST if shown else None))
     if len(subjects := evidence.subjects) == 1 and not subjects[0].signature and not diagnosis.failures:
@@ -107,9 +122,114 @@ def read(text: str, title: str = "") -> Evidence:
     return evidence
 
 
-def _role(text: str, spot: mentions.Spot) -> Role:
-    in_durations = _DURATION.search(text[max(spot.start - 30, 0) : spot.start])
-    return Role.CLAIMED if not in_durations and claims_trouble(text, spot.start, spot.end) else Role.NAMED
+def taught(text: str, title: str = "") -> list[tuple[TestName, Learned]]:
+    """What a text adds to its project's catalogue. That depends on nothing that the catalogue has."""
+    proposed = _propose(text, clean(title))
+    found = [(test.name, Learned.PASTED) for test in proposed.shown]
+    found += [(name, Learned.HELPER_IN_TRACE) for name in proposed.helpers]
+    if title and not proposed.shown:
+        called = (test for test in (*proposed.titled, *proposed.said) if test.basis is Basis.CALLED)
+        found += [(t.name, Learned.GUESS) for t in called if t.role and (t.in_title or t.is_listed)]
+    return found
+
+
+def _admitted(proposed: Iterable[Mention], known: Catalogue, shown: list[Mention]) -> list[Mention]:
+    """Pasted output outweighs a mere guess, such as the function in which a test failed."""
+    return [
+        replace(test, role=Role.NAMED) if test.is_aside and not known.knows(test.name) else test
+        for test in proposed
+        if known.admits(test.name, test.basis)
+        if test.basis is Basis.CONVENTION
+        or not (shown and test.in_title)
+        or known.knows(test.name)
+        or _concerns(test.name, shown)
+    ]
+
+
+_NOTHING = _Proposed()
+
+
+@memo.by_text
+def _propose(text: str, title: str) -> _Proposed:
+    spots = mentions.proposed(title, True) if title else ()
+    titled = [_mention(title, spot, in_title=True) for spot in spots]
+    is_request = bool(_REQUEST.match(title)) and not re.search(r"(?i)flak|\btests?\b", title)
+    text = text[: prose.MAX_CHARACTERS]
+    may_hold_log, is_troubled = may_hold_failure(text), speaks_of_trouble(text)
+    may_list = listings.may_list(text) and (is_troubled or speaks_of_trouble(title))
+    if not (may_hold_log or is_troubled or may_list or mentions.may_name_tests(text) or _MARK.search(text)):
+        return _Proposed(_in_request(titled) if is_request else tuple(titled)) if title else _NOTHING
+
+    parts = prose.split(text := clean(text))
+    pasted = f"{parts.prose}\n{parts.code}"
+    diagnosis = diagnose(pasted) if may_hold_log else Diagnosis()
+    sure = [test for test in titled if test.basis is Basis.CONVENTION]
+    shown = _shown(pasted, diagnosis, sure)
+    if sure and not shown and not diagnosis.signature and parts.quoted:
+        # Some reporters paste their own log as a quotation. It may explain the title's tests, but adds none.
+        diagnosis = diagnose(parts.quoted)
+        shown = [test for test in _shown(parts.quoted, diagnosis, sure) if _concerns(test.name, sure)]
+    said = [
+        *(
+            Mention(spot.name, Role.CLAIMED, basis=spot.basis, is_listed=True)
+            for spot in (listings.find(text, title, has_log=bool(shown)) if may_list else ())
+        ),
+        *_said(parts.prose),
+        *(Mention(names.parse(node), Role.NAMED) for node in _PYTEST_ID.findall(parts.code)),
+    ]
+    is_unread = not shown and not (diagnosis.kind and diagnosis.kind.breaks_build)
+    return _Proposed(
+        _in_request(titled) if is_request else tuple(titled),
+        tuple(shown),
+        _in_request(said[:MAX_TESTS]) if is_request else tuple(said[:MAX_TESTS]),
+        tuple(traces.in_python(pasted).helpers),
+        diagnosis,
+        failure_rows.Rows.of(parts.code) if is_unread and parts.code else failure_rows.Rows(),
+    )
+
+
+def _in_request(found: list[Mention]) -> tuple[Mention, ...]:
+    """In a request for a feature, `SpeedTest` is that feature, unless the project has such a test."""
+    return tuple(
+        replace(test, basis=min(test.basis, Basis.SHAPE))
+        if len(test.name.parts) == 1 and not test.name.file
+        else test
+        for test in found
+    )
+
+
+def _said(words: str) -> Iterator[Mention]:
+    """A name that goes by no convention matters only where it is said to fail."""
+    if mentions.may_name_tests(words) or speaks_of_trouble(words):
+        for spot in mentions.proposed(words, False):
+            if (test := _mention(words, spot)).role and _may_be_other_code(spot.name):
+                around = Around.of(words, spot.start, spot.end)
+                is_plain = around.calls_it_test or around.says_it_fails
+                if not is_plain and not claims_trouble(words, spot.start, spot.end, in_its_sentence=False):
+                    test = replace(test, is_aside=True)
+            if test.role or spot.basis is Basis.CONVENTION:
+                yield test
+
+
+def _may_be_other_code(name: TestName) -> bool:
+    """Variables and helpers are called `test_count` and `TestHandler` too."""
+    return (
+        len(name.parts) == 1
+        and not name.file
+        and not re.search(r"(?:Tests?|IT|Case|Suite)\d*$|^test[A-Z]", name.key)
+    )
+
+
+def _mention(text: str, spot: Spot, *, in_title: bool = False) -> Mention:
+    role = _role(text, spot.start, spot.end)
+    if in_title and spot.basis is Basis.CALLED and not role:
+        role = Role.CLAIMED if Around.of(text, spot.start, spot.end).says_it_fails else role
+    return Mention(spot.name, role, in_title, spellings=frozenset(spot.within), basis=spot.basis)
+
+
+def _role(text: str, start: int, end: int) -> Role:
+    in_durations = _DURATION.search(text[max(start - 30, 0) : start])
+    return Role.CLAIMED if not in_durations and claims_trouble(text, start, end) else Role.NAMED
 
 
 def _shown(pasted: str, diagnosis: Diagnosis, titled: list[Mention]) -> list[Mention]:
@@ -117,9 +237,9 @@ def _shown(pasted: str, diagnosis: Diagnosis, titled: list[Mention]) -> list[Men
     if diagnosis.failures:
         return [Mention(f.name, Role.FAILED, signature=f.signature) for f in diagnosis.failures[:MAX_TESTS]]
     found = []
-    for frame in mentions.in_frames(pasted)[:MAX_TESTS]:
+    for frame in [*traces.in_jvm(pasted), *traces.in_python(pasted).tests][:MAX_TESTS]:
         suites = [test.name for test in titled if test.name.is_suite]
-        if is_base(frame.parts[-2]) and len(suites) == 1:
+        if not frame.file and is_base(frame.parts[-2]) and len(suites) == 1:
             frame = names.parse(f"{suites[0].label}.{frame.key}")
         if not titled or _concerns(frame, titled):
             found.append(Mention(frame, Role.FAILED))
@@ -128,7 +248,7 @@ def _shown(pasted: str, diagnosis: Diagnosis, titled: list[Mention]) -> list[Men
 
 def _concerns(name: TestName, titled: list[Mention]) -> bool:
     return any(
-        test.name.abbreviates(name) or name.abbreviates(test.name) or test.name.contains(name)
+        test.name.fits(name) or name.fits(test.name) or test.name.contains(name) or name.contains(test.name)
         for test in titled
     )
 
@@ -147,13 +267,15 @@ def _merge(found: list[Mention]) -> tuple[Mention, ...]:
             max(mention.role for mention in same),
             any(mention.in_title for mention in same),
             next((mention.signature for mention in same if mention.signature), None),
-            frozenset(mention.name for mention in same),
+            frozenset(name for mention in same for name in (mention.name, *mention.spellings)),
+            max(mention.basis for mention in same),
+            any(mention.is_listed for mention in same),
         )
         for name, same in by_test.items()
     }
     by_part: dict[str, list[TestName]] = defaultdict(list)
     for name in merged:
-        for part in set(name.parts):
+        for part in {*name.parts, name.key}:
             by_part[part].append(name)
     for name in list(merged):
         meant = [other for other in by_part[name.key] if other in merged and _stands_for(name, other)]
@@ -163,7 +285,13 @@ def _merge(found: list[Mention]) -> tuple[Mention, ...]:
         for other in meant:
             if (test := merged[other]).role == best:
                 role = max(test.role, min(vague.role, Role.CLAIMED))
-                merged[other] = replace(test, role=role, in_title=test.in_title or vague.in_title)
+                merged[other] = replace(
+                    test,
+                    role=role,
+                    in_title=test.in_title or vague.in_title,
+                    is_listed=test.is_listed or vague.is_listed,
+                    spellings=test.spellings | (vague.spellings if name.key == other.key else frozenset()),
+                )
     return tuple(merged.values())
 
 
@@ -173,4 +301,4 @@ def _stands_for(vague: TestName, exact: TestName) -> bool:
     if vague.key != exact.key:
         return vague.contains(exact)
     inherited = len(vague.parts) > 1 and is_base(vague.parts[-2])
-    return vague.abbreviates(exact) or (inherited and len(exact.parts) > 1 and not is_base(exact.parts[-2]))
+    return vague.fits(exact) or (inherited and len(exact.parts) > 1 and not is_base(exact.parts[-2]))

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 from app.evidence import mentions, prose
+from app.evidence.catalogue import UNKNOWN, Catalogue, Spot
 from app.evidence.names import TestName
 from app.evidence.reading import read
 from app.text import clean
@@ -33,13 +34,13 @@ class Ticket:
     test: TestName
 
 
-def find(text: str, title: str = "") -> list[Ticket]:
+def find(text: str, title: str = "", known: Catalogue = UNKNOWN) -> list[Ticket]:
     """Each key with the nearest test of its paragraph, or with the text's only test if said to track it."""
     found: list[Ticket] = []
     for words in (clean(title), prose.split(clean(text)).prose):
         if not (keys := [key for key in _KEY.finditer(words) if not _NOT_A_PROJECT.fullmatch(key[1])]):
             continue
-        spots, subjects = mentions.in_words(words), read(text, title).subjects
+        spots, subjects = mentions.in_words(words, known), read(text, title, known).subjects
         starts = [spot.start for spot in spots]
         for key in keys:
             before = words[max(key.start() - _REACH, 0) : key.start()]
@@ -65,7 +66,7 @@ def _is_own(line: str) -> bool:
     return not _OF_A_FAILURE.search(line) and not mentions.in_words(line)
 
 
-def _gap(words: str, spot: mentions.Spot, key: re.Match[str]) -> tuple[int, int] | None:
+def _gap(words: str, spot: Spot, key: re.Match[str]) -> tuple[int, int] | None:
     """The lines and characters between a name and a key, or None if they are not beside each other."""
     start, end = min(spot.end, key.end()), max(spot.start, key.start())
     if end - start > _REACH or "\n\n" in (between := words[start:end]):

@@ -63,6 +63,9 @@ def _summary(
         "repo": repository.name,
         "test": record.test.display,
         "scope": record.test.name.scope,
+        "file": record.file,
+        "sources": list(record.sources),
+        "guess": not record.sources,
         "aliases": record.test.aliases,
         "status": standing.status,
         "since": standing.since,
@@ -88,6 +91,7 @@ def _summary(
         "reverted_by": _step(repository, standing.revert),
         "reopened": bool(standing.fix and reopened_since(record, standing.fix)),
         "disabled_by": _step(repository, standing.disabling),
+        "removed_in": record.removal.removed_in if record.removal and standing.status == "removed" else None,
         "proposed": [
             {**thread(repository, change.pull), "action": str(change.action)}
             for change in record.changes

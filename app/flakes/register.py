@@ -39,7 +39,7 @@ class Entry:
     @property
     def is_listed(self) -> bool:
         """Whether it belongs in the register."""
-        return self.standing.status == "broken" or self.record.is_listed
+        return self.standing.status in ("broken", "removed") or self.record.is_listed
 
     @property
     def closed_but_disabled(self) -> list[Thread]:
@@ -90,6 +90,7 @@ def judged(
         found = stored_records.load(connection, repository_id, keys, trusted_only=trusted_only)
         listed = [record for record in found if record.is_listed or record.failures]
         latest = max((each.at for r in listed for each in (*r.flakes[-1:], *r.failures[-1:])), default="")
+        latest = max([latest, *(r.removal.removed_at or "" for r in listed if r.removal)])
         return listed, stored_records.commit_times(connection, repository_id, listed), latest
 
     found, commits, latest = cached(connection, repository_id, ("records", trusted_only), load)
@@ -154,6 +155,7 @@ def _meant(name: str, found: list[TestRecord]) -> TestRecord | None:
     fits = (
         [each for each in found if naming.is_called(each.test, name)]
         or [each for each in found if any(wanted.abbreviates(own) for own in each.test.names)]
+        or [each for each in found if any(map(wanted.fits, each.test.names))]
         or [each for each in found if each.test.name.abbreviates(wanted) and not each.test.ambiguous]
     )
     return fits[0] if len(fits) == 1 else None

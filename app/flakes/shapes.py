@@ -15,9 +15,11 @@ Status: TypeAlias = Literal[
     "disabled",
     "gone-quiet",
     "fixed",
+    "removed",
     "unlisted",
 ]
 """`unlisted`: a test that is known by name, but is not in the register."""
+Source: TypeAlias = Literal["ci", "clone", "tree", "pasted", "configuration"]
 Verdict: TypeAlias = Literal["new", "new-error", "suspect", "unknown-error", "broken", "known-flake"]
 Health: TypeAlias = Literal["passing", "flaky", "failing", "broken"]
 """`failing`: the newest commit has not passed, but too few attempts were made to call it `broken`."""
@@ -119,6 +121,9 @@ class TestSummary(Shape):
     repo: str
     test: str
     scope: str
+    file: str | None
+    sources: list[Source]  # Where it was learned that this is a test.
+    guess: bool  # It has no sources: only reports call it a test.
     aliases: list[str]
     status: Status
     since: Time | None
@@ -144,6 +149,7 @@ class TestSummary(Shape):
     reverted_by: Step | None  # What took its latest fix back.
     reopened: bool  # An issue was reopened after `fixed_by`, and is still open.
     disabled_by: Step | None
+    removed_in: str | None  # The commit, if the status is `removed` and git shows it.
     proposed: list[Proposal]
     closed_but_disabled: list[int]
     dismissed: bool

@@ -6,10 +6,15 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from app.flakes import ci_queries, stored_mentions, stored_runs
-from app.flakes.rules import gathering
+from app.clones import queries as files
+from app.clones.rules.entries import FileEntry
+from app.evidence.catalogue import Learned
+from app.flakes import catalogue, ci_queries, stored_mentions, stored_runs
+from app.flakes.rules import gathering, in_files
+from app.flakes.rules.mentions import TestMention, key_of, parsed
 from app.flakes.rules.naming import Decisions
 from app.flakes.rules.records import Change, TestRecord, Thread
+from app.store import configs
 from app.store.database import chunks
 from app.store.tables.decisions import corrections, summaries
 from app.store.tables.flakes import ci_builds
@@ -57,8 +62,15 @@ def load(
 ) -> list[TestRecord]:
     """The records of all tests with these keys (see `key_of`). `trusted_only` leaves out polled mail."""
     decided = decisions(connection, repository_id)
-    keys = sorted(decided.with_merged(keys))
-    mentions = stored_mentions.with_keys(connection, repository_id, keys)
+    keys, mentions, entries = _tied(connection, repository_id, keys, decided)
+    ci_tests = stored_runs.tests(connection, repository_id, keys)
+    names = {*(mention.name for _, mention in mentions), *(each.name for each in ci_tests)}
+    if files.last_scan(connection, repository_id):
+        outer = {key for name in names for key in in_files.outer_keys(parsed(name))}
+        entries += files.with_keys(connection, repository_id, outer - keys)
+    taught = catalogue.taught(connection, repository_id, keys)
+    pasted = {name for name, learned in taught if learned is Learned.PASTED}
+    known = gathering.Known(entries, pasted, configs.load(connection, repository_id).tests)
     numbers = {thread.number for thread, mention in mentions if mention.tracks and not thread.tracker}
     changes = stored_mentions.changes_to(connection, repository_id, numbers)
     cited = stored_mentions.pulls(connection, repository_id, {m.cites for _, m in mentions if m.cites})
@@ -69,10 +81,28 @@ def load(
             number: [Change(each.action, _trusted(each.pull)) for each in found if not each.pull.polled]
             for number, found in changes.items()
         }
-    found = gathering.gather(
-        mentions, changes, stored_runs.tests(connection, repository_id, keys), decided, cited
-    )
+    found = gathering.gather(mentions, changes, ci_tests, decided, cited, known)
     return _with_reverts(connection, repository_id, found, trusted_only)
+
+
+def _tied(
+    connection: Connection, repository_id: int, keys: Iterable[str], decided: Decisions
+) -> tuple[set[str], list[tuple[Thread, TestMention]], list[FileEntry]]:
+    """`keys` and those that merges and renames tie to them, with the mentions and file entries of all."""
+    done: set[str] = set()
+    mentions: list[tuple[Thread, TestMention]] = []
+    entries: list[FileEntry] = []
+    decided_keys = set(map(key_of, decided.names))
+    while new := decided.with_merged(keys) - done:
+        done |= new
+        mentions += (said := stored_mentions.with_keys(connection, repository_id, sorted(new)))
+        entries += (declared := files.with_keys(connection, repository_id, new))
+        spelt = ({key_of(name) for name in (m.name, *m.spellings)} for _, m in said if decided_keys)
+        keys = {
+            key_of(name) for each in declared if each.former_names for name in (each.name, *each.former_names)
+        }
+        keys = keys.union(*(each for each in spelt if each & decided_keys))
+    return done, mentions, entries
 
 
 def _with_reverts(

@@ -2,55 +2,98 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection, Table
 
-from app.flakes import flake_links, stored_mentions
+from app.evidence.catalogue import Learned
+from app.evidence.names import TestName
+from app.flakes import catalogue, flake_links, stored_mentions
 from app.flakes.rules import thread_mentions
 from app.flakes.rules.mentions import key_of
 from app.flakes.rules.records import Thread
 from app.flakes.rules.thread_mentions import ThreadMentions
-from app.store import register_stamps
+from app.store import candidates, dirty, register_stamps
+from app.store.database import Store
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.flakes import issue_changes, pull_reverts, test_notes, thread_evidence
 from app.threads import summaries
 from app.threads.parsing import ParsedThread
 
 
+@dataclass(frozen=True, slots=True)
+class Taken:
+    """What a batch of threads says about tests."""
+
+    mentions: dict[int, ThreadMentions]
+    """Of each thread that has any."""
+    taught: dict[int, list[tuple[TestName, Learned]]]
+    lookup: catalogue.Lookup
+    stamp: str | None
+    """The register's, from before the catalogue was read."""
+
+
 def take(
+    store: Store,
     repo_index: RepositoryIndex,
     repository: Repository,
-    parsed_threads: Iterable[ParsedThread],
+    batch: Mapping[int, ParsedThread | None],
     labels: Sequence[Mapping[str, Any]],
-) -> dict[int, ThreadMentions]:
-    """The test mentions in each thread that has any. `labels` are the threads' rows of `thread_labels`."""
+) -> Taken:
+    """Read a batch. `labels` are the threads' rows of `thread_labels`."""
     applied: dict[int, set[str]] = defaultdict(set)
     for row in labels:
         applied[row["thread_id"]].update([row["name"]] if row["applied"] else [])
     localise = partial(repo_index.localise, within=repository)
-    found = {
-        r.thread_id: thread_mentions.take(
-            r.history, r.roles, localise, applied[r.thread_id], r.reverts, repository.default_branch
+    taught = {i: thread_mentions.taught(each.history) if each else [] for i, each in batch.items()}
+    with store.read() as connection:
+        stamp = register_stamps.stamp(connection, repository.id)
+    lookup = catalogue.Lookup(store, repository, catalogue.by_key(chain(*taught.values())), but=list(batch))
+    readings = {
+        i: partial(
+            thread_mentions.take,
+            r.history,
+            r.roles,
+            localise,
+            applied[i],
+            r.reverts,
+            repository.default_branch,
         )
-        for r in parsed_threads
+        for i, r in batch.items()
+        if r
     }
-    return {thread_id: taken for thread_id, taken in found.items() if taken != ThreadMentions()}
+    found = {i: mentions for i, mentions in lookup.read(readings).items() if mentions != ThreadMentions()}
+    return Taken(found, taught, lookup, stamp)
 
 
 def write(
+    connection: Connection, repository_id: int, batch: Mapping[int, ParsedThread | None], taken: Taken
+) -> None:
+    """Write what was taken of these threads, after their summaries."""
+    # Whoever changed the catalogue meanwhile could not know that these threads depend on it.
+    if register_stamps.stamp(connection, repository_id) != taken.stamp:
+        dirty.mark(connection, taken.lookup.outdated(connection))
+    candidates.put(connection, repository_id, {i: taken.lookup.asked.get(i, ()) for i in batch})
+    if catalogue.teach(connection, repository_id, {i: taken.taught[i] for i in batch}):
+        register_stamps.restamp(connection, repository_id)
+    _write_mentions(connection, repository_id, batch, taken.mentions, taken.lookup)
+
+
+def _write_mentions(
     connection: Connection,
     repository_id: int,
     batch: Mapping[int, ParsedThread | None],
     taken: Mapping[int, ThreadMentions],
+    lookup: catalogue.Lookup,
 ) -> None:
-    """Write the batch's mentions, after its summaries. Only a thread that has changed causes any work."""
+    """Only a thread that has changed causes any work."""
     old = {row["thread_id"]: row["digest"] for row in summaries.rows_of(connection, thread_evidence, batch)}
     new = {
-        thread_id: _evidence(taken[thread_id], thread, parsed.ending_polled)
+        thread_id: _evidence(taken[thread_id], thread, parsed.ending_polled, lookup.certain(thread_id))
         for thread_id, thread in stored_mentions.threads(connection, taken.keys() & batch.keys()).items()
         if (parsed := batch[thread_id])
     }
@@ -79,10 +122,13 @@ def write(
     register_stamps.restamp(connection, repository_id)
 
 
-def _evidence(found: ThreadMentions, thread: Thread, ending_polled: bool) -> dict[str, Any]:
-    """A thread's row of `thread_evidence`. Its digest covers all that the register takes from it."""
+def _evidence(found: ThreadMentions, thread: Thread, ending_polled: bool, known: list[str]) -> dict[str, Any]:
+    """A thread's row of `thread_evidence`. Its digest covers all that the register takes from it.
+
+    The `known` names decide which of its tests are one with another thread's.
+    """
     ending = thread.state, thread.closed_at, thread.outcome, thread.via, thread.reverted_at
-    said = found, thread.kind, thread.title, thread.opened_at, thread.polled, ending, ending_polled
+    said = found, thread.kind, thread.title, thread.opened_at, thread.polled, ending, ending_polled, known
     return {
         "signature": found.signature,
         "failure_kind": found.kind and str(found.kind),

@@ -2,6 +2,8 @@
 
 from sqlalchemy import Connection, delete, select, update
 
+from app.clones import update as clone_update
+from app.flakes import catalogue
 from app.pipeline import erasing, intake
 from app.store import dirty, event_log, register_stamps
 from app.store.repositories import Repository
@@ -18,6 +20,8 @@ def start_afresh(connection: Connection, repository: Repository) -> None:
     buried = connection.scalars(select(threads.c.id).where(own, threads.c.has_tombstone)).all()
     erasing.erase(connection, repository, buried)
     dirty.mark_where(connection, own)
+    catalogue.rekey(connection, repository.id)
+    clone_update.rekey(connection, repository.id)
     noted = thread_evidence.c.repository_id == repository.id
     connection.execute(update(thread_evidence).where(noted).values(digest=""))
     register_stamps.restamp(connection, repository.id)

@@ -116,7 +116,7 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
             return
         batch = parse_threads(connection, repo_index, repository, marks)
         labels = label_update.label_rows(connection, repository, [r for r in batch.values() if r])
-    test_mentions = flake_update.take(repo_index, repository, (r for r in batch.values() if r), labels)
+    test_mentions = flake_update.take(context.store, repo_index, repository, batch, labels)
     described = {thread_id: _document(parsed) for thread_id, parsed in batch.items()}
 
     with context.store.write() as connection:

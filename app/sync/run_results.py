@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from app.evidence.diagnosis import Diagnosis, diagnose
-from app.flakes import ci_endings, ci_results
+from app.flakes import catalogue, ci_endings, ci_results
 from app.flakes.rules import runs
 from app.flakes.rules.endings import JobEnd, RunEnd, Unread
 from app.github import errors
@@ -176,7 +176,9 @@ class Results:
         ):
             state["pulls"] = run_pulls.narrowed(self.pulls, text)
         found = diagnose(text)
-        if not job.has_failed:
+        if job.has_failed:
+            found = catalogue.completed(self.turn.context.store, self.turn.repository, found, text)
+        else:
             # Being cancelled is no failure, of the job or of the test that was running.
             real = [each for each in found.failures if not workflows.is_interruption(each.signature or "")]
             found = replace(found, failures=tuple(real))

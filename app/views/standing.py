@@ -39,7 +39,13 @@ def _breakage(key: str, row: shapes.Breakage) -> Statement:
 def status(test: TestSummary) -> Iterator[Statement]:
     """Why the test has its status."""
     repo, name, fix = test["repo"], test["status"], test["fixed_by"]
-    if row := test["breakage"]:
+    if name == "removed":
+        commit, when = test["removed_in"], _when(test["since"])
+        if commit:
+            yield say("removed", by=[" in ", Part(commit[:7], "commit", commit), *when])
+        else:
+            yield say("found-gone", when=when)
+    elif row := test["breakage"]:
         yield _breakage("broken", row)
         if fix and (fix["at"] or "") > row["last"]:
             yield say("fix-untried", by=_by(fix, repo))
@@ -120,7 +126,9 @@ def notices(test: TestSummary) -> Iterator[list[Statement]]:
         yield [say("dismissed")]
     elif until := test["snoozed_until"]:
         yield [say("snoozed", day=wording.day_of(until))]
-    if test["scope"] != "test":
+    if test["guess"]:
+        yield [say("guess")]
+    if test["scope"] == "class":
         yield [say("scope", scope=test["scope"])]
     if test["ambiguous"]:
         yield [say("ambiguous", "warning")]
@@ -134,6 +142,11 @@ def notices(test: TestSummary) -> Iterator[list[Statement]]:
             yield (
                 [runs, say("not-yet-convincing", count=f"{check['needed']:,}")] if check["needed"] else [runs]
             )
+
+
+def sources(test: TestSummary) -> list[Statement]:
+    """Where it was learned that this is a test."""
+    return [say(f"from-{source}") for source in test["sources"]]
 
 
 def figures(test: TestHistory) -> Iterator[Statement]:

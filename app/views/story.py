@@ -91,7 +91,8 @@ def slowdowns(
     for row in rows:
         history = fold(events[row["thread_id"]], repository.default_branch)
         found = timings.find(history.body[:20_000]) if history else []
-        worst.append(found[0] if found and (found[0].ratio or 0) > 1 else None)
+        grown = [timing for timing in found if (timing.ratio or 0) > 1]
+        worst.append(max(grown, key=lambda timing: timing.ordered, default=None))
     return list(zip(queries.describe(connection, RepositoryIndex(connection), rows), worst, strict=True))
 
 

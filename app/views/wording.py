@@ -1,10 +1,12 @@
 """The words for threads and their timelines, shared by the terminal and the dashboard."""
 
+import re
 from collections.abc import Iterator
 from datetime import date, datetime
 from urllib.parse import urlencode
 
 from app import times
+from app.evidence import names
 from app.flakes.shapes import Correction, TestSummary
 from app.text import counted, shorten
 from app.threads.shapes import CommentText, Link, Pointer, Thread, ThreadSummary, ThreadTitle, TimelineEntry
@@ -152,6 +154,11 @@ def measure(value: float) -> str:
 
 def test_parts(name: str) -> tuple[str, str]:
     """A test's name as its file or package, and the rest, which is what tells it from others in a list."""
+    place, mark, _ = name.replace(" > ", " › ", 1).partition(" › ")
+    if mark and re.fullmatch(r"\S*[./]\S+", place):
+        return place, name[len(place) + len(mark) :]
+    if "::" not in name and " " not in name and (parsed := names.parse(name)).file:
+        return parsed.file.rpartition("/")[::2]
     if "::" in name:
         place, _, own = name.partition("::") if "." in name.partition("::")[0] else name.rpartition("::")
         return place, own

@@ -1,4 +1,4 @@
-"""Keep what threads add to the catalogue of tests, and ask of it"""
+"""Keep what threads add to the catalogue of tests, and ask of it."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,27 +11,27 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
-        "pasted_tests",
+        "learned_tests",
         sa.Column("thread_id", ID, nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("repository_id", ID, nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("is_test", sa.Boolean(), nullable=False),
+        sa.Column("learned", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["repository_id"],
             ["repositories.id"],
-            name=op.f("fk_pasted_tests_repository_id"),
+            name=op.f("fk_learned_tests_repository_id"),
             ondelete="CASCADE",
         ),
         sa.ForeignKeyConstraint(
-            ["thread_id"], ["threads.id"], name=op.f("fk_pasted_tests_thread_id"), ondelete="CASCADE"
+            ["thread_id"], ["threads.id"], name=op.f("fk_learned_tests_thread_id"), ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("thread_id", "position", name=op.f("pk_pasted_tests")),
+        sa.PrimaryKeyConstraint("thread_id", "position", name=op.f("pk_learned_tests")),
     )
-    with op.batch_alter_table("pasted_tests", schema=None) as batch_op:
+    with op.batch_alter_table("learned_tests", schema=None) as batch_op:
         batch_op.create_index(
-            batch_op.f("ix_pasted_tests_repository_id_key"), ["repository_id", "key"], unique=False
+            batch_op.f("ix_learned_tests_repository_id_key"), ["repository_id", "key"], unique=False
         )
 
     op.create_table(

@@ -44,8 +44,9 @@ def entry(test: TestSummary) -> list[str]:
         _since_fix(test["since_fix"]) if test["status"] == "fixed" else "",
         *(f"broken on {each['branch']}" for each in test["release_branches"] if each["breakage"]),
     ]
-    scope = "" if test["scope"] == "test" else f" (the {test['scope']}: reports that name none of its tests)"
+    scope = " (the class: reports that name none of its tests)" if test["scope"] == "class" else ""
     scope = " (a short name that fits several tests)" if test["ambiguous"] else scope
+    scope += " (a guess)" if test["guess"] else ""
     return [f"{test['status']:<18}{test['test']}{scope}", " " * 18 + "; ".join(filter(None, facts))]
 
 
@@ -59,6 +60,7 @@ def history(test: TestHistory) -> list[str]:
     ]
     sections = {
         "Release branches": list(map(str, standing.releases(test))),
+        "In the catalogue": [*filter(None, [test["file"]]), *map(str, standing.sources(test))],
         "Also called": test["aliases"],
         "Issues": [f"{wording.target(i, repo)} ({i['state']}) {i['title']}" for i in test["issue_details"]],
         "Errors": [f"{each['count']:>4}  {each['signature']}" for each in test["signatures"]],

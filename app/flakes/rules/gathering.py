@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
+from app.clones.rules.entries import FileEntry
+from app.config import Tests
 from app.evidence.changes import Action
 from app.evidence.identity import Test
-from app.flakes.rules import naming
+from app.flakes.rules import in_files, naming
 from app.flakes.rules.ci_record import CiTest
-from app.flakes.rules.mentions import UNDONE, TestMention
+from app.flakes.rules.in_files import InFiles
+from app.flakes.rules.mentions import UNDONE, TestMention, key_of, parsed
 from app.flakes.rules.naming import Decisions
 from app.flakes.rules.records import (
     OPPOSITES,
@@ -21,7 +24,17 @@ from app.flakes.rules.records import (
     Thread,
     targets,
 )
+from app.flakes.shapes import Source
 from app.times import Time
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """What the catalogue has for the keys concerned, besides CI's tests."""
+
+    files: Sequence[FileEntry]
+    pasted: set[str]
+    configured: Tests
 
 
 def gather(
@@ -30,22 +43,62 @@ def gather(
     ci_tests: Sequence[CiTest],
     decisions: Decisions,
     cited: Mapping[int, Thread],
+    known: Known,
 ) -> list[TestRecord]:
     """A record for each test. Give every mention and CI test of the keys concerned.
 
     `cited` has, by number, the pull requests that mentions cite.
     """
     written: dict[bool, set[str]] = {False: {each.name for each in ci_tests}, True: set()}
+    longer: dict[str, set[str]] = defaultdict(set)
     for _, mention in mentions:
-        written[mention.polled].update((mention.name, *mention.spellings))
-    tests = naming.resolve(written[False], written[True], decisions)
+        own = [name for name in mention.spellings if key_of(name) == key_of(mention.name)]
+        written[mention.polled].update((mention.name, *own))
+        for name in set(mention.spellings).difference(own) if mention.matters and not mention.polled else ():
+            longer[name].add(mention.name)
+    in_ci = {each.name for each in ci_tests}
+    in_use = in_ci | {mention.name for _, mention in mentions if mention.matters}
+    files = InFiles(known.files)
+    if moved := list(in_files.moved(map(parsed, written[False]), files)):
+        files = InFiles([*known.files, *moved])
+    names = naming.Written(in_ci | known.pasted, written[False], written[True], in_use, longer)
+    tests = naming.resolve(names, files, decisions)
     by_test: dict[Test, tuple[list[tuple[Thread, TestMention]], list[CiTest]]] = defaultdict(lambda: ([], []))
     for thread, mention in mentions:
         by_test[tests[mention.name]][0].append((thread, mention))
     for each in ci_tests:
         by_test[tests[each.name]][1].append(each)
     found = [_record(test, *own, issue_changes, decisions, cited) for test, own in by_test.items()]
-    return sorted(found, key=lambda record: record.test.name)
+    pasted = {parsed(name).parts for name in known.pasted}
+    placed = (_placed(record, files, pasted, known.configured) for record in found)
+    return sorted(filter(None, placed), key=lambda record: record.test.name)
+
+
+def _placed(
+    record: TestRecord, files: InFiles, pasted: set[tuple[str, ...]], configured: Tests
+) -> TestRecord | None:
+    """The record with its file and where it was learned. None if it is configured to be no test."""
+    test = record.test
+    meant = [each for name in (test.name, *sorted(test.names)) if len(each := files.meant(name)) == 1]
+    declared = None if test.ambiguous else meant[0][0] if meant else None
+    outer = declared or (None if test.ambiguous else files.around(test.name))
+    record.file = (
+        outer.entry.file if outer else min((n.file for n in test.names if n.file), key=_fullest, default=None)
+    )
+    record.removal = outer.entry if outer and outer.entry.removed_at else None
+    verdicts = [configured.says(name) for name in (test.display, record.file) if name]
+    sources: dict[Source, object] = {
+        "ci": record.ci_tests,
+        **({declared.entry.source: True} if declared else {}),
+        "pasted": any(name.parts in pasted for name in test.names),
+        "configuration": True in verdicts,
+    }
+    record.sources = [source for source, holds in sources.items() if holds]
+    return None if False in verdicts else record
+
+
+def _fullest(path: str) -> tuple[int, str]:
+    return -path.count("/"), path
 
 
 def _record(

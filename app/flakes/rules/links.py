@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from app.evidence import signatures
+from app.evidence import conventions, signatures
 from app.evidence.changes import Action
 from app.flakes.rules.records import Change, TestRecord, Thread
 
@@ -40,7 +40,7 @@ def of_test(record: TestRecord) -> Iterator[Link]:
         for link in _alike(record.topics, "same-test", f"both are about {name}"):
             yield replace(link, loose=not {link.source.id, link.target.id} <= failing)
         # A class has many tests, so its next failure need not be the old one again.
-        if not record.test.name.is_suite:
+        if not record.test.name.is_suite or _is_script(record):
             yield from _recurrences(record.issues, f"{name} failed again after the fix", _may_be_one_fault)
     for change in record.changes:
         for issue in record.issues:
@@ -48,6 +48,11 @@ def of_test(record: TestRecord) -> Iterator[Link]:
                 kind, reason = SWITCHES[change.action], f"it says that it will {change.action} {name}"
                 yield Link(issue, kind, change.pull, reason)
                 yield Link(change.pull, kind, issue, reason, inverse=True)
+
+
+def _is_script(record: TestRecord) -> bool:
+    """A file that is not named as those with many tests are, such as `backup.py`, is itself the test."""
+    return bool(record.test.name.file) and not conventions.is_test_file(record.test.name.file)
 
 
 def of_error(issues: Sequence[Thread], signature: str) -> Iterator[Link]:

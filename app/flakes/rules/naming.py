@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from app.evidence import identity
 from app.evidence.identity import Test
 from app.evidence.names import TestName
+from app.flakes.rules.in_files import Declared, InFiles
 from app.flakes.rules.mentions import key_of, parsed
 from app.times import Time
 
@@ -25,6 +26,11 @@ class Decisions:
     dropped: frozenset[tuple[str, str]] = frozenset()
     """A name and the id of one of its sightings."""
 
+    @property
+    def names(self) -> set[str]:
+        """Every name that was decided on."""
+        return {*self.merges, *self.merges.values(), *self.dismissed, *self.snoozed, *dict(self.dropped)}
+
     def with_merged(self, keys: Iterable[str]) -> set[str]:
         """`keys`, and every key that a merge ties to one of them."""
         found, size = set(keys), -1
@@ -35,25 +41,107 @@ class Decisions:
         return found
 
 
-def resolve(trusted: Collection[str], polled: Collection[str], decisions: Decisions) -> dict[str, Test]:
+@dataclass(frozen=True, slots=True)
+class Written:
+    """The names that are on record, by how far each can be relied on."""
+
+    exact: Collection[str] = ()
+    """As a runner gave them."""
+    trusted: Collection[str] = ()
+    """All that do not rest on polled mail."""
+    polled: Collection[str] = ()
+    in_use: Collection[str] = ()
+    """Those of which more is said than the name."""
+    longer: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For a class or function, the tests in whose names a title had it."""
+
+
+def resolve(written: Written, files: InFiles, decisions: Decisions) -> dict[str, Test]:
     """The test that each name means.
 
     A name known only from polled mail finds its test, but never renames one, becomes its alias, or
     makes another name ambiguous.
     """
-    decided = {*decisions.merges, *decisions.merges.values()}
-    known = {parsed(name) for name in (*trusted, *decided)}
+    merged = {*decisions.merges, *decisions.merges.values()}
+    known = {parsed(name) for name in (*written.trusted, *merged)}
     apart = {parsed(name).parts for name in decisions.splits}
-    tests = identity.group(name for name in known if name.parts not in apart)
+    exact = {parsed(name) for name in written.exact}
+    tests = _grouped({name for name in known if name.parts not in apart}, exact, files, apart)
     for parts in sorted(apart):
         tests += identity.group(name for name in known if name.parts == parts)
     found = {name: test for test in tests for name in test.names}
+    _hand_down(found, written, decisions.names - decisions.splits)
     for name, into in sorted(decisions.merges.items()):
         one, other = found[parsed(name)], found[parsed(into)]
         joined = Test(other.name, one.names | other.names)
         found |= dict.fromkeys(joined.names, joined)
-    found |= _place_polled({parsed(name) for name in polled} - known, found)
-    return {name: found[parsed(name)] for name in (*trusted, *polled, *decided)}
+    found |= _place_polled({parsed(name) for name in written.polled} - known, found)
+    return {name: found[parsed(name)] for name in (*written.trusted, *written.polled, *merged)}
+
+
+def _grouped(
+    names: set[TestName], exact: set[TestName], files: InFiles, apart: Collection[tuple[str, ...]]
+) -> list[Test]:
+    meant = {name: files.meant(name) for name in names}
+    members: dict[Declared, set[TestName]] = defaultdict(set)
+    for name, declared in meant.items():
+        if len(declared) == 1:
+            members[declared[0]].add(name)
+    tests = [
+        Test(each.name, frozenset(own | {name for name in each.names if name.parts not in apart}))
+        for each, own in members.items()
+    ]
+    tests += identity.group(name for name, declared in meant.items() if not declared)
+    unsure = identity.group(name for name, declared in meant.items() if len(declared) > 1)
+    # A declared name that another test was once called stays with the test that has it now.
+    tests = [replace(test, names=test.names - _claimed_elsewhere(test, meant)) for test in tests]
+    return [*_with_loose_names(tests, exact, files), *(replace(test, ambiguous=True) for test in unsure)]
+
+
+def _claimed_elsewhere(test: Test, meant: Mapping[TestName, list[Declared]]) -> set[TestName]:
+    return {
+        name for name in test.names if meant.get(name) and [each.name for each in meant[name]] != [test.name]
+    }
+
+
+def _with_loose_names(tests: list[Test], exact: set[TestName], files: InFiles) -> list[Test]:
+    """What only people wrote joins the one fuller test that it fits, from files too."""
+    by_key: dict[str, list[Test]] = defaultdict(list)
+    for test in tests:
+        by_key[test.name.key].append(test)
+    result = {test.name: test for test in tests}
+    for test in sorted(tests, key=lambda test: (len(test.name.parts), len(test.name.label), test.name)):
+        if test.ambiguous or not test.names.isdisjoint(exact) or files.meant(test.name):
+            continue
+        fuller = {each.name for each in files.fitting(test.name)} or {
+            other.name for other in by_key[test.name.key] if other is not test and test.name.fits(other.name)
+        }
+        fuller = {name for name in fuller if not any(name != other and name.fits(other) for other in fuller)}
+        if len(fuller) == 1:
+            into, own = fuller.pop(), result.pop(test.name).names
+            result[into] = Test(into, own | (result[into].names if into in result else {into}))
+        elif fuller:
+            result[test.name] = replace(result[test.name], ambiguous=True)
+    return list(result.values())
+
+
+def _hand_down(found: dict[TestName, Test], written: Written, decided: Iterable[str]) -> None:
+    """A decision on a name that is no entry any more holds for the tests that the name then stood for."""
+    in_use = {parsed(name) for name in written.in_use}
+    by_key: dict[str, list[TestName]] = defaultdict(list)
+    for name in in_use & found.keys():
+        by_key[name.key].append(name)
+    for name in map(parsed, sorted(decided)):
+        if any(is_called(found[other], name.text) for other in by_key[name.key]):
+            continue
+        heirs = {found[other] for other in by_key[name.key] if name.fits(found[other].name)}
+        for shorter, longer in written.longer.items():
+            if parsed(shorter).abbreviates(name) or name.abbreviates(parsed(shorter)):
+                heirs.update(found[parsed(each)] for each in longer if parsed(each) in found)
+        for heir in heirs:
+            found |= dict.fromkeys(heir.names, replace(heir, names=heir.names | {name}))
+            if len(heirs) == 1:
+                found[name] = found[heir.name]
 
 
 def _place_polled(names: set[TestName], known: dict[TestName, Test]) -> dict[TestName, Test]:
@@ -65,7 +153,7 @@ def _place_polled(names: set[TestName], known: dict[TestName, Test]) -> dict[Tes
     placed, strangers = {}, []
     for name in names:
         others = by_key[name.key]
-        fits = {known[other] for other in others if name.abbreviates(other)} or {
+        fits = {known[other] for other in others if name.fits(other)} or {
             known[other] for other in others if known[other].name.abbreviates(name)
         }
         if len(fits) == 1:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from app.clones.rules.entries import FileEntry
 from app.events import Ref, ThreadKind
 from app.evidence import branches
 from app.evidence.changes import Action
@@ -10,6 +11,7 @@ from app.evidence.identity import Test
 from app.flakes.rules import thread_facts
 from app.flakes.rules.ci_record import CiFailure, CiTest
 from app.flakes.rules.mentions import TestMention
+from app.flakes.shapes import Source
 from app.lifecycle.history import State
 from app.lifecycle.outcomes import Outcome
 from app.lifecycle.people import is_bot
@@ -185,6 +187,11 @@ class TestRecord:
     """When the first of them did."""
     until: Time = "9999-12-31"
     """The moment at which it stands."""
+    file: str | None = None
+    sources: Sequence[Source] = ()
+    """Where the catalogue learned that it is a test. With none, it is a guess."""
+    removal: FileEntry | None = None
+    """Its entry, or that of its file, if that has left the repository."""
     has_polled: bool = False
     """Whether any of this is known only from polled mail."""
 
@@ -232,5 +239,6 @@ class TestRecord:
             failures=[failure for failure in self.failures if failure.at <= time],
             mainline_at=self.mainline_at if self.mainline_at <= time else "",
             flaky_in=self.flaky_in if self.called_flaky_at <= time else set(),
+            removal=self.removal if self.removal and (self.removal.removed_at or "") <= time else None,
             until=time,
         )

@@ -146,8 +146,9 @@ def old_news(text: str, named: Sequence[Mention], *, on_own_issue: bool = False)
     """The tests whose trouble a text only asks about, explains, or says has been dealt with."""
     words = prose.split(text).prose
     told: dict[Mention, bool] = {}
+    spelt = {name for each in named for name in each.spellings}
     for paragraph in words.split("\n\n"):
-        if not (spots := mentions.in_words(paragraph)):
+        if not (spots := [s for s in mentions.proposed(paragraph, False) if s.name in spelt]):
             continue
         is_mended = _is_mended(paragraph)
         starts = [0, *(end.end() for end in _SENTENCE_END.finditer(paragraph)), len(paragraph)]

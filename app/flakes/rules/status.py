@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Literal, TypeAlias, get_args
 
 from app import times
@@ -24,6 +25,9 @@ HALF_LIFE_DAYS = 28
 _LASTING = 0.05
 """The share of a failure's harm that never fades, so that an old archive still has an order."""
 _UNDATED = 0.25
+_RUNS_LAG = timedelta(days=1)
+_REPORTS_LAG = timedelta(days=30)
+"""Pull requests that were opened before a test's removal go on running it."""
 _NOT_CALLED_FLAKY = 0.5
 _LOST_MS_FOR_ONE = 600_000
 _WEIGHTS: dict[Status, float] = {
@@ -35,6 +39,7 @@ _WEIGHTS: dict[Status, float] = {
     "disabled": 0.25,
     "gone-quiet": 0.25,
     "fixed": 0.05,
+    "removed": 0.05,
     "unlisted": 0.05,
 }
 
@@ -80,7 +85,9 @@ def judge(record: TestRecord, horizon: Time, commits: Mapping[str, Time]) -> Sta
     breakage = next((each for each in broken if each.branch is None), None)
     status: Status
     since: Time | None
-    if breakage and not _is_ended(breakage, disabling):
+    if (record.is_listed or breakage) and (removed_at := _removed_at(record)):
+        status, since, disabling, breakage = "removed", removed_at, None, None
+    elif breakage and not _is_ended(breakage, disabling):
         status, since, disabling = "broken", breakage.since, None
     elif disabling:
         status, since, breakage = "disabled", disabling.at, None
@@ -99,6 +106,19 @@ def judge(record: TestRecord, horizon: Time, commits: Mapping[str, Time]) -> Sta
     return Standing(
         status, since, round(harm, 3), fix, disabling, breakage, tuple(on_releases.values()), revert, releases
     )
+
+
+def _removed_at(record: TestRecord) -> Time | None:
+    """When it left the repository, unless what was seen later shows that the name lives on."""
+    if not (at := record.removal and record.removal.removed_at):
+        return None
+    on_mainline = [
+        record.mainline_at,
+        *(f.first_run_at for f in (*record.flakes, *record.failures) if f.mainline),
+    ]
+    reported = [each.mention.at or "" for each in record.sightings if not each.branch]
+    has_run = max(on_mainline) > times.shifted(at, _RUNS_LAG)
+    return None if has_run or max(reported, default="") > times.shifted(at, _REPORTS_LAG) else at
 
 
 def _is_ended(breakage: Breakage, disabling: Step | None) -> bool:

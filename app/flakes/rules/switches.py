@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from app import memo
 from app.events import Ref
 from app.evidence import branches, mentions, prose, references
+from app.evidence.catalogue import UNKNOWN, Catalogue
 from app.evidence.changes import Action
 from app.evidence.names import TestName
 
@@ -127,20 +128,24 @@ def is_tagged(title: str) -> bool:
     return _TITLE_TAG.search(title) is not None
 
 
-@memo.by_text
-def statements(text: str) -> tuple[Statement, ...]:
+def statements(text: str, known: Catalogue = UNKNOWN) -> tuple[Statement, ...]:
     """What the author of `text` says has been done. Plans, questions and trials do not count."""
-    return tuple(_statements(text)) if _CUE.search(text) else ()
+    return tuple(_statements(text, known)) if _has_cue(text) else ()
 
 
-def _statements(text: str) -> Iterator[Statement]:
+@memo.by_text
+def _has_cue(text: str) -> bool:
+    return _CUE.search(text) is not None
+
+
+def _statements(text: str, known: Catalogue) -> Iterator[Statement]:
     words = _LINK_TEXT.sub(r"\2", prose.split(text).prose[:_MAX_CHARACTERS]).replace("’", "'")
     told: list[str] = []
     for sentence in _SENTENCE_END.split(words):
         if not _CUE.search(sentence) or _NOT_FOR_ALL.search(re.sub(r"https?://\S+", "", sentence)):
             told.append(sentence)
         else:
-            masked, names, refs = _masked(sentence[:600])
+            masked, names, refs = _masked(sentence[:600], known)
             for clause in _CLAUSE_END.split(masked):
                 # "I disabled it" is as often said of a cache, unless nothing else has been spoken of.
                 is_clear = bool(_OF_THE_TEST.fullmatch(" ".join(told))) and masked.endswith(clause)
@@ -153,12 +158,14 @@ def _statements(text: str) -> Iterator[Statement]:
                     yield found
 
 
-def _masked(sentence: str) -> tuple[str, list[TestName], list[Ref]]:
+def _masked(sentence: str, known: Catalogue) -> tuple[str, list[TestName], list[Ref]]:
     """The sentence with one character for each name and reference, and those."""
     sentence = sentence.replace(_NAME, " ").replace(_REF, " ")
     letters, cited = list(sentence), references.find(sentence)
     spots = [
-        s for s in mentions.in_words(sentence) if not any(r.start < s.end and s.start < r.end for r in cited)
+        s
+        for s in mentions.in_words(sentence, known)
+        if not any(r.start < s.end and s.start < r.end for r in cited)
     ]
     for start, end, mark in [
         *((s.start, s.end, _NAME) for s in spots),

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 from app import times
 from app.events import Ref, Trust
 from app.evidence import branches, changes, prose, reading, references, tickets
+from app.evidence.catalogue import Catalogue, Learned
 from app.evidence.changes import Action, Change
 from app.evidence.errors import Kind
 from app.evidence.names import TestName
 from app.evidence.reading import Evidence, Mention, Role
 from app.flakes.rules import sightings, thread_facts, thread_switches
-from app.flakes.rules.mentions import BODY, TestMention, is_ours, origin_of, parsed
+from app.flakes.rules.mentions import BODY, TestMention, is_ours, key_of, origin_of, parsed
 from app.flakes.rules.thread_facts import ThreadFacts
 from app.lifecycle import keywords
 from app.lifecycle.history import Comment, History
@@ -50,32 +51,33 @@ def take(
     labels: Collection[str],
     reverts: Sequence[Ref],
     default_branch: str | None,
+    known: Catalogue,
 ) -> ThreadMentions:
     """The test mentions in a thread. `roles` is what a pull request's keywords do to other threads."""
-    evidence = reading.read(history.body, history.title)
+    evidence = reading.read(history.body, history.title, known)
     polled = history.trust <= Trust.POLLED
     is_issue = history.kind == "issue"
-    proposed = [] if is_issue else changes.proposed(history.title, history.body)
+    proposed = [] if is_issue else changes.proposed(history.title, history.body, known)
     own_keys = frozenset() if is_issue else tickets.of_change(history.title, history.body)
-    opening = _opening(history, evidence, proposed, "flaky-test" in labels, own_keys)
+    opening = _opening(history, evidence, proposed, "flaky-test" in labels, own_keys, known)
     tracked = [mention for mention in opening if mention.tracks]
     topics = tracked or [mention for mention in opening if mention.about]
-    found = list(opening)
+    found = [*opening, *_shorter_readings(opening)]
     error = (evidence.signature, evidence.kind, polled) if is_issue else (None, None, False)
     for comment in history.comments:
         if is_ours(comment.body, comment.author):
             continue
-        said = reading.read(comment.body)
-        found += _in_comment(comment, said, tracked, own_keys)
+        said = reading.read(comment.body, known=known)
+        found += _in_comment(comment, said, tracked, own_keys, known)
         origin = TestMention(
             "", (), _place(comment), comment.author, comment.at, comment.trust <= Trust.POLLED
         )
-        found += thread_switches.stated(comment.body, origin, topics, localise, on_pull=not is_issue)
+        found += thread_switches.stated(comment.body, origin, topics, localise, known, on_pull=not is_issue)
         # Reporters often add the log in a comment.
         if is_issue and not error[0] and said.signature and comment.author == history.author:
             error = (said.signature, said.kind, comment.trust <= Trust.POLLED)
     if is_issue:
-        found += thread_switches.of_issue(history, found, localise)
+        found += thread_switches.of_issue(history, found, localise, known)
         found += _reopenings(history, found)
     subjects = sum(mention.is_subject for mention in opening)
     facts = thread_facts.facts(history, default_branch, subjects, performance="performance" in labels)
@@ -89,6 +91,28 @@ def take(
     )
 
 
+def taught(history: History) -> list[tuple[TestName, Learned]]:
+    """What a thread adds to its repository's catalogue. Polled mail adds nothing."""
+    texts = [(history.body, history.title, history.author, history.trust)]
+    texts += [(each.body, "", each.author, each.trust) for each in history.comments]
+    found = (
+        (name, learned)
+        for text, title, author, trust in texts
+        if trust > Trust.POLLED and not is_ours(text, author)
+        for name, learned in reading.taught(text, title)
+        if history.kind == "issue" or learned is not Learned.GUESS
+    )
+    return list(dict.fromkeys(found))[: reading.MAX_TESTS]
+
+
+def _shorter_readings(opening: list[TestMention]) -> Iterator[TestMention]:
+    """`FeeSuite "charges once"` also reads as `FeeSuite`. A decision on that finds the test by this row."""
+    for mention in opening:
+        for name in mention.spellings:
+            if key_of(name) != key_of(mention.name):
+                yield TestMention(name, (mention.name,), BODY, mention.author, mention.at, mention.polled)
+
+
 def _mention(named: Mention, place: str, author: str | None, at: Time | None, trust: Trust) -> TestMention:
     others = tuple(sorted(name.text for name in named.spellings - {named.name}))
     return TestMention(
@@ -97,7 +121,12 @@ def _mention(named: Mention, place: str, author: str | None, at: Time | None, tr
 
 
 def _opening(
-    history: History, evidence: Evidence, proposed: list[Change], labelled: bool, own_keys: Collection[str]
+    history: History,
+    evidence: Evidence,
+    proposed: list[Change],
+    labelled: bool,
+    own_keys: Collection[str],
+    known: Catalogue,
 ) -> list[TestMention]:
     is_issue = history.kind == "issue"
     named_tests = list(evidence.tests)
@@ -114,7 +143,7 @@ def _opening(
         history.body, history.title, of_tests=not is_issue
     )
     is_own = is_ours(history.body, history.author)
-    keys, (commit, _) = _tickets(history.body, history.title), _where(history.body)
+    keys, (commit, _) = _tickets(history.body, history.title, known), _where(history.body)
     branch = branches.named_in(f"{history.title}\n{prose.split(history.body).prose}") if is_issue else None
     crowd = {named for named in sightings.crowd(named_tests) if not named.in_title}
     old = set() if is_issue else sightings.old_news(history.body, named_tests)
@@ -147,7 +176,7 @@ def _opening(
 
 
 def _in_comment(
-    comment: Comment, said: Evidence, tracked: list[TestMention], own_keys: Collection[str]
+    comment: Comment, said: Evidence, tracked: list[TestMention], own_keys: Collection[str], known: Catalogue
 ) -> Iterator[TestMention]:
     if not said.tests and not tracked:
         return
@@ -166,7 +195,7 @@ def _in_comment(
             seen = set(named_tests := named_tests or unnamed)
     if not named_tests:
         return
-    flaky, keys = bool(seen) and sightings.calls_flaky(text, of_tests=True), _tickets(text)
+    flaky, keys = bool(seen) and sightings.calls_flaky(text, of_tests=True), _tickets(text, "", known)
     commit, branch = _where(text) if seen else (None, None)
     for named in named_tests:
         mention = _mention(named, _place(comment), comment.author, comment.at, comment.trust)
@@ -201,15 +230,15 @@ def _place(comment: Comment) -> str:
 
 
 def _is(name: TestName, named: Mention) -> bool:
-    return name in named.spellings or name.abbreviates(named.name)
+    return name in named.spellings or name.fits(named.name)
 
 
 def _is_one(name: TestName, named: Mention) -> bool:
-    return _is(name, named) or named.name.abbreviates(name)
+    return _is(name, named) or named.name.fits(name)
 
 
-def _tickets(text: str, title: str = "") -> list[tickets.Ticket]:
-    return tickets.find(text, title) if _JIRA_KEY.search(title) or _JIRA_KEY.search(text) else []
+def _tickets(text: str, title: str, known: Catalogue) -> list[tickets.Ticket]:
+    return tickets.find(text, title, known) if _JIRA_KEY.search(title) or _JIRA_KEY.search(text) else []
 
 
 def _beside(named: Mention, found: list[tickets.Ticket], but: Collection[str]) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from app.events import Ref, Trust
+from app.evidence.catalogue import Catalogue
 from app.evidence.changes import Action
 from app.flakes.rules import switches
 from app.flakes.rules.mentions import BODY, UNDONE, TestMention, is_ours, origin_of
@@ -14,10 +15,16 @@ _BY_STATE = {"closed": Action.ENABLE, "reopened": Action.DISABLE}
 
 
 def stated(
-    text: str, origin: TestMention, topics: list[TestMention], localise: Localise, *, on_pull: bool = False
+    text: str,
+    origin: TestMention,
+    topics: list[TestMention],
+    localise: Localise,
+    known: Catalogue,
+    *,
+    on_pull: bool = False,
 ) -> Iterator[TestMention]:
     """What a text says has been done to tests. On a pull request, that is often only done in it."""
-    for said in switches.statements(text):
+    for said in switches.statements(text, known):
         ref = localise(said.ref) if said.ref else Ref()
         number, commit = (None, None) if ref.repo else (ref.number, ref.commit)
         if on_pull and not (said.on_mainline or number):
@@ -28,7 +35,9 @@ def stated(
             yield replace(origin, name=name, said=action, cites=number, commit=commit, branch=said.branch)
 
 
-def of_issue(history: History, found: list[TestMention], localise: Localise) -> list[TestMention]:
+def of_issue(
+    history: History, found: list[TestMention], localise: Localise, known: Catalogue
+) -> list[TestMention]:
     """What an issue's description, labels and state say has been done to the tests `found` in it."""
     origin = TestMention("", (), BODY, history.author, history.opened_at, history.trust <= Trust.POLLED)
     tracked = [mention for mention in found if mention.tracks]
@@ -42,7 +51,7 @@ def of_issue(history: History, found: list[TestMention], localise: Localise) -> 
         ]
     topics = tracked or [mention for mention in found if mention.about]
     texts = () if is_ours(history.body, history.author) else (history.title, history.body)
-    told = [mention for text in texts for mention in stated(text, origin, topics, localise)]
+    told = [mention for text in texts for mention in stated(text, origin, topics, localise, known)]
     # Labels and tags are seldom taken off a closed issue, so there they say nothing.
     if history.state == "open" and len(topics) == 1:
         sources = [_labelling(history, name) for name in history.tracker_labels if switches.is_label(name)]

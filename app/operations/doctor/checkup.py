@@ -12,6 +12,7 @@ from app.context import Context
 from app.digest import smtp, subscriptions
 from app.duplicates import update as duplicate_update
 from app.duplicates.rules import embeddings
+from app.flakes import coverage
 from app.labels import models
 from app.labels.rules import model
 from app.mail_servers import ServerError
@@ -62,6 +63,10 @@ def of_store(context: Context) -> Iterator[Finding]:
         known = RepositoryIndex(connection).by_id.values()
         holds = [subscriptions.hold(connection, repository) for repository in known]
         in_use = {repository.name: models.in_use(connection, repository.id) for repository in known}
+        gaps = {each.name: coverage.gap(connection, each, context.now()) for each in known}
+    for name, gap in sorted(gaps.items()):
+        if gap:
+            yield Finding("tests", "warning", f"{name}: {gap.reason}", gap.remedy)
     yield from (Finding("digest", "warning", hold.reason, hold.remedy) for hold in holds if hold)
     yield from _unfinished_work(context)
 

@@ -57,17 +57,17 @@ test_notes = table(
     Index(None, "repository_id", "key"),
 )
 
-# The part of a repository's catalogue that was learned from failure output in threads.
-pasted_tests = table(
-    "pasted_tests",
+# The part of a repository's catalogue that was learned from threads, polled mail aside.
+learned_tests = table(
+    "learned_tests",
     "projection",
     thread_id(primary_key=True),
     Column("position", Integer, primary_key=True),
     repository_id(),
     Column("key", Text, nullable=False),
     Column("name", Text, nullable=False),
-    # False for a harness or helper that a trace ran through.
-    Column("is_test", Boolean, nullable=False),
+    # An `evidence.catalogue.Learned`.
+    Column("learned", Integer, nullable=False),
     Index(None, "repository_id", "key"),
 )
 

@@ -5,6 +5,7 @@ from fastapi import APIRouter, Response
 from app import tasks
 from app.bot import queries as bot
 from app.deliveries import inbox
+from app.flakes import coverage
 from app.flakes import queries as flakes
 from app.flakes.rules.status import TROUBLESOME
 from app.labels import queries as labels
@@ -54,6 +55,7 @@ def overview_page(repository: ReadRepo, request: PageRequest, connection: ReadCo
         activity=overview.activity(connection, repository.id, clock),
         broken=flakes.broken(connection, repository, request.now, BROKEN),
         worst=flakes.page(connection, repository, request.now, _FAILING, limit=WORST),
+        gap=coverage.gap(connection, repository, request.now),
         sources=sources,
         bot=bot.status(connection, repository, clock),
         stopped_labels=labels.stopped_labels(connection, repository.id),

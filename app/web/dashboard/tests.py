@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Response
 
 from app import times
-from app.flakes import flake_corrections, stored_records
+from app.flakes import coverage, flake_corrections, stored_records
 from app.flakes import queries as flakes
 from app.flakes.shapes import Status
 from app.store.repositories import Repository
@@ -41,6 +41,7 @@ def register_page(
         "tests",
         tests=tests,
         counts=counts,
+        gap=coverage.gap(connection, repository, request.now),
         q=q,
         status=status,
         shelf=shelf,
