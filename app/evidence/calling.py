@@ -54,7 +54,7 @@ _THING_AFTER = re.compile(
 _THING_BEFORE = re.compile(
     r"(?ia)(?:\b(?:argument|variable|parameter|helper(?: function| method| class)?|base class|fixture"
     r"|option|flag"
-    r"|attribute|field|directory|folder|job|workflow|table|column|branch|macro):? |self\.|--|[$@%])$"
+    r"|attribute|field|directory|folder|job|workflow|table|column|branch|macro):? |self\.|--|[$@%]|[<=+] )$"
 )
 _NOT_RUN = re.compile(
     r"(?ia)\b(?:compil\w+|link(?:er|ing)|warnings?|lint\w*|typos?|(?:to|not) build"

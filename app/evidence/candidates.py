@@ -22,7 +22,7 @@ _TOOL = re.compile(
     r"|gen(?:erate)?|get|download|update|verify|check|manage|main|index|app|x|ci|entrypoint)(?:[_-].*)?"
 )
 _NO_NAME = re.compile(
-    r"(?a)[\W\d_]*|\w*(?:Error|Exception|Warning|Sanitizer)|[A-Z\d_/-]+|v?\d[\w.+-]*\.\d[\w.+-]*|[0-9a-f]{7,}"
+    r"(?a)[\W\d_]*|_[A-Z][a-z]*|[a-z]+_|\w*(?:Error|Exception|Warning|Sanitizer)|[A-Z\d_/-]+|v?\d[\w.+-]*\.\d[\w.+-]*|[0-9a-f]{7,}"
     r"|\w+://.*|[\w.-]+\.(?:com|org|io|net|dev)(?:/.*)?|[\w-]+/[\w.-]+#\d+|\w(?:\.\w)+|[A-Z]+-\d+|\w+\.js\w"
     r"|(?i:(?:.*[/_.-])?(?:ubuntu|linux|windows|win\d*|mac(?:os)?|osx|darwin|freebsd|android|ios|x86|x64|amd64|arm\w*"
     r"|aarch64|s390x|ppc\w+|i[36]86|[atm]san|ubsan|gcc|clang|msvc|jdk\d*|py\d+)(?:[_.-](?:latest|\w{0,4}\d[\w.]*))*)"

@@ -87,6 +87,9 @@ def _test_in(token: str) -> str | None:
     token = re.sub(r">\w+(?=[.#])", "", token)  # Surefire's Child>Parent.method
     token = token if token.startswith("Test") and "." not in token else re.split(r"[/\\]", token)[-1]
     words = re.split(r"::|[.#>/-]", token)
+    is_in_namespace = len(words) > 2 and ".".join(words) == token and token[0].isupper()  # As in .NET
+    if is_in_namespace and is_suite(words[-2]) and can_be_case(words[-1]):
+        return token
     for index, word in enumerate(words):
         suite = word.partition("$")[0]
         if is_suite(suite) or is_base(suite):

@@ -56,7 +56,7 @@ def find(text: str, title: str, *, has_log: bool) -> list[Spot]:
             continue
         elif is_fenced:
             found += (
-                _value(line, any_sentence=False) if mode == "field" and (is_quoted or not has_log) else ()
+                _value(line, any_sentence=is_quoted) if mode == "field" and (is_quoted or not has_log) else ()
             )
         elif (asked := _asked(line, is_troubled)) is not None:
             mode, value = asked

@@ -236,10 +236,10 @@ def _shown(pasted: str, diagnosis: Diagnosis, titled: list[Mention]) -> list[Men
     """The failures of a log. Stack frames count only where no tool names the test."""
     if diagnosis.failures:
         return [Mention(f.name, Role.FAILED, signature=f.signature) for f in diagnosis.failures[:MAX_TESTS]]
-    found = []
-    for frame in [*traces.in_jvm(pasted), *traces.in_python(pasted).tests][:MAX_TESTS]:
+    found = [Mention(test, Role.FAILED) for test in traces.in_python(pasted).tests[:MAX_TESTS]]
+    for frame in traces.in_jvm(pasted)[:MAX_TESTS]:
         suites = [test.name for test in titled if test.name.is_suite]
-        if not frame.file and is_base(frame.parts[-2]) and len(suites) == 1:
+        if is_base(frame.parts[-2]) and len(suites) == 1:
             frame = names.parse(f"{suites[0].label}.{frame.key}")
         if not titled or _concerns(frame, titled):
             found.append(Mention(frame, Role.FAILED))

@@ -7,7 +7,7 @@ from app.evidence import conventions, names, paths
 from app.evidence.calling import Around
 from app.evidence.catalogue import Basis, Spot
 
-_SUITE = r"(?:\w++[.\\])*+[A-Z]\w*(?:Suite|Spec|Tests?|IT|ITCase)(?![\w])"
+_SUITE = r"(?:\w++[.\\]){0,20}[A-Z]\w*(?:Suite|Spec|Tests?|IT|ITCase)(?![\w])"
 _FILE = r"[\w@/\\.-]*\w\.[a-z]{1,7}(?::\d+){0,2}"
 _START = r"(?<![\w@/\\.-])"
 _QUOTED = (

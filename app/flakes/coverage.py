@@ -35,8 +35,7 @@ def gap(connection: Connection, repository: Repository, as_of: Time) -> Gap | No
             labelled.where(*own, thread_labels.c.name == "flaky-test", thread_labels.c.applied)
         )
     )
-    if len(flaky) < MANY:
-        return None
+    remedy = _remedy(connection, repository)
     records = [entry.record for entry in register.ranked(connection, repository.id, as_of)]
     unknown = flaky - {issue.id for record in records if record.sources for issue in record.issues}
     if len(unknown) < max(MANY, SHARE * len(flaky)):
@@ -47,7 +46,7 @@ def gap(connection: Connection, repository: Repository, as_of: Time) -> Gap | No
         reason += (
             f"; for {'all' if guessed == len(unknown) else f'{guessed:,}'} of them the register has a guess"
         )
-    return Gap(f"{reason}.", _remedy(connection, repository))
+    return Gap(f"{reason}.", remedy)
 
 
 def _remedy(connection: Connection, repository: Repository) -> str:

@@ -65,9 +65,8 @@ def load(
     keys, mentions, entries = _tied(connection, repository_id, keys, decided)
     ci_tests = stored_runs.tests(connection, repository_id, keys)
     names = {*(mention.name for _, mention in mentions), *(each.name for each in ci_tests)}
-    if files.last_scan(connection, repository_id):
-        outer = {key for name in names for key in in_files.outer_keys(parsed(name))}
-        entries += files.with_keys(connection, repository_id, outer - keys)
+    outer = {key for name in names for key in in_files.outer_keys(parsed(name))}
+    entries += files.with_keys(connection, repository_id, outer - keys)
     taught = catalogue.taught(connection, repository_id, keys)
     pasted = {name for name, learned in taught if learned is Learned.PASTED}
     known = gathering.Known(entries, pasted, configs.load(connection, repository_id).tests)

@@ -3,10 +3,14 @@
 import io
 from itertools import count
 
+from app.clones import update as clone_update
+from app.config import RepoConfig
 from app.flakes import ci_results
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import Run
+from app.pipeline import backlog
 from app.sources.reports import read_report
+from app.store import configs
 from tests.examples import NAME, at
 
 TIMEOUT = "java.net.SocketTimeoutException: the example broker did not answer in time"
@@ -43,6 +47,21 @@ def ran(box, commit, minute, error=None, *, seconds=1.0, **run):
 def flaked(box, commit, minute, error=TIMEOUT, **run):
     ran(box, commit, minute, error, **run)
     ran(box, commit, minute + 1, attempt=2, **run)
+
+
+def declare(box, *entries):
+    """Add entries as a scan would."""
+    home = repository(box)
+    with box.store.write() as connection:
+        clone_update.write(connection, home.id, {}, entries)
+    backlog.catch_up(box.context)
+
+
+def configure(box, **tests):
+    home = repository(box)
+    with box.store.write() as connection:
+        configs.save(connection, home.id, RepoConfig(tests=tests), box.context.now(), MAINTAINER)
+    backlog.catch_up(box.context)
 
 
 def view(box, function, *arguments, **options):

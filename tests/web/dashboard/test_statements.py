@@ -8,13 +8,14 @@ import pytest
 from jinja2 import nodes
 
 from app.cli.display import flakes as terminal
+from app.clones.rules.entries import Entry
 from app.events import Ref
 from app.flakes import flake_corrections
 from app.flakes import queries as flakes
 from app.views import statements
 from app.web.dashboard.templating import environment
-from tests.examples import DAY, MAINTAINER, closed, comment, merged, opened, pull, reopened
-from tests.flakes.example_runs import TEST, TIMEOUT, flaked, ran, repository, view
+from tests.examples import DAY, MAINTAINER, at, closed, comment, merged, opened, pull, reopened
+from tests.flakes.example_runs import TEST, TIMEOUT, configure, declare, flaked, ran, repository, view
 
 NAME = "WidgetTest.testSpin"
 BOT = "example-bot"
@@ -48,6 +49,12 @@ def flakes_at(*minutes):
 
 def decided(function, *arguments):
     return lambda box: function(box.context, repository(box), NAME, *arguments, MAINTAINER)
+
+
+def in_files(source="clone", **removal):
+    return lambda box: declare(
+        box, Entry(f"org.example.{NAME}", "WidgetTest.java", True, "testSpin", source=source, **removal)
+    )
 
 
 SCENES = {
@@ -89,6 +96,12 @@ SCENES = {
     "closed as fixed": (ISSUE, closed(1, 10, reason="completed", via=Ref(2))),
     "dismissed": (ISSUE, decided(flake_corrections.dismiss)),
     "snoozed": (ISSUE, decided(flake_corrections.snooze, "2030-01-01")),
+    "in a clone": (ISSUE, in_files()),
+    "in a tree": (ISSUE, in_files("tree")),
+    "pasted": (ISSUE, comment(1, 5, "```\nWidgetTest > testSpin() FAILED\n```")),
+    "configured": (ISSUE, lambda box: configure(box, patterns=["WidgetTest.*"])),
+    "removed": (*FIXED, in_files(removed_at=at(30), removed_in="abc1234" * 5)),
+    "found gone": (ISSUE, in_files("tree", removed_at=at(30))),
     "class": (opened(1, 0, "WidgetTest is flaky"),),
     "two of a name": (ISSUE, *(opened(n, n, f"org.p{n}.{NAME} is flaky") for n in (3, 4))),
 }
@@ -135,6 +148,8 @@ ROWS = [
     ("last-seen", "last failure on record", "quiet", "reported", "broken"),
     ("given-up", "closed with no known fix", "given up", "quiet", "fixed, seen, quiet", "closed as fixed"),
     ("silence", "Silence does not prove", "quiet", "fixed", "fixed, reverted"),
+    ("removed", "left the repository in abc1234", "removed", "found gone", "fixed", "in a clone"),
+    ("found-gone", "no longer in the repository", "found gone", "removed", "in a tree"),
     ("unlisted", "not in the register", "only named", "broken", "seen on a pull request"),
     ("release-broken", "On 7.x it fails every time", "broken on 7.x", "broken", "fixed, seen on 7.x"),
     ("release-failed", "On 7.x it has failed 1 time", "fixed, seen on 7.x", "fixed, seen", "fixed on 7.x"),
@@ -144,6 +159,12 @@ ROWS = [
     ("snoozed", "snoozed until 1 Jan 2030", "snoozed", "dismissed"),
     ("scope", "name none of its tests", "class", "reported"),
     ("ambiguous", "fits several tests", "two of a name", "reported"),
+    ("guess", "The name is a guess", "reported", "flaked", "in a clone", "pasted", "configured"),
+    ("from-ci", "Known from CI", "flaked", "reported"),
+    ("from-clone", "Known from a clone", "in a clone", "in a tree"),
+    ("from-tree", "Known from the repository's files", "in a tree", "in a clone"),
+    ("from-pasted", "Known from pasted output", "pasted", "reported"),
+    ("from-configuration", "Known from the configuration", "configured", "reported"),
     (
         "clean-runs",
         "2 clean runs since the fix",

@@ -1,0 +1,302 @@
+"""What counts as a test is learned from the project, in whichever order the sources arrive."""
+
+import random
+
+import pytest
+
+from app.clones import update as clone_update
+from app.clones.rules.entries import Entry
+from app.events import CommentRemoved, Trust
+from app.evidence.diagnosis import diagnose
+from app.flakes import catalogue, coverage, flake_corrections
+from app.flakes import queries as flakes
+from app.flakes import update as flake_update
+from app.operations.doctor import checkup
+from app.pipeline import backlog
+from tests.clones.clones import Project, python_tests, scanned
+from tests.examples import DAY, MAINTAINER, NAME, REPO, at, closed, comment, merged, opened, pull
+from tests.flakes.example_runs import configure, declare, links, only, ran, register, repository, view
+from tests.harness import Box
+
+SCRIPT = "test/functional/fee_filter.py"
+SPEC = "e2e/login.spec.ts"
+DRAFT = f"{SPEC} › form › keeps the draft"
+TRACE = f"""```
+Traceback (most recent call last):
+  File "/ci/test/functional/test_framework/test_framework.py", line 1, in main
+  File "/ci/{SCRIPT}", line 2, in run_test
+  File "/ci/test/functional/test_framework/test_node.py", line 3, in wait
+AssertionError: the fee is wrong
+```"""
+VAGUE = opened(1, 0, "fee_filter hangs")
+
+
+def file(path, **fields):
+    return Entry(path, path, fields.pop("is_test", True), **fields)
+
+
+def within(name, path, **fields):
+    return Entry(name, path, True, name.rpartition(" › ")[2], **fields)
+
+
+def scan(box, project):
+    scanned(box, project)
+    backlog.catch_up(box.context)
+
+
+def history(box, name):
+    return view(box, flakes.history, name, box.context.now())
+
+
+def test_a_name_that_only_a_report_has_is_a_guess(quick_box):
+    quick_box.take(opened(1, 0, "Intermittent failure in fee_filter.py --legacy"))
+    entry = only(quick_box)
+    assert (entry["test"], entry["guess"], entry["sources"]) == ("fee_filter.py", True, [])
+    quick_box.take(pull(2, 5, "Disable fee_filter.py"), merged(2, 9))
+    assert only(quick_box)["status"] == "disabled"
+
+
+def test_pasted_output_resolves_an_earlier_mention_until_it_is_deleted(box):
+    box.take(VAGUE)
+    assert register(box) == {}
+    box.take(pull(5, 1), pasted := comment(5, 2, TRACE))
+    entry = only(box)
+    assert (entry["test"], entry["file"], entry["issues"]) == (SCRIPT, SCRIPT, [1])
+    assert (entry["guess"], entry["sources"]) == (False, ["pasted"])
+    box.take(CommentRemoved(repo=REPO, number=5, source="webhook", id=pasted.id, at=at(9)))
+    assert register(box) == {}
+
+
+def test_polled_mail_teaches_nothing(quick_box):
+    quick_box.take(VAGUE, pull(5, 1))
+    quick_box.take(comment(5, 2, TRACE, source="mail"), trust=Trust.POLLED)
+    entry = only(quick_box)
+    assert (entry["issues"], entry["sources"]) == ([], [])
+
+
+def test_a_pass_in_ci_resolves_an_earlier_mention(box):
+    box.take(opened(1, 0, "CI is red", "```\n>>> WidgetTest::testSpin ... [ KO ]\nValueError: no gear\n```"))
+    assert register(box) == {}
+    ran(box, "c0ffee1", 5)
+    backlog.catch_up(box.context)
+    entry = only(box)
+    assert (entry["test"], entry["issues"], entry["sources"]) == (
+        "org.example.WidgetTest.testSpin",
+        [1],
+        ["ci"],
+    )
+    assert [each["signature"] for each in entry["signatures"]] == ["ValueError: no gear"]
+
+
+def test_the_configuration_names_tests_and_what_is_none(quick_box):
+    quick_box.take(opened(1, 0, "checks/fees.hurl hangs"), opened(2, 1, "test_bench_rig is flaky"))
+    assert list(register(quick_box)) == ["test_bench_rig"]
+    configure(quick_box, patterns=["checks/*.hurl"], ignore=["test_bench_*"])
+    assert (only(quick_box)["test"], only(quick_box)["sources"]) == ("checks/fees.hurl", ["configuration"])
+
+
+@pytest.mark.parametrize("taught", ["trace", "files"])
+def test_a_helper_is_no_test(quick_box, taught):
+    quick_box.take(opened(1, 0, "test_node fails on Windows"))
+    assert list(register(quick_box)) == ["test_node"]
+    if taught == "trace":
+        quick_box.take(opened(2, 1, "A question", TRACE))
+    else:
+        declare(quick_box, file("test/functional/test_framework/test_node.py", is_test=False))
+    assert not [name for name in register(quick_box) if "test_node" in name]
+
+
+def test_the_program_that_holds_all_tests_is_none(quick_box):
+    quick_box.take(opened(1, 0, "test_widgets fails"), opened(2, 1, "test_widgets.py fails"))
+    assert only(quick_box)["issues"] == [2]
+
+
+@pytest.mark.parametrize(
+    ("title", "body"),
+    [
+        ("keeps the draft is flaky", ""),
+        ("Flaky test: form keeps the draft", ""),
+        ('"keeps the draft" fails on Firefox', ""),
+        ("login.spec.ts > keeps the draft is flaky", ""),
+        ("login.spec.ts: keeps the draft times out", ""),
+        ("CI is red", "```\n[KO] form / keeps the draft (3 s)\n[OK] form / clears the draft\n```"),
+    ],
+)
+def test_a_title_is_reached_however_it_is_written(quick_box, title, body):
+    quick_box.take(opened(1, 0, title, body))
+    declare(quick_box, file(SPEC), within(DRAFT, SPEC), within(f"{SPEC} › form › clears the draft", SPEC))
+    entry = only(quick_box)
+    assert (entry["test"], entry["issues"], entry["file"], entry["guess"]) == (DRAFT, [1], SPEC, False)
+    assert history(quick_box, "keeps the draft")["test"] == DRAFT
+
+
+@pytest.mark.parametrize(
+    ("title", "body"),
+    [
+        ("parse_header fails on empty input", ""),
+        ("Log in is red", "```\n[OK] form / keeps the draft\n0 failed: keeps the draft\n```"),
+        ("It crashes", "```\nwarning: parse_header failed, going on\n```"),
+        ("The build fails", "```\ne2e/login.spec.ts:3:1 - error TS2304: failed to find a name\n```"),
+    ],
+)
+def test_a_known_name_alone_reports_nothing(quick_box, title, body):
+    declare(quick_box, file(SPEC), within(DRAFT, SPEC), within("http::tests::parse_header", "src/http.rs"))
+    quick_box.take(opened(1, 0, title, body))
+    assert register(quick_box) == {}
+
+
+def test_a_job_of_an_unknown_runner_names_known_tests(quick_box):
+    declare(quick_box, file(SCRIPT), file("test/functional/fee_bump.py"))
+    log = "fee_bump ..... good\nfee_filter ... BAD\nOSError: the port is taken\n##[error]Process completed with exit code 1."
+    found = catalogue.completed(quick_box.store, repository(quick_box), diagnose(log), log)
+    assert [(f.name.key, f.signature) for f in found.failures] == [
+        ("fee_filter", "OSError: the port is taken")
+    ]
+
+
+def test_two_declared_tests_stay_two_though_one_name_ends_the_other(quick_box):
+    short, long = "tests/test_a.py::test_spin", "web/tests/test_a.py::test_spin"
+    declare(quick_box, within(short, "tests/test_a.py"), within(long, "web/tests/test_a.py"))
+    quick_box.take(
+        *(opened(n, n, f"{name} is flaky") for n, name in enumerate((short, long, "test_spin"), 1))
+    )
+    found = {name: (entry["issues"], entry["ambiguous"]) for name, entry in register(quick_box).items()}
+    assert found == {short: ([1], False), long: ([2], False), "test_spin": ([3], True)}
+
+
+def test_a_test_that_left_is_removed_and_not_fixed(box, tmp_path):
+    project = Project(tmp_path / "clone")
+    project.commit({"tests/test_a.py": python_tests("spin", "stop")})
+    box.take(
+        opened(1, 0, "test_spin is flaky"), pull(2, 5, "Drop it", "Fixes #1"), merged(2, 9), closed(1, 9)
+    )
+    scan(box, project)
+    assert (only(box)["status"], only(box)["sources"]) == ("fixed", ["clone"])
+    project.at = at(9)
+    commit = project.commit({"tests/test_a.py": python_tests("stop")})
+    scan(box, project)
+    entry = only(box)
+    assert (entry["status"], entry["since"], entry["removed_in"]) == ("removed", at(9), commit)
+    assert only(box, at(4))["status"] == "active"
+
+
+def test_a_removed_name_that_ci_still_runs_is_not_removed(quick_box):
+    quick_box.take(opened(1, 0, "WidgetTest.testSpin is flaky"))
+    declare(quick_box, within("org.example.WidgetTest.testSpin", "WidgetTest.java", removed_at=at(5)))
+    assert only(quick_box)["status"] == "removed"
+    ran(quick_box, "c0ffee1", 3 * DAY)
+    assert only(quick_box)["status"] == "active"
+
+
+def test_a_moved_test_keeps_its_history_and_its_decisions(box, tmp_path):
+    old, new = "test/functional/fee_filter.py", "test/functional/p2p_fees.py"
+    source = "class FeeTest(Framework):\n    def run_test(self):\n        pass\n\nif __name__ == '__main__':\n    FeeTest().main()\n"
+    project = Project(tmp_path / "clone")
+    project.commit({old: source})
+    project.commit({old: None, new: source})
+    box.take(opened(1, 0, f"{old} is flaky"), opened(2, 5, f"{new} is flaky"))
+    flake_corrections.snooze(box.context, repository(box), old, "2040-01-01", MAINTAINER)
+    scan(box, project)
+    entry = only(box, shelf="snoozed")
+    assert (entry["test"], entry["aliases"], entry["issues"]) == (new, [old], [1, 2])
+    assert history(box, "fee_filter.py")["issues"] == history(box, new)["issues"] == [1, 2]
+    assert ("same-test", 1, False) in links(box, 2)
+
+
+def test_with_only_a_tree_a_test_follows_its_file(quick_box):
+    quick_box.take(
+        *(opened(n, n, f"tests/test_{own}.py::test_spin is flaky") for n, own in enumerate("abc", 1))
+    )
+    moved = file("tests/test_b.py", source="tree", former_names=("tests/test_a.py",))
+    declare(quick_box, moved, file("tests/test_c.py", source="tree", removed_at=at(9)))
+    found = {name: (entry["issues"], entry["status"]) for name, entry in register(quick_box).items()}
+    assert found == {
+        "tests/test_b.py::test_spin": ([1, 2], "active"),
+        "tests/test_c.py::test_spin": ([3], "removed"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("title", "earlier", "now"),
+    [
+        (f"Flaky test: {DRAFT}", "form › keeps the draft", DRAFT),
+        ('FeeSuite "charges once" is flaky', "FeeSuite", "FeeSuite › charges once"),
+        ("maps.ProjectionIT: wrapsAround failed", "maps.ProjectionIT", "maps.ProjectionIT.wrapsAround"),
+        ("RestIT test {p0=maps/zoom} failing", "RestIT", "RestIT › maps/zoom"),
+        ("stalls.main_test: test_index failed", "test_index", "stalls.main_test.test_index"),
+    ],
+)
+@pytest.mark.parametrize("kind", ["dismiss", "merge"])
+def test_a_decision_on_a_shorter_reading_holds(quick_box, title, earlier, now, kind):
+    """The decision is stored as it was when the title was read as `earlier`."""
+    quick_box.take(opened(1, 0, title), opened(2, 1, "OtherTest.testOne is flaky"))
+    value = True if kind == "dismiss" else "OtherTest.testOne"
+    flake_corrections._record(
+        quick_box.context, repository(quick_box), f"{kind}-test", earlier, value, MAINTAINER
+    )
+    if kind == "dismiss":
+        assert list(register(quick_box, shelf="dismissed")) == [now]
+        assert history(quick_box, now)["dismissed"]
+        assert history(quick_box, earlier)["test"] == now
+    else:
+        assert only(quick_box)["issues"] == history(quick_box, "OtherTest.testOne")["issues"] == [1, 2]
+
+
+def test_a_decision_on_a_class_that_is_an_entry_leaves_its_tests(quick_box):
+    quick_box.take(opened(1, 0, "FeeSuite is flaky"), opened(2, 1, 'FeeSuite "charges once" is flaky'))
+    flake_corrections.dismiss(quick_box.context, repository(quick_box), "FeeSuite", MAINTAINER)
+    assert list(register(quick_box)) == ["FeeSuite › charges once"]
+
+
+def test_a_catalogue_that_grows_while_a_thread_is_read_is_not_missed(quick_box, monkeypatch):
+    take, home = flake_update.take, repository(quick_box)
+
+    def take_and_be_overtaken(*arguments):
+        monkeypatch.undo()
+        taken = take(*arguments)
+        with quick_box.store.write() as connection:
+            clone_update.write(connection, home.id, {}, [file(SCRIPT)])
+        return taken
+
+    monkeypatch.setattr(flake_update, "take", take_and_be_overtaken)
+    quick_box.take(VAGUE)
+    assert only(quick_box)["issues"] == [1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_order_of_arrival_does_not_matter(quick_box, tmp_path, seed):
+    events = [
+        VAGUE,
+        opened(2, 1, "test_node fails"),
+        opened(3, 2, 'Flaky test: "keeps the draft"'),
+        opened(4, 3, "Flaky test: fee_bump.py"),
+        *(pull(5, 4), comment(5, 5, TRACE), comment(5, 6, "fee_bump failed here too")),
+        comment(5, 7, f"```\n FAIL  {DRAFT.replace('›', '>')}\nError: gone\n```"),
+    ]
+    quick_box.take(*events)
+    assert {name: entry["issues"] for name, entry in register(quick_box).items()} == {
+        SCRIPT: [1],
+        DRAFT: [3],
+        "fee_bump.py": [4],
+    }
+    other = Box(f"sqlite:///{tmp_path}/other.db")
+    for event in random.Random(seed).sample(events, len(events)):
+        other.take(event)
+    assert register(other) == register(quick_box)
+    other.store.close()
+
+
+def test_many_issues_without_a_known_test_are_pointed_out(quick_box):
+    def gap():
+        with quick_box.store.read() as connection:
+            return coverage.gap(connection, repository(quick_box), quick_box.context.now())
+
+    quick_box.take(*(opened(n, n, f"Flaky test: the toast {n} is flaky on CI") for n in range(1, 5)))
+    assert gap() is None
+    quick_box.take(opened(5, 5, "Flaky test: fee_filter.py fails intermittently"))
+    assert gap().reason == "5 of 5 flaky issues name no known test; for 1 of them the register has a guess."
+    assert f"triagebox scan CLONE --repo {NAME}" in gap().remedy
+    [finding] = [each for each in checkup.of_store(quick_box.context) if each.check == "tests"]
+    assert (finding.status, finding.mend) == ("warning", gap().remedy)
+    declare(quick_box, file(SCRIPT))
+    assert gap() is None
