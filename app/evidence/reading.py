@@ -234,9 +234,11 @@ def _role(text: str, start: int, end: int) -> Role:
 
 def _shown(pasted: str, diagnosis: Diagnosis, titled: list[Mention]) -> list[Mention]:
     """The failures of a log. Stack frames count only where no tool names the test."""
-    if diagnosis.failures:
-        return [Mention(f.name, Role.FAILED, signature=f.signature) for f in diagnosis.failures[:MAX_TESTS]]
     found = [Mention(test, Role.FAILED) for test in traces.in_python(pasted).tests[:MAX_TESTS]]
+    if diagnosis.failures:
+        named = [Mention(f.name, Role.FAILED, signature=f.signature) for f in diagnosis.failures[:MAX_TESTS]]
+        # A trace may have the folders that the runner left out.
+        return named + [test for test in found if any(each.name.abbreviates(test.name) for each in named)]
     for frame in traces.in_jvm(pasted)[:MAX_TESTS]:
         suites = [test.name for test in titled if test.name.is_suite]
         if is_base(frame.parts[-2]) and len(suites) == 1:

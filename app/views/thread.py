@@ -9,6 +9,7 @@ from sqlalchemy import Connection, RowMapping
 
 from app.evidence import prose, timings
 from app.flakes import queries as flakes
+from app.flakes.rules.mentions import is_ours
 from app.lifecycle.fold import fold
 from app.lifecycle.history import History
 from app.names import ThreadName
@@ -87,7 +88,10 @@ def _with_texts(
     [summary] = threads.describe(connection, repo_index, [row])
     links = _links(connection, repository, thread_id)
     moved = history.transferred_to
-    texts = [history.body, *(comment.body for comment in history.comments)]
+    texts = [
+        history.body,
+        *(comment.body for comment in history.comments if not is_ours(comment.body, comment.author)),
+    ]
     measured = [timing for text in texts for timing in timings.find(_unquoted(text))]
     return {
         **summary,

@@ -110,6 +110,7 @@ SCENES = {
     ),
     "new": Scene([flaky(1, 1, "test_spin")]),
     "new, in full": Scene([flaky(1, 1, "test_spin")], whole=True),
+    "only a name": Scene([opened(1, day(1), "Flaky test: test_spin")]),
     "undated": Scene([flaky(1, None, "test_spin")]),
     "two tests": Scene([opened(1, day(0), "Flaky tests: test_spin and test_turn", TWO_TESTS)]),
     "two tests, in full": Scene(

@@ -94,7 +94,7 @@ IS_CLOSED            | its issue is closed | reported; its issue may be open
 NO_ISSUE             | broken | broken with an issue; its issue may be open; told on an open issue
 SEEN_ON              | untracked | reported; broken; told on a pull request long ago
 OTHER_TESTS          | two tests | new; nine new
-GUESS                | new | flaked; broken
+GUESS                | only a name | new; flaked; broken
 MORE                 | nine new | new; nine new, in full
 SAME_ISSUE           | two tests, in full | nine new, in full
 REPORTED_ON          | new, in full | broken, in full

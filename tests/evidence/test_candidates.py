@@ -186,7 +186,8 @@ def test_a_traceback_shows_the_script_and_none_of_its_helpers(title):
 
 
 def test_a_reporters_own_script_is_no_test():
-    trace = 'Traceback (most recent call last):\n  File "/home/a/test/test_model.py", line 3, in <module>\nKeyError: 1'
+    trace = 'Traceback (most recent call last):\n  File "/home/a/test/test_model.py", line 3, in <module>\n'
+    trace += "KeyError: 1"
     assert reported("Loading fails", trace) == []
 
 

@@ -9,6 +9,7 @@ from app.flakes import ci_results
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import Run
 from app.pipeline import backlog
+from app.roles import Actor
 from app.sources.reports import read_report
 from app.store import configs
 from tests.examples import NAME, at
@@ -60,7 +61,9 @@ def declare(box, *entries):
 def configure(box, **tests):
     home = repository(box)
     with box.store.write() as connection:
-        configs.save(connection, home.id, RepoConfig(tests=tests), box.context.now(), MAINTAINER)
+        configs.save(
+            connection, home.id, RepoConfig(tests=tests), box.context.now(), Actor("example-operator", True)
+        )
     backlog.catch_up(box.context)
 
 

@@ -63,13 +63,13 @@ def test_pasted_output_resolves_an_earlier_mention_until_it_is_deleted(box):
     entry = only(box)
     assert (entry["test"], entry["file"], entry["issues"]) == (SCRIPT, SCRIPT, [1])
     assert (entry["guess"], entry["sources"]) == (False, ["pasted"])
-    box.take(CommentRemoved(repo=REPO, number=5, source="webhook", id=pasted.id, at=at(9)))
+    box.take(CommentRemoved(repo=REPO, number=5, source="webhook", comment_id=pasted.comment_id, at=at(9)))
     assert register(box) == {}
 
 
 def test_polled_mail_teaches_nothing(quick_box):
     quick_box.take(VAGUE, pull(5, 1))
-    quick_box.take(comment(5, 2, TRACE, source="mail"), trust=Trust.POLLED)
+    quick_box.take(comment(5, 2, TRACE, trust=Trust.POLLED))
     entry = only(quick_box)
     assert (entry["issues"], entry["sources"]) == ([], [])
 
@@ -147,7 +147,8 @@ def test_a_known_name_alone_reports_nothing(quick_box, title, body):
 
 def test_a_job_of_an_unknown_runner_names_known_tests(quick_box):
     declare(quick_box, file(SCRIPT), file("test/functional/fee_bump.py"))
-    log = "fee_bump ..... good\nfee_filter ... BAD\nOSError: the port is taken\n##[error]Process completed with exit code 1."
+    log = "fee_bump ..... good\nfee_filter ... BAD\nOSError: the port is taken\n"
+    log += "##[error]Process completed with exit code 1."
     found = catalogue.completed(quick_box.store, repository(quick_box), diagnose(log), log)
     assert [(f.name.key, f.signature) for f in found.failures] == [
         ("fee_filter", "OSError: the port is taken")
@@ -190,7 +191,8 @@ def test_a_removed_name_that_ci_still_runs_is_not_removed(quick_box):
 
 def test_a_moved_test_keeps_its_history_and_its_decisions(box, tmp_path):
     old, new = "test/functional/fee_filter.py", "test/functional/p2p_fees.py"
-    source = "class FeeTest(Framework):\n    def run_test(self):\n        pass\n\nif __name__ == '__main__':\n    FeeTest().main()\n"
+    source = "class FeeTest(Framework):\n    def run_test(self):\n        pass\n\n"
+    source += "if __name__ == '__main__':\n    FeeTest().main()\n"
     project = Project(tmp_path / "clone")
     project.commit({old: source})
     project.commit({old: None, new: source})
