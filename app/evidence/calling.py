@@ -4,6 +4,12 @@ import re
 from dataclasses import dataclass
 
 _REACH = 120
+_LEAD = 60
+_STEMS = (
+    "fail", "flak", "nstab", "intermit", "sporad", "spurio", "tim", "hang", "crash", "brok", "issue", "error",
+    "race", "disabled",
+)  # fmt: skip
+_SPACES = re.compile(r"\s{2,}|[^\S ]")
 _MARKS = str.maketrans(dict.fromkeys("`*\"'‘’“”{}", ""))
 _TEST = r"(?:test ?case|test|spec|scenario)"
 _FLAKY = r"(?:flak(?:e?y|e[sd]?|ing|iness)|de-?flak\w+|[ui]nstable|intermittent\w*|sporadic\w*|spurious\w*)"
@@ -32,7 +38,7 @@ _TAGGED = re.compile(rf"(?a)(?:(?i:\b(?:flak(?:e?y|e|iness(?: in| of)?)|de-?flak
 _NOUN_BEFORE = re.compile(rf"(?ia)(?<![\w-])(?<!\bto )(?:unit)?{_TEST} (?:(?:named|called|script|file) )?$")
 _HARNESS_BEFORE = re.compile(rf"(?ia)(?:^|[\s\[])[\w/-]*(?:tests?|qa|e2e)\]?:{_GAP}$")
 _NOUN_AFTER = re.compile(rf"(?ia){_VARIANT} (?:(?:unit|e2e|integration|functional|system|ui) )?{_TEST}\b")
-_IS_FLAKY = re.compile(rf"(?ia){_VARIANT}:? (?:{_TEST} )?{_ADVERBS}flak(?:e?y|e[sd]|ing)\b")
+_IS_FLAKY = re.compile(rf"(?ia){_VARIANT}:? (?:{_TEST} )?{_ADVERBS}flak(?:e?y|e[sd]|ing)\b(?! tests?\b)")
 _FAILS_AFTER = re.compile(
     rf"(?ia){_VARIANT}:? (?:\w+ )??(?:{_TEST} )?{_ADVERBS}(?:{_FAILS}|{_FLAKY})\b(?! to (?!pass|finish"
     r"|complete))"
@@ -68,31 +74,42 @@ class Around:
 
     before: str
     after: str
+    has_verdict: bool
+    """Whether it has any word for failing. Most lines have none, and need no closer look."""
 
     @classmethod
     def of(cls, text: str, start: int, end: int) -> "Around":
         before = text[max(start - _REACH, 0) : start].rpartition("\n")[2]
         after = text[end : end + _REACH].partition("\n")[0]
-        before, after = (re.sub(r"\s+", " ", side.translate(_MARKS)) for side in (before, after))
+        before, after = (_SPACES.sub(" ", side.translate(_MARKS)) for side in (before, after))
+        line = f"{before} {after}".lower()
+        if not any(stem in line for stem in _STEMS):
+            return cls(before, after, False)
         # In "a_b.py and c_d.py are flaky", what is said of one is said of the other.
-        return cls(_NAMES_BEFORE.sub("", before), _NAMES_AFTER.sub("", after))
+        return cls(_NAMES_BEFORE.sub("", before), _NAMES_AFTER.sub("", after), True)
+
+    @property
+    def _lead(self) -> str:
+        return self.before[-_LEAD:]
 
     @property
     def is_introduced(self) -> bool:
         """Whatever follows is the name of a failing test: "Flaky test: X"."""
-        return bool(_TAGGED.search(self.before) or _INTRODUCED.search(self.before))
+        return self.has_verdict and bool(_TAGGED.search(self._lead) or _INTRODUCED.search(self._lead))
 
     @property
     def holds_failing_test(self) -> bool:
         """ "Test failure in X", where X may as well be a module."""
-        return bool(_FAILS_WITHIN.search(self.before))
+        return self.has_verdict and bool(_FAILS_WITHIN.search(self._lead))
 
     @property
     def calls_it_test(self) -> bool:
         """As `is_introduced`, and "X is flaky", "the X test fails", "e2e: X failed"."""
+        if not self.has_verdict:
+            return False
         if self.is_introduced or _IS_FLAKY.match(self.after):
             return True
-        has_noun = _NOUN_BEFORE.search(self.before) or _NOUN_AFTER.match(self.after)
+        has_noun = _NOUN_BEFORE.search(self._lead) or _NOUN_AFTER.match(self.after)
         return bool(has_noun and self.says_it_fails) or bool(
             _HARNESS_BEFORE.search(self.before) and _FAILS_AFTER.match(self.after)
         )
@@ -100,8 +117,15 @@ class Around:
     @property
     def says_it_fails(self) -> bool:
         """It is the very thing that fails, and does not just stand in a sentence about a failure."""
-        before = _NOUN_BEFORE.sub("", self.before)
+        if not self.has_verdict:
+            return False
+        before = _NOUN_BEFORE.sub("", self._lead)
         return bool(_FAILS_AFTER.match(self.after) or _FAILURE_IN.search(before) or self.holds_failing_test)
+
+    @property
+    def only_qualifies(self) -> bool:
+        """ "The Cart test fails" may give the test's subject, and not its name."""
+        return bool(_NOUN_AFTER.match(self.after)) and not self.is_introduced
 
     @property
     def comes_and_goes(self) -> bool:
@@ -110,7 +134,7 @@ class Around:
     @property
     def calls_it_other(self) -> bool:
         """ "The X argument", "job X", "X = 1"."""
-        return bool(_THING_AFTER.match(self.after) or _THING_BEFORE.search(self.before))
+        return bool(_THING_AFTER.match(self.after) or _THING_BEFORE.search(self.before[-20:]))
 
     @property
     def is_about_building(self) -> bool:

@@ -22,7 +22,7 @@ _TOOL = re.compile(
     r"|gen(?:erate)?|get|download|update|verify|check|manage|main|index|app|x|ci|entrypoint)(?:[_-].*)?"
 )
 _NO_NAME = re.compile(
-    r"(?a)[\W\d_]*|_[A-Z][a-z]*|[a-z]+_|\w*(?:Error|Exception|Warning|Sanitizer)|[A-Z\d_/-]+|v?\d[\w.+-]*\.\d[\w.+-]*|[0-9a-f]{7,}"
+    r"(?a)[\W\d_]*|_[A-Z][a-z]*|[a-z]+_|[\w.]*(?:Error|Exception|Warning|Sanitizer)|(?:org|com|io|net)(?:\.[a-z\d]+)+|[A-Z\d_/-]+|v?\d[\w.+-]*\.\d[\w.+-]*|[0-9a-f]{7,}"
     r"|\w+://.*|[\w.-]+\.(?:com|org|io|net|dev)(?:/.*)?|[\w-]+/[\w.-]+#\d+|\w(?:\.\w)+|[A-Z]+-\d+|\w+\.js\w"
     r"|(?i:(?:.*[/_.-])?(?:ubuntu|linux|windows|win\d*|mac(?:os)?|osx|darwin|freebsd|android|ios|x86|x64|amd64|arm\w*"
     r"|aarch64|s390x|ppc\w+|i[36]86|[atm]san|ubsan|gcc|clang|msvc|jdk\d*|py\d+)(?:[_.-](?:latest|\w{0,4}\d[\w.]*))*)"
@@ -92,6 +92,8 @@ def _basis(name: TestName, around: Around, is_title: bool) -> Basis:
         return Basis.SHAPE if around.is_about_building else _of_place(name, around, is_title)
     is_call = around.after.startswith("(") and not around.after.startswith("()")
     is_called = around.calls_it_test or (around.says_it_fails and _is_marked(name, around))
+    if around.only_qualifies and name.label.isalnum() and len(re.findall("[A-Z][a-z]", name.label)) < 3:
+        is_called = False
     # In a sentence, a function or a service may be flaky too.
     if is_called and not is_call and (is_title or _TEST_WORD.search(f"{line} {name.label}")):
         return Basis.CALLED
@@ -107,7 +109,8 @@ def _is_marked(name: TestName, around: Around) -> bool:
 
 def _of_place(name: TestName, around: Around, is_title: bool) -> Basis:
     file = name.file
-    if conventions.is_test_file(file) or (
+    is_tool = re.search(r"(?:^|/)bin/|(?<!/)-test\.sh$", file) and not conventions.is_among_tests(file)
+    if (conventions.is_test_file(file) and not is_tool) or (
         not file and re.search(r"^//.*[_-]tests?$|/test-[\w-]+$", name.label)
     ):
         return Basis.CONVENTION

@@ -32,9 +32,14 @@ class Learned(IntEnum):
     GUESS = 0
     """A report calls it a failing test."""
     HELPER_IN_TRACE = 1
-    PASTED = 2
-    HELPER = 3
-    TEST = 4
+    TRACED = 2
+    """A pasted trace ran through it. That may not show its class."""
+    PASTED = 3
+    """A runner named it in pasted output."""
+    HELPER = 4
+    """The repository's files show a harness or helper."""
+    TEST = 5
+    """CI ran it, or the repository's files declare it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +90,7 @@ class Catalogue:
     def knows(self, name: TestName) -> bool:
         """Whether more than a report says that it is a test."""
         best = max((learned for _, learned in self._fitting(name)), default=None)
-        return best in (Learned.PASTED, Learned.TEST) or self.configured(name.label) is True
+        return best in (Learned.TRACED, Learned.PASTED, Learned.TEST) or self.configured(name.label) is True
 
     def titles_in(self, line: str) -> Iterator[tuple[list[TestName], int, int]]:
         """Where a line holds the whole of a known sentence, with the tests that it may mean."""

@@ -2,6 +2,8 @@
 
 import re
 
+from app.evidence.log import Patterns
+
 _REACH = 300
 _SENTENCE_END = re.compile(
     r"[.!?](?:\s+(?=[A-Z@`{])|$)|\n|; |,? (?:but|while|whereas) (?!it\b|on\b|fail|some|is\b)"
@@ -14,6 +16,7 @@ _TROUBLE = re.compile(
     r"(?:pass(?:e[sd])?|green),? (?:except|apart from|other than))\b|^DISABLED\b"
     r"|失败|失敗|不稳定|不安定|超时|실패"
 )
+_ANY_TROUBLE = Patterns([_TROUBLE.pattern.replace("(?ia)", "(?i)")])
 _DENIAL = re.compile(
     r"(?i)(?:\b(?:not|no|never|without|should|would|will|must|may|might|could|expected to|if|unless|"
     r"supposed to|whether|stopped|used to)|n't) (?:(?!sure|why|know|idea|related|understand)\w+ ){0,3}$"
@@ -50,9 +53,14 @@ def claims_trouble(text: str, start: int, end: int, *, in_its_sentence: bool = T
     return False
 
 
+def follows(text: str, end: int) -> bool:
+    """Whether the trouble comes later in the sentence, so that the name at `end` may be what has it."""
+    return asserts_trouble("X" + _SENTENCE_END.split(text[end : end + _REACH], maxsplit=1)[0])
+
+
 def speaks_of_trouble(text: str) -> bool:
     """Whether any sentence of `text` could claim trouble."""
-    return _TROUBLE.search(text) is not None
+    return _ANY_TROUBLE.occur(text)
 
 
 def asserts_trouble(sentence: str) -> bool:

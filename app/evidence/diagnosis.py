@@ -63,12 +63,14 @@ class Diagnosis:
 
 def may_hold_failure(text: str) -> bool:
     """Whether `diagnose` could find anything in a comment, or in its code blocks or quotations. Fast."""
-    return _alarms().occur(Log(_QUOTING.sub("\n", _WRAPPING.sub("\n", f"\n{text}"))))
+    log = Log(_QUOTING.sub("\n", _WRAPPING.sub("\n", f"\n{text}")))
+    return any(map(log.has, _alarms()))
 
 
 @cache
-def _alarms() -> Patterns:
-    return Patterns([*(rule.row for _, rule in reports.rules()), *errors.ALARMS, FAILED])
+def _alarms() -> tuple[Patterns, ...]:
+    """Kept apart, since as one their automaton outgrows its memory and is ten times as slow."""
+    return Patterns([*errors.ALARMS, FAILED]), Patterns([rule.row for _, rule in reports.rules()])
 
 
 def diagnose(text: str) -> Diagnosis:

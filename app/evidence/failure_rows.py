@@ -7,7 +7,7 @@ from itertools import zip_longest
 from app.evidence import candidates, identifiers, signatures
 from app.evidence.catalogue import Basis, Catalogue
 from app.evidence.failures import Failure
-from app.evidence.log import Log
+from app.evidence.log import Log, Patterns
 from app.evidence.names import TestName, parse
 
 _MAX_ROWS = 30
@@ -18,11 +18,13 @@ _FAILED = (
     r"|[Tt]imed out|CRASH(?:ED)?"
     r"|FLAKY|BAD|ERRORED)(?:$|[^\w/-])|[✗✘✖✕❌⨯×]|^\W*(?:ERROR|ERR)\W|\WERROR\W*$"
 )
+may_hold_any = Patterns([_FAILED]).occur
 _NO_FAILURE = re.compile(
     r"\b0 fail|fail\w*[:=] ?0\b|\b(?:PASS(?:ED)?|SKIP(?:PED)?|TODO|XFAIL|OK|passed|skipped|Running"
     r"|Starting|RUN)\b"
     r"|(?<!not )\bok\b|[✓✔✅]|[Ee]xpected(?:ly)? (?:to )?fail|[Ff]ailed to (?:build|compile|link"
     r"|download)|^\s*[$+] "
+    r"|FAILED TO BUILD|known issue"
 )
 
 

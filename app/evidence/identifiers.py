@@ -17,6 +17,9 @@ _ARGUMENTS = r"(?:\(\))?(?:\[[^\]\n]{0,200}\])?"
 _OWNER_AFTER = re.compile(
     _ARGUMENTS + r" *(?:\(|(?:test )?(?:fail\w* )?(?:in|of|from) +(?:the +)?|[-–] +)((?:\w+\.){0,20}\w+)"
 )
+_METHOD_FIRST = re.compile(
+    r"(?<![\w.#])([a-z]++[A-Z]\w*+)(?:\(\))? [-–] ((?:[a-z]\w*+\.)++[A-Z]\w*+)(?![.#])"
+)
 _LISTED = re.compile(_ARGUMENTS + r" *(?:,|and|&|/|, and) *[.#]?")
 # "shop/cart: TestTotal failed". Before a person's words, a single word is as often an area as a package.
 _PACKAGE_FIRST = re.compile(
@@ -29,6 +32,9 @@ def spots(text: str) -> Iterator[Spot]:
     """Those of a text without links, stack frames and emphasis."""
     if (first := _PACKAGE_FIRST.match(text)) and _is_package(first):
         yield Spot(names.parse(f"{first['package']}.{first['own']}"), 0, first.end("own"))
+    for match in _METHOD_FIRST.finditer(text):
+        if is_suite(match[2].rpartition(".")[2]) and can_be_case(match[1]):
+            yield Spot(names.parse(f"{match[2]}.{match[1]}"), *match.span())
     yield from _identifiers(text)
 
 

@@ -35,9 +35,6 @@ _PROSE = re.compile(
     r"|seems?|looks?|happens?|sometimes|flak\w+|no response|n/a|unknown|since|mostly|usually)\b|https?:"
     r"|[.?!:]$"
 )
-_CUE = re.compile(
-    r"(?im)^\W{0,9}(?:h\d\. |\w{0,9}>\W?\w{0,9}>)?[^\n]{0,200}(?:test|spec|flak)[^\n]{0,150}$|\[[ x]\] "
-)
 
 
 def find(text: str, title: str, *, has_log: bool) -> list[Spot]:
@@ -74,7 +71,8 @@ def find(text: str, title: str, *, has_log: bool) -> list[Spot]:
 
 
 def may_list(text: str) -> bool:
-    return "\n" in text and _CUE.search(text) is not None
+    lower = text.lower()
+    return any(word in lower for word in ("test", "spec", "flak", "[ ] ", "[x] "))
 
 
 def _asked(line: str, is_troubled: bool) -> tuple[str, str] | None:

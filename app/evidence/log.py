@@ -115,6 +115,9 @@ class Log:
             self._marks[pattern] = rows
         return self._marks[pattern]
 
+    def has(self, patterns: "Patterns") -> bool:
+        return patterns.occur(self._bytes)
+
     def before(self, row: int, pattern: str) -> int | None:
         """The nearest row above `row` that matches `pattern`."""
         rows = self.find(pattern)
@@ -152,11 +155,7 @@ class Patterns:
 
     @cached_property
     def _set(self) -> Any:
-        patterns = re2.Set.SearchSet(_options())
-        for pattern in self._patterns:
-            patterns.Add(pattern)
-        patterns.Compile()
-        return patterns
+        return _as_set(self._patterns)
 
     def scan(self, log: Log) -> Iterator[tuple[int, list[int]]]:
         """Each matching row, with the patterns that it matches."""
@@ -164,9 +163,13 @@ class Patterns:
             if matched := self.match(log[row]):
                 yield row, matched
 
-    def occur(self, log: Log) -> bool:
-        """Whether any row matches."""
-        return bool(log.find(self._any))
+    @cached_property
+    def _anywhere(self) -> Any:
+        return _as_set([f"(?m){self._any}"])
+
+    def occur(self, text: str | bytes) -> bool:
+        """Whether any row matches. On a long text that is far faster than `re`."""
+        return bool(self._anywhere.Match(text.encode(errors="replace") if isinstance(text, str) else text))
 
     def match(self, row: str) -> list[int]:
         """The indexes of the patterns that `row` matches, in order."""
@@ -210,6 +213,14 @@ def rewritten(pattern: str, replacement: str, text: str) -> str:
 @cache
 def _names(pattern: str) -> list[tuple[str, int]]:
     return [(name.rstrip("0123456789"), number) for name, number in _compiled(pattern).groupindex.items()]
+
+
+def _as_set(patterns: Sequence[str]) -> Any:
+    found = re2.Set.SearchSet(_options())
+    for pattern in patterns:
+        found.Add(pattern)
+    found.Compile()
+    return found
 
 
 def _options() -> Any:

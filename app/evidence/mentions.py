@@ -8,12 +8,15 @@ from app import memo
 from app.evidence import candidates, identifiers, names, titled
 from app.evidence.calling import Around
 from app.evidence.catalogue import UNKNOWN, Basis, Catalogue, Spot
+from app.evidence.log import Patterns
 from app.evidence.traces import JVM_FRAME, PYTHON_FRAME
 
-_HINT = re.compile(
-    r"Test|test[\w/-]|[_.]test|IT(?:Case|\b)|Suite|Spec\b|should[A-Z]|TEST|[eE]2[eE]|nd.to.[eE]nd"
-    r"|test(?:['\"”’]| \()"
-    r"|[_.](?:spec|cy)\.|[a-z]_[A-Z][a-z]"
+_HINT = Patterns(
+    [
+        r"Test|test[\w/-]|[_.]test|IT(?:Case|\b)|Suite|Spec\b|should[A-Z]|TEST|[eE]2[eE]|nd.to.[eE]nd"
+        r"|test(?:['\"”’]| \()"
+        r"|[_.](?:spec|cy)\.|[a-z]_[A-Z][a-z]"
+    ]
 )
 _URL = re.compile(r"https?://[^\s\]|)]+")
 _DECORATION = str.maketrans(dict.fromkeys("`*{}", " "))
@@ -30,7 +33,7 @@ _LEAD_IN = re.compile(
 
 def may_name_tests(text: str) -> bool:
     """Whether `text` may have a name that goes by convention. It lets most comments go unread."""
-    return _HINT.search(text) is not None
+    return _HINT.occur(text)
 
 
 def in_words(text: str, known: Catalogue = UNKNOWN) -> list[Spot]:
@@ -63,10 +66,23 @@ def proposed(text: str, is_title: bool) -> tuple[Spot, ...]:
         *(spot for spot in words if spot.basis >= Basis.CALLED),
     ]
     sure = _apart(ranked, len(text))
-    sure = [_with_inner(spot, conventional) for spot in sure] if is_title else sure
+    if is_title:
+        sure = [_with_inner(spot, conventional) for spot in sure]
     if is_title and not sure:
         sure = list(_end_to_end(bare))
-    return tuple(_apart([*sure, *words, *several], len(text)))
+    found = _apart([*sure, *words, *several], len(text))
+    # In "CartTest.Sums fails in cart_test.cc", the file only says where.
+    named = next((spot.end for spot in sure if not spot.name.is_suite), len(text)) if is_title else len(text)
+    return tuple(
+        spot
+        for spot in found
+        if not (
+            spot.start > named
+            and spot.name.file
+            and spot.name.is_suite
+            and bare[: spot.start].rstrip().endswith(" in")
+        )
+    )
 
 
 def _with_inner(spot: Spot, conventional: list[Spot]) -> Spot:

@@ -8,6 +8,11 @@ from app.evidence import paths, volatile
 CLASS = re.compile(r"(?:[\w$]++\.)*+[A-Z][\w$]*+")
 
 _FILE = re.compile(rf"({paths.FILE})(?:::?([^\[(]*+)|(?=\[| --?\w)|$)(.*)", re.S)
+_MODE = re.compile(r"^(?:[\w -]{1,60} :: |\[[\w-]+\] )")
+"""lit puts its suite before a file, and compiletest its mode."""
+_HOOK = re.compile(r'"(?:before|after) (?:each|all)" hook(?:: [^"]*)? for "(.*)"$')
+"""Mocha names the test that a hook failed for."""
+_PHP_CLASS = re.compile(r"(?:\w++\\)++\w++(?=::|$)")
 _LINE = re.compile(r"L?\d+(?::\d+)?")
 _TARGET = re.compile(r"(?:@{1,2}[\w.~+-]*)?//([\w./+-]*+)(?::([\w./+-]++))?( \(.*\))?")
 _PATH = re.compile(r"([\w.+-]++(?:/[\w.+-]++(?!=))*+)((?:/\S*+)?(?: --?\w.*|\[.*\]|<.*>)?)")
@@ -74,7 +79,7 @@ def _split(text: str) -> tuple[str, ...]:
 
 def _titled(place: Read, title: str, separator: str = " › ") -> Read:
     """A title with its groups is one part, since many runners put only a space between them."""
-    own, mark, data = title.partition(" with data set ")
+    own, mark, data = _HOOK.sub(r"\1", title).partition(" with data set ")
     parameters = " ".join([*volatile.parts(own), *[data] * bool(mark)])
     own = volatile.masked(own)
     steps = tuple(_STEP.split(own))
@@ -110,7 +115,7 @@ def _target(text: str) -> Read | None:
 
 def _in_file(text: str) -> Read | None:
     """`tests/test_a.py::TestB::test_c[1]`, nose's `tests/test_a.py:TestB.test_c` and `backup.py --legacy`."""
-    text = re.sub(r"^[\w-]+ :: ", "", text).replace("::()::", "::")  # lit puts its suite first.
+    text = _MODE.sub("", text).replace("::()::", "::")
     if not (match := _FILE.fullmatch(text)) or _GO_SUBTEST.search(match[1]):
         return None
     if not (own := paths.stem(file := paths.in_project(match[1]))):
@@ -172,6 +177,8 @@ def _go(text: str) -> Read | None:
 
 def _chain(text: str) -> Read | None:
     """`pkg.Class.method[1]`, `Class#method(String)`, `module::test` and `Class.test.quorum=zk`."""
+    if php := _PHP_CLASS.match(text):
+        text = php[0].replace("\\", ".") + text[php.end() :]
     if dotnet := _DOTNET_CLASS.match(text):
         text = re.sub(r"`\d+", "", dotnet[0]).replace("+", ".") + text[dotnet.end() :]
     if not (match := _CHAIN.match(text)) or not _PARAMETERS.match(rest := text[match.end() :]):

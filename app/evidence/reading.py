@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from app import memo
-from app.evidence import failure_rows, identity, listings, mentions, names, prose, traces
+from app.evidence import claims, failure_rows, identity, listings, mentions, names, prose, traces
 from app.evidence.calling import Around
 from app.evidence.catalogue import UNKNOWN, Basis, Catalogue, Learned, Spot
 from app.evidence.claims import claims_trouble, speaks_of_trouble
@@ -26,7 +26,6 @@ _REQUEST = re.compile(
     r"|(?:add )?support\b|allow\b"
     r"|implement\b|introduce\b|add (?:an?|new)\b)"
 )
-_MARK = re.compile(r"[✗✘✖✕❌⨯×]|\b(?:not ok|N?OK|KO|BAD|ERR(?:OR)?)\b")
 _DURATION = re.compile(r"\d(?:s| s) +(?:call|setup|teardown) +$")
 
 
@@ -125,7 +124,8 @@ def read(text: str, title: str = "", known: Catalogue = UNKNOWN) -> Evidence:
 def taught(text: str, title: str = "") -> list[tuple[TestName, Learned]]:
     """What a text adds to its project's catalogue. That depends on nothing that the catalogue has."""
     proposed = _propose(text, clean(title))
-    found = [(test.name, Learned.PASTED) for test in proposed.shown]
+    printed = {failure.name for failure in proposed.diagnosis.failures}
+    found = [(t.name, Learned.PASTED if t.name in printed else Learned.TRACED) for t in proposed.shown]
     found += [(name, Learned.HELPER_IN_TRACE) for name in proposed.helpers]
     if title and not proposed.shown:
         called = (test for test in (*proposed.titled, *proposed.said) if test.basis is Basis.CALLED)
@@ -157,7 +157,13 @@ def _propose(text: str, title: str) -> _Proposed:
     text = text[: prose.MAX_CHARACTERS]
     may_hold_log, is_troubled = may_hold_failure(text), speaks_of_trouble(text)
     may_list = listings.may_list(text) and (is_troubled or speaks_of_trouble(title))
-    if not (may_hold_log or is_troubled or may_list or mentions.may_name_tests(text) or _MARK.search(text)):
+    if not (
+        may_hold_log
+        or is_troubled
+        or may_list
+        or mentions.may_name_tests(text)
+        or failure_rows.may_hold_any(text)
+    ):
         return _Proposed(_in_request(titled) if is_request else tuple(titled)) if title else _NOTHING
 
     parts = prose.split(text := clean(text))
@@ -200,15 +206,23 @@ def _in_request(found: list[Mention]) -> tuple[Mention, ...]:
 
 def _said(words: str) -> Iterator[Mention]:
     """A name that goes by no convention matters only where it is said to fail."""
-    if mentions.may_name_tests(words) or speaks_of_trouble(words):
-        for spot in mentions.proposed(words, False):
-            if (test := _mention(words, spot)).role and _may_be_other_code(spot.name):
-                around = Around.of(words, spot.start, spot.end)
-                is_plain = around.calls_it_test or around.says_it_fails
-                if not is_plain and not claims_trouble(words, spot.start, spot.end, in_its_sentence=False):
-                    test = replace(test, is_aside=True)
-            if test.role or spot.basis is Basis.CONVENTION:
+    offset = 0
+    for paragraph in words.split("\n\n"):
+        is_telling = mentions.may_name_tests(paragraph) or speaks_of_trouble(paragraph)
+        for spot in mentions.proposed(paragraph, False)[:MAX_TESTS] if is_telling else ():
+            spot = replace(spot, start=spot.start + offset, end=spot.end + offset)
+            if (test := _mention(words, spot)).role:
+                yield replace(test, is_aside=_may_be_other_code(spot.name) and not _is_subject(words, spot))
+            elif spot.basis is Basis.CONVENTION:
                 yield test
+        offset += len(paragraph) + 2
+
+
+def _is_subject(words: str, spot: Spot) -> bool:
+    """Whether the trouble is said of this very name, unlike in "it fails because `TestHandler` is gone"."""
+    around = Around.of(words, spot.start, spot.end)
+    is_beside = around.calls_it_test or around.says_it_fails or claims.follows(words, spot.end)
+    return is_beside or claims_trouble(words, spot.start, spot.end, in_its_sentence=False)
 
 
 def _may_be_other_code(name: TestName) -> bool:

@@ -48,7 +48,7 @@ _NO_TITLE = re.compile(
 _AN_ERROR = re.compile(
     r"(?i)\w(?:Error|Exception)\b|^(?:error|fatal|panic|cannot|could not|unable|failed|timeout"
     r"|timed out|no such"
-    r"|connection|expected|assert)|(?:refused|not found|already in use|exceeded|denied)\W*$"
+    r"|connection|expected|assert)|(?:refused|not found|already in use|exceeded|denied|abnormally)\W*$"
 )
 _A_JOB = re.compile(
     r"(?i) / |^(?:ci|build|lint)\b|^[\w -]*\btests(?: \(.*\))?$|\b(?:ubuntu|windows|macos)-\w"
@@ -73,7 +73,8 @@ def spots(text: str, *, is_title: bool) -> Iterator[Spot]:
         for match in (*_PLACE_FIRST.finditer(text), *_TITLE_FIRST.finditer(text)):
             # Between two pieces of inline code stand the author's own words.
             is_paired = match["title"][0] != "`" or match.start("title") in {each.start() for each in quotes}
-            if is_paired and is_sentence(title := match["title"][1:-1]):
+            title = match["title"][1:-1]
+            if is_paired and is_sentence(title) and not title.endswith(("end-to-end test", "e2e test")):
                 yield from _placed(text, match, title, match.end())
     if is_title:
         yield from _run_on(text)
@@ -118,9 +119,10 @@ def _placed(text: str, match: re.Match[str], title: str, end: int | None = None)
     if not title or len(name.parts) < 2 or conventions.is_harness(name.file):
         return
     span = match.start(), end or match.start("title") + len(title)
-    if conventions.is_test_file(name.file) or (not name.file and "/" not in place):
-        yield Spot(name, *span)
-    elif conventions.is_among_tests(name.file) or Around.of(text, *span).calls_it_test:
+    holds_tests = (
+        not name.file or conventions.is_test_file(name.file) or conventions.is_among_tests(name.file)
+    )
+    if holds_tests or Around.of(text, *span).calls_it_test:
         yield Spot(name, *span, Basis.CALLED)
 
 
@@ -147,7 +149,7 @@ def _run_on(text: str) -> Iterator[Spot]:
         title = _unquoted(text, match.start(), match.start("title"), match["title"])
         is_glued = match["mark"] in ".#" and match["place"].endswith(("Suite", "Spec"))
         has_verdict = re.fullmatch(r"(?i) (?:failed|is flaky)", match["title"][len(title) :].rstrip())
-        is_plain = is_glued or is_specification(title) or (has_verdict and match["mark"] != " ")
+        is_plain = is_glued or (match["mark"] != " " and (has_verdict or is_specification(title)))
         if is_plain and is_sentence(title) and (is_glued or not _NO_TITLE.match(title)):
             yield from _placed(text, match, title)
 

@@ -8,7 +8,6 @@ from sqlalchemy import Connection, func, select
 
 from app.clones import queries as files
 from app.clones.rules.entries import FileEntry
-from app.evidence.catalogue import Learned
 from app.flakes import catalogue, ci_queries, stored_mentions, stored_runs
 from app.flakes.rules import gathering, in_files
 from app.flakes.rules.mentions import TestMention, key_of, parsed
@@ -68,8 +67,7 @@ def load(
     outer = {key for name in names for key in in_files.outer_keys(parsed(name))}
     entries += files.with_keys(connection, repository_id, outer - keys)
     taught = catalogue.taught(connection, repository_id, keys)
-    pasted = {name for name, learned in taught if learned is Learned.PASTED}
-    known = gathering.Known(entries, pasted, configs.load(connection, repository_id).tests)
+    known = gathering.Known(entries, taught, configs.load(connection, repository_id).tests)
     numbers = {thread.number for thread, mention in mentions if mention.tracks and not thread.tracker}
     changes = stored_mentions.changes_to(connection, repository_id, numbers)
     cited = stored_mentions.pulls(connection, repository_id, {m.cites for _, m in mentions if m.cites})

@@ -70,6 +70,8 @@ def reported(title, body=""):
         ("KettleTest.testWhistle偶尔失败", ["KettleTest.testWhistle"]),
         ("单测test_whistle_twice不稳定", ["test_whistle_twice"]),
         ("CI上boil_water_test.py随机失败", ["boil_water_test.py"]),
+        ("Flaky test addsTheTax - org.example.CartTest", ["org.example.CartTest.addsTheTax"]),
+        ("CartTest.testSum is broken in cart_test.cc", ["CartTest.testSum"]),
         ("test_utils.py::test_pad fails", ["test_utils.py::test_pad"]),
     ],
 )
@@ -102,6 +104,11 @@ def test_a_title_that_calls_a_name_its_failing_test(title, expected):
         "The build_and_test job is flaky",
         "ubuntu-latest is flaky",
         "x86_64 test fails",
+        "ThreadPool unit test fails",
+        "RepeatRunner flaky tests helper",
+        "Test failures: org.example.ClientException in the log",
+        "bin/shop-perf-test.sh crashes",
+        'Test failure: "The forked VM exited abnormally."',
         "use-after-free test fails",
         "`column_codec_test.cc` compile failed",
         "tests/data/cart.json is broken",
@@ -195,6 +202,7 @@ def test_a_reporters_own_script_is_no_test():
     "comment",
     [
         "The loop `while i < test_count:` broke the option",
+        "The test fails because `TestLoader` opens the file directly",
         "Add a `failed` attribute to `TestHandler`",
         "A small change in `cart_tests.cpp` that uses `REQUIRE` to end the program",
         '"CI / nightly (no gui)" seems to be flaky lately',

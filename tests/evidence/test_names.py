@@ -34,7 +34,10 @@ from app.evidence.names import parse
         ("web/test/ping.js", ["/home/runner/work/shop/shop/web/test/ping.js"]),
         ("//src/net:net", ["//src/net", "@main//src/net:net (shard 2 of 4)"]),
         ("restore/small", ["restore/small/nodes=4", "restore/small/nodes=8/cpus=2"]),
-        ("Loops/unroll.ll", ["LLVM :: Loops/unroll.ll"]),
+        ("Loops/unroll.ll", ["LLVM :: Loops/unroll.ll", "MLIR tests :: Loops/unroll.ll"]),
+        ("ui/async/drop.rs", ["[ui] ui/async/drop.rs"]),
+        ("Shop.Tests.CartTest.testTotal", [r"Shop\Tests\CartTest::testTotal with data set #2"]),
+        ("Cart pays", ['Cart "before each" hook for "pays"', 'Cart "after all" hook: stop for "pays"']),
         ("TestParse", ["TestParse/testdata/empty.json"]),
         (
             "login.spec.ts › form › keeps the draft",

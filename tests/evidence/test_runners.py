@@ -75,10 +75,13 @@ def test_a_prefix_that_the_log_announces(sample):
 
 @pytest.mark.parametrize("sample", FAILING)
 def test_a_pasted_log_gives_the_same_tests(sample):
-    labels = {failure.name.label for failure in failures.find(Log(sample.log))}
+    named = {failure.name for failure in failures.find(Log(sample.log))}
     for text in (f"Seen today:\n```\n{sample.log}```", f"{{code:java}}{sample.log}{{code}}"):
         assert may_hold_failure(text)
-        assert {test.name.label for test in read(text).failed} == labels
+        failed = read(text).failed  # A trace may add the folders to a name.
+        assert {name for test in failed for name in test.spellings & named} == named
+        assert all(test.spellings & named for test in failed)
+        assert len(failed) == len({name.label for name in named})
 
 
 @pytest.mark.parametrize("sample", FAILING)

@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from app.clones.rules.entries import FileEntry
 from app.config import Tests
+from app.evidence.catalogue import Learned
 from app.evidence.changes import Action
 from app.evidence.identity import Test
 from app.flakes.rules import in_files, naming
@@ -33,7 +34,7 @@ class Known:
     """What the catalogue has for the keys concerned, besides CI's tests."""
 
     files: Sequence[FileEntry]
-    pasted: set[str]
+    taught: set[tuple[str, Learned]]
     configured: Tests
 
 
@@ -61,7 +62,8 @@ def gather(
     files = InFiles(known.files)
     if moved := list(in_files.moved(map(parsed, written[False]), files)):
         files = InFiles([*known.files, *moved])
-    names = naming.Written(in_ci | known.pasted, written[False], written[True], in_use, longer)
+    printed = {name for name, learned in known.taught if learned is Learned.PASTED}
+    names = naming.Written(in_ci | printed, written[False], written[True], in_use, longer)
     tests = naming.resolve(names, files, decisions)
     by_test: dict[Test, tuple[list[tuple[Thread, TestMention]], list[CiTest]]] = defaultdict(lambda: ([], []))
     for thread, mention in mentions:
@@ -69,7 +71,7 @@ def gather(
     for each in ci_tests:
         by_test[tests[each.name]][1].append(each)
     found = [_record(test, *own, issue_changes, decisions, cited) for test, own in by_test.items()]
-    pasted = {parsed(name).parts for name in known.pasted}
+    pasted = {parsed(name).parts for name, how in known.taught if how in (Learned.PASTED, Learned.TRACED)}
     placed = (_placed(record, files, pasted, known.configured) for record in found)
     return sorted(filter(None, placed), key=lambda record: record.test.name)
 

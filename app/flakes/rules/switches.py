@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from app import memo
 from app.events import Ref
 from app.evidence import branches, mentions, prose, references
 from app.evidence.catalogue import UNKNOWN, Catalogue
 from app.evidence.changes import Action
+from app.evidence.log import Patterns
 from app.evidence.names import TestName
 
 _MAX_CHARACTERS = 5000
 _NAME, _REF = "\ue000", "\ue001"
-_CUE = re.compile(
-    r"(?i)abl(?:ed|ing)|(?:dis|en)able|mut(?:e|ing)|skip|ignor|quarantin|xfail|awaitsfix|revert|turned"
-    r"|activated|switched"
+_CUE = Patterns(
+    [
+        r"(?i)abl(?:ed|ing)|(?:dis|en)able|mut(?:e|ing)|skip|ignor|quarantin|xfail|awaitsfix|revert|turned"
+        r"|activated|switched"
+    ]
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _CLAUSE_END = re.compile(r"(?i); |,? (?:but|so|and then|and(?! [\ue000\ue001]| \S*\d| ma(?:in|ster)\b)) | - ")
@@ -130,19 +132,14 @@ def is_tagged(title: str) -> bool:
 
 def statements(text: str, known: Catalogue = UNKNOWN) -> tuple[Statement, ...]:
     """What the author of `text` says has been done. Plans, questions and trials do not count."""
-    return tuple(_statements(text, known)) if _has_cue(text) else ()
-
-
-@memo.by_text
-def _has_cue(text: str) -> bool:
-    return _CUE.search(text) is not None
+    return tuple(_statements(text, known)) if _CUE.occur(text) else ()
 
 
 def _statements(text: str, known: Catalogue) -> Iterator[Statement]:
     words = _LINK_TEXT.sub(r"\2", prose.split(text).prose[:_MAX_CHARACTERS]).replace("’", "'")
     told: list[str] = []
     for sentence in _SENTENCE_END.split(words):
-        if not _CUE.search(sentence) or _NOT_FOR_ALL.search(re.sub(r"https?://\S+", "", sentence)):
+        if not _CUE.occur(sentence) or _NOT_FOR_ALL.search(re.sub(r"https?://\S+", "", sentence)):
             told.append(sentence)
         else:
             masked, names, refs = _masked(sentence[:600], known)
