@@ -71,7 +71,7 @@ def flakes(
                 for row in rows:
                     print_json(row)
             elif not flake_lines.show(rows, lines):
-                warn("No test matches. `triagebox import` takes in archives, exports and JUnit reports.")
+                warn("No test matches. `triagebox import` takes in archives, exports and test reports.")
 
         if test:
             histories = [each for r in chosen if (each := register.history(connection, r, test, moment))]

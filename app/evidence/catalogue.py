@@ -16,6 +16,8 @@ _WRAPPING = "\"'`‘’“”*,:;.!?()[]"
 class Basis(IntEnum):
     """Why a name may be a test's."""
 
+    DENIED = -1
+    """The text says that it is something else, such as an option or a job."""
     WORD = 0
     """It looks like code, and nothing around it speaks of tests. Only a test file of that name fits."""
     SHAPE = 1
@@ -31,7 +33,8 @@ class Learned(IntEnum):
 
     GUESS = 0
     """A report calls it a failing test."""
-    HELPER_IN_TRACE = 1
+    OTHER_CODE = 1
+    """A trace shows it to be a helper, or the text at hand calls it something else."""
     TRACED = 2
     """A pasted trace ran through it. That may not show its class."""
     PASTED = 3
@@ -77,13 +80,15 @@ class Catalogue:
 
     def admits(self, name: TestName, basis: Basis) -> bool:
         """Whether a name, proposed on this basis, is a test."""
+        if basis is Basis.DENIED:
+            return False
         if (said := self.configured(name.label)) is not None:
             return said and (basis > Basis.WORD or "_" in name.key)
         fitting = self._fitting(name)
         best = max((learned for _, learned in fitting), default=None)
         if best is not Learned.TEST and self._is_program(name):
             return False
-        if best in (None, Learned.HELPER, Learned.HELPER_IN_TRACE):
+        if best in (None, Learned.HELPER, Learned.OTHER_CODE):
             return best is None and basis >= Basis.CALLED
         return basis > Basis.WORD or any(known.scope == "file" for known, _ in fitting)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from app.events import Ref
-from app.evidence import identity, mentions, prose, references, reverts
+from app.evidence import identity, prose, references, reverts
+from app.evidence.candidates import mentions
 from app.evidence.catalogue import UNKNOWN, Catalogue
 from app.evidence.names import TestName
 from app.text import clean

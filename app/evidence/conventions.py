@@ -15,7 +15,7 @@ _SUPPORT = re.compile(
     r"Flaky|Ignore|Before|After|My|Foo|Dynamic|Function|Async|Doc|Sub|Android|Build|Enable|Disable|Test)"
     r"(?:Tests?|TestCase|Suite)|ITCases?|"
     r"Test(?:NG|Case|Suite|Name|Rule|Plan|Data|Class|Method|Template|Instance|Info|Flight|Failure|Only|Report)s?|"
-    r"Test\w*(?:Exception|Error|Utils?|Helpers?|Logger|Harness|Runner|Extension|Environment|Descriptor|Task|Base)|"
+    r"Test\w*(?:Exception|Error|Utils?|Helpers?|Logger|Harness|Framework|Runner|Extension|Environment|Descriptor|Task|Base)|"
     r"Test(?:Context|Result|Containers?|Executor|Listener|Watcher|Engine|Driver|Factory|Fixture|Server|Client)s?"
 )
 _CASE = re.compile(

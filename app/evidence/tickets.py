@@ -4,7 +4,8 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass
 
-from app.evidence import mentions, prose
+from app.evidence import prose
+from app.evidence.candidates import mentions
 from app.evidence.catalogue import UNKNOWN, Catalogue, Spot
 from app.evidence.names import TestName
 from app.evidence.reading import read

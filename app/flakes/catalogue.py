@@ -8,7 +8,7 @@ from typing import TypeAlias, TypeVar
 from sqlalchemy import Connection, bindparam, select, update
 
 from app.clones import queries as files
-from app.evidence import failure_rows
+from app.evidence.candidates import failure_rows
 from app.evidence.catalogue import Catalogue, Learned
 from app.evidence.diagnosis import Diagnosis
 from app.evidence.errors import Kind

@@ -142,6 +142,18 @@ BLOB = "https://github.com/example-org/shop/blob/main"
             f"These tests are flaky:\n\n- [ ] [test_tax]({BLOB}/tests/test_a.py#L4)\n- [x] net_ping.py",
             ["tests/test_a.py::test_tax", "net_ping.py"],
         ),
+        (
+            "**Test name:** `keeps the draft`\n**Test file:** e2e/login.spec.ts",
+            ["e2e/login.spec.ts › keeps the draft"],
+        ),
+        ("These tests are flaky:\n1. **cart adds the tax**\n2. we should look", ["cart adds the tax"]),
+        (
+            f"[keeps the draft]({BLOB}/e2e/login.spec.ts#L4) failed twice",
+            ["e2e/login.spec.ts › keeps the draft"],
+        ),
+        (f"[this very test]({BLOB}/e2e/login.spec.ts#L4) failed twice", ["e2e/login.spec.ts"]),
+        ("```\ntests/tail/follow.sh ......... KO\ntests/tail/lines.sh ... OK\n```", ["tests/tail/follow.sh"]),
+        ("### Which tests are flaking?\n\nno idea, the cluster stays down", []),
         ("### Which tests are flaking?\n\n_No response_", []),
         ("### Which tests are flaking?\n\nSeveral of them, see below", []),
         ("### Which jobs are flaking?\n\nnightly_storage", []),
@@ -211,3 +223,20 @@ def test_a_reporters_own_script_is_no_test():
 )
 def test_code_in_a_sentence_about_failing_is_no_sighting(comment):
     assert read(comment).sightings == []
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "expected"),
+    [
+        ("Pantry: refreshes a token failed", "This test failed!\n\nstatus: failed", ["refreshes a token"]),
+        ("Pantry: the nightly upload failed", "The upload failed!", []),
+        ("[Flaking Test] ci-shop-e2e-kind", "### Which jobs are flaking?\n\nci-shop-e2e-kind\n", []),
+        ("Flaky test: cart_page", "### Failing test\n\nadds_the_tax", ["adds_the_tax"]),
+        ("CI is flaky as `test_timeout` is ignored", "The `test_timeout` option is never read.", []),
+        ("HitTest fails for rotated views", "`HitTest` returns the parent.", []),
+        ("Retry by default", "For example, a `test_anything` that fails once would run again.", []),
+        ("TestFramework: intermittent port clash", "", []),
+    ],
+)
+def test_the_body_says_what_the_titles_name_is(title, body, expected):
+    assert reported(title, body) == expected

@@ -1,6 +1,7 @@
 import pytest
 
-from app.evidence.reading import Evidence, Role, read
+from app.evidence.proposals import Role
+from app.evidence.reading import Evidence, read
 
 TRACE = """java.io.IOException: the door is stuck
 \tat org.example.TestUtils.waitFor(TestUtils.java:9)

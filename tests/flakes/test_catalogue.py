@@ -8,14 +8,15 @@ from app.clones import update as clone_update
 from app.clones.rules.entries import Entry
 from app.events import CommentRemoved, Trust
 from app.evidence.diagnosis import diagnose
-from app.flakes import catalogue, coverage, flake_corrections
+from app.flakes import catalogue, ci_results, coverage, flake_corrections
 from app.flakes import queries as flakes
 from app.flakes import update as flake_update
+from app.flakes.rules.runs import Run
 from app.operations.doctor import checkup
 from app.pipeline import backlog
 from tests.clones.clones import Project, python_tests, scanned
 from tests.examples import DAY, MAINTAINER, NAME, REPO, at, closed, comment, merged, opened, pull
-from tests.flakes.example_runs import configure, declare, links, only, ran, register, repository, view
+from tests.flakes.example_runs import configure, declare, links, only, ran, register, report, repository, view
 from tests.harness import Box
 
 SCRIPT = "test/functional/fee_filter.py"
@@ -75,13 +76,13 @@ def test_polled_mail_teaches_nothing(quick_box):
 
 
 def test_a_pass_in_ci_resolves_an_earlier_mention(box):
-    box.take(opened(1, 0, "CI is red", "```\n>>> WidgetTest::testSpin ... [ KO ]\nValueError: no gear\n```"))
+    box.take(opened(1, 0, "CI is red", "```\n>>> spinsUp ... [ KO ]\nValueError: no gear\n```"))
     assert register(box) == {}
-    ran(box, "c0ffee1", 5)
+    ci_results.record_run(box.context, repository(box), [report(spinsUp=None)], Run("c0ffee1", at=at(5)))
     backlog.catch_up(box.context)
     entry = only(box)
     assert (entry["test"], entry["issues"], entry["sources"]) == (
-        "org.example.WidgetTest.testSpin",
+        "org.example.WidgetTest.spinsUp",
         [1],
         ["ci"],
     )

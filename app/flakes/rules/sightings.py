@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from app.evidence import claims, mentions, prose
-from app.evidence.reading import Mention, Role
+from app.evidence import claims, prose
+from app.evidence.candidates import mentions
+from app.evidence.proposals import Mention, Role
 
 CROWD = 5
 """So many tests of different classes that fail with one error have one cause, which is none of theirs."""

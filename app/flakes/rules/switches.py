@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from app.events import Ref
-from app.evidence import branches, mentions, prose, references
+from app.evidence import branches, prose, references
+from app.evidence.candidates import mentions
 from app.evidence.catalogue import UNKNOWN, Catalogue
 from app.evidence.changes import Action
 from app.evidence.log import Patterns

@@ -12,7 +12,8 @@ from app.evidence.catalogue import Catalogue, Learned
 from app.evidence.changes import Action, Change
 from app.evidence.errors import Kind
 from app.evidence.names import TestName
-from app.evidence.reading import Evidence, Mention, Role
+from app.evidence.proposals import MAX_TESTS, Mention, Role
+from app.evidence.reading import Evidence
 from app.flakes.rules import sightings, thread_facts, thread_switches
 from app.flakes.rules.mentions import BODY, TestMention, is_ours, key_of, origin_of, parsed
 from app.flakes.rules.thread_facts import ThreadFacts
@@ -102,7 +103,7 @@ def taught(history: History) -> list[tuple[TestName, Learned]]:
         for name, learned in reading.taught(text, title)
         if history.kind == "issue" or learned is not Learned.GUESS
     )
-    return list(dict.fromkeys(found))[: reading.MAX_TESTS]
+    return list(dict.fromkeys(found))[:MAX_TESTS]
 
 
 def _shorter_readings(opening: list[TestMention]) -> Iterator[TestMention]:

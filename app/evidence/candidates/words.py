@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from app.evidence import conventions, names, paths
-from app.evidence.calling import Around
+from app.evidence.candidates import titled
+from app.evidence.candidates.calling import Around
 from app.evidence.catalogue import Basis, Spot
 from app.evidence.names import TestName
 
@@ -16,6 +17,7 @@ _WORD = re.compile(
 _FLAGS = re.compile(r"(?: --[a-z][\w=-]*+){1,4}")
 _BLOB = r"https?://[^\s/]+/[^\s/]+/[^\s/]+/(?:-/)?(?:blob|tree|blame)/[^\s/]+/([^\s#?)\]>|]+)[^\s)\]>|]*"
 _LINK = re.compile(rf"\[`?([^\[\]`\n]{{1,300}})`?\]\({_BLOB}\)|{_BLOB}")
+_POINTS = re.compile(r"(?i)\b(?:this|these|that|here|tests?|specs?|lines?|file|code|assert\w*|see)\b|\.\w+$")
 _SCRIPTS = frozenset({"py", "sh", "js", "mjs", "rb", "pl", "lua", "t", "bats", "tcl", "sql", "phpt"})
 _TOOL = re.compile(
     r"(?i)(?:.*[_-])?(?:build|install|setup|configure|autogen|bootstrap|run|start|deploy|release|publish|lint|format"
@@ -40,18 +42,18 @@ def links(text: str) -> Iterator[Spot]:
         file, words = unquote(match[2] or match[3]).rstrip(".,;:"), (match[1] or "").strip()
         if " " in file or not (name := names.parse(file)).file:
             continue
-        if words.isidentifier() and words != name.key:
-            if not (file.endswith(".py") and conventions.is_case(words)):
-                continue
-            name = names.parse(f"{file}::{words}")
-        elif conventions.is_case(words.rpartition(".")[2].rpartition("::")[2].rpartition("#")[2]):
+        is_code = paths.CODE_FILE.fullmatch(file)
+        if not (conventions.is_test_file(file) or (is_code and conventions.is_among_tests(file))):
             continue
-        is_test = conventions.is_test_file(file)
-        if is_test or (conventions.is_among_tests(file) and paths.CODE_FILE.fullmatch(file)):
-            yield Spot(name, *match.span(), Basis.CONVENTION if is_test else Basis.SHAPE)
+        if file.endswith(".py") and conventions.is_case(words) and words != name.key:
+            yield Spot(names.parse(f"{file}::{words}"), *match.span())
+        elif titled.is_sentence(words) and len(words.split()) > 2 and not _POINTS.search(words):
+            yield Spot(names.parse(names.joined(file, words)), *match.span(), Basis.CALLED)
+        elif words == name.key or words.endswith(file.rpartition("/")[2]) or not _WORD.fullmatch(words):
+            yield Spot(name, *match.span())
 
 
-def words(text: str, marked: str, *, is_title: bool) -> Iterator[Spot]:
+def spots(text: str, marked: str, *, is_title: bool) -> Iterator[Spot]:
     """Every word of `text` that looks like code. `marked` is the same text with its quotation marks."""
     for match in _WORD.finditer(text):
         if len(match[0]) > 400 or _NO_NAME.fullmatch(match[0]):
@@ -63,7 +65,9 @@ def words(text: str, marked: str, *, is_title: bool) -> Iterator[Spot]:
             end = flags.end()
         around = Around.of(marked, match.start(), end)
         is_quoted = marked[match.start() - 1 : match.start()] in ("`", '"', "'", "{")
-        if not around.calls_it_other and (is_quoted or not _is_english(name.label)):
+        if around.defines_it_as_other and len(name.parts) == 1:
+            yield Spot(name, match.start(), end, Basis.DENIED)
+        elif not around.calls_it_other and (is_quoted or not _is_english(name.label)):
             yield Spot(name, match.start(), end, _basis(name, around, is_title))
 
 

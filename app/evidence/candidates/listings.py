@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from app.evidence import candidates, claims, conventions, mentions, names, titled
+from app.evidence import claims, conventions, names
+from app.evidence.candidates import mentions, titled, words
 from app.evidence.catalogue import Basis, Spot
+from app.evidence.names import TestName
 
 _MAX_LINES = 2000
 _MAX_LINE = 600
@@ -29,11 +31,15 @@ _HEADING = re.compile(r"(?:#{1,6} |h\d\. |<details>\s*<summary>|<summary>)(.*)|\
 _FIELD = re.compile(r"(?:[-*] )?\**([A-Za-z][\w ()/]{2,50}?)\??\**:\**(?: +(\S.*))?")
 _TRIMMINGS = re.compile(r"</?\w+>|:[a-z_]+:|[^\w\s()/]")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +(?P<box>\[[ xX]\] +)?")
+_MARKED = re.compile(r"(\*\*|[`\"_*])[^`\"*]+\1")
+_JOBS = re.compile(
+    r"(?im)^#+ [^\n]{0,30}\b(?:jobs?|workflows?|builders?)\b[^\n]{0,30}\n+((?:[-*` ]*[\w.-]++`? *(?:\n|$))+)"
+)
 _FENCE = re.compile(r"```|~~~|\{(?:code|noformat)")
 _PROSE = re.compile(
     r"(?i)\b(?:i|we|my|our|see|below|above|many|several|various|multiple|different|all|these|those|lots|tests"
     r"|seems?|looks?|happens?|sometimes|flak\w+|no response|n/a|unknown|since|mostly|usually)\b|https?:"
-    r"|[.?!:]$"
+    r"|[.?!:]$|^(?:no|not|none)\b|(?:don|can)'t (?:know|tell)"
 )
 
 
@@ -61,13 +67,30 @@ def find(text: str, title: str, *, has_log: bool) -> list[Spot]:
             mode, has_values = "" if value else mode, bool(own)
         elif item := _ITEM.match(line):
             if mode or (of_title and item["box"]):
-                found += _value(line[item.end() :], any_sentence=mode == "field")
+                value = line[item.end() :]
+                is_marked = mode and _MARKED.fullmatch(value)
+                found += _value(value, any_sentence=mode == "field" or bool(is_marked))
                 has_values = True
         elif mode == "field" and (own := list(_value(line.strip("| "), any_sentence=not has_values))):
             found, has_values = found + own, True
         elif not line.startswith(("<", "|")):
             mode = "list" if _leads_in(line) else ""
-    return found
+    return _with_file(found)
+
+
+def jobs(text: str) -> list[TestName]:
+    """The answers to a form's question about jobs, which its reporter often puts in the title too."""
+    answers = (match[1] for match in _JOBS.finditer(text))
+    return [names.parse(name) for answer in answers for name in re.findall(r"\w[\w.-]*", answer)]
+
+
+def _with_file(found: list[Spot]) -> list[Spot]:
+    """A form may ask for a test's name and for its file. That is one test."""
+    files = [spot.name.file for spot in found if spot.name.file and spot.name.is_suite]
+    titles = [spot for spot in found if spot.name.steps and len(spot.name.parts) == 1]
+    if (len(found), len(files), len(titles)) != (2, 1, 1):
+        return found
+    return [replace(titles[0], name=names.parse(names.joined(files[0], *titles[0].name.steps)))]
 
 
 def may_list(text: str) -> bool:
@@ -118,4 +141,4 @@ def _value(line: str, *, any_sentence: bool) -> Iterator[Spot]:
 
 
 def _is_located(spot: Spot) -> bool:
-    return candidates.is_located(spot.name) and conventions.is_among_tests(spot.name.label)
+    return words.is_located(spot.name) and conventions.is_among_tests(spot.name.label)

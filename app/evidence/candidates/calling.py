@@ -34,7 +34,10 @@ _AND = r"(?:,? and|,| &) "
 _NAMES_BEFORE = re.compile(rf"(?<![\w./:#-])(?:{_OTHER_NAME}{_AND})+$")
 _NAMES_AFTER = re.compile(rf"^(?:{_AND}{_OTHER_NAME})+")
 # "[flaky] X", "deflake X", "DISABLED X"
-_TAGGED = re.compile(rf"(?a)(?:(?i:\b(?:flak(?:e?y|e|iness(?: in| of)?)|de-?flake))|^DISABLED){_GAP}$")
+_TAGGED = re.compile(
+    r"(?a)(?:(?i:(?<!job )(?<!infra )(?<!build )\b(?:flak(?:e?y|e|iness(?: in| of)?)|de-?flake))"
+    rf"|^DISABLED){_GAP}$"
+)
 _NOUN_BEFORE = re.compile(rf"(?ia)(?<![\w-])(?<!\bto )(?:unit)?{_TEST} (?:(?:named|called|script|file) )?$")
 _HARNESS_BEFORE = re.compile(rf"(?ia)(?:^|[\s\[])[\w/-]*(?:tests?|qa|e2e)\]?:{_GAP}$")
 _NOUN_AFTER = re.compile(rf"(?ia){_VARIANT} (?:(?:unit|e2e|integration|functional|system|ui) )?{_TEST}\b")
@@ -62,6 +65,10 @@ _THING_BEFORE = re.compile(
     r"|option|flag"
     r"|attribute|field|directory|folder|job|workflow|table|column|branch|macro):? |self\.|--|[$@%]|[<=+] )$"
 )
+_SURELY_OTHER = re.compile(
+    r"(?a)(?:\(\))? (?:argument|variable|parameter|option|flag|setting|fixture|helper|job|workflow|returns)\b"
+)
+_AN_EXAMPLE = re.compile(r"(?i)\b(?:an?|any|each|every) \0 (?:that|which)\b")
 _NOT_RUN = re.compile(
     r"(?ia)\b(?:compil\w+|link(?:er|ing)|warnings?|lint\w*|typos?|(?:to|not) build"
     r"|build(?:ing)? (?:fail|err|of)\w*)"
@@ -134,7 +141,13 @@ class Around:
     @property
     def calls_it_other(self) -> bool:
         """ "The X argument", "job X", "X = 1"."""
-        return bool(_THING_AFTER.match(self.after) or _THING_BEFORE.search(self.before[-20:]))
+        is_example = _AN_EXAMPLE.search(f"{self.before[-8:]}\0{self.after[:8]}")
+        return bool(_THING_AFTER.match(self.after) or _THING_BEFORE.search(self.before[-20:]) or is_example)
+
+    @property
+    def defines_it_as_other(self) -> bool:
+        """So plainly that it holds for the rest of the text."""
+        return bool(_SURELY_OTHER.match(self.after))
 
     @property
     def is_about_building(self) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from app.evidence import conventions, names, paths
-from app.evidence.calling import Around
+from app.evidence.candidates.calling import Around
 from app.evidence.catalogue import Basis, Spot
 
 _SUITE = r"(?:\w++[.\\]){0,20}[A-Z]\w*(?:Suite|Spec|Tests?|IT|ITCase)(?![\w])"
@@ -35,6 +35,7 @@ _TAG = re.compile(r"\[(?:It|sig-[\w-]+)\] ")
 _SPECIFIES = re.compile(
     r"\w (?:should|must) (?!be (?:fixed|disabled|skipped|removed)|not (?:fail|be flak))\w| [>›] |^should "
 )
+_ADVICE = re.compile(r"(?i)\b(?:i|we|you|they|this|that|someone) (?:should|must) ")
 _VERDICT = re.compile(
     r"(?ia)[\s,:-]+(?:(?:test )?(?:(?:is|are|was|seems|keeps|has been|still|sometimes|often|very"
     r"|\w+ly) ){0,3}"
@@ -100,7 +101,7 @@ def is_sentence(text: str) -> bool:
 
 def is_specification(text: str) -> bool:
     """Whether a sentence is shaped as only tests' titles are."""
-    return bool(_SPECIFIES.search(text) or _TAG.search(text))
+    return bool(_SPECIFIES.search(text) or _TAG.search(text)) and not _ADVICE.search(text)
 
 
 def without_suite(text: str) -> str:

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from app.evidence import candidates, identifiers, signatures
-from app.evidence.catalogue import Basis, Catalogue
+from app.evidence import conventions, paths, signatures
+from app.evidence.candidates import mentions
+from app.evidence.catalogue import Basis, Catalogue, Spot
 from app.evidence.failures import Failure
 from app.evidence.log import Log, Patterns
 from app.evidence.names import TestName, parse
@@ -18,6 +19,8 @@ _FAILED = (
     r"|[Tt]imed out|CRASH(?:ED)?"
     r"|FLAKY|BAD|ERRORED)(?:$|[^\w/-])|[✗✘✖✕❌⨯×]|^\W*(?:ERROR|ERR)\W|\WERROR\W*$"
 )
+VERDICT = re.compile(r"\b(?:FAIL(?:ED)?|NOK|KO|TIMEOUT|CRASH(?:ED)?|not ok)\b|[✗✘✖✕❌⨯]")
+"""Only a program writes these."""
 may_hold_any = Patterns([_FAILED]).occur
 _NO_FAILURE = re.compile(
     r"\b0 fail|fail\w*[:=] ?0\b|\b(?:PASS(?:ED)?|SKIP(?:PED)?|TODO|XFAIL|OK|passed|skipped|Running"
@@ -51,9 +54,9 @@ class Rows:
             )
         )
 
-    def failures(self, known: Catalogue) -> list[Failure]:
-        """The known tests that they show failing, each once."""
-        named = [(row, tests[0]) for row in self.rows if (tests := _tests_in(row.text, known))]
+    def failures(self, known: Catalogue, *, with_guesses: bool = False) -> list[Failure]:
+        """The known tests that they show failing, each once. A guess is a name that goes by convention."""
+        named = [(row, tests[0]) for row in self.rows if (tests := _tests_in(row.text, known, with_guesses))]
         ends = [row.number for row, _ in named[1:]]
         found: dict[TestName, Failure] = {}
         for (row, name), end in zip_longest(named, ends):
@@ -62,7 +65,7 @@ class Rows:
         return list(found.values())
 
 
-def _tests_in(row: str, known: Catalogue) -> list[TestName]:
+def _tests_in(row: str, known: Catalogue, with_guesses: bool) -> list[TestName]:
     """The most telling first."""
     found = []
     for tests, start, end in known.titles_in(row):
@@ -71,15 +74,24 @@ def _tests_in(row: str, known: Catalogue) -> list[TestName]:
             found.append(tests[0] if len({test.parts for test in tests}) == 1 else parse(tests[0].steps[-1]))
     if found or not _is_failure(row):
         return found
-    spots = [*identifiers.spots(row), *candidates.words(row, row, is_title=False)]
+    spots = mentions.proposed(row, False)
+    guesses = with_guesses and VERDICT.search(row) is not None
     # "parse_header failed" is as often a program's own complaint.
     is_verdict = re.search(r"\b[A-Z]{2,}\b|not ok|[^\x00-\x7f]|(?i:test|spec|case)", row)
     found = [
         spot.name
         for spot in spots
-        if known.knows(spot.name) and known.admits(spot.name, Basis.SHAPE if is_verdict else spot.basis)
+        for is_guess in [guesses and _is_named_as_test(spot)]
+        if is_guess or known.knows(spot.name)
+        if known.admits(spot.name, Basis.CALLED if is_guess or is_verdict else spot.basis)
     ]
     return sorted(found, key=lambda name: name.is_suite)
+
+
+def _is_named_as_test(spot: Spot) -> bool:
+    """Not the source file of an assertion, which a line's number follows."""
+    is_script = paths.CODE_FILE.fullmatch(spot.name.file) and conventions.is_among_tests(spot.name.file)
+    return (spot.basis is Basis.CONVENTION or bool(is_script)) and not re.search(r":\d+$", spot.name.text)
 
 
 def _is_failure(row: str) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from app import memo
-from app.evidence import candidates, identifiers, names, titled
-from app.evidence.calling import Around
+from app.evidence import names
+from app.evidence.candidates import identifiers, titled, words
+from app.evidence.candidates.calling import Around
+from app.evidence.candidates.traces import JVM_FRAME, PYTHON_FRAME
 from app.evidence.catalogue import UNKNOWN, Basis, Catalogue, Spot
 from app.evidence.log import Patterns
-from app.evidence.traces import JVM_FRAME, PYTHON_FRAME
 
 _HINT = Patterns(
     [
@@ -53,24 +54,24 @@ def proposed(text: str, is_title: bool) -> tuple[Spot, ...]:
     for pattern in (_URL, JVM_FRAME, PYTHON_FRAME):
         marked = pattern.sub(_blank, marked)
     bare = (marked if marked.isascii() else _UNSPACED.sub(_blank, marked)).translate(_DECORATION)
-    words = list(candidates.words(bare, marked, is_title=is_title))
+    single = list(words.spots(bare, marked, is_title=is_title))
     several = list(titled.spots(marked, is_title=is_title))
     conventional = [each for each in _conventional(bare, marked) if each] if may_name_tests(text) else []
     # Where two overlap, the one that says more comes first.
     ranked = [
-        *candidates.links(text),
+        *words.links(text),
         *(spot for spot in several if len(spot.name.parts) > 1),
-        *(spot for spot in words if _is_more_than_identifiers(spot)),
+        *(spot for spot in single if _is_more_than_identifiers(spot)),
         *conventional,
         *(spot for spot in several if spot.basis >= Basis.CALLED),
-        *(spot for spot in words if spot.basis >= Basis.CALLED),
+        *(spot for spot in single if spot.basis >= Basis.CALLED),
     ]
     sure = _apart(ranked, len(text))
     if is_title:
         sure = [_with_inner(spot, conventional) for spot in sure]
     if is_title and not sure:
         sure = list(_end_to_end(bare))
-    found = _apart([*sure, *words, *several], len(text))
+    found = _apart([*sure, *single, *several], len(text))
     # In "CartTest.Sums fails in cart_test.cc", the file only says where.
     named = next((spot.end for spot in sure if not spot.name.is_suite), len(text)) if is_title else len(text)
     return tuple(
@@ -98,7 +99,7 @@ def _is_more_than_identifiers(spot: Spot) -> bool:
     """A Python or JVM file is read with the method or class that may follow it."""
     is_read_on = re.search(r"\.(?:py|java|scala|kt|groovy|cs)$", spot.name.file) and spot.basis > Basis.CALLED
     is_go = spot.name.key.startswith("Test") and not spot.name.file
-    return candidates.is_located(spot.name) and spot.basis >= Basis.CALLED and not is_read_on and not is_go
+    return words.is_located(spot.name) and spot.basis >= Basis.CALLED and not is_read_on and not is_go
 
 
 def _conventional(bare: str, marked: str) -> Iterator[Spot | None]:
@@ -111,7 +112,9 @@ def _conventional(bare: str, marked: str) -> Iterator[Spot | None]:
             yield spot
             continue
         around = Around.of(marked, spot.start, spot.end)
-        if not around.calls_it_other or around.is_introduced:
+        if around.defines_it_as_other:
+            yield replace(spot, basis=Basis.DENIED)
+        elif not around.calls_it_other or around.is_introduced:
             yield replace(spot, basis=Basis.SHAPE) if _is_doubtful(spot, around) else spot
 
 
