@@ -15,6 +15,8 @@ from app.labels.rules.reading import read
         ("BrokerIT is unstable", "shaky+test-name", "test"),
         ("Test with flake8", "test", "flaky"),
         ("Fails 2 out of 50 runs", "fail+sometimes", "always"),
+        ("It does not fail every time", "sometimes", "flaky"),
+        ("It fails every time", "always", "sometimes"),
         ("Doesn’t compile", "unbuildable", "slow"),
     ],
 )
