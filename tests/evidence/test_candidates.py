@@ -15,6 +15,7 @@ def reported(title, body=""):
     [
         ("qa: Intermittent failure in `wallet_basic.py --descriptors`", ["wallet_basic.py"]),
         ("ci: failure in backup_restore.py", ["backup_restore.py"]),
+        ("ci: failure in backup_restore.py:run_table_tests", ["backup_restore.py"]),
         (
             "Flaky tests: backup_restore.py, net_ping.py and fee_bump.py",
             ["backup_restore.py", "net_ping.py", "fee_bump.py"],

@@ -88,7 +88,7 @@ def _is_owner(dotted: str, case: str) -> bool:
 def _test_in(token: str) -> str | None:
     """The part of a run of identifiers that names a test: `FooTest.testBar` of `FooTest.testBar-cdc`."""
     if re.search(r"\.py::?[A-Za-z]", token) or _TEST_FILE.search(token):
-        is_test = re.search(r"(?i)test", token.rpartition("/")[2]) and not is_harness(token.partition(":")[0])
+        is_test = re.search(r"(?i)test[^:]*\.py|:test", token.rpartition("/")[2]) and not is_harness(token.partition(":")[0])
         return token if is_test else None
     token = re.sub(r">\w+(?=[.#])", "", token)  # Surefire's Child>Parent.method
     token = token if token.startswith("Test") and "." not in token else re.split(r"[/\\]", token)[-1]

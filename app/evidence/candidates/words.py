@@ -61,6 +61,8 @@ def spots(text: str, marked: str, *, is_title: bool) -> Iterator[Spot]:
         name, end = names.parse(match[0].replace("\\", "/")), match.end()
         if name.steps or conventions.is_harness(name.file or name.label):
             continue
+        if name.file and not conventions.is_test_file(name.file) and not name.key.lower().startswith("test"):
+            name = names.parse(name.file)  # A script is one test, whichever of its functions failed.
         if flags := _FLAGS.match(text, end):
             end = flags.end()
         around = Around.of(marked, match.start(), end)
