@@ -22,9 +22,11 @@ class Basis(IntEnum):
     """It looks like code, and nothing around it speaks of tests. Only a test file of that name fits."""
     SHAPE = 1
     """It could be a test's name. The catalogue must have it."""
-    CALLED = 2
+    LIKELY = 2
+    """It is called flaky, but no test. As `SHAPE`, unless the rest of the report speaks of tests."""
+    CALLED = 3
     """The text plainly calls it a failing test."""
-    CONVENTION = 3
+    CONVENTION = 4
     """It is named as runners expect tests to be, or a runner printed it."""
 
 

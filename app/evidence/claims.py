@@ -13,7 +13,7 @@ _TROUBLE = re.compile(
     r"sporadic\w*|spurious\w*|transient|"
     r"hang(?:s|ing)?|hung|stall(?:s|ed|ing)?|stuck|freez\w+|deadlock\w*|crash\w*|segfault\w*|"
     r"tim(?:e|es|ed|ing)[ -]?outs?|broken?|breaks|errored|(?:not|n't) (?:stable|pass(?:ing)?)|"
-    r"(?:pass(?:e[sd])?|green),? (?:except|apart from|other than))\b|^DISABLED\b"
+    r"(?:pass(?:e[sd])?|green),? (?:except|apart from|other than))\b|^DISABLED\b|ly_failing\b"
     r"|失败|失敗|不稳定|不安定|超时|실패"
 )
 _ANY_TROUBLE = Patterns([_TROUBLE.pattern.replace("(?ia)", "(?i)")])

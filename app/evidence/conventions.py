@@ -41,8 +41,10 @@ _NOT_A_CASE = re.compile(
     r"suite|utils?|helpers?|set|size|loader|report|results?|mode|env|config|args|output|input|step|acc|loss|"
     r"images|labels|[xy]|log|logs|runner|harness|context|main|failure_?ignore)"
 )
+_STARTS_OR_STOPS = r"(?:before|after|init|clean_?up|shutdown|start|stop|close)"
 _FIXTURE = re.compile(
-    r"(?i)(?:set_?up|tear_?down|before|after|init|clean_?up|shutdown|start|stop|close|lambda|\$|<)\w*|"
+    r"(?i)(?:set_?up|tear_?down|lambda|\$|<)\w*|"
+    rf"{_STARTS_OR_STOPS}_?(?:class|each|all|method|tests?|suite|cluster|servers?|iali[sz]e)?|"
     r"class(?:Method)?|java|scala|kt|groovy|cs|xml|txt|log|html|out|main"
 )
 
@@ -67,8 +69,15 @@ def can_be_case(word: str) -> bool:
     return word.isidentifier() and not _FIXTURE.fullmatch(word)
 
 
+def may_be_fixture(word: str) -> bool:
+    """Whether a method that a runner called may have prepared a test, as `startBrokers` does."""
+    return bool(re.match(rf"(?i){_STARTS_OR_STOPS}", word))
+
+
 def is_test_file(path: str) -> bool:
     """Whether the file is named as runners look for tests, and is no harness."""
+    if re.search(r"_spec\.(?:go|rs|py|c\w*)$", path):  # There a spec is a specification.
+        return False
     return bool(paths.CODE_FILE.fullmatch(path) and _FILE.fullmatch(paths.stem(path))) and not is_harness(
         path
     )

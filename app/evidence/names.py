@@ -45,10 +45,15 @@ class TestName:
     def is_suite(self) -> bool:
         """Whether this names a whole class or file. A bare `TestFoo` may be either, and counts as one."""
         if self.file:
-            return self.label == self.file
+            return self.label.endswith(self.file) and not self.steps
         in_class = len(self.parts) > 1 and self.parts[-2][:1].isupper()
         is_class = CLASS.fullmatch(self.label) and not re.search(r"[a-z]_[A-Z]\w*_[A-Z]", self.key)
         return bool(is_class) and (not in_class or "$" in self.label)
+
+    @property
+    def suite(self) -> str:
+        """lit's suite, which stands for the folders above the file."""
+        return self.parts[0] if " :: " in self.label and self.file else ""
 
     @property
     def scope(self) -> str:

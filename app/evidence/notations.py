@@ -8,7 +8,7 @@ from app.evidence import paths, volatile
 CLASS = re.compile(r"(?:[\w$]++\.)*+[A-Z][\w$]*+")
 
 _FILE = re.compile(rf"({paths.FILE})(?:::?([^\[(]*+)|(?=\[| --?\w)|$)(.*)", re.S)
-_MODE = re.compile(r"^(?:[\w -]{1,60} :: |\[[\w-]+\] )")
+_MODE = re.compile(r"^(?:([\w+. -]{1,60}) :: |\[[\w-]+\] )")
 """lit puts its suite before a file, and compiletest its mode."""
 _HOOK = re.compile(r'"(?:before|after) (?:each|all)" hook(?:: [^"]*)? for "(.*)"$')
 """Mocha names the test that a hook failed for."""
@@ -19,7 +19,9 @@ _PATH = re.compile(r"([\w.+-]++(?:/[\w.+-]++(?!=))*+)((?:/\S*+)?(?: --?\w.*|\[.*
 _SUITE = re.compile(
     r"(?:[\w$]++(?:\.|::|\\))*+(?:\w*(?:Tests?|TestCase|Suite|Spec|IT|_tests?|_spec)|Test[A-Z]\w*)"
 )
-_NAMED_BY_PARAMETER = re.compile(r"([\w.$]+?)[.# ]test ?[{\[](?:\w+=)?([^{}\[\]=]*/[^{}\[\]]*)[}\]]")
+_NAMED_BY_PARAMETER = re.compile(
+    r"([\w.$]+?)[.# ]test ?(?:\{|\[(?=[^\]]*/))(?:\w+=)?(?=[^=]*[/.]\w*[A-Za-z])([^{}\[\]]+)[}\]]"
+)
 _IN_CLASS = re.compile(r"([\w$][^\s\[({]*+)(.*?) ?\(((?:[\w$]++\.)*+[\w$]++)\)( [\[(].*)?", re.S)
 _GTEST_MACRO = re.compile(r"(?:TYPED_)?TEST(?:_[FP])?\( ?(\w+), ?(\w+) ?\)")
 _GTEST_INSTANCE = re.compile(r"(?:\w+/(?=[A-Z]))?([A-Z]\w*+)(/\w+)?\.([A-Za-z]\w*+)(/\w+)?")
@@ -115,7 +117,10 @@ def _target(text: str) -> Read | None:
 
 def _in_file(text: str) -> Read | None:
     """`tests/test_a.py::TestB::test_c[1]`, nose's `tests/test_a.py:TestB.test_c` and `backup.py --legacy`."""
-    text = _MODE.sub("", text).replace("::()::", "::")
+    if (mode := _MODE.match(text)) and (found := _in_file(text[mode.end() :])) and found.parts:
+        suite = mode[1] and mode[1].lower()
+        return found._replace(parts=(suite, *found.parts), label=mode[0] + found.label) if suite else found
+    text = text.replace("::()::", "::")
     if not (match := _FILE.fullmatch(text)) or _GO_SUBTEST.search(match[1]):
         return None
     if not (own := paths.stem(file := paths.in_project(match[1]))):
@@ -137,10 +142,11 @@ def _named_by_parameter(text: str) -> Read | None:
 
 def _path(text: str) -> Read | None:
     """`parallel/test-close`, `net_tests/parses`, `restore/small/nodes=4` and `test-close`."""
+    text = re.sub(r"^([a-z][\w-]*+)\.(?=test-)", r"\1/", text)  # As Node's Jenkins writes it.
     if not (match := _PATH.fullmatch(text)) or _GO.fullmatch(text):
         return None
     folder, _, own = match[1].rpartition("/")
-    if not folder and not re.fullmatch(r"[a-z\d_]+(?:-[\w+]+)+", own):
+    if not folder and not match[2].startswith("/") and not re.fullmatch(r"[a-z\d_]+(?:-[\w+]+)+", own):
         return None
     inner = _split(own) if re.search(r"\.[A-Za-z]", own) else (own,)
     return Read((*_split(folder), *inner), match[1], match[2].strip())

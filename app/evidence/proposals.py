@@ -25,6 +25,7 @@ _REQUEST = re.compile(
     r"|(?:add )?support\b|allow\b"
     r"|implement\b|introduce\b|add (?:an?|new)\b)"
 )
+_OF_TESTS = re.compile(r"\b(?:[Tt]ests?|CI|re-?run|retry|[Aa]ssert\w*)\b")
 _THIS_TEST = re.compile(r"This test (?:failed|is flaky)[.!]")
 _DURATION = re.compile(r"\d(?:s| s) +(?:call|setup|teardown) +$")
 
@@ -79,7 +80,8 @@ NOTHING = Proposed()
 def propose(text: str, title: str) -> Proposed:
     """Read a body with its cleaned title, or a comment."""
     spots = mentions.proposed(title, True) if title else ()
-    titled = [_mention(title, spot, in_title=True) for spot in spots]
+    jobs = listings.jobs(text[: prose.MAX_CHARACTERS]) if spots else []
+    titled = [_mention(title, _weighed(spot, text, bool(jobs)), in_title=True) for spot in spots]
     is_request = bool(_REQUEST.match(title)) and not re.search(r"(?i)flak|\btests?\b", title)
     text = text[: prose.MAX_CHARACTERS]
     may_hold_log, is_troubled = may_hold_failure(text), speaks_of_trouble(text)
@@ -107,7 +109,8 @@ def propose(text: str, title: str) -> Proposed:
             Mention(spot.name, Role.CLAIMED, basis=spot.basis, is_listed=True)
             for spot in (listings.find(text, title, has_log=bool(shown)) if may_list else ())
         ),
-        *_said(parts.prose),
+        # Beside a test that a runner names, a file with a line's number is where its assertion stands.
+        *(test for test in _said(parts.prose) if not (shown and re.search(r"\.\w+:\d+$", test.name.text))),
         *(Mention(names.parse(node), Role.NAMED) for node in _PYTEST_ID.findall(parts.code)),
     ]
     is_unread = not shown and not (diagnosis.kind and diagnosis.kind.breaks_build)
@@ -122,10 +125,19 @@ def propose(text: str, title: str) -> Proposed:
         tuple(traces.in_python(pasted).helpers),
         (
             *(test.name for test in said if test.basis is Basis.DENIED),
-            *(listings.jobs(text) if title else ()),
+            *jobs,
         ),
         diagnosis,
         failure_rows.Rows.of(output) if output else failure_rows.Rows(),
+    )
+
+
+def _weighed(spot: Spot, body: str, asks_for_jobs: bool) -> Spot:
+    """A title's name in the light of the body. Where a form asks for jobs, a title's word is often one."""
+    if spot.basis is Basis.CALLED and asks_for_jobs and not spot.name.steps and "-" in spot.name.label:
+        return replace(spot, basis=Basis.SHAPE)
+    return (
+        replace(spot, basis=Basis.CALLED) if spot.basis is Basis.LIKELY and _OF_TESTS.search(body) else spot
     )
 
 

@@ -13,6 +13,8 @@ from app.evidence.names import TestName
 from app.evidence.proposals import NOTHING, Mention, Role, concerns, propose, role_of
 from app.text import clean
 
+MAX_TITLE = 1000
+
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
@@ -40,7 +42,7 @@ class Evidence:
 
 def read(text: str, title: str = "", known: Catalogue = UNKNOWN) -> Evidence:
     """Read a body with its title, or a comment."""
-    title = clean(title)
+    title = clean(title)[:MAX_TITLE]
     proposed = propose(text, title)
     if proposed is NOTHING:
         return Evidence()
@@ -69,7 +71,7 @@ def read(text: str, title: str = "", known: Catalogue = UNKNOWN) -> Evidence:
 
 def taught(text: str, title: str = "") -> list[tuple[TestName, Learned]]:
     """What a text adds to its project's catalogue. That depends on nothing that the catalogue has."""
-    proposed = propose(text, clean(title))
+    proposed = propose(text, clean(title)[:MAX_TITLE])
     printed = {failure.name for failure in proposed.diagnosis.failures}
     found = [(t.name, Learned.PASTED if t.name in printed else Learned.TRACED) for t in proposed.shown]
     found += [(name, Learned.OTHER_CODE) for name in proposed.helpers]

@@ -73,6 +73,19 @@ def reported(title, body=""):
         ("CI上boil_water_test.py随机失败", ["boil_water_test.py"]),
         ("Flaky test addsTheTax - org.example.CartTest", ["org.example.CartTest.addsTheTax"]),
         ("CartTest.testSum is broken in cart_test.cc", ["CartTest.testSum"]),
+        ("parallel.test-cli-options is flaky", ["parallel/test-cli-options"]),
+        ("pkg/sql/tests/three_test: TestRanges failed", ["pkg/sql/tests/three_test.TestRanges"]),
+        ("roachtest: import/tpcc/warehouses=1000/nodes=32 failed", ["import/tpcc"]),
+        ("roachtest: kv0/enc=false/nodes=3 failed", ["kv0"]),
+        ("CI test linux://learn:tests/test_io is consistently_failing", ["//learn:tests/test_io"]),
+        ("flake in IpVersions/ProxyTest.SharesLoad/0", ["ProxyTest.SharesLoad"]),
+        (
+            "Failing test: UI Tests1.test/apps/beds·ts.Beds shows none",
+            ["test/apps/beds.ts › Beds shows none"],
+        ),
+        ("Flaky test: OrderTest.closeTwice", ["OrderTest.closeTwice"]),
+        ("Flaky test: TestParseError", ["TestParseError"]),
+        ("Flaky test: tests/test_runner.py::test_retries", ["tests/test_runner.py::test_retries"]),
         ("test_utils.py::test_pad fails", ["test_utils.py::test_pad"]),
     ],
 )
@@ -105,6 +118,12 @@ def test_a_title_that_calls_a_name_its_failing_test(title, expected):
         "The build_and_test job is flaky",
         "ubuntu-latest is flaky",
         "x86_64 test fails",
+        "read_csv is flaky with S3 addresses",
+        "docker/build-push-action is flaky",
+        "Flaky test - Node.js 22",
+        "Flaky test: net8.0",
+        "Flaky test: CI should retry by itself",
+        "pod_spec.go: validation fails randomly",
         "ThreadPool unit test fails",
         "RepeatRunner flaky tests helper",
         "Test failures: org.example.ClientException in the log",
@@ -158,6 +177,16 @@ BLOB = "https://github.com/example-org/shop/blob/main"
         ("### Which tests are flaking?\n\n_No response_", []),
         ("### Which tests are flaking?\n\nSeveral of them, see below", []),
         ("### Which jobs are flaking?\n\nnightly_storage", []),
+        ("### Failing tests\n| Test | Count |\n|---|--:|\n| `adds_the_tax` | 3 |", ["adds_the_tax"]),
+        ("### 1 Tests Failed:\n| Tests completed | Failed |\n|---|---|\n| 400 | 1 |", []),
+        ("### Which tests are flaking?\n\nCluster fails to come up", []),
+        (
+            "- `joins two streams - org.example.JoinSuite` is flaky",
+            ["org.example.JoinSuite › joins two streams"],
+        ),
+        ("```\nTIMEOUT waiting for test_postgres to start\n❌ build_and_test (ubuntu)\n```", []),
+        ("```\nFAIL [expected FAIL] tests/a_test.js\n```", []),
+        ("test_tax is flaky, see https://github.com/a/b/tree/main/.", ["test_tax"]),
         ("### Passing tests\n\n- adds_the_tax", []),
         ("> ### Failing tests\n> - adds_the_tax\n\nNot for me.", []),
     ],
@@ -170,12 +199,19 @@ def test_a_bots_report_quotes_its_tests():
     report = (
         "### :x: 2 Tests Failed:\n<details><summary>View the top 2 failed test(s) by run time</summary>\n\n"
     )
-    for name in ("tests.test_brake::test_holds", "Mill turns in a gale"):
+    for name in (
+        "tests.test_brake::test_holds",
+        "Mill turns in a gale",
+        "mill/sail::TestTurns/fast",
+        "a.test.ts::mill > stops",
+    ):
         report += f"> ```python\n> {name}\n> ```\n> \n> <details><summary>Stack Traces</summary>\n> \n"
         report += "> > ```python\n> > self = brake_pad\n> > ```\n> \n> </details>\n\n"
     assert [test.name.label for test in read(report).sightings] == [
-        "tests.test_brake::test_holds",
+        "tests.test_brake.test_holds",
         "Mill turns in a gale",
+        "mill/sail.TestTurns",
+        "a.test.ts › mill › stops",
     ]
     reply = "".join(f"> {line}\n" for line in report.split("\n")) + "\nI will look."
     assert read(reply).sightings == []
@@ -230,6 +266,8 @@ def test_code_in_a_sentence_about_failing_is_no_sighting(comment):
     ("title", "body", "expected"),
     [
         ("Pantry: refreshes a token failed", "This test failed!\n\nstatus: failed", ["refreshes a token"]),
+        ("wallet_basic is flaky", "It passes on a rerun.", ["wallet_basic"]),
+        ("[Flaking Test] gce-scale-run-large", "### Which jobs are flaking?\n\nci-gce-scale\n", []),
         ("Pantry: the nightly upload failed", "The upload failed!", []),
         ("[Flaking Test] ci-shop-e2e-kind", "### Which jobs are flaking?\n\nci-shop-e2e-kind\n", []),
         ("Flaky test: cart_page", "### Failing test\n\nadds_the_tax", ["adds_the_tax"]),

@@ -34,7 +34,9 @@ from app.evidence.names import parse
         ("web/test/ping.js", ["/home/runner/work/shop/shop/web/test/ping.js"]),
         ("//src/net:net", ["//src/net", "@main//src/net:net (shard 2 of 4)"]),
         ("restore/small", ["restore/small/nodes=4", "restore/small/nodes=8/cpus=2"]),
-        ("Loops/unroll.ll", ["LLVM :: Loops/unroll.ll", "MLIR tests :: Loops/unroll.ll"]),
+        ("parallel/test-close", ["parallel.test-close"]),
+        ("kv0", ["kv0/enc=false/nodes=3"]),
+        ("SqlIT › stats.Sums SYNC", ["SqlIT.test {stats.Sums SYNC}"]),
         ("ui/async/drop.rs", ["[ui] ui/async/drop.rs"]),
         ("Shop.Tests.CartTest.testTotal", [r"Shop\Tests\CartTest::testTotal with data set #2"]),
         ("Cart pays", ['Cart "before each" hook for "pays"', 'Cart "after all" hook: stop for "pays"']),
@@ -133,6 +135,7 @@ def test_scope():
         ("form › keeps the draft", "e2e/login.spec.ts > form > keeps the draft"),
         ("FeeSuite > charges once", "org.example.FeeSuite › charges once"),
         ("net_tests/parses", "net_tests.parses"),
+        ("Loops/unroll.ll", "MLIR tests :: Loops/unroll.ll"),
     ],
 )
 def test_a_short_name_abbreviates_the_full_one(short, full):
@@ -148,6 +151,8 @@ def test_a_short_name_abbreviates_the_full_one(short, full):
         ("Form > keeps the draft", "login.spec.ts › Form › keeps the draft", True),
         ("test_a.py::test_c", "tests/test_a.py::TestB::test_c", True),
         ("keeps the draft", "Login form keeps the draft", True),
+        ("Clang :: Sema/init.c", "clang/test/Sema/init.c", True),
+        ("Clang :: Sema/init.c", "MLIR :: Sema/init.c", False),
         ("the draft", "Login form keeps the draft", False),
         ("keeps the draft", "login.spec.ts › form › never keeps the draft", False),
         ("signup.spec.ts > keeps the draft", "login.spec.ts › form › keeps the draft", False),

@@ -17,7 +17,7 @@ _FAILS = r"(?:fail(?:s|ed|ing|ures?)?|tim(?:es|ed|ing) ?out|hang(?:s|ing)|crash(
 _ADVERBS = (
     r"(?:(?:is|are|was|has|have|been|keeps|became|looks|seems|to be|still|also|now|just|sometimes|often"
     r"|very|quite"
-    r"|a bit|\w+ly|[\d.]+%) ){0,4}"
+    r"|a bit|[a-z]+ly|[\d.]+%)[ _]){0,4}"
 )
 _VARIANT = r"(?: --?[\w=-]+){0,4}(?: ?\([^()]{0,60}\))?"
 _GAP = r"[\])\s:–—-]*+"
@@ -35,7 +35,7 @@ _NAMES_BEFORE = re.compile(rf"(?<![\w./:#-])(?:{_OTHER_NAME}{_AND})+$")
 _NAMES_AFTER = re.compile(rf"^(?:{_AND}{_OTHER_NAME})+")
 # "[flaky] X", "deflake X", "DISABLED X"
 _TAGGED = re.compile(
-    r"(?a)(?:(?i:(?<!job )(?<!infra )(?<!build )\b(?:flak(?:e?y|e|iness(?: in| of)?)|de-?flake))"
+    r"(?a)(?:(?i:(?<!job )(?<!infra )(?<!build )\b(?:flak(?:e?y|(?:e|iness)(?: in| of)?)|de-?flake))"
     rf"|^DISABLED){_GAP}$"
 )
 _NOUN_BEFORE = re.compile(rf"(?ia)(?<![\w-])(?<!\bto )(?:unit)?{_TEST} (?:(?:named|called|script|file) )?$")
@@ -63,7 +63,8 @@ _THING_AFTER = re.compile(
 _THING_BEFORE = re.compile(
     r"(?ia)(?:\b(?:argument|variable|parameter|helper(?: function| method| class)?|base class|fixture"
     r"|option|flag"
-    r"|attribute|field|directory|folder|job|workflow|table|column|branch|macro):? |self\.|--|[$@%]|[<=+] )$"
+    r"|attribute|field|directory|folder|job|workflow|table|column|branch|macro|make):? |self\.|--|[$@%]"
+    r"|[<=+] )$"
 )
 _SURELY_OTHER = re.compile(
     r"(?a)(?:\(\))? (?:argument|variable|parameter|option|flag|setting|fixture|helper|job|workflow|returns)\b"

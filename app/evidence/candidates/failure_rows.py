@@ -25,7 +25,7 @@ may_hold_any = Patterns([_FAILED]).occur
 _NO_FAILURE = re.compile(
     r"\b0 fail|fail\w*[:=] ?0\b|\b(?:PASS(?:ED)?|SKIP(?:PED)?|TODO|XFAIL|OK|passed|skipped|Running"
     r"|Starting|RUN)\b"
-    r"|(?<!not )\bok\b|[✓✔✅]|[Ee]xpected(?:ly)? (?:to )?fail|[Ff]ailed to (?:build|compile|link"
+    r"|(?<!not )\bok\b|[✓✔✅]|(?i:expected(?:ly)? (?:to )?fail)|[Ff]ailed to (?:build|compile|link"
     r"|download)|^\s*[$+] "
     r"|FAILED TO BUILD|known issue"
 )
@@ -81,7 +81,7 @@ def _tests_in(row: str, known: Catalogue, with_guesses: bool) -> list[TestName]:
     found = [
         spot.name
         for spot in spots
-        for is_guess in [guesses and _is_named_as_test(spot)]
+        for is_guess in [guesses and _is_named_as_test(spot) and _stands_alone(spot, row)]
         if is_guess or known.knows(spot.name)
         if known.admits(spot.name, Basis.CALLED if is_guess or is_verdict else spot.basis)
     ]
@@ -92,6 +92,13 @@ def _is_named_as_test(spot: Spot) -> bool:
     """Not the source file of an assertion, which a line's number follows."""
     is_script = paths.CODE_FILE.fullmatch(spot.name.file) and conventions.is_among_tests(spot.name.file)
     return (spot.basis is Basis.CONVENTION or bool(is_script)) and not re.search(r":\d+$", spot.name.text)
+
+
+def _stands_alone(spot: Spot, row: str) -> bool:
+    """A verdict's row says little else, unlike "TIMEOUT waiting for test_database"."""
+    is_job = len(spot.name.parts) == 1 and not spot.name.file and spot.name.key.endswith("_test")
+    rest = VERDICT.sub("", f"{row[: spot.start]} {row[spot.end :]}")
+    return not is_job and len(re.findall(r"\b[A-Za-z]{3,}", rest)) <= 1
 
 
 def _is_failure(row: str) -> bool:

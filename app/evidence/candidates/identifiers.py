@@ -20,6 +20,8 @@ _OWNER_AFTER = re.compile(
 _METHOD_FIRST = re.compile(
     r"(?<![\w.#])([a-z]++[A-Z]\w*+)(?:\(\))? [-–] ((?:[a-z]\w*+\.)++[A-Z]\w*+)(?![.#])"
 )
+_INSTANCE = re.compile(r"(?:[A-Z]\w*+/)?[A-Z]\w*Test\.[A-Z]\w*+/\w++")
+"""One parameter of a GoogleTest test."""
 _LISTED = re.compile(_ARGUMENTS + r" *(?:,|and|&|/|, and) *[.#]?")
 # "shop/cart: TestTotal failed". Before a person's words, a single word is as often an area as a package.
 _PACKAGE_FIRST = re.compile(
@@ -30,12 +32,15 @@ _PACKAGE_FIRST = re.compile(
 
 def spots(text: str) -> Iterator[Spot]:
     """Those of a text without links, stack frames and emphasis."""
-    if (first := _PACKAGE_FIRST.match(text)) and _is_package(first):
-        yield Spot(names.parse(f"{first['package']}.{first['own']}"), 0, first.end("own"))
     for match in _METHOD_FIRST.finditer(text):
         if is_suite(match[2].rpartition(".")[2]) and can_be_case(match[1]):
             yield Spot(names.parse(f"{match[2]}.{match[1]}"), *match.span())
     yield from _identifiers(text)
+
+
+def with_package(text: str) -> Iterator[Spot]:
+    if (first := _PACKAGE_FIRST.match(text)) and _is_package(first):
+        yield Spot(names.parse(f"{first['package']}.{first['own']}"), 0, first.end("own"))
 
 
 def _is_package(first: re.Match[str]) -> bool:
@@ -50,7 +55,7 @@ def _identifiers(text: str) -> Iterator[Spot]:
     for token in _TOKEN.finditer(text):
         if token.start() < position or len(token[0]) > 400 or not _HINT.search(token[0]):
             continue
-        if not (written := _test_in(token[0])):
+        if not (written := _test_in(token[0])) or text.startswith(":: ", token.end()):
             continue
         name, end, suite = names.parse(written), token.end(), []
         if name.is_suite:
@@ -88,8 +93,12 @@ def _is_owner(dotted: str, case: str) -> bool:
 def _test_in(token: str) -> str | None:
     """The part of a run of identifiers that names a test: `FooTest.testBar` of `FooTest.testBar-cdc`."""
     if re.search(r"\.py::?[A-Za-z]", token) or _TEST_FILE.search(token):
-        is_test = re.search(r"(?i)test[^:]*\.py|:test", token.rpartition("/")[2]) and not is_harness(token.partition(":")[0])
+        is_test = re.search(r"(?i)test[^:]*\.py|:test", token.rpartition("/")[2]) and (
+            "::" in token or not is_harness(token.partition(":")[0])
+        )
         return token if is_test else None
+    if _INSTANCE.fullmatch(token):
+        return token
     token = re.sub(r">\w+(?=[.#])", "", token)  # Surefire's Child>Parent.method
     token = token if token.startswith("Test") and "." not in token else re.split(r"[/\\]", token)[-1]
     words = re.split(r"::|[.#>/-]", token)

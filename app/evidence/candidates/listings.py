@@ -4,8 +4,9 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
-from app.evidence import claims, conventions, names
+from app.evidence import claims, conventions, names, reported_names
 from app.evidence.candidates import mentions, titled, words
 from app.evidence.catalogue import Basis, Spot
 from app.evidence.names import TestName
@@ -32,12 +33,14 @@ _FIELD = re.compile(r"(?:[-*] )?\**([A-Za-z][\w ()/]{2,50}?)\??\**:\**(?: +(\S.*
 _TRIMMINGS = re.compile(r"</?\w+>|:[a-z_]+:|[^\w\s()/]")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +(?P<box>\[[ xX]\] +)?")
 _MARKED = re.compile(r"(\*\*|[`\"_*])[^`\"*]+\1")
+_RULE = re.compile(r"(?=.*\|)(?=.*-)[|:\s-]++")
 _JOBS = re.compile(
-    r"(?im)^#+ [^\n]{0,30}\b(?:jobs?|workflows?|builders?)\b[^\n]{0,30}\n+((?:[-*` ]*[\w.-]++`? *(?:\n|$))+)"
+    r"(?im)^#+ [^\n]{0,30}\b(?:jobs?|workflows?"
+    r"|builders?)\b[^\n]{0,30}\n+((?:[-*` ]*+[\w.-]++`? *+(?:\n|$))++)"
 )
 _FENCE = re.compile(r"```|~~~|\{(?:code|noformat)")
 _PROSE = re.compile(
-    r"(?i)\b(?:i|we|my|our|see|below|above|many|several|various|multiple|different|all|these|those|lots|tests"
+    r"(?i)^(?:the|same|every)\b|\b(?:i|we|my|our|see|below|above|many|several|various|multiple|different|all|these|those|lots|tests"
     r"|seems?|looks?|happens?|sometimes|flak\w+|no response|n/a|unknown|since|mostly|usually)\b|https?:"
     r"|[.?!:]$|^(?:no|not|none)\b|(?:don|can)'t (?:know|tell)"
 )
@@ -51,16 +54,15 @@ def find(text: str, title: str, *, has_log: bool) -> list[Spot]:
     of_title = is_troubled and bool(re.search(r"(?i)\b(?:tests|specs|flakes)\b", title))
     found: list[Spot] = []
     mode, has_values, is_fenced = "", False, False
-    for line in lines:
+    for line in _without_tables(lines):
         is_quoted, line = line.startswith(">"), line.removeprefix(">").strip()
         if _FENCE.match(line) and line.count("```") < 2:
             is_fenced = not is_fenced
         elif not line or line.startswith((">", "<!--")) or (is_quoted and not (mode and is_fenced)):
             continue
         elif is_fenced:
-            found += (
-                _value(line, any_sentence=is_quoted) if mode == "field" and (is_quoted or not has_log) else ()
-            )
+            if mode == "field" and (is_quoted or not has_log):
+                found += _reported(line) if is_quoted else _value(line, any_sentence=False)
         elif (asked := _asked(line, is_troubled)) is not None:
             mode, value = asked
             found += (own := list(_value(value, any_sentence=True)) if mode and value else [])
@@ -71,11 +73,33 @@ def find(text: str, title: str, *, has_log: bool) -> list[Spot]:
                 is_marked = mode and _MARKED.fullmatch(value)
                 found += _value(value, any_sentence=mode == "field" or bool(is_marked))
                 has_values = True
-        elif mode == "field" and (own := list(_value(line.strip("| "), any_sentence=not has_values))):
+        elif mode == "field" and (own := list(_value(line, any_sentence=not has_values))):
             found, has_values = found + own, True
-        elif not line.startswith(("<", "|")):
+        elif not line.startswith("<"):
             mode = "list" if _leads_in(line) else ""
     return _with_file(found)
+
+
+def _without_tables(lines: list[str]) -> Iterator[str]:
+    """A table whose first column holds tests becomes a list of them. Any other is left out."""
+    holds_tests = False
+    for line, below in zip_longest(lines, lines[1:], fillvalue=""):
+        cell = line.strip("| ").partition("|")[0].strip()
+        if "|" in line and _RULE.fullmatch(below):
+            holds_tests = bool(re.fullmatch(r"(?i)\W*(?:(?:test|spec)s?(?: ?name| ?case)?|name)\W*", cell))
+        elif not line.startswith("|") and not _RULE.fullmatch(line):
+            yield line
+        elif holds_tests and not _RULE.fullmatch(line):
+            yield f"- {cell}"
+
+
+def _reported(line: str) -> Iterator[Spot]:
+    """A bot's quoted block holds a name as a report has it: `classname::name`."""
+    owner, mark, own = line.partition("::")
+    if mark and owner.strip() and own.strip() and not owner.endswith(".py"):
+        yield Spot(reported_names.name_of(owner, own), 0, 0, Basis.CALLED)
+    else:
+        yield from _value(f"`{line}`", any_sentence=True)
 
 
 def jobs(text: str) -> list[TestName]:
@@ -137,7 +161,11 @@ def _value(line: str, *, any_sentence: bool) -> Iterator[Spot]:
     elif titled.is_sentence(sentence):
         is_answer = any_sentence and len(sentence.split()) >= 3 and not first and not _PROSE.search(sentence)
         if is_title or is_answer:
-            yield Spot(names.parse(titled.without_suite(sentence)), 0, 0, Basis.CALLED)
+            # "The whole suite" is an answer too. People mark a name, or give it as it is written.
+            is_name = is_title or line != sentence or sentence[0].islower() or "[It] " in sentence
+            yield Spot(
+                names.parse(titled.without_suite(sentence)), 0, 0, Basis.CALLED if is_name else Basis.SHAPE
+            )
 
 
 def _is_located(spot: Spot) -> bool:

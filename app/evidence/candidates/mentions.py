@@ -20,6 +20,7 @@ _HINT = Patterns(
     ]
 )
 _URL = re.compile(r"https?://[^\s\]|)]+")
+_PLATFORM = re.compile(r"\b(?:linux|windows|darwin):(?=//)")
 _DECORATION = str.maketrans(dict.fromkeys("`*{}", " "))
 # These scripts put no space around a name. After an underscore, they are part of it.
 _UNSPACED = re.compile("(?<![_\u0e00-\u0e7f\u2e80-\ud7af])[\u0e00-\u0e7f\u2e80-\ud7af]++")
@@ -51,7 +52,7 @@ def in_title(title: str, known: Catalogue = UNKNOWN) -> list[Spot]:
 def proposed(text: str, is_title: bool) -> tuple[Spot, ...]:
     """All that may be a test's name, in order. Stack frames are left out."""
     marked = text
-    for pattern in (_URL, JVM_FRAME, PYTHON_FRAME):
+    for pattern in (_URL, _PLATFORM, JVM_FRAME, PYTHON_FRAME):
         marked = pattern.sub(_blank, marked)
     bare = (marked if marked.isascii() else _UNSPACED.sub(_blank, marked)).translate(_DECORATION)
     single = list(words.spots(bare, marked, is_title=is_title))
@@ -60,11 +61,12 @@ def proposed(text: str, is_title: bool) -> tuple[Spot, ...]:
     # Where two overlap, the one that says more comes first.
     ranked = [
         *words.links(text),
+        *identifiers.with_package(bare),
         *(spot for spot in several if len(spot.name.parts) > 1),
         *(spot for spot in single if _is_more_than_identifiers(spot)),
         *conventional,
         *(spot for spot in several if spot.basis >= Basis.CALLED),
-        *(spot for spot in single if spot.basis >= Basis.CALLED),
+        *(spot for spot in single if spot.basis >= Basis.LIKELY),
     ]
     sure = _apart(ranked, len(text))
     if is_title:

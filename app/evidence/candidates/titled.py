@@ -27,15 +27,21 @@ _RUN_ON = re.compile(
     rf"| )(?P<title>[A-Za-z][a-z]*[ :][^\n]{{1,400}})"
 )
 # JUnit's class name and test name, as a bot joins them: "Unit Tests.web/cart - Cart adds tax".
-_REPORTED = re.compile(r"(?<=[a-z]\.)(?P<place>[\w@-]++(?:[/·][\w@.-]++)++) - (?P<title>[^\n]{3,400})")
-_BY_PARAMETER = re.compile(rf"{_START}{_SUITE}[.# ]test ?\{{\w+=[^{{}}\n]*/[^{{}}\n]*\}}")
+_REPORTED = re.compile(
+    r"(?<=[a-z\d]\.)(?P<place>[\w@-]++(?:/[\w@.-]++)++(?:·[a-z]++)*+)(?: - "
+    r"|(?<=·[jt]s)\.)(?P<title>\S[^\n]{2,400})"
+)
+_SUITE_LAST = re.compile(rf"`(?P<title>[^`\n]{{3,300}}?) [-–] (?P<place>{_SUITE}) ?`")
+_BY_PARAMETER = re.compile(
+    rf"{_START}{_SUITE}[.# ]test ?\{{(?=[^{{}}\n]{{0,200}}[/.][A-Za-z\d_]*[A-Za-z])[^{{}}\n]++\}}"
+)
 _ANY_QUOTED = re.compile(_QUOTED)
 _UNQUOTED = re.compile(r"(?:^|: |\] )(?=([^\n]{10,400}))")
 _TAG = re.compile(r"\[(?:It|sig-[\w-]+)\] ")
 _SPECIFIES = re.compile(
     r"\w (?:should|must) (?!be (?:fixed|disabled|skipped|removed)|not (?:fail|be flak))\w| [>›] |^should "
 )
-_ADVICE = re.compile(r"(?i)\b(?:i|we|you|they|this|that|someone) (?:should|must) ")
+_ADVICE = re.compile(r"(?i)\b(?:i|we|you|they|this|that|someone|ci|tests?|builds?|retries) (?:should|must) ")
 _VERDICT = re.compile(
     r"(?ia)[\s,:-]+(?:(?:test )?(?:(?:is|are|was|seems|keeps|has been|still|sometimes|often|very"
     r"|\w+ly) ){0,3}"
@@ -71,12 +77,16 @@ def spots(text: str, *, is_title: bool) -> Iterator[Spot]:
                 text, match, _unquoted(text, match.start(), match.start("title"), match["title"])
             )
     if quotes := list(_ANY_QUOTED.finditer(text)):
+        openings = {each.start() for each in quotes}
         for match in (*_PLACE_FIRST.finditer(text), *_TITLE_FIRST.finditer(text)):
             # Between two pieces of inline code stand the author's own words.
-            is_paired = match["title"][0] != "`" or match.start("title") in {each.start() for each in quotes}
+            is_paired = match["title"][0] != "`" or match.start("title") in openings
             title = match["title"][1:-1]
             if is_paired and is_sentence(title) and not title.endswith(("end-to-end test", "e2e test")):
                 yield from _placed(text, match, title, match.end())
+        for match in _SUITE_LAST.finditer(text):
+            if match.start() in openings and is_sentence(match["title"]):
+                yield from _placed(text, match, match["title"], match.end())
     if is_title:
         yield from _run_on(text)
     for match in quotes:
@@ -106,7 +116,7 @@ def is_specification(text: str) -> bool:
 
 def without_suite(text: str) -> str:
     """Ginkgo's reports put the suite and the kind of node before a title."""
-    return text.rpartition("[It] ")[2]
+    return text.rpartition("[It] ")[2].strip() or text
 
 
 def _holds_a_name(title: str) -> bool:
@@ -143,7 +153,7 @@ def _unquoted(text: str, name_start: int, start: int, rest: str) -> str:
 def _run_on(text: str) -> Iterator[Spot]:
     """A title that follows its place with nothing to show where it ends."""
     for match in _REPORTED.finditer(text):
-        if re.search(r"(?i)(?:tests?|suite)\.$", text[: match.start()]):
+        if "·" in match["place"] or re.search(r"(?i)test|suite", text[: match.start()]):
             name = names.parse(names.joined(match["place"].replace("·", "."), match["title"].strip()))
             yield Spot(name, *match.span(), Basis.CALLED)
     for match in _RUN_ON.finditer(text):
@@ -164,9 +174,5 @@ def _specified(text: str) -> Iterator[Spot]:
         is_reported = around.is_introduced or (
             around.calls_it_test if start == 0 else bool(re.fullmatch(r" failed", around.after))
         )
-        if (
-            is_reported
-            and is_specification(title)
-            and not re.search(r"(?i)flak|\btests? (?:should|must)", title)
-        ):
+        if is_reported and is_specification(title) and not re.search(r"(?i)flak", title):
             yield Spot(names.parse(without_suite(title)), start, start + len(title), Basis.CALLED)

@@ -28,7 +28,8 @@ def in_jvm(text: str) -> list[TestName]:
         suite = owner.rpartition(".")[2]
         if not (is_suite(suite) or is_base(suite)) or not can_be_case(method) or _RUNNER_FRAME.search(frame):
             continue
-        if suite.endswith("_jmhTest"):  # JMH generates such a class for each benchmark.
+        # JMH generates such a class for each benchmark.
+        if suite.endswith("_jmhTest") or conventions.may_be_fixture(method):
             continue
         # A method that another of its own class called is a helper, whatever its name.
         is_helper = caller.startswith(f"{owner}.") and caller.removesuffix("$") != frame

@@ -15,7 +15,7 @@ _WORD = re.compile(
     r"|(?<![\w$/\\.:@~=-])(?=\w*?(?:_|[a-z\d][A-Z]))\w++"
 )
 _FLAGS = re.compile(r"(?: --[a-z][\w=-]*+){1,4}")
-_BLOB = r"https?://[^\s/]+/[^\s/]+/[^\s/]+/(?:-/)?(?:blob|tree|blame)/[^\s/]+/([^\s#?)\]>|]+)[^\s)\]>|]*"
+_BLOB = r"https?://[^\s/]+/[^\s/]+/[^\s/]+/(?:-/)?(?:blob|tree|blame)/[^\s/]+/([^\s#?)\]>|]++)[^\s)\]>|]*+"
 _LINK = re.compile(rf"\[`?([^\[\]`\n]{{1,300}})`?\]\({_BLOB}\)|{_BLOB}")
 _POINTS = re.compile(r"(?i)\b(?:this|these|that|here|tests?|specs?|lines?|file|code|assert\w*|see)\b|\.\w+$")
 _SCRIPTS = frozenset({"py", "sh", "js", "mjs", "rb", "pl", "lua", "t", "bats", "tcl", "sql", "phpt"})
@@ -24,7 +24,9 @@ _TOOL = re.compile(
     r"|gen(?:erate)?|get|download|update|verify|check|manage|main|index|app|x|ci|entrypoint)(?:[_-].*)?"
 )
 _NO_NAME = re.compile(
-    r"(?a)[\W\d_]*|_[A-Z][a-z]*|[a-z]+_|[\w.]*(?:Error|Exception|Warning|Sanitizer)|(?:org|com|io|net)(?:\.[a-z\d]+)+|[A-Z\d_/-]+|v?\d[\w.+-]*\.\d[\w.+-]*|[0-9a-f]{7,}"
+    r"(?a)[\W\d_]*|_[A-Z][a-z]*|[a-z]+_|(?!Test[A-Z]\w+Error)[\w.]*(?:Error|Exception|Warning|Sanitizer)"
+    r"|OutOfMemory|StackOverflow|[A-Z][a-z]+\.js|[a-z]+\d+\.\d.*|(?:ci|pull|periodic)-[\w.-]+|kubetest\d?\..*"
+    r"|(?:org|com|io|net)(?:\.[a-z\d]+)+|[A-Z\d_/-]+|v?\d[\w.+-]*\.\d[\w.+-]*|[0-9a-f]{7,}"
     r"|\w+://.*|[\w.-]+\.(?:com|org|io|net|dev)(?:/.*)?|[\w-]+/[\w.-]+#\d+|\w(?:\.\w)+|[A-Z]+-\d+|\w+\.js\w"
     r"|(?i:(?:.*[/_.-])?(?:ubuntu|linux|windows|win\d*|mac(?:os)?|osx|darwin|freebsd|android|ios|x86|x64|amd64|arm\w*"
     r"|aarch64|s390x|ppc\w+|i[36]86|[atm]san|ubsan|gcc|clang|msvc|jdk\d*|py\d+)(?:[_.-](?:latest|\w{0,4}\d[\w.]*))*)"
@@ -40,7 +42,7 @@ def links(text: str) -> Iterator[Spot]:
     """Links to test files. A link's text may name the test within."""
     for match in _LINK.finditer(text) if "://" in text else ():
         file, words = unquote(match[2] or match[3]).rstrip(".,;:"), (match[1] or "").strip()
-        if " " in file or not (name := names.parse(file)).file:
+        if not re.fullmatch(r"\S+", file) or not (name := names.parse(file)).file:
             continue
         is_code = paths.CODE_FILE.fullmatch(file)
         if not (conventions.is_test_file(file) or (is_code and conventions.is_among_tests(file))):
@@ -59,7 +61,7 @@ def spots(text: str, marked: str, *, is_title: bool) -> Iterator[Spot]:
         if len(match[0]) > 400 or _NO_NAME.fullmatch(match[0]):
             continue
         name, end = names.parse(match[0].replace("\\", "/")), match.end()
-        if name.steps or conventions.is_harness(name.file or name.label):
+        if name.steps or conventions.is_harness(name.file or name.label) or marked.startswith("::{", end):
             continue
         if name.file and not conventions.is_test_file(name.file) and not name.key.lower().startswith("test"):
             name = names.parse(name.file)  # A script is one test, whichever of its functions failed.
@@ -69,7 +71,7 @@ def spots(text: str, marked: str, *, is_title: bool) -> Iterator[Spot]:
         is_quoted = marked[match.start() - 1 : match.start()] in ("`", '"', "'", "{")
         if around.defines_it_as_other and len(name.parts) == 1:
             yield Spot(name, match.start(), end, Basis.DENIED)
-        elif not around.calls_it_other and (is_quoted or not _is_english(name.label)):
+        elif not around.calls_it_other and (is_quoted or not _is_english(match[0])):
             yield Spot(name, match.start(), end, _basis(name, around, is_title))
 
 
@@ -102,8 +104,15 @@ def _basis(name: TestName, around: Around, is_title: bool) -> Basis:
         is_called = False
     # In a sentence, a function or a service may be flaky too.
     if is_called and not is_call and (is_title or _TEST_WORD.search(f"{line} {name.label}")):
-        return Basis.CALLED
+        return _called(name, around)
     return Basis.SHAPE if _OF_TESTS.search(f"{line} {name.label}") else Basis.WORD
+
+
+def _called(name: TestName, around: Around) -> Basis:
+    """ "read_csv is flaky" is said of functions and services too."""
+    is_long = len(re.findall(r"[A-Z]?[a-z]+", name.key)) > 3
+    has_cue = re.search(r"(?i)test|\b(?:specs?|ci|qa|e2e)\b", f"{around.before} {name.label} {around.after}")
+    return Basis.CALLED if is_long or has_cue or around.is_introduced else Basis.LIKELY
 
 
 def _is_marked(name: TestName, around: Around) -> bool:
@@ -117,7 +126,7 @@ def _of_place(name: TestName, around: Around, is_title: bool) -> Basis:
     file = name.file
     is_tool = re.search(r"(?:^|/)bin/|(?<!/)-test\.sh$", file) and not conventions.is_among_tests(file)
     if (conventions.is_test_file(file) and not is_tool) or (
-        not file and re.search(r"^//.*[_-]tests?$|/test-[\w-]+$", name.label)
+        not file and re.search(r"^//.*(?:[_-]tests?|[/:]test_\w+)$|/test-[\w-]+$", name.label)
     ):
         return Basis.CONVENTION
     if _ARTEFACT.search(file) or (
@@ -130,7 +139,9 @@ def _of_place(name: TestName, around: Around, is_title: bool) -> Basis:
         return Basis.CALLED if is_called and not is_folder else Basis.SHAPE
     if not file:  # "Flaky test in net/http" names a package.
         is_called = around.is_introduced or (around.calls_it_test and around.after.strip() != "")
-        return Basis.CALLED if is_called and (is_title or name.label.startswith("//")) else Basis.SHAPE
+        if name.label.startswith("//"):
+            return Basis.CALLED if is_called else Basis.SHAPE
+        return _called(name, around) if is_called and is_title else Basis.SHAPE
     if "/" in file and re.match(r"(?:src|lib|app|pkg|scripts?|tools?|contrib|ci|\.\w+)/", file):
         return Basis.SHAPE
     is_script = paths.extension(file) in _SCRIPTS and not _TOOL.fullmatch(name.key)

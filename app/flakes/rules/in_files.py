@@ -49,6 +49,9 @@ class InFiles:
 
     def meant(self, name: TestName) -> list[Declared]:
         """The tests that have this name, else those that it is short for, else the one that it ends in."""
+        if name.suite:
+            found = self.meant(parsed(name.file))
+            return [each for each in found if name.fits(each.name)] or found
         alike = self._by_key.get(name.key, [])
         found = (
             [each for each in alike if each.name.parts == name.parts]

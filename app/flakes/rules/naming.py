@@ -65,7 +65,7 @@ def resolve(written: Written, files: InFiles, decisions: Decisions) -> dict[str,
     merged = {*decisions.merges, *decisions.merges.values()}
     known = {parsed(name) for name in (*written.trusted, *merged)}
     apart = {parsed(name).parts for name in decisions.splits}
-    exact = {parsed(name) for name in written.exact}
+    exact = {name for name in map(parsed, written.exact) if not name.suite}
     tests = _grouped({name for name in known if name.parts not in apart}, exact, files, apart)
     for parts in sorted(apart):
         tests += identity.group(name for name in known if name.parts == parts)
