@@ -40,6 +40,18 @@ def every(connection: Connection, repository_id: int) -> dict[int, Entry]:
     return {row.id: _entry(row) for row in connection.execute(query)}
 
 
+def names_in(connection: Connection, repository_id: int, extension: str) -> list[str]:
+    """The tests that stand in files of one kind now."""
+    row = file_entries.c
+    own = (
+        row.repository_id == repository_id,
+        row.removed_at.is_(None),
+        row.is_test,
+        row.file.endswith(extension),
+    )
+    return list(connection.scalars(select(row.name).where(*own)))
+
+
 def _entry(row: Row[*tuple[Any, ...]]) -> Entry:
     return Entry._make((*row[1:-1], tuple(row[-1] or ())))
 

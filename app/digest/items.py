@@ -64,7 +64,7 @@ class Maker:
         is_inferred = step is not None and not step.said and step.thread.id in self.inferred
         return Item(
             test=record.test.display,
-            guess=not record.sources,
+            guess=record.is_guess,
             url=links.place_of(record.test.display),
             issues=tuple(links.issue(t.tracker, t.number, t.title, t.state) for t in issues),
             tickets=tuple(sorted(record.tickets)),

@@ -127,7 +127,6 @@ class Catalogue:
             (known, learned)
             for known, learned in self._with_key(name.key)
             if name.fits(known) or (len(known.parts) > 1 and known.abbreviates(name))
-            if not (name.file and known.file) or paths.extension(name.file) == paths.extension(known.file)
         ]
 
 

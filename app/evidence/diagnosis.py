@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 from app.evidence import errors, failures, signatures
 from app.evidence.errors import CAUSE, LIKELY, MARK, Error, Kind
@@ -170,7 +171,7 @@ def _signatures(
         row = error.row
         if row in owners and error.kind is not Kind.INFRASTRUCTURE:
             yield owners[row].signature
-        elif error.weight < LIKELY:
+        elif error.weight < LIKELY or _only_lists_a_test(row, failed, owners, log):
             continue
         elif (head := _head_of_trace(log, row)) is not None:
             yield signatures.of_output(log.rows(head, head + _TRACE_ROWS))
@@ -180,6 +181,15 @@ def _signatures(
             yield signatures.of_output([log[row]], any_row=True)
     if shown[0].kind is Kind.TEST:
         yield from (failure.signature for failure in failed.values())
+
+
+def _only_lists_a_test(row: int, failed: dict[int, Failure], owners: dict[int, Failure], log: Log) -> bool:
+    """A heading above a failed test's name, or that name again, is no error."""
+    is_heading = log[row].endswith(":") and row + 1 in owners
+    return is_heading or any(
+        log[row].endswith(f"{each.name.label}({each.name.label.rpartition('.')[0]})")
+        for each in islice(failed.values(), MAX_EXCERPT)
+    )
 
 
 def _head_of_trace(log: Log, row: int) -> int | None:

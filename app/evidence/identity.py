@@ -22,6 +22,10 @@ class Test:
     names: frozenset[TestName]
     ambiguous: bool = False
     """Whether this is only a short name that fits several other tests."""
+    shorter: frozenset[TestName] = frozenset()
+    """Names that it was known by, and that other tests may share."""
+    decided: frozenset[TestName] = frozenset()
+    """Such names as decisions were made on while they meant it."""
 
     @property
     def display(self) -> str:
@@ -30,12 +34,7 @@ class Test:
     @property
     def aliases(self) -> list[str]:
         """Its other names, without parameters."""
-        labels = {name.label for name in self.names}
-        if (
-            self.name.file and len(self.name.parts[-1].split()) > 1
-        ):  # Runners also print a title without its file.
-            labels.add(" › ".join(self.name.steps))
-        return sorted(labels - {self.display})
+        return sorted({name.label for name in self.names | self.shorter} - {self.display})
 
 
 def group(names: Iterable[TestName]) -> list[Test]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from app.evidence import notations
+from app.evidence import notations, paths
 from app.evidence.notations import CLASS
 from app.redaction import redact_name
 
@@ -70,7 +70,14 @@ class TestName:
 
     def abbreviates(self, other: "TestName") -> bool:
         """Whether `other` says all that this name says, and perhaps more before it."""
-        return other.parts[-len(self.parts) :] == self.parts
+        return other.parts[-len(self.parts) :] == self.parts and self._agrees_on_file(other)
+
+    def is_same(self, other: "TestName") -> bool:
+        """Whether the two differ only in notation."""
+        return self.parts == other.parts and self._agrees_on_file(other)
+
+    def _agrees_on_file(self, other: "TestName") -> bool:
+        return not (self.file and other.file) or paths.extension(self.file) == paths.extension(other.file)
 
     def fits(self, other: "TestName") -> bool:
         """Whether a person may write this for `other`. People also leave out a class or a title's groups."""
@@ -83,7 +90,7 @@ class TestName:
             if self.key != other.key or not (is_whole or is_ending):
                 return False
         places = iter((*other.parts[:-1], *other.steps[:-1]))
-        return all(part in places for part in self.parts[:-1])
+        return all(part in places for part in self.parts[:-1]) and self._agrees_on_file(other)
 
     def contains(self, other: "TestName") -> bool:
         """Whether `other` is one of the tests in this class or file."""

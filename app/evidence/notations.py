@@ -7,7 +7,7 @@ from app.evidence import paths, volatile
 
 CLASS = re.compile(r"(?:[\w$]++\.)*+[A-Z][\w$]*+")
 
-_FILE = re.compile(rf"({paths.FILE})(?:::?([^\[(]*+)|(?=\[| --?\w)|$)(.*)", re.S)
+_FILE = re.compile(rf"({paths.FILE})(?:::?([^\[(]*+)|(?=\[| --?\w|(?<=\.rs)#)|$)(.*)", re.S)
 _MODE = re.compile(r"^(?:([\w+. -]{1,60}) :: |\[[\w-]+\] )")
 """lit puts its suite before a file, and compiletest its mode."""
 _HOOK = re.compile(r'"(?:before|after) (?:each|all)" hook(?:: [^"]*)? for "(.*)"$')
@@ -20,7 +20,7 @@ _SUITE = re.compile(
     r"(?:[\w$]++(?:\.|::|\\))*+(?:\w*(?:Tests?|TestCase|Suite|Spec|IT|_tests?|_spec)|Test[A-Z]\w*)"
 )
 _NAMED_BY_PARAMETER = re.compile(
-    r"([\w.$]+?)[.# ]test ?(?:\{|\[(?=[^\]]*/))(?:\w+=)?(?=[^=]*[/.]\w*[A-Za-z])([^{}\[\]]+)[}\]]"
+    r"([\w.$]+?)(?:[.# ]| > )test ?(?:\{|\[(?=[^\]]*/))(?:\w+=)?(?=[^=]*[/.]\w*[A-Za-z])([^{}\[\]]+)[}\]]"
 )
 _IN_CLASS = re.compile(r"([\w$][^\s\[({]*+)(.*?) ?\(((?:[\w$]++\.)*+[\w$]++)\)( [\[(].*)?", re.S)
 _GTEST_MACRO = re.compile(r"(?:TYPED_)?TEST(?:_[FP])?\( ?(\w+), ?(\w+) ?\)")
@@ -84,8 +84,8 @@ def _titled(place: Read, title: str, separator: str = " › ") -> Read:
     own, mark, data = _HOOK.sub(r"\1", title).partition(" with data set ")
     parameters = " ".join([*volatile.parts(own), *[data] * bool(mark)])
     own = volatile.masked(own)
-    steps = tuple(_STEP.split(own))
-    label = separator.join(filter(None, (place.label, own if " › " in own else " › ".join(steps))))
+    steps = tuple(_STEP.split(own.removesuffix("()") or own))  # Kotlin's reports add the brackets.
+    label = separator.join(filter(None, (place.label, own if " › " in own else _STEP.sub(" › ", own))))
     return Read((*place.parts, " ".join(steps)), label, parameters, place.file, steps)
 
 
@@ -142,6 +142,7 @@ def _named_by_parameter(text: str) -> Read | None:
 
 def _path(text: str) -> Read | None:
     """`parallel/test-close`, `net_tests/parses`, `restore/small/nodes=4` and `test-close`."""
+    text = re.sub(r"^\[[\w-]+\] (?=\S+/)", "", text)
     text = re.sub(r"^([a-z][\w-]*+)\.(?=test-)", r"\1/", text)  # As Node's Jenkins writes it.
     if not (match := _PATH.fullmatch(text)) or _GO.fullmatch(text):
         return None

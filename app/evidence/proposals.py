@@ -52,6 +52,8 @@ class Mention:
     spellings: frozenset[TestName] = frozenset()
     """Every name that the text has for it."""
     basis: Basis = Basis.CONVENTION
+    within: frozenset[TestName] = frozenset()
+    """As `Spot.within`."""
     is_listed: bool = False
     """It stands in a field or a list of failing tests."""
     is_aside: bool = False
@@ -106,7 +108,7 @@ def propose(text: str, title: str) -> Proposed:
         shown = [test for test in _shown(parts.quoted, diagnosis, sure) if concerns(test.name, sure)]
     said = [
         *(
-            Mention(spot.name, Role.CLAIMED, basis=spot.basis, is_listed=True)
+            Mention(spot.name, Role.CLAIMED, basis=spot.basis, within=frozenset(spot.within), is_listed=True)
             for spot in (listings.find(text, title, has_log=bool(shown)) if may_list else ())
         ),
         # Beside a test that a runner names, a file with a line's number is where its assertion stands.
@@ -191,7 +193,7 @@ def _mention(text: str, spot: Spot, *, in_title: bool = False) -> Mention:
     role = role_of(text, spot.start, spot.end)
     if in_title and spot.basis is Basis.CALLED and not role:
         role = Role.CLAIMED if Around.of(text, spot.start, spot.end).says_it_fails else role
-    return Mention(spot.name, role, in_title, spellings=frozenset(spot.within), basis=spot.basis)
+    return Mention(spot.name, role, in_title, within=frozenset(spot.within), basis=spot.basis)
 
 
 def role_of(text: str, start: int, end: int) -> Role:

@@ -109,8 +109,9 @@ def _merge(found: list[Mention]) -> tuple[Mention, ...]:
             max(mention.role for mention in same),
             any(mention.in_title for mention in same),
             next((mention.signature for mention in same if mention.signature), None),
-            frozenset(name for mention in same for name in (mention.name, *mention.spellings)),
+            frozenset(mention.name for mention in same),
             max(mention.basis for mention in same),
+            frozenset(name for mention in same for name in mention.within),
             any(mention.is_listed for mention in same),
         )
         for name, same in by_test.items()
@@ -131,6 +132,7 @@ def _merge(found: list[Mention]) -> tuple[Mention, ...]:
                     test,
                     role=role,
                     in_title=test.in_title or vague.in_title,
+                    within=test.within | vague.within,
                     is_listed=test.is_listed or vague.is_listed,
                     spellings=test.spellings | (vague.spellings if name.key == other.key else frozenset()),
                 )

@@ -52,6 +52,8 @@ def name_of(classname: str, name: str, file: str = "", suites: Sequence[str] = (
         return _in_groups(own, _titles("", name, own, groups))
     if suite.endswith((f"/{classname}", f".{classname}")) and classname:
         classname = suite  # With its package.
+    if re.fullmatch(r"[a-z][\w.-]*", classname) and re.fullmatch(r"[a-z\d]+(?:-[a-z\d_]+)+", name):
+        return parse(f"{classname}/{name}")  # Here a hyphen starts no variant, as it does after a method.
     return by_class(classname, name, file) if name else parse(classname)
 
 

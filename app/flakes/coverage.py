@@ -37,7 +37,7 @@ def gap(connection: Connection, repository: Repository, as_of: Time) -> Gap | No
     )
     remedy = _remedy(connection, repository)
     records = [entry.record for entry in register.ranked(connection, repository.id, as_of)]
-    unknown = flaky - {issue.id for record in records if record.sources for issue in record.issues}
+    unknown = flaky - {issue.id for record in records if not record.is_guess for issue in record.issues}
     if len(unknown) < max(MANY, SHARE * len(flaky)):
         return None
     guessed = len(unknown & {issue.id for record in records for issue in record.issues})

@@ -65,7 +65,7 @@ def _summary(
         "scope": record.test.name.scope,
         "file": record.file,
         "sources": list(record.sources),
-        "guess": not record.sources,
+        "guess": record.is_guess,
         "aliases": record.test.aliases,
         "status": standing.status,
         "since": standing.since,

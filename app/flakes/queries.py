@@ -11,6 +11,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
+from app.clones import queries as files
 from app.flakes import ci_queries, flake_entries, register, stored_mentions, stored_records
 from app.flakes.register import Entry
 from app.flakes.rules import naming, quarantine
@@ -168,6 +169,7 @@ def quarantine_list(
     known = {
         *ci_queries.names(connection, repository.id).values(),
         *stored_mentions.names(connection, repository.id),
+        *(files.names_in(connection, repository.id, ".py") if form == "pytest" else ()),
     }
     others = {parsed(name) for name in known} - own
     written = quarantine.write((test.name for test in tests if test.name not in vague), form, known=others)

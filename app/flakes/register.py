@@ -144,7 +144,7 @@ def named(
     end = stored_records.end_of_record(connection, repository_id)
     by_key: dict[str, list[TestRecord]] = defaultdict(list)
     for record in found:
-        for key in {name.key for name in record.test.names}:
+        for key in {name.key for name in record.test.names | record.test.shorter}:
             by_key[key].append(record)
     meant = {name: _meant(name, by_key[parsed(name).key]) for name in names}
     return {name: _entry(each, moment(as_of), end, commits, decided) for name, each in meant.items() if each}
@@ -156,6 +156,11 @@ def _meant(name: str, found: list[TestRecord]) -> TestRecord | None:
         [each for each in found if naming.is_called(each.test, name)]
         or [each for each in found if any(wanted.abbreviates(own) for own in each.test.names)]
         or [each for each in found if any(map(wanted.fits, each.test.names))]
+        or [
+            each
+            for each in found
+            if any(wanted.abbreviates(own) or own.abbreviates(wanted) for own in each.test.shorter)
+        ]
         or [each for each in found if each.test.name.abbreviates(wanted) and not each.test.ambiguous]
     )
     return fits[0] if len(fits) == 1 else None

@@ -123,7 +123,7 @@ class TestSummary(Shape):
     scope: str
     file: str | None
     sources: list[Source]  # Where it was learned that this is a test.
-    guess: bool  # It has no sources: only reports call it a test.
+    guess: bool  # Only reports call it a test.
     aliases: list[str]
     status: Status
     since: Time | None

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 from app.clones import queries as files
 from app.clones.rules.entries import FileEntry
 from app.flakes import catalogue, ci_queries, stored_mentions, stored_runs
-from app.flakes.rules import gathering, in_files
+from app.flakes.rules import gathering, in_files, shorter_names
 from app.flakes.rules.mentions import TestMention, key_of, parsed
 from app.flakes.rules.naming import Decisions
 from app.flakes.rules.records import Change, TestRecord, Thread
@@ -53,6 +53,13 @@ def decisions(connection: Connection, repository_id: int) -> Decisions:
         dismissed={name: each.at for name, each in made[DISMISS].items()},
         snoozed={name: (each.at, each.value) for name, each in made[SNOOZE].items()},
         dropped=frozenset((each.value["test"], each.value["sighting"]) for each in made[DROP].values()),
+        on_shorter_names=frozenset(
+            name
+            for own in made.values()
+            for each in own.values()
+            if each.on_shorter_names
+            for name in (name_in(each), *[each.value] * (each.kind == MERGE))
+        ),
     )
 
 
@@ -89,16 +96,19 @@ def _tied(
     done: set[str] = set()
     mentions: list[tuple[Thread, TestMention]] = []
     entries: list[FileEntry] = []
-    decided_keys = set(map(key_of, decided.names))
+    decided_keys = set(map(key_of, decided.on_shorter_names))
     while new := decided.with_merged(keys) - done:
         done |= new
         mentions += (said := stored_mentions.with_keys(connection, repository_id, sorted(new)))
         entries += (declared := files.with_keys(connection, repository_id, new))
-        spelt = ({key_of(name) for name in (m.name, *m.spellings)} for _, m in said if decided_keys)
         keys = {
             key_of(name) for each in declared if each.former_names for name in (each.name, *each.former_names)
         }
-        keys = keys.union(*(each for each in spelt if each & decided_keys))
+        for _, mention in said:
+            if mention.place == shorter_names.POINTER:
+                keys.update(map(key_of, mention.spellings))
+            elif decided_keys:
+                keys.update(decided_keys.intersection(map(key_of, shorter_names.of_mention(mention))))
     return done, mentions, entries
 
 

@@ -43,6 +43,7 @@ class Correction:
     value: Any
     actor: str
     at: Time
+    on_shorter_names: bool = False
 
 
 Standing: TypeAlias = dict[tuple[str, str], Correction]
@@ -69,7 +70,9 @@ def in_force(rows: Iterable[Row[*tuple[Any, ...]]]) -> Standing:
     for row in rows:
         found.pop((row.kind, row.subject), None)
         if row.value is not None:
-            found[row.kind, row.subject] = Correction(row.kind, row.subject, row.value, row.actor, row.at)
+            found[row.kind, row.subject] = Correction(
+                row.kind, row.subject, row.value, row.actor, row.at, bool(row.on_shorter_names)
+            )
     return found
 
 

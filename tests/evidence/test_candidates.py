@@ -84,6 +84,8 @@ def reported(title, body=""):
             ["test/apps/beds.ts › Beds shows none"],
         ),
         ("Flaky test: OrderTest.closeTwice", ["OrderTest.closeTwice"]),
+        ("Flaky test: FeeSuite.SHOP-12: rounds up", ["FeeSuite › SHOP-12: rounds up"]),
+        ("Flaky test: test-repl", ["test-repl"]),
         ("Flaky test: TestParseError", ["TestParseError"]),
         ("Flaky test: tests/test_runner.py::test_retries", ["tests/test_runner.py::test_retries"]),
         ("test_utils.py::test_pad fails", ["test_utils.py::test_pad"]),

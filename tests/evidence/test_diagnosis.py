@@ -184,3 +184,16 @@ def test_a_comment_may_hold_a_failure_however_it_is_wrapped(row, wrapping):
 
 def test_talk_of_failures_holds_none():
     assert not may_hold_failure("No idea why it failed. The error is gone after a rebase.")
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "Failing tests:\n\tLoginTests.testSignIn()\n\n** TEST FAILED **",
+        "Error:  org.ex.LoadTest.checks(org.ex.LoadTest)\n"
+        "Error:    Run 1: LoadTest.checks:60->setup:14 » Runtime",
+    ],
+)
+def test_a_tests_name_is_not_its_error(log):
+    found = diagnose(log)
+    assert (len(found.failures), found.signature) == (1, None)

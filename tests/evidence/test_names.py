@@ -37,7 +37,8 @@ from app.evidence.names import parse
         ("parallel/test-close", ["parallel.test-close"]),
         ("kv0", ["kv0/enc=false/nodes=3"]),
         ("SqlIT › stats.Sums SYNC", ["SqlIT.test {stats.Sums SYNC}"]),
-        ("ui/async/drop.rs", ["[ui] ui/async/drop.rs"]),
+        ("ui/async/drop.rs", ["[ui] ui/async/drop.rs", "[ui] ui/async/drop.rs#next"]),
+        ("tests/run-make/foo", ["[run-make] tests/run-make/foo"]),
         ("Shop.Tests.CartTest.testTotal", [r"Shop\Tests\CartTest::testTotal with data set #2"]),
         ("Cart pays", ['Cart "before each" hook for "pays"', 'Cart "after all" hook: stop for "pays"']),
         ("TestParse", ["TestParse/testdata/empty.json"]),
@@ -135,6 +136,7 @@ def test_scope():
         ("form › keeps the draft", "e2e/login.spec.ts > form > keeps the draft"),
         ("FeeSuite > charges once", "org.example.FeeSuite › charges once"),
         ("net_tests/parses", "net_tests.parses"),
+        ("KotTest › keeps the order", "org.a.KotTest > keeps the order()"),
         ("Loops/unroll.ll", "MLIR tests :: Loops/unroll.ll"),
     ],
 )

@@ -79,3 +79,10 @@ def test_javascripts_reporters_agree(fields):
 )
 def test_a_suite_is_part_of_the_name_where_it_is_the_place(classname, name, suites, label):
     assert name_of(classname, name, "", suites).label == label
+
+
+@pytest.mark.parametrize(
+    ("classname", "name"), [("parallel", "test-http-close"), ("shop.core-test", "adds-tax")]
+)
+def test_a_hyphen_does_not_end_a_name(classname, name):
+    assert name_of(classname, name).key == name

@@ -6,7 +6,7 @@ import pytest
 
 from app.clones import update as clone_update
 from app.clones.rules.entries import Entry
-from app.events import CommentRemoved, Trust
+from app.events import CommentRemoved, Deleted, Trust
 from app.evidence.diagnosis import diagnose
 from app.flakes import catalogue, ci_results, coverage, flake_corrections
 from app.flakes import queries as flakes
@@ -14,6 +14,8 @@ from app.flakes import update as flake_update
 from app.flakes.rules.runs import Run
 from app.operations.doctor import checkup
 from app.pipeline import backlog
+from app.store import register_stamps
+from app.store.tables.decisions import corrections
 from tests.clones.clones import Project, python_tests, scanned
 from tests.examples import DAY, MAINTAINER, NAME, REPO, at, closed, comment, merged, opened, pull
 from tests.flakes.example_runs import configure, declare, links, only, ran, register, report, repository, view
@@ -164,6 +166,7 @@ def test_two_declared_tests_stay_two_though_one_name_ends_the_other(quick_box):
     )
     found = {name: (entry["issues"], entry["ambiguous"]) for name, entry in register(quick_box).items()}
     assert found == {short: ([1], False), long: ([2], False), "test_spin": ([3], True)}
+    assert not register(quick_box)["test_spin"]["guess"]
 
 
 def test_a_test_that_left_is_removed_and_not_fixed(box, tmp_path):
@@ -219,30 +222,101 @@ def test_with_only_a_tree_a_test_follows_its_file(quick_box):
     }
 
 
+def decided_with_shorter_names(box, kind, subject, value=True):
+    """A decision as the upgrade leaves one of 0.1.0."""
+    home, row = repository(box), {"kind": f"{kind}-test", "subject": subject, "value": value}
+    with box.store.write() as connection:
+        signed = {"actor": MAINTAINER, "at": at(3), "on_shorter_names": True}
+        connection.execute(corrections.insert().values(repository_id=home.id, **row, **signed))
+        register_stamps.restamp(connection, home.id)
+
+
+ELASTIC = "```\norg.ex.RestIT > test {p0=maps/zoom} FAILED\n```"
+
+
 @pytest.mark.parametrize(
-    ("title", "earlier", "now"),
+    ("title", "body", "earlier", "now"),
     [
-        (f"Flaky test: {DRAFT}", "form › keeps the draft", DRAFT),
-        ('FeeSuite "charges once" is flaky', "FeeSuite", "FeeSuite › charges once"),
-        ("maps.ProjectionIT: wrapsAround failed", "maps.ProjectionIT", "maps.ProjectionIT.wrapsAround"),
-        ("RestIT test {p0=maps/zoom} failing", "RestIT", "RestIT › maps/zoom"),
-        ("stalls.main_test: test_index failed", "test_index", "stalls.main_test.test_index"),
+        (f"Flaky test: {DRAFT}", "", "form › keeps the draft", DRAFT),
+        ('FeeSuite "charges once" is flaky', "", "FeeSuite", "FeeSuite › charges once"),
+        ("CI is red", 'FeeSuite "charges once" is flaky', "FeeSuite", "FeeSuite › charges once"),
+        ("maps.ProjectionIT: wrapsAround failed", "", "maps.ProjectionIT", "maps.ProjectionIT.wrapsAround"),
+        ("RestIT test {p0=maps/zoom} failing", "", "RestIT", "RestIT › maps/zoom"),
+        ("RestIT test {p0=maps/zoom} failing", ELASTIC, "org.ex.RestIT.test", "org.ex.RestIT › maps/zoom"),
+        ("stalls.main_test: test_index failed", "", "test_index", "stalls.main_test.test_index"),
     ],
 )
 @pytest.mark.parametrize("kind", ["dismiss", "merge"])
-def test_a_decision_on_a_shorter_reading_holds(quick_box, title, earlier, now, kind):
-    """The decision is stored as it was when the title was read as `earlier`."""
-    quick_box.take(opened(1, 0, title), opened(2, 1, "OtherTest.testOne is flaky"))
-    value = True if kind == "dismiss" else "OtherTest.testOne"
-    flake_corrections._record(
-        quick_box.context, repository(quick_box), f"{kind}-test", earlier, value, MAINTAINER
-    )
+def test_a_decision_on_a_shorter_name_holds(quick_box, title, body, earlier, now, kind):
+    quick_box.take(opened(1, 0, title, body), opened(2, 1, "OtherTest.testOne is flaky"))
+    assert history(quick_box, earlier)["test"] == now
+    assert earlier in history(quick_box, now)["aliases"]
     if kind == "dismiss":
+        decided_with_shorter_names(quick_box, kind, earlier)
         assert list(register(quick_box, shelf="dismissed")) == [now]
         assert history(quick_box, now)["dismissed"]
-        assert history(quick_box, earlier)["test"] == now
     else:
+        decided_with_shorter_names(quick_box, kind, earlier, "OtherTest.testOne")
         assert only(quick_box)["issues"] == history(quick_box, "OtherTest.testOne")["issues"] == [1, 2]
+
+
+@pytest.mark.parametrize("kind", ["dismiss", "merge"])
+def test_it_holds_for_every_test_that_the_name_stood_for(quick_box, kind):
+    titles = (
+        'FeeSuite "charges once" fails',
+        'FeeSuite "rounds up" fails',
+        "FeeSuite fails",
+        "NewTest.testFee fails",
+    )
+    quick_box.take(*(opened(n, n, title) for n, title in enumerate(titles, 1)))
+    decided_with_shorter_names(quick_box, kind, "FeeSuite", True if kind == "dismiss" else "NewTest.testFee")
+    entry = only(quick_box)
+    assert (entry["test"], entry["issues"]) == ("NewTest.testFee", [4] if kind == "dismiss" else [1, 2, 3, 4])
+
+
+def test_a_dismissed_short_name_takes_no_test_along_when_its_issue_goes(quick_box):
+    full = ["tests/test_a.py::test_basic", "tests/test_b.py::test_basic"]
+    quick_box.take(*(opened(n, n, f"{name} is flaky") for n, name in enumerate([*full, "test_basic"], 1)))
+    flake_corrections.dismiss(quick_box.context, repository(quick_box), "test_basic", MAINTAINER)
+    quick_box.take(Deleted(repo=REPO, number=3, source="webhook", at=at(9)))
+    assert sorted(register(quick_box)) == full
+
+
+def test_files_that_differ_only_in_their_extension_are_two_tests(quick_box):
+    both = ["test/test-esm.js", "test/test-esm.mjs"]
+    declare(quick_box, *map(file, both), file("test/test-repl.js"))
+    quick_box.take(*(opened(n, n, f"{name} is flaky") for n, name in enumerate([*both, "test-repl"], 1)))
+    flake_corrections.dismiss(quick_box.context, repository(quick_box), both[0], MAINTAINER)
+    assert {name: each["issues"] for name, each in register(quick_box).items()} == {
+        both[1]: [2],
+        "test/test-repl.js": [3],
+    }
+
+
+def test_a_path_with_other_folders_is_another_file_unless_they_are_a_builds(quick_box):
+    declare(quick_box, file(SCRIPT))
+    quick_box.take(opened(1, 0, f"ci/build/x86/{SCRIPT} is flaky"), opened(2, 1, f"gui/{SCRIPT} is flaky"))
+    assert {name: each["issues"] for name, each in register(quick_box).items()} == {
+        SCRIPT: [1],
+        f"gui/{SCRIPT}": [2],
+    }
+
+
+def test_a_name_that_two_files_declare_has_no_file(quick_box):
+    declare(quick_box, within("Util.Basic", "a_test.cc"), within("Util.Basic", "b_test.cc"))
+    quick_box.take(opened(1, 0, "Flaky test: Util.Basic"))
+    assert (only(quick_box)["file"], only(quick_box)["guess"]) == (None, False)
+
+
+def test_a_quarantine_list_spares_a_declared_test_with_a_longer_name(quick_box):
+    declare(
+        quick_box,
+        *(within(f"tests/test_a.py::{name}", "tests/test_a.py") for name in ("test_norm", "test_norm_large")),
+    )
+    quick_box.take(opened(1, 0, "test_norm is flaky"))
+    written = view(quick_box, flakes.quarantine_list, quick_box.context.now(), "pytest")
+    assert written.text == ""
+    assert "test_norm_large" in written.left_out[0][1]
 
 
 def test_a_decision_on_a_class_that_is_an_entry_leaves_its_tests(quick_box):

@@ -110,4 +110,4 @@ def path_of(raw: bytes) -> str:
 
 
 def key_of(name: str) -> str:
-    return names.parse(name).key[:200]
+    return names.parse(name).key

@@ -1,6 +1,7 @@
 """The names in a title or in prose that may be tests', each with where it stands and why it may be."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -58,6 +59,7 @@ def proposed(text: str, is_title: bool) -> tuple[Spot, ...]:
     single = list(words.spots(bare, marked, is_title=is_title))
     several = list(titled.spots(marked, is_title=is_title))
     conventional = [each for each in _conventional(bare, marked) if each] if may_name_tests(text) else []
+    conventional.sort(key=lambda spot: spot.start)
     # Where two overlap, the one that says more comes first.
     ranked = [
         *words.links(text),
@@ -69,8 +71,11 @@ def proposed(text: str, is_title: bool) -> tuple[Spot, ...]:
         *(spot for spot in single if spot.basis >= Basis.LIKELY),
     ]
     sure = _apart(ranked, len(text))
-    if is_title:
-        sure = [_with_inner(spot, conventional) for spot in sure]
+    starts = [spot.start for spot in conventional]
+    sure = [
+        _with_inner(spot, conventional[bisect_left(starts, spot.start) : bisect_left(starts, spot.end)])
+        for spot in sure
+    ]
     if is_title and not sure:
         sure = list(_end_to_end(bare))
     found = _apart([*sure, *single, *several], len(text))
@@ -89,7 +94,7 @@ def proposed(text: str, is_title: bool) -> tuple[Spot, ...]:
 
 
 def _with_inner(spot: Spot, conventional: list[Spot]) -> Spot:
-    inner = (each.name for each in conventional if spot.start <= each.start and each.end <= spot.end)
+    inner = (each.name for each in conventional if each.end <= spot.end)
     return replace(spot, within=tuple(name for name in inner if name != spot.name))
 
 

@@ -24,7 +24,7 @@ _TITLE_FIRST = re.compile(
 )
 _RUN_ON = re.compile(
     rf"{_START}(?P<place>{_SUITE}|{_FILE})(?P<mark>[.#]|: | [-–] "
-    rf"| )(?P<title>[A-Za-z][a-z]*[ :][^\n]{{1,400}})"
+    rf"| )(?P<title>(?:[A-Za-z][a-z]*|[A-Z]+-\d+)[ :][^\n]{{1,400}})"
 )
 # JUnit's class name and test name, as a bot joins them: "Unit Tests.web/cart - Cart adds tax".
 _REPORTED = re.compile(

@@ -73,6 +73,14 @@ def spots(text: str, marked: str, *, is_title: bool) -> Iterator[Spot]:
             yield Spot(name, match.start(), end, Basis.DENIED)
         elif not around.calls_it_other and (is_quoted or not _is_english(match[0])):
             yield Spot(name, match.start(), end, _basis(name, around, is_title))
+        elif not around.calls_it_other and (around.calls_it_test or around.says_it_fails):
+            is_plain = name.key.startswith("test-") and around.is_introduced
+            yield Spot(
+                name,
+                match.start(),
+                end,
+                Basis.CALLED if is_plain else Basis.SHAPE if around.calls_it_test else Basis.WORD,
+            )
 
 
 def is_located(name: TestName) -> bool:
@@ -84,7 +92,7 @@ def _is_english(word: str) -> bool:
     """Such as "use-after-free", "and/or" and "gRPC"."""
     if re.fullmatch(r"[A-Za-z]+(?:[/-][A-Za-z\d]+)*", word):
         steps = re.split(r"[/-]", word)
-        humps = len(re.findall(r"[A-Z][a-z]", word))
+        humps = len(re.findall(r"[A-Z][a-z]|^[a-z]{2}", word))
         return (
             not (len(steps) > 2 and _TEST_WORD.search(word))
             and ("/" not in word or len(word) < 12)

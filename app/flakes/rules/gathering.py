@@ -10,10 +10,10 @@ from app.config import Tests
 from app.evidence.catalogue import Learned
 from app.evidence.changes import Action
 from app.evidence.identity import Test
-from app.flakes.rules import in_files, naming
+from app.flakes.rules import in_files, naming, shorter_names
 from app.flakes.rules.ci_record import CiTest
 from app.flakes.rules.in_files import InFiles
-from app.flakes.rules.mentions import UNDONE, TestMention, key_of, parsed
+from app.flakes.rules.mentions import UNDONE, TestMention, parsed
 from app.flakes.rules.naming import Decisions
 from app.flakes.rules.records import (
     OPPOSITES,
@@ -51,20 +51,16 @@ def gather(
     `cited` has, by number, the pull requests that mentions cite.
     """
     written: dict[bool, set[str]] = {False: {each.name for each in ci_tests}, True: set()}
-    longer: dict[str, set[str]] = defaultdict(set)
+    mentions = [pair for pair in mentions if pair[1].place != shorter_names.POINTER]
     for _, mention in mentions:
-        own = [name for name in mention.spellings if key_of(name) == key_of(mention.name)]
-        written[mention.polled].update((mention.name, *own))
-        for name in set(mention.spellings).difference(own) if mention.matters and not mention.polled else ():
-            longer[name].add(mention.name)
+        written[mention.polled].update((mention.name, *mention.spellings))
     in_ci = {each.name for each in ci_tests}
-    in_use = in_ci | {mention.name for _, mention in mentions if mention.matters}
     files = InFiles(known.files)
     if moved := list(in_files.moved(map(parsed, written[False]), files)):
         files = InFiles([*known.files, *moved])
     printed = {name for name, learned in known.taught if learned is Learned.PASTED}
-    names = naming.Written(in_ci | printed, written[False], written[True], in_use, longer)
-    tests = naming.resolve(names, files, decisions)
+    names = naming.Written(in_ci | printed, written[False], written[True])
+    tests = naming.resolve(names, files, decisions, shorter_names.Heirs(each for _, each in mentions))
     by_test: dict[Test, tuple[list[tuple[Thread, TestMention]], list[CiTest]]] = defaultdict(lambda: ([], []))
     for thread, mention in mentions:
         by_test[tests[mention.name]][0].append((thread, mention))
@@ -87,6 +83,7 @@ def _placed(
     record.file = (
         outer.entry.file if outer else min((n.file for n in test.names if n.file), key=_fullest, default=None)
     )
+    record.file = None if outer and outer.is_in_several else record.file
     record.removal = outer.entry if outer and outer.entry.removed_at else None
     verdicts = [configured.says(name) for name in (test.display, record.file) if name]
     sources: dict[Source, object] = {

@@ -1,13 +1,18 @@
 """Which of the tests in a repository's files a name means."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from app.clones.rules.entries import FileEntry
+from app.evidence import paths
 from app.evidence.names import TestName
 from app.flakes.rules.mentions import parsed
 
+_Identity = tuple[tuple[str, ...], str]
+"""A name's parts, and the extension of its file."""
 _DEPTH = 3
 """How far above a test's own name its file or class is looked for."""
 
@@ -18,6 +23,8 @@ class Declared:
 
     entry: FileEntry
     names: frozenset[TestName]
+    is_in_several: bool = False
+    """Several files declare this name, so that `entry` is only one of them."""
 
     @property
     def name(self) -> TestName:
@@ -28,42 +35,47 @@ class InFiles:
     """The tests among some entries. Two with different names are two tests, however alike the names end."""
 
     def __init__(self, entries: Iterable[FileEntry]) -> None:
-        found: dict[tuple[str, ...], Declared] = {}
-        by_file: dict[tuple[str, str], tuple[str, ...]] = {}
+        found: dict[_Identity, Declared] = {}
+        by_file: dict[tuple[str, str], _Identity] = {}
         # A class comes before the file that is named after it, and what is there before what has left.
-        for entry in sorted(entries, key=lambda e: (bool(e.removed_at), e.name == e.file, e.name, e.file)):
-            if entry.is_test:
-                name = parsed(entry.name)
-                own = (
-                    by_file.get((entry.file, name.key), name.parts)
-                    if entry.name == entry.file
-                    else name.parts
-                )
-                by_file.setdefault((entry.file, name.key), own)
-                old = found.get(own, Declared(entry, frozenset()))
-                found[own] = replace(old, names=old.names | {name, *map(parsed, entry.former_names)})
+        in_order = sorted(entries, key=lambda e: (bool(e.removed_at), e.name == e.file, e.name, e.file))
+        for entry in (entry for entry in in_order if entry.is_test):
+            name = parsed(entry.name)
+            own = name.parts, paths.extension(name.file)
+            own = by_file.get((entry.file, name.key), own) if entry.name == entry.file else own
+            by_file.setdefault((entry.file, name.key), own)
+            old = found.get(own, Declared(entry, frozenset()))
+            is_in_several = old.is_in_several or (entry.file != old.entry.file and not entry.removed_at)
+            found[own] = Declared(
+                old.entry, old.names | {name, *map(parsed, entry.former_names)}, is_in_several
+            )
         self._by_key: dict[str, list[Declared]] = defaultdict(list)
+        self._by_ending: dict[tuple[str, ...], list[tuple[TestName, Declared]]] = defaultdict(list)
+        self._by_parts: dict[tuple[str, ...], list[tuple[TestName, Declared]]] = defaultdict(list)
         for declared in found.values():
             for key in {name.key for name in declared.names}:
                 self._by_key[key].append(declared)
+            for name in sorted(declared.names):
+                self._by_parts[name.parts].append((name, declared))
+                for start in range(1, len(name.parts)):
+                    self._by_ending[name.parts[start:]].append((name, declared))
 
     def meant(self, name: TestName) -> list[Declared]:
         """The tests that have this name, else those that it is short for, else the one that it ends in."""
         if name.suite:
             found = self.meant(parsed(name.file))
             return [each for each in found if name.fits(each.name)] or found
-        alike = self._by_key.get(name.key, [])
+        same = [(own, each) for own, each in self._by_parts.get(name.parts, ()) if own.is_same(name)]
+        endings = (self._by_parts.get(name.parts[start:], ()) for start in range(1, len(name.parts) - 1))
+        # Before a file's path may stand a build's folders, but other folders make it another file.
+        is_in_build = re.search(r"(?:^|/)(?:build|out|tmp|work|workspace)/", name.file)
         found = (
-            [each for each in alike if each.name.parts == name.parts]
-            or [each for each in alike if any(own.parts == name.parts for own in each.names)]
-            or [each for each in alike if any(map(name.abbreviates, each.names))]
-            or [
-                each
-                for each in alike
-                if any(len(own.parts) > 1 and own.abbreviates(name) for own in each.names)
-            ]
+            [each for own, each in same if own == each.name]
+            or [each for _, each in same]
+            or [each for own, each in self._by_ending.get(name.parts, ()) if name.abbreviates(own)]
+            or [each for own, each in chain(*endings) if is_in_build or not (own.file and name.file)]
         )
-        return [each for each in found if not each.entry.removed_at] or found
+        return list(dict.fromkeys([each for each in found if not each.entry.removed_at] or found))
 
     def fitting(self, name: TestName) -> list[Declared]:
         """The tests that a person may mean by it."""

@@ -50,6 +50,8 @@ class TestMention:
     cites: int | None = None
     automatic: bool = False
     """That follows from the issue's being open or closed."""
+    shorter: tuple[str, ...] = ()
+    """The class or function that stands in the name as it is written here, and that the name is not."""
 
     @property
     def is_subject(self) -> bool:

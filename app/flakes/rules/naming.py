@@ -3,13 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from app.evidence import identity
 from app.evidence.identity import Test
 from app.evidence.names import TestName
 from app.flakes.rules.in_files import Declared, InFiles
 from app.flakes.rules.mentions import key_of, parsed
+from app.flakes.rules.shorter_names import Heirs
 from app.times import Time
+
+_FEW = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +29,8 @@ class Decisions:
     """Each name, with the start and the end of its snooze."""
     dropped: frozenset[tuple[str, str]] = frozenset()
     """A name and the id of one of its sightings."""
-
-    @property
-    def names(self) -> set[str]:
-        """Every name that was decided on."""
-        return {*self.merges, *self.merges.values(), *self.dismissed, *self.snoozed, *dict(self.dropped)}
+    on_shorter_names: frozenset[str] = frozenset()
+    """Those of all these names that were decided on when tests had shorter ones."""
 
     def with_merged(self, keys: Iterable[str]) -> set[str]:
         """`keys`, and every key that a merge ties to one of them."""
@@ -50,13 +51,9 @@ class Written:
     trusted: Collection[str] = ()
     """All that do not rest on polled mail."""
     polled: Collection[str] = ()
-    in_use: Collection[str] = ()
-    """Those of which more is said than the name."""
-    longer: Mapping[str, Collection[str]] = field(default_factory=dict)
-    """For a class or function, the tests in whose names a title had it."""
 
 
-def resolve(written: Written, files: InFiles, decisions: Decisions) -> dict[str, Test]:
+def resolve(written: Written, files: InFiles, decisions: Decisions, heirs: Heirs) -> dict[str, Test]:
     """The test that each name means.
 
     A name known only from polled mail finds its test, but never renames one, becomes its alias, or
@@ -70,10 +67,17 @@ def resolve(written: Written, files: InFiles, decisions: Decisions) -> dict[str,
     for parts in sorted(apart):
         tests += identity.group(name for name in known if name.parts == parts)
     found = {name: test for test in tests for name in test.names}
-    _hand_down(found, written, decisions.names - decisions.splits)
+    _hand_down(found, heirs, decisions)
     for name, into in sorted(decisions.merges.items()):
-        one, other = found[parsed(name)], found[parsed(into)]
-        joined = Test(other.name, one.names | other.names)
+        inheriting = [each for each in (into, name) if each in decisions.on_shorter_names]
+        members = [found[each] for each in (parsed(into), parsed(name), *chain(*map(heirs.of, inheriting)))]
+        shown = next(iter(heirs.of(into)), None) if into in inheriting else None
+        joined = Test(
+            found[shown].name if shown else members[0].name,
+            frozenset().union(*(each.names for each in members)),
+            shorter=frozenset().union(*(each.shorter for each in members)),
+            decided=frozenset().union(*(each.decided for each in members)),
+        )
         found |= dict.fromkeys(joined.names, joined)
     found |= _place_polled({parsed(name) for name in written.polled} - known, found)
     return {name: found[parsed(name)] for name in (*written.trusted, *written.polled, *merged)}
@@ -116,7 +120,8 @@ def _with_loose_names(tests: list[Test], exact: set[TestName], files: InFiles) -
         fuller = {each.name for each in files.fitting(test.name)} or {
             other.name for other in by_key[test.name.key] if other is not test and test.name.fits(other.name)
         }
-        fuller = {name for name in fuller if not any(name != other and name.fits(other) for other in fuller)}
+        if len(fuller) <= _FEW:
+            fuller = {name for name in fuller if not any(name != each and name.fits(each) for each in fuller)}
         if len(fuller) == 1:
             into, own = fuller.pop(), result.pop(test.name).names
             result[into] = Test(into, own | (result[into].names if into in result else {into}))
@@ -125,23 +130,20 @@ def _with_loose_names(tests: list[Test], exact: set[TestName], files: InFiles) -
     return list(result.values())
 
 
-def _hand_down(found: dict[TestName, Test], written: Written, decided: Iterable[str]) -> None:
-    """A decision on a name that is no entry any more holds for the tests that the name then stood for."""
-    in_use = {parsed(name) for name in written.in_use}
-    by_key: dict[str, list[TestName]] = defaultdict(list)
-    for name in in_use & found.keys():
-        by_key[name.key].append(name)
-    for name in map(parsed, sorted(decided)):
-        if any(is_called(found[other], name.text) for other in by_key[name.key]):
-            continue
-        heirs = {found[other] for other in by_key[name.key] if name.fits(found[other].name)}
-        for shorter, longer in written.longer.items():
-            if parsed(shorter).abbreviates(name) or name.abbreviates(parsed(shorter)):
-                heirs.update(found[parsed(each)] for each in longer if parsed(each) in found)
-        for heir in heirs:
-            found |= dict.fromkeys(heir.names, replace(heir, names=heir.names | {name}))
-            if len(heirs) == 1:
-                found[name] = found[heir.name]
+def _hand_down(found: dict[TestName, Test], heirs: Heirs, decisions: Decisions) -> None:
+    """Give tests their shorter names, and the decisions that were made on those."""
+    added: dict[Test, set[TestName]] = defaultdict(set)
+    decided: dict[Test, set[TestName]] = defaultdict(set)
+    for name, shorter in heirs.of_test.items():
+        added[found[name]] |= shorter
+    for written in decisions.on_shorter_names - decisions.splits:
+        for heir in heirs.of(written):
+            decided[found[heir]].add(parsed(written))
+    apart = set(map(parsed, decisions.splits))
+    for test, shorter in added.items():
+        found |= dict.fromkeys(
+            test.names, replace(test, shorter=frozenset(shorter - apart), decided=frozenset(decided[test]))
+        )
 
 
 def _place_polled(names: set[TestName], known: dict[TestName, Test]) -> dict[TestName, Test]:
@@ -165,12 +167,13 @@ def _place_polled(names: set[TestName], known: dict[TestName, Test]) -> dict[Tes
 
 def is_called(test: Test, name: str) -> bool:
     """Whether `name` is one of the test's names, in any notation."""
-    parts = parsed(name).parts
-    return any(own.parts == parts for own in test.names)
+    return any(map(parsed(name).is_same, test.names))
 
 
 def is_meant(test: Test, name: str) -> bool:
     """Whether a decision on `name` is about the test. It outlasts the comment that gave the fullest name."""
-    return is_called(test, name) or (
-        len(test.name.parts) > 1 and not test.ambiguous and test.name.abbreviates(parsed(name))
+    return (
+        is_called(test, name)
+        or parsed(name) in test.decided
+        or (len(test.name.parts) > 1 and not test.ambiguous and test.name.abbreviates(parsed(name)))
     )

@@ -189,7 +189,7 @@ class TestRecord:
     """The moment at which it stands."""
     file: str | None = None
     sources: Sequence[Source] = ()
-    """Where the catalogue learned that it is a test. With none, it is a guess."""
+    """Where the catalogue learned that it is a test."""
     removal: FileEntry | None = None
     """Its entry, or that of its file, if that has left the repository."""
     has_polled: bool = False
@@ -198,6 +198,11 @@ class TestRecord:
     @property
     def ci_ids(self) -> list[int]:
         return [each.id for each in self.ci_tests]
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether only reports call it a test. An ambiguous name fits several that are known better."""
+        return not self.sources and not self.test.ambiguous
 
     @property
     def is_flaky(self) -> bool:

@@ -14,8 +14,8 @@ from app.evidence.errors import Kind
 from app.evidence.names import TestName
 from app.evidence.proposals import MAX_TESTS, Mention, Role
 from app.evidence.reading import Evidence
-from app.flakes.rules import sightings, thread_facts, thread_switches
-from app.flakes.rules.mentions import BODY, TestMention, is_ours, key_of, origin_of, parsed
+from app.flakes.rules import shorter_names, sightings, thread_facts, thread_switches
+from app.flakes.rules.mentions import BODY, TestMention, is_ours, origin_of, parsed
 from app.flakes.rules.thread_facts import ThreadFacts
 from app.lifecycle import keywords
 from app.lifecycle.history import Comment, History
@@ -63,7 +63,7 @@ def take(
     opening = _opening(history, evidence, proposed, "flaky-test" in labels, own_keys, known)
     tracked = [mention for mention in opening if mention.tracks]
     topics = tracked or [mention for mention in opening if mention.about]
-    found = [*opening, *_shorter_readings(opening)]
+    found = list(opening)
     error = (evidence.signature, evidence.kind, polled) if is_issue else (None, None, False)
     for comment in history.comments:
         if is_ours(comment.body, comment.author):
@@ -84,7 +84,7 @@ def take(
     facts = thread_facts.facts(history, default_branch, subjects, performance="performance" in labels)
     matters = found or error[0] or facts.branch or facts.slower or facts.says_is_back
     return ThreadMentions(
-        tuple(found),
+        (*found, *shorter_names.pointers(found)),
         _issue_changes(proposed, roles, localise),
         *(error if error[0] else (None, None, False)),
         reverts=thread_facts.reverted(history, reverts),
@@ -106,18 +106,17 @@ def taught(history: History) -> list[tuple[TestName, Learned]]:
     return list(dict.fromkeys(found))[:MAX_TESTS]
 
 
-def _shorter_readings(opening: list[TestMention]) -> Iterator[TestMention]:
-    """`FeeSuite "charges once"` also reads as `FeeSuite`. A decision on that finds the test by this row."""
-    for mention in opening:
-        for name in mention.spellings:
-            if key_of(name) != key_of(mention.name):
-                yield TestMention(name, (mention.name,), BODY, mention.author, mention.at, mention.polled)
-
-
 def _mention(named: Mention, place: str, author: str | None, at: Time | None, trust: Trust) -> TestMention:
     others = tuple(sorted(name.text for name in named.spellings - {named.name}))
     return TestMention(
-        named.name.text, others, place, author, at, trust <= Trust.POLLED, signature=named.signature
+        named.name.text,
+        others,
+        place,
+        author,
+        at,
+        trust <= Trust.POLLED,
+        signature=named.signature,
+        shorter=tuple(sorted(name.text for name in named.within)),
     )
 
 

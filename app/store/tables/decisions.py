@@ -129,4 +129,6 @@ corrections = table(
     Column("value", Json),
     Column("actor", Text, nullable=False),
     Column("at", Text, nullable=False),
+    # Made with 0.1.0, which read `FeeSuite "charges once"` as `FeeSuite`. See `flakes.rules.shorter_names`.
+    Column("on_shorter_names", Boolean),
 )

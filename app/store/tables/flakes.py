@@ -53,6 +53,7 @@ test_notes = table(
     Column("said", Text),
     Column("cites", BigInteger),
     Column("automatic", Boolean),
+    Column("shorter", Json, nullable=False, server_default="[]"),
     Index(None, "repository_id", "cites"),
     Index(None, "repository_id", "key"),
 )
