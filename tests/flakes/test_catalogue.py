@@ -302,6 +302,27 @@ def test_a_path_with_other_folders_is_another_file_unless_they_are_a_builds(quic
     }
 
 
+def test_a_file_holds_no_test_of_a_file_in_other_folders(quick_box):
+    declare(quick_box, file("tests/test_a.py", removed_at=at(9)))
+    quick_box.take(opened(1, 0, "plugin/tests/test_a.py::test_spin is flaky"))
+    assert (only(quick_box)["status"], only(quick_box)["file"]) == ("active", "plugin/tests/test_a.py")
+
+
+def test_a_target_and_its_file_are_one(quick_box):
+    declare(quick_box, within("//net:socket_test", "net/BUILD"), file("net/socket_test.cc"))
+    quick_box.take(opened(1, 0, "//net:socket_test is flaky"), opened(2, 1, "socket_test is flaky"))
+    assert (only(quick_box)["issues"], only(quick_box)["ambiguous"]) == ([1, 2], False)
+
+
+def test_a_titles_prefix_is_a_package_if_the_catalogue_has_it(quick_box):
+    declare(
+        quick_box, *(within(f"example.org/{each}.TestTrim", f"{each}/a_test.go") for each in ("oil", "wick"))
+    )
+    quick_box.take(opened(1, 0, "wick: TestTrim is flaky"), opened(2, 1, "storage: TestTrim is flaky"))
+    found = {name: each["issues"] for name, each in register(quick_box).items()}
+    assert found == {"example.org/wick.TestTrim": [1], "TestTrim": [2]}
+
+
 def test_a_name_that_two_files_declare_has_no_file(quick_box):
     declare(quick_box, within("Util.Basic", "a_test.cc"), within("Util.Basic", "b_test.cc"))
     quick_box.take(opened(1, 0, "Flaky test: Util.Basic"))

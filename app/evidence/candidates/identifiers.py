@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from app.evidence import names
-from app.evidence.catalogue import Spot
+from app.evidence.catalogue import Basis, Spot
 from app.evidence.conventions import can_be_case, is_base, is_case, is_harness, is_suite
 
 _HINT = re.compile(r"Test|test[\w]|_test|IT(?:Case|\b)|Suite|should[A-Z]|[a-z]_[A-Z]")
@@ -39,15 +39,17 @@ def spots(text: str) -> Iterator[Spot]:
 
 
 def with_package(text: str) -> Iterator[Spot]:
-    if (first := _PACKAGE_FIRST.match(text)) and _is_package(first):
-        yield Spot(names.parse(f"{first['package']}.{first['own']}"), 0, first.end("own"))
+    """A title's "package: name". Where that may be an area, it takes the catalogue to tell."""
+    if (first := _PACKAGE_FIRST.match(text)) and not first["package"].endswith(".py"):
+        name = names.parse(f"{first['package']}.{first['own']}")
+        yield Spot(name, 0, first.end("own"), Basis.CONVENTION if _is_package(first) else Basis.SHAPE)
 
 
 def _is_package(first: re.Match[str]) -> bool:
     package = first["package"]
     if first["own"].startswith("Test"):
         return "/" in package or (bool(first["verdict"]) and "test" not in package)
-    return not package.endswith(".py") and bool(re.search(r"(?:^|\.)(?:test_\w+|\w+_tests?)$", package))
+    return bool(re.search(r"(?:^|\.)(?:test_\w+|\w+_tests?)$", package))
 
 
 def _identifiers(text: str) -> Iterator[Spot]:

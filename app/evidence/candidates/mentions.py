@@ -59,11 +59,12 @@ def proposed(text: str, is_title: bool) -> tuple[Spot, ...]:
     single = list(words.spots(bare, marked, is_title=is_title))
     several = list(titled.spots(marked, is_title=is_title))
     conventional = [each for each in _conventional(bare, marked) if each] if may_name_tests(text) else []
+    packaged = list(identifiers.with_package(bare))
     conventional.sort(key=lambda spot: spot.start)
     # Where two overlap, the one that says more comes first.
     ranked = [
         *words.links(text),
-        *identifiers.with_package(bare),
+        *(spot for spot in packaged if spot.basis is Basis.CONVENTION),
         *(spot for spot in several if len(spot.name.parts) > 1),
         *(spot for spot in single if _is_more_than_identifiers(spot)),
         *conventional,
@@ -79,6 +80,7 @@ def proposed(text: str, is_title: bool) -> tuple[Spot, ...]:
     if is_title and not sure:
         sure = list(_end_to_end(bare))
     found = _apart([*sure, *single, *several], len(text))
+    found += [spot for spot in packaged if spot.basis is Basis.SHAPE] if is_title else []
     # In "CartTest.Sums fails in cart_test.cc", the file only says where.
     named = next((spot.end for spot in sure if not spot.name.is_suite), len(text)) if is_title else len(text)
     return tuple(

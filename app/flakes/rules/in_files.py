@@ -12,7 +12,7 @@ from app.evidence.names import TestName
 from app.flakes.rules.mentions import parsed
 
 _Identity = tuple[tuple[str, ...], str]
-"""A name's parts, and the extension of its file."""
+"""A name's parts, and its file's extension if another file has those parts."""
 _DEPTH = 3
 """How far above a test's own name its file or class is looked for."""
 
@@ -37,11 +37,14 @@ class InFiles:
     def __init__(self, entries: Iterable[FileEntry]) -> None:
         found: dict[_Identity, Declared] = {}
         by_file: dict[tuple[str, str], _Identity] = {}
+        kinds: dict[tuple[str, ...], str] = {}
         # A class comes before the file that is named after it, and what is there before what has left.
         in_order = sorted(entries, key=lambda e: (bool(e.removed_at), e.name == e.file, e.name, e.file))
         for entry in (entry for entry in in_order if entry.is_test):
             name = parsed(entry.name)
-            own = name.parts, paths.extension(name.file)
+            # A Bazel target is one with the file that it is named after.
+            kind = paths.extension(name.file)
+            own = name.parts, kind if kind and kinds.setdefault(name.parts, kind) != kind else ""
             own = by_file.get((entry.file, name.key), own) if entry.name == entry.file else own
             by_file.setdefault((entry.file, name.key), own)
             old = found.get(own, Declared(entry, frozenset()))
@@ -86,13 +89,16 @@ class InFiles:
         """The class or file that holds a test of which the files say no more."""
         for key in outer_keys(name):
             holding = [
-                each
-                for each in self._by_key.get(key, ())
-                if any(own.is_suite and own.contains(name) for own in each.names)
+                each for each in self._by_key.get(key, ()) if any(_holds(own, name) for own in each.names)
             ]
             if holding := [each for each in holding if not each.entry.removed_at] or holding:
                 return holding[0] if len(holding) == 1 else None
         return None
+
+
+def _holds(outer: TestName, name: TestName) -> bool:
+    is_elsewhere = name.file and outer.file and not parsed(name.file).abbreviates(outer)
+    return outer.is_suite and outer.contains(name) and not is_elsewhere
 
 
 def outer_keys(name: TestName) -> Sequence[str]:
