@@ -11,6 +11,8 @@ from typing import get_args
 
 from app import times
 from app.bot import configuration
+from app.clones import update as clone_update
+from app.clones.rules.entries import Entry
 from app.config import Digest, Label, LabelConfig, RepoConfig
 from app.context import Context
 from app.deliveries import inbox, processing
@@ -59,6 +61,10 @@ def load(context: Context, folder: Path, stages: Stages = unshown) -> None:
         at = times.from_datetime(now - timedelta(days=build.days_ago, minutes=30 - 10 * build.attempt))
         run = Run(build.commit, "main", "nightly", build.attempt, at=at)
         ci_results.record_run(context, repository, [build.report], run)
+    gone = times.from_datetime(now - timedelta(days=40))
+    with context.store.write() as connection:
+        removed = Entry(flaky_tests.REMOVED, flaky_tests.REMOVED, True, source="tree", removed_at=gone)
+        clone_update.write(connection, repository.id, {}, [removed])
     advance = stages("Following GitHub", len(recent))
     for thread, step in recent:
         _deliver(context, step.at(now), [webhooks.delivery(thread, step, now)])

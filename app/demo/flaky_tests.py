@@ -30,7 +30,19 @@ _LAG = _log("test_metrics.py::test_lag_gauge", "AssertionError: gauge was read b
 _SCHEMA = _log("test_schema.py::test_registry_cache_expiry", "KeyError: 'orders-value'")
 _QUOTA = _log("test_quota.py::test_burst_is_throttled", "AssertionError: throttled too late")
 
+REMOVED = "tests/system/rolling_upgrade.py"
+"""A script that has left the repository."""
+
 THREADS = (
+    issue(
+        "rolling_upgrade",
+        66,
+        BEN,
+        "Intermittent failure in rolling_upgrade.py --legacy",
+        "This flaky test sometimes times out while the old broker stops.",
+        closed(40),
+        label="flaky-test",
+    ),
     issue(
         "rebalance",
         78,

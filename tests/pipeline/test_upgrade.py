@@ -14,7 +14,12 @@ from tests.harness import ROOT, json_lines, run
 
 @pytest.mark.parametrize(
     "changed",
-    ["evidence/tools/jvm.py", "lifecycle/closers.py", "flakes/rules/mentions.py", "labels/rules/shipped.npz"],
+    [
+        "evidence/runners/gradle.toml",
+        "lifecycle/closers.py",
+        "flakes/rules/mentions.py",
+        "labels/rules/shipped.npz",
+    ],
 )
 def test_any_change_to_a_rule_or_the_model_is_a_new_version(tmp_path, changed):
     ignored = shutil.ignore_patterns("__pycache__", "web")
