@@ -113,7 +113,7 @@ class Catalogue:
 
     def _is_program(self, name: TestName) -> bool:
         """A project's tests are often built into one program that is named after it."""
-        programs = f"test_{self.project}", f"{self.project}_test", f"{self.project}_tests"
+        programs = "tests", f"test_{self.project}", f"{self.project}_test", f"{self.project}_tests"
         is_built = "::" not in name.label and not paths.CODE_FILE.fullmatch(name.file)
         return is_built and name.key.lower().partition("-")[0] in programs
 

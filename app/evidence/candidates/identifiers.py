@@ -57,7 +57,10 @@ def _identifiers(text: str) -> Iterator[Spot]:
     for token in _TOKEN.finditer(text):
         if token.start() < position or len(token[0]) > 400 or not _HINT.search(token[0]):
             continue
-        if not (written := _test_in(token[0])) or text.startswith(":: ", token.end()):
+        in_class = token[0].startswith("test_") and text.startswith(" (__main__.", token.end())
+        if not (written := token[0] if in_class else _test_in(token[0])) or text.startswith(
+            ":: ", token.end()
+        ):
             continue
         name, end, suite = names.parse(written), token.end(), []
         if name.is_suite:

@@ -18,6 +18,7 @@ _FLAGS = re.compile(r"(?: --[a-z][\w=-]*+){1,4}")
 _BLOB = r"https?://[^\s/]+/[^\s/]+/[^\s/]+/(?:-/)?(?:blob|tree|blame)/[^\s/]+/([^\s#?)\]>|]++)[^\s)\]>|]*+"
 _LINK = re.compile(rf"\[`?([^\[\]`\n]{{1,300}})`?\]\({_BLOB}\)|{_BLOB}")
 _POINTS = re.compile(r"(?i)\b(?:this|these|that|here|tests?|specs?|lines?|file|code|assert\w*|see)\b|\.\w+$")
+_HAS_TITLES = re.compile(r"\.(?:[cm]?[jt]sx?|rb|exs|lua|scala|dart|bats)$")
 _SCRIPTS = frozenset({"py", "sh", "js", "mjs", "rb", "pl", "lua", "t", "bats", "tcl", "sql", "phpt"})
 _TOOL = re.compile(
     r"(?i)(?:.*[_-])?(?:build|install|setup|configure|autogen|bootstrap|run|start|deploy|release|publish|lint|format"
@@ -49,7 +50,12 @@ def links(text: str) -> Iterator[Spot]:
             continue
         if file.endswith(".py") and conventions.is_case(words) and words != name.key:
             yield Spot(names.parse(f"{file}::{words}"), *match.span())
-        elif titled.is_sentence(words) and len(words.split()) > 2 and not _POINTS.search(words):
+        elif (
+            _HAS_TITLES.search(file)
+            and titled.is_sentence(words)
+            and len(words.split()) > 2
+            and not _POINTS.search(words)
+        ):
             yield Spot(names.parse(names.joined(file, words)), *match.span(), Basis.CALLED)
         elif words == name.key or words.endswith(file.rpartition("/")[2]) or not _WORD.fullmatch(words):
             yield Spot(name, *match.span())
