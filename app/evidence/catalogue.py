@@ -1,9 +1,10 @@
 """What is known of a project's tests, which decides between the names that a text proposes."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import pairwise
+from typing import TypeAlias
 
 from app.evidence import paths
 from app.evidence.names import MAX_KEY, TestName
@@ -59,8 +60,15 @@ class Spot:
     """The classes and functions that stand in it, and that it is not."""
 
 
-Entries = Mapping[str, Sequence[tuple[TestName, Learned]]]
+Entries: TypeAlias = dict[str, list[tuple[TestName, Learned]]]
 """Names by their keys."""
+
+
+def by_key(found: Iterable[tuple[TestName, Learned]]) -> Entries:
+    grouped: Entries = {}
+    for name, learned in found:
+        grouped.setdefault(name.key, []).append((name, learned))
+    return grouped
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -70,15 +78,13 @@ class Catalogue:
     layers: tuple[Entries, ...] = ()
     configured: Callable[[str], bool | None] = lambda name: None
     project: str = ""
-    asked: set[str] | None = field(default=None)
+    asked: set[str] | None = None
     """If given, gathers the keys that are looked up, so that the caller can fetch them and read again."""
 
     def knowing(self, names: Sequence[TestName], learned: Learned) -> "Catalogue":
         """With these names too."""
-        own: dict[str, list[tuple[TestName, Learned]]] = {}
-        for name in names:
-            own.setdefault(name.key, []).append((name, learned))
-        return Catalogue((*self.layers, own), self.configured, self.project, self.asked) if own else self
+        own = by_key((name, learned) for name in names)
+        return replace(self, layers=(*self.layers, own)) if own else self
 
     def admits(self, name: TestName, basis: Basis) -> bool:
         """Whether a name, proposed on this basis, is a test."""

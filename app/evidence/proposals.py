@@ -1,7 +1,7 @@
 """All that a text may say about tests, whatever its project's tests are."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
@@ -85,6 +85,7 @@ def propose(text: str, title: str) -> Proposed:
     jobs = listings.jobs(text[: prose.MAX_CHARACTERS]) if spots else []
     titled = [_mention(title, _weighed(spot, text, bool(jobs)), in_title=True) for spot in spots]
     is_request = bool(_REQUEST.match(title)) and not re.search(r"(?i)flak|\btests?\b", title)
+    final: Callable[[list[Mention]], tuple[Mention, ...]] = _in_request if is_request else tuple
     text = text[: prose.MAX_CHARACTERS]
     may_hold_log, is_troubled = may_hold_failure(text), speaks_of_trouble(text)
     may_list = listings.may_list(text) and (is_troubled or speaks_of_trouble(title))
@@ -95,17 +96,19 @@ def propose(text: str, title: str) -> Proposed:
         or mentions.may_name_tests(text)
         or failure_rows.may_hold_any(text)
     ):
-        return Proposed(_in_request(titled) if is_request else tuple(titled)) if title else NOTHING
+        return Proposed(final(titled)) if title else NOTHING
 
     parts = prose.split(text := clean(text))
     pasted = f"{parts.prose}\n{parts.code}"
     diagnosis = diagnose(pasted) if may_hold_log else Diagnosis()
     sure = [test for test in titled if test.basis is Basis.CONVENTION]
-    shown = _shown(pasted, diagnosis, sure)
+    traced = traces.in_python(pasted)
+    shown = _shown(pasted, traced, diagnosis, sure)
     if sure and not shown and not diagnosis.signature and parts.quoted:
         # Some reporters paste their own log as a quotation. It may explain the title's tests, but adds none.
         diagnosis = diagnose(parts.quoted)
-        shown = [test for test in _shown(parts.quoted, diagnosis, sure) if concerns(test.name, sure)]
+        quoted = _shown(parts.quoted, traces.in_python(parts.quoted), diagnosis, sure)
+        shown = [test for test in quoted if concerns(test.name, sure)]
     said = [
         *(
             Mention(spot.name, Role.CLAIMED, basis=spot.basis, within=frozenset(spot.within), is_listed=True)
@@ -121,10 +124,10 @@ def propose(text: str, title: str) -> Proposed:
     if not shown and all(t.basis < Basis.CALLED for t in titled) and _THIS_TEST.match(parts.prose):
         titled += _whole_title(title)
     return Proposed(
-        _in_request(titled) if is_request else tuple(titled),
+        final(titled),
         tuple(shown),
-        _in_request(said[:MAX_TESTS]) if is_request else tuple(said[:MAX_TESTS]),
-        tuple(traces.in_python(pasted).helpers),
+        final(said[:MAX_TESTS]),
+        tuple(traced.helpers),
         (
             *(test.name for test in said if test.basis is Basis.DENIED),
             *jobs,
@@ -201,9 +204,9 @@ def role_of(text: str, start: int, end: int) -> Role:
     return Role.CLAIMED if not in_durations and claims_trouble(text, start, end) else Role.NAMED
 
 
-def _shown(pasted: str, diagnosis: Diagnosis, titled: list[Mention]) -> list[Mention]:
+def _shown(pasted: str, traced: traces.Traced, diagnosis: Diagnosis, titled: list[Mention]) -> list[Mention]:
     """The failures of a log. Stack frames count only where no tool names the test."""
-    found = [Mention(test, Role.FAILED) for test in traces.in_python(pasted).tests[:MAX_TESTS]]
+    found = [Mention(test, Role.FAILED) for test in traced.tests[:MAX_TESTS]]
     if diagnosis.failures:
         named = [Mention(f.name, Role.FAILED, signature=f.signature) for f in diagnosis.failures[:MAX_TESTS]]
         # A trace may have the folders that the runner left out.

@@ -10,8 +10,8 @@ from functools import lru_cache
 
 from app.evidence import paths, volatile
 from app.evidence.names import TestName, joined, parse
+from app.evidence.notations import CLASS
 
-_CLASS = re.compile(r"(?:[\w$]++\.)*+[A-Z][\w$]*+")
 _SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
 _OF_TITLES = re.compile(r".+(?:\.(?:[cm]?[jt]sx?|coffee|lua|dart|bats|jl|feature)|_spec\.rb)")
 """The files whose tests have titles, and no classes."""
@@ -81,7 +81,7 @@ def by_class(classname: str, name: str, file: str = "") -> TestName:
 
 
 def is_class(text: str) -> bool:
-    return _CLASS.fullmatch(text) is not None
+    return CLASS.fullmatch(text) is not None
 
 
 def is_script(text: str) -> bool:

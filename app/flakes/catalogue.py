@@ -1,15 +1,14 @@
 """A repository's catalogue of tests: what CI, its files, its threads and its configuration have shown."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import Connection, bindparam, select, update
 
 from app.clones import queries as files
 from app.evidence.candidates import failure_rows
-from app.evidence.catalogue import Catalogue, Learned
+from app.evidence.catalogue import Catalogue, Entries, Learned, by_key
 from app.evidence.diagnosis import Diagnosis
 from app.evidence.errors import Kind
 from app.evidence.names import TestName
@@ -21,7 +20,6 @@ from app.store.tables.flakes import ci_tests, learned_tests
 from app.threads import summaries
 
 T = TypeVar("T")
-Entries: TypeAlias = dict[str, list[tuple[TestName, Learned]]]
 
 
 def entries(
@@ -33,9 +31,8 @@ def entries(
     for entry in files.with_keys(connection, repository_id, keys):
         learned = Learned.TEST if entry.is_test else Learned.HELPER
         found.update((name, learned) for name in (entry.name, *entry.former_names) if key_of(name) in keys)
-    return by_key(
-        (parsed(name), learned) for name, learned in found | taught(connection, repository_id, keys, but)
-    )
+    found |= taught(connection, repository_id, keys, but)
+    return by_key(sorted({(parsed(name), learned) for name, learned in found}))
 
 
 def taught(
@@ -47,13 +44,6 @@ def taught(
     return {
         (name, Learned(learned)) for name, learned in rows_in(connection, query.distinct(), row.key, keys)
     }
-
-
-def by_key(found: Iterable[tuple[TestName, Learned]]) -> Entries:
-    grouped: Entries = defaultdict(list)
-    for name, learned in sorted(set(found)):
-        grouped[name.key].append((name, learned))
-    return dict(grouped)
 
 
 class Lookup:

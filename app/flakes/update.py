@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table
 
-from app.evidence.catalogue import Learned
+from app.evidence.catalogue import Learned, by_key
 from app.evidence.names import TestName
 from app.flakes import catalogue, flake_links, stored_mentions
 from app.flakes.rules import thread_mentions
@@ -52,7 +52,8 @@ def take(
     taught = {i: thread_mentions.taught(each.history) if each else [] for i, each in batch.items()}
     with store.read() as connection:
         stamp = register_stamps.stamp(connection, repository.id)
-    lookup = catalogue.Lookup(store, repository, catalogue.by_key(chain(*taught.values())), but=list(batch))
+    fresh = by_key(sorted(set(chain(*taught.values()))))
+    lookup = catalogue.Lookup(store, repository, fresh, but=list(batch))
     readings = {
         i: partial(
             thread_mentions.take,

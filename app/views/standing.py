@@ -129,7 +129,7 @@ def notices(test: TestSummary) -> Iterator[list[Statement]]:
     if test["guess"]:
         yield [say("guess")]
     if test["scope"] == "class":
-        yield [say("scope", scope=test["scope"])]
+        yield [say("scope")]
     if test["ambiguous"]:
         yield [say("ambiguous", "warning")]
     if (check := test["since_fix"]) and test["status"] == "fixed" and not check["flaked_again"]:

@@ -41,7 +41,7 @@ TEMPLATES = {
     # Notices
     "dismissed": "It is dismissed, so the register and the digest leave it out.",
     "snoozed": "It is snoozed until {day}.",
-    "scope": "This is the {scope}: it holds the reports that name none of its tests.",
+    "scope": "This is the class: it holds the reports that name none of its tests.",
     "ambiguous": "This short name fits several tests. Merge it into the right one if you know which.",
     "guess": "The name is a guess: reports call it a test, but no CI result, file or pasted output has it.",
     "from-ci": "Known from CI results",

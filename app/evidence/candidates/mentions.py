@@ -58,7 +58,7 @@ def proposed(text: str, is_title: bool) -> tuple[Spot, ...]:
     bare = (marked if marked.isascii() else _UNSPACED.sub(_blank, marked)).translate(_DECORATION)
     single = list(words.spots(bare, marked, is_title=is_title))
     several = list(titled.spots(marked, is_title=is_title))
-    conventional = [each for each in _conventional(bare, marked) if each] if may_name_tests(text) else []
+    conventional = list(_conventional(bare, marked)) if may_name_tests(text) else []
     packaged = list(identifiers.with_package(bare))
     conventional.sort(key=lambda spot: spot.start)
     # Where two overlap, the one that says more comes first.
@@ -111,7 +111,7 @@ def _is_more_than_identifiers(spot: Spot) -> bool:
     return words.is_located(spot.name) and spot.basis >= Basis.CALLED and not is_read_on and not is_go
 
 
-def _conventional(bare: str, marked: str) -> Iterator[Spot | None]:
+def _conventional(bare: str, marked: str) -> Iterator[Spot]:
     yield from (Spot(names.parse(match[0]), *match.span()) for match in _MACRO.finditer(bare))
     for match in _QUOTED.finditer(bare):
         if _END_TO_END.search(match[1]) or re.search(r" test(?: \(.*\))?$", match[1]):

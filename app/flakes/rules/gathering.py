@@ -50,11 +50,11 @@ def gather(
 
     `cited` has, by number, the pull requests that mentions cite.
     """
-    written: dict[bool, set[str]] = {False: {each.name for each in ci_tests}, True: set()}
+    in_ci = {each.name for each in ci_tests}
+    written: dict[bool, set[str]] = {False: set(in_ci), True: set()}
     mentions = [pair for pair in mentions if pair[1].place != shorter_names.POINTER]
     for _, mention in mentions:
         written[mention.polled].update((mention.name, *mention.spellings))
-    in_ci = {each.name for each in ci_tests}
     files = InFiles(known.files)
     if moved := list(in_files.moved(map(parsed, written[False]), files)):
         files = InFiles([*known.files, *moved])
@@ -77,9 +77,11 @@ def _placed(
 ) -> TestRecord | None:
     """The record with its file and where it was learned. None if it is configured to be no test."""
     test = record.test
-    meant = [each for name in (test.name, *sorted(test.names)) if len(each := files.meant(name)) == 1]
-    declared = None if test.ambiguous else meant[0][0] if meant else None
-    outer = declared or (None if test.ambiguous else files.around(test.name))
+    declared = outer = None
+    if not test.ambiguous:
+        meant = map(files.meant, (test.name, *sorted(test.names - {test.name})))
+        declared = next((each[0] for each in meant if len(each) == 1), None)
+        outer = declared or files.around(test.name)
     record.file = (
         outer.entry.file if outer else min((n.file for n in test.names if n.file), key=_fullest, default=None)
     )

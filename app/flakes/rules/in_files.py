@@ -78,12 +78,12 @@ class InFiles:
             or [each for own, each in self._by_ending.get(name.parts, ()) if name.abbreviates(own)]
             or [each for own, each in chain(*endings) if is_in_build or not (own.file and name.file)]
         )
-        return list(dict.fromkeys([each for each in found if not each.entry.removed_at] or found))
+        return list(dict.fromkeys(_present_first(found)))
 
     def fitting(self, name: TestName) -> list[Declared]:
         """The tests that a person may mean by it."""
         found = [each for each in self._by_key.get(name.key, ()) if any(map(name.fits, each.names))]
-        return [each for each in found if not each.entry.removed_at] or found
+        return _present_first(found)
 
     def around(self, name: TestName) -> Declared | None:
         """The class or file that holds a test of which the files say no more."""
@@ -91,9 +91,14 @@ class InFiles:
             holding = [
                 each for each in self._by_key.get(key, ()) if any(_holds(own, name) for own in each.names)
             ]
-            if holding := [each for each in holding if not each.entry.removed_at] or holding:
+            if holding := _present_first(holding):
                 return holding[0] if len(holding) == 1 else None
         return None
+
+
+def _present_first(found: list[Declared]) -> list[Declared]:
+    """A test that has left counts only if none that is there fits."""
+    return [each for each in found if not each.entry.removed_at] or found
 
 
 def _holds(outer: TestName, name: TestName) -> bool:
