@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 from textwrap import shorten
 
+from app.evidence import error_paths
 from app.evidence.log import MAX_ROW, Log
 from app.redaction import MARK, redact
 
@@ -45,15 +46,15 @@ _JVM_ERRORS = re.compile(r"OutOfMemory|StackOverflow|NoClassDefFound|ExceptionIn
 _SCALA_PLACE = re.compile(r" \(\w+\.scala:\d+\)$")
 _PANIC = re.compile(r"thread '.*?' (?:\(\d+\) )?panicked at (?:'(?P<message>.*?)(?:', \S+)?$|\S+$)")
 _CHECK_FAILED = re.compile(r"_test\.go:|: (?:Failure|error)|\.c(?:c|pp|xx)?:\d+$")
+_DIAGNOSTIC = re.compile(r"(?i)\b(?:error|fatal)\b|ERR!|\*\*\*")
+_URL = re.compile(r"\b[a-z][a-z0-9+]{1,10}://[^\s'\")>\]]+")
 _MASKS = [
     (re.compile(pattern), mask)
     for pattern, mask in (
-        (r"\b[a-z][a-z0-9+]{1,10}://[^\s'\")>\]]+", "<url>"),
         (
             r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?(?:[.,]\d+)?Z?)?|\b\d\d:\d\d:\d\d(?:[.,]\d+)?",
             "<time>",
         ),
-        (r"(?<![\w.~/\\<-])(?:[A-Za-z]:|[\w.~-]*+)(?:[/\\]++[\w.@+~$%-]++)++/?", "<path>"),
         (r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", "<id>"),
         (r"\b0x[0-9a-fA-F]+|(?<=\w@)[0-9a-f]{4,16}\b", "<address>"),
         (r"\b(?:\d{1,3}(?:\.\d{1,3}){3}|localhost(?=:\d))(?::\d+)?", "<address>"),
@@ -143,6 +144,8 @@ def signature(row: str) -> str | None:
     if _GENERIC.match(text):
         return None
     text = unicodedata.normalize("NFC", text).replace("‘", "'").replace("’", "'")
+    is_diagnostic = not kind and bool(_DIAGNOSTIC.search(row[:_READ]))
+    text = error_paths.masked(_URL.sub("<url>", text), is_diagnostic=is_diagnostic)
     for pattern, mask in _MASKS:
         text = pattern.sub(mask, text)
     text = text.replace(_SECRET, MARK)
@@ -162,7 +165,8 @@ def _in_full(short: re.Match[str]) -> str:
 
 def is_telling(found: str) -> bool:
     """Whether sharing this signature makes reports more alike. `expected:<<n>> but was:<<n>>` does not."""
-    return len(_telling_words(found) - _COMMON_WORDS) >= 3
+    words = _telling_words(found) - _COMMON_WORDS
+    return len(words) >= 3 and not words <= error_paths.FILE_WORDS
 
 
 def is_distinctive(found: str) -> bool:

@@ -30,6 +30,47 @@ def test_what_varies_is_masked(first, second):
     assert signature(first) == signature(second) is not None
 
 
+@pytest.mark.parametrize(
+    "error",
+    [
+        "src/net.c:3:10: fatal error: {}/config.h: No such file or directory",
+        "src/net.c:3:10: fatal error: 'vendor/{}.h' file not found",
+        r"C:\w\a.cc(3): fatal error C1083: Cannot open include file: '{}/a.h': No such file [C:\w\a.vcxproj]",
+        "make[2]: *** No rule to make target '/usr/lib/lib{}.so', needed by 'bin/shop'.  Stop.",
+        "Module not found: Error: Can't resolve './parts/{}' in '/home/example/shop/src'",
+        "main.go:4:2: no required module provides package example.org/{}/client",
+        "error: failed to parse manifest `crates/{}/Cargo.toml`",
+        "java.lang.NoClassDefFoundError: org/example/{}/Loader",
+        "FileNotFoundError: [Errno 2] No such file or directory: '/src/shop/{}.cfg'",
+    ],
+)
+def test_the_file_that_an_error_is_about_tells_it_apart(error):
+    assert signature(error.format("zlib")) != signature(error.format("curl"))
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "/home/{}/shop/net.c:3:10: fatal error: zlib/config.h: No such file or directory",
+        "cc: error: /home/{}/shop/lib/libz.a: No such file or directory",
+        "Module not found: Error: Can't resolve './parts/cart' in '/home/example/{}'",
+        r"LINK : error LNK1104: cannot open file 'z.lib' [C:\shop\{}.vcxproj]",
+        "/opt/{0}/bin/{0}-ld: cannot find -lz",
+        "FileNotFoundError: [Errno 2] No such file or directory: '/tmp/run/{}'",
+        "ValueError: /data/{}.csv has a ragged row",
+    ],
+)
+def test_where_an_error_arose_does_not(error):
+    assert signature(error.format("one")) == signature(error.format("other")) is not None
+
+
+@pytest.mark.parametrize(
+    "error", ["error: could not download file https://example.org/a", "OSError: Permission denied: '/a/b'"]
+)
+def test_an_error_whose_subject_is_masked_suggests_no_shared_cause(error):
+    assert not is_distinctive(signature(error))
+
+
 def test_what_tells_errors_apart_is_kept():
     assert signature("TypeError: int32 is unsupported") != signature("TypeError: int64 is unsupported")
 
