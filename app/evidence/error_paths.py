@@ -7,7 +7,8 @@ FILE_WORDS = frozenset(
         r"\w+",
         """access can cannot could create denied directory does doesn download enoent errno exist
         fetch file filenotfounderror filenotfoundexception find found include ioexception load missing no
-        nosuchfileexception open oserror permission permissionerror read specified such system unable write""",
+        nosuchfileexception open oserror permission permissionerror read specified such system unable
+        write""",
     )
 )
 """What is said of any file or address that cannot be had."""

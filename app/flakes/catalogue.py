@@ -57,9 +57,10 @@ class Lookup:
         with store.read() as connection:
             configured = configs.load(connection, repository.id).tests
         self.fetched: Entries = {}
-        self._known = Catalogue(
+        self.known = Catalogue(
             (self.fetched, fresh), configured.says, repository.name.partition("/")[2].lower()
         )
+        """The catalogue, as far as the readings so far have asked for it."""
         self.asked: dict[int, set[str]] = {}
 
     def read(self, readings: Mapping[int, Callable[[Catalogue], T]]) -> dict[int, T]:
@@ -68,7 +69,7 @@ class Lookup:
         while due:
             for each in due:
                 self.asked[each] = set()
-                results[each] = readings[each](replace(self._known, asked=self.asked[each]))
+                results[each] = readings[each](replace(self.known, asked=self.asked[each]))
             if not (keys := {key for each in due for key in self.asked[each]} - self.fetched.keys()):
                 break
             with self._store.read() as connection:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from app.duplicates.rules import marks, words
 from app.evidence import prose
+from app.evidence.catalogue import UNKNOWN, Catalogue
 from app.text import clean
 
 VERSION = 3
@@ -68,7 +69,7 @@ class Document:
         return cls(bytes(data[_HEADER.size : end]), marks[:tests], marks[tests:])
 
 
-def describe(title: str, body: str) -> Document:
+def describe(title: str, body: str, known: Catalogue = UNKNOWN) -> Document:
     """The features of an issue with this title and description."""
     title, body = clean(title[:MAX_TITLE]), clean(body[: 2 * MAX_BODY])[:MAX_BODY]
     parts = prose.split(body)
@@ -83,7 +84,7 @@ def describe(title: str, body: str) -> Document:
     terms["fields"][in_title] |= Field.TITLE.value
     terms["fields"][in_body[: len(own)]] |= Field.PROSE.value
     terms["fields"][in_body[len(own) :]] |= Field.PASTED.value
-    return Document(terms.tobytes(), *marks.find(title, body))
+    return Document(terms.tobytes(), *marks.find(title, body, known))
 
 
 def _weights(places: NDArray[np.intp], size: int, least_length: float) -> NDArray[np.float64]:

@@ -7,6 +7,7 @@ from itertools import islice
 from zlib import crc32
 
 from app.evidence import reading, signatures
+from app.evidence.catalogue import Catalogue
 from app.evidence.names import TestName
 
 MAX_TESTS = 20
@@ -20,9 +21,9 @@ _ERROR_ROW = re.compile(
 _OWNER = (1 << 32) - 1
 
 
-def find(title: str, body: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def find(title: str, body: str, known: Catalogue) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The tests that an issue is about, and the signatures of the errors that it shows."""
-    evidence = reading.read(body, title)
+    evidence = reading.read(body, title, known)
     subjects = evidence.subjects[:MAX_TESTS]
     # The line that a tool leads with may say little ("unexpected panic"). All are kept, and rarity decides.
     rows = islice(filter(_ERROR_ROW.search, [title, *body.split("\n")]), _MAX_ERROR_ROWS)
