@@ -57,8 +57,6 @@ def duplicates(
     as_json: JsonFlag = False,
 ) -> None:
     """Rank each issue's possible duplicates among the earlier lines of a file. Stores nothing."""
-    from app.duplicates.rules.decision import decide
-    from app.duplicates.rules.documents import describe
     from app.duplicates.rules.history import History
 
     if str(file) != "-" and not file.exists():
@@ -70,9 +68,8 @@ def duplicates(
     rows, confident = _Rows(file), 0
     reported = time.monotonic()
     for row in rows:
-        document = describe(row.title, row.body)
-        vector = embedder.embed(row.title, row.body) if embedder else None
-        candidates = decide(history.compare(row, document, vector))
+        document, vector = history.read(row, embedder.embed if embedder else None)
+        candidates = history.judge(row, history.compare(row, document, vector))
         history.add(row, document, vector)
         sure = any(candidate.confident for candidate in candidates)
         confident += sure

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, Select, func, select
 from app.context import Context
 from app.duplicates.rules import embeddings
 from app.duplicates.rules.embeddings import Embedder
-from app.duplicates.stored_documents import put_vectors, rank_later_ones_again
+from app.duplicates.stored_documents import put_vectors, rank_later_ones_again, recent_before
 from app.lifecycle.fold import fold
 from app.store import event_log, repositories, stored_settings
 from app.store.repositories import Repository, RepositoryIndex
@@ -160,11 +160,12 @@ def _next_batch(
 def _embed(context: Context, embedder: Embedder, repository: Repository, rows: Sequence[Row[Any]]) -> int:
     with context.store.read() as connection:
         known = texts(connection, repository, [row.thread_id for row in rows])
+        recent = {row.thread_id: recent_before(connection, row.thread_id) for row in rows}
     vectors: dict[tuple[int, int], bytes | None] = {}
     for row in rows:
         text, vector = known.get(row.thread_id), None
         try:
-            vector = embedder.embed(*text) if text else None
+            vector = embedder.embed(*text, recent[row.thread_id]) if text else None
         except Exception:
             log.exception("the issue with id %s cannot be embedded, so words alone rank it", row.thread_id)
         vectors[row.thread_id, row.revision] = vector

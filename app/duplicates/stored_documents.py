@@ -1,13 +1,16 @@
 """The duplicate ranker's rows: each issue's terms and vector, and whether its candidates are current."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, select, tuple_, update
 
 from app.duplicates import candidate_links
+from app.duplicates.rules import boilerplate
+from app.duplicates.rules.documents import Document
 from app.store.database import chunks
-from app.store.tables.core import repositories
+from app.store.tables.core import repositories, threads
 from app.store.tables.decisions import documents
 from app.threads import summaries
 
@@ -39,6 +42,7 @@ def put(
             continue
         same_text = old if old and old["content"] == new["content"] else None
         kept = {name: same_text[name] if same_text else None for name in ("vector", "vector_version")}
+        kept["sureness"] = old["sureness"] if old and values else None
         changed[thread_id] = {"thread_id": thread_id, **new, **kept}
     if not changed:
         return
@@ -70,6 +74,25 @@ def rank_later_ones_again(connection: Connection, repository_id: int, since: str
     for is_later in (documents.c.opened_at >= since, documents.c.opened_at.is_(None)):
         later = ranked.where(is_later).order_by(documents.c.opened_at).limit(limit)
         rank_again(connection, connection.scalars(later).all())
+
+
+def recent_before(connection: Connection, thread_id: int) -> boilerplate.Recent:
+    """The phrases of the issues just before this one, by time and then by number."""
+    order = documents.c.opened_at, threads.c.tracker, threads.c.number
+    own = select(documents.c.repository_id, *order).join(threads).where(threads.c.id == thread_id)
+    recent = boilerplate.Recent()
+    for repository_id, at, *name in connection.execute(own).all():
+        is_before = tuple_(*order[1:]) < tuple_(*name)
+        earlier = select(documents.c.content).join(threads).where(documents.c.repository_id == repository_id)
+        if at:
+            earlier = earlier.where(documents.c.opened_at <= at, (documents.c.opened_at < at) | is_before)
+        else:
+            earlier = earlier.where(documents.c.opened_at.is_(None), is_before)
+        latest = earlier.where(documents.c.content.is_not(None)).order_by(*(each.desc() for each in order))
+        for content in connection.scalars(latest.limit(boilerplate.WINDOW)):
+            with suppress(ValueError):  # It is of another release, and about to be made again.
+                recent.add(Document.from_bytes(content).shapes)
+    return recent
 
 
 def is_unranked(connection: Connection, thread_id: int) -> bool:

@@ -9,8 +9,9 @@ from sqlalchemy import Connection, func, select, update
 
 from app import tasks, times
 from app.context import Context
-from app.duplicates import candidate_links, embedding
+from app.duplicates import candidate_links, embedding, stored_calibration
 from app.duplicates.indexes import STORED, Copy, Indexes, issue_of
+from app.duplicates.rules.decision import first_sureness, judged
 from app.duplicates.rules.index import RELATED, Candidate
 from app.duplicates.rules.mentions import mentioned_numbers
 from app.store import dirty, repositories
@@ -41,12 +42,16 @@ def shown(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def rank_all(context: Context, progress: Callable[[int], None] = lambda _: None) -> None:
-    """Rank as many issues as wait now. Beside a busy worker, waiting for none to be left would never end."""
+    """Rank the issues that wait now, and those whose verdict that changes.
+
+    Beside a busy worker, waiting for none to be left would never end. So it takes at most twice as many.
+    """
     with context.store.read() as connection:
-        left = waiting(connection)
-    while left > 0 and (done := rank_some(context)):
-        left -= done
-        progress(done)
+        total = waiting(connection)
+    taken = 0
+    while taken < 2 * total and (done := rank_some(context)):
+        progress(min(done, max(total - taken, 0)))
+        taken += done
     for each in tasks.due(context, [RETRY]):
         tasks.run(context, each, retry)
 
@@ -174,6 +179,9 @@ def _write(
             for row in summaries.rows_of(connection, documents, found)
             if row["revision"] == revisions[row["thread_id"]]
         }
+        sureness = {thread_id: first_sureness(candidates) for thread_id, candidates in kept.items()}
+        confident = stored_calibration.settle(connection, repository_id, sureness)
+        kept = {i: judged(candidates, i in confident) for i, candidates in kept.items()}
         rows = list(_link_rows(connection, repository_id, kept))
         summaries.replace_links(connection, repository_id, candidate_links.STAGE, kept, rows)
         _set_ranked(connection, *kept)
@@ -185,11 +193,11 @@ def _link_rows(
 ) -> Iterator[dict[str, Any]]:
     involved = {*found, *(candidate.key for candidates in found.values() for candidate in candidates)}
     known = summaries.by_id(connection, involved)
-    judged = candidate_links.judged(connection, repository_id, involved)
+    verdicts = candidate_links.judged(connection, repository_id, involved)
     back = candidate_links.said_to_be_back(connection, found)
     for thread_id in sorted(found.keys() & known.keys()):
         issue, listed = known[thread_id], [each for each in found[thread_id] if each.key in known]
-        allowed = [each for each in listed if judged.get(frozenset((thread_id, each.key))) is not False]
+        allowed = [each for each in listed if verdicts.get(frozenset((thread_id, each.key))) is not False]
         for candidate in shown(allowed):
             other = known[candidate.key]
             yield {

@@ -1,6 +1,7 @@
 """Run trackers through the code of `triagebox duplicates`, and fit the ranker's weights on the runs."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, fields, replace
 from hashlib import blake2b
 from pathlib import Path
@@ -8,12 +9,11 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from app.duplicates.rules.decision import rank
-from app.duplicates.rules.documents import describe
-from app.duplicates.rules.embeddings import DIMENSIONS, Embedder, Vector, passage
+from app.duplicates.rules.decision import Candidate
+from app.duplicates.rules.embeddings import DIMENSIONS, Embed, Embedder, Vector, passage
 from app.duplicates.rules.history import History
 from app.duplicates.rules.ranking import Signals, Weights, features
-from app.duplicates.rules.similarity import Floats
+from app.duplicates.rules.rarity import Floats
 from app.labels.rules.corpus import read_rows
 from app.sources.rows import Row
 
@@ -52,8 +52,7 @@ class Top:
     """An issue's first candidate."""
 
     position: int
-    pair: np.void
-    score: float
+    candidate: Candidate
     linked: bool
 
 
@@ -62,7 +61,7 @@ class Run:
     """One tracker, ranked. Issues are known by their position in `rows`."""
 
     rows: list[Row]
-    vectors: Sequence[Vector | None]
+    vectors: list[Vector | None] = field(default_factory=list)
     queries: list[Query] = field(default_factory=list)
     word_queries: list[Query] = field(default_factory=list)
     """The same queries, without the model."""
@@ -73,23 +72,26 @@ def run_tracker(path: Path, embedder: Embedder | None) -> Run:
     """Rank every issue of a data file. The ranker sees `Row`s, which have no field for the links."""
     records = read_rows(path)
     rows = [Row.model_validate(record) for record in records]
-    run = Run(rows, _embed(rows, embedder) if embedder else [None] * len(rows))
+    run, history = Run(rows), History()
     positions = {row.number: position for position, row in enumerate(rows)}
-    history = History()
-    for position, (record, row, vector) in enumerate(zip(records, rows, run.vectors, strict=True)):
-        linked = [positions[number] for number in record["duplicate_of"]]
-        document = describe(row.title, row.body)
-        signals = history.compare(row, document, vector)
-        if linked:
-            run.queries.append(Query(position, linked, signals))
-            run.word_queries.append(Query(position, linked, history.compare(row, document, None)))
-        for pair, score in zip(*rank(signals, Weights(), 1), strict=True):
-            run.tops.append(Top(position, pair, score, pair["key"] in linked))
-        history.add(row, document, vector)
+    with _remembering(embedder) if embedder else nullcontext() as embed:
+        for position, (record, row) in enumerate(zip(records, rows, strict=True)):
+            linked = [positions[number] for number in record["duplicate_of"]]
+            document, vector = history.read(row, embed)
+            signals = history.compare(row, document, vector)
+            if linked:
+                run.queries.append(Query(position, linked, signals))
+                run.word_queries.append(Query(position, linked, history.compare(row, document, None)))
+            run.tops += [
+                Top(position, first, first.key in linked) for first in history.judge(row, signals)[:1]
+            ]
+            run.vectors.append(vector)
+            history.add(row, document, vector)
     return run
 
 
-def _embed(rows: Sequence[Row], embedder: Embedder) -> list[Vector]:
+@contextmanager
+def _remembering(embedder: Embedder) -> Iterator[Embed]:
     """Embedding all trackers takes ten minutes, so vectors are kept in the user's cache folder."""
     path = user_cache_path("triagebox", appauthor=False, ensure_exists=True) / f"{embedder.version}.vectors"
     size = _DIGEST + DIMENSIONS
@@ -98,14 +100,15 @@ def _embed(rows: Sequence[Row], embedder: Embedder) -> list[Vector]:
         kept = cache.read()
         whole = cache.truncate(len(kept) - len(kept) % size)  # an interrupted run may leave half a record
         known = {kept[at : at + _DIGEST]: kept[at + _DIGEST : at + size] for at in range(0, whole, size)}
-        vectors = []
-        for row in rows:
-            digest = blake2b(passage(row.title, row.body).encode(), digest_size=_DIGEST).digest()
+
+        def embed(title: str, body: str, common: Container[int]) -> Vector:
+            digest = blake2b(passage(title, body, common).encode(), digest_size=_DIGEST).digest()
             if digest not in known:
-                known[digest] = embedder.embed(row.title, row.body)
+                known[digest] = embedder.embed(title, body, common)
                 cache.write(digest + known[digest])
-            vectors.append(known[digest])
-    return vectors
+            return known[digest]
+
+        yield embed
 
 
 def fit(trackers: Sequence[Sequence[Query]], fixed: dict[str, float] | None = None) -> Weights:

@@ -8,19 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from app.duplicates.rules import embeddings
-from app.duplicates.rules.decision import CONFIDENT, rank, sureness
+from app.duplicates.rules import calibration, embeddings
+from app.duplicates.rules.decision import rank
 from app.duplicates.rules.embeddings import DIMENSIONS
 from app.duplicates.rules.ranking import RELATED, Weights
 from app.evaluation import duplicate_pairs
-from app.evaluation.duplicate_runs import RUST, TRACKERS, Query, Run, fit, held_out, run_tracker
+from app.evaluation.duplicate_runs import TRACKERS, Query, Run, fit, held_out, run_tracker
 from app.evaluation.report import Table, share
 
 MAIN = TRACKERS[:4]
 """The trackers of the mean. Hadoop has too few links, and no weight is fitted on it."""
 TOP = 5
-_RATE = 0.009
-"""A tracker's cut-off is the one at which the other trackers together are confident this often."""
 _COLUMNS = [name.partition("__")[2] for name in TRACKERS]
 _K1, _B = 1.2, 0.75
 
@@ -44,7 +42,7 @@ def evaluate(data: Path, model: str = "auto") -> list[Table]:
         Table("Weights", ["feature", "shipped", "fitted on the four main trackers"], weights),
     ]
     if duplicate_pairs.VERDICTS.is_file():
-        found.append(duplicate_pairs.score_verdicts(runs[RUST], duplicate_pairs.VERDICTS))
+        found.append(duplicate_pairs.score_verdicts(runs, duplicate_pairs.VERDICTS))
     return found
 
 
@@ -92,28 +90,20 @@ def _mean(results: list[list[bool]]) -> str:
 
 
 def _confidence(runs: dict[str, Run]) -> Table:
-    sure = {name: np.array([sureness(top.pair, top.score) for top in run.tops]) for name, run in runs.items()}
     rows: list[list[str | int | float]] = []
-    for column, (name, run) in zip(_COLUMNS, runs.items(), strict=True):
-        others = np.concatenate([values for other, values in sure.items() if other != name])
-        cut_off = float(np.quantile(others, 1 - _RATE))
-        fired = [top for top, value in zip(run.tops, sure[name], strict=True) if value >= CONFIDENT]
+    for column, run in zip(_COLUMNS, runs.values(), strict=True):
+        fired = [top for top in run.tops if top.candidate.confident]
+        sureness = [top.candidate.sureness for top in fired]
         rows.append(
             [
                 column,
-                cut_off,
-                _percent(int((sure[name] >= cut_off).sum()), len(run.rows)),
                 _percent(len(fired), len(run.rows)),
+                sum(map(calibration.depends_on_past, sureness)),
+                min(sureness, default=math.nan),
                 share(sum(top.linked for top in fired), len(fired)),
             ]
         )
-    columns = [
-        "tracker",
-        "cut-off from the others",
-        "fires",
-        f"fires at the shipped {CONFIDENT}",
-        "of those, linked",
-    ]
+    columns = ["tracker", "fires", "by its own past", "least sureness", "linked"]
     return Table("Duplicates: confident", columns, rows)
 
 
@@ -124,7 +114,7 @@ def _percent(count: int, total: int) -> str:
 def _related(runs: dict[str, Run]) -> Table:
     rows = []
     for column, run in zip(_COLUMNS, runs.values(), strict=True):
-        shown = sum(top.score >= RELATED for top in run.tops)
+        shown = sum(top.candidate.score >= RELATED for top in run.tops)
         ranked = [(rank(query.signals, Weights(), TOP), query.linked) for query in run.queries]
         kept = sum(
             bool(np.isin(best["key"][np.array(scores) >= RELATED], linked).any())

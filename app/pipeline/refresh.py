@@ -10,6 +10,7 @@ from app import tasks
 from app.context import Context
 from app.duplicates import stored_documents
 from app.duplicates.rules.documents import describe
+from app.evidence.catalogue import Catalogue
 from app.flakes import update as flake_update
 from app.labels import update as label_update
 from app.store import dirty, event_log, repositories
@@ -117,7 +118,7 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
         batch = parse_threads(connection, repo_index, repository, marks)
         labels = label_update.label_rows(connection, repository, [r for r in batch.values() if r])
     test_mentions = flake_update.take(context.store, repo_index, repository, batch, labels)
-    described = {thread_id: _document(parsed) for thread_id, parsed in batch.items()}
+    described = {i: _document(parsed, test_mentions.lookup.known) for i, parsed in batch.items()}
 
     with context.store.write() as connection:
         if not repositories.lock(connection, repository_id):
@@ -136,12 +137,12 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
         stored_documents.rank_again(connection, [i for i, r in batch.items() if r and r.corrections])
 
 
-def _document(parsed: ParsedThread | None) -> dict[str, Any] | None:
+def _document(parsed: ParsedThread | None, known: Catalogue) -> dict[str, Any] | None:
     if parsed is None or parsed.history.kind != "issue" or parsed.history.transferred_to:
         return None
     history = parsed.history
     return {
-        "content": describe(history.title, history.body).to_bytes(),
+        "content": describe(history.title, history.body, known).to_bytes(),
         "author": history.author,
         "opened_at": history.opened_at,
         "closed_at": history.ending.at if history.ending else None,

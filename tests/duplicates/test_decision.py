@@ -1,6 +1,5 @@
 import pytest
 
-from app.duplicates.rules.decision import CONFIDENT
 from app.duplicates.rules.documents import describe
 from app.duplicates.rules.index import Index
 from tests.duplicates.example_index import query
@@ -59,7 +58,7 @@ def test_an_error_that_two_reports_merely_quote_is_not_sure():
     earlier = ("Linking breaks on ARM", f"Cross builds for the router stop here.\n{log}")
     new = ("Linking messages lack colour", f"This would be easier to read in red.\n{log}")
     best = first([earlier], new)
-    assert best.score >= CONFIDENT
+    assert best.score >= 0.75
     assert "same error" in best.reasons
     assert not best.confident
 
@@ -94,3 +93,37 @@ def test_fillings_of_one_form_are_not_sure(one, other):
 
 def test_an_author_is_not_told_of_an_issue_they_named():
     assert not first([LEAK], LEAK, mentioned=[0]).confident
+
+
+def test_a_copy_with_one_word_of_the_title_exchanged_is_a_sibling_even_if_both_bodies_have_both():
+    body = "The helpers parseDate and parseTime come from a library that is abandoned. We need our own."
+    assert not first([("Write our own parseDate", body)], ("Write our own parseTime", body)).confident
+
+
+def test_two_faults_with_one_pasted_set_up_are_not_sure():
+    script = "```\nsession = Session(load('resnet.bin'), threads=4, arena=True)\nsession.run(batch)\n```"
+    best = first([("Inference is slow", script)], ("Memory is never given back", script))
+    assert best.score >= 0.5
+    assert not best.confident
+
+
+def test_a_title_that_a_job_files_every_week_is_not_sure():
+    report = ("Nightly benchmark regression on the CPU backend", "")
+    assert first([report], report).confident
+    assert not first([report] * 2, report).confident
+    assert not first([LEAK], LEAK, author="example-first", at="2024-03-08").confident
+
+
+@pytest.mark.parametrize("text", [("test", ""), (".", "Please describe the problem here.")])
+def test_issues_that_say_nothing_are_not_one_problem(text):
+    assert not first([text], text).confident
+
+
+def test_missing_headers_are_one_error_only_if_the_header_is_the_same():
+    def report(title, home, header):
+        return title, f"```\n/home/{home}/net.c:3:10: fatal error: {header}: No such file or directory\n```"
+
+    earlier = report("Build fails", "one", "zlib/config.h")
+    assert "same error" in first([earlier], report("Build fails", "other", "zlib/config.h")).reasons
+    best = first([earlier], report("Build fails", "other", "curl/easy.h"))
+    assert ("same error" in best.reasons, best.confident) == (False, False)

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.duplicates.rules import marks, words
-from app.duplicates.rules.documents import MAX_BODY, Document, describe
+from app.duplicates.rules.boilerplate import MAX_BODY
+from app.duplicates.rules.documents import Document, describe
 from app.duplicates.rules.mentions import mentioned_numbers
 
 REPORT = """It fails about once a day.

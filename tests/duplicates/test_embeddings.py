@@ -70,3 +70,7 @@ def test_an_empty_or_damaged_folder_says_why(tmp_path):
 def test_the_model_reads_own_words_before_logs_and_no_filler():
     body = "### Steps\n```\nlog line\n```\n<!-- hint -->\nSee https://example.org/x for more"
     assert embeddings.passage("Crash", body) == "Crash. See for more log line"
+
+
+def test_the_model_reads_the_words_of_an_identifier():
+    assert embeddings.passage("HTTPClientPool leaks", "in read_all") == "HTTP Client Pool leaks. in read all"

@@ -37,7 +37,7 @@ def runs(data):
 def test_tables(data):
     recall, confident, *_ = evaluate(data, "off")
     assert {row[0]: row[-1][:5] for row in recall.rows}["Triagebox, words only"] == "1.000"
-    assert [row[3] for row in confident.rows] == ["6 of 24 (25.00%)"] * 5
+    assert [row[1] for row in confident.rows] == ["6 of 24 (25.00%)"] * 5
 
 
 def test_a_trackers_own_links_do_not_reach_its_weights(runs):
@@ -47,17 +47,16 @@ def test_a_trackers_own_links_do_not_reach_its_weights(runs):
 
 
 def test_a_blind_sheet_and_its_verdicts(runs, tmp_path):
-    pairs = draw_pairs.draw(runs[RUST])
-    assert pairs == draw_pairs.draw(runs[RUST])
-    read = {(pair.issue.number, pair.candidate.number) for pair in pairs[:5]}
-    assert draw_pairs.draw(runs[RUST], read) == pairs[5:]
+    one = {RUST: runs[RUST]}
+    pairs = draw_pairs.draw(one)
+    assert pairs == draw_pairs.draw(one)
+    assert draw_pairs.draw(one, {pair.name for pair in pairs[:5]}) == pairs[5:]
     assert "confident" not in draw_pairs.sheet(pairs)
     path = tmp_path / "verdicts.tsv"
-    verdicts = [
-        f"{p.issue.number}\t{p.candidate.number}\t{'same' if p.confident else 'unsure'}" for p in pairs
-    ]
-    path.write_text("\n".join(["# An example", "number\tcandidate\tverdict", *verdicts, "90\t91\tsame"]))
-    counts = [row[1:4] for row in duplicate_pairs.score_verdicts(runs[RUST], path).rows]
+    verdicts = ["\t".join([*map(str, p.name), "same" if p.confident else "unsure"]) for p in pairs]
+    header = "tracker\tnumber\tcandidate\tverdict"
+    path.write_text("\n".join(["# An example", header, *verdicts, f"{RUST}\t90\t91\tsame"]))
+    counts = [row[1:4] for row in duplicate_pairs.score_verdicts(runs, path).rows]
     assert counts == [[6, 6, 0], [len(pairs) - 6, 0, len(pairs) - 6], [1, 1, 0]]
 
 

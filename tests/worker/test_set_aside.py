@@ -67,7 +67,7 @@ def test_an_issue_that_cannot_be_indexed_is_only_no_candidate(box, monkeypatch):
 
 def test_a_thread_whose_refresh_fails_for_a_while_is_read_later(box, monkeypatch):
     with monkeypatch.context() as patch:
-        break_for(patch, refresh, "describe", lambda title, _: title == "Two")
+        break_for(patch, refresh, "describe", lambda title, *_: title == "Two")
         intake.take(box.store, [opened(1, 1, "One"), opened(2, 2, "Two")])
         box.work()
     assert [thread["number"] for thread in box.list()] == [1]

@@ -2,94 +2,86 @@
 
 import struct
 from dataclasses import dataclass
-from enum import IntFlag
+from enum import IntEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.duplicates.rules import marks, words
-from app.evidence import prose
+from app.duplicates.rules import boilerplate, marks, words
 from app.evidence.catalogue import UNKNOWN, Catalogue
 from app.text import clean
 
-VERSION = 3
+VERSION = 4
 """Raised whenever `describe` changes. Documents stored under another version must be made again."""
 
 MAX_TITLE = 1_000
-MAX_BODY = 20_000
+MAX_TERMS = 1_500
 
-TERM = np.dtype([("hash", "<u4"), ("weight", "<f2"), ("fields", "u1")])
-"""A term, how much the issue is about it, and the `Field`s that it stands in."""
+TERM = np.dtype("<u4")
+PHRASE = np.dtype([("shape", "<u4"), ("length", "<u2"), ("field", "u1")])
+"""A phrase's `boilerplate` shape, how many of the terms are its own, and the `Field` that it stands in."""
 
-_TITLE_SHARE = 0.6
-_REPETITION = 0.3
-"""A term counts by this power of its count: a stack trace repeats its package name fifty times."""
-_OPENING_TERMS = 25
-"""People say what is wrong first, and paste their environment last. Terms past this many fade."""
-_HEADER = struct.Struct("<HIHH")
+_HEADER = struct.Struct("<HIIHH")
 
 
-class Field(IntFlag):
+class Field(IntEnum):
     """A part of an issue."""
 
-    TITLE = 1
-    PROSE = 2
-    PASTED = 4
+    TITLE = 0
+    PROSE = 1
+    PASTED = 2
     """Code, logs and quotations."""
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """The features of one issue."""
+    """The features of one issue. It has no weights: those depend on the repository at the time of asking."""
 
-    terms: bytes
-    """Packed `TERM` records, sorted by hash."""
+    terms: bytes = b""
+    """Packed `TERM` hashes, in the order of the text."""
+    phrases: bytes = b""
+    """Packed `PHRASE` records, which divide the terms."""
     tests: tuple[int, ...] = ()
     """Hashes of the tests that the issue is about."""
     signatures: tuple[int, ...] = ()
     """Hashes of the errors that it shows."""
 
+    @property
+    def shapes(self) -> frozenset[int]:
+        """The shapes of its phrases."""
+        return frozenset(np.frombuffer(self.phrases, PHRASE)["shape"].tolist())
+
     def to_bytes(self) -> bytes:
         """The form to store."""
-        header = _HEADER.pack(VERSION, len(self.terms), len(self.tests), len(self.signatures))
-        return header + self.terms + np.array(self.tests + self.signatures, dtype="<u8").tobytes()
+        header = _HEADER.pack(VERSION, *map(len, (self.terms, self.phrases, self.tests, self.signatures)))
+        return header + self.terms + self.phrases + np.array(self.tests + self.signatures, "<u8").tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Document":
         """Undo `to_bytes`. Raises ValueError if `data` is damaged or of another `VERSION`."""
         if len(data) < _HEADER.size:
             raise ValueError("the stored document is cut short")
-        version, size, tests, signatures = _HEADER.unpack_from(data)
+        version, terms, phrases, tests, signatures = _HEADER.unpack_from(data)
         if version != VERSION:
             raise ValueError(f"the stored document is of version {version}, not {VERSION}")
-        end = _HEADER.size + size
-        if size % TERM.itemsize or len(data) != end + 8 * (tests + signatures):
+        middle, end = _HEADER.size + terms, _HEADER.size + terms + phrases
+        is_whole = len(data) == end + 8 * (tests + signatures) and not phrases % PHRASE.itemsize
+        if not is_whole or np.frombuffer(data[middle:end], PHRASE)["length"].sum() * TERM.itemsize != terms:
             raise ValueError("the stored document has the wrong length")
-        marks = tuple(np.frombuffer(data[end:], dtype="<u8").tolist())
-        return cls(bytes(data[_HEADER.size : end]), marks[:tests], marks[tests:])
+        marks = tuple(np.frombuffer(data[end:], "<u8").tolist())
+        return cls(bytes(data[_HEADER.size : middle]), bytes(data[middle:end]), marks[:tests], marks[tests:])
 
 
 def describe(title: str, body: str, known: Catalogue = UNKNOWN) -> Document:
-    """The features of an issue with this title and description."""
-    title, body = clean(title[:MAX_TITLE]), clean(body[: 2 * MAX_BODY])[:MAX_BODY]
-    parts = prose.split(body)
-    heading, own = words.terms(title), words.terms(parts.prose)
-    pasted = words.terms(f"{parts.code}\n{parts.quoted}")
-    hashes, places = np.unique(np.array(heading + own + pasted, np.uint32), return_inverse=True)
-
-    terms = np.zeros(len(hashes), TERM)
-    terms["hash"] = hashes
-    in_title, in_body = places[: len(heading)], places[len(heading) :]
-    terms["weight"] = _TITLE_SHARE * _weights(in_title, len(hashes), 2) + _weights(in_body, len(hashes), 3)
-    terms["fields"][in_title] |= Field.TITLE.value
-    terms["fields"][in_body[: len(own)]] |= Field.PROSE.value
-    terms["fields"][in_body[len(own) :]] |= Field.PASTED.value
-    return Document(terms.tobytes(), *marks.find(title, body, known))
-
-
-def _weights(places: NDArray[np.intp], size: int, least_length: float) -> NDArray[np.float64]:
-    """Weights of unit length, so that a long log cannot drown a title. A text of a few words gets less."""
-    found, first, counts = np.unique(places, return_index=True, return_counts=True)
-    weights = np.zeros(size)
-    weights[found] = counts**_REPETITION / np.sqrt(1 + first / _OPENING_TERMS)
-    return weights / max(float(np.linalg.norm(weights)), least_length)
+    """The features of an issue with this title and description, in a project with the `known` tests."""
+    title, body = clean(title[:MAX_TITLE]), boilerplate.opening(body)
+    terms = words.terms(title)[: MAX_TERMS // 2]
+    phrases = [(0, len(terms), Field.TITLE)]
+    # A log may repeat one line a hundred times.
+    for phrase in dict.fromkeys(boilerplate.phrases(body)):
+        if len(terms) == MAX_TERMS:
+            break
+        if own := words.terms(phrase.text)[: MAX_TERMS - len(terms)]:
+            terms += own
+            phrases.append((phrase.shape, len(own), Field.PASTED if phrase.is_pasted else Field.PROSE))
+    packed = np.array(terms, TERM).tobytes(), np.array(phrases, PHRASE).tobytes()
+    return Document(*packed, *marks.find(title, body, known))

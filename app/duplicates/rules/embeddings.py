@@ -2,13 +2,14 @@
 
 import hashlib
 import re
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.evidence import prose
+from app.duplicates.rules import boilerplate
 from app.text import clean, shorten
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -18,10 +19,10 @@ MAX_TOKENS = 128
 
 Vector: TypeAlias = bytes
 """One signed byte for each dimension. Only its direction has a meaning."""
+Embed: TypeAlias = Callable[[str, str, Container[int]], Vector]
 
-_RECIPE = 1
+_RECIPE = 2
 """Raise this when `passage` or `Embedder.embed` would give another vector for the same issue."""
-_MAX_BODY = 20_000
 _MAX_PASSAGE = 1_500
 _HUB_TIMEOUT_SECONDS = 5
 
@@ -31,17 +32,19 @@ _FILLER = re.compile(
     r"|https?://\S+|\b0x[0-9a-fA-F]+|\b[0-9a-f]{12,64}\b|[-=*_~^#`]{2,}|`",
     re.M,
 )
+# The model ignores case, and would cut `ListViewCell` into pieces that are no words.
+_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_")
 
 
 class Unavailable(Exception):
     """The model cannot be had. The message says why, in words fit to show to a user."""
 
 
-def passage(title: str, body: str) -> str:
-    """What the model reads of an issue: the title, the author's own words, then what they pasted."""
-    parts = prose.split(clean(body[: 2 * _MAX_BODY])[:_MAX_BODY])
-    text = _FILLER.sub(" ", f"{parts.prose}\n{parts.code}\n{parts.quoted}")
-    return " ".join(f"{clean(title[:_MAX_PASSAGE])}. {text}".split())[:_MAX_PASSAGE]
+def passage(title: str, body: str, common: Container[int] = ()) -> str:
+    """What the model reads: the title, the author's words, then what they pasted, but no `common` phrase."""
+    own = (_FILLER.sub(" ", each.text) for each in boilerplate.phrases(body) if each.shape not in common)
+    text = f"{clean(title[:_MAX_PASSAGE])}. {' '.join(own)}"
+    return " ".join(_JOINT.sub(" ", text[: 2 * _MAX_PASSAGE]).split())[:_MAX_PASSAGE]
 
 
 class Embedder:
@@ -62,9 +65,9 @@ class Embedder:
         self.version = f"minilm-{hashlib.sha256(weights).hexdigest()[:12]}-{_RECIPE}"
         """Vectors can be compared only if they were made under one version."""
 
-    def embed(self, title: str, body: str) -> Vector:
+    def embed(self, title: str, body: str, common: Container[int] = ()) -> Vector:
         """The vector of one issue. There is no batch form: in int8, a text's neighbours would change it."""
-        direction = self._direction(passage(title, body))
+        direction = self._direction(passage(title, body, common))
         return bytes(np.rint(direction * (127 / np.abs(direction).max())).astype(np.int8))
 
     def _direction(self, text: str) -> NDArray[np.float32]:

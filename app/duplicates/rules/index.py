@@ -15,16 +15,16 @@ from numpy.typing import NDArray
 from app import times
 from app.duplicates.rules import marks, similarity, vectors
 from app.duplicates.rules.decision import Candidate
-from app.duplicates.rules.documents import Document, Field
+from app.duplicates.rules.documents import Document
 from app.duplicates.rules.embeddings import Vector
 from app.duplicates.rules.postings import Postings
 from app.duplicates.rules.ranking import RELATED, SIGNALS, Signals
-from app.duplicates.rules.similarity import Floats
+from app.duplicates.rules.rarity import Floats, Rarity
 from app.times import Time
 
 __all__ = ["RELATED", "Candidate", "Index"]
 
-_SHORTLIST = 80
+_SHORTLIST = 40
 """How many issues the words put on the shortlist. Vectors add as many, and each test or error a few."""
 _PER_MARK = 10
 _SEARCH_TERMS = 64
@@ -65,7 +65,7 @@ class Index:
         self._documents: list[Document] = []
         self._rows = np.zeros(16, _ROW)
         self._postings = Postings()
-        self._rarity = similarity.Rarity()
+        self._rarity = Rarity()
         self._vectors = vectors.Vectors()
         self._by_test: dict[int, list[int]] = defaultdict(list)
         self._by_signature: dict[int, list[int]] = defaultdict(list)
@@ -155,8 +155,11 @@ class Index:
         comparison = similarity.Comparison(document, others, self._rarity)
         signals = np.zeros(len(slots), SIGNALS)
         signals["words"] = comparison.words()
-        signals["title"] = comparison.field(Field.TITLE)
-        signals["prose"] = comparison.field(Field.PROSE)
+        signals["wording"] = comparison.wording()
+        signals["title"] = comparison.title()
+        signals["prose"] = comparison.prose()
+        signals["title_found"], signals["their_title_found"] = comparison.titles_found()
+        signals["title_size"], signals["body_size"] = comparison.least_sizes()
         signals["title_added"], signals["title_dropped"] = comparison.title_differences()
         for place, other in enumerate(others if tests or errors else ()):
             if tests and other.tests:
@@ -168,13 +171,13 @@ class Index:
                     (len(errors[error]) for error in other.signatures if error in errors), default=0
                 )
                 signals["signature_reports"][place], signals["other_signatures"][place] = reports, not reports
+                signals["same_first_error"][place] = document.signatures[0] == other.signatures[0]
         return signals
 
     def _rough_words(self, document: Document) -> Floats:
-        terms = similarity.unpack([document])
-        weights = terms["weight"] * self._rarity.idf(terms) ** 2
+        terms, weights = similarity.Comparison(document, [], self._rarity).search_terms()
         telling = np.sort(np.argsort(-weights, kind="stable")[:_SEARCH_TERMS])
-        return self._postings.dot(terms["hash"][telling], weights[telling], len(self._documents))
+        return self._postings.dot(terms[telling], weights[telling], len(self._documents))
 
     def _best(self, values: Floats) -> _Slots:
         """The slots of the highest positive values. Ties go by key, not by the order of adding."""
@@ -205,9 +208,7 @@ class Index:
         if slot == len(self._rows):
             self._rows = np.concatenate([self._rows, np.zeros_like(self._rows)])
         self._documents.append(document)
-        terms = similarity.unpack([document])
-        weights = terms["weight"].astype(np.float64)
-        self._postings.add(slot, terms["hash"], weights / max(math.sqrt(weights @ weights), 0.5))
+        self._postings.add(slot, *similarity.posted(document))
         for test in set(map(marks.test_key, document.tests)):
             self._by_test[test].append(slot)
         for signature in document.signatures:

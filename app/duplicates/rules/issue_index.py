@@ -100,4 +100,4 @@ class IssueIndex:
 
     def settle(self) -> None:
         """Do now the sorting and counting that the next query would otherwise wait for."""
-        self._index.compare(Document(b""))
+        self._index.compare(Document())

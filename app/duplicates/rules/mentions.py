@@ -2,10 +2,9 @@
 
 import re
 
-from app.duplicates.rules.documents import MAX_BODY
+from app.duplicates.rules.boilerplate import opening
 from app.evidence import prose, references
 from app.names import slug
-from app.text import clean
 
 MAX_MENTIONS = 10
 """A text that points at more is a tracking list, and says nothing of duplicates."""
@@ -15,7 +14,7 @@ _BUGZILLA = re.compile(r"(?:\b[Bb]ug |show_bug\.cgi\?id=)(\d{1,9})\b")
 
 def mentioned_numbers(title: str, body: str, repo: str | None = None) -> set[int]:
     """The numbers of the issues of `repo` that the author's own words mention."""
-    text = f"{title}\n{prose.split(clean(body[: 2 * MAX_BODY])[:MAX_BODY]).prose}"
+    text = f"{title}\n{prose.split(opening(body)).prose}"
     refs = [reference.ref for reference in references.find(text)]
     numbers = {
         ref.number for ref in refs if ref.number and (not ref.repo or slug(ref.repo) == slug(repo or ""))

@@ -5,12 +5,12 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app.duplicates.rules.similarity import Floats
+from app.duplicates.rules.rarity import Floats
 
 RELATED = 0.4
 """Show a candidate as "possibly related" from this score up."""
 
-_MIDDLE, _SPREAD = 10.0, 3.0
+_MIDDLE, _SPREAD = 10.5, 3.0
 _UNKNOWN_AGE_DAYS = 60.0
 
 SIGNALS = np.dtype(
@@ -18,9 +18,16 @@ SIGNALS = np.dtype(
         ("key", "i8"),
         # Cosines. `meaning` is NaN where either issue has no vector.
         ("words", "f8"),
+        ("wording", "f8"),
         ("meaning", "f8"),
         ("title", "f8"),
         ("prose", "f8"),
+        # The share of the new issue's title that the candidate has anywhere, and the reverse.
+        ("title_found", "f8"),
+        ("their_title_found", "f8"),
+        # The terms of the shorter title, and of the shorter body without its boilerplate.
+        ("title_size", "f8"),
+        ("body_size", "f8"),
         # How many terms stand only in the new issue's title, and only in the candidate's.
         ("title_added", "i4"),
         ("title_dropped", "i4"),
@@ -35,6 +42,8 @@ SIGNALS = np.dtype(
         # Whether both have tests, or signatures, and none in common.
         ("other_tests", "?"),
         ("other_signatures", "?"),
+        # Whether they lead with one error. An issue about a test leads with that test's.
+        ("same_first_error", "?"),
         # Neither holds if an author is unknown.
         ("same_author", "?"),
         ("other_author", "?"),
@@ -50,33 +59,49 @@ Signals = NDArray[np.void]
 class Weights:
     """The weight of each column of `features`."""
 
-    words: float = 11.7
-    meaning: float = 8.8
-    test: float = 2.5
-    signature: float = 2.8
-    mentioned: float = 2.7
-    age: float = -1.1
+    words: float = 8.9
+    wording: float = 2.9
+    title: float = 0.7
+    meaning: float = 9.2
+    test: float = 2.0
+    signature: float = 1.8
+    mentioned: float = 2.6
+    age: float = -1.0
     age_while_tracked: float = -0.2
-    closed: float = -0.5
+    closed: float = -0.4
     since_closed: float = -1.1
+
+
+def likeness(signals: Signals) -> tuple[Floats, Floats, Floats]:
+    """The cosines of words, wording and meaning, bent so that equal steps tell about as much."""
+    words = signals["words"] ** 0.6
+    # Without a vector, take the usual cosine for such words: scores then share one scale.
+    meaning = np.where(np.isnan(signals["meaning"]), 0.33 + 0.52 * words, signals["meaning"])
+    return words, np.sqrt(signals["wording"]), meaning
+
+
+def fading(signals: Signals) -> tuple[Floats, Floats]:
+    """The logarithms of the weeks since each candidate was opened, and since it was closed."""
+    age = np.nan_to_num(signals["age"], nan=_UNKNOWN_AGE_DAYS)
+    return np.log1p(age / 7), np.log1p(np.nan_to_num(signals["closed_for"]) / 7)
 
 
 def features(signals: Signals) -> Floats:
     """A row for each candidate, and a column for each of `Weights`."""
-    words = signals["words"] ** 0.7
-    age = np.log1p(np.nan_to_num(signals["age"], nan=_UNKNOWN_AGE_DAYS) / 7)
+    (words, wording, meaning), (age, since_closed) = likeness(signals), fading(signals)
     columns = [
         words,
-        # Without a vector, take the usual cosine for such words: scores then share one scale.
-        np.where(np.isnan(signals["meaning"]), 0.3 + 0.55 * words, signals["meaning"]),
-        _rarity(signals["test_reports"]),
-        _rarity(signals["signature_reports"]),
+        wording,
+        signals["their_title_found"],
+        meaning,
+        scarcity(signals["test_reports"]),
+        scarcity(signals["signature_reports"]),
         signals["mentioned"],
         # Where closings are unknown, age has to stand in for "probably fixed by now".
         age * ~signals["closings_known"],
         age * signals["closings_known"],
         ~np.isnan(signals["closed_for"]),
-        np.log1p(np.nan_to_num(signals["closed_for"]) / 7),
+        since_closed,
     ]
     return np.column_stack(columns)
 
@@ -87,5 +112,6 @@ def score(signals: Signals, weights: Weights) -> Floats:
     return scores
 
 
-def _rarity(reports: NDArray[np.int32]) -> Floats:
+def scarcity(reports: NDArray[np.int32]) -> Floats:
+    """What a shared test or error is worth: 1 if only the candidate has it too, and 0 if none is shared."""
     return np.where(reports > 0, 1 / np.sqrt(reports.clip(min=1)), 0)

@@ -1,82 +1,136 @@
-"""How alike the words of two issues are: TF-IDF cosines, with rarity judged from the issues so far."""
+"""How alike the words of issues are: TF-IDF cosines, with rarity and boilerplate judged from the past."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.duplicates.rules.documents import TERM, Document, Field
+from app.duplicates.rules.documents import Document, Field
+from app.duplicates.rules.rarity import Floats, Hashes, Rarity, Texts
 
-Floats: TypeAlias = NDArray[np.float64]
-Terms: TypeAlias = NDArray[np.void]
-
-_BUCKETS = 1 << 20
-_IMAGINED_ISSUES = 20
-"""Added to a repository's size, so that in a young one a word is not called common for appearing twice."""
-_IDF_POWER = 0.85
-
-
-def unpack(documents: Sequence[Document]) -> Terms:
-    """The terms of `documents`, end to end."""
-    return np.frombuffer(b"".join([document.terms for document in documents]), TERM)
+_TITLE_SHARE = 0.55
+_REPETITION = 0.3
+"""A term counts by this power of its count: a stack trace repeats its package name fifty times."""
+_OPENING_TERMS = 100
+"""People say what is wrong first. Past this many terms of their own, the rest fades."""
 
 
-class Rarity:
-    """In how many of a set of issues each term occurs."""
+class _Bags:
+    """An entry for each hash and document that has it. The first document is compared with the others."""
 
-    def __init__(self) -> None:
-        self._issues = 0
-        self._counts = np.zeros(_BUCKETS, np.int32)
+    def __init__(self, hashes: Hashes, owners: NDArray[np.intp], size: int, rarity: Rarity) -> None:
+        keys = np.sort(hashes.astype(np.uint64) << np.uint64(32) | np.arange(len(hashes), dtype=np.uint64))
+        self._order = keys.astype(np.uint32).astype(np.intp)
+        hashes, owners = hashes[self._order], owners[self._order]
+        is_new_hash = np.ones(len(keys), bool)
+        is_new_hash[1:] = hashes[1:] != hashes[:-1]
+        is_new = is_new_hash.copy()
+        is_new[1:] |= owners[1:] != owners[:-1]
+        starts = np.flatnonzero(is_new)
+        self._entries = is_new.cumsum() - 1
+        self._size = size
+        self.hashes, self.owners = hashes[starts], owners[starts]
+        heads, columns = np.flatnonzero(is_new_hash[starts]), is_new_hash[starts].cumsum() - 1
+        self.idf = rarity.idf(self.hashes[heads])[columns]
+        # The entries whose hash the first document has too, and its own entry for each.
+        self._shared = np.flatnonzero((self.owners[heads] == 0)[columns])
+        self._mine = heads[columns[self._shared]]
 
-    def count(self, documents: Sequence[Document], change: int) -> None:
-        """Add `documents` to the set (`change` is 1) or take them out (-1)."""
-        self._issues += change * len(documents)
-        for start in range(0, len(documents), 1_000):
-            hashes = unpack(documents[start : start + 1_000])["hash"]
-            np.add.at(self._counts, hashes % _BUCKETS, np.int32(change))
+    def total(self, values: Floats) -> Floats:
+        """From a value for each term to their sum for each entry."""
+        return np.bincount(self._entries, values[self._order], len(self.hashes)).astype(float, copy=False)
 
-    def idf(self, terms: Terms) -> Floats:
-        """The inverse document frequency of each term."""
-        issues = self._issues + _IMAGINED_ISSUES
-        # Terms that share a bucket add up, and may seem to be in more issues than there are.
-        counts = self._counts[terms["hash"] % _BUCKETS].clip(max=self._issues)
-        weights: Floats = np.log(issues / (counts + 1)) ** _IDF_POWER
+    def weights(self, in_title: Floats, in_body: Floats, title_share: float) -> Floats:
+        """Title and body have unit length each, so a long log cannot drown a title. A few words get less."""
+        title, body = self.total(in_title).clip(max=1), self.total(in_body)
+        most = np.zeros(len(body))
+        np.maximum.at(most, self._entries, in_body[self._order])
+        body = most * (body / most.clip(min=1e-9)) ** _REPETITION
+        lengths = [self.sums(title * title).clip(min=4) ** 0.5, self.sums(body * body).clip(min=9) ** 0.5]
+        weights: Floats = title * (title_share / lengths[0])[self.owners] + body / lengths[1][self.owners]
         return weights
+
+    def sums(self, values: Floats) -> Floats:
+        """From a value for each entry to their sum for each document."""
+        return np.bincount(self.owners, values, self._size).astype(float, copy=False)
+
+    def dots(self, mine: Floats, theirs: Floats) -> Floats:
+        """The dot product of the first document with each other one."""
+        products = mine[self._mine] * theirs[self._shared]
+        return np.bincount(self.owners[self._shared], products, self._size)[1:].astype(float, copy=False)
+
+    def cosines(self, values: Floats) -> Floats:
+        """The cosine of the first document with each other one. It is 0 where either is empty."""
+        squares = self.sums(values * values)
+        cosines: Floats = self.dots(values, values) / np.sqrt(squares[0] * squares[1:]).clip(min=1e-9)
+        return cosines.clip(max=1)
 
 
 class Comparison:
     """One issue beside several others."""
 
     def __init__(self, document: Document, others: Sequence[Document], rarity: Rarity) -> None:
-        self._mine, self._theirs = unpack([document]), unpack(others)
-        self._my_idf, self._their_idf = rarity.idf(self._mine), rarity.idf(self._theirs)
-        self._size = len(others)
-        self._owners = np.repeat(np.arange(self._size), [len(o.terms) // TERM.itemsize for o in others])
-        places = self._mine["hash"].searchsorted(self._theirs["hash"])
-        padded = np.append(self._mine["hash"].astype(np.int64), -1)
-        self._their_shared = np.flatnonzero(padded[places] == self._theirs["hash"])
-        self._my_shared = places[self._their_shared]
+        texts = self._texts = Texts([document, *others])
+        self._rarity = rarity
+        self._in_title = (texts.fields == Field.TITLE).astype(float)
+        self._in_body = np.repeat(rarity.originality(texts.shapes), texts.lengths) * (1 - self._in_title)
+        own_terms = np.concatenate([[0], self._in_body.cumsum()])
+        place = own_terms[:-1] - own_terms[texts.owners.searchsorted(np.arange(texts.size))][texts.owners]
+        terms = self._terms = _Bags(texts.terms, texts.owners, texts.size, rarity)
+        faded = self._in_body / np.sqrt(1 + place / _OPENING_TERMS)
+        self._idf = terms.idf**0.85
+        self._weights = terms.weights(self._in_title, faded, _TITLE_SHARE) * self._idf
+        self._titles = terms.total(self._in_title).clip(max=1)
+
+    def search_terms(self) -> tuple[Hashes, Floats]:
+        """The issue's terms, and what each adds to its product with an issue that has it."""
+        own = self._terms.owners == 0
+        return self._terms.hashes[own], (self._weights * self._idf)[own]
 
     def words(self) -> Floats:
         """The cosine of the whole issues."""
-        return self._cosine(self._mine["weight"] * self._my_idf, self._theirs["weight"] * self._their_idf)
+        return self._terms.cosines(self._weights)
 
-    def field(self, field: Field) -> Floats:
-        """The cosine of one part, whose terms count by their rarity alone. It is 0 where either is empty."""
-        mine, theirs = ((terms["fields"] & field.value) > 0 for terms in (self._mine, self._theirs))
-        return self._cosine(mine * self._my_idf, theirs * self._their_idf)
+    def wording(self) -> Floats:
+        """The cosine of their pairs of neighbouring terms, in which the rare ones decide."""
+        hashes, places = self._texts.pairs()
+        pairs = _Bags(hashes, self._texts.owners[places], self._texts.size, self._rarity)
+        weights = pairs.weights(self._in_title[places], self._in_body[places], _TITLE_SHARE / 2)
+        return pairs.cosines(weights * pairs.idf**2)
 
-    def title_differences(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def title(self) -> Floats:
+        """The cosine of the titles."""
+        return self._terms.cosines(self._titles * self._idf)
+
+    def prose(self) -> Floats:
+        """The cosine of the authors' own words in the descriptions."""
+        held = self._terms.total(self._in_body * (self._texts.fields == Field.PROSE)).clip(max=1)
+        return self._terms.cosines(held * self._idf)
+
+    def title_differences(self) -> tuple[Floats, Floats]:
         """How many terms of this title each other title lacks, and how many of theirs this one lacks."""
-        mine, theirs = ((terms["fields"] & Field.TITLE.value) > 0 for terms in (self._mine, self._theirs))
-        in_both = mine[self._my_shared] & theirs[self._their_shared]
-        shared = np.bincount(self._owners[self._their_shared[in_both]], minlength=self._size)
-        return mine.sum() - shared, np.bincount(self._owners[theirs], minlength=self._size) - shared
+        shared, counts = self._terms.dots(self._titles, self._titles), self._terms.sums(self._titles)
+        return counts[0] - shared, counts[1:] - shared
 
-    def _cosine(self, mine: Floats, theirs: Floats) -> Floats:
-        products = mine[self._my_shared] * theirs[self._their_shared]
-        dots = np.bincount(self._owners[self._their_shared], products, self._size)
-        norms = np.sqrt(np.bincount(self._owners, theirs * theirs, self._size) * (mine @ mine))
-        cosines: Floats = (dots / np.maximum(norms, 1e-9)).clip(max=1)
-        return cosines
+    def titles_found(self) -> tuple[Floats, Floats]:
+        """The share of this title, by rarity, that each other issue has anywhere; and the reverse."""
+        titles, anywhere = self._titles * self._terms.idf**2, np.ones(len(self._titles))
+        totals = self._terms.sums(titles).clip(min=1e-9)
+        return self._terms.dots(titles, anywhere) / totals[0], self._terms.dots(anywhere, titles) / totals[1:]
+
+    def least_sizes(self) -> tuple[Floats, Floats]:
+        """How many terms the shorter title of each pair has, and the shorter body without boilerplate."""
+        title, body = (
+            np.bincount(self._texts.owners, each, self._texts.size)
+            for each in (self._in_title, self._in_body)
+        )
+        return np.minimum(title[0], title[1:]), np.minimum(body[0], body[1:])
+
+
+def posted(document: Document) -> tuple[Hashes, Floats]:
+    """An issue's terms with rough weights that depend on no other issue, by which to shortlist it."""
+    texts = Texts([document])
+    hashes, first = np.unique(texts.terms, return_index=True)
+    in_title = texts.fields[first] == Field.TITLE
+    weights = (1 + 2 * in_title) / np.sqrt(1 + first / _OPENING_TERMS)
+    return hashes, weights / max(float(np.sqrt(weights @ weights)), 3)

@@ -111,6 +111,8 @@ documents = table(
     Column("vector", LargeBinary),
     Column("vector_version", Text),
     Column("ranked", Boolean, nullable=False, default=False),
+    # Of its first candidate, for later issues to be judged by. Null until it has been ranked.
+    Column("sureness", Float),
     Index(None, "repository_id", "revision"),
     Index(None, "repository_id", "opened_at"),
     Index(None, "ranked", "repository_id"),

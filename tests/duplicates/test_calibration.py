@@ -1,0 +1,86 @@
+import json
+
+import pytest
+
+from app.duplicates import update as duplicate_update
+from app.duplicates.rules import calibration
+from app.duplicates.rules.calibration import is_confident
+from tests.examples import NAME, at
+from tests.harness import json_lines, run
+
+QUIET = [0.1] * 1000
+
+
+@pytest.mark.parametrize(
+    ("sureness", "past", "expected"),
+    [
+        (0.8, [], True),
+        (0.8, QUIET, True),
+        (0.8, [*QUIET, *[0.85] * 50], False),
+        (0.95, [*QUIET, *[0.99] * 500], True),
+        (0.6, [], False),
+        (0.6, QUIET, False),
+        (0.6, [*QUIET, 0.95, 0.95], True),
+        (0.5, [*QUIET, 0.95, 0.95], False),
+    ],
+)
+def test_a_pair_must_stand_out_and_a_weak_one_needs_plain_ones_before_it(sureness, past, expected):
+    assert is_confident(sureness, past) is expected
+
+
+def tracker(plain):
+    """A weak pair comes last, after a report that was filed twice or not."""
+    report = ("Invoices are rounded twice", "Totals with tax end up one cent short on every second order.")
+    texts = [
+        report,
+        report if plain else ("Add a dark theme", "The white page hurts at night."),
+        ("Export to CSV drops the header row", "The first line of the exported file is missing."),
+        ("Header row dropped from the CSV export", "My spreadsheet has no column names."),
+    ]
+    return [
+        {"repo": NAME, "number": n, "title": title, "body": body, "author": f"example-{n}"}
+        | {"created_at": at(n * 3000)}
+        for n, (title, body) in enumerate(texts, 1)
+    ]
+
+
+def written(path, rows):
+    path.write_text("\n".join(map(json.dumps, rows)))
+    return path
+
+
+def is_named(box, number):
+    return any(link["confident"] for link in box.show(f"{NAME}#{number}")["links"] if link["score"])
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_the_command_judges_by_the_earlier_lines_of_the_same_repository(tmp_path, plain):
+    others = [row | {"repo": "example-org/other"} for row in tracker(True)[:2]]
+    lines = json_lines(run("duplicates", written(tmp_path / "a.jsonl", others + tracker(plain)), "--json"))
+    assert [line["confident"] for line in lines[2:]] == [False, plain, False, plain]
+
+
+def test_the_store_agrees_though_it_ranks_the_newest_first(box, tmp_path, monkeypatch):
+    one_by_one = duplicate_update.rank_some
+    monkeypatch.setattr(duplicate_update, "rank_some", lambda context: one_by_one(context, 1))
+    box.import_(written(tmp_path / "a.jsonl", tracker(True)))
+    assert [is_named(box, number) for number in (1, 2, 3, 4)] == [False, True, False, True]
+
+
+@pytest.mark.parametrize(("window", "expected"), [(1, False), (2, True)])
+def test_only_so_many_earlier_issues_count(quick_box, tmp_path, monkeypatch, window, expected):
+    monkeypatch.setattr(calibration, "WINDOW", window)
+    path = written(tmp_path / "a.jsonl", tracker(True))
+    quick_box.import_(path)
+    assert (
+        is_named(quick_box, 4) is json_lines(run("duplicates", path, "--json"))[-1]["confident"] is expected
+    )
+
+
+def test_later_duplicates_do_not_count(quick_box, tmp_path):
+    rows = [
+        row | {"created_at": at(row["number"] % 3 * 3000 + 9000 * (row["number"] < 3))}
+        for row in tracker(True)
+    ]
+    quick_box.import_(written(tmp_path / "a.jsonl", rows))
+    assert (is_named(quick_box, 2), is_named(quick_box, 4)) == (True, False)
