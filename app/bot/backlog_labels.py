@@ -56,6 +56,8 @@ def preview(
     if not 1 <= limit <= MAX_LIMIT:
         raise Refused(f"the backlog is labelled 1 to {MAX_LIMIT} labels at a time")
     rules = Rules.of(connection, repository.id)
+    if label is not None and not (label := rules.config.label_named(label)):
+        raise Refused(f"a label is one of {', '.join(rules.config.all_labels)}")
     items = [item for item in _lacking(connection, repository, rules) if label in (None, item.label)]
     return Preview(items[:limit], len(items), _withheld(rules))
 
@@ -78,6 +80,7 @@ def _lacking(connection: Connection, repository: Repository, rules: Rules) -> li
         .where(summaries.c.repository_id == repository.id, summaries.c.tracker == "")
         .where(summaries.c.kind == "issue", summaries.c.state == "open", summaries.c.trust > Trust.POLLED)
         .where(thread_labels.c.repository_id == repository.id, thread_labels.c.applied, ~handled.exists())
+        .where(thread_labels.c.score.is_not(None))
         .order_by(thread_labels.c.score.desc(), summaries.c.number.desc(), thread_labels.c.name)
     ).all()
     names = label_names.load(connection, repository.id, rules.config)
@@ -90,7 +93,7 @@ def _lacking(connection: Connection, repository: Repository, rules: Rules) -> li
         Item(row.thread_id, row.number, row.title, row.name, own[row.name], row.score, row.reasons)
         for row in rows
         if row.name in own
-        and row.name not in map(names.ours, row.tracker_labels)
+        and row.name not in names.labels(*row.tracker_labels)
         and not rules.ignores(row.author, row.tracker_labels)
     ]
 

@@ -11,6 +11,7 @@ from app.bot import comment, corrections, outbox
 from app.bot.rules import command_syntax
 from app.bot.rules.command_syntax import Command
 from app.bot.write_rules import Refused, Target
+from app.config import BUILT_IN
 from app.context import Context
 from app.events import Commented
 from app.github import task_errors, writes
@@ -21,7 +22,6 @@ from app.store import repositories
 from app.tasks import Task
 from app.threads import summaries
 from app.threads.corrections import Correction
-from app.threads.queries import LABELS
 from app.times import Time
 
 _USAGE = "the commands are label X, unlabel X, duplicate #N, not-duplicate and explain"
@@ -36,7 +36,9 @@ def notice(context: Context, said: Commented, repository_id: int, thread_id: int
         names = label_names.load(connection, repository_id)
         # Only our own name of a label is kept, so that no stranger's words outlast their comment.
         known = [
-            replace(command, label=name if name in LABELS else names.ours(name)) if name else command
+            replace(command, label=names.own(name) or (name if name in BUILT_IN else names.ours(name)))
+            if name
+            else command
             for command in found
             for name in [(command.label or "").lower()]
         ]
@@ -90,7 +92,8 @@ def _decisions(connection: Connection, target: Target, command: Command) -> list
     match command.verb:
         case "label" | "unlabel":
             if command.label is None:
-                own = [name_to_write(connection, target.repository, label) for label in LABELS]
+                labels = target.rules.config.all_labels
+                own = [name_to_write(connection, target.repository, label) for label in labels]
                 raise Refused(f"the labels that Triagebox looks after are {', '.join(own)}")
             return [("label", command.label, command.verb == "label")]
         case "duplicate":

@@ -10,6 +10,7 @@ from app.bot.rules import comment_text
 from app.bot.rules.facts import Checks, Explanation, Facts, Failure, Gap, History, Issue, LabelReason, Related
 from app.bot.rules.sentences import Say
 from app.bot.write_rules import Target
+from app.config import BUILT_IN
 from app.evidence import timings
 from app.evidence.timings import Timing
 from app.flakes import ci
@@ -21,7 +22,6 @@ from app.store.repositories import Repository
 from app.store.tables import decisions
 from app.threads import summaries
 from app.threads.corrections import Correction
-from app.threads.queries import LABELS
 from app.times import Time
 
 NOTABLE_RATIO = 1.2
@@ -113,7 +113,8 @@ def _explanation(
     connection: Connection, target: Target, labels: dict[str, trusted.ThreadLabel], now: Time
 ) -> Explanation:
     reasons = []
-    for label in LABELS:
+    # Of the tracker's own labels, which may be many, only those that the thread has or may have are named.
+    for label in (*BUILT_IN, *(own for own in target.rules.config.own_labels if own in labels)):
         name, row = name_to_write(connection, target.repository, label), labels.get(label)
         if row is None:
             reasons.append(LabelReason(name, "no"))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from app import tasks
@@ -12,11 +13,12 @@ from app.auth import credentials, installations
 from app.auth.credentials import Access
 from app.bot.write_rules import Refused
 from app.clones.update import TREE_TASK
-from app.config import RepoConfig, config_changes, config_file
+from app.config import RepoConfig, config_changes, config_file, config_form
 from app.config.config_changes import Change
 from app.config.config_file import BadConfig
 from app.context import Context
 from app.github import errors, task_errors
+from app.labels import label_settings
 from app.roles import Actor, Role
 from app.store import configs, repositories, stored_settings
 from app.store.repositories import Repository
@@ -52,7 +54,7 @@ def change_settings(
         after = edit(before)
         if changes := config_changes.between(before, after):
             configs.save(connection, repository.id, after, context.now(), by)
-            _want_tree(connection, repository.id, before, context.now())
+            _follow(connection, repository.id, before, context.now())
     return changes
 
 
@@ -63,7 +65,7 @@ def save_edits(context: Context, repository: Repository, edits: list[Change], by
     """
 
     def edit(current: RepoConfig) -> RepoConfig:
-        now = config_changes.every(current)
+        now = {each.key: config_changes.default(each.key) for each in edits} | config_changes.every(current)
         if clashes := [replace(e, before=now[e.key]) for e in edits if now[e.key] not in (e.before, e.after)]:
             raise Conflict(clashes)
         return config_changes.changed(current, {each.key: each.after for each in edits})
@@ -145,18 +147,22 @@ def read_file(context: Context, task: Task) -> None:
         if problem:
             configs.file_refused(connection, repository.id, problem)
         elif named is not None:
-            configs.file_read(connection, repository.id, named, context.now())
+            try:
+                configs.file_read(connection, repository.id, named, context.now())
+            except ValidationError as error:
+                problem = f"with the saved settings, {config_form.problem(error)}"
+                configs.file_refused(connection, repository.id, problem)
         else:
             configs.file_missing(connection, repository.id, context.now())
-        _want_tree(connection, repository.id, before, context.now())
+        _follow(connection, repository.id, before, context.now())
 
 
-def _want_tree(connection: Connection, repository_id: int, before: RepoConfig, now: Time) -> None:
-    """New globs may make tests of other files."""
-    if configs.load(connection, repository_id).tests != before.tests and repository_id in _readable(
-        connection
-    ):
+def _follow(connection: Connection, repository_id: int, before: RepoConfig, now: Time) -> None:
+    """New globs may make tests of other files, and a new label has to be learned."""
+    after = configs.load(connection, repository_id)
+    if after.tests != before.tests and repository_id in _readable(connection):
         tasks.add(connection, now, TREE_TASK, repository_id)
+    label_settings.follow(connection, repository_id, before, now)
 
 
 def _fetch(access: Access) -> bytes | None:

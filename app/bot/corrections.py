@@ -18,7 +18,6 @@ from app.store import repositories
 from app.store.repositories import Repository
 from app.threads import corrections
 from app.threads.corrections import Correction
-from app.threads.queries import LABELS
 from app.times import Time
 
 _THREAD = re.compile(r"(?:[\w.-]+/[\w.-]+)?#[1-9]\d{0,17}|[A-Z][A-Z0-9_]*-\d{1,18}", re.A)
@@ -55,7 +54,11 @@ def show_effect(context: Context, repository_id: int, thread_id: int) -> None:
 
 def record(connection: Connection, target: Target, said: Correction, now: Time) -> int | None:
     """Keep a decision and queue its write, in the caller's transaction. Raises `Refused`."""
-    check(target, said)
+    if said.kind == "label" and said.value is not None:
+        said = replace(said, subject=target.rules.config.label_named(said.subject) or said.subject)
+    # A decision can be withdrawn after its label has left the configuration.
+    stands = (said.kind, said.subject) in target.corrections(connection)
+    check(target, said, is_withdrawal=stands and said.value is None)
     corrections.record(connection, target.repository.id, target.thread_id, said)
     if not target.is_on_github or said.kind not in ("label", "duplicate"):
         return None
@@ -95,12 +98,13 @@ def _take_back(connection: Connection, target: Target, said: Correction, now: Ti
     return undo.reverse(connection, latest, said.actor, now)
 
 
-def check(target: Target, said: Correction) -> None:
+def check(target: Target, said: Correction, *, is_withdrawal: bool = False) -> None:
     """Raise `Refused` unless `said` is a decision that could be made about the thread."""
     value, is_yes_or_no = said.value, said.value is None or isinstance(said.value, bool)
+    labels = target.rules.config.all_labels
     match said.kind:
-        case "label" if said.subject not in LABELS or not is_yes_or_no:
-            raise Refused(f"a label is one of {', '.join(LABELS)}, and is either on or off")
+        case "label" if not (is_withdrawal or said.subject in labels) or not is_yes_or_no:
+            raise Refused(f"a label is one of {', '.join(labels)}, and is either on or off")
         case "duplicate" if not _THREAD.fullmatch(said.subject) or not is_yes_or_no:
             raise Refused("name the original as #12, owner/repo#12 or a ticket's key")
         case "duplicate" if said.subject == f"#{target.number}" and not target.summary["tracker"]:

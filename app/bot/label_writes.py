@@ -27,14 +27,14 @@ def add_label(context: Context, writer: Writer, action: Action) -> Result:
     with context.store.read() as connection:
         row = trusted.labels(connection, target).get(action.subject)
         decision = target.corrections(connection).get(("label", action.subject))
-        names = label_names.load(connection, target.repository.id)
+        names = label_names.load(connection, target.repository.id, also=[action.subject])
         name = label_names.name_to_write(connection, target.repository, action.subject)
         lost = label_names.lost(connection, target.repository, action.subject)
     if action.cause != "undo" and not (row and row["applied"]):
         raise Skip("the label no longer applies")
     thread = writer.thread(target.number)
-    events = [e for e in writer.label_events(target.number) if names.meant(e.name) == action.subject]
-    if present := [own for own in thread.labels if names.ours(own) == action.subject]:
+    events = [e for e in writer.label_events(target.number) if action.subject in names.meant(e.name)]
+    if present := [own for own in thread.labels if action.subject in names.labels(own)]:
         if action.uncertain and events and events[-1].by_us:
             return {"name": present[0]}
         raise Skip("the thread has the label already")
@@ -58,7 +58,7 @@ def remove_label(context: Context, writer: Writer, action: Action) -> Result:
     check_mode(target, action, target.label_switch)
     with context.store.read() as connection:
         decision = target.corrections(connection).get(("label", action.subject))
-        names = label_names.load(connection, target.repository.id)
+        names = label_names.load(connection, target.repository.id, also=[action.subject])
         added = outbox.on_thread(connection, target.thread_id, "add-label")
     if decision and decision.value:
         raise Objection(f"{decision.actor} has confirmed the label")
@@ -73,7 +73,7 @@ def remove_label(context: Context, writer: Writer, action: Action) -> Result:
     ]
     written_now = {(names.renamed.present(*each) or "").lower() for each in written}
     labels = writer.thread(target.number).labels
-    present = [own for own in labels if names.ours(own) == action.subject or own.lower() in written_now]
+    present = [own for own in labels if action.subject in names.labels(own) or own.lower() in written_now]
     events = _under_present_names(writer.label_events(target.number), labels, names.renamed)
     if not present:
         _check_not_renamed_unseen(labels, events, [name for name, _ in written], names.renamed)

@@ -68,8 +68,8 @@ def _labels(connection: Connection, target: Target, activity: Activity) -> list[
         return []
     names = label_names.load(connection, target.repository.id, config)
     written = outbox.on_thread(connection, target.thread_id, "add-label", "remove-label")
-    settled = {action.subject for action in written}
-    settled |= {names.ours(name) or "" for name in target.summary["tracker_labels"]}
+    settled = {label for action in written for label in names.about(action.subject)}
+    settled |= names.labels(*target.summary["tracker_labels"])
     withheld = target.rules.withheld(target.label_switch, _began(target, activity))
     planned: list[Planned] = []
     for label, row in applied.items():

@@ -125,9 +125,7 @@ def brake(
 def label_backlog(
     repo: RepoArgument,
     limit: Annotated[int, typer.Option(help="At most this many labels, the surest first; up to 500.")] = 50,
-    label: Annotated[
-        Literal["flaky-test", "performance", "build-failure"] | None, typer.Option(help="Only this label.")
-    ] = None,
+    label: Annotated[str | None, typer.Option(help="Only this label.")] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Queue the labels that are listed.")] = False,
     undo: Annotated[
         str | None, typer.Option(metavar="BATCH", help="Take a batch's labels off again.")

@@ -14,6 +14,7 @@ from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, say, warn
 from app.cli.session import RepoArgument
 
 if TYPE_CHECKING:
+    from app.config import RepoConfig
     from app.config.config_changes import Change
 
 _SOURCES = {"defaults": "the defaults", "settings": "saved settings", "file": ".github/triagebox.yml"}
@@ -37,33 +38,46 @@ def config(
     json: JsonFlag = False,
 ) -> None:
     """Show a repository's configuration, or change it."""
+    from pydantic import ValidationError
+
     from app.bot import configuration
     from app.bot import queries as bot
     from app.bot.write_rules import Refused
-    from app.config import config_changes
+    from app.config import config_changes, config_form
     from app.config.config_changes import changed, overlaid
     from app.digest import subscriptions
+    from app.labels import own_queries
+    from app.store import configs
 
     if replace and not file:
         fail("--replace goes with --set")
-    defaults = dict(config_changes.DEFAULTS) if replace else {}
-    for key in reset or ():
-        defaults |= config_changes.reset(key) or fail(
-            f"--reset: no setting {key}. There are: {', '.join(config_changes.DEFAULTS)}"
-        )
     named, changes = _read(file) if file else {}, None
+
+    def edit(old: "RepoConfig") -> "RepoConfig":
+        defaults = {key: config_changes.default(key) for key in config_changes.every(old) if replace}
+        for key in reset or ():
+            defaults |= config_changes.reset(old, key) or fail(
+                f"--reset: no setting {key}. There are: {', '.join(config_changes.every(old))}"
+            )
+        try:
+            return overlaid(changed(old, defaults), named)
+        except ValidationError as error:
+            fail(f"with the present settings, {config_form.problem(error)}. Nothing was changed.")
+
     with session.opened() as context:
         repository = session.find_repository(context, repo)
         with failing_on(Refused):
             if file or reset:
-                changes = configuration.change_settings(
-                    context, repository, lambda old: overlaid(changed(old, defaults), named), operator()
-                )
+                changes = configuration.change_settings(context, repository, edit, operator())
         with context.store.read() as connection:
             shown = bot.configuration(connection, repository)
             hold = subscriptions.hold(connection, repository)
+            in_force = configs.load(connection, repository.id)
+            untrained = [own for own in own_queries.own_labels(connection, repository) if not own["model"]]
     if changes is not None:
-        _tell(changes, shown["config"], named if file else None)
+        _tell(changes, in_force, named if file else None)
+    for own in untrained:
+        warn(f"{own['label']}: {own['summary']}")
     if shown["error"]:
         warn(f"{shown['path']} is not in force as it stands: {shown['error']}")
     if shown["kept"]:
@@ -84,13 +98,12 @@ def _read(file: Path) -> dict[str, Any]:
         fail(f"{file}: {getattr(error, 'strerror', error)}. Nothing was changed.", UNREADABLE)
 
 
-def _tell(changes: list["Change"], in_force: dict[str, Any], named: dict[str, Any] | None) -> None:
-    from app.config.config_changes import DEFAULTS, flattened, written
+def _tell(changes: list["Change"], in_force: "RepoConfig", named: dict[str, Any] | None) -> None:
+    from app.config.config_changes import chosen, written
 
     for change in changes:
         warn(f"Changed {change.key}: {written(change.before)} -> {written(change.after)}")
     if not changes:
         warn("Nothing changed.")
-    chosen = [key for key, value in flattened(in_force) if value != DEFAULTS[key]]
-    if named is not None and (kept := [key for key in chosen if key not in named]):
+    if named is not None and (kept := [key for key in chosen(in_force) if key not in named]):
         warn(f"Kept, as the file does not name them: {', '.join(kept)}. To drop one: --reset KEY")

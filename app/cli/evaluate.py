@@ -9,7 +9,7 @@ import typer
 
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json
 
-SUITES = ("labels", "adaptation", "duplicates", "logs", "junit", "flakes", "endings")
+SUITES = ("labels", "adaptation", "own-labels", "duplicates", "logs", "junit", "flakes", "endings")
 """Each is a module of `app.evaluation` with a function `evaluate`."""
 
 
@@ -28,7 +28,7 @@ def evaluate(
         fail(f"no data folder at {data}; name one with --data. docs/accuracy.md says what it holds.")
     for suite in suites or SUITES:
         try:
-            tables = import_module(f"app.evaluation.{suite}").evaluate(data)
+            tables = import_module(f"app.evaluation.{suite.replace('-', '_')}").evaluate(data)
         except FileNotFoundError as error:
             fail(f"the {suite} suite needs {error.filename}", UNREADABLE)
         for table in tables:

@@ -1,5 +1,6 @@
 """`triagebox labels`: a repository's names and cut-offs for our labels."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,14 +11,18 @@ from app.cli.output import JsonFlag, fail, failing_on, say
 from app.cli.session import ACTOR, RepoOption
 
 if TYPE_CHECKING:
+    from app.labels.own_queries import OwnLabel, Prospects
     from app.labels.queries import Overview, TrackerLabel
+
+_OTHERS_SHOWN = 20
 
 
 def labels(
     label: Annotated[
         str | None,
         typer.Argument(
-            metavar="[LABEL]", help="The one to change: flaky-test, performance or build-failure."
+            metavar="[LABEL]",
+            help="The one to change: flaky-test, performance, build-failure, or an own label.",
         ),
     ] = None,
     repo: RepoOption = None,
@@ -32,6 +37,13 @@ def labels(
     name: Annotated[str | None, typer.Option(help="The name under which the bot writes LABEL.")] = None,
     apply: Annotated[float | None, typer.Option(help="The score from which LABEL is applied.")] = None,
     suggest: Annotated[float | None, typer.Option(help="The score from which LABEL is suggested.")] = None,
+    learn: Annotated[
+        bool | None,
+        typer.Option("--learn/--no-learn", help="Learn LABEL, one of the tracker's own, or stop."),
+    ] = None,
+    precision: Annotated[
+        float | None, typer.Option(help="What an own LABEL must reach on later threads to be applied.")
+    ] = None,
     default_cutoffs: Annotated[
         bool, typer.Option("--default-cutoffs", help="Give LABEL the model's own cut-offs.")
     ] = False,
@@ -40,29 +52,38 @@ def labels(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Show or change which of the tracker's labels mean ours, and the cut-offs."""
+    """Show or change which of the tracker's labels mean ours or are learned, and the cut-offs."""
+    from app.config import RepoConfig
     from app.labels import demotion, label_settings
     from app.labels import queries as view
-    from app.threads.queries import LABELS
+    from app.store import configs
 
     fields: dict[str, object] = dict.fromkeys(("apply", "suggest") if default_cutoffs else ())
-    given = {"name": name, "apply": apply, "suggest": suggest}
+    given = {"name": name, "apply": apply, "suggest": suggest, "learn": learn, "precision": precision}
     fields |= {key: value for key, value in given.items() if value is not None}
-    if label not in LABELS and (label is not None or fields or resume):
-        fail(f"name one of the labels {', '.join(LABELS)}")
     with session.caught_up("note") as context:
         repositories = session.chosen(context, repo)
+        if label is not None or fields or resume:
+            with context.store.read() as connection:
+                every = [configs.load(connection, repository.id) for repository in repositories] or [
+                    RepoConfig()
+                ]
+            known = next(filter(None, (config.label_named(label or "") for config in every)), None)
+            if not known and not (label and learn):
+                choices = ", ".join(dict.fromkeys(each for config in every for each in config.all_labels))
+                fail(f"name one of the labels {choices}, or another of the tracker's with --learn")
+            label = known or label
         if fields or accept or accept_all or decline or resume:
             repository, now = session.the_one(repositories), context.now()
             with failing_on(label_settings.Refused), context.store.write() as connection:
+                if label and fields:
+                    label_settings.change(connection, repository.id, label, now, ACTOR, **fields)
                 label_settings.decline(connection, repository.id, decline or [], now, ACTOR)
                 label_settings.accept(connection, repository.id, accept or [], now, ACTOR, label)
                 if accept_all:
                     ours = view.overview(connection, repository)["labels"]
                     proposed = [p["name"] for o in ours if label in (None, o["label"]) for p in o["proposed"]]
                     label_settings.accept(connection, repository.id, proposed, now, ACTOR)
-                if label and fields:
-                    label_settings.change(connection, repository.id, label, now, ACTOR, **fields)
                 if label and resume and not demotion.reset(connection, repository.id, label, now, ACTOR):
                     fail(f"{label} has not dropped to suggest-only")
             session.catch_up(context)
@@ -74,6 +95,40 @@ def labels(
 
 def _listed(names: list["TrackerLabel"]) -> str:
     return ", ".join(f"{found['name']} ({found['threads']:,})" for found in names)
+
+
+def own_lines(labels: list["OwnLabel"]) -> Iterator[str]:
+    for own in labels:
+        examples = own["examples"] if own["model"] else None
+        counts = f": {examples['yes']:,} threads with it and {examples['no']:,} without" if examples else ""
+        bots = (
+            f"; {examples['by_bots']:,} that a bot labelled do not count"
+            if examples and examples["by_bots"]
+            else ""
+        )
+        yield f"  {own['label']}{counts}{bots}"
+        yield textwrap.fill(
+            own["summary"], 110, initial_indent="    ", subsequent_indent="    ", break_on_hyphens=False
+        )
+
+
+def _prospect_lines(prospects: "Prospects") -> Iterator[str]:
+    if not (others := prospects["labels"]):
+        return
+    if not prospects["at"]:
+        yield "  `triagebox train` finds how well the tracker's other labels could be learned."
+        return
+    yield f"  The tracker's other labels, as tried on {prospects['at'][:10]}. To learn one: NAME --learn"
+    for other in others[:_OTHERS_SHOWN]:
+        found = other["suggested"]
+        figures = (
+            f"precision {found['precision'] or 0:.2f}, recall {found['recall']:.2f}. "
+            if found and found["picked"]
+            else ""
+        )
+        yield f"    {other['name']} ({other['threads']:,}): {figures}{other['summary']}"
+    if len(others) > _OTHERS_SHOWN:
+        yield f"    and {len(others) - _OTHERS_SHOWN:,} more, which --json lists"
 
 
 def _lines(overview: "Overview") -> Iterator[str]:
@@ -92,5 +147,7 @@ def _lines(overview: "Overview") -> Iterator[str]:
             yield f"    {stopped['summary']} Undo that with `{label['label']} --resume`."
     if any(label["proposed"] for label in overview["labels"]):
         yield "  A proposed name counts once you accept it: --accept NAME, --accept-all or --decline NAME."
+    yield from own_lines(overview["own_labels"])
+    yield from _prospect_lines(overview["learnable"])
     if overview["problem"]:
         yield f"  Warning: {overview['problem']}. Run `triagebox train`."

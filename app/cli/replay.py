@@ -59,6 +59,8 @@ def _lines(report: "ShownReport") -> Iterator[str]:
         yield "\nHow to read this"
     else:
         yield f"{report['repo']}: no issue to replay."
+        for label in report["labels"]:
+            yield from _label(label) if "since" in label else ()
     for note in report["notes"]:
         yield textwrap.fill(note, _WIDTH, initial_indent="  - ", subsequent_indent="    ")
 

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 def list_(
     repo: RepoOption = None,
     label: Annotated[
-        Literal["flaky-test", "performance", "build-failure"] | None,
-        typer.Option(help="Only with this label."),
+        str | None,
+        typer.Option(help="Only with this label: flaky-test, performance, build-failure, or an own label."),
     ] = None,
     state: Annotated[
         Literal["open", "closed", "merged", "unknown"] | None, typer.Option(help="Only in this state.")
@@ -30,6 +30,8 @@ def list_(
 ) -> None:
     """List issues and pull requests, one a line."""
     from app.cli.display import threads as terminal
+    from app.config import BUILT_IN
+    from app.store import configs
     from app.store.repositories import RepositoryIndex
     from app.threads import queries as threads
 
@@ -38,6 +40,16 @@ def list_(
         if repo and repository is None:
             warn(f"No repository {repo} in the store.")
             return
+        if label is not None:
+            ids = [repository.id] if repository else RepositoryIndex(connection).by_id
+            known = dict.fromkeys(BUILT_IN) | {
+                n: None for i in ids for n in configs.load(connection, i).own_labels
+            }
+            if label.lower() not in map(str.lower, known):
+                fail(
+                    f"--label: {label!r} is not one of {', '.join(known)}. "
+                    "`triagebox labels NAME --learn` adds one."
+                )
         found = threads.every(
             connection, threads.Filter(repository.id if repository else None, label, state, kind, ready)
         )

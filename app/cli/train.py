@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli import session
+from app.cli.labels import own_lines
 from app.cli.output import JsonFlag, fail, failing_on, say
 from app.cli.session import RepoOption
 
@@ -28,7 +29,7 @@ def train(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Adapt the label model to maintainers' labels and corrections, and adopt it if it is better."""
+    """Learn the tracker's own labels, and adapt the built-in ones where that is surely better."""
     if shipped and repo:
         fail("--shipped trains on a data folder, so it takes no --repo")
     if shipped:
@@ -39,7 +40,7 @@ def train(
             version = train_shipped(shipped).version
         say(json, {"version": version}, f"Trained the shipped model, version {version}.")
         return
-    from app.labels import training
+    from app.labels import own_queries, own_training, training
 
     with session.opened() as context:
         session.catch_up(context)
@@ -47,8 +48,11 @@ def train(
             result = training.train(context, repository, session.ACTOR) or fail(
                 f"{repository.name} has just been removed"
             )
-            shown = {"repo": repository.name, **result}
-            say(json, shown, "\n".join(_training_lines(repository.name, result)))
+            own_training.train(context, repository, session.ACTOR)
+            with context.store.read() as connection:
+                own = own_queries.own_labels(connection, repository)
+            shown = {"repo": repository.name, **result, "own_labels": own}
+            say(json, shown, "\n".join([*_training_lines(repository.name, result), *own_lines(own)]))
         session.catch_up(context)
 
 
@@ -84,7 +88,7 @@ def models(
 
 
 def _training_lines(repo: str, result: "Training") -> Iterator[str]:
-    yield f"{repo}: maintainers' labels say something about {result['examples']:,} issues."
+    yield f"{repo}: maintainers' labels speak of the built-in ones on {result['examples']:,} issues."
     yield from _trial_lines(result["trials"])
     model = "the shipped model" if result["model_id"] is None else f"model {result['model_id']}"
     yield f"  {'Now using' if result['changed'] else 'Keeping'} {model}."
@@ -101,9 +105,9 @@ def _model_lines(history: "ModelHistory") -> Iterator[str]:
     yield history["repo"]
     for model in history["models"]:
         adapted = ", ".join(label for label, trial in model["trials"].items() if trial["adopted"])
-        origin = (
-            f"  {at[:10]}, {model['examples']:,} issues: {adapted}" if (at := model["trained_at"]) else ""
-        )
+        what = f"threads: {model['label']}" if model["label"] else f"issues: {adapted}"
+        origin = f"  {at[:10]}, {model['examples']:,} {what}" if (at := model["trained_at"]) else ""
+        origin += f", chosen by {model['pinned_by']}" if model["label"] and model["pinned_by"] else ""
         yield f"{'*' if model['in_use'] else ' '} {model['id'] or 'shipped':<8} {model['version']}{origin}"
     if history["problem"]:
         yield f"Warning: {history['problem']}. Run `triagebox train`."

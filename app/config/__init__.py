@@ -1,14 +1,26 @@
 """A repository's configuration: the shape of `.github/triagebox.yml`, and of the dashboard's settings."""
 
 from collections.abc import Iterable
-from typing import Annotated, Literal, TypeAlias
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from app.config import globs
 
-Label: TypeAlias = Literal["flaky-test", "performance", "build-failure"]
+BUILT_IN = ("flaky-test", "performance", "build-failure")
+"""The labels that every repository has. Any other under `labels` is one of the tracker's own."""
 Switch: TypeAlias = Literal[
     "issue_labels",
     "pull_labels",
@@ -20,6 +32,8 @@ Switch: TypeAlias = Literal[
 Weekday: TypeAlias = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
 MAX_GLOBS = 100
+MAX_OWN_LABELS = 100
+DEFAULT_PRECISION = 0.9
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]{1,100}$")]
 Address = Annotated[
@@ -41,13 +55,20 @@ def _known_zone(name: str) -> str:
     return name
 
 
+def built_in_like(name: str) -> str | None:
+    """The built-in label that `name` may be a slip for."""
+    lowered = name.lower()
+    begun = [label for label in BUILT_IN if lowered in ("flaky", "perf") and label.startswith(lowered)]
+    return next(iter(begun or get_close_matches(lowered, BUILT_IN, 1, 0.8)), None)
+
+
 class _Section(BaseModel):
     # A misspelt key is an error: silently ignoring it could leave a switch on.
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 class LabelConfig(_Section):
-    """One of our labels in this repository."""
+    """A built-in label in this repository, or one of its own."""
 
     name: Name | None = None
     """The repository's own name for it, which the bot writes."""
@@ -56,6 +77,15 @@ class LabelConfig(_Section):
     apply: Score | None = None
     suggest: Score | None = None
     """The two cut-offs. The model's own serve where these are not set."""
+    precision: Score | None = None
+    """What an own label must reach on later threads before it is applied."""
+    learn: bool | None = None
+    """False drops an own label, as a file must say of one that was saved in the settings."""
+
+    @model_serializer(mode="wrap")
+    def _without_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A built-in label shows no setting that it cannot have."""
+        return {k: v for k, v in dump(self).items() if v is not None or k not in ("precision", "learn")}
 
     @model_validator(mode="after")
     def _ordered(self) -> "LabelConfig":
@@ -134,10 +164,46 @@ class RepoConfig(_Section):
     mode: Literal["shadow", "live"] = "shadow"
     writes: Writes = Writes()
     limits: Limits = Limits()
-    labels: dict[Label, LabelConfig] = Field(default_factory=dict)
+    labels: dict[Name, LabelConfig] = Field(default_factory=dict)
     ignore: Ignore = Ignore()
     tests: Tests = Tests()
     digest: Digest = Digest()
+
+    @field_validator("labels")
+    @classmethod
+    def _told_apart(cls, labels: dict[str, LabelConfig]) -> dict[str, LabelConfig]:
+        own: dict[str, str] = {}
+        for label, settings in labels.items():
+            if label in BUILT_IN:
+                if settings.precision is not None or settings.learn is not None:
+                    raise ValueError(f"{label} is built in, so it takes neither `precision` nor `learn`")
+                continue
+            is_tuned = settings != LabelConfig(precision=settings.precision, learn=settings.learn)
+            # By itself such a name may be the tracker's. With settings, a slip would leave those unused.
+            if is_tuned and settings.precision is None and (meant := built_in_like(label)):
+                raise ValueError(
+                    f"is `{label}` meant to be `{meant}`? If it is the tracker's own, give it a `precision`"
+                )
+            if own.setdefault(label.lower(), label) != label:
+                raise ValueError(f"`{own[label.lower()]}` and `{label}` are one label: case does not count")
+        if len(own) > MAX_OWN_LABELS:
+            raise ValueError(f"at most {MAX_OWN_LABELS} of the tracker's own labels can be learned")
+        return labels
+
+    @property
+    def own_labels(self) -> dict[str, LabelConfig]:
+        """The tracker's own labels that are to be learned, by name."""
+        in_order = sorted(self.labels.items(), key=lambda pair: pair[0].lower())
+        return {label: own for label, own in in_order if label not in BUILT_IN and own.learn is not False}
+
+    @property
+    def all_labels(self) -> tuple[str, ...]:
+        return (*BUILT_IN, *self.own_labels)
+
+    def label_named(self, name: str) -> str | None:
+        """The one of `all_labels` that is called so, in whatever case."""
+        alike = [label for label in self.all_labels if label.lower() == name.strip().lower()]
+        return name if name in alike else next(reversed(alike), None)
 
     def allows(self, switch: Switch) -> bool:
         """Whether this kind of write may be sent."""

@@ -7,7 +7,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from app.config import RepoConfig, config_changes
+from app.config import BUILT_IN, RepoConfig, config_changes
 from app.text import clean, shorten
 
 PATH = ".github/triagebox.yml"
@@ -30,7 +30,11 @@ def named(content: bytes) -> dict[str, Any]:
     """The settings that a file names. A setting without a value has its default. Raises `BadConfig`."""
     values = _load(content)
     every = config_changes.every(_validate(values))
-    return {key: every[key] for key, _ in config_changes.flattened(values) if key in every}
+    labels = {
+        label.strip(): {"learn": True, **(own or {})} for label, own in (values.get("labels") or {}).items()
+    }
+    keys = (key for key, _ in config_changes.flattened(values | {"labels": labels}))
+    return {key: every[key] for key in keys if key in every}
 
 
 def _load(content: bytes) -> Any:
@@ -55,8 +59,12 @@ def _load(content: bytes) -> Any:
 def _validate(values: object) -> RepoConfig:
     if not isinstance(values, dict):
         raise BadConfig("the file must hold keys and values, such as `mode: shadow`")
+    filled = _without_blanks(values)
+    if isinstance(labels := values.get("labels"), dict):
+        # An own label is asked for by its name alone.
+        filled["labels"] = {label: {} for label in labels if label not in BUILT_IN} | filled["labels"]
     try:
-        return RepoConfig.model_validate(_without_blanks(values))
+        return RepoConfig.model_validate(filled)
     except ValidationError as error:
         raise BadConfig("; ".join(map(_problem, error.errors()[:_MAX_PROBLEMS]))) from None
 
@@ -111,6 +119,10 @@ def _problem(error: ErrorDetails) -> str:
         message = "no such setting" + (f" (is it `{close[0]}`?)" if close and close != path[-1:] else "")
     elif error["type"] == "tuple_type":
         message = "must be a list, such as [one, two]"
+    elif error["type"] == "dict_type":
+        message = "must hold keys and values, such as `Wallet: {}`"
+    elif error["type"] == "string_type" and error["loc"][-1] == "[key]":
+        path, message = path[:1], f"a name is read as {error['input']}, and not as text: put it in quotes"
     elif error["type"] == "model_type":
         message = "must hold keys and values"
     elif error["type"] == "string_pattern_mismatch":

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from app.config import RepoConfig, config_changes
-from app.config.config_changes import DEFAULTS, Change
+from app.config.config_changes import Change
 
 _SHOWN = "shown"
 """The hidden field with the settings that the page showed, by which an edit is told from an old value."""
@@ -34,7 +34,7 @@ def edits(form: Mapping[str, str], current: RepoConfig) -> list[Change]:
         # A browser leaves out a box that is not ticked.
         given = form.get(key, "" if isinstance(value, bool) and _SHOWN in form else None)
         if given is not None and given != text(value):
-            typed[key] = _value(given.strip(), DEFAULTS[key])
+            typed[key] = _value(given.strip(), config_changes.default(key))
     try:
         return config_changes.between(shown, config_changes.changed(shown, typed))
     except ValidationError as error:
@@ -53,7 +53,8 @@ def redone(current: RepoConfig, wanted: list[Change]) -> dict[str, str]:
 
 def as_typed(form: Mapping[str, str], current: RepoConfig) -> dict[str, str]:
     """The fields of a refused form, to be corrected."""
-    unticked = {key: "" for key, value in DEFAULTS.items() if isinstance(value, bool) and _SHOWN in form}
+    every = config_changes.every(current)
+    unticked = {key: "" for key, value in every.items() if isinstance(value, bool) and _SHOWN in form}
     return {**values(current), **unticked, **form}
 
 

@@ -7,13 +7,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import get_args
 
 from app import times
 from app.bot import configuration
 from app.clones import update as clone_update
 from app.clones.rules.entries import Entry
-from app.config import Digest, Label, LabelConfig, RepoConfig
+from app.config import BUILT_IN, Digest, LabelConfig, RepoConfig
 from app.context import Context
 from app.deliveries import inbox, processing
 from app.deliveries.inbox import Delivery
@@ -32,7 +31,7 @@ LIVE_DAYS = 7.5
 
 # Careful maintainers: the bot applies a label only when it is very sure, and suggests freely.
 _CONFIG = RepoConfig(
-    labels=dict.fromkeys(get_args(Label), LabelConfig(apply=0.95, suggest=0.1)),
+    labels=dict.fromkeys(BUILT_IN, LabelConfig(apply=0.95, suggest=0.1)),
     digest=Digest(lists=("dev@example.org",)),
 )
 

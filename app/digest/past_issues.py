@@ -11,6 +11,7 @@ from functools import partial
 
 from sqlalchemy import Connection, or_, select
 
+from app.config import BUILT_IN
 from app.digest.weeks import Week
 from app.events import CommentRemoved, Deleted, Event, Snapshot
 from app.lifecycle.conclusions import Conclusions
@@ -73,6 +74,7 @@ def _candidates(
         select(row.thread_id, row.tracker, thread_labels.c.name)
         .join(thread_labels, thread_labels.c.thread_id == row.thread_id)
         .where(thread_labels.c.repository_id == repository.id, row.kind == "issue", thread_labels.c.applied)
+        .where(thread_labels.c.name.in_(BUILT_IN))
         .where(or_(row.opened_at.is_(None), row.opened_at < week.until))
         .where(or_(row.ready.is_not(None), row.active_at >= week.since[:10]))
     )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 
 from app.evaluation.labels import regression_logits, tfidf, unseen_models
-from app.evaluation.report import Table
+from app.evaluation.report import Table, interval
 from app.labels.rules import corpus
 from app.labels.rules.adaptation import Example, adapt
 from app.labels.rules.matrix import matrix
@@ -90,17 +90,9 @@ def _means(trackers: list[list[_Task]]) -> Table:
             for _ in range(_RESAMPLES)
         ]
     )
+    figures = np.vstack([means, resamples]).T
     rows = [
-        [
-            method,
-            _interval(means[at], resamples[:, at]),
-            _interval(means[0] - means[at], resamples[:, 0] - resamples[:, at]) if at else "",
-        ]
+        [method, interval(figures[at]), interval(figures[0] - figures[at]) if at else ""]
         for at, method in enumerate(_METHODS)
     ]
     return Table("Mean average precision over trackers", ["method", "mean", "gain of adapting"], rows)
-
-
-def _interval(value: float, resamples: Floats) -> str:
-    low, high = np.percentile(resamples, [2.5, 97.5])
-    return f"{value:.3f} ({low:.3f} to {high:.3f})"

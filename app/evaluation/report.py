@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from app.flakes.rules.counts import Counts
 from app.flakes.rules.rates import rate
 
@@ -22,6 +25,12 @@ class Table:
         ]
         lines = [self.columns, ["---"] * len(self.columns), *cells]
         return f"{self.title}\n\n" + "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+
+def interval(figures: NDArray[np.float64]) -> str:
+    """The first of `figures`, with the 95% interval of the rest, which are its resamples."""
+    low, high = np.percentile(figures[1:], [2.5, 97.5])
+    return f"{figures[0]:.3f} ({low:.3f} to {high:.3f})"
 
 
 def share(hits: int, total: int) -> str:

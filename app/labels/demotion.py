@@ -8,6 +8,7 @@ from datetime import timedelta
 from sqlalchemy import Connection, exists, select
 
 from app import times
+from app.config import BUILT_IN
 from app.context import Context
 from app.events import Labeled
 from app.labels import label_decisions
@@ -119,6 +120,7 @@ def _fates(connection: Connection, repository: Repository, since: Time) -> dict[
         for _, _, _, decided in label_decisions.read(connection, repository, chunk):
             for label, at in decided.by_bot.items():
                 decision = decided.by_people.get(label)
-                if at and at >= since:
+                # Projects often have a labeller of their own for their own labels. Its mistakes are not ours.
+                if at and at >= since and (label in BUILT_IN or label in decided.by_us):
                     fates[label].append((at, decision is not None and not decision.wanted))
     return fates

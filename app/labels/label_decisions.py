@@ -10,7 +10,6 @@ from sqlalchemy import Connection, select
 from app.events import Event, Trust
 from app.labels import label_names
 from app.labels.label_names import Names
-from app.labels.rules.model import LABELS
 from app.lifecycle.fold import fold
 from app.lifecycle.history import Entry, History
 from app.lifecycle.people import is_bot
@@ -23,7 +22,7 @@ from app.threads.corrections import Standing
 from app.times import Time
 
 Written: TypeAlias = dict[str, Time]
-"""When the bot set out to put each of our labels on one thread."""
+"""When the bot set out to put each label on one thread, by the label and by the name written."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +42,8 @@ class Decisions:
     by_bot: Mapping[str, Time | None]
     """When a bot put each label there, whether or not it still is."""
     on_tracker: frozenset[str]
+    by_us: frozenset[str]
+    """Those of `by_bot` that our own outbox has sent."""
 
 
 def written_by_bot(connection: Connection, thread_ids: Iterable[int]) -> dict[int, Written]:
@@ -51,15 +52,16 @@ def written_by_bot(connection: Connection, thread_ids: Iterable[int]) -> dict[in
     additions = select(actions).where(actions.c.kind == "add-label").order_by(actions.c.id)
     for action in rows_in(connection, additions, actions.c.thread_id, thread_ids):
         if action.status == "done" or action.uncertain:
-            found[action.thread_id][action.subject] = action.finished_at or action.created_at
+            for name in (action.subject, (action.result or {}).get("name", action.subject)):
+                found[action.thread_id][name] = action.finished_at or action.created_at
     return found
 
 
 def read(
-    connection: Connection, repository: Repository, thread_ids: Sequence[int]
+    connection: Connection, repository: Repository, thread_ids: Sequence[int], names: Names | None = None
 ) -> Iterator[tuple[int, list[Event], History, Decisions]]:
     """Each listed thread's id, events, history and decisions. Polled mail can be forged, so is left out."""
-    names = label_names.load(connection, repository.id)
+    names = names or label_names.load(connection, repository.id)
     stored = event_log.load(connection, repository, thread_ids)
     corrected, written = corrections.standing(connection, thread_ids), written_by_bot(connection, thread_ids)
     for i in thread_ids:
@@ -70,28 +72,37 @@ def read(
 
 def decide(history: History, corrected: Standing, names: Names, written: Written) -> Decisions:
     """Read a thread's label changes and corrections. Of two people's decisions, the later stands."""
-    changes: dict[str | None, list[Entry]] = defaultdict(list)
+    changes: dict[str, list[Entry]] = defaultdict(list)
     for entry in history.timeline:
         if entry.kind in ("labeled", "unlabeled"):
-            changes[(names.meant if _is_deleted(entry) else names.ours)(_name(entry))].append(entry)
-    present: dict[str | None, list[str]] = defaultdict(list)
+            for label in (names.meant if _is_deleted(entry) else names.labels)(_name(entry)):
+                changes[label].append(entry)
+    present: dict[str, list[str]] = defaultdict(list)
     for name in history.tracker_labels:
-        present[names.ours(name)].append(name)
+        for label in names.labels(name):
+            present[label].append(name)
+    sent = {label: at for subject, at in written.items() for label in names.about(subject)}
+    said = {
+        label: correction
+        for (kind, subject), correction in corrected.items()
+        if kind == "label"
+        for label in names.about(subject)
+    }
 
-    by_people, by_bot = {}, {}
-    for label in LABELS:
+    by_people, by_bot, on_tracker = {}, {}, frozenset(present)
+    for label in sorted({*changes, *present, *sent, *said}):
         additions = [e.at for e in changes[label] if e.kind == "labeled" and is_bot(e.actor)]
-        if additions or label in written:
-            by_bot[label] = additions[-1] if additions else written[label]
+        if additions or label in sent:
+            by_bot[label] = additions[-1] if additions else sent[label]
         own = present[label], changes[label]
-        decision = _kept(*own, is_written=label in written) or _removed(*own)
-        correction = corrected.get(("label", label))
+        decision = _kept(*own, is_written=label in sent) or _removed(*own)
+        correction = said.get(label)
         if correction and not (decision and (decision.at or "") > correction.at):
             verb = "set" if correction.value else "rejected"
             decision = Decision(bool(correction.value), f"{verb} by {correction.actor}", correction.at)
         if decision:
             by_people[label] = decision
-    return Decisions(by_people, by_bot, frozenset(label for label in LABELS if present[label]))
+    return Decisions(by_people, by_bot, on_tracker, frozenset(sent))
 
 
 def _name(change: Entry) -> str:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from sqlalchemy import Connection, select
 
-from app.config import RepoConfig
+from app.config import BUILT_IN, LabelConfig, RepoConfig
 from app.labels.rules import mapping
 from app.roles import Actor, Role
 from app.store import configs, dirty, renames, stored_settings
@@ -15,6 +15,9 @@ from app.store.renames import Renames
 from app.store.repositories import Repository
 from app.store.tables.core import threads
 from app.store.tables.decisions import summaries, thread_labels
+from app.threads.summaries import tracker_label_counts
+
+MAX_OTHERS = 200
 
 _DECLINED = "declined-label-names"
 _RECENT_THREADS = 200
@@ -29,9 +32,11 @@ class Names:
     declined: frozenset[str]
     """Names, in lower case, that look like one of ours, and that a maintainer has said are not."""
     renamed: Renames
+    learned: Mapping[str, str]
+    """The same as `configured`, for the tracker's own labels. One name may mean a label of either sort."""
 
     def ours(self, name: str) -> str | None:
-        """The label of ours that the tracker's `name` means, if that is configured or certain.
+        """The built-in label that the tracker's `name` means, if that is configured or certain.
 
         A label that is renamed keeps its meaning, unless the new name has another or was declined.
         """
@@ -39,11 +44,26 @@ class Names:
             return own
         return next(filter(None, map(self._by_itself, reversed(self.renamed.earlier(name)))), None)
 
-    def meant(self, name: str) -> str | None:
-        """Like `ours`, for a name of the past. A label that is gone may have had several."""
+    def own(self, name: str) -> str | None:
+        """The own label that the tracker's `name` is, or was before it was renamed."""
+        every = (name, *reversed(self.renamed.earlier(name)))
+        return next(filter(None, (self.learned.get(each.lower()) for each in every)), None)
+
+    def labels(self, *names: str) -> set[str]:
+        """The labels of either sort that any of `names` means."""
+        return {label for name in names for label in (self.ours(name), self.own(name)) if label}
+
+    def meant(self, name: str) -> set[str]:
+        """Like `labels`, for a name of the past. A label that is gone may have had several."""
         ids = {former.id for former in self.renamed.formers if former.name.lower() == name.lower()} - {None}
-        others = (n for f in self.renamed.formers if f.id in ids for n in (f.now, f.name) if n)
-        return next(filter(None, map(self.ours, (name, *others))), None)
+        every = [name, *(n for f in self.renamed.formers if f.id in ids for n in (f.now, f.name) if n)]
+        return {label for sort in (self.ours, self.own) for label in [*filter(None, map(sort, every))][:1]}
+
+    def about(self, subject: str) -> set[str]:
+        """The labels that a correction or an action is about. The configuration may have changed since."""
+        if subject in BUILT_IN:
+            return {subject, *(own for own in self.learned.values() if self.ours(own) == subject)}
+        return self.meant(subject)
 
     def _by_itself(self, name: str) -> str | None:
         lowered = name.lower()
@@ -55,13 +75,32 @@ def _certainly(name: str) -> str | None:
     return mapping.propose([name])[name] if mapping.is_certain(name) else None
 
 
-def load(connection: Connection, repository_id: int, config: RepoConfig | None = None) -> Names:
-    """The repository's names. Pass its `config` if that is at hand."""
-    labels = (config or configs.load(connection, repository_id)).labels
-    configured: dict[str, str] = {name.lower(): ours for ours, own in labels.items() for name in own.also}
-    configured |= {own.name.lower(): ours for ours, own in labels.items() if own.name}
+def load(
+    connection: Connection, repository_id: int, config: RepoConfig | None = None, *, also: Iterable[str] = ()
+) -> Names:
+    """The repository's names, as if these labels were `also` configured. Pass its `config` if at hand."""
+    config = config or configs.load(connection, repository_id)
+    configured = _by_name({label: own for label, own in config.labels.items() if label in BUILT_IN})
+    learned = _by_name(config.own_labels)
+    learned |= {label.lower(): label for label in (*config.own_labels, *also) if label not in BUILT_IN}
     declined = frozenset(stored_settings.get(connection, _DECLINED, repository_id) or ())
-    return Names(configured, declined, renames.load(connection, repository_id)["label"])
+    return Names(configured, declined, renames.load(connection, repository_id)["label"], learned)
+
+
+def _by_name(labels: Mapping[str, LabelConfig]) -> dict[str, str]:
+    others = {name.lower(): label for label, own in labels.items() for name in own.also}
+    return others | {own.name.lower(): label for label, own in labels.items() if own.name}
+
+
+def others(connection: Connection, repository_id: int) -> dict[str, int]:
+    """The commonest of the tracker's labels that mean none of ours, each with its number of threads."""
+    names, counts = load(connection, repository_id), tracker_label_counts(connection, repository_id)
+    spelled: dict[str, str] = {}
+    found: Counter[str] = Counter()
+    for name in sorted(counts, key=lambda name: (-counts[name], name)):
+        if name not in BUILT_IN and not names.labels(name):
+            found[spelled.setdefault(name.lower(), name)] += counts[name]
+    return dict(found.most_common(MAX_OTHERS))
 
 
 def decline(connection: Connection, repository_id: int, names: Iterable[str], by: Actor) -> None:
@@ -75,12 +114,15 @@ def decline(connection: Connection, repository_id: int, names: Iterable[str], by
 def name_to_write(connection: Connection, repository: Repository, our_label: str) -> str:
     """The name to write for a label: the configured one, else the repository's own, else ours."""
     config = configs.load(connection, repository.id)
-    names, existing = load(connection, repository.id, config), renames.labels(connection, repository.id)
+    names = load(connection, repository.id, config, also=[our_label])
+    existing = renames.labels(connection, repository.id)
     spelled = {name.lower(): name for name in existing or ()}
-    own = next((own for ours, own in config.labels.items() if ours == our_label), None)
-    if own and own.name:
-        formers = (f.now for f in reversed(names.renamed.formers) if f.name.lower() == own.name.lower())
-        return own.name if own.name.lower() in spelled else next(filter(None, formers), own.name)
+    chosen = config.labels.get(our_label, LabelConfig()).name
+    if name := chosen or (None if our_label in BUILT_IN else our_label):
+        formers = (f.now for f in reversed(names.renamed.formers) if f.name.lower() == name.lower())
+        if name.lower() in spelled:
+            return chosen or spelled[name.lower()]
+        return next(filter(None, formers), name)
     recent = (
         select(summaries.c.tracker_labels)
         .join(thread_labels, thread_labels.c.thread_id == summaries.c.thread_id)
@@ -100,13 +142,19 @@ def name_to_write(connection: Connection, repository: Repository, our_label: str
 def lost(connection: Connection, repository: Repository, our_label: str) -> str | None:
     """The name of the label that the repository had for this, if it is gone and no other has been chosen.
 
-    Adding a label creates it, so the bot would bring back what a person has deleted.
+    Adding a label creates it, so the bot would bring back what a person has deleted. It creates no own label.
     """
-    names = load(connection, repository.id)
-    gone = [f.name for f in names.renamed.formers if not f.now and names.meant(f.name) == our_label]
-    if not gone:
+    names = load(connection, repository.id, also=[our_label])
+    gone = [f.name for f in names.renamed.formers if not f.now and our_label in names.meant(f.name)]
+    if not gone and our_label in BUILT_IN:
         return None
-    name = name_to_write(connection, repository, our_label).lower()
-    exists = name in map(str.lower, renames.listing(connection, repository.id, "label").names.values())
-    is_new_choice = name in names.configured and name not in map(str.lower, gone)
-    return None if exists or is_new_choice else gone[-1]
+    name, listing = (
+        name_to_write(connection, repository, our_label),
+        renames.listing(connection, repository.id, "label"),
+    )
+    if name.lower() in map(str.lower, listing.names.values()):
+        return None
+    if our_label not in BUILT_IN:
+        return name if gone or listing.is_whole else None
+    is_new_choice = name.lower() in names.configured and name.lower() not in map(str.lower, gone)
+    return None if is_new_choice else gone[-1]

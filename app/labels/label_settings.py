@@ -1,15 +1,14 @@
 """A maintainer's changes to a repository's label names and cut-offs."""
 
-import json
 from collections.abc import Sequence
 
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
-from app.config import Label, RepoConfig
-from app.labels import label_names
+from app.config import BUILT_IN, RepoConfig
+from app.config.config_changes import written
+from app.labels import label_names, models
 from app.labels.rules import mapping
-from app.labels.rules.model import LABELS
 from app.roles import Actor, Role
 from app.store import configs, repositories
 from app.times import Time
@@ -24,34 +23,51 @@ def change(
 ) -> None:
     """Set fields of one label's `LabelConfig`. None gives a field its default back."""
     by.require(Role.ADMIN, repository_id)
-    if label not in LABELS:
-        raise Refused(f"{label!r} is not one of {', '.join(LABELS)}")
     repositories.lock(connection, repository_id)
-    plain = configs.load(connection, repository_id).model_dump(mode="json", exclude_defaults=True)
+    before = configs.load(connection, repository_id)
+    if label not in before.all_labels and not fields.get("learn"):
+        raise Refused(f"{label!r} is not one of {', '.join(before.all_labels)}")
+    plain = before.model_dump(mode="json", exclude_defaults=True)
     labels = plain.setdefault("labels", {})
     merged = labels.get(label, {}) | fields
     labels[label] = {name: value for name, value in merged.items() if value is not None}
+    wanted = labels[label]
+    if label not in BUILT_IN and wanted.get("learn") is False:
+        del labels[label]
+    elif label not in BUILT_IN:
+        wanted.pop("learn", None)
     try:
         config = RepoConfig.model_validate(plain)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(str(part) for part in first["loc"])
         raise Refused(f"{where}: {first['msg'].removeprefix('Value error, ')}") from None
-    meanings: dict[str, str] = {}
+    meanings: dict[tuple[bool, str], str] = {}
     for ours, own in config.labels.items():
         for name in filter(None, (own.name, *own.also)):
-            if meanings.setdefault(name.lower(), ours) != ours:
-                raise Refused(f"{name!r} cannot mean both {meanings[name.lower()]} and {ours}")
+            if (taken := meanings.setdefault((ours in BUILT_IN, name.lower()), ours)) != ours:
+                raise Refused(f"{name!r} cannot mean both {taken} and {ours}")
     if configs.origin(connection, repository_id).source == "file":
         raise Refused(
             f".github/triagebox.yml is in force, so put this under `labels` there: "
-            f"{label}: {json.dumps(labels[label])}"
+            f"{label if label in BUILT_IN else written(label)}: {written(wanted)}"
         )
     configs.save(connection, repository_id, config, now, by)
+    follow(connection, repository_id, before, now)
+
+
+def follow(connection: Connection, repository_id: int, before: RepoConfig, now: Time) -> None:
+    """Have a worker train, if the configuration has gained an own label or a name for one since `before`."""
+    old, new = (
+        {(label, own.name, own.also) for label, own in config.own_labels.items()}
+        for config in (before, configs.load(connection, repository_id))
+    )
+    if new - old:
+        models.want_training(connection, repository_id, now)
 
 
 def use_cutoff(
-    connection: Connection, repository_id: int, label: Label, cutoff: float, now: Time, by: Actor
+    connection: Connection, repository_id: int, label: str, cutoff: float, now: Time, by: Actor
 ) -> None:
     """Apply `label` from `cutoff`. A cut-off for suggesting that lies above it gives way."""
     repositories.lock(connection, repository_id)

@@ -4,8 +4,9 @@ from typing import Any, NotRequired, TypedDict
 
 from sqlalchemy import Connection
 
-from app.labels import demotion, label_names, models
+from app.labels import demotion, label_names, models, own_queries
 from app.labels.models import Training
+from app.labels.own_queries import OwnLabel, Prospects
 from app.labels.rules import mapping
 from app.labels.rules.model import LABELS, shipped
 from app.store import configs
@@ -43,18 +44,23 @@ class LabelSetup(TypedDict):
 class Overview(TypedDict):
     repo: str
     labels: list[LabelSetup]
+    own_labels: list[OwnLabel]
+    learnable: Prospects
     model: int | None
     problem: str | None
 
 
 class Model(TypedDict):
     id: int | None
+    label: str | None
+    """The tracker's own label that it gives. None for a model of the built-in labels."""
     version: str
     base_version: str | None
     trained_at: Time | None
     examples: int | None
     trials: dict[str, models.Trial]
     in_use: bool
+    pinned_by: str | None
 
 
 class ModelHistory(TypedDict):
@@ -74,7 +80,7 @@ def overview(connection: Connection, repository: Repository) -> Overview:
     counts = summaries.tracker_label_counts(connection, repository.id)
     seen = {name.lower() for name in counts}
     seen |= {former.name.lower() for former in names.renamed.formers}
-    for own in config.labels.values():
+    for own in (config.labels[label] for label in LABELS if label in config.labels):
         counts.update({name: 0 for name in (own.name, *own.also) if name and name.lower() not in seen})
     used = sorted(counts, key=lambda name: (-counts[name], name))
     proposed = mapping.propose(n for n in used if not names.ours(n) and n.lower() not in names.declined)
@@ -96,11 +102,20 @@ def overview(connection: Connection, repository: Repository) -> Overview:
         }
         for label in LABELS
     ]
-    return {"repo": repository.name, "labels": labels, "model": in_use.model_id, "problem": in_use.problem}
+    return {
+        "repo": repository.name,
+        "labels": labels,
+        "own_labels": own_queries.own_labels(connection, repository),
+        "learnable": own_queries.prospects(connection, repository),
+        "model": in_use.model_id,
+        "problem": in_use.problem,
+    }
 
 
 def stopped_labels(connection: Connection, repository_id: int) -> list[Stopped]:
     """The labels that have dropped to suggest-only, each with a `summary` to show. It is cheap to ask."""
+    stopped = demotion.demoted(connection, repository_id)
+    in_force = configs.load(connection, repository_id).all_labels if stopped else ()
     return [
         {
             "label": label,
@@ -110,31 +125,38 @@ def stopped_labels(connection: Connection, repository_id: int) -> list[Stopped]:
             "summary": f"{label} is only suggested since {drop.since[:10]}: "
             f"maintainers removed it from {drop.removed} of the bot's last {drop.uses} threads.",
         }
-        for label, drop in sorted(demotion.demoted(connection, repository_id).items())
+        for label, drop in sorted(stopped.items())
+        if label in in_force
     ]
 
 
 def model_history(connection: Connection, repository: Repository) -> ModelHistory:
     """The repository's models, the newest first and the shipped one last, and how the last training went."""
     in_use = models.in_use(connection, repository.id)
-    kept = map(dict, models.listed(connection, repository.id))
+    asked = {label.lower(): label for label in configs.load(connection, repository.id).own_labels}
+    choices = {label: models.choice(connection, repository.id, label) for label in (None, *asked)}
+    used = {in_use.model_id, *filter(None, (choices[label].model_id for label in asked))}
+    pins = {chosen.model_id: chosen.pinned_by for chosen in choices.values() if chosen.pinned_by}
+    kept = [dict(row) for row in models.listed(connection, repository.id) if row["label"] in choices]
     the_shipped: dict[str, Any] = {"version": shipped().version, "trials": {}}
     listed: list[Model] = [
         {
             "id": row.get("id"),
+            "label": asked.get(row.get("label") or ""),
             "version": row["version"],
-            "base_version": row.get("base_version"),
+            "base_version": row.get("base_version") or None,
             "trained_at": row.get("trained_at"),
             "examples": row.get("examples"),
             "trials": row["trials"],
-            "in_use": row.get("id") == in_use.model_id,
+            "in_use": row.get("id") in used,
+            "pinned_by": pins.get(row.get("id")),
         }
         for row in (*kept, the_shipped)
     ]
     return {
         "repo": repository.name,
         "models": listed,
-        "pinned_by": models.choice(connection, repository.id).pinned_by,
+        "pinned_by": choices[None].pinned_by,
         "problem": in_use.problem,
         "last_training": models.last_training(connection, repository.id),
     }

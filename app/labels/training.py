@@ -5,29 +5,23 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from app import tasks
 from app.context import Context
-from app.labels import filed, models
+from app.labels import filed, models, own_training
 from app.labels.filed import Filed
-from app.labels.rules.model import shipped
+from app.labels.rules.model import LabelModel, shipped
+from app.labels.rules.own_model import OwnModel
 from app.roles import Actor, Role
 from app.store import repositories
 from app.store.database import chunks
 from app.store.repositories import Repository, RepositoryIndex
-from app.store.tables.decisions import corrections, summaries
 from app.tasks import Task
 from app.times import Time
 
 if TYPE_CHECKING:
     from app.labels.rules.adaptation import Adaptation
-
-MAX_ISSUES = 20_000
-"""Training reads the newest issues, and any older one that a maintainer has corrected."""
-
-_REJECTION_WEIGHT = 3.0
-"""Taking a label off is a firmer no than not having added it."""
 
 
 def train(context: Context, repository: Repository, by: Actor | None) -> models.Training | None:
@@ -42,14 +36,17 @@ def train(context: Context, repository: Repository, by: Actor | None) -> models.
     with context.store.read() as connection:
         if scheduled and models.choice(connection, repository.id).pinned_by:
             return None
-        last = models.last_training(connection, repository.id)
-        chosen = issue_ids(connection, repository)
+        last, problem = (
+            models.last_training(connection, repository.id),
+            models.in_use(connection, repository.id).problem,
+        )
+        chosen = filed.newest(connection, repository)
         issues = [
             issue for chunk in chunks(chosen, 500) for issue in filed.read(connection, repository, chunk)
         ]
     now = context.now()
     digest = _digest_of_decisions(issues, now)
-    if scheduled and digest == (last["lesson"] if last else _digest_of_decisions([], now)):
+    if scheduled and not problem and digest == (last["lesson"] if last else _digest_of_decisions([], now)):
         return None
     adaptation, examples = adapt(issues, now)
     trials: dict[str, Any] = {label: asdict(trial) for label, trial in adaptation.trials.items()}
@@ -65,7 +62,7 @@ def train(context: Context, repository: Repository, by: Actor | None) -> models.
             )
             after = models.Choice(model_id)
         else:
-            after = before if _is_still_good(connection, repository, before) else models.Choice()
+            after = before if _is_still_good(connection, repository, adaptation) else models.Choice()
         models.choose(connection, repository.id, after)
         changed = after.model_id != before.model_id
         result = models.Training(
@@ -79,11 +76,19 @@ def want_all(context: Context) -> None:
     """Have each repository trained in a task of its own, so that one failure stops no other."""
     with context.store.write() as connection:
         for repository_id in RepositoryIndex(connection).by_id:
-            tasks.add(connection, context.now(), "train-repository", repository_id)
+            models.want_training(connection, repository_id, context.now())
+
+
+def ask(connection: Connection, repository_id: int, now: Time, by: Actor) -> None:
+    """Have a worker do now what it does each day."""
+    by.require(Role.ADMIN, repository_id)
+    models.want_training(connection, repository_id, now)
 
 
 def train_on_schedule(context: Context, task: Task) -> None:
-    train(context, tasks.repository_of(context, task), by=None)
+    repository = tasks.repository_of(context, task)
+    train(context, repository, by=None)
+    own_training.train(context, repository, by=None)
 
 
 def roll_back(connection: Connection, repository_id: int, model_id: int | None, by: Actor) -> None:
@@ -93,9 +98,14 @@ def roll_back(connection: Connection, repository_id: int, model_id: int | None, 
     """
     actor = by.require(Role.ADMIN, repository_id)
     repositories.lock(connection, repository_id)
-    if model_id is not None:
-        models.load(connection, repository_id, model_id)
-    models.choose(connection, repository_id, models.Choice(model_id, pinned_by=actor))
+    label = next(
+        (row["label"] for row in models.listed(connection, repository_id) if row["id"] == model_id), None
+    )
+    if model_id is not None and label:
+        models.load(connection, repository_id, model_id, OwnModel)
+    elif model_id is not None:
+        models.load(connection, repository_id, model_id, LabelModel)
+    models.choose(connection, repository_id, models.Choice(model_id, pinned_by=actor), label)
 
 
 def adapt(issues: Sequence[Filed], as_of: Time) -> tuple["Adaptation", int]:
@@ -115,21 +125,7 @@ def adapt(issues: Sequence[Filed], as_of: Time) -> tuple["Adaptation", int]:
 
 def _weight(issue: Filed, known: dict[str, bool]) -> float:
     rejected = any(not wanted and label in issue.decisions for label, wanted in known.items())
-    return _REJECTION_WEIGHT if rejected else 1.0
-
-
-def issue_ids(connection: Connection, repository: Repository) -> list[int]:
-    """The ids of the issues to learn from, oldest first. Undated ones count as the oldest."""
-    query = select(summaries.c.thread_id).where(
-        summaries.c.repository_id == repository.id, summaries.c.kind == "issue"
-    )
-    in_order = connection.scalars(
-        query.order_by(summaries.c.opened_at.nulls_first(), summaries.c.number, summaries.c.tracker)
-    ).all()
-    correcting = corrections.c.repository_id == repository.id, corrections.c.kind == "label"
-    corrected = connection.scalars(select(corrections.c.thread_id).where(*correcting))
-    chosen = {*in_order[-MAX_ISSUES:], *corrected}
-    return [thread_id for thread_id in in_order if thread_id in chosen]
+    return filed.REJECTION_WEIGHT if rejected else 1.0
 
 
 def _digest_of_decisions(issues: Sequence[Filed], now: Time) -> str:
@@ -143,9 +139,11 @@ def _digest_of_decisions(issues: Sequence[Filed], now: Time) -> str:
     return hashlib.sha256(repr((shipped().version if decided else "", decided)).encode()).hexdigest()[:16]
 
 
-def _is_still_good(connection: Connection, repository: Repository, chosen: models.Choice) -> bool:
-    """A model stays until a better one comes, unless it is unusable or only beat a former shipped one."""
-    if models.in_use(connection, repository.id).problem:
-        return False
-    bases = {row["id"]: row["base_version"] for row in models.listed(connection, repository.id)}
-    return bool(chosen.pinned_by) or bases.get(chosen.model_id) == shipped().version
+def _is_still_good(connection: Connection, repository: Repository, adaptation: "Adaptation") -> bool:
+    """A model that has won stays until a better one comes, or adapting one of its labels turns out worse."""
+    in_use = models.in_use(connection, repository.id)
+    if in_use.problem or models.choice(connection, repository.id).pinned_by:
+        return not in_use.problem
+    won = [row["trials"] for row in models.listed(connection, repository.id) if row["id"] == in_use.model_id]
+    again = (adaptation.trials[label] for trials in won for label in trials if trials[label]["adopted"])
+    return all((trial.gain or 0) > 0 for trial in again)

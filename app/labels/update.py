@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app.labels import demotion, label_decisions, label_names, models
-from app.labels.label_decisions import Decisions
-from app.labels.rules.model import Cutoffs, Subject, Verdict
+from app.labels.rules import own_features
+from app.labels.rules.model import LABELS, Subject, Verdict
+from app.labels.rules.own_model import standing
 from app.lifecycle.history import History
 from app.lifecycle.people import is_bot
 from app.store import configs
@@ -33,24 +34,43 @@ def label_rows(
     model = replace(model, cutoffs=models.cutoffs(model, config))
     demoted = demotion.demoted(connection, repository.id)
     written = label_decisions.written_by_bot(connection, [parsed.thread_id for parsed in parsed_threads])
+    own_models = {
+        label: models.own_in_use(connection, repository.id, label).model for label in config.own_labels
+    }
+    # Each label's cut-offs for suggesting and applying. Without a model, only people give it.
+    cutoffs: dict[str, tuple[float, float | None]] = {
+        n: (c.suggest, c.apply) for n, c in model.cutoffs.items()
+    }
+    for label, own_model in own_models.items():
+        if own_model:
+            found = standing(own_model, config.labels[label])
+            cutoffs[label] = found.suggest, found.apply
     rows = []
     judged = model.judge([subject_of(parsed.history) for parsed in parsed_threads])
-    for parsed, verdicts in zip(parsed_threads, judged, strict=True):
-        decided = label_decisions.decide(parsed.history, parsed.corrections, names, written[parsed.thread_id])
+    for parsed, built_in in zip(parsed_threads, judged, strict=True):
+        history, verdicts = parsed.history, {verdict.name: verdict for verdict in built_in}
+        if any(own_models.values()):
+            reading = own_features.read(history.title, history.body, history.kind == "pull")
+            verdicts |= {n: m.judge(n, reading, cutoffs[n][0]) for n, m in own_models.items() if m}
+        decided = label_decisions.decide(history, parsed.corrections, names, written[parsed.thread_id])
         own = {"thread_id": parsed.thread_id, "repository_id": repository.id}
-        for verdict in verdicts:
-            if row := _row(verdict, decided, model.cutoffs[verdict.name], verdict.name in demoted):
-                rows.append({**own, "name": verdict.name, "score": round(verdict.score, 4), **row})
+        for label in (*LABELS, *own_models):
+            verdict, row = verdicts.get(label), None
+            if decision := decided.by_people.get(label):
+                kept = {"source": "maintainer", "applied": True, "reasons": [decision.reason]}
+                row = kept if decision.wanted else None
+            elif verdict and (verdict.reasons or label in LABELS):
+                row = _by_model(verdict, *cutoffs[label], label in decided.on_tracker or label not in demoted)
+            if row:
+                rows.append({**own, "name": label, "score": verdict and round(verdict.score, 4), **row})
     return rows
 
 
-def _row(verdict: Verdict, decided: Decisions, cutoffs: Cutoffs, is_demoted: bool) -> dict[str, Any] | None:
-    if decision := decided.by_people.get(verdict.name):
-        kept = {"source": "maintainer", "applied": True, "reasons": [decision.reason]}
-        return kept if decision.wanted else None
-    if verdict.score < cutoffs.suggest:
+def _by_model(
+    verdict: Verdict, suggest: float, apply: float | None, may_apply: bool
+) -> dict[str, Any] | None:
+    """Dropping to suggest-only takes back nothing that maintainers have let stand: that `may_apply`."""
+    if verdict.score < suggest:
         return None
-    # Dropping to suggest-only takes back nothing that maintainers have let stand.
-    may_apply = not is_demoted or verdict.name in decided.on_tracker
-    applied = may_apply and verdict.score >= cutoffs.apply
+    applied = may_apply and apply is not None and verdict.score >= apply
     return {"source": "model", "applied": applied, "reasons": verdict.reasons}

@@ -70,13 +70,11 @@ def _report(connection: Connection, repository: Repository, report: StoredReport
         summary = " ".join(_on_label(label, proposed))
         return {**label, "examples": examples, "proposed": proposed, "summary": summary}
 
-    setups = labels.overview(connection, repository)["labels"]
+    proposals = {own["label"]: own["proposed"] for own in labels.overview(connection, repository)["labels"]}
     return {
         "repo": repository.name,
         **report,
-        "labels": [
-            shown(label, own["proposed"]) for label, own in zip(report["labels"], setups, strict=True)
-        ],
+        "labels": [shown(label, proposals.get(label["name"], [])) for label in report["labels"]],
         "duplicates": {
             **report["duplicates"],
             "examples": [
@@ -93,10 +91,21 @@ def _report(connection: Connection, repository: Repository, report: StoredReport
 
 def _on_label(label: Label[StoredExample], proposed: list[TrackerLabel]) -> Iterator[str]:
     rows = {row["cutoff"]: row for row in label["cutoffs"]}
-    row, theirs = rows[label["apply"]], label["by_maintainers"]
+    row, theirs = (
+        rows[label["suggest"] if label["apply"] is None else label["apply"]],
+        label["by_maintainers"],
+    )
     labelled, agreed, judged = row["labelled"], row["agreed"], row["labelled"] - row["unknown"]
     suggested = rows[label["suggest"]]["labelled"] - labelled
-    yield f"It would have labelled {counted(labelled, 'issue')}, and suggested it on {suggested:,} more."
+    if "since" not in label:
+        yield f"It would have labelled {counted(labelled, 'issue')}, and suggested it on {suggested:,} more."
+    else:
+        yield f"It could be learned from {label['since'][:10]} on. At the cut-offs of its last model,"
+        threads = counted(labelled, "issue or pull request", "issues and pull requests")
+        if label["apply"] is None:
+            yield f"it would only have been suggested, on {threads}."
+        else:
+            yield f"it would have been given to {threads}, and suggested on {suggested:,} more."
     if judged and row["precision"] is None:
         yield "Maintainers have used this label too little to say whether it is right."
     elif judged >= FEW:
@@ -145,6 +154,10 @@ def _on_comments(found: Comments) -> str:
 def _notes(report: StoredReport) -> Iterator[str]:
     if left_out := [f"{words} ({n:,})" for reason, words in _LEFT_OUT.items() if (n := report.get(reason))]:
         yield f"Left out: {', '.join(left_out)}."
+    if any("since" in label for label in report["labels"]):
+        yield "The tracker's own labels are replayed on pull requests too."
+    if unlearned := report.get("unlearned"):
+        yield f"Too few earlier threads had these own labels to replay them: {', '.join(unlearned)}."
     if not report["issues"]:
         return
     earlier = counted(report["edited"], "issue") if report["edited"] else "no issue"

@@ -39,10 +39,10 @@ class Case:
     answers: Mapping[str, bool]
     rejected: frozenset[str]
     """The labels that a person took off, as against never added."""
-    candidates: Sequence[Candidate]
-    has_history_or_timings: bool
+    candidates: Sequence[Candidate] = ()
+    has_history_or_timings: bool = False
     """Whether its comment would have told of a test's earlier issues, or had a table of timings."""
-    has_vector: bool
+    has_vector: bool = False
 
     @property
     def is_confident(self) -> bool:
@@ -62,7 +62,7 @@ def figures(
         "first": cases[0].opened_at if cases else None,
         "last": cases[-1].opened_at if cases else None,
         "embedded": sum(case.has_vector for case in cases),
-        "labels": [_label(label, cases, cutoffs[label]) for label in LABELS],
+        "labels": [label_figures(label, cases, cutoffs[label]) for label in LABELS],
         "duplicates": _duplicates(cases, groups, judged),
         "comments": _comments(cases, writes),
     }
@@ -78,7 +78,7 @@ def _spread(cases: Sequence[Case]) -> list[Case]:
     return [cases[(2 * place + 1) * len(cases) // (2 * count)] for place in range(count)]
 
 
-def _label(label: str, cases: Sequence[Case], own: Cutoffs) -> Label[StoredExample]:
+def label_figures(label: str, cases: Sequence[Case], own: Cutoffs) -> Label[StoredExample]:
     answers = Counter(case.answers.get(label) for case in cases)
     applied = [case for case in cases if case.scores[label] >= own.apply]
     missed = [case for case in cases if case.answers.get(label) and case.scores[label] < own.suggest]

@@ -53,8 +53,11 @@ class DuplicateRow(Agreement):
 
 class Label(TypedDict, Generic[E]):
     name: str
-    apply: float
+    apply: float | None
+    """None for an own label that is only suggested."""
     suggest: float
+    since: NotRequired[Time]
+    """For one of the tracker's own labels, when it first had a model. Pull requests count for these too."""
     by_maintainers: int
     cutoffs: list[LabelRow]
     examples: dict[str, list[E]]
@@ -112,6 +115,8 @@ class Report(Figures[E, P]):
     ignored: int
     edited: int
     trainings: list[Training]
+    unlearned: NotRequired[list[str]]
+    """The own labels that never had a model."""
 
 
 StoredReport = Report[StoredExample, StoredPair]

@@ -11,17 +11,19 @@ from app.context import Context
 from app.duplicates import candidate_links, embedding
 from app.duplicates import update as duplicate_update
 from app.duplicates.indexes import FACTS, STORED, issue_of
+from app.duplicates.rules.boilerplate import Recent
+from app.duplicates.rules.decision import Precedents
 from app.duplicates.rules.documents import describe
 from app.duplicates.rules.index import Candidate
 from app.duplicates.rules.issue_index import Issue, IssueIndex
 from app.duplicates.rules.mentions import mentioned_numbers
 from app.evidence import timings
-from app.labels import filed, models, training
+from app.labels import filed, models, own_training, training
 from app.labels.filed import Filed
 from app.labels.rules.model import shipped
-from app.replay import replay_report
+from app.replay import own_labels, replay_report
 from app.replay.replay_report import Case
-from app.replay.shapes import StoredReport, Training
+from app.replay.shapes import Label, StoredExample, StoredReport, Training
 from app.store import configs
 from app.store.database import chunks
 from app.store.repositories import Repository
@@ -51,8 +53,10 @@ class Replay:
         self._facts = {row["thread_id"]: row for row in dated}
         self._learns = choice.model_id is not None or not choice.pinned_by
         self._model, self._index = shipped(), IssueIndex()
+        self._precedents, self._recent = Precedents(), Recent()
         self._issues: list[Filed] = []
         self._cases: list[Case] = []
+        self._own: dict[str, Label[StoredExample] | None] = {}
         self._trainings: list[Training] = []
 
     def steps(self) -> Iterator[float]:
@@ -63,14 +67,27 @@ class Replay:
             yield _READING_SHARE * len(self._issues) / len(self._facts)
         total = len(self._issues)
         answers = filed.answers(self._issues, self._context.now())
-        bounds = sorted({total * part // (TRAININGS + 1) for part in range(TRAININGS + 2)})
-        for start, end in pairwise(bounds):
+        for start, end in pairwise(own_labels.bounds(total, TRAININGS)):
             if start and self._learns:
                 self._train(start)
             for first in range(start, end, _PIECE):
                 last = min(first + _PIECE, end)
                 self._judge(self._issues[first:last], answers[first:last])
                 yield _READING_SHARE + (1 - _READING_SHARE) * last / total
+        yield from self._own_steps()
+
+    def _own_steps(self) -> Iterator[float]:
+        if not (asked := self._config.own_labels):
+            return
+        with self._context.store.read() as connection:
+            past = own_training.read(connection, self._repository, [])
+        covers = self._config.ignore.covers
+        ignored = {row["thread_id"] for row in self._threads if covers(row["author"], row["tracker_labels"])}
+        for label, settings in asked.items():
+            yield 1
+            self._own[label] = own_labels.replay(
+                past, label, settings, ignored, self._context.now(), TRAININGS
+            )
 
     def report(self) -> StoredReport:
         """What the bot would have done, beside what maintainers did. It names threads only by id."""
@@ -79,6 +96,7 @@ class Replay:
         groups = {issue.thread_id: _group(self._facts[issue.thread_id]) for issue in self._issues}
         cutoffs = models.cutoffs(self._model, self._config)
         figures = replay_report.figures(self._cases, groups, judged, cutoffs, self._config.writes)
+        figures["labels"] += filter(None, self._own.values())
         pulls = sum(row["kind"] != "issue" for row in self._threads)
         return {
             "made_at": self._context.now(),
@@ -89,12 +107,13 @@ class Replay:
             "edited": sum(issue.is_edited for issue in self._issues),
             **figures,
             "trainings": self._trainings,
+            "unlearned": [label for label, found in self._own.items() if not found],
         }
 
     def _train(self, known: int) -> None:
         """Train as the bot would have just before the issue at place `known` was filed."""
         as_of = self._facts[self._issues[known].thread_id]["opened_at"]
-        adaptation, _ = training.adapt(self._issues[:known][-training.MAX_ISSUES :], as_of)
+        adaptation, _ = training.adapt(self._issues[:known][-filed.MAX_THREADS :], as_of)
         if adaptation.adopted:
             self._model = adaptation.model
             self._trainings.append({"at": as_of, "labels": list(adaptation.adopted)})
@@ -130,7 +149,9 @@ class Replay:
         mentioned = mentioned_numbers(issue.subject.title, issue.subject.body, self._repository.name)
         signals = self._index.compare(ranked, mentioned)
         self._index.add(ranked)
-        return duplicate_update.shown(self._index.candidates(signals)), bool(signals["test_reports"].any())
+        self._recent.add(ranked.document.shapes)
+        candidates = self._precedents.judge(self._index.candidates(signals))
+        return duplicate_update.shown(candidates), bool(signals["test_reports"].any())
 
     def _as_filed(self, issue: Filed, row: RowMapping | None) -> Issue:
         """The stored document and vector are of the present text, and serve only if that is the first."""
@@ -139,7 +160,11 @@ class Replay:
             return stored
         text, facts = (issue.subject.title, issue.subject.body), self._facts[issue.thread_id]
         embedder = embedding.load(self._context) if stored and stored.vector else None
-        vector = embedder.embed(*text) if embedder and embedder.version == self._vector_version else None
+        vector = (
+            embedder.embed(*text, self._recent)
+            if embedder and embedder.version == self._vector_version
+            else None
+        )
         return Issue(**{name: facts[name] for name in FACTS}, document=describe(*text), vector=vector)
 
 

@@ -63,6 +63,8 @@ def file_read(
     """Put the settings that the file names in force. A saved value that it replaces does not return."""
     before, current = origin(connection, repository_id), load(connection, repository_id)
     beside = kept(connection, repository_id) if before.source == "file" else config_changes.chosen(current)
+    # What is kept of an own label needs the label, which the file may be alone in naming.
+    beside |= {key: True for key in map(config_changes.label_key, current.own_labels) if key in named}
     config = config_changes.overlaid(config_changes.changed(RepoConfig(), beside | {"mode": None}), named)
     still = {key: value for key, value in config_changes.chosen(config).items() if key not in named}
     stored_settings.put(connection, "kept_config", still, repository_id)

@@ -2,19 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, exists, func, select
 
+from app.config import BUILT_IN
 from app.lifecycle.details import split_label_run
 from app.names import ThreadName, web_url
+from app.store import configs
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
 from app.threads.shapes import Finding, Label, ThreadSummary
 from app.threads.summaries import rows_of, tracker_label_counts
 
-LABELS = ("flaky-test", "performance", "build-failure")
 STATES = ("open", "closed", "merged", "unknown")
 KINDS = ("issue", "pull")
 
@@ -56,9 +57,13 @@ def page(connection: Connection, chosen: Filter, *, offset: int, limit: int) -> 
 def every(connection: Connection, chosen: Filter) -> Iterator[ThreadSummary]:
     """All matching threads, by repository and number."""
     repo_index = RepositoryIndex(connection)
-    query = select(summaries).where(*chosen.conditions()).order_by(summaries.c.tracker, summaries.c.number)
+    query = select(summaries).order_by(summaries.c.tracker, summaries.c.number)
     for repository in sorted(repo_index.by_id.values(), key=lambda r: (r.name.lower(), r.github_id or 0)):
-        rows = connection.execute(query.where(summaries.c.repository_id == repository.id)).mappings()
+        label = chosen.label and (
+            configs.load(connection, repository.id).label_named(chosen.label) or chosen.label
+        )
+        here = summaries.c.repository_id == repository.id, *replace(chosen, label=label).conditions()
+        rows = connection.execute(query.where(*here)).mappings()
         for part in rows.partitions(1000):
             yield from describe(connection, repo_index, part)
 
@@ -119,7 +124,7 @@ def _summary(
     tracker_labels = list(row["tracker_labels"])
     if row["label_run"]:
         tracker_labels = sorted({*tracker_labels, *split_label_run(row["label_run"], known[repository.id])})
-    labels = sorted(labels, key=lambda label: LABELS.index(label["name"]))
+    labels = sorted(labels, key=lambda label: _place(label["name"]))
     url = web_url(repository.host, repository.name, row["number"], is_pull=row["kind"] == "pull")
     return {
         "repo": repository.name,
@@ -144,6 +149,10 @@ def _summary(
         "assignees": list(row["assignees"] or ()),
         "comment_count": row["comment_count"],
     }
+
+
+def _place(label: str) -> tuple[int, str]:
+    return BUILT_IN.index(label) if label in BUILT_IN else len(BUILT_IN), label.lower()
 
 
 def label_of(row: Mapping[Any, Any]) -> Label:

@@ -4,7 +4,6 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from app import config
 from app.events import Certainty, CommentKind, Source, ThreadKind
 from app.lifecycle.history import State
 from app.lifecycle.outcomes import Outcome
@@ -43,9 +42,10 @@ class Link(Pointer):
 
 
 class Label(Shape):
-    """One of Triagebox's own labels on a thread."""
+    """A label that Triagebox looks after, on a thread."""
 
-    name: config.Label
+    name: str
+    """`flaky-test`, `performance`, `build-failure`, or one of the tracker's own as it is configured."""
     source: Literal["model", "maintainer"]
     score: float | None
     reasons: list[str]

@@ -8,8 +8,8 @@ from statistics import median
 from sqlalchemy import Column, ColumnElement, Connection, func, select
 
 from app import times
+from app.config import BUILT_IN
 from app.store.tables.decisions import summaries, thread_labels
-from app.threads.queries import LABELS
 
 WEEKS = 12
 _CLOSES_SAMPLED = 2_000
@@ -72,7 +72,7 @@ def activity(connection: Connection, repository_id: int, now: datetime) -> Activ
             open_now.get(label, 0),
             median(spans[label]) if spans[label] else None,
         )
-        for label in (None, *LABELS)
+        for label in (None, *BUILT_IN)
     ]
     undated = select(func.count()).where(here, summaries.c.opened_at.is_(None), _IS_ISSUE)
     return Activity(trends, is_past, connection.scalar(undated) or 0)

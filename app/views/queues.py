@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, Select, case, func, select
 
+from app.config import BUILT_IN
 from app.flakes import queries as flakes
 from app.flakes import register
 from app.flakes.shapes import TestSummary
@@ -62,7 +63,8 @@ def _labels(repository_id: int) -> Select[Any]:
     return (
         select(thread_labels)
         .join(summaries, summaries.c.thread_id == thread_labels.c.thread_id)
-        .where(_unclosed(repository_id), summaries.c.kind == "issue", ~thread_labels.c.applied, undecided)
+        .where(_unclosed(repository_id), ~thread_labels.c.applied, undecided)
+        .where((summaries.c.kind == "issue") | thread_labels.c.name.not_in(BUILT_IN))
         .order_by(thread_labels.c.score.desc(), thread_labels.c.thread_id.desc(), thread_labels.c.name)
     )
 

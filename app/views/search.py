@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from sqlalchemy import ColumnElement, Connection, RowMapping, Select, false, func, select
 
-from app.config import Label
 from app.events import ThreadKind
 from app.lifecycle.history import State
 from app.lifecycle.outcomes import Outcome
@@ -43,7 +42,8 @@ class Search(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     q: Annotated[str, Field(max_length=1000)] = ""
-    label: Label | Literal["none"] | None = None
+    label: str | None = None
+    """`none` asks for threads without any."""
     state: State | None = None
     kind: ThreadKind | None = None
     outcome: Outcome | None = None

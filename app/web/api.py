@@ -6,18 +6,19 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from app.auth.private_links import hide_private_links
-from app.config import Label
 from app.events import ThreadKind
 from app.lifecycle.history import State
 from app.names import parse_thread
 from app.roles import Role
 from app.shapes import Shape
+from app.store import configs
 from app.store.repositories import RepositoryIndex
 from app.threads import queries as threads
 from app.threads.shapes import Thread, ThreadSummary
 from app.views import thread
 from app.web import pages
 from app.web.access import ReadConnection, ReadRepo, Viewer, WholeRepo, require_whole
+from app.web.refusals import known_label
 
 _RoleName = Literal["read", "triage", "admin"]
 _ROLES: dict[Role, _RoleName] = {Role.READ: "read", Role.TRIAGE: "triage", Role.ADMIN: "admin"}
@@ -83,11 +84,13 @@ def list_threads(
     viewer: Viewer,
     connection: ReadConnection,
     paging: Paging,
-    label: Label | None = None,
+    label: str | None = None,
     state: State | None = None,
     kind: ThreadKind | None = None,
 ) -> list[ThreadSummary]:
     """A repository's threads, the highest numbers first. `Link` names the next page, as on GitHub."""
+    if label is not None:
+        label = known_label(configs.load(connection, repository.id), label)
     chosen, repo_index = threads.Filter(repository.id, label, state, kind), RepositoryIndex(connection)
     paging.announce(threads.count(connection, chosen))
     found = threads.page(connection, chosen, offset=paging.offset, limit=paging.per_page)

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message
 
 from app.bot.write_rules import Refused
+from app.config import RepoConfig
 from app.roles import NotAllowed
 from app.text import one_line, shorten
 from app.web import pages
@@ -62,6 +63,13 @@ def refusing(kind: type[Exception], status: int = 400) -> Iterator[None]:
         yield
     except kind as error:
         raise HTTPException(status, str(error)) from None
+
+
+def known_label(config: RepoConfig, name: str) -> str:
+    """The repository's label that a filter names, in whatever case."""
+    if (label := config.label_named(name)) is None:
+        raise HTTPException(422, f"label: must be one of {', '.join(config.all_labels)}")
+    return label
 
 
 def limited(request: Request, limit: int, refusal: str) -> Request:

@@ -14,7 +14,7 @@ from app.duplicates import embedding, indexes
 from app.duplicates import update as duplicate_update
 from app.flakes import ci_results
 from app.imports import polling, upload_import
-from app.labels import demotion, training
+from app.labels import demotion, models, training
 from app.operations import health, purge
 from app.pipeline import refresh
 from app.replay import replay_runs
@@ -80,7 +80,7 @@ QUEUES: dict[str, dict[str, Rows | Backlog]] = {
         "discard-uploads": every(_DAY, upload_import.discard_abandoned),
         "roll-up": every(_DAY, ci_results.roll_up),
         "train": every(_DAY, training.want_all),
-        "train-repository": Rows(training.train_on_schedule, _COSTLY),
+        models.TRAINING_TASK: Rows(training.train_on_schedule, _COSTLY),
     },
     # A file that switches the bot off is read before anything more is sent.
     "writes": {

@@ -59,12 +59,14 @@ def test_while_the_file_is_in_force_labels_says_what_to_put_there(project):
 def test_train_models_and_replay(project):
     project.take(*jargon())
     trained = run("train").stdout
-    assert "performance: adapted, better on the newest" in trained
+    assert "performance: adapted, better on " in trained
+    assert "later issues, 16 with the label" in trained
+    assert "(95% interval +" in trained
     assert "Now using model 1." in trained
     assert "Keeping model 1." in run("train").stdout
     assert "* shipped" in run("models", "--use", "shipped").stdout
-    assert "80 issues from 2024-03-01" in run("replay").stdout
-    assert json_lines(run("replay", "--last", "--json"))[0]["issues"] == 80
+    assert "128 issues from 2024-03-01" in run("replay").stdout
+    assert json_lines(run("replay", "--last", "--json"))[0]["issues"] == 128
 
 
 def test_replay_of_pull_requests_alone_says_that_there_is_nothing(project):

@@ -45,7 +45,14 @@ def test_an_empty_file_is_the_defaults(content):
         (b"mode: shadow\nmode: live", "line 2: `mode` is given twice"),
         (b"mode: live\n\twrites: {}", "line 2: "),
         (b"- live", "must hold keys and values"),
-        (b"labels:\n  flaky: {name: x}", "labels.flaky: Input should be 'flaky-test'"),
+        (b"labels:\n  flaky: {name: x}", "labels: is `flaky` meant to be `flaky-test`?"),
+        (b"labels:\n  perfomance: {apply: 0.9}", "meant to be `performance`?"),
+        (b"labels: {Wallet: {}, wallet: {}}", "`Wallet` and `wallet` are one label"),
+        (b"labels: {performance: {precision: 0.9}}", "performance is built in"),
+        (b"labels: {Wallet: {precision: 90}}", "labels.Wallet.precision: "),
+        (b"labels: {2.10: {}}", "labels: a name is read as 2.1, and not as text: put it in quotes"),
+        (b"labels: [Wallet]", "labels: must hold keys and values, such as `Wallet: {}`"),
+        (b"labels: {'': {}}", "must be one line of 1 to 100 characters"),
         (b"labels:\n  flaky-test: flake", "labels.flaky-test: must hold keys and values"),
         (b"ignore: {authors: someone}", "ignore.authors: must be a list"),
         (b"digest: {people: [nobody]}", "digest.people.0: is not a mail address"),
@@ -78,3 +85,22 @@ def test_ignoring_disregards_case_and_the_bot_suffix():
     assert ignore.covers("example-robot[bot]", [])
     assert ignore.covers(None, ["no triage"])
     assert not ignore.covers("example-reporter", ["bug"])
+
+
+@pytest.mark.parametrize("label", ["Wallet", "v1.2.name", "RPC/REST: a, b", "🔑 <b>", "Performance", "none"])
+def test_any_name_asks_for_an_own_label(label):
+    for value in ("", "{}", "{precision: 0.8}"):
+        config = parse(f"labels:\n  ' {label}': {value}\n  performance:\n".encode())
+        assert list(config.own_labels) == [label]
+        assert parse(config_file.dump(config).encode()) == config
+        assert (
+            config_changes.united(RepoConfig(), config)
+            == config_changes.united(config, RepoConfig())
+            == config
+        )
+
+
+def test_a_file_respells_or_drops_an_own_label_of_the_settings():
+    saved = parse(b"labels: {wallet: {precision: 0.8}, Docs: {}, GUI: {}}")
+    config = config_changes.overlaid(saved, config_file.named(b"labels: {Wallet: {}, docs: {learn: false}}"))
+    assert config == parse(b"labels: {Wallet: {precision: 0.8}, GUI: {}}")

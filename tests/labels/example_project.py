@@ -22,10 +22,12 @@ _WISHES = ("Document the {}", "Add an option to the {}", "Rename the {} module")
 
 
 def labeled(number, minute, label, actor=MAINTAINER, **fields):
-    return Labeled(repo=REPO, source="mail", number=number, at=at(minute), actor=actor, label=label, **fields)
+    return Labeled(
+        **{"repo": REPO, **fields}, source="mail", number=number, at=at(minute), actor=actor, label=label
+    )
 
 
-def jargon(count=80, *, actor=MAINTAINER, first=1, **fields):
+def jargon(count=128, *, actor=MAINTAINER, first=1, **fields):
     """A project that calls a slowdown a gribble, which no shipped model can know. One issue in four is."""
     for number in range(first, first + count):
         part, minute = _PARTS[number % len(_PARTS)], number * DAY // 2
@@ -33,6 +35,16 @@ def jargon(count=80, *, actor=MAINTAINER, first=1, **fields):
         title = f"The {part} has a gribble" if is_slow else _WISHES[number % 3].format(part)
         yield opened(number, minute, title, **fields)
         yield labeled(number, minute + 60, "perf" if is_slow else "enhancement", actor, **fields)
+
+
+def areas(count=240, *, label="Wallet", actor=MAINTAINER, first=1, start=0, **fields):
+    """A project that gives `label` to what is about its keystore: one thread in three, issue or not."""
+    for number in range(first, first + count):
+        part, minute = _PARTS[number % len(_PARTS)], start * DAY + number * DAY // 4
+        is_case = number % 3 == 0
+        title = f"Keystore forgets the {part}" if is_case else _WISHES[number % 5 % 3].format(part)
+        yield opened(number, minute, title, thread_kind="pull" if number % 2 else "issue", **fields)
+        yield labeled(number, minute + 60, *((label, actor) if is_case else ("Other", MAINTAINER)), **fields)
 
 
 def repository(box):

@@ -1,6 +1,9 @@
 import numpy as np
+import pytest
+from sklearn.metrics import average_precision_score
 
-from app.labels.rules.adaptation import Example, adapt
+from app.labels.rules.adaptation import MIN_GAIN, Example, adapt
+from app.labels.rules.matrix import matrix
 from app.labels.rules.model import LabelModel, Subject, shipped
 
 PARTS = ["parser", "router", "cache", "editor", "uploader", "viewer", "planner", "queue", "shell", "index"]
@@ -60,8 +63,35 @@ def test_a_tracker_that_labels_only_its_template_does_not_erase_the_plain_cases(
 
 def test_a_rare_label_is_learnt_without_spreading_to_the_rest():
     others = [f"{fault} in the {{}}" for fault in ("Typo", "Crash", "Wrong colour", "Bad link", "Gap")]
-    examples = history(["Treacle in the {}"], others * 6, rounds=16)
+    examples = history(["Treacle in the {}"], others * 6, rounds=32)
     model = adapt(shipped(), examples).model
     assert applies(model, "Treacle in the exporter")
     assert applies(model, "Opening a project takes forever")
     assert not applies(model, "Odd margin in the exporter")
+
+
+def test_ten_cases_are_too_few_however_well_they_are_learnt():
+    trial = adapt(shipped(), history(["Treacle in the {}"], ["Typo in the {}"] * 9, rounds=10)).trials[
+        "performance"
+    ]
+    assert (trial.adopted, trial.needed) == (False, 20)
+
+
+def test_a_lead_that_rests_on_a_few_issues_is_not_adopted():
+    examples = history(["The {} is slow"], ["Typo in the {}", "Crash in the {}"])
+    for at in (3, 9, 15, 21, 27, 90):
+        examples[at] = Example(Subject("Treacle everywhere"), {"performance": True})
+    trial = adapt(shipped(), examples).trials["performance"]
+    assert trial.gain_low <= 0 < MIN_GAIN < trial.gain < trial.gain_high
+    assert not trial.adopted
+    assert trial.reason.startswith("not surely better")
+
+
+def test_the_trial_measures_average_precision():
+    examples = history(["Treacle in the {}", "The {} is slow"], ["Typo in the {}", "Slow-motion {} mode"])
+    trial = adapt(shipped(), examples).trials["performance"]
+    later = examples[-trial.held_out :]
+    scores = matrix(example.subject for example in later) @ shipped().weights[:, 1].astype(float)
+    assert trial.base == pytest.approx(
+        average_precision_score([e.truth["performance"] for e in later], scores)
+    )

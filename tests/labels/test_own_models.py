@@ -25,7 +25,7 @@ def train(box, *, scheduled=False):
 
 def as_filed(box):
     with box.store.read() as connection:
-        return list(filed.read(connection, repository(box), training.issue_ids(connection, repository(box))))
+        return list(filed.read(connection, repository(box), filed.newest(connection, repository(box))))
 
 
 def test_a_better_model_is_adopted_reaches_other_workers_and_can_be_rolled_back(box):
@@ -51,7 +51,7 @@ def test_a_better_model_is_adopted_reaches_other_workers_and_can_be_rolled_back(
 
 def test_a_model_that_is_no_better_is_not_adopted(quick_box):
     events = []
-    for n in range(1, 61):
+    for n in range(1, 121):
         title, label = (FLAKY, "flaky") if n % 3 == 0 else ("Document the sidebar", "docs")
         events += [opened(n, n * 60, title), labeled(n, n * 60 + 5, label)]
     quick_box.take(*events)
@@ -78,7 +78,7 @@ def test_the_schedule_trains_only_on_news_and_respects_a_rollback(quick_box):
 
     with box.store.write() as connection:
         training.roll_back(connection, repository(box).id, None, ADMIN)
-    box.take(*jargon(8, first=81))
+    box.take(*jargon(8, first=129))
     assert train(box, scheduled=True) is None
     assert train(box)["changed"]
     assert view(box, labels.model_history)["pinned_by"] is None
@@ -121,6 +121,25 @@ def test_an_unusable_model_gives_way_to_the_shipped_one_and_says_so(box):
     assert f"stands in for model {model_id}" in view(box, labels.overview)["problem"]
     assert train(box)["changed"]
     assert view(box, labels.overview)["problem"] is None
+
+
+@pytest.mark.parametrize(
+    "stale",
+    [{"base_version": "2-earlier"}, {"trials": {"performance": {"adopted": True, "reason": "better"}}}],
+)
+def test_a_model_that_is_not_known_to_beat_the_shipped_one_is_used_only_by_choice(quick_box, stale):
+    box = quick_box
+    box.take(*jargon(), UNLABELLED)
+    model_id = train(box)["model_id"]
+    with box.store.write() as connection:
+        connection.execute(update(label_models).values(stale))
+    backlog.rebuild(box.context)
+    assert labels_of(box, 500) == {}
+    assert f"stands in for model {model_id}" in view(box, labels.overview)["problem"]
+    with box.store.write() as connection:
+        training.roll_back(connection, repository(box).id, model_id, ADMIN)
+    box.work()
+    assert labels_of(box, 500) == {"performance": "model"}
 
 
 def test_labels_and_documents_catch_up_after_an_upgrade(new_database, monkeypatch):

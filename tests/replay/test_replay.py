@@ -48,11 +48,11 @@ def test_a_label_that_was_used_once_gives_no_precision(quick_box):
 
 
 def test_it_learns_from_the_past_alone(quick_box):
-    quick_box.take(*jargon(120))
+    quick_box.take(*jargon(170))
     assert training.train(quick_box.context, repository(quick_box), ADMIN)["changed"]
     report = report_of(quick_box)
     learnt_at = report["trainings"][0]["at"]
-    later = sum(at(number * DAY // 2) >= learnt_at for number in range(4, 121, 4))
+    later = sum(at(number * DAY // 2) >= learnt_at for number in range(4, 171, 4))
     assert 0 < applied(report, "performance")["agreed"] == later < 30
 
 

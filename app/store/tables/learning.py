@@ -11,13 +11,15 @@ label_models = table(
     row_id(),
     repository_id(index=True),
     Column("version", Text, nullable=False),
-    # The version of the shipped model that it was adapted from.
+    # The version of the shipped model that it was adapted from; empty for an own label.
     Column("base_version", Text, nullable=False),
     Column("trained_at", Text, nullable=False),
     Column("examples", Integer, nullable=False),
     # For each label, the fields of `labels.adaptation.Trial`.
     Column("trials", Json, nullable=False),
     Column("content", LargeBinary, nullable=False),
+    # The tracker's own label that it gives, in lower case. Null for a model of the built-in labels.
+    Column("label", Text),
     sqlite_autoincrement=True,
 )
 

@@ -13,7 +13,7 @@ from app.web.access import AdminRepo, ReadConnection, ReadRepo, TriageRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of
 
 _ActionId = Annotated[int, Path(ge=1, le=MAX_NUMBER)]
-_NumberAndLabel = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,18} [a-z-]+$")]
+_NumberAndLabel = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,18} .{1,100}$")]
 
 router = APIRouter(prefix=f"{REPO}/actions")
 
@@ -53,7 +53,7 @@ def label_backlog(
     request: PageRequest,
     chosen: Annotated[list[_NumberAndLabel], Form(default_factory=list)],
 ) -> Response:
-    pairs = [(int(number), label) for number, label in map(str.split, chosen)]
+    pairs = [(int(number), label) for number, label in (each.split(" ", 1) for each in chosen)]
     backlog_labels.apply(request.context, repository, pairs, request.viewer)
     return request.done(repository, "/actions")
 

@@ -8,6 +8,7 @@ from app.deliveries import inbox
 from app.flakes import coverage
 from app.flakes import queries as flakes
 from app.flakes.rules.status import TROUBLESOME
+from app.labels import own_queries
 from app.labels import queries as labels
 from app.operations import freshness
 from app.store import configs
@@ -59,6 +60,7 @@ def overview_page(repository: ReadRepo, request: PageRequest, connection: ReadCo
         sources=sources,
         bot=bot.status(connection, repository, clock),
         stopped_labels=labels.stopped_labels(connection, repository.id),
+        own_labels=own_queries.own_labels(connection, repository),
         config_error=request.viewer.can_triage(repository)
         and configs.origin(connection, repository.id).error,
         failed_deliveries=is_operator and inbox.count_failed(connection),

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from app.config import Label
-from app.labels import label_settings, models
+from app.labels import label_settings
+from app.labels import queries as labels
 from app.replay import queries as replay
 from app.replay import replay_runs
 from app.store import configs
 from app.web.access import AdminRepo, ReadConnection, ReadRepo, TriageRepo
-from app.web.dashboard.rendering import REPO, PageRequest
+from app.web.dashboard.rendering import REPO, Line, PageRequest
 from app.web.refusals import refusing
 
 router = APIRouter(prefix=f"{REPO}/replay")
@@ -18,15 +18,15 @@ router = APIRouter(prefix=f"{REPO}/replay")
 
 @router.get("")
 def replay_page(repository: ReadRepo, request: PageRequest, connection: ReadConnection) -> Response:
-    cutoffs = models.cutoffs(
-        models.in_use(connection, repository.id).model, configs.load(connection, repository.id)
-    )
+    overview = labels.overview(connection, repository)
+    cutoffs = {each["label"]: each["apply"] for each in overview["labels"]}
+    own_cutoffs = {each["label"]: each["apply"] for each in overview["own_labels"]}
     return request.render_in(
         connection,
         repository,
         "replay",
         replay=replay.latest(connection, repository),
-        cutoffs=cutoffs,
+        cutoffs=cutoffs | own_cutoffs,
         origin=configs.origin(connection, repository.id),
     )
 
@@ -41,7 +41,7 @@ def start(repository: TriageRepo, request: PageRequest) -> Response:
 def choose_cutoff(
     repository: AdminRepo,
     request: PageRequest,
-    label: Annotated[Label, Form()],
+    label: Annotated[Line, Form(max_length=100)],
     cutoff: Annotated[float, Form(ge=0, le=1)],
 ) -> Response:
     with refusing(label_settings.Refused), request.context.store.write() as connection:

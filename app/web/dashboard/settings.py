@@ -9,11 +9,11 @@ from sqlalchemy import Connection
 from app.bot import configuration
 from app.bot import queries as bot
 from app.bot.write_rules import Refused
-from app.config import Label, config_form
+from app.config import config_form
 from app.digest import subscriptions
 from app.duplicates import embedding
 from app.events import MAX_NUMBER
-from app.labels import demotion, label_settings, training
+from app.labels import demotion, label_settings, models, training
 from app.labels import queries as labels
 from app.labels.rules.model import UnreadableModel
 from app.store import configs
@@ -72,8 +72,8 @@ def save(
 def answer_on_label(
     repository: AdminRepo,
     request: PageRequest,
-    label: Annotated[Label, Form()],
-    answer: Annotated[Literal["yes", "no", "restore"], Form()],
+    label: Annotated[Line, Form(max_length=100)],
+    answer: Annotated[Literal["yes", "no", "restore", "learn"], Form()],
     name: Annotated[Line, Form(max_length=100)] = "",
 ) -> Response:
     with refusing(label_settings.Refused), request.context.store.write() as connection:
@@ -81,9 +81,20 @@ def answer_on_label(
             label_settings.accept(connection, repository.id, [name], request.now, request.viewer, label)
         elif answer == "no":
             label_settings.decline(connection, repository.id, [name], request.now, request.viewer)
+        elif answer == "learn":
+            label = configs.load(connection, repository.id).label_named(label) or label
+            label_settings.change(connection, repository.id, label, request.now, request.viewer, learn=True)
+            return request.done(repository, "/settings#own-labels")
         else:
             demotion.reset(connection, repository.id, label, request.now, request.viewer)
     return request.done(repository, "/settings#learning")
+
+
+@router.post("/train")
+def train(repository: AdminRepo, request: PageRequest) -> Response:
+    with request.context.store.write() as connection:
+        training.ask(connection, repository.id, request.now, request.viewer)
+    return request.done(repository, "/settings#learnable")
 
 
 @router.post("/model")
@@ -117,6 +128,8 @@ def _page(
         bot=bot.status(connection, repository, request.context.clock()),
         labels=labels.overview(connection, repository),
         models=labels.model_history(connection, repository),
+        stopped_labels=labels.stopped_labels(connection, repository.id),
+        is_training=models.is_training_wanted(connection, repository.id),
         embedding=embedding.progress(connection, repository.id),
         **refusal,
     )

@@ -9,11 +9,10 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
-from app.config import Weekday
+from app.config import BUILT_IN, Weekday
 from app.lifecycle.outcomes import OUTCOMES
 from app.store.repositories import Repository
 from app.text import counted
-from app.threads import queries as threads
 from app.views import charts, markdown, queues, standing, statements, story, wording
 
 _JOINTS = re.compile(r"(?<=[./:_#])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z])")
@@ -104,7 +103,7 @@ environment.globals |= {
     "markdown": markdown,
     "charts": charts,
     "QUEUES": QUEUES,
-    "LABELS": threads.LABELS,
+    "BUILT_IN": BUILT_IN,
     "OUTCOMES": OUTCOMES,
     "WEEKDAYS": get_args(Weekday),
 }

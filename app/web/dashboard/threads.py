@@ -8,13 +8,16 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
 from app.bot import queries as bot
+from app.config import RepoConfig
 from app.flakes import queries as flakes
 from app.names import web_url
+from app.store import configs
 from app.store.repositories import RepositoryIndex
 from app.views import search, spreadsheet, story, thread, wording
 from app.web.access import ReadConnection, ReadRepo, WholeRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, PageRequest, offset_of
 from app.web.dashboard.templating import path_of
+from app.web.refusals import known_label
 
 Asked = Annotated[search.Search, Query()]
 
@@ -25,16 +28,35 @@ router = APIRouter(prefix=REPO)
 def list_page(
     repository: ReadRepo, request: PageRequest, connection: ReadConnection, asked: Asked
 ) -> Response:
+    config = configs.load(connection, repository.id)
+    asked = _with_known_label(config, asked)
     named = search.named(connection, repository, asked.q)
     if named and asked.q.upper() == wording.short_name(named):
         return RedirectResponse(f"{path_of(repository)}/threads/{named['key'] or named['number']}", 303)
     results, shown = search.page(connection, repository, asked), request.shown(connection, repository)
     results, named = replace(results, threads=list(map(shown, results.threads))), named and shown(named)
-    return request.render_in(connection, repository, "threads", asked=asked, results=results, named=named)
+    return request.render_in(
+        connection,
+        repository,
+        "threads",
+        asked=asked,
+        results=results,
+        named=named,
+        label_choices=config.all_labels,
+    )
+
+
+def _with_known_label(config: RepoConfig, asked: search.Search) -> search.Search:
+    if asked.label in (None, "none"):
+        return asked
+    return asked.model_copy(update={"label": known_label(config, asked.label)})
 
 
 @router.get("/threads.csv")
 def export(repository: WholeRepo, request: PageRequest, asked: Asked) -> Response:
+    with request.context.store.read() as connection:
+        asked = _with_known_label(configs.load(connection, repository.id), asked)
+
     def pieces() -> Iterator[str]:
         with request.context.store.read() as connection:
             shown = request.shown(connection, repository)
@@ -69,6 +91,7 @@ def thread_page(
         repository,
         "thread",
         thread=found,
+        label_choices=configs.load(connection, repository.id).all_labels,
         entries=entries[:PAGE_SIZE],
         page=page,
         has_more=len(entries) > PAGE_SIZE,

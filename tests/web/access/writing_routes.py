@@ -146,6 +146,11 @@ def choose_a_model(site):
     return {}
 
 
+@write("Configure", f"{REPO}/settings/train")
+def ask_for_training(site):
+    return {}
+
+
 @write("Configure", f"{REPO}/replay/cutoff")
 def use_a_cut_off(site):
     return {"data": {"label": "flaky-test", "cutoff": "0.25"}}

@@ -1,0 +1,86 @@
+"""What a repository's threads say about each of the tracker's own labels, and the model that follows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from app import times
+from app.labels import filed
+from app.labels.filed import Filed
+from app.labels.models import Examples
+from app.labels.rules import own_features, own_learning
+from app.labels.rules.learning import Cases
+from app.labels.rules.own_model import MIN_EXAMPLES, OwnModel
+from app.times import Time
+
+
+@dataclass(frozen=True)
+class Past:
+    """Issues and pull requests, oldest first."""
+
+    threads: Sequence[Filed]
+
+    @cached_property
+    def _features(self) -> csr_matrix:
+        return own_learning.matrix(map(reading_of, self.threads))
+
+    def answers(self, label: str, as_of: Time) -> dict[int, bool]:
+        """Whether threads, by their place, were known at `as_of` to deserve the label.
+
+        Lacking it is a no from its first use to the last thread that people have labelled at all.
+        """
+        settled = times.shifted(as_of, -filed.SETTLING)
+        known = [at for at, thread in enumerate(self.threads) if (thread.opened_at or "") <= as_of]
+        end = max(
+            (at for at in known if self.threads[at].is_triaged or self.threads[at].decisions), default=-1
+        )
+        found, last_use = {}, None
+        for at in range(end + 1):
+            thread = self.threads[at]
+            if decision := thread.decisions.get(label):
+                if (decision.at or "") <= as_of:
+                    found[at] = decision.wanted
+                    last_use = thread if decision.wanted else last_use
+            elif last_use and label not in thread.by_bot and not thread.awaits_triage:
+                was_passed_over = thread.is_triaged or (thread.opened_at or "") <= settled
+                if was_passed_over and filed.is_recent(last_use.opened_at, thread.opened_at):
+                    found[at] = False
+        return found
+
+    def learn(
+        self,
+        label: str,
+        as_of: Time,
+        *,
+        before: int | None = None,
+        live: tuple[Time, Time] | None = None,
+        count_only: bool = False,
+    ) -> tuple[OwnModel | None, Examples]:
+        """The label's model from the threads `before` that place, if there is enough to make and try one.
+
+        Where a bot gives a label, people give it only when that bot has missed it, which would make any model
+        look bad. So the trial leaves out such a bot's threads, and the time in which ours was `live`.
+        """
+        answers = Past(self.threads[:before]).answers(label, as_of)
+        rows, truth = list(answers), np.array(list(answers.values()), bool)
+        by_bots = sum(label in t.by_bot and label not in t.decisions for t in self.threads[:before])
+        examples = Examples(yes=int(truth.sum()), no=int((~truth).sum()), by_bots=by_bots)
+        if count_only or min(examples["yes"], examples["no"]) < MIN_EXAMPLES:
+            return None, examples
+
+        def is_fair(thread: Filed) -> bool:
+            is_left_to_bots = by_bots and thread.by_bot and not thread.is_triaged
+            was_live = live and live[0] <= (thread.opened_at or "") <= live[1]
+            return not (label in thread.by_bot or is_left_to_bots or was_live)
+
+        threads = [self.threads[row] for row in rows]
+        rejected = np.array([label in thread.decisions for thread in threads]) & ~truth
+        cases = Cases(self._features[rows], truth, np.where(rejected, filed.REJECTION_WEIGHT, 1.0))
+        return own_learning.train(label, cases, np.array(list(map(is_fair, threads)))), examples
+
+
+def reading_of(thread: Filed) -> own_features.Reading:
+    return own_features.read(thread.subject.title, thread.subject.body, thread.is_pull)
