@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import StratifiedKFold
@@ -10,15 +11,16 @@ from sklearn.model_selection import StratifiedKFold
 from app.config import LabelConfig
 from app.evaluation import stores
 from app.evaluation.labels import regression_logits, tfidf
-from app.evaluation.report import Table, interval, share
+from app.evaluation.report import Table, interval
 from app.labels import own_training
 from app.labels.own_examples import Past, reading_of
 from app.labels.rules.learning import Flags, Floats
-from app.labels.rules.own_model import standing
+from app.labels.rules.own_model import OwnModel, measure, standing
 from app.threads import summaries
 
 _TRACKERS = ("conversations-2021/bitcoin__bitcoin.jsonl.gz", "conversations/rust-lang__rust.jsonl.gz")
 _LABELS, _RESAMPLES = 8, 1000
+_PRECISIONS = (0.9, 0.8)
 _METHODS = ("Triagebox", "TF-IDF", "TF-IDF, tuned cut-off", "TF-IDF on people's labels")
 
 
@@ -47,35 +49,31 @@ def _tracker(path: Path) -> list[Table]:
     for label in labels:
         has = np.array([label in final[thread.thread_id]["tracker_labels"] for thread in threads])
         truth, (model, examples) = has[split:], past.learn(label, now)
-        shown = applied = np.zeros(len(truth), bool)
-        promised = "only suggested" if model else "not learned"
+        shown, applied = np.zeros(len(truth), bool), ["not learned"] * len(_PRECISIONS)
         if model:
-            found = standing(model, LabelConfig())
-            verdicts = [model.judge(label, reading, found.suggest) for reading in readings]
+            suggest = standing(model, LabelConfig()).suggest
+            verdicts = [model.judge(label, reading, suggest) for reading in readings]
             shown = np.array([bool(verdict.reasons) for verdict in verdicts])
-            if found.apply is not None and found.applied:
-                applied = shown & np.array([verdict.score >= found.apply for verdict in verdicts])
-                promised = f"{found.applied.precision:.3f}"
+            trial = np.array([[verdict.score for verdict in verdicts] * shown, truth], np.float32).T
+            applied = [_applied(model, precision, trial) for precision in _PRECISIONS]
         by_people = past.answers(label, now)
         alike = _baselines(learned[list(by_people)], np.array(list(by_people.values()), bool), scored)[0]
         picks = [shown, *_baselines(learned, has[:split], scored), alike]
         outcomes.append([(picked & truth, picked.astype(int) + truth) for picked in picks])
         scores = [2 * int(right.sum()) / max(int(both.sum()), 1) for right, both in outcomes[-1]]
-        kept = share(int((applied & truth).sum()), int(applied.sum()))
-        rows.append([label, examples["yes"], int(truth.sum()), *scores, promised, int(applied.sum()), kept])
-    columns = [
-        "label",
-        "examples",
-        "cases",
-        *_METHODS,
-        "precision in its trial",
-        "applied",
-        "precision of those",
-    ]
+        rows.append([label, examples["yes"], int(truth.sum()), *scores, *applied])
+    columns = ["label", "examples", "cases", *_METHODS, *(f"applied at {each}" for each in _PRECISIONS)]
     title = (
         f"{repository.name}: F1 on the last {len(readings):,} threads, and how the applied labels did there"
     )
     return [Table(title, columns, rows), _means(repository.name, np.array(outcomes, float))]
+
+
+def _applied(model: OwnModel, precision: float, trial: NDArray[np.float32]) -> str:
+    """How often the label is right where it is applied, if maintainers ask for this `precision`."""
+    cutoff = standing(model, LabelConfig(precision=precision)).apply
+    found = None if cutoff is None else measure(trial, cutoff)
+    return f"{found.right} of {found.picked}" if found else "only suggested"
 
 
 def _baselines(learned: csr_matrix, truth: Flags, scored: csr_matrix) -> list[Flags]:

@@ -58,6 +58,8 @@ class Examples(TypedDict):
     yes: int
     no: int
     by_bots: int
+    in_trial: int
+    """Those of `yes` that a trial can use: no bot had a hand in them."""
 
 
 class Surveyed(TypedDict):

@@ -67,9 +67,6 @@ class Past:
         answers = Past(self.threads[:before]).answers(label, as_of)
         rows, truth = list(answers), np.array(list(answers.values()), bool)
         by_bots = sum(label in t.by_bot and label not in t.decisions for t in self.threads[:before])
-        examples = Examples(yes=int(truth.sum()), no=int((~truth).sum()), by_bots=by_bots)
-        if count_only or min(examples["yes"], examples["no"]) < MIN_EXAMPLES:
-            return None, examples
 
         def is_fair(thread: Filed) -> bool:
             is_left_to_bots = by_bots and thread.by_bot and not thread.is_triaged
@@ -77,9 +74,14 @@ class Past:
             return not (label in thread.by_bot or is_left_to_bots or was_live)
 
         threads = [self.threads[row] for row in rows]
+        fair = np.array(list(map(is_fair, threads)), bool)
+        yes, no, in_trial = (int(kind.sum()) for kind in (truth, ~truth, truth & fair))
+        examples = Examples(yes=yes, no=no, by_bots=by_bots, in_trial=in_trial)
+        if count_only or min(in_trial, no) < MIN_EXAMPLES:
+            return None, examples
         rejected = np.array([label in thread.decisions for thread in threads]) & ~truth
         cases = Cases(self._features[rows], truth, np.where(rejected, filed.REJECTION_WEIGHT, 1.0))
-        return own_learning.train(label, cases, np.array(list(map(is_fair, threads)))), examples
+        return own_learning.train(label, cases, fair), examples
 
 
 def reading_of(thread: Filed) -> own_features.Reading:

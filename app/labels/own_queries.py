@@ -129,7 +129,7 @@ def _tracker_labels(connection: Connection, repository: Repository) -> set[str]:
 
 
 def _needed(last: Surveyed | None) -> int | None:
-    return max(MIN_EXAMPLES - last["examples"]["yes"], 0) if last else None
+    return max(MIN_EXAMPLES - last["examples"]["in_trial"], 0) if last else None
 
 
 def _figures(found: Measure) -> Figures:
@@ -168,10 +168,12 @@ def _on_standing(found: Standing, *, is_stopped: bool) -> str:
 def _on_shortage(last: Surveyed) -> str | None:
     """Why the last training made no model, if it tried to and could not."""
     yes, no, by_bots = last["examples"]["yes"], last["examples"]["no"], last["examples"]["by_bots"]
-    if yes < MIN_EXAMPLES:
+    if needed := _needed(last):
+        shared = yes - last["examples"]["in_trial"]
+        unfair = f" ({shared:,} beside a bot, which would skew a trial)" if shared else ""
         bots = f" Bots gave it to {counted(by_bots, 'thread')}, which teaches nothing." if by_bots else ""
-        more = counted(MIN_EXAMPLES - yes, "more example")
-        return f"It needs {more}: people have given it to {counted(yes, 'thread')}.{bots}"
+        more = counted(needed, "more example")
+        return f"It needs {more}: people have given it to {counted(yes, 'thread')}{unfair}.{bots}"
     if no < MIN_EXAMPLES:
         more = counted(MIN_EXAMPLES - no, "more thread")
         return f"It needs {more} without it, from the time in which it has been used."

@@ -40,7 +40,10 @@ def learned(box, *events, label="Wallet", **settings):
 
 def test_a_label_is_learned_measured_and_given_with_reasons(box):
     own = learned(box, *areas())
-    assert (own["state"], own["examples"]) == ("applied", {"yes": 80, "no": 158, "by_bots": 0})
+    assert (own["state"], own["examples"]) == (
+        "applied",
+        {"yes": 80, "no": 158, "by_bots": 0, "in_trial": 80},
+    )
     assert own["applied"] == {"precision": 1, "recall": 1, "picked": 27, "right": 27, "cases": 27}
     assert [labels_of(box, n) for n in (3, 900, 901, 902)] == [
         {"Wallet": "maintainer"},
@@ -120,7 +123,7 @@ def test_nothing_is_learned_from_a_bot_or_from_polled_mail(quick_box, source):
 
 def test_a_bots_threads_count_neither_for_nor_against(quick_box):
     own = learned(quick_box, *areas(90), *areas(60, first=91, actor=BOT), *areas(30, first=151))
-    assert own["examples"] == {"yes": 40, "no": 118, "by_bots": 20}
+    assert own["examples"] == {"yes": 40, "no": 118, "by_bots": 20, "in_trial": 40}
     assert own["suggested"]["precision"] == 1
 
 

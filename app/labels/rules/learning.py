@@ -79,7 +79,9 @@ def learn(cases: Cases, base: Scorer | None = None, emphasis: Floats | None = No
         scale *= emphasis[used]
     start = base or Scorer(np.zeros(len(counts)), 0)
     inputs = hstack([cases.features[:, used] @ diags(scale), start.logits(cases)[:, None]], format="csr")
-    regression = LogisticRegression(solver="liblinear", tol=1e-3, intercept_scaling=10, random_state=0)
+    # The dual form is three times as fast, but crawls if one input is as large as a base's score.
+    form = {"tol": 1e-3, "intercept_scaling": 10} if base else {"dual": True, "tol": 0.05, "max_iter": 2000}
+    regression = LogisticRegression(solver="liblinear", random_state=0, **form)
     regression.fit(inputs, cases.truth, sample_weight=cases.weights)
     change, trust = regression.coef_[0, :-1] * scale, max(float(regression.coef_[0, -1]), 0)
     weights = trust * start.weights
