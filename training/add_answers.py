@@ -23,7 +23,7 @@ def main(folder: Path) -> None:
             if not answer or answer[1] not in index:
                 sys.exit(f"{path}: expected a batch line's id and three of y, n and u, not {line!r}")
             issue = index[answer[1]]
-            table[issue["repo"], issue["number"]] = [*answer[2], "hard"]
+            table[issue["repo"], issue["number"]] = [*answer[2], issue["sample"]]
     rows = ["\t".join([repo, str(number), *cells]) for (repo, number), cells in sorted(table.items())]
     ANSWERS_PATH.write_text("\n".join([header, *rows]) + "\n", encoding="utf-8")
 

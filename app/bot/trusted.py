@@ -47,7 +47,7 @@ def labels(connection: Connection, target: Target) -> dict[str, ThreadLabel]:
     if _has_polled_mail(connection, target.thread_id):
         repo_index, unpolled = RepositoryIndex(connection), _unpolled(target.repository)
         parsed = refresh.parse_threads(connection, repo_index, unpolled, [target.thread_id])
-        rows = label_update.label_rows(connection, target.repository, list(filter(None, parsed.values())))
+        rows = label_update.label_rows(connection, target.repository, list(filter(None, parsed.values())), {})
     else:
         rows = summaries.rows_of(connection, thread_labels, [target.thread_id])
     return {row["name"]: {**label_of(row), "applied": row["applied"]} for row in rows}

@@ -1,9 +1,10 @@
-"""Score the label model on the model-labelled test set, each tracker by a model that never saw it.
+"""Score the label model on its two model-labelled test sets, each tracker by a model that never saw it.
 
 It has two baselines to beat: keywords, and TF-IDF with logistic regression.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from functools import lru_cache
 from pathlib import Path
 
@@ -38,44 +39,47 @@ _KEYWORDS = {
 
 def evaluate(data: Path) -> list[Table]:
     """Precision and recall at both cut-offs beside the baselines, and how well the scores are calibrated."""
-    test, models = corpus.held_back_rows(data), unseen_models(data)
-    truth = _gold(test)
-    judges = [models[row["repo"]] for row in test]
-    scores = np.array(
-        [
-            [v.score for v in model.judge([corpus.subject(row)])[0]]
-            for model, row in zip(judges, test, strict=True)
-        ]
-    )
+    models, tracker_labelled = unseen_models(data), corpus.training_rows(data, ("labels",))
+    test, draw = corpus.held_back_rows(data), corpus.natural_draw(data)
+    rows = test + draw
+    judges = [models[row["repo"]] for row in rows]
+    judged = (model.judge([corpus.subject(row)])[0] for model, row in zip(judges, rows, strict=True))
+    truth, scores = _gold(rows), np.array([[verdict.score for verdict in each] for each in judged])
+    cutoffs = np.array([[astuple(model.cutoffs[name]) for name in LABELS] for model in judges])
     methods = {
-        "Triagebox, applied": scores >= [[model.cutoffs[name].apply for name in LABELS] for model in judges],
-        "Triagebox, suggested too": scores
-        >= [[model.cutoffs[name].suggest for name in LABELS] for model in judges],
-        "keywords": np.array([[has_keyword(row, name) for name in LABELS] for row in test]),
-        "TF-IDF on trackers' labels": _tfidf_baseline(corpus.training_rows(data, ("labels",)), test),
+        "Triagebox, applied": scores >= cutoffs[..., 0],
+        "Triagebox, suggested too": scores >= cutoffs[..., 1],
+        "keywords": np.array([[has_keyword(row, name) for name in LABELS] for row in rows]),
+        "TF-IDF on trackers' labels": _tfidf_baseline(tracker_labelled, rows),
     }
-    everything = np.ones(len(test), bool)
-    groups = [(name, label, everything) for label, name in enumerate(LABELS)]
-    unnamed = np.array(["flak" not in row["title"].lower() for row in test])
-    groups.insert(1, ('flaky-test, title without "flak"', 0, unnamed))
-    rows = [
-        [name, method, *_measures(truth[among, label], fired[among, label])]
-        for name, label, among in groups
-        for method, fired in methods.items()
-    ]
-    title = "Labels on the model-labelled test set, each tracker scored by a model that never saw it"
+    drawn, pulls = np.arange(len(rows)) >= len(test), np.array(list(map(corpus.is_pull, rows)))
+
+    def table(title: str, among: Flags, parts: Mapping[str, Flags]) -> Table:
+        lines = [(method, fired, among) for method, fired in methods.items()]
+        lines += [(part, methods["Triagebox, applied"], among & some) for part, some in parts.items()]
+        return Table(
+            f"Labels on {title}, each tracker scored by a model that never saw it",
+            ["label", "method", "cases", "precision", "recall", "F1"],
+            [
+                [name, method, *_measures(truth[some, label], fired[some, label])]
+                for label, name in enumerate(LABELS)
+                for method, fired, some in lines
+            ],
+        )
+
+    kinds = {"applied, issues alone": ~pulls, "applied, pull requests alone": pulls}
     return [
-        Table(title, ["label", "method", "cases", "precision", "recall", "F1"], rows),
-        _calibration(truth, scores),
+        table("the model-labelled test set", ~drawn, {}),
+        table(f"a natural draw of {len(draw):,} threads", drawn, kinds),
+        _calibration(truth[drawn], scores[drawn]),
     ]
 
 
 @lru_cache(maxsize=1)
 def unseen_models(data: Path) -> Mapping[str, LabelModel]:
-    """For each labelled tracker, the shipped recipe without it: weights, calibration and cut-offs alike."""
-    rows = corpus.training_rows(data)
-    training_set = gather(rows)
-    trackers = sorted({row["repo"] for row in [*rows, *corpus.held_back_rows(data)] if "gold" in row})
+    """For each tested tracker, the shipped recipe without it: weights, calibration and cut-offs alike."""
+    training_set = gather(corpus.training_rows(data))
+    trackers = sorted({row["repo"] for row in corpus.held_back_rows(data) + corpus.natural_draw(data)})
     return {tracker: fit(training_set.only(training_set.trackers != tracker)) for tracker in trackers}
 
 
@@ -119,7 +123,7 @@ def _calibration(truth: Floats, scores: Floats) -> Table:
                 share(right, count),
             ]
         )
-    title = "Scores against outcomes on the same test set, over all three labels"
+    title = "Scores against outcomes on the natural draw, over all three labels"
     return Table(title, ["score", "verdicts", "mean score", "share that has the label"], rows)
 
 

@@ -26,34 +26,35 @@ from app.threads.parsing import ParsedThread
 
 
 @dataclass(frozen=True, slots=True)
-class Taken:
-    """What a batch of threads says about tests."""
+class Known:
+    """The catalogue, with what a batch of threads adds to it."""
 
-    mentions: dict[int, ThreadMentions]
-    """Of each thread that has any."""
     taught: dict[int, list[tuple[TestName, Learned]]]
     lookup: catalogue.Lookup
     stamp: str | None
     """The register's, from before the catalogue was read."""
 
 
-def take(
-    store: Store,
-    repo_index: RepositoryIndex,
-    repository: Repository,
-    batch: Mapping[int, ParsedThread | None],
-    labels: Sequence[Mapping[str, Any]],
-) -> Taken:
-    """Read a batch. `labels` are the threads' rows of `thread_labels`."""
-    applied: dict[int, set[str]] = defaultdict(set)
-    for row in labels:
-        applied[row["thread_id"]].update([row["name"]] if row["applied"] else [])
-    localise = partial(repo_index.localise, within=repository)
+def know(store: Store, repository: Repository, batch: Mapping[int, ParsedThread | None]) -> Known:
     taught = {i: thread_mentions.taught(each.history) if each else [] for i, each in batch.items()}
     with store.read() as connection:
         stamp = register_stamps.stamp(connection, repository.id)
     fresh = by_key(sorted(set(chain(*taught.values()))))
-    lookup = catalogue.Lookup(store, repository, fresh, but=list(batch))
+    return Known(taught, catalogue.Lookup(store, repository, fresh, but=list(batch)), stamp)
+
+
+def take(
+    known: Known,
+    repo_index: RepositoryIndex,
+    repository: Repository,
+    batch: Mapping[int, ParsedThread | None],
+    labels: Sequence[Mapping[str, Any]],
+) -> dict[int, ThreadMentions]:
+    """What each thread says about tests, if anything. `labels` are their rows of `thread_labels`."""
+    applied: dict[int, set[str]] = defaultdict(set)
+    for row in labels:
+        applied[row["thread_id"]].update([row["name"]] if row["applied"] else [])
+    localise = partial(repo_index.localise, within=repository)
     readings = {
         i: partial(
             thread_mentions.take,
@@ -67,21 +68,24 @@ def take(
         for i, r in batch.items()
         if r
     }
-    found = {i: mentions for i, mentions in lookup.read(readings).items() if mentions != ThreadMentions()}
-    return Taken(found, taught, lookup, stamp)
+    return {i: found for i, found in known.lookup.read(readings).items() if found != ThreadMentions()}
 
 
 def write(
-    connection: Connection, repository_id: int, batch: Mapping[int, ParsedThread | None], taken: Taken
+    connection: Connection,
+    repository_id: int,
+    batch: Mapping[int, ParsedThread | None],
+    known: Known,
+    taken: Mapping[int, ThreadMentions],
 ) -> None:
     """Write what was taken of these threads, after their summaries."""
     # Whoever changed the catalogue meanwhile could not know that these threads depend on it.
-    if register_stamps.stamp(connection, repository_id) != taken.stamp:
-        dirty.mark(connection, taken.lookup.outdated(connection))
-    candidates.put(connection, repository_id, {i: taken.lookup.asked.get(i, ()) for i in batch})
-    if catalogue.teach(connection, repository_id, {i: taken.taught[i] for i in batch}):
+    if register_stamps.stamp(connection, repository_id) != known.stamp:
+        dirty.mark(connection, known.lookup.outdated(connection))
+    candidates.put(connection, repository_id, {i: known.lookup.asked.get(i, ()) for i in batch})
+    if catalogue.teach(connection, repository_id, {i: known.taught[i] for i in batch}):
         register_stamps.restamp(connection, repository_id)
-    _write_mentions(connection, repository_id, batch, taken.mentions, taken.lookup)
+    _write_mentions(connection, repository_id, batch, taken, known.lookup)
 
 
 def _write_mentions(

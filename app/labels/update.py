@@ -1,6 +1,6 @@
 """Decide a thread's labels: a maintainer's word where there is one, else the model's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,16 +17,21 @@ from app.store.repositories import Repository
 from app.threads.parsing import ParsedThread
 
 
-def subject_of(history: History) -> Subject:
+def subject_of(history: History, tests: tuple[str, ...] | None) -> Subject:
     """What the model reads. A pull request's comments are often about other failures, so don't count."""
     comments = history.comments if history.kind == "issue" else []
-    return Subject(history.title, history.body, tuple(c.body for c in comments if not is_bot(c.author)))
+    return Subject(
+        history.title, history.body, tuple(c.body for c in comments if not is_bot(c.author)), tests
+    )
 
 
 def label_rows(
-    connection: Connection, repository: Repository, parsed_threads: Sequence[ParsedThread]
+    connection: Connection,
+    repository: Repository,
+    parsed_threads: Sequence[ParsedThread],
+    tests: Mapping[int, tuple[str, ...]],
 ) -> list[dict[str, Any]]:
-    """The rows of `thread_labels` for these threads."""
+    """The rows of `thread_labels` for these threads. `tests` are those that the catalogue sees in titles."""
     config = configs.load(connection, repository.id)
     names = label_names.load(connection, repository.id, config)
     model = models.in_use(connection, repository.id).model
@@ -46,7 +51,7 @@ def label_rows(
             found = standing(own_model, config.labels[label])
             cutoffs[label] = found.suggest, found.apply
     rows = []
-    judged = model.judge([subject_of(parsed.history) for parsed in parsed_threads])
+    judged = model.judge([subject_of(each.history, tests.get(each.thread_id)) for each in parsed_threads])
     for parsed, built_in in zip(parsed_threads, judged, strict=True):
         history, verdicts = parsed.history, {verdict.name: verdict for verdict in built_in}
         if any(own_models.values()):

@@ -13,6 +13,7 @@ from app.duplicates.rules.documents import describe
 from app.evidence.catalogue import Catalogue
 from app.flakes import update as flake_update
 from app.labels import update as label_update
+from app.labels.rules.findings import tests_in
 from app.store import dirty, event_log, repositories
 from app.store.database import StoreError
 from app.store.repositories import Repository, RepositoryIndex
@@ -116,9 +117,13 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
         if not marks or repository is None:
             return
         batch = parse_threads(connection, repo_index, repository, marks)
-        labels = label_update.label_rows(connection, repository, [r for r in batch.values() if r])
-    test_mentions = flake_update.take(context.store, repo_index, repository, batch, labels)
-    described = {i: _document(parsed, test_mentions.lookup.known) for i, parsed in batch.items()}
+    listed = [parsed for parsed in batch.values() if parsed]
+    known = flake_update.know(context.store, repository, batch)
+    tests = known.lookup.read({each.thread_id: partial(tests_in, each.history.title) for each in listed})
+    with context.store.read() as connection:
+        labels = label_update.label_rows(connection, repository, listed, tests)
+    test_mentions = flake_update.take(known, repo_index, repository, batch, labels)
+    described = {i: _document(parsed, known.lookup.known) for i, parsed in batch.items()}
 
     with context.store.write() as connection:
         if not repositories.lock(connection, repository_id):
@@ -127,7 +132,7 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
         batch = {thread_id: parsed for thread_id, parsed in batch.items() if thread_id in claimed}
         tasks.drop(connection, tasks.c.thread_id.in_(claimed), tasks.c.kind == RETRY)
         thread_update.write(connection, RepositoryIndex(connection), repository, batch)
-        flake_update.write(connection, repository_id, batch, test_mentions)
+        flake_update.write(connection, repository_id, batch, known, test_mentions)
         summaries.replace_rows(
             connection, thread_labels, batch, [row for row in labels if row["thread_id"] in batch]
         )

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from app.context import Context
+from app.labels import models
 from app.pipeline import rebuild
 from app.store import repositories, stored_settings
 from app.store.database import advisory_lock
@@ -42,6 +43,7 @@ def notice(context: Context) -> None:
                 for repository_id, repository in sorted(RepositoryIndex(connection).by_id.items()):
                     repositories.lock(connection, repository_id)
                     rebuild.start_afresh(connection, repository)
+                    models.want_training(connection, repository_id, context.now())
             stored_settings.put(connection, _MADE_WITH, version())
     looked.set()
 

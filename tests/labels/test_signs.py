@@ -14,6 +14,7 @@ from app.labels.rules.signs import find_signs
         ("program", "fn main() {"),
         ("trace", "Traceback (most recent call last):"),
         ("test-failed", "--- FAIL: TestDrain (0.01s)"),
+        ("test-file", "spec/cart/total.rb:12"),
         ("timing", "ns/op 1200"),
         ("ci-run", "https://github.com/example/shop/actions/runs/1"),
     ],

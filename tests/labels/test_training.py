@@ -16,7 +16,7 @@ def training_set():
     subjects, labels = zip(*examples(), strict=True)
     targets = np.array([[label == name for name in LABELS] for label in labels], float)
     trackers = np.array([f"example/{row % 3}" for row in range(len(labels))])
-    return TrainingSet(matrix(subjects), targets, trackers, np.full(len(labels), "broad"))
+    return TrainingSet(matrix(subjects), targets, trackers, np.full(len(labels), corpus.NATURAL))
 
 
 def test_training_learns_and_is_repeatable(training_set):

@@ -3,111 +3,105 @@
 Stored models outlive releases, so a name keeps its meaning for good: a changed feature gets a new name.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain, combinations, pairwise
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.labels.rules.concepts import find_concepts
+from app.labels.rules import findings
+from app.labels.rules.cues import Cue, find_cues, sentences_of, stem, words_of
+from app.labels.rules.forms import DENIAL
 from app.labels.rules.reading import MAX_LINE, Opening
 from app.labels.rules.signs import find_signs
-from app.labels.rules.vocabulary import STATEMENTS
-from app.text import one_line, shorten
+from app.labels.rules.vocabulary import SAID_BY_NO, SETTINGS, STATEMENTS
+from app.text import one_line
 
 COLUMNS = 1 << 18
-FORM = "form="
-"""Begins the name of a template's line. It helps to adapt to a tracker, and is no reason to show."""
+WORDS = ("title ", "prose ", "error ", "any ")
+"""How the names of single words begin."""
 
-_WORD = re.compile(r"[A-Z]?[a-z]+(?:['’]t\b|2e\b)?|[A-Z]+(?![a-z])|\d+(?:\.\d+)*")
-_JOINT = re.compile(r"[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)[a-z])|_|\.[a-z]")
-_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
-_ENDING = re.compile(r"(?<=...)(?:ations?|ing|ed|es|(?<!s)s|e)$")
 _PAIR_REACH = 12
-_MAX_PHRASE = 120
 _STATEMENT_OF = {part: name for name, parts in STATEMENTS.items() for part in parts.split()}
-
+_SHOWN_BY = {name: frozenset(features.split()) for name, features in SETTINGS.items()}
 
 # What a feature is worth when present. Words are many, so each group of them is scaled to one length.
-_GROUP_LENGTH = {"title": 0.8, "prose": 0.8, "error": 0.4, "any": 1.2}
-_CONCEPT_VALUE = {"title": 0.4, "prose": 0.2, "error": 0.12, "any": 0.15}
-_PAIR_VALUE = {"title": 0.2, "prose": 0.15, "error": 0.05, "any": 0.1}
-_STATEMENT_VALUE = {"title": 0.8, "prose": 0.5, "error": 0.4, "any": 0.4, "lead": 0.3}
+_GROUP_LENGTH = {"title": 0.8, "prose": 0.8, "error": 0.4, "any": 1.2, "pair": 1.0, "letters": 0.8}
+_CONCEPT_VALUE = {"title": 0.4, "prose": 0.2, "error": 0.12, "any": 0.15, "heading": 0.2}
+_PAIR_VALUE = {"title": 0.2, "prose": 0.15, "error": 0.05, "any": 0.1, "heading": 0.15}
+_STATEMENT_VALUE = {
+    "title": 0.8,
+    "prose": 0.5,
+    "error": 0.4,
+    "any": 0.4,
+    "lead": 0.3,
+    "brief": 0.6,
+    "heading": 0.5,
+}
 _BARE_VALUE = 0.5
 _SIGN_VALUE = 0.5
+_TOGETHER_VALUE = 0.2
 _FORM_VALUE = 0.35
 _FORM_LETTERS = 40
 _SIGN_WORDS = 8
 _LEAD_SENTENCES = 2
-_CONTEXT_WORDS = 3
-
-
-class Cue(NamedTuple):
-    """The words of a sentence, by position, that gave a feature."""
-
-    sentence: str
-    start: int
-    end: int
-
-    def phrase(self) -> str:
-        """The words as they were written, with a few on either side."""
-        spans = [word.span() for word in _WORD.finditer(self.sentence)]
-        first = self.sentence.count(" ", 0, spans[self.start][0])
-        last = self.sentence.count(" ", 0, spans[self.end - 1][1])
-        pieces = self.sentence.split(" ")
-        for context in range(_CONTEXT_WORDS, -1, -1):
-            phrase = " ".join(pieces[max(first - context, 0) : last + context + 1]).strip(".,:;!?*#- ")
-            if len(phrase) <= _MAX_PHRASE:
-                break
-        return shorten(phrase, _MAX_PHRASE)
+_BRIEF_LETTERS = 150
+_LINK_SIGN = "ci-run"
+"""An address explains nothing, so this sign is never quoted."""
 
 
 @dataclass(frozen=True, slots=True)
 class Features:
-    """Every feature of one text by name, and where those of the vocabulary were said."""
+    """Every feature of one text by name, and where those that can be quoted were said."""
 
     values: dict[str, float]
     cues: dict[str, Cue]
 
+    def add(self, name: str, value: float, cue: Cue | None) -> None:
+        """The first of a name stands."""
+        if name not in self.values:
+            self.values[name] = value
+            if cue:
+                self.cues[name] = cue
 
-def describe(title: str, opening: Opening) -> Features:
-    """The features of a report, apart for title, prose and errors, and for title and prose as one."""
-    features = Features({}, {})
-    stems: dict[str, list[str]] = {}
+
+def describe(title: str, opening: Opening, tests: Sequence[str] | None = None) -> Features:
+    """The features of a report, whose title names `tests` if they are given."""
+    features, tests = Features({}, {}), findings.tests_in(title) if tests is None else tests
+    stems: dict[str, list[str]] = {"pair": []}
     for field, sentences in _fields(title, opening).items():
         stems[field] = []
         for number, sentence in enumerate(sentences):
-            words = _words(sentence)
-            stems[field] += map(_stem, words)
-            _add_cues(features, field, sentence, words, leads=field == "prose" and number < _LEAD_SENTENCES)
+            words = words_of(sentence)
+            stems[field] += (own := list(map(stem, words)))
+            if field != "error":
+                stems["pair"] += map(" ".join, pairwise(own))
+            if field == "title":
+                stems["letters"] = [w[at : at + 4] for w in words if len(w) > 4 for at in range(len(w) - 3)]
+                cues = find_cues(sentence, words, len(words), *tests[:1])
+            else:
+                cues = find_cues(sentence, words, _PAIR_REACH)
+            _add_cues(features, _groups(field, number, opening), cues)
+    _add_form(features, opening)
+    _add_signs(features, title, opening, tests)
+    _add_combinations(features, is_bare=not opening.prose)
     stems["any"] = stems["title"] + stems["prose"]
-    stems["title"] += [f"{one} {other}" for one, other in pairwise(stems["title"])]
+    stems["title"] += map(" ".join, pairwise(tuple(stems["title"])))
     for group, terms in stems.items():
         names = dict.fromkeys(map(f"{group} ".__add__, terms))
         # Count at least 10 words, so that those of a very short text don't weigh too much.
         features.values.update(dict.fromkeys(names, _GROUP_LENGTH[group] / max(len(names), 10) ** 0.5))
-    for kind, passage in (*opening.signs, *find_signs(title[:MAX_LINE])):
-        cue = Cue(passage, 0, min(len(_words(passage)), _SIGN_WORDS))
-        features.values[f"shows:{kind}"], features.cues[f"shows:{kind}"] = _SIGN_VALUE, cue
-    for line in opening.form:
-        features.values[FORM + line[:_FORM_LETTERS].lower()] = _FORM_VALUE
-    if not opening.prose:
-        # A title that stands alone has no sentences to back it, so what it says gets a second weight.
-        for name in [name for name in features.cues if name.startswith("title!")]:
-            features.values[f"bare {name}"], features.cues[f"bare {name}"] = _BARE_VALUE, features.cues[name]
     return features
 
 
-def describe_remark(opening: Opening) -> Features:
-    """The vocabulary's features in a comment's own sentences, as if they had opened the report."""
+def describe_remark(opening: Opening, report: Features) -> Features:
+    """The vocabulary's features in a comment's own sentences, as if they had opened the `report`."""
     features = Features({}, {})
-    for number, sentence in enumerate(_sentences(opening.prose)):
-        _add_cues(features, "prose", sentence, _words(sentence), leads=number < _LEAD_SENTENCES)
+    for number, sentence in enumerate(sentences_of(opening.prose)):
+        _add_cues(features, _groups("prose", number, opening), _cues_of(sentence))
+    _add_settings(features, [name for name in SETTINGS if f"in {name}" in report.values])
     return features
 
 
@@ -115,9 +109,9 @@ def find_words(names: Iterable[str], title: str, opening: Opening) -> Iterator[t
     """Where each of the features `names` was first said, for those that are words."""
     wanted = {name.partition(" ")[2].split(" ")[0]: name for name in names}
     for sentence in chain.from_iterable(_fields(title, opening).values()):
-        for at, stem in enumerate(map(_stem, _words(sentence))):
-            if stem in wanted:
-                yield wanted.pop(stem), Cue(sentence, at, at + 1)
+        for at, word in enumerate(map(stem, words_of(sentence))):
+            if word in wanted:
+                yield wanted.pop(word), Cue(sentence, at, at + 1)
         if not wanted:
             return
 
@@ -130,64 +124,82 @@ def columns(names: Iterable[str]) -> NDArray[np.int64]:
 def _fields(title: str, opening: Opening) -> dict[str, Sequence[str]]:
     return {
         "title": [one_line(title[:MAX_LINE])],
-        "prose": _sentences(opening.prose),
+        "prose": sentences_of(opening.prose),
         "error": opening.errors,
     }
 
 
-def _add_cues(features: Features, field: str, sentence: str, words: list[str], *, leads: bool) -> None:
-    groups = (field,) if field == "error" else (field, "any")
-    for said, cue in _cues(sentence, words, len(words) if field == "title" else _PAIR_REACH):
-        worth = _PAIR_VALUE if "+" in said else _CONCEPT_VALUE
-        named = [(f"{group}:{said}", worth[group]) for group in groups]
-        if statement := _STATEMENT_OF.get(said):
-            named += [
-                (f"{group}!{statement}", _STATEMENT_VALUE[group]) for group in groups + ("lead",) * leads
-            ]
-        for name, value in named:
-            if name not in features.values:
-                features.values[name], features.cues[name] = value, cue
+def _groups(field: str, number: int, opening: Opening) -> tuple[str, ...]:
+    """The groups of features that a field's sentence counts in. In a brief text, nothing is an aside."""
+    if field != "prose":
+        return (field, "any") if field == "title" else (field,)
+    is_brief = sum(map(len, opening.prose)) <= _BRIEF_LETTERS
+    return (field, "any") + ("lead",) * (number < _LEAD_SENTENCES) + ("brief",) * is_brief
 
 
-@lru_cache(maxsize=1 << 16)
-def _plain(word: str) -> str:
-    """`word` as the vocabulary spells it. Maven's integration tests end in `IT`."""
-    if word[0].isdigit():
-        return "0"
-    return "itest" if word == "IT" else word.lower().replace("’", "'")
+def _cues_of(sentence: str) -> Iterator[tuple[str, Cue]]:
+    return find_cues(sentence, words_of(sentence), _PAIR_REACH)
 
 
-@lru_cache(maxsize=1 << 16)
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word)[:8]
+def _add_cues(features: Features, groups: Sequence[str], cues: Iterable[tuple[str, Cue | None]]) -> None:
+    for said, cue in cues:
+        worth, statement = _PAIR_VALUE if "+" in said else _CONCEPT_VALUE, _STATEMENT_OF.get(said)
+        for group in groups:
+            if group in worth:
+                features.add(f"{group}:{said}", worth[group], cue)
+            if statement:
+                features.add(f"{group}!{statement}", _STATEMENT_VALUE[group], cue)
 
 
-def _sentences(lines: Iterable[str]) -> list[str]:
-    return [sentence for line in lines for sentence in _SENTENCE_END.split(line)]
+def _add_form(features: Features, opening: Opening) -> None:
+    """An answer counts as the sentence that it stands for. A template's lines tell its forms apart."""
+    for meaning, written in opening.answers:
+        quoted = _whole(written, MAX_LINE)
+        said = [name for name, _ in _cues_of(meaning)]
+        if meaning.startswith(DENIAL):
+            said = [name for name in said if name in SAID_BY_NO or name.startswith("not-")]
+        _add_cues(features, ("prose", "any", "lead", "brief"), ((name, quoted) for name in said))
+    for heading in opening.headings:
+        _add_cues(features, ("heading",), _cues_of(heading))
+    for line in opening.form:
+        features.add(f"form={line[:_FORM_LETTERS].lower()}", _FORM_VALUE, None)
 
 
-def _words(sentence: str) -> list[str]:
-    return list(map(_plain, _WORD.findall(sentence)))
+def _add_signs(features: Features, title: str, opening: Opening, tests: Sequence[str]) -> None:
+    named = (("title-test", test) for test in tests)
+    for kind, passage in (
+        *opening.signs,
+        *find_signs(title[:MAX_LINE]),
+        *named,
+        *findings.in_body(opening.text),
+    ):
+        features.add(
+            f"shows:{kind}", _SIGN_VALUE, None if kind == _LINK_SIGN else _whole(passage, _SIGN_WORDS)
+        )
 
 
-def _cues(sentence: str, words: list[str], reach: int) -> Iterator[tuple[str, Cue]]:
-    spans: list[tuple[int, int]] = []
+def _add_combinations(features: Features, *, is_bare: bool) -> None:
+    """What a linear model cannot see by itself: "intermittent" means one thing beside a failed test."""
+    _add_settings(
+        features, [name for name, shown in _SHOWN_BY.items() if not shown.isdisjoint(features.values)]
+    )
+    facts = sorted(name for name in features.values if name.startswith(("shows:", "any!")))
+    for one, other in combinations(facts, 2):
+        features.add(f"{one}&{other}", _TOGETHER_VALUE, features.cues.get(one))
+    if is_bare:
+        # A title that stands alone has no sentences to back it, so what it says gets a second weight.
+        for name in [name for name in features.cues if name.startswith("title!")]:
+            features.add(f"bare {name}", _BARE_VALUE, features.cues[name])
 
-    def in_name(at: int) -> bool:
-        if not spans:
-            if not _JOINT.search(sentence):
-                return False
-            spans.extend(map(re.Match.span, _WORD.finditer(sentence)))
-        start, end = spans[at]
-        # `torch.compile` is a name, and no build.
-        if start > 1 and sentence[start - 1] == "." and sentence[start - 2].isalpha():
-            return sentence[start].islower()
-        return any(c.isalpha() or c == "_" for c in sentence[start - 1 : start] + sentence[end : end + 1])
 
-    concepts = sorted(find_concepts(words, in_name).items())
-    for concept, (start, end) in concepts:
-        yield concept, Cue(sentence, start, end)
-    for (one, here), (other, there) in combinations(concepts, 2):
-        start, end = min(here[0], there[0]), max(here[1], there[1])
-        if end - start <= reach:
-            yield f"{one}+{other}", Cue(sentence, start, end)
+def _add_settings(features: Features, settings: Iterable[str]) -> None:
+    said = [name for name in features.cues if name.startswith(("title", "any")) and "+" not in name]
+    for setting in settings:
+        features.add(f"in {setting}", _SIGN_VALUE, None)
+        for name in said:
+            features.add(f"in {setting} {name}", features.values[name], features.cues[name])
+
+
+def _whole(passage: str, limit: int) -> Cue | None:
+    count = min(len(words_of(passage)), limit)
+    return Cue(passage, 0, count) if count else None

@@ -14,7 +14,7 @@ def matrix(subjects: Iterable[Subject]) -> csr_matrix:
     """A row for each subject, from its title and body: what was known when it was filed."""
     values, indices, starts = [np.zeros(0)], [np.zeros(0, np.int32)], [0]
     for subject in subjects:
-        features = describe(subject.title, read(subject.body)).values
+        features = describe(subject.title, read(subject.body), subject.tests).values
         values.append(np.fromiter(features.values(), np.float64))
         indices.append(columns(features).astype(np.int32))
         starts.append(starts[-1] + len(features))

@@ -43,6 +43,8 @@ class Subject:
     title: str
     body: str = ""
     comments: tuple[str, ...] = ()
+    tests: tuple[str, ...] | None = None
+    """Those in the title, by the project's catalogue. With none at hand, naming conventions decide."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,8 +112,8 @@ class LabelModel:
 
     def _judge(self, subject: Subject) -> tuple[Verdict, ...]:
         opening = read(subject.body)
-        features = describe(subject.title, opening)
-        remarks = [describe_remark(read(comment)) for comment in subject.comments[:MAX_COMMENTS]]
+        features = describe(subject.title, opening, subject.tests)
+        remarks = [describe_remark(read(comment), features) for comment in subject.comments[:MAX_COMMENTS]]
         logits = self.bias + self._weigh(features.values)
         if remarks:
             logits += self._lift(remarks, features, opening)

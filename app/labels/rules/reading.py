@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 
 from app.evidence.prose import split
+from app.labels.rules import forms
+from app.labels.rules.forms import Answer
 from app.labels.rules.signs import find_signs
 from app.text import clean
 
@@ -16,20 +18,6 @@ MAX_FORM_LINES = 12
 
 # Each pattern is applied to one line of at most MAX_LINE characters.
 _LINK = re.compile(r"https?://[^\s)\]|]+")
-_HEADING = re.compile(r"#{1,6} |h[1-6]\. |\*\*[^*]+\*\*[\s:?]*$")
-_FORM_LINE = re.compile(
-    r"[-*] \[[ xX]\]|_?No response|Created attachment|(?:/?cc|CC):? @|</?(?:details|summary)|!\["
-    r"|(?:<em>|[-*] )?(?:A clear and concise|Thank you for submitting|Are you willing|Describe steps"
-    r"|Attach the|Please (?:make sure|go to|provide|fill)|Provide (?:a|the) "
-    r"|Include any logs|If applicable|If there are particular"
-    r"|You can collect|Steps to reproduce|Add any other context)"
-)
-_FORM_FIELD = re.compile(
-    r"\b(?:versions?|platform|system information|installed (?:from|using)|installation|architecture|urgency"
-    r"|issue type|custom code|mobile device|gpu model|execution provider|environment|reproduced the bug"
-    r"|^source|^os|api$|quantized model|model file|cuda/cudnn|gpu$)\b",
-    re.I,
-)
 _LOG_LINE = re.compile(
     r"at [\w$.<>/`]+ ?\(|File \"|Traceback |\[(?:ERROR|INFO|WARN|DEBUG|javac|junit| ?\d+%)|\$ |-- [A-Z]"
     r"|\d{2,4}[-/:]\d\d[-/:]\d\d|Caused by|\S+:\d+[:)]|\S+(?:Error|Exception)\b:|[A-Z]?:?[/\\]\S+[/\\]"
@@ -50,6 +38,12 @@ class Opening:
     """The kinds of thing that it pastes, each with its first passage."""
     form: tuple[str, ...] = ()
     """The first headings and short answers of its template, which tell one form of a tracker from another."""
+    answers: tuple[Answer, ...] = ()
+    """Its ticked boxes, and its questions that got a yes or a no."""
+    headings: tuple[str, ...] = ()
+    """The headings under which the author wrote something."""
+    text: str = ""
+    """The start of the body, as it was read."""
 
 
 def read(body: str) -> Opening:
@@ -59,36 +53,45 @@ def read(body: str) -> Opening:
     form: list[str] = []
     prose: list[str] = []
     pasted: list[str] = []
-    room, in_form_field = MAX_PROSE, False
+    answers: list[Answer] = []
+    filled: list[str] = []
+    room, heading, under_a_setting = MAX_PROSE, "", False
     for raw in parts.prose.split("\n"):
         line = raw.strip()[:MAX_LINE]
         if not line:
             continue
-        if _HEADING.match(line):
-            in_form_field = bool(_FORM_FIELD.search(line.strip("#*: ")))
+        if forms.is_heading(line):
+            heading, under_a_setting = line, forms.asks_for_a_setting(line)
+            form.append(line)
+            continue
+        if answer := forms.answer(heading, line):
+            answers.append(answer)
             form.append(line)
         elif _LOG_LINE.match(line):
             pasted.append(line)
         elif room <= 0:
-            continue
-        elif _is_form(line, in_form_field):
+            pass
+        elif forms.is_boilerplate(line, under_a_setting):
             form.append(line)
         else:
             prose.append(_LINK.sub(" ", line))
             room -= len(prose[-1])
-    errors = _first_errors([*parts.code.split("\n"), *pasted])
-    return Opening(tuple(prose), errors, find_signs(text), tuple(form[:MAX_FORM_LINES]))
+            filled += [heading] if heading else []
+        heading = ""
+    errors = first_errors([*parts.code.split("\n"), *pasted])
+    return Opening(
+        tuple(prose),
+        errors,
+        find_signs(text),
+        tuple(form[:MAX_FORM_LINES]),
+        tuple(answers[:MAX_FORM_LINES]),
+        tuple(filled[:MAX_FORM_LINES]),
+        text,
+    )
 
 
-def _is_form(line: str, in_form_field: bool) -> bool:
-    """Whether `line` is a template's instruction or a short answer about the environment."""
-    if _FORM_LINE.match(line) or (in_form_field and len(line) < 60):
-        return True
-    name, colon, value = line.partition(":")
-    return bool(colon and len(name) < 130 and len(value) < 60 and _FORM_FIELD.search(name.strip("-* ")))
-
-
-def _first_errors(lines: list[str]) -> tuple[str, ...]:
+def first_errors(lines: list[str]) -> tuple[str, ...]:
+    """The first few of `lines` that report an error, each from near where it does."""
     errors: list[str] = []
     for line in lines:
         if found := _ERROR.search(line):

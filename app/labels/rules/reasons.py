@@ -8,7 +8,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from app.labels.rules.features import FORM, Cue, Features, columns, find_words
+from app.labels.rules.cues import Cue
+from app.labels.rules.features import WORDS, Features, columns, find_words
 from app.labels.rules.reading import Opening
 
 MAX_REASONS = 3
@@ -30,10 +31,7 @@ def explain(
         for (name, cue), weight in zip(text.cues.items(), weights[columns(text.cues)].tolist(), strict=True):
             gains[cue] += weight * text.values[name]
     if max(gains.values(), default=0) < _TELLING_GAIN:
-        report = texts[0]
-        words = {
-            n: value for n, value in report.values.items() if not (n in report.cues or n.startswith(FORM))
-        }
+        words = {name: value for name, value in texts[0].values.items() if name.startswith(WORDS)}
         word_gains = dict(zip(words, (weights[columns(words)] * list(words.values())).tolist(), strict=True))
         best = nlargest(MAX_REASONS, word_gains, key=word_gains.__getitem__)
         for name, cue in find_words(reversed(best), title, opening):
@@ -50,4 +48,5 @@ def _best(gains: dict[Cue, float]) -> tuple[str, ...]:
         start, end = min(kept.start, cue.start), max(kept.end, cue.end)
         if end - start <= _MAX_WORDS:
             by_sentence[cue.sentence] = Cue(cue.sentence, start, end)
-    return tuple(dict.fromkeys(cue.phrase() for cue in islice(by_sentence.values(), MAX_REASONS)))
+    phrases = list(dict.fromkeys(cue.phrase() for cue in islice(by_sentence.values(), MAX_REASONS)))
+    return tuple(one for one in phrases if not any(one in other for other in phrases if other != one))

@@ -9,18 +9,18 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import GroupKFold
 
-from app.labels.rules.corpus import training_rows
+from app.labels.rules.corpus import NATURAL, training_rows
 from app.labels.rules.features import COLUMNS
 from app.labels.rules.model import LABELS, SHIPPED_PATH, Cutoffs, LabelModel
 from app.labels.rules.training_examples import MADE_UP, TrainingSet, gather
 
-APPLY_PRECISION = 0.9
+APPLY_PRECISION = 0.87
+"""On the natural streams of unseen trackers, where a label fits a few threads in a hundred."""
 SUGGEST_FROM = 0.25
 
 _INVERSE_PENALTY = 3.0
 _UNSURE_WEIGHT = 0.5
-_MADE_UP_WEIGHT = 2.0
-_FOLDS = 6
+_FOLDS = 5
 # Smaller weights move no score, and dropping them keeps the stored model small.
 _SMALLEST_WEIGHT = 0.01
 
@@ -38,8 +38,8 @@ def fit(training_set: TrainingSet) -> LabelModel:
     """One logistic regression per label, with scores and cut-offs that hold on trackers it never saw."""
     weights, bias, cutoffs = np.zeros((COLUMNS, len(LABELS))), np.zeros(len(LABELS)), {}
     for label, name in enumerate(LABELS):
-        # Hard cases were picked for scoring near the cut-off, so they would misstate its precision.
-        fair = np.isin(training_set.samples, ("random", "broad")) & (training_set.targets[:, label] != 0.5)
+        # The chosen threads are mostly cases and near misses, so they would misstate a cut-off's precision.
+        fair = (training_set.samples == NATURAL) & (training_set.targets[:, label] != 0.5)
         logits, truth = unseen_logits(training_set, label)[fair], training_set.targets[fair, label] == 1
         calibration = LogisticRegression(C=100).fit(logits[:, None], truth)
         slope, shift = calibration.coef_[0, 0], calibration.intercept_[0]
@@ -65,9 +65,7 @@ def unseen_logits(training_set: TrainingSet, label: int) -> Floats:
 def _regress(training_set: TrainingSet, label: int) -> tuple[Floats, float]:
     """An unsure row is learnt as both yes and no, which pulls similar rows toward "suggest only"."""
     targets = training_set.targets[:, label]
-    worth = np.where(
-        training_set.samples == MADE_UP, _MADE_UP_WEIGHT, np.where(targets == 0.5, _UNSURE_WEIGHT / 2, 1)
-    )
+    worth = np.where(targets == 0.5, _UNSURE_WEIGHT / 2, 1)
     yes, no = np.flatnonzero(targets > 0), np.flatnonzero(targets < 1)
     rows = np.concatenate([yes, no])
     regression = LogisticRegression(
@@ -75,7 +73,7 @@ def _regress(training_set: TrainingSet, label: int) -> tuple[Floats, float]:
         solver="liblinear",
         dual=True,
         intercept_scaling=3,
-        tol=0.03,
+        tol=0.1,
         max_iter=1000,
         random_state=0,
     )

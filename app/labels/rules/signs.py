@@ -18,8 +18,10 @@ _KINDS = {
     "program": r"\b(?:fn|int|void|func) main ?\(|(?m:^\s*(?:import \w|def \w+\(|impl\b|trait \w|struct \w))",
     "trace": r"Traceback \(most|(?m:^\s*at [\w$.<>]+ ?\()|stack backtrace|ImportError",
     "test-failed": r"Tests run: \d|<<< (?:FAILURE|ERROR)|AssertionError|(?m:^(?:--- )?FAIL:)|\[  FAILED  \]",
+    "test-file": r"\b(?:tests?|specs?|__tests__)[/\\]\w[^\s]*\.\w|_(?:test|spec)\.\w+:\d",
     "timing": r"ns/(?:iter|op)|\breal\s+\d+m\d|\d ?ms/step|time\.time\(\)|perf_counter|timeit|Stopwatch",
-    "ci-run": r"travis-ci\.|dev\.azure\.com/|/actions/runs/|circleci\.com/|/job/|/builders/",
+    "ci-run": r"travis-ci\.|dev\.azure\.com/|/actions/runs/|circleci\.com/|/job/|/builders/"
+    r"|cirrus-ci\.com/|buildkite\.com/|ci\.appveyor\.com/|/-/jobs/|//prow\.|//teamcity\.",
 }
 _PATTERNS = [(kind, re2.compile(pattern.encode())) for kind, pattern in _KINDS.items()]
 _MARGIN = 80

@@ -1,5 +1,6 @@
-"""What the shipped model learns from: model-labelled real issues, and made-up examples."""
+"""What the shipped model learns from: model-labelled real threads, and made-up examples."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +13,10 @@ from app.labels.rules import corpus
 from app.labels.rules.matrix import matrix
 from app.labels.rules.model import LABELS, Subject
 
-EXAMPLES_PATH = Path(__file__).with_name("examples.txt")
+EXAMPLES = Path(__file__).with_name("examples")
 MADE_UP = "made-up"
 
+_EXAMPLE_HEAD = re.compile(r"^=== ([ynu]{3}) (.*)$", re.M)
 _TARGET = {True: 1.0, False: 0.0, None: 0.5}
 
 
@@ -35,28 +37,30 @@ class TrainingSet:
 
 
 def gather(rows: list[corpus.Row]) -> TrainingSet:
-    """The examples in those of the training `rows` that are model-labelled, and in the made-up examples."""
+    """The examples in those of the training `rows` that are model-labelled, and all the made-up ones."""
     answers = corpus.answers()
     found = [
-        (corpus.subject(row), [_TARGET[answer.truth[name]] for name in LABELS], row["repo"], answer.sample)
+        (corpus.subject(row), answer.truth, row["repo"], answer.sample)
         for row in rows
         if (answer := answers.get(corpus.key(row)))
     ]
     if not found:
         raise corpus.MissingData("the data folder holds none of the model-labelled training issues")
-    found += [
-        (subject, [float(n == label) for n in LABELS], MADE_UP, MADE_UP) for subject, label in examples()
-    ]
-    subjects, targets, trackers, samples = zip(*found, strict=True)
-    return TrainingSet(matrix(subjects), np.array(targets), np.array(trackers), np.array(samples))
+    found += [(subject, truth, MADE_UP, MADE_UP) for subject, truth in made_up()]
+    subjects, truths, trackers, samples = zip(*found, strict=True)
+    targets = np.array([[_TARGET[truth[name]] for name in LABELS] for truth in truths])
+    return TrainingSet(matrix(subjects), targets, np.array(trackers), np.array(samples))
+
+
+def made_up(files: str = "*.txt") -> Iterator[tuple[Subject, corpus.Truth]]:
+    """The made-up examples. Each is a line `=== ynn Title`, with its answers, and then its body."""
+    for path in sorted(EXAMPLES.glob(files)):
+        _, *parts = _EXAMPLE_HEAD.split(path.read_text(encoding="utf-8"))
+        for letters, title, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+            yield Subject(title, body.strip()), corpus.truth_of(letters)
 
 
 def examples() -> Iterator[tuple[Subject, str]]:
-    """The made-up examples, each with its label or an empty string."""
-    label = ""
-    for line in EXAMPLES_PATH.read_text(encoding="utf-8").splitlines():
-        if line in (f"[{name}]" for name in (*LABELS, "")):
-            label = line[1:-1]
-        elif line and not line.startswith("#"):
-            title, _, body = line.partition(" || ")
-            yield Subject(title, body), label
+    """The plain ones of the made-up examples, each with its label or an empty string."""
+    for subject, truth in made_up("plain.txt"):
+        yield subject, next((name for name in LABELS if truth[name]), "")
