@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from app.bot import backlog_labels
+from app.bot import backlog_labels, configuration
+from app.config import RepoConfig
 from app.events import Repo
 from app.labels import demotion, own_queries, own_training, queries
 from tests.bot.project import LIVE
@@ -146,3 +147,17 @@ def test_a_label_known_only_from_an_import_is_not_created(live):
     live.configure(LIVE + asking())
     issue = live.open(*CASE)
     assert (live.labels(issue), list(issue.labels)) == ([LABEL], [])
+
+
+def test_what_was_saved_for_it_holds_beside_a_file_until_that_drops_it(shadow):
+    saved = RepoConfig(labels={"Wallet": {"precision": 0.95}, "Docs": {}})
+    configuration.change_settings(shadow.context, shadow.repository, lambda _: saved, ADMIN)
+    for text, expected in (
+        (asking("Wallet"), {"Docs": 0.9, "Wallet": 0.95}),
+        (LIVE + asking("Wallet"), {"Docs": 0.9, "Wallet": 0.95}),
+        ("labels: {Docs: {learn: false}}", {}),
+    ):
+        shadow.configure(text)
+        assert {
+            own["label"]: own["precision_wanted"] for own in shadow.view(own_queries.own_labels)
+        } == expected

@@ -142,6 +142,15 @@ def test_a_model_that_is_not_known_to_beat_the_shipped_one_is_used_only_by_choic
     assert labels_of(box, 500) == {"performance": "model"}
 
 
+def test_a_model_that_can_no_longer_win_is_given_up(quick_box):
+    box = quick_box
+    box.take(*jargon(), UNLABELLED)
+    assert train(box)["model_id"]
+    box.take(*(labeled(number, 70 * DAY, "perf", removed=True) for number in range(4, 90, 4)))
+    assert train(box, scheduled=True)["model_id"] is None
+    assert labels_of(box, 500) == {}
+
+
 def test_labels_and_documents_catch_up_after_an_upgrade(new_database, monkeypatch):
     url = new_database()
     with Box(url, Clock()) as box:
