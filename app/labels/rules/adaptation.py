@@ -133,7 +133,7 @@ def _try(base: Scorer, cases: Cases, plain: Cases, cutoff: float) -> tuple[Trial
     shift = max(
         -float(np.log(cases.rarity)),
         _shift_for_recall(base, candidate, newest, threshold),
-        min(threshold + _MARGIN - _best_threshold(candidate, newest), max(threshold, 0)),
+        min(threshold - _best_threshold(candidate, newest), max(threshold, 0)),
         threshold - float(np.quantile(final.logits(plain)[plain.truth], 1 - _PLAIN_SHARE)),
     )
     return trial, Scorer(final.weights, final.bias + min(shift, _MAX_LIFT))
@@ -184,7 +184,11 @@ def _shift_for_recall(base: Scorer, candidate: Scorer, newest: Cases, threshold:
 
 
 def _best_threshold(candidate: Scorer, newest: Cases) -> float:
-    """The logit from which the candidate agrees best with the maintainers, by F1."""
+    """The logit from which the candidate agrees best with the maintainers, by F1.
+
+    It lies below the weakest case that it takes in: by the margin, or halfway across a wider gap.
+    """
     precision, recall, thresholds = precision_recall_curve(newest.truth, candidate.logits(newest))
     agreement = precision * recall / np.maximum(precision + recall, 1e-9)
-    return float(thresholds[agreement[:-1].argmax()])
+    best = int(agreement[:-1].argmax())
+    return float(thresholds[best] - max(_MARGIN, (thresholds[best] - thresholds[max(best - 1, 0)]) / 2))
