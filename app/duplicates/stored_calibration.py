@@ -18,7 +18,10 @@ def settle(connection: Connection, repository_id: int, sureness: Mapping[int, fl
     """
     if not sureness:
         return set()
-    rows = _around(connection, repository_id, sureness)
+    rows = _around(connection, repository_id, sureness, 0)
+    # Few issues need their past, and a new one should not wait for it in vain.
+    if any(map(calibration.depends_on_past, [*sureness.values(), *(row.sureness or 0 for row in rows)])):
+        rows = _around(connection, repository_id, sureness, calibration.WINDOW)
     before = [row.sureness for row in rows]
     after = [sureness.get(row.thread_id, row.sureness) for row in rows]
     confident, changed, is_later = set(), [], False
@@ -36,17 +39,19 @@ def settle(connection: Connection, repository_id: int, sureness: Mapping[int, fl
     return confident
 
 
-def _around(connection: Connection, repository_id: int, thread_ids: Collection[int]) -> list[Row[Any]]:
-    """These issues in order, with all that they are judged by and all that are judged by them."""
+def _around(
+    connection: Connection, repository_id: int, thread_ids: Collection[int], past: int
+) -> list[Row[Any]]:
+    """These issues in order, with at least `past` before them and all that are judged by them."""
     at, own = documents.c.opened_at, documents.c.repository_id == repository_id
     times = connection.scalars(select(at).where(documents.c.thread_id.in_(thread_ids))).all()
     issues = select(at, threads.c.tracker, threads.c.number, *documents.c["thread_id", "sureness"])
     issues = issues.join(threads).where(own)
     rows = list(connection.execute(issues.where(at.is_(None)))) if None in times else []
     if dated := [time for time in times if time]:
-        edge = select(at).where(own).offset(calibration.WINDOW).limit(1)
-        first = connection.scalar(edge.where(at < min(dated)).order_by(at.desc()))
-        last = connection.scalar(edge.where(at > max(dated)).order_by(at))
+        edge = select(at).where(own).limit(1)
+        first = connection.scalar(edge.where(at < min(dated)).order_by(at.desc()).offset(past))
+        last = connection.scalar(edge.where(at > max(dated)).order_by(at).offset(calibration.WINDOW))
         rows += connection.execute(issues.where(at >= (first or ""), *([at <= last] if last else [])))
     return sorted(rows, key=lambda row: (row[0] or "", row[1], row[2]))
 

@@ -46,6 +46,11 @@ class Document:
     """Hashes of the errors that it shows."""
 
     @property
+    def title_length(self) -> int:
+        """How many of the terms are the title's, which is the first phrase."""
+        return int(np.frombuffer(self.phrases, PHRASE)["length"][0]) if self.phrases else 0
+
+    @property
     def shapes(self) -> frozenset[int]:
         """The shapes of its phrases."""
         return frozenset(np.frombuffer(self.phrases, PHRASE)["shape"].tolist())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from app.duplicates.rules.documents import Document, Field
+from app.duplicates.rules.documents import TERM, Document, Field
 from app.duplicates.rules.rarity import Floats, Hashes, Rarity, Texts
 
 _TITLE_SHARE = 0.55
@@ -129,8 +129,7 @@ class Comparison:
 
 def posted(document: Document) -> tuple[Hashes, Floats]:
     """An issue's terms with rough weights that depend on no other issue, by which to shortlist it."""
-    texts = Texts([document])
-    hashes, first = np.unique(texts.terms, return_index=True)
-    in_title = texts.fields[first] == Field.TITLE
+    hashes, first = np.unique(np.frombuffer(document.terms, TERM), return_index=True)
+    in_title = first < document.title_length
     weights = (1 + 2 * in_title) / np.sqrt(1 + first / _OPENING_TERMS)
     return hashes, weights / max(float(np.sqrt(weights @ weights)), 3)
