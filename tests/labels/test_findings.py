@@ -7,6 +7,7 @@ import pytest
 from app.clones.rules.entries import Entry
 from app.labels.rules import findings
 from app.labels.rules.model import Subject, shipped
+from app.labels.rules.reading import read
 from tests.examples import opened
 from tests.flakes.example_runs import declare
 from tests.labels.example_project import labels_of
@@ -18,15 +19,17 @@ BEFORE_AND_AFTER = "| case | before | after |\n|---|---|---|\n| parse | 120 ms |
 @pytest.mark.parametrize(
     ("text", "kinds"),
     [
-        ("FAILED tests/test_cart.py::test_total - AssertionError: 3 != 4", ["test-failure", "named-failure"]),
+        ("FAILED tests/test_cart.py::test_total - AssertionError: 3 != 4", ["test-failure"]),
         ("src/cart.c:3:10: fatal error: uv.h: No such file or directory", ["build-failure"]),
+        ("  Failed Yard.Tests.CraneTests.Lifts [2 s]\n  Error Message:\n   Values differ", ["test-failure"]),
+        ("CMake Error at CMakeLists.txt:3 (find_package):\n  Could not find uv", ["build-failure"]),
         (BEFORE_AND_AFTER.format(480), ["timings", "timings-compared", "timings-far-apart"]),
         (BEFORE_AND_AFTER.format(121), ["timings", "timings-compared"]),
         ("The button should be blue.", []),
     ],
 )
 def test_each_finding_comes_with_its_passage(text, kinds):
-    found = dict(findings.in_body(text))
+    found = dict(findings.in_body(read(text)))
     assert list(found) == kinds
     assert all(passage and passage in text for passage in found.values())
 

@@ -171,7 +171,7 @@ def _add_signs(features: Features, title: str, opening: Opening, tests: Sequence
         *opening.signs,
         *find_signs(title[:MAX_LINE]),
         *named,
-        *findings.in_body(opening.text),
+        *findings.in_body(opening),
     ):
         features.add(
             f"shows:{kind}", _SIGN_VALUE, None if kind == _LINK_SIGN else _whole(passage, _SIGN_WORDS)
