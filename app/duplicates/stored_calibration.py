@@ -47,12 +47,12 @@ def _around(
     times = connection.scalars(select(at).where(documents.c.thread_id.in_(thread_ids))).all()
     issues = select(at, threads.c.tracker, threads.c.number, *documents.c["thread_id", "sureness"])
     issues = issues.join(threads).where(own)
-    rows = list(connection.execute(issues.where(at.is_(None)))) if None in times else []
-    if dated := [time for time in times if time]:
-        edge = select(at).where(own).limit(1)
-        first = connection.scalar(edge.where(at < min(dated)).order_by(at.desc()).offset(past))
-        last = connection.scalar(edge.where(at > max(dated)).order_by(at).offset(calibration.WINDOW))
-        rows += connection.execute(issues.where(at >= (first or ""), *([at <= last] if last else [])))
+    # Undated issues come before all others.
+    known, edge = [time or "" for time in times], select(at).where(own).limit(1)
+    first = connection.scalar(edge.where(at < min(known)).order_by(at.desc()).offset(past))
+    last = connection.scalar(edge.where(at > max(known)).order_by(at).offset(calibration.WINDOW))
+    rows = [] if first else list(connection.execute(issues.where(at.is_(None))))
+    rows += connection.execute(issues.where(at >= (first or ""), *([at <= last] if last else [])))
     return sorted(rows, key=lambda row: (row[0] or "", row[1], row[2]))
 
 

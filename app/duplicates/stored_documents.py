@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, select, tuple_, update
 
 from app.duplicates import candidate_links
-from app.duplicates.rules import boilerplate
+from app.duplicates.rules import boilerplate, calibration
 from app.duplicates.rules.documents import Document
 from app.store.database import chunks
 from app.store.tables.core import repositories, threads
@@ -52,6 +52,12 @@ def put(
     rank_again(connection, candidate_links.pointing_at(connection, changed.keys() & stored.keys()))
     opened = [rows[i]["opened_at"] or "" for rows in (changed, stored) for i in changed if i in rows]
     rank_later_ones_again(connection, repository_id, min(opened), len(changed))
+    gone = [stored[i] for i in changed if described[i] is None]
+    if any((row["sureness"] or 0) >= calibration.LEAST for row in gone):
+        # A precedent is gone, and with it perhaps a verdict that rested on it.
+        is_open = (documents.c.sureness >= calibration.LEAST) & (documents.c.sureness < calibration.PLAIN)
+        judged = select(documents.c.thread_id).where(documents.c.repository_id == repository_id, is_open)
+        rank_again(connection, connection.scalars(judged).all())
 
 
 def put_vectors(

@@ -2,10 +2,13 @@ import json
 
 import pytest
 
+from app.duplicates import stored_documents
 from app.duplicates import update as duplicate_update
 from app.duplicates.rules import calibration
 from app.duplicates.rules.calibration import is_confident
-from tests.examples import NAME, at
+from app.events import Deleted
+from app.pipeline import intake
+from tests.examples import NAME, REPO, at
 from tests.harness import json_lines, run
 
 QUIET = [0.1] * 1000
@@ -84,3 +87,20 @@ def test_later_duplicates_do_not_count(quick_box, tmp_path):
     ]
     quick_box.import_(written(tmp_path / "a.jsonl", rows))
     assert (is_named(quick_box, 2), is_named(quick_box, 4)) == (True, False)
+
+
+def test_undated_issues_are_the_past_of_a_batch_that_has_none(box, tmp_path):
+    rows = [row | {"created_at": None} if row["number"] < 3 else row for row in tracker(True)]
+    box.import_(written(tmp_path / "a.jsonl", rows[:3]))
+    box.import_(written(tmp_path / "b.jsonl", rows[3:]))
+    assert is_named(box, 4)
+
+
+def test_a_verdict_goes_with_the_deleted_precedent_that_it_rested_on(box, tmp_path, monkeypatch):
+    box.import_(written(tmp_path / "a.jsonl", tracker(True)))
+    assert is_named(box, 4)
+    # As if it lay beyond the issues that any change has ranked again.
+    monkeypatch.setattr(stored_documents, "rank_later_ones_again", lambda *_: None)
+    intake.take(box.store, [Deleted(repo=REPO, source="mail", number=2)])
+    box.work()
+    assert not is_named(box, 4)

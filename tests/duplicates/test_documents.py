@@ -105,3 +105,8 @@ def test_mentions_are_the_authors_own_and_of_this_repository():
     body = "Like #1, Example/Shop#2, bug 3 and other/repo#4.\n\n> see #5\n\n```\n#6\n```"
     assert mentioned_numbers("", body, "example/shop") == {1, 2, 3}
     assert mentioned_numbers("Tracking", " ".join(f"#{number}" for number in range(1, 30))) == set()
+
+
+def test_an_address_is_a_mention_even_where_a_form_fences_the_answer():
+    body = "```shell\nI met a similar issue (https://github.com/example/shop/issues/7) before.\n```"
+    assert mentioned_numbers("", body, "example/shop") == {7}

@@ -118,3 +118,25 @@ def test_documents_of_an_earlier_release_are_made_again(box):
     box.work()
     [link] = [link for link in box.show(f"{NAME}#2")["links"] if link["score"]]
     assert (link["number"], link["confident"]) == (1, True)
+
+
+@pytest.mark.parametrize(("named", "knows"), [("SHOP-1", True), ("CART-1", False), ("#1", False)])
+def test_a_ticket_is_mentioned_by_its_key(quick_box, tmp_path, named, knows):
+    title, body = TOPICS[1]
+    rows = [
+        {
+            "repo": NAME,
+            "key": f"SHOP-{n}",
+            "number": n,
+            "title": title,
+            "body": text,
+            "created_at": at(n * DAY),
+        }
+        for n, text in enumerate([body, f"{body} See {named}."], 1)
+    ]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    line = json_lines(run("duplicates", tmp_path / "a.jsonl", "--json"))[-1]
+    assert ("mentioned in the report" in line["candidates"][0]["reasons"]) is knows
+    quick_box.import_(tmp_path / "a.jsonl")
+    [link] = [link for link in quick_box.show("SHOP-2")["links"] if link["score"]]
+    assert ("mentioned in the report" in link["reasons"]) is knows

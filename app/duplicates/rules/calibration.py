@@ -11,8 +11,10 @@ WINDOW = 3_000
 """How many of the issues before it an issue is judged by."""
 PLAIN = 0.9
 """From this sureness up, a pair is confident in any repository."""
+LEAST = 0.55
+"""Below this, it is confident in none."""
 
-_STRONG, _LEAST = 0.77, 0.55
+_STRONG = 0.77
 _SHARE = 0.013
 """Below `PLAIN`, a pair must be among the surest of this share of the earlier issues."""
 _IMAGINED_ISSUES = 300
@@ -21,7 +23,7 @@ _WEAK_PER_PLAIN = 10
 
 def depends_on_past(sureness: float) -> bool:
     """Whether one repository would be confident of such a pair and another would not."""
-    return _LEAST <= sureness < PLAIN
+    return LEAST <= sureness < PLAIN
 
 
 def is_confident(sureness: float, past: Collection[float]) -> bool:

@@ -8,7 +8,7 @@ from app.duplicates.rules.decision import Candidate, Precedents, decide
 from app.duplicates.rules.documents import Document, describe
 from app.duplicates.rules.embeddings import Embed, Vector
 from app.duplicates.rules.index import Index
-from app.duplicates.rules.mentions import mentioned_numbers
+from app.duplicates.rules.mentions import issue_key, mentioned_numbers
 from app.duplicates.rules.ranking import Signals
 from app.evidence import reading
 from app.evidence.catalogue import Catalogue, Entries
@@ -19,7 +19,7 @@ from app.sources.rows import Row
 @dataclass
 class _Repository:
     index: Index = field(default_factory=Index)
-    keys: dict[tuple[str, int], int] = field(default_factory=dict)
+    keys: dict[int | None, int] = field(default_factory=dict)
     recent: Recent = field(default_factory=Recent)
     precedents: Precedents = field(default_factory=Precedents)
     tests: Entries = field(default_factory=dict)
@@ -41,7 +41,7 @@ class History:
 
     def compare(self, row: Row, document: Document, vector: Vector | None) -> Signals:
         """How `row` compares with a shortlist of the earlier rows. Earlier copies of it are left out."""
-        repository, (tracker, number) = self._repository(row), _identity(row)
+        repository, own = self._repository(row), _identity(row)
         numbers = mentioned_numbers(row.title, row.body, row.repo)
         keys = repository.keys
         return repository.index.compare(
@@ -49,8 +49,8 @@ class History:
             at=row.created_at,
             author=row.author,
             vector=vector,
-            exclude=[keys[tracker, number]] if number is not None and (tracker, number) in keys else [],
-            mentioned=[keys["", other] for other in numbers if ("", other) in keys],
+            exclude=[keys[own]] if own in keys else [],
+            mentioned=[keys[other] for other in numbers if other in keys],
             all_earlier=True,
         )
 
@@ -60,12 +60,12 @@ class History:
 
     def add(self, row: Row, document: Document, vector: Vector | None) -> None:
         """Make `row` a candidate for later rows, in place of an earlier copy."""
-        repository, (tracker, number) = self._repository(row), _identity(row)
-        if (tracker, number) not in repository.keys:
+        repository, own = self._repository(row), _identity(row)
+        if own not in repository.keys:
             repository.recent.add(document.shapes)
-        if number is not None:
-            repository.index.remove(repository.keys.get((tracker, number), -1))
-            repository.keys[tracker, number] = self._size
+        if own is not None:
+            repository.index.remove(repository.keys.get(own, -1))
+            repository.keys[own] = self._size
         repository.index.add(
             self._size,
             document,
@@ -83,6 +83,7 @@ class History:
         return self._repositories[slug(row.repo or "")]
 
 
-def _identity(row: Row) -> tuple[str, int | None]:
+def _identity(row: Row) -> int | None:
     """`KAFKA-4` is not the repository's issue 4."""
-    return (row.key or "").upper().rpartition("-")[0], row.number
+    tracker = (row.key or "").upper().rpartition("-")[0]
+    return None if row.number is None else issue_key(tracker, row.number)

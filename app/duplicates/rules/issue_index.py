@@ -1,7 +1,8 @@
-"""The ranker's index over stored issues. It gives the answers that `triagebox duplicates` gives for a file.
+"""The ranker's index over stored issues. It ranks them as `triagebox duplicates` ranks a file.
 
 There, a line's place decides what came before it, and breaks ties. Here the time does, and then the number,
-so the order in which issues reached the store plays no part.
+so the order in which issues reached the store plays no part. The answers can still differ: stored issues
+are read with the whole catalogue of tests, and a file's lines with what the earlier ones have shown.
 """
 
 from collections import defaultdict
@@ -9,17 +10,15 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from zlib import crc32
 
 from app import times
 from app.duplicates.rules.decision import decide
 from app.duplicates.rules.documents import Document
 from app.duplicates.rules.embeddings import Vector
 from app.duplicates.rules.index import Candidate, Index
+from app.duplicates.rules.mentions import issue_key
 from app.duplicates.rules.ranking import Signals
 from app.times import Time
-
-_TICKETS = 2**31
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +35,6 @@ class Issue:
     vector: Vector | None
 
 
-def _key(tracker: str, number: int) -> int:
-    """A GitHub issue's number. Each other tracker's tickets have a range of their own, below zero."""
-    return number % _TICKETS - (crc32(tracker.encode()) + 1) * _TICKETS if tracker else number
-
-
 class IssueIndex:
     """One repository's issues. Use it from one thread at a time."""
 
@@ -54,7 +48,7 @@ class IssueIndex:
 
     def add(self, issue: Issue) -> None:
         """Add an issue, or replace it."""
-        key = _key(issue.tracker, issue.number)
+        key = issue_key(issue.tracker, issue.number)
         self._forget(key)
         self._issues[key] = issue.thread_id, issue.opened_at
         self._keys_by_time[issue.opened_at].append(key)
@@ -68,16 +62,16 @@ class IssueIndex:
         )
 
     def remove(self, tracker: str, number: int) -> None:
-        self._forget(_key(tracker, number))
-        self._index.remove(_key(tracker, number))
+        self._forget(issue_key(tracker, number))
+        self._index.remove(issue_key(tracker, number))
 
     def _forget(self, key: int) -> None:
         if known := self._issues.pop(key, None):
             self._keys_by_time[known[1]].remove(key)
 
     def compare(self, issue: Issue, mentioned: Collection[int]) -> Signals:
-        """How `issue` compares with those before it. `mentioned` are the numbers that its text points at."""
-        key, at = _key(issue.tracker, issue.number), issue.opened_at
+        """How `issue` compares with those before it. `mentioned` are the keys that its text points at."""
+        key, at = issue_key(issue.tracker, issue.number), issue.opened_at
         same_time = self._keys_by_time.get(at, [])
         unordered = [*same_time, *self._keys_by_time.get(None, [])] if at else self._issues
         if at and any(other < key for other in same_time):
