@@ -176,11 +176,17 @@ def _signatures(
         elif (head := _head_of_trace(log, row)) is not None:
             yield signatures.of_output(log.rows(head, head + _TRACE_ROWS))
         elif log[row].endswith(":"):  # The reason follows, as under CMake's and Gradle's headings.
-            yield signatures.of_output(log.rows(row, row + 4)) or signatures.signature(log[row + 1])
+            yield signatures.of_output(log.rows(row, row + 4)) or signatures.signature(_reason(log, row + 1))
         else:
             yield signatures.of_output([log[row]], any_row=True)
     if shown[0].kind is Kind.TEST:
         yield from (failure.signature for failure in failed.values())
+
+
+def _reason(log: Log, row: int) -> str:
+    """A row, and what it introduces if it ends in a colon: CMake puts the missing file below."""
+    below = filter(str.strip, log.rows(row + 1, row + 3)) if log[row].endswith(":") else iter(())
+    return f"{log[row]} {next(below, '')}"
 
 
 def _only_lists_a_test(row: int, failed: dict[int, Failure], owners: dict[int, Failure], log: Log) -> bool:

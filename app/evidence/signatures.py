@@ -174,6 +174,13 @@ def is_distinctive(found: str) -> bool:
     return is_telling(found) and not _ANY_CRASH.search(found)
 
 
+def is_same_failure(one: str, other: str) -> bool:
+    """Whether a test failed in one way, whichever files it named, as far as a cut signature tells."""
+    short, long = sorted(map(error_paths.without_paths, (one, other)), key=len)
+    is_cut = max(len(one), len(other)) >= MAX_LENGTH - 1
+    return long.startswith(short.rpartition(" ")[0] or short) if is_cut and len(short) > 40 else short == long
+
+
 def names_a_symbol(found: str) -> bool:
     """Whether a signature names a function, type or file, besides the class of its exception."""
     return any(not re.search(r"(?:Error|Exception|Failure)$", name) for name in _SYMBOL.findall(found))

@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from sqlalchemy import Connection, Row, select
 
+from app.evidence.signatures import is_same_failure
 from app.flakes import ci_endings, ci_queries, flake_entries, pull_results, register
 from app.flakes.register import Entry
 from app.flakes.rules import slowdowns as steps
@@ -136,11 +137,12 @@ def _verdict(entry: Entry | None, signatures: list[str], commits: set[str], pull
     if not elsewhere.is_flaky:
         return "new"
     # Not the errors of failures that never passed: those were real.
-    errors = {each.mention.signature for each in elsewhere.sightings} - {None}
+    errors = {each.mention.signature for each in elsewhere.sightings if each.mention.signature}
     errors |= {error for flake in elsewhere.flakes for error in flake.signatures}
     if not (signatures and errors):
         return "unknown-error"
-    return "known-flake" if errors.issuperset(signatures) else "new-error"
+    is_known = all(any(is_same_failure(new, error) for error in errors) for new in signatures)
+    return "known-flake" if is_known else "new-error"
 
 
 def slowdowns(connection: Connection, repository: Repository, as_of: Time) -> list[TestSlowdown]:

@@ -1,6 +1,6 @@
 """One test of the register as JSON."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from app import times
 from app.events import Ref
+from app.evidence.error_paths import without_paths
 from app.flakes import ci_queries, shapes
 from app.flakes.register import Entry, moment
 from app.flakes.rules import rates, slowdowns
@@ -57,7 +58,7 @@ def _summary(
     # A row of failures that has ended with the test's leaving its job is no breakage.
     breakage = standing.breakage
     health = "broken" if breakage else "failing" if found.health == "broken" else found.health
-    errors = signatures(record) + Counter(text for each in record.failures for text in each.signatures)
+    errors = _errors(record)
     week_ago, two_weeks_ago = (times.shifted(as_of, timedelta(weeks=-n)) for n in (1, 2))
     return {
         "repo": repository.name,
@@ -140,10 +141,14 @@ def history(
     }
 
 
-def signatures(record: TestRecord) -> Counter[str]:
-    """How often each error was reported, or seen in a flake."""
+def _errors(record: TestRecord) -> Counter[str]:
+    """How often each error was reported or seen in CI. Those that differ only in their paths are one."""
     said = (each.mention.signature for each in record.sightings if each.mention.signature)
-    return Counter(sorted([*said, *(found for flake in record.flakes for found in flake.signatures)]))
+    texts = sorted([*said, *(text for flake in record.flakes for text in flake.signatures)])
+    alike = defaultdict(list)
+    for text in texts + [text for each in record.failures for text in each.signatures]:
+        alike[without_paths(text)].append(text)
+    return Counter({own[0] if len(set(own)) == 1 else masked: len(own) for masked, own in alike.items()})
 
 
 def thread(repository: Repository, found: Thread) -> shapes.TestThread:

@@ -6,7 +6,7 @@ import pytest
 from app.analysis import analyze
 from app.evidence import names
 from app.evidence.diagnosis import diagnose
-from app.evidence.signatures import is_distinctive, of_failure, signature
+from app.evidence.signatures import is_distinctive, is_same_failure, of_failure, signature
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,14 @@ def test_what_varies_is_masked(first, second):
         "main.go:4:2: no required module provides package example.org/{}/client",
         "error: failed to parse manifest `crates/{}/Cargo.toml`",
         "java.lang.NoClassDefFoundError: org/example/{}/Loader",
+        "Module not found: Error: Can't resolve './templates/{}' in '/app/src'",
+        "Module not found: Error: Can't resolve './{}/view' in '/app/src'",
+        "src/a.c:3:10: fatal error: tmpl/{}.h: No such file or directory",
+        "Error: Cannot find module '/app/node_modules/{}/lib/binding/addon.node'",
+        "error: failed to read `/home/example/shop/crates/{}/Cargo.toml`",
+        "error: couldn't read /home/example/shop/{}/src/lib.rs",
+        "CMake Error: Cannot find source file: src/tax/{}.cc",
+        "ImportError: Error loading shared library /usr/lib/lib{}.so",
         "FileNotFoundError: [Errno 2] No such file or directory: '/src/shop/{}.cfg'",
     ],
 )
@@ -57,6 +65,9 @@ def test_the_file_that_an_error_is_about_tells_it_apart(error):
         r"LINK : error LNK1104: cannot open file 'z.lib' [C:\shop\{}.vcxproj]",
         "/opt/{0}/bin/{0}-ld: cannot find -lz",
         "FileNotFoundError: [Errno 2] No such file or directory: '/tmp/run/{}'",
+        "Error: Cannot find module '/home/{}/node_modules/sharp/index.js'",
+        "Error: Cannot find module '/home/{}/index.js'",
+        "FileNotFoundError: [Errno 2] No such file or directory: '/work/tmpab_cd123/{}'",
         "ValueError: /data/{}.csv has a ragged row",
     ],
 )
@@ -69,6 +80,28 @@ def test_where_an_error_arose_does_not(error):
 )
 def test_an_error_whose_subject_is_masked_suggests_no_shared_cause(error):
     assert not is_distinctive(signature(error))
+
+
+def test_the_file_below_cmakes_message_is_part_of_it():
+    log = "CMake Error at CMakeLists.txt:10 (add_library):\n  Cannot find source file:\n\n    tax/rates.cc\n"
+    assert diagnose(log).signature == "Cannot find source file: tax/rates.cc"
+
+
+@pytest.mark.parametrize(
+    ("stored", "error"),
+    [
+        ("Cannot find module '@<path>'", "Error: Cannot find module '@babel/core'"),
+        ("ValueError: <path> shards missing", "ValueError: 3/4 shards missing"),
+        ("NoSuchFileException: <path>", r"java.nio.file.NoSuchFileException: C:\ci\topic-7\epoch.dat"),
+        (
+            ("NoSuchFileException: <path> " + "was still wanted " * 20)[:200],
+            "NoSuchFileException: /ci/leader-epoch-checkpoint " + "was still wanted " * 20,
+        ),
+    ],
+)
+def test_a_failure_is_the_same_as_one_stored_with_every_path_masked(stored, error):
+    assert is_same_failure(stored, signature(error))
+    assert not is_same_failure(stored, signature("OSError: could not open /ci/epoch.dat for the ledger"))
 
 
 def test_what_tells_errors_apart_is_kept():

@@ -88,6 +88,27 @@ def test_an_outage_is_ignored_but_is_not_green(quick_box):
     assert view(quick_box, ci.commit_failures, "c1", at(0))["green"]
 
 
+MISSING = "java.io.FileNotFoundException: /ci/target/spill-{}.dat (No such file or directory)"
+
+
+def test_a_flake_is_known_whichever_file_it_names(quick_box):
+    flaked(quick_box, "c0", 0, MISSING.format("Qx"))
+    record(quick_box, report(testSpin=MISSING.format("Zk")), pull=5)
+    [failure] = view(quick_box, ci.commit_failures, "c1", quick_box.context.now())["failures"]
+    assert failure["verdict"] == "known-flake"
+    flaked(quick_box, "c2", 9, MISSING.format("Bw"))
+    [error] = only(quick_box)["signatures"]
+    assert error["signature"] == "FileNotFoundException: <path> (No such file or directory)"
+
+
+def test_an_outage_is_one_whichever_files_its_tests_miss(quick_box):
+    failed = {f"testCase{letter}": MISSING.format(letter) for letter in "ABCDEFGHIJ"}
+    passed = dict.fromkeys(f"testOther{n}" for n in range(40))
+    record(quick_box, report(**failed, **passed))
+    record(quick_box, report(**dict.fromkeys(failed), **passed), attempt=2)
+    assert register(quick_box) == {}
+
+
 def test_a_broken_test_is_not_flaky(box):
     for n in range(5):
         ran(box, f"c{n}", n, TIMEOUT if n >= 2 else None)

@@ -10,7 +10,7 @@ from app.duplicates.rules import boilerplate, marks, words
 from app.evidence.catalogue import UNKNOWN, Catalogue
 from app.text import clean
 
-VERSION = 4
+VERSION = 5
 """Raised whenever `describe` changes. Documents stored under another version must be made again."""
 
 MAX_TITLE = 1_000

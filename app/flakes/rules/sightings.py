@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from app.evidence import claims, prose
 from app.evidence.candidates import mentions
+from app.evidence.error_paths import without_paths
 from app.evidence.proposals import Mention, Role
 
 CROWD = 5
@@ -136,11 +137,11 @@ def calls_flaky(text: str, title: str = "", *, of_tests: bool = False) -> bool:
 
 def crowd(named: Sequence[Mention]) -> set[Mention]:
     """The tests that a log shows failing together for one outside reason, as in an outage."""
-    failed = [each for each in named if each.role is Role.FAILED and each.signature]
-    places = Counter(
-        signature for signature, _ in {(each.signature, each.name.parts[:-1]) for each in failed}
-    )
-    return {each for each in failed if places[each.signature] >= CROWD}
+    failed = {
+        each: without_paths(each.signature) for each in named if each.role is Role.FAILED and each.signature
+    }
+    places = Counter(error for error, _ in {(error, each.name.parts[:-1]) for each, error in failed.items()})
+    return {each for each, error in failed.items() if places[error] >= CROWD}
 
 
 def old_news(text: str, named: Sequence[Mention], *, on_own_issue: bool = False) -> set[Mention]:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from app.evidence.error_paths import without_paths
 from app.flakes.rules.counts import Verdict
 from app.flakes.rules.runs import Result, Results
 from app.times import Time
@@ -104,7 +105,7 @@ def outage_among(reports: Collection[Results]) -> set[str]:
 
 def _common_errors(failures: Iterable[tuple[object, Sequence[str]]]) -> set[str]:
     """The signatures with which so many different tests failed that the fault is of none of them."""
-    pairs = {(test, each) for test, signatures in failures if test is not None for each in signatures}
+    pairs = {(test, without_paths(each)) for test, found in failures if test is not None for each in found}
     return {each for each, count in Counter(each for _, each in pairs).items() if count >= OUTAGE_MIN_TESTS}
 
 
@@ -113,7 +114,7 @@ def _in_outage(failures: Mapping[K, Sequence[str]], tests: int, errors: Collecti
     failed = {test for test in failures if test is not None}
     if tests >= OUTAGE_MIN_TESTS and len(failed) >= OUTAGE_SHARE * tests:
         return failed
-    return {test for test in failed if any(each in errors for each in failures[test])}
+    return {test for test in failed if any(without_paths(each) in errors for each in failures[test])}
 
 
 def _are_many(unsteady: Collection[object], tests: int) -> bool:
