@@ -43,7 +43,7 @@ _SPECIFIES = re.compile(
 )
 _ADVICE = re.compile(r"(?i)\b(?:i|we|you|they|this|that|someone|ci|tests?|builds?|retries) (?:should|must) ")
 _VERDICT = re.compile(
-    r"(?ia)[\s,:-]+(?:(?:test )?(?:(?:is|are|was|seems|keeps|has been|still|sometimes|often|very"
+    r"(?ia)(?<![\s,:-])[\s,:-]++(?:(?:test )?(?:(?:is|are|was|seems|keeps|has been|still|sometimes|often|very"
     r"|\w+ly) ){0,3}"
     r"(?:(?P<sure>flak(?:e?y|es|ing)\b|(?<=is )(?:failing|unstable|broken)|fail(?:ed|ing)\W*$|fails \w+ly)"
     r"|fail(?:s|ed|ing)\b|tim(?:es|ed) out|hangs\b)|\((?:flak|linux|mac|win)|\[(?:flak))"
