@@ -8,7 +8,7 @@ import re
 import sys
 from pathlib import Path
 
-from app.labels.rules.corpus import ANSWERS_PATH
+from app.labels.rules.corpus import ANSWERS_PATH, HELD_OUT
 
 
 def main(folder: Path) -> None:
@@ -23,6 +23,8 @@ def main(folder: Path) -> None:
             if not answer or answer[1] not in index:
                 sys.exit(f"{path}: expected a batch line's id and three of y, n and u, not {line!r}")
             issue = index[answer[1]]
+            if HELD_OUT in table.get((issue["repo"], issue["number"]), ()) and issue["sample"] != HELD_OUT:
+                sys.exit(f"{path}: {issue['repo']}#{issue['number']} is held out, and may not be learnt")
             table[issue["repo"], issue["number"]] = [*answer[2], issue["sample"]]
     rows = ["\t".join([repo, str(number), *cells]) for (repo, number), cells in sorted(table.items())]
     ANSWERS_PATH.write_text("\n".join([header, *rows]) + "\n", encoding="utf-8")

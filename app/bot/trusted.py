@@ -1,6 +1,7 @@
 """What can be said of a thread without polled mail, which anyone can forge and the bot never repeats."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from sqlalchemy import Connection, select
 from app.bot.rules.facts import Issue
 from app.bot.write_rules import Target
 from app.events import Trust
+from app.flakes.catalogue import Lookup
 from app.labels import update as label_update
 from app.lifecycle.fold import fold
 from app.lifecycle.history import History
@@ -47,7 +49,11 @@ def labels(connection: Connection, target: Target) -> dict[str, ThreadLabel]:
     if _has_polled_mail(connection, target.thread_id):
         repo_index, unpolled = RepositoryIndex(connection), _unpolled(target.repository)
         parsed = refresh.parse_threads(connection, repo_index, unpolled, [target.thread_id])
-        rows = label_update.label_rows(connection, target.repository, list(filter(None, parsed.values())), {})
+        listed = list(filter(None, parsed.values()))
+        lookup = Lookup(lambda: nullcontext(connection), target.repository, {})
+        rows = label_update.label_rows(
+            connection, target.repository, listed, refresh.titled_tests(lookup, listed)
+        )
     else:
         rows = summaries.rows_of(connection, thread_labels, [target.thread_id])
     return {row["name"]: {**label_of(row), "applied": row["applied"]} for row in rows}

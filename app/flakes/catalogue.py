@@ -1,6 +1,7 @@
 """A repository's catalogue of tests: what CI, its files, its threads and its configuration have shown."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TypeVar
 
@@ -50,11 +51,15 @@ class Lookup:
     """Runs pure readings against the catalogue, of which it fetches only the keys that they ask for."""
 
     def __init__(
-        self, store: Store, repository: Repository, fresh: Entries, but: Collection[int] = ()
+        self,
+        connect: Callable[[], AbstractContextManager[Connection]],
+        repository: Repository,
+        fresh: Entries,
+        but: Collection[int] = (),
     ) -> None:
         """`fresh` stands in for what the threads `but` taught it earlier."""
-        self._store, self._repository_id, self._but = store, repository.id, but
-        with store.read() as connection:
+        self._connect, self._repository_id, self._but = connect, repository.id, but
+        with connect() as connection:
             configured = configs.load(connection, repository.id).tests
         self.fetched: Entries = {}
         self.known = Catalogue(
@@ -66,13 +71,14 @@ class Lookup:
     def read(self, readings: Mapping[int, Callable[[Catalogue], T]]) -> dict[int, T]:
         """Each reading's result. It is made again if it asked for a key that turns out to have entries."""
         results, due = {}, list(readings)
+        earlier = {each: self.asked.get(each, set()) for each in readings}
         while due:
             for each in due:
-                self.asked[each] = set()
+                self.asked[each] = set(earlier[each])
                 results[each] = readings[each](replace(self.known, asked=self.asked[each]))
             if not (keys := {key for each in due for key in self.asked[each]} - self.fetched.keys()):
                 break
-            with self._store.read() as connection:
+            with self._connect() as connection:
                 found = entries(connection, self._repository_id, keys, self._but)
             self.fetched.update({key: found.get(key, []) for key in keys})
             due = [each for each in due if not self.asked[each].isdisjoint(found)]
@@ -122,7 +128,7 @@ def completed(store: Store, repository: Repository, diagnosis: Diagnosis, log: s
     if diagnosis.failures or diagnosis.kind not in (None, Kind.TEST):
         return diagnosis
     rows = failure_rows.Rows.of(log)
-    [found] = Lookup(store, repository, {}).read({0: rows.failures}).values()
+    [found] = Lookup(store.read, repository, {}).read({0: rows.failures}).values()
     return replace(diagnosis, failures=tuple(found), kind=Kind.TEST) if found else diagnosis
 
 

@@ -40,7 +40,7 @@ def know(store: Store, repository: Repository, batch: Mapping[int, ParsedThread 
     with store.read() as connection:
         stamp = register_stamps.stamp(connection, repository.id)
     fresh = by_key(sorted(set(chain(*taught.values()))))
-    return Known(taught, catalogue.Lookup(store, repository, fresh, but=list(batch)), stamp)
+    return Known(taught, catalogue.Lookup(store.read, repository, fresh, but=list(batch)), stamp)
 
 
 def take(

@@ -12,6 +12,7 @@ from app.duplicates import stored_documents
 from app.duplicates.rules.documents import describe
 from app.evidence.catalogue import Catalogue
 from app.flakes import update as flake_update
+from app.flakes.catalogue import Lookup
 from app.labels import update as label_update
 from app.labels.rules.findings import tests_in
 from app.store import dirty, event_log, repositories
@@ -109,6 +110,11 @@ def parse_threads(
     return parsed_threads
 
 
+def titled_tests(lookup: Lookup, listed: Collection[ParsedThread]) -> dict[int, tuple[str, ...]]:
+    """The tests that each thread's title names, by the catalogue."""
+    return lookup.read({each.thread_id: partial(tests_in, each.history.title) for each in listed})
+
+
 def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
     # Reading takes far longer than writing, so it is done first and without the lock.
     with context.store.read() as connection:
@@ -119,7 +125,7 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
         batch = parse_threads(connection, repo_index, repository, marks)
     listed = [parsed for parsed in batch.values() if parsed]
     known = flake_update.know(context.store, repository, batch)
-    tests = known.lookup.read({each.thread_id: partial(tests_in, each.history.title) for each in listed})
+    tests = titled_tests(known.lookup, listed)
     with context.store.read() as connection:
         labels = label_update.label_rows(connection, repository, listed, tests)
     test_mentions = flake_update.take(known, repo_index, repository, batch, labels)

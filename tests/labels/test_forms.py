@@ -62,3 +62,21 @@ def test_a_checklist_labels_nothing():
 )
 def test_a_no_asserts_no_fault(question):
     assert applied("Problem", f"### {question}\n\nNo") == set()
+
+
+@pytest.mark.parametrize("answer", ["Does it fail every time? No", "Does it pass on retry? Yes"])
+def test_a_question_under_a_tests_name_is_about_that_test(answer):
+    assert applied("CartTest.testTotal fails", answer) == {"flaky-test"}
+
+
+@pytest.mark.parametrize(
+    ("body", "sentence"),
+    [
+        ("**Version**\n2.0\n\n{}", "It does not compile with GCC 14."),
+        ("{}", "Latest version: startup is 5x slower"),
+        ("{}", "# It fails intermittently, about 2 of 20 runs"),
+        ("{}\n<details>\n<summary>Commits</summary>\n<ul>\n<li>Fix build failure</li>", "Bumps cc."),
+    ],
+)
+def test_the_authors_sentences_are_told_from_what_is_around_them(body, sentence):
+    assert read(body.format(sentence)).prose == (sentence,)

@@ -59,6 +59,10 @@ CASES = {
         "Wrong sum || This is not slow and there is no memory leak. The total is simply off by one.",
         "Crash on empty input || - Build: release\n- GCC version: 13\n\nIt crashes when the file is empty.",
         "Application hangs on exit",
+        "Fix build badge link in README",
+        "Webhook fires only once",
+        "Shorten the toast || | kind | before | after |\n|---|---|---|\n| info | 5 s | 3 s |",
+        "Fix rounding || Unchanged:\n\n| case | before | after |\n|---|---|---|\n| parse | 120 ms | 121 ms |",
         "构建文档",
     ],
 }

@@ -7,6 +7,21 @@ from app.labels.rules.vocabulary import CONCEPTS
 
 _LONGEST_PHRASE = 4
 _FLAKY_THINGS = frozenset({"wifi", "wi", "internet", "connection", "connections", "network", "networks"})
+# "Fix build badge" mends no build.
+_BESIDE_A_BUILD = frozenset(
+    {
+        "instructions",
+        "doc",
+        "docs",
+        "documentation",
+        "guide",
+        "badge",
+        "status",
+        "warning",
+        "warnings",
+        "time",
+    }
+)
 _DENIALS = frozenset({"not", "no", "isn't", "aren't", "wasn't", "never", "without", "nor", "nothing"})
 # Only these may follow a denial: "not really flaky" denies, "not only slow" does not.
 _FILLERS = frozenset(
@@ -54,7 +69,7 @@ def find_concepts(words: Sequence[str], in_name: Callable[[int], bool]) -> dict[
             if phrase not in _BEGINNINGS:
                 break
             concept = _CONCEPT_OF.get(phrase)
-            if concept is None:
+            if concept is None or (word == "fix" and not _BESIDE_A_BUILD.isdisjoint(words[end : end + 1])):
                 continue
             if concept not in _MEANT_IN_NAMES and word != "0" and in_name(start):
                 if concept in _TELLING_IN_NAMES:

@@ -84,7 +84,7 @@ def describe(title: str, opening: Opening, tests: Sequence[str] | None = None) -
             else:
                 cues = find_cues(sentence, words, _PAIR_REACH)
             _add_cues(features, _groups(field, number, opening), cues)
-    _add_form(features, opening)
+    _add_form(features, opening, names_test=bool(tests))
     _add_signs(features, title, opening, tests)
     _add_combinations(features, is_bare=not opening.prose)
     stems["any"] = stems["title"] + stems["prose"]
@@ -151,13 +151,16 @@ def _add_cues(features: Features, groups: Sequence[str], cues: Iterable[tuple[st
                 features.add(f"{group}!{statement}", _STATEMENT_VALUE[group], cue)
 
 
-def _add_form(features: Features, opening: Opening) -> None:
+def _add_form(features: Features, opening: Opening, *, names_test: bool) -> None:
     """An answer counts as the sentence that it stands for. A template's lines tell its forms apart."""
     for meaning, written in opening.answers:
         quoted = _whole(written, MAX_LINE)
-        said = [name for name, _ in _cues_of(meaning)]
+        # Under a test's name, "Does it pass on retry?" asks about that test.
+        said = [name for name, _ in _cues_of(meaning + " test" * names_test)]
         if meaning.startswith(DENIAL):
-            said = [name for name in said if name in SAID_BY_NO or name.startswith("not-")]
+            said = [
+                name for name in said if SAID_BY_NO.issuperset(name.split("+")) or name.startswith("not-")
+            ]
         _add_cues(features, ("prose", "any", "lead", "brief"), ((name, quoted) for name in said))
     for heading in opening.headings:
         _add_cues(features, ("heading",), _cues_of(heading))

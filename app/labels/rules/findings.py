@@ -10,13 +10,15 @@ from app.evidence import diagnosis, timings
 from app.evidence.candidates import mentions
 from app.evidence.catalogue import UNKNOWN, Catalogue
 from app.evidence.claims import speaks_of_trouble
+from app.evidence.timings import Timing
 from app.labels.rules.reading import MAX_LINE, Opening, first_errors
 from app.text import one_line
 
-_FAR_APART = 1.5
+_APART = 1.1
 _LEAD = 300
 _MAX_OUTPUT = 2_000
-_DURATION = re.compile(r"\d ?(?:[nµum]?s|sec|min)")
+_DURATION = re.compile(r"\d ?(?:[nµum]?s|secs?|seconds?|mins?|minutes?)\b")
+_MEASURED = re.compile(r"(?i)bench|measur|timing|median|mean\b|p9\d|elapsed|latency|faster|slower|speed")
 _ALARM = re.compile(r"FAIL|Fail|ERR|Error|error[: ]|failing$|not ok|[✗✕✖×●]", re.M)
 _FAILURE_SHOWN_BY = {
     "test-failed": "test-failure",
@@ -46,12 +48,27 @@ def in_body(opening: Opening) -> Iterator[tuple[str, str]]:
         start = opening.text.rfind("\n", 0, max(alarm.start() - _LEAD, 0)) + 1
         yield from _failure(opening.text[start : start + _MAX_OUTPUT])
     if measured := timings.find(opening.text):
-        passage = next(filter(_DURATION.search, opening.text.split("\n")), "")[:MAX_LINE].strip()
+        yield from _timings(max(measured, key=_distance), opening.text)
+
+
+def _distance(timing: Timing) -> float:
+    """How many times the slower run took of the faster; 0 for a lone measurement."""
+    return max(timing.ratio, 1 / timing.ratio) if timing.ratio else 0
+
+
+def _timings(timing: Timing, text: str) -> Iterator[tuple[str, str]]:
+    lines = [line.strip() for line in text.split("\n") if len(line) <= MAX_LINE and _DURATION.search(line)]
+    named = (line for line in lines if timing.name and timing.name in line)
+    passage, distance = (
+        next(named, "" if timing.tool == "table" or not lines else lines[-1]),
+        _distance(timing),
+    )
+    if 0 < distance < _APART:
+        yield "timings-level", passage
+    elif timing.tool != "table" or _MEASURED.search(text):  # A table may as well list settings.
         yield "timings", passage
-        if ratios := [timing.ratio for timing in measured if timing.ratio]:
-            yield "timings-compared", passage
-            if max(max(ratios), 1 / min(ratios)) >= _FAR_APART:
-                yield "timings-far-apart", passage
+        if distance:
+            yield "timings-apart", passage
 
 
 def _failure(text: str) -> Iterator[tuple[str, str]]:

@@ -26,8 +26,9 @@ _YES_OR_NO = re.compile(
 )
 _INLINE_QUESTION = re.compile(r"(.{6,160}?[?:][*_ ?:]*) +(\S.*)")
 _MARKUP = re.compile(r"^(?:#+|h[1-6]\.) |\*")
-_TICKED = re.compile(r"[-*] \[[xX]\] +(?!I\b)(.{3,70})$")
+_TICKED = re.compile(r"[-*] \[[xX]\] +(?!I )(.{3,70})$")
 _LEAD_IN = re.compile(r"(?i)^\W*(?:(?:is|are|was|does|do|did|can|could|has|have|you|it|this|the|an?) )*")
+_SENTENCE = re.compile(r"(?i)\w (?:is|are|was|does|doesn't|won't|fails?|failed|takes|than|when|since) \w")
 _SHORT_ANSWER = 60
 
 
@@ -40,7 +41,9 @@ class Answer(NamedTuple):
 
 
 def is_heading(line: str) -> bool:
-    return bool(_HEADING.match(line))
+    """In Jira's markup, `#` begins an item of a numbered list."""
+    is_item = line.startswith("# ") and not line.endswith(("?", ":")) and _SENTENCE.search(line)
+    return bool(_HEADING.match(line) and not is_item)
 
 
 def asks_for_a_setting(name: str) -> bool:
@@ -50,10 +53,10 @@ def asks_for_a_setting(name: str) -> bool:
 
 def is_boilerplate(line: str, under_a_setting: bool) -> bool:
     """Whether `line` is a template's instruction or a short answer about the environment."""
-    if _INSTRUCTION.match(line) or (under_a_setting and len(line) < _SHORT_ANSWER):
+    if _INSTRUCTION.match(line) or (under_a_setting and _is_value(line)):
         return True
     name, colon, value = line.partition(":")
-    return bool(colon and len(name) < 130 and len(value) < _SHORT_ANSWER and asks_for_a_setting(name))
+    return bool(colon and len(name) < 130 and _is_value(value) and asks_for_a_setting(name))
 
 
 def answer(question: str, line: str) -> Answer | None:
@@ -68,3 +71,7 @@ def answer(question: str, line: str) -> Answer | None:
     question = _MARKUP.sub("", question).strip("-_ ")
     claim = _LEAD_IN.sub("", question)
     return Answer(claim if reply[1] else DENIAL + claim, f"{question} {reply[0].strip('*_.!- ')}")
+
+
+def _is_value(text: str) -> bool:
+    return len(text) < _SHORT_ANSWER and not _SENTENCE.search(text)

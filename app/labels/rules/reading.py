@@ -17,11 +17,15 @@ MAX_ERRORS = 3
 MAX_FORM_LINES = 12
 
 # Each pattern is applied to one line of at most MAX_LINE characters.
-_LINK = re.compile(r"https?://[^\s)\]|]+")
+_LINK = re.compile(r'https?://[^\s)\]|"<>]+')
 _LOG_LINE = re.compile(
     r"at [\w$.<>/`]+ ?\(|File \"|Traceback |\[(?:ERROR|INFO|WARN|DEBUG|javac|junit| ?\d+%)|\$ |-- [A-Z]"
     r"|\d{2,4}[-/:]\d\d[-/:]\d\d|Caused by|\S+:\d+[:)]|\S+(?:Error|Exception)\b:|[A-Z]?:?[/\\]\S+[/\\]"
     r"|(?:error|warning|note)(?:\[\w+\]| \w+\d)?:|make(?:\[\d+\])?:"
+)
+# What the bots that update dependencies copy from the other project.
+_UPSTREAM = re.compile(
+    r"<summary>(?:Commits|Release notes|Changelog)</summary>|# Release Notes\s{1,9}<details>"
 )
 _ERROR = re.compile(r"error|Error|ERROR|Exception|FAIL|failed|undefined reference|panicked")
 
@@ -48,7 +52,7 @@ class Opening:
 
 def read(body: str) -> Opening:
     """Return the opening of `body`, which may be Markdown, Jira markup or plain text."""
-    text = clean(body[: 2 * MAX_BODY])[:MAX_BODY]
+    text = _UPSTREAM.split(clean(body[: 2 * MAX_BODY])[:MAX_BODY], maxsplit=1)[0]
     parts = split(text)
     form: list[str] = []
     prose: list[str] = []

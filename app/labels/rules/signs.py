@@ -19,6 +19,8 @@ _KINDS = {
     "trace": r"Traceback \(most|(?m:^\s*at [\w$.<>]+ ?\()|stack backtrace|ImportError",
     "test-failed": r"Tests run: \d|<<< (?:FAILURE|ERROR)|AssertionError|(?m:^(?:--- )?FAIL:)|\[  FAILED  \]",
     "test-file": r"\b(?:tests?|specs?|__tests__)[/\\]\w[^\s]*\.\w|_(?:test|spec)\.\w+:\d",
+    "perf-prefix": r"^(?i:perf(?:\([^)\n]{1,40}\))?!?:)",
+    "bump": r"^(?:[\w()-]{1,20}: )?[Bb]umps? \S+ from v?\d",
     "timing": r"ns/(?:iter|op)|\breal\s+\d+m\d|\d ?ms/step|time\.time\(\)|perf_counter|timeit|Stopwatch",
     "ci-run": r"travis-ci\.|dev\.azure\.com/|/actions/runs/|circleci\.com/|/job/|/builders/"
     r"|cirrus-ci\.com/|buildkite\.com/|ci\.appveyor\.com/|/-/jobs/|//prow\.|//teamcity\.",

@@ -23,11 +23,11 @@ CONCEPTS = {
         unable|able|hard|difficult to reproduce|repro, unreproducible, not locally, never locally,
         cannot|can't|couldn't make|get it|this, only on|in ci|jenkins|travis,
         fine|works|green|pass~|ok locally, works|passes|fine on my""",
-    "settle": """wait~ for|until, poll~, await~, eventually, retry, retries, robust, deterministic, sync~,
+    "settle": """wait~ for|until, poll~, eventually, retry, retries, robust, deterministic, sync~,
         increase~|bump~|raise~|longer|relax~|loosen~ timeout~|tolerance~|deadline~|threshold~,
         increase~|bump~|raise~|relax~|loosen~ the timeout~|tolerance~|deadline~|threshold~, mocktime,
         fake|mock clock|timers, random|free|ephemeral|unique|fixed|same port~, shared state, reset state,
-        isolate~, isolation, pollute~, pollution, interfere~, between tests|subtests|specs, other tests""",
+        isolate~, pollute~, pollution, interfere~, between tests|subtests|specs, other tests""",
     "unstable": "unstable, stabilize~, stabilise~, harden~, stability",
     "shaky": """is|are|seems|still|very|been|became unstable, unstable test|tests|ci|e2e|on, instable,
         instability, instabilities, unreliable, not stable|reliable, brittle, fragile, test stability""",
@@ -60,12 +60,11 @@ CONCEPTS = {
         take~|took too|so|very long, take~|took forever|ages|longer|minutes|hours|seconds, long time, crawl,
         much|0 longer, too much time, more time, lot of time, time consuming, stutter~, janky, choppy,
         hotspot~, hot spot~, unresponsive, not|doesn't scale, scale~ badly|poorly, suboptimal, sub optimal,
-        pathological, o n, thrash~, long delay~|pause~|wait~, abysmal""",
+        pathological, o n, thrash~, long delay~|pause~|wait~, abysmal, n 0 query|queries|selects""",
     "faster": """faster, speedup~, speed~ up, sped up, optimize~, optimise~, more efficient|efficiently,
         accelerate~, acceleration, vectorize~, vectorization, parallelize~, parallelization, performant,
         fast path, fastpath, cheaper, quicker, leaner, save~ memory|time|space, less memory|time|space,
-        less|fewer work|code|allocations|copies|calls|queries|syscalls, shave~, quickly, efficiently,
-        constant time, only once""",
+        less|fewer work|code|allocations|copies|calls|queries|syscalls, shave~, efficiently""",
     "performance": """performance, perf, perfomance, latency, latencies, throughput, speed, overhead~,
         efficiency""",
     "cost": """expensive, costly, cost~, allocations, allocation, copies, copying, bloat~, footprint,
@@ -172,5 +171,5 @@ SETTINGS = {
 }
 """What a report may be about, each with the features that show it. Concepts get a further weight there."""
 
-SAID_BY_NO = frozenset({"elusive", "sometimes"})
+SAID_BY_NO = frozenset({"elusive", "sometimes", "test"})
 """All that a "No" in a form can assert. "Did you build it? No" does not say that it won't build."""
