@@ -28,7 +28,7 @@ class _Task:
     """One label of one tracker."""
 
     label: str
-    adopted: bool
+    adopted: str
     truth: NDArray[np.bool_]
     logits: list[Floats]
     """On the last issues, for each of the methods."""
@@ -53,7 +53,7 @@ def evaluate(data: Path) -> list[Table]:
     tasks = {name: list(_tasks(rows, unseen_models(data)[name])) for name, rows in sorted(by_tracker.items())}
     tasks = {name: own for name, own in tasks.items() if own}
     rows: list[list[str | int | float]] = [
-        [name, task.label, int(task.truth.sum()), "yes" if task.adopted else "no", *task.precisions()]
+        [name, task.label, int(task.truth.sum()), task.adopted, *task.precisions()]
         for name, own in tasks.items()
         for task in own
     ]
@@ -78,7 +78,10 @@ def _tasks(rows: list[corpus.Row], base: LabelModel) -> Iterator[_Task]:
         logits = [features @ m.weights[:, label].astype(float) for m in (adaptation.model, base, shipped())]
         learned, scored = tfidf(first, last)
         logits.append(regression_logits(learned, truth[:split], scored))
-        yield _Task(name, name in adaptation.adopted, truth[split:], logits)
+        trial = adaptation.trials[name]
+        yield _Task(
+            name, "raised" if trial.raised else "yes" if trial.adopted else "no", truth[split:], logits
+        )
 
 
 def _means(trackers: list[list[_Task]]) -> Table:

@@ -145,5 +145,10 @@ def _is_still_good(connection: Connection, repository: Repository, adaptation: "
     if in_use.problem or models.choice(connection, repository.id).pinned_by:
         return not in_use.problem
     won = [row["trials"] for row in models.listed(connection, repository.id) if row["id"] == in_use.model_id]
-    again = (adaptation.trials[label] for trials in won for label in trials if trials[label]["adopted"])
-    return all((trial.gain or 0) > 0 for trial in again)
+    gains = (
+        adaptation.trials[label].f1_gain if trial.get("f1_gain") else adaptation.trials[label].gain
+        for trials in won
+        for label, trial in trials.items()
+        if trial["adopted"]
+    )
+    return all((gain or 0) > 0 for gain in gains)

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
-from app.labels.rules.adaptation import MIN_GAIN, Example, adapt
+from app.labels.rules.adaptation import Example, adapt
+from app.labels.rules.comparison import MIN_GAIN
 from app.labels.rules.matrix import matrix
-from app.labels.rules.model import LabelModel, Subject, shipped
+from app.labels.rules.model import LABELS, Cutoffs, LabelModel, Subject, shipped
 
 PARTS = ["parser", "router", "cache", "editor", "uploader", "viewer", "planner", "queue", "shell", "index"]
 
@@ -39,6 +40,44 @@ def test_a_candidate_that_is_no_better_is_not_adopted():
     adaptation = adapt(shipped(), history(["The {} is slow"], ["Typo in the {}"]))
     assert adaptation.model is shipped()
     assert adaptation.trials["performance"].reason.startswith("no better")
+
+
+def hesitant():
+    """The shipped ranking, with a cut-off so high that it only ever suggests."""
+    return LabelModel(shipped().weights / 4, shipped().bias / 4, dict.fromkeys(LABELS, Cutoffs(0.9999, 0.5)))
+
+
+def test_a_good_ranking_that_labels_too_few_has_its_scores_raised():
+    adaptation = adapt(hesitant(), history(["The {} is slow"], ["Typo in the {}"]))
+    trial = adaptation.trials["performance"]
+    assert (trial.adopted, trial.raised, trial.gain, trial.f1_gain_low) == (True, True, 0, 1)
+    assert "20 of 20 added labels were right" in trial.reason
+    assert np.array_equal(adaptation.model.weights, hesitant().weights)
+    assert not applies(hesitant(), "The exporter is slow")
+    assert applies(adaptation.model, "The exporter is slow")
+    assert not applies(adaptation.model, "Typo in the exporter")
+
+
+def test_words_that_the_shipped_model_ranks_first_but_never_suggests_are_learnt():
+    examples = history(["The {} has a gribble"], ["Document the {}"] * 3)
+    features = matrix(Subject(title) for title in ("The gribble", "The"))
+    weights = shipped().weights.copy()
+    weights[np.setdiff1d(features[0].indices, features[1].indices), 1] += 0.5
+    base = LabelModel(weights, shipped().bias, shipped().cutoffs)
+    assert base.judge([examples[0].subject])[0][1].score < base.cutoffs["performance"].suggest
+    adaptation = adapt(base, examples)
+    trial = adaptation.trials["performance"]
+    assert (trial.base, trial.adopted, trial.raised, trial.f1_gain) == (1, True, False, 1)
+    assert applies(adaptation.model, "The exporter has a gribble")
+    assert not applies(adaptation.model, "Document the exporter")
+
+
+def test_scores_are_not_raised_if_that_adds_mostly_wrong_labels():
+    trial = adapt(hesitant(), history(["The parser is slow"], ["The parser is slow"] * 2)).trials[
+        "performance"
+    ]
+    assert trial.f1_gain_low > 0
+    assert not trial.adopted
 
 
 def test_too_little_data_is_a_reason():

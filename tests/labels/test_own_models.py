@@ -13,6 +13,7 @@ from app.store.tables.learning import label_models
 from tests.examples import ADMIN, DAY, NAME, REPO, REPORTER, at, comment, opened
 from tests.harness import Box, Clock
 from tests.labels.example_project import BOT, FLAKY, jargon, labeled, labels_of, repository, view
+from tests.labels.test_adaptation import hesitant
 
 UNLABELLED = opened(500, 60 * DAY, "The uploader has a gribble")
 
@@ -140,6 +141,20 @@ def test_a_model_that_is_not_known_to_beat_the_shipped_one_is_used_only_by_choic
         training.roll_back(connection, repository(box).id, model_id, ADMIN)
     box.work()
     assert labels_of(box, 500) == {"performance": "model"}
+
+
+def test_raised_scores_stay_while_they_gain(quick_box, monkeypatch):
+    box, base = quick_box, hesitant()
+    for module in (training, models):
+        monkeypatch.setattr(module, "shipped", lambda: base)
+    box.take(*(replace(e, title="It is slow") if "gribble" in repr(e) else e for e in jargon()))
+    first = train(box)
+    assert first["trials"]["performance"]["raised"]
+    # The later cases are now mostly passed over: too few are right to adopt, but F1 still gains.
+    box.take(*(opened(n, n * DAY // 2, "It is slow") for n in range(130, 150)))
+    box.take(*(labeled(n, 80 * DAY, "docs") for n in range(130, 150)))
+    again = train(box)
+    assert (again["trials"]["performance"]["adopted"], again["model_id"]) == (False, first["model_id"])
 
 
 def test_a_model_that_can_no_longer_win_is_given_up(quick_box):

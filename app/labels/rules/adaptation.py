@@ -1,24 +1,23 @@
 """Adapt a label model to one repository's maintainers, and keep the result only where it is better."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import logit
 from sklearn.metrics import precision_recall_curve
 
-from app.labels.rules import training_examples
-from app.labels.rules.learning import Cases, Flags, Floats, Scorer, learn, start_of_later
+from app.labels.rules import comparison, training_examples
+from app.labels.rules.comparison import MIN_GAIN, Trial
+from app.labels.rules.learning import Cases, Floats, Scorer, learn, start_of_later
 from app.labels.rules.matrix import matrix
-from app.labels.rules.model import LABELS, LabelModel, Subject
+from app.labels.rules.model import LABELS, Cutoffs, LabelModel, Subject
 from app.text import counted
 
 MIN_CASES = 30
 """A label needs this many issues with it, and as many without. The trial is on the later half."""
-MIN_GAIN = 0.005
-"""A smaller gain in average precision is not worth a new model."""
-RESAMPLES = 1000
 
 _MIN_OLDER = 5
 _RECENCY = 4.0
@@ -37,28 +36,6 @@ class Example:
     subject: Subject
     truth: Mapping[str, bool]
     weight: float = 1.0
-
-
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """How adapting went for one label."""
-
-    adopted: bool
-    reason: str
-    """Why it was adopted or not, in words fit to show."""
-    base: float | None = None
-    """The base model's average precision on the later issues; None with too little data."""
-    candidate: float | None = None
-    """The same for models adapted to older issues alone."""
-    held_out: int = 0
-    cases: int = 0
-    """How many of the `held_out` issues have the label."""
-    gain: float | None = None
-    gain_low: float | None = None
-    gain_high: float | None = None
-    """The candidate's lead, with its 95% interval from a paired bootstrap."""
-    needed: int = 0
-    """How many more issues must have the label before there is a trial."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,13 +72,13 @@ def adapt(base: LabelModel, examples: Sequence[Example]) -> Adaptation:
         )
         scorer = Scorer(base.weights[:, label].astype(np.float64), float(base.bias[label]))
         plain = Cases(reminder_features, np.array(reminder_labels) == name, reminder_weights)
-        trials[name], scorer = _try(scorer, cases, plain, base.cutoffs[name].apply)
+        trials[name], scorer = _try(scorer, cases, plain, base.cutoffs[name])
         weights[:, label], bias[label] = scorer.weights, scorer.bias
     changed = any(trial.adopted for trial in trials.values())
     return Adaptation(LabelModel(weights, bias, base.cutoffs) if changed else base, trials)
 
 
-def _try(base: Scorer, cases: Cases, plain: Cases, cutoff: float) -> tuple[Trial, Scorer]:
+def _try(base: Scorer, cases: Cases, plain: Cases, cutoffs: Cutoffs) -> tuple[Trial, Scorer]:
     """The trial of one label, and the scorer to use after it.
 
     The made-up `plain` cases are learnt too. Without them, a tracker that labels little would teach the
@@ -115,60 +92,44 @@ def _try(base: Scorer, cases: Cases, plain: Cases, cutoff: float) -> tuple[Trial
         return Trial(
             False, f"too little data: {found}. It takes {MIN_CASES} of each, so {more}", needed=needed
         ), base
-    middle, last = (start_of_later(cases.truth, share) for share in (1 / 2, 1 / 4))
+    quarter, middle, last = (start_of_later(cases.truth, share) for share in (3 / 4, 1 / 2, 1 / 4))
     if not cases[:middle].has(_MIN_OLDER):
         each = f"{_MIN_OLDER} with the label and {_MIN_OLDER} without"
         return Trial(False, f"too little data: the older half of the issues needs {each}"), base
+    threshold = float(logit(cutoffs.apply))
 
-    # The later half is scored in two steps, each by a candidate that knows only what came before.
-    first, candidate = (learn(cases[:end].balanced(_RECENCY) + plain, base) for end in (middle, last))
-    later, newest = cases[middle:], cases[last:]
-    scores = np.r_[first.logits(cases[middle:last]), candidate.logits(newest)]
-    trial = _compare(later.truth, base.logits(later), scores)
-    if not trial.adopted:
-        return trial, base
-    final = learn(cases.balanced(_RECENCY) + plain, base)
-    threshold = float(logit(cutoff))
-    # Balancing raised the odds by the label's rarity. Take that back, as far as nothing needed is lost.
-    shift = max(
-        -float(np.log(cases.rarity)),
-        _shift_for_recall(base, candidate, newest, threshold),
-        min(threshold - _best_threshold(candidate, newest), max(threshold, 0)),
-        threshold - float(np.quantile(final.logits(plain)[plain.truth], 1 - _PLAIN_SHARE)),
-    )
-    return trial, Scorer(final.weights, final.bias + min(shift, _MAX_LIFT))
+    @cache
+    def fit(end: int) -> Scorer:
+        return learn(cases[:end].balanced(_RECENCY) + plain, base)
 
+    def placed(start: int, end: int) -> Scorer:
+        """The model of the issues before `end`, shifted by how an earlier one did on those from `start`."""
+        model, earlier, unseen = fit(end), fit(start), cases[start:end]
+        # Balancing raised the odds by the label's rarity. Take that back, as far as nothing needed is lost.
+        shift = max(
+            -float(np.log(cases[:end].rarity)),
+            _shift_for_recall(base, earlier, unseen, threshold),
+            min(threshold - _best_threshold(earlier, unseen), max(threshold, 0)),
+            threshold - float(np.quantile(model.logits(plain)[plain.truth], 1 - _PLAIN_SHARE)),
+        )
+        return Scorer(model.weights, model.bias + min(shift, _MAX_LIFT))
 
-def _compare(truth: Flags, base: Floats, candidate: Floats) -> Trial:
-    """Adopt the candidate if it leads in nearly all resamples of the same issues."""
-    dice, kinds = np.random.default_rng(0), (np.flatnonzero(truth), np.flatnonzero(~truth))
-    before, after = _average_precision(truth, base), _average_precision(truth, candidate)
-    gains = []
-    for _ in range(RESAMPLES):
-        drawn = np.concatenate([dice.choice(rows, len(rows)) for rows in kinds])
-        times = np.bincount(drawn, minlength=len(truth))
-        gains.append(after(times) - before(times))
-    low, high = np.percentile(gains, [2.5, 97.5]).tolist()
-    once = np.ones(len(truth), np.int64)
-    old, new = before(once), after(once)
-    adopted = low > 0 and new >= old + MIN_GAIN
-    verdict = "better" if adopted else "no better" if new < old + MIN_GAIN else "not surely better"
-    reason = (
-        f"{verdict} on {len(truth):,} later issues, {len(kinds[0]):,} with the label: average precision "
-        f"{new:.3f} against {old:.3f}, a gain of {new - old:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
-    )
-    return Trial(adopted, reason, old, new, len(truth), len(kinds[0]), new - old, low, high)
+    def scores(first: Scorer, second: Scorer) -> Floats:
+        """The later half is scored in two steps, each by a candidate that knows only what came before."""
+        return np.concatenate([first.logits(cases[middle:last]), second.logits(cases[last:])])
 
-
-def _average_precision(truth: Flags, scores: Floats) -> Callable[[NDArray[np.int64]], float]:
-    """That of `scores`, given how many times each issue counts. It sorts once, for all resamples."""
-    levels, level = np.unique(-scores, return_inverse=True)
-
-    def of(times: NDArray[np.int64]) -> float:
-        picked, right = (np.bincount(level, each, len(levels)) for each in (times, times * truth))
-        return float(right @ (right.cumsum() / np.maximum(picked.cumsum(), 1)) / right.sum())
-
-    return of
+    truth, before = cases.truth[middle:], base.logits(cases[middle:])
+    trial = comparison.rankings(truth, before, scores(fit(middle), fit(last)))
+    # The base may rank as well as any, and yet label too few.
+    can_place = all(cases[start:end].has(1) for start, end in pairwise((0, quarter, middle, last)))
+    if not trial.adopted and can_place and (trial.gain or 0) > -MIN_GAIN:
+        after = scores(placed(quarter, middle), placed(middle, last))
+        trial = comparison.labels(trial, truth, before >= threshold, after >= threshold)
+    if trial.adopted:
+        return trial, placed(last, len(cases.truth))
+    lift = threshold - float(logit(cutoffs.suggest))
+    trial = comparison.labels(trial, truth, before >= threshold, before + lift >= threshold, raised=True)
+    return trial, Scorer(base.weights, base.bias + lift) if trial.adopted else base
 
 
 def _shift_for_recall(base: Scorer, candidate: Scorer, newest: Cases, threshold: float) -> float:
