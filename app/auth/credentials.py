@@ -13,7 +13,7 @@ from app.auth import encryption, installations
 from app.context import Context
 from app.github.auth import App, Token
 from app.github.client import Client
-from app.store import stored_settings
+from app.store import app_accounts, stored_settings
 from app.store.repositories import Repository
 
 RELOAD_SECONDS = 2.0
@@ -157,7 +157,7 @@ def known_bot_login(context: Context) -> str | None:
     if credentials is None:
         return None
     with context.store.read() as connection:
-        slug = stored_settings.get(connection, f"github_slug:{credentials.app_id}")
+        slug = app_accounts.slug(connection, credentials.app_id)
     return f"{slug}[bot]" if slug else None
 
 
@@ -170,7 +170,7 @@ def bot_login(context: Context, *, ask_again: bool = False) -> str | None:
         return None
     slug = github.client.get("/app")["slug"]
     with context.store.write() as connection:
-        stored_settings.put(connection, f"github_slug:{credentials.app_id}", slug)
+        app_accounts.save(connection, credentials.app_id, slug)
     return f"{slug}[bot]"
 
 

@@ -101,12 +101,8 @@ def own_lines(labels: list["OwnLabel"]) -> Iterator[str]:
     for own in labels:
         examples = own["examples"] if own["model"] else None
         counts = f": {examples['yes']:,} threads with it and {examples['no']:,} without" if examples else ""
-        bots = (
-            f"; {examples['by_bots']:,} that a bot labelled do not count"
-            if examples and examples["by_bots"]
-            else ""
-        )
-        yield f"  {own['label']}{counts}{bots}"
+        by_bots = examples["by_bots"] if examples else 0
+        yield f"  {own['label']}{counts}" + (f"; another bot gave it to {by_bots:,}" if by_bots else "")
         yield textwrap.fill(
             own["summary"], 110, initial_indent="    ", subsequent_indent="    ", break_on_hyphens=False
         )
@@ -122,8 +118,8 @@ def _prospect_lines(prospects: "Prospects") -> Iterator[str]:
     for other in others[:_OTHERS_SHOWN]:
         found = other["suggested"]
         figures = (
-            f"precision {found['precision'] or 0:.2f}, recall {found['recall']:.2f}. "
-            if found and found["picked"]
+            f"precision {found['precision']:.2f}, recall {found['recall']:.2f}. "
+            if found and found["right"]
             else ""
         )
         yield f"    {other['name']} ({other['threads']:,}): {figures}{other['summary']}"

@@ -21,14 +21,11 @@ from app.threads import summaries
 _TRACKERS = ("conversations-2021/bitcoin__bitcoin.jsonl.gz", "conversations/rust-lang__rust.jsonl.gz")
 _LABELS, _RESAMPLES = 8, 1000
 _PRECISIONS = (0.9, 0.8)
-_METHODS = ("Triagebox", "TF-IDF", "TF-IDF, tuned cut-off", "TF-IDF on people's labels")
+_METHODS = ("Triagebox", "TF-IDF", "TF-IDF, tuned cut-off")
 
 
 def evaluate(data: Path) -> list[Table]:
-    """Threads are read as they were filed, and scored against the labels that they ended up with.
-
-    Two baselines learn from all of those, a bot's included. The third and Triagebox have people's alone.
-    """
+    """Threads are read as they were filed, and scored against the labels that they ended up with."""
     return [table for path in _TRACKERS for table in _tracker(data / path)]
 
 
@@ -56,9 +53,7 @@ def _tracker(path: Path) -> list[Table]:
             shown = np.array([bool(verdict.reasons) for verdict in verdicts])
             trial = np.array([[verdict.score for verdict in verdicts] * shown, truth], np.float32).T
             applied = [_applied(model, precision, trial) for precision in _PRECISIONS]
-        by_people = past.answers(label, now)
-        alike = _baselines(learned[list(by_people)], np.array(list(by_people.values()), bool), scored)[0]
-        picks = [shown, *_baselines(learned, has[:split], scored), alike]
+        picks = [shown, *_baselines(learned, has[:split], scored)]
         outcomes.append([(picked & truth, picked.astype(int) + truth) for picked in picks])
         scores = [2 * int(right.sum()) / max(int(both.sum()), 1) for right, both in outcomes[-1]]
         rows.append([label, examples["yes"], int(truth.sum()), *scores, *applied])

@@ -48,7 +48,10 @@ class Filed:
     is_edited: bool
     opened_at: Time | None
     decisions: Mapping[str, Decision]
-    by_bot: frozenset[str]
+    by_us: frozenset[str]
+    """The labels that Triagebox has written."""
+    by_other_bots: Mapping[str, Time | None]
+    """When another bot gave each label that still stands, and on which no person has decided."""
     awaits_triage: bool
     is_triaged: bool
     unsaid: frozenset[str]
@@ -103,7 +106,12 @@ def read(
             is_edited=subject != Subject(history.title, history.body),
             opened_at=history.opened_at,
             decisions=decided.by_people,
-            by_bot=frozenset(decided.by_bot),
+            by_us=decided.by_us,
+            by_other_bots={
+                label: at
+                for label, at in decided.by_bot.items()
+                if label in decided.on_tracker - decided.by_us and label not in decided.by_people
+            },
             awaits_triage=awaits_triage,
             is_triaged=not awaits_triage and _is_triaged(history),
             unsaid=frozenset(filter(None, [*decided.by_bot, *alike])),

@@ -1,7 +1,7 @@
 """What people have decided about a thread's labels, told apart from what a bot did."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -12,8 +12,8 @@ from app.labels import label_names
 from app.labels.label_names import Names
 from app.lifecycle.fold import fold
 from app.lifecycle.history import Entry, History
-from app.lifecycle.people import is_bot
-from app.store import event_log
+from app.lifecycle.people import account, is_bot
+from app.store import app_accounts, event_log
 from app.store.database import rows_in
 from app.store.repositories import Repository
 from app.store.tables.actions import actions
@@ -43,7 +43,7 @@ class Decisions:
     """When a bot put each label there, whether or not it still is."""
     on_tracker: frozenset[str]
     by_us: frozenset[str]
-    """Those of `by_bot` that our own outbox has sent."""
+    """Those of `by_bot` that our own outbox has sent, or that an account of ours added."""
 
 
 def written_by_bot(connection: Connection, thread_ids: Iterable[int]) -> dict[int, Written]:
@@ -64,14 +64,20 @@ def read(
     names = names or label_names.load(connection, repository.id)
     stored = event_log.load(connection, repository, thread_ids)
     corrected, written = corrections.standing(connection, thread_ids), written_by_bot(connection, thread_ids)
+    ours = app_accounts.slugs(connection)
     for i in thread_ids:
         events = [event for event in stored[i] if event.trust > Trust.POLLED]
         if history := fold(events):
-            yield i, events, history, decide(history, corrected[i], names, written[i])
+            yield i, events, history, decide(history, corrected[i], names, written[i], ours)
 
 
-def decide(history: History, corrected: Standing, names: Names, written: Written) -> Decisions:
-    """Read a thread's label changes and corrections. Of two people's decisions, the later stands."""
+def decide(
+    history: History, corrected: Standing, names: Names, written: Written, ours: Collection[str] = ()
+) -> Decisions:
+    """Read a thread's label changes and corrections. Of two people's decisions, the later stands.
+
+    `ours` are the accounts that Triagebox is known to write under.
+    """
     changes: dict[str, list[Entry]] = defaultdict(list)
     for entry in history.timeline:
         if entry.kind in ("labeled", "unlabeled"):
@@ -89,11 +95,14 @@ def decide(history: History, corrected: Standing, names: Names, written: Written
         for label in names.about(subject)
     }
 
-    by_people, by_bot, on_tracker = {}, {}, frozenset(present)
+    by_people, by_bot, on_tracker, by_us = {}, {}, frozenset(present), set(sent)
     for label in sorted({*changes, *present, *sent, *said}):
-        additions = [e.at for e in changes[label] if e.kind == "labeled" and is_bot(e.actor)]
+        additions = [e for e in changes[label] if e.kind == "labeled" and is_bot(e.actor)]
         if additions or label in sent:
-            by_bot[label] = additions[-1] if additions else sent[label]
+            by_bot[label] = additions[-1].at if additions else sent[label]
+        # A history may come from before this store, which then knows the account only by its name.
+        if any(account(e.actor) in ours or "triagebox" in account(e.actor) for e in additions):
+            by_us.add(label)
         own = present[label], changes[label]
         decision = _kept(*own, is_written=label in sent) or _removed(*own)
         correction = said.get(label)
@@ -102,7 +111,7 @@ def decide(history: History, corrected: Standing, names: Names, written: Written
             decision = Decision(bool(correction.value), f"{verb} by {correction.actor}", correction.at)
         if decision:
             by_people[label] = decision
-    return Decisions(by_people, by_bot, on_tracker, frozenset(sent))
+    return Decisions(by_people, by_bot, on_tracker, frozenset(by_us))
 
 
 def _name(change: Entry) -> str:

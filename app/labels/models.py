@@ -53,13 +53,14 @@ class Training(TypedDict):
 
 
 class Examples(TypedDict):
-    """How many threads people gave an own label and did not, and how many have it only from a bot."""
+    """How many threads count for an own label, and against it."""
 
     yes: int
     no: int
     by_bots: int
+    """Those of `yes` that have it from another bot."""
     in_trial: int
-    """Those of `yes` that a trial can use: no bot had a hand in them."""
+    """Those of `yes` that a trial can use: Triagebox was not writing the label then."""
 
 
 class Surveyed(TypedDict):

@@ -30,21 +30,24 @@ class Past:
     def answers(self, label: str, as_of: Time) -> dict[int, bool]:
         """Whether threads, by their place, were known at `as_of` to deserve the label.
 
-        Lacking it is a no from its first use to the last thread that people have labelled at all.
+        Another bot's label counts, since people command or oversee it. Lacking the label is a no from its
+        first use to the last thread that has been labelled at all.
         """
         settled = times.shifted(as_of, -filed.SETTLING)
-        known = [at for at, thread in enumerate(self.threads) if (thread.opened_at or "") <= as_of]
-        end = max(
-            (at for at in known if self.threads[at].is_triaged or self.threads[at].decisions), default=-1
+        labelled = (
+            at
+            for at, thread in enumerate(self.threads)
+            if (thread.opened_at or "") <= as_of
+            and (thread.is_triaged or thread.decisions or thread.by_other_bots)
         )
         found, last_use = {}, None
-        for at in range(end + 1):
-            thread = self.threads[at]
-            if decision := thread.decisions.get(label):
-                if (decision.at or "") <= as_of:
-                    found[at] = decision.wanted
-                    last_use = thread if decision.wanted else last_use
-            elif last_use and label not in thread.by_bot and not thread.awaits_triage:
+        for at, thread in enumerate(self.threads[: max(labelled, default=-1) + 1]):
+            decision = thread.decisions.get(label)
+            if decision or label in thread.by_other_bots:
+                if ((decision.at if decision else thread.by_other_bots[label]) or "") <= as_of:
+                    found[at] = decision.wanted if decision else True
+                    last_use = thread if found[at] else last_use
+            elif last_use and label not in thread.by_us and not thread.awaits_triage:
                 was_passed_over = thread.is_triaged or (thread.opened_at or "") <= settled
                 if was_passed_over and filed.is_recent(last_use.opened_at, thread.opened_at):
                     found[at] = False
@@ -61,19 +64,17 @@ class Past:
     ) -> tuple[OwnModel | None, Examples]:
         """The label's model from the threads `before` that place, if there is enough to make and try one.
 
-        Where a bot gives a label, people give it only when that bot has missed it, which would make any model
-        look bad. So the trial leaves out such a bot's threads, and the time in which ours was `live`.
+        While Triagebox writes a label, others give it only where it has missed it, which would make any model
+        look bad. So the trial leaves out the threads that it labelled, and the time in which it was `live`.
         """
         answers = Past(self.threads[:before]).answers(label, as_of)
         rows, truth = list(answers), np.array(list(answers.values()), bool)
-        by_bots = sum(label in t.by_bot and label not in t.decisions for t in self.threads[:before])
+        threads = [self.threads[row] for row in rows]
+        by_bots = sum(label in thread.by_other_bots for thread in threads)
 
         def is_fair(thread: Filed) -> bool:
-            is_left_to_bots = by_bots and thread.by_bot and not thread.is_triaged
-            was_live = live and live[0] <= (thread.opened_at or "") <= live[1]
-            return not (label in thread.by_bot or is_left_to_bots or was_live)
+            return not (label in thread.by_us or (live and live[0] <= (thread.opened_at or "") <= live[1]))
 
-        threads = [self.threads[row] for row in rows]
         fair = np.array(list(map(is_fair, threads)), bool)
         yes, no, in_trial = (int(kind.sum()) for kind in (truth, ~truth, truth & fair))
         examples = Examples(yes=yes, no=no, by_bots=by_bots, in_trial=in_trial)

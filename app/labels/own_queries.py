@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from app.config import DEFAULT_PRECISION, built_in_like
 from app.labels import demotion, label_names, models
 from app.labels.models import Examples, Surveyed
-from app.labels.rules.own_model import MIN_EVIDENCE, MIN_EXAMPLES, Measure, Standing, standing
+from app.labels.rules.own_model import LATER_SHARE, MIN_EVIDENCE, MIN_EXAMPLES, Measure, Standing, standing
 from app.store import configs, renames
 from app.store.repositories import Repository
 from app.text import counted
@@ -156,33 +156,35 @@ def _on_standing(found: Standing, *, is_stopped: bool) -> str:
     if is_stopped:
         return f"Only suggested, {suggested} It is not applied, as maintainers kept removing it."
     if found.apply is not None and found.applied:
-        return f"Applied from {found.apply:.2f}: {_on_measure(found.applied)}. Suggested {suggested}"
+        lower = f" Suggested {suggested}" if found.suggest < found.apply else ""
+        return f"Applied from {found.apply:.2f}: {_on_measure(found.applied)}.{lower}"
     bar = (
         f"To be applied it needs a precision safely above {100 * found.precision:g}% "
         f"among {MIN_EVIDENCE} or more later threads, and among older and later ones together."
     )
+    lacking = MIN_EVIDENCE - found.suggested.picked
+    if lacking > 0 and found.suggested.precision > found.precision:
+        per_pick = found.suggested.cases / found.suggested.picked / LATER_SHARE
+        bar += f" At this rate that takes about {counted(round(lacking * per_pick), 'more example')}."
     short = f" At the cut-off that is set: {_on_measure(found.applied)}." if found.applied else ""
     return f"Only suggested, {suggested} {bar}{short}"
 
 
 def _on_shortage(last: Surveyed) -> str | None:
     """Why the last training made no model, if it tried to and could not."""
-    yes, no, by_bots = last["examples"]["yes"], last["examples"]["no"], last["examples"]["by_bots"]
+    yes, no = last["examples"]["yes"], last["examples"]["no"]
     if needed := _needed(last):
         shared = yes - last["examples"]["in_trial"]
-        unfair = f" ({shared:,} beside a bot, which would skew a trial)" if shared else ""
-        bots = f" Bots gave it to {counted(by_bots, 'thread')}, which teaches nothing." if by_bots else ""
-        more = counted(needed, "more example")
-        return f"It needs {more}: people have given it to {counted(yes, 'thread')}{unfair}.{bots}"
+        unfair = f" ({shared:,} while Triagebox was writing it, which would skew a trial)" if shared else ""
+        return f"It needs {counted(needed, 'more example')}: it has {yes:,}{unfair}."
     if no < MIN_EXAMPLES:
-        more = counted(MIN_EXAMPLES - no, "more thread")
-        return f"It needs {more} without it, from the time in which it has been used."
+        return (
+            f"It needs {counted(MIN_EXAMPLES - no, 'more thread')} without it, from the time in which it has "
+            "been used. They count once they have another label or are a week old."
+        )
     if "suggested" in last or last["is_skipped"]:
         return None
-    return (
-        "It cannot be tried yet. That takes threads with it and without it, both older and later, "
-        "that were not left to a bot."
-    )
+    return "It cannot be tried yet. That takes threads with it and without it, both older and later."
 
 
 def _on_unknown(label: str, known: Collection[str]) -> str:

@@ -38,12 +38,15 @@ def train(context: Context, repository: Repository, by: Actor | None) -> None:
         pinned = {label for label in asked if models.choice(connection, repository.id, label).pinned_by}
         is_usable = not any(models.own_in_use(connection, repository.id, label).problem for label in asked)
     now = context.now()
-    said = [(t.thread_id, label, d.wanted) for t in past.threads for label, d in t.decisions.items()]
+    said = [
+        (t.thread_id, [(label, d.wanted) for label, d in t.decisions.items()], list(t.by_other_bots))
+        for t in past.threads
+        if t.decisions or t.by_other_bots
+    ]
     # A thread that has settled without a label is news too, for a label that is short of such threads.
     short = [min(len(past.answers(label, now)), 10 * MIN_EXAMPLES) for label in asked]
-    digest = hashlib.sha256(repr((list(asked), sorted(pinned), others, said, short)).encode()).hexdigest()[
-        :16
-    ]
+    lesson = list(asked), sorted(pinned), others, said, short
+    digest = hashlib.sha256(repr(lesson).encode()).hexdigest()[:16]
     if not by and is_usable and last and last["lesson"] == digest:
         return
     surveyed: dict[str, Surveyed] = {}

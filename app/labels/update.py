@@ -66,6 +66,9 @@ def label_rows(
                 row = kept if decision.wanted else None
             elif verdict and (verdict.reasons or label in LABELS):
                 row = _by_model(verdict, *cutoffs[label], label in decided.on_tracker or label not in demoted)
+                # There is nothing to suggest where the project's own bot has given the label already.
+                if row and not row["applied"] and label in own_models and label in decided.on_tracker:
+                    row = None
             if row:
                 rows.append({**own, "name": label, "score": verdict and round(verdict.score, 4), **row})
     return rows

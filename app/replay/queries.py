@@ -155,7 +155,10 @@ def _notes(report: StoredReport) -> Iterator[str]:
     if left_out := [f"{words} ({n:,})" for reason, words in _LEFT_OUT.items() if (n := report.get(reason))]:
         yield f"Left out: {', '.join(left_out)}."
     if any("since" in label for label in report["labels"]):
-        yield "The tracker's own labels are replayed on pull requests too."
+        yield (
+            "The tracker's own labels are replayed on pull requests too. For them, a label that another bot "
+            "gave and maintainers let stand counts as theirs."
+        )
     if unlearned := report.get("unlearned"):
         yield f"Too few earlier threads had these own labels to replay them: {', '.join(unlearned)}."
     if not report["issues"]:

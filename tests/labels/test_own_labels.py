@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import update
 
 from app.config import LabelConfig
-from app.events import Opened, Trust
+from app.events import Labeled, Opened, Trust
 from app.labels import models, own_queries, own_training, training
 from app.labels.rules import own_features
 from app.labels.rules.features import COLUMNS
@@ -15,6 +15,7 @@ from app.labels.rules.model import UnreadableModel, shipped
 from app.labels.rules.own_model import OwnModel, standing
 from app.operations import forgetting
 from app.pipeline import backlog
+from app.store import app_accounts
 from app.store.tables.learning import label_models
 from tests.examples import ADMIN, DAY, NAME, opened, pull
 from tests.harness import Box, Clock
@@ -23,6 +24,7 @@ from tests.operations.test_export import exported, restore
 from tests.replay.test_replay import report_of
 
 NEW = opened(900, 90 * DAY, "Keystore forgets the printer"), pull(901, 90 * DAY, "Keystore forgets its salt")
+OTHER_BOT = "example-ci-robot"
 OTHER = opened(902, 90 * DAY, "Document the printer")
 
 
@@ -63,6 +65,7 @@ def test_a_label_is_learned_measured_and_given_with_reasons(box):
 def test_a_few_right_answers_are_no_evidence(quick_box):
     own = learned(quick_box, *areas(60), apply=0.5)
     assert (own["state"], own["apply"], own["suggested"]["precision"]) == ("suggested", None, 1)
+    assert "takes about 39 more examples" in own["summary"]
     assert labels_of(quick_box, 900) == {"Wallet": "suggested"}
 
 
@@ -71,6 +74,7 @@ def test_it_is_only_suggested_below_the_precision_that_maintainers_set(quick_box
     passed_over = [replace(event, number=event.number + 300) for event in alike]
     own = learned(quick_box, *areas(), *passed_over)
     assert 0.6 < own["suggested"]["precision"] < 0.9
+    assert "more example" not in own["summary"]
     assert labels_of(quick_box, 900) == {"Wallet": "suggested"}
     configure(quick_box, labels={"Wallet": {"precision": 0.6}})
     assert labels_of(quick_box, 900) == {"Wallet": "model"}
@@ -114,17 +118,48 @@ def test_a_name_that_the_tracker_lacks_is_told_so(quick_box, name, meant):
     assert f"Is it `{meant}`?" in summary
 
 
-@pytest.mark.parametrize("source", [{"actor": BOT}, {"actor": "ExampleBot"}, {"trust": Trust.POLLED}])
-def test_nothing_is_learned_from_a_bot_or_from_polled_mail(quick_box, source):
+@pytest.mark.parametrize("source", [{"actor": BOT}, {"actor": "Sorter[bot]"}, {"trust": Trust.POLLED}])
+def test_nothing_is_learned_from_our_own_account_or_from_polled_mail(quick_box, source):
+    with quick_box.store.write() as connection:
+        app_accounts.save(connection, "1", "sorter")
     own = learned(quick_box, *areas(90, **source))
     assert (own["state"], own["examples"]["yes"]) == ("not-learned", 0)
     assert labels_of(quick_box, 900) == {}
 
 
-def test_a_bots_threads_count_neither_for_nor_against(quick_box):
+def test_our_own_threads_count_neither_for_nor_against(quick_box):
     own = learned(quick_box, *areas(90), *areas(60, first=91, actor=BOT), *areas(30, first=151))
-    assert own["examples"] == {"yes": 40, "no": 118, "by_bots": 20, "in_trial": 40}
+    assert own["examples"] == {"yes": 40, "no": 118, "by_bots": 0, "in_trial": 40}
     assert own["suggested"]["precision"] == 1
+
+
+def through_a_bot(events):
+    return [replace(event, actor=OTHER_BOT) if isinstance(event, Labeled) else event for event in events]
+
+
+def test_another_bots_labels_teach_but_are_no_maintainers_decision(quick_box):
+    own = learned(quick_box, *through_a_bot(areas(90)))
+    assert own["examples"] == {"yes": 30, "no": 58, "by_bots": 30, "in_trial": 30}
+    assert [labels_of(quick_box, n) for n in (3, 900)] == [{}, {"Wallet": "suggested"}]
+    quick_box.take(*through_a_bot(areas(150, first=91)))
+    assert train(quick_box, by=None)[0]["state"] == "applied"
+    assert labels_of(quick_box, 3) == labels_of(quick_box, 900) == {"Wallet": "model"}
+
+
+def test_another_bots_label_is_a_no_once_anyone_has_removed_it(quick_box):
+    own = learned(
+        quick_box,
+        *through_a_bot(areas(90)),
+        labeled(30, 40 * DAY, "Wallet", removed=True),
+        labeled(30, 41 * DAY, "Wallet", OTHER_BOT),
+        labeled(33, 40 * DAY, "Wallet", OTHER_BOT, removed=True),
+    )
+    assert own["examples"] == {"yes": 28, "no": 60, "by_bots": 28, "in_trial": 28}
+
+
+def test_another_bots_labels_teach_the_built_in_ones_nothing(quick_box):
+    assert learned(quick_box, *through_a_bot(areas(60, label="I-slow")), label="I-slow")["model"]
+    assert training.train(quick_box.context, repository(quick_box), ADMIN)["examples"] == 0
 
 
 def test_a_name_of_a_built_in_label_keeps_both_meanings(quick_box):

@@ -10,9 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from app.labels.rules import own_features
 from app.labels.rules.features import COLUMNS
 from app.labels.rules.learning import Cases, Flags, Scorer, learn, start_of_later
-from app.labels.rules.own_model import MIN_EXAMPLES, OwnModel
-
-LATER_SHARE = 1 / 3
+from app.labels.rules.own_model import LATER_SHARE, MIN_EXAMPLES, OwnModel
 
 _FOLDS = 4
 _NAME_EMPHASIS = 3.0

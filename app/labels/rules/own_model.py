@@ -20,6 +20,8 @@ FORMAT = 1
 
 MIN_EXAMPLES = 15
 """A label needs so many threads with it, and as many without, to be learned."""
+LATER_SHARE = 1 / 3
+"""The trial sets aside the later threads that hold this share of those with the label."""
 MIN_EVIDENCE = 20
 """A cut-off must have picked so many later threads for its precision to count."""
 
