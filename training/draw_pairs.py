@@ -27,15 +27,16 @@ def draw(runs: Mapping[str, Run], already_read: Container[Name] = ()) -> list[Pa
     """Random confident pairs and others, shuffled.
 
     Pairs that maintainers linked are seldom read, so more of them are left. They get only the share of the
-    draw that they have of all confident pairs.
+    draw that they have of all confident pairs, and more only if too few of the others are unread.
     """
     pairs = sorted(first_pairs(runs), key=lambda pair: _lot(pair, "draw"))
     links = [pair.linked for pair in pairs if pair.confident]
     linked = round(CONFIDENT * sum(links) / max(len(links), 1))
     fresh = [pair for pair in pairs if pair.name not in already_read]
+    unlinked = [pair for pair in fresh if pair.confident and not pair.linked][: CONFIDENT - linked]
     drawn = [
-        *[pair for pair in fresh if pair.confident and pair.linked][:linked],
-        *[pair for pair in fresh if pair.confident and not pair.linked][: CONFIDENT - linked],
+        *[pair for pair in fresh if pair.confident and pair.linked][: CONFIDENT - len(unlinked)],
+        *unlinked,
         *[pair for pair in fresh if not pair.confident][:OTHERS],
     ]
     return sorted(drawn, key=lambda pair: _lot(pair, "shuffle"))

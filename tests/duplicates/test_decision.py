@@ -48,7 +48,7 @@ def test_another_test_or_another_error_is_not_sure(test, error):
 
 def test_an_error_convinces_only_while_it_is_rare():
     log = "```\nerror: cannot relocate symbol table of shared archive\n```"
-    earlier, new = ("Linking breaks on ARM", log), ("Linking fails after the upgrade", log)
+    earlier, new = ("Cannot relocate symbol table", log), ("Relocating the shared archive fails", log)
     assert first([earlier], new).confident
     assert not first([earlier] * 8, new).confident
 
@@ -64,12 +64,12 @@ def test_an_error_that_two_reports_merely_quote_is_not_sure():
 
 
 def test_the_same_report_twice_points_at_the_original():
-    best = first([LEAK, LEAK], LEAK, author="example-first")
+    best = first([LEAK, LEAK], LEAK, author="example-first", at="2024-03-01T09:00:00Z")
     assert (best.key, best.confident) == (0, True)
 
 
 def test_siblings_by_one_author_are_not_sure():
-    body = "It is deprecated, and the standard library has a replacement."
+    body = "The helper in billing is deprecated, and the standard library has a replacement."
     earlier, new = (
         ("Remove the legacy clock helper", body),
         ("Remove the legacy clock helper in billing", body),
@@ -127,3 +127,72 @@ def test_missing_headers_are_one_error_only_if_the_header_is_the_same():
     assert "same error" in first([earlier], report("Build fails", "other", "zlib/config.h")).reasons
     best = first([earlier], report("Build fails", "other", "curl/easy.h"))
     assert ("same error" in best.reasons, best.confident) == (False, False)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "src/net.c:3:10: fatal error: {}/config.h: No such file or directory",
+        "ModuleNotFoundError: No module named '{}'",
+    ],
+)
+def test_reports_in_the_same_words_are_not_sure_if_their_errors_differ(error):
+    def report(name):
+        return "The build fails on Ubuntu", f"I cloned it and ran make.\n```\n{error.format(name)}\n```"
+
+    assert first([report("zlib")], report("zlib")).confident
+    assert not first([report("zlib")], report("curl")).confident
+
+
+def test_an_error_that_every_start_prints_joins_nothing():
+    log = "```\nlibEGL error: failed to load driver iris for the graphics device\nListening on port 80\n```"
+    earlier = ("Export to CSV loses accents", f"Names come out garbled.\n{log}")
+    best = first([earlier], ("Printing shows a blank page", f"Only white paper comes out.\n{log}"))
+    assert ("same error" in best.reasons, best.sureness) == (True, 0)
+
+
+@pytest.mark.parametrize("title", ["[BUG]", "Bug report"])
+def test_the_title_that_a_new_form_fills_in_is_no_subject(title):
+    earlier, new = "The white page hurts at night.", "Signing in waits for a name lookup."
+    assert first([(title, FORM.format(earlier))], (title, FORM.format(new))).sureness == 0
+
+
+AGENDA = "Please add your topics for the meeting on 2024-03-{} below. We meet in the usual room."
+STEPS = "Update the changelog, tag the commit, publish the wheels and announce it on the mailing list."
+NIGHTLY = "The nightly build failed. See the run for details and restart it once it is mended.\nJob: {}"
+
+
+@pytest.mark.parametrize("authors", [(None, None), ("example-a", "example-a"), ("example-a", "example-b")])
+@pytest.mark.parametrize("at", ["2024-03-01T00:05:00Z", "2024-03-08", None])
+@pytest.mark.parametrize(
+    ("earlier", "new"),
+    [
+        (("Weekly meeting agenda", AGENDA.format(15)), ("Weekly meeting agenda", AGENDA.format(22))),
+        (("Release version 1.4", STEPS), ("Release version 1.4.1", STEPS)),
+        (
+            ("Nightly build failed", NIGHTLY.format("linux")),
+            ("Nightly build failed", NIGHTLY.format("windows")),
+        ),
+        (("Add type hints to the parser", STEPS), ("Add type hints to the parser tests", STEPS)),
+    ],
+)
+def test_a_copy_with_a_detail_changed_is_one_of_a_series(earlier, new, at, authors):
+    assert first([earlier], new, at=at, earlier_author=authors[0], author=authors[1]).sureness == 0
+
+
+@pytest.mark.parametrize("at", ["2024-03-02", None])
+def test_what_one_account_posts_each_day_or_at_unknown_times_is_routine(at):
+    report = ("Nightly build failed", NIGHTLY.format("linux"))
+    assert first([report], report, at=at).confident
+    assert not first([report], report, at=at, author="example-first").confident
+
+
+def test_two_people_with_one_short_title_and_no_body_mean_one_thing():
+    report = ("Login button does nothing", "")
+    assert first([report], report).confident
+    assert not first([report], report, author=None).confident
+
+
+def test_an_issue_that_points_at_another_is_more_likely_a_follow_up():
+    new = ("Image cache memory grows without bound", "The worker is killed after a day.")
+    assert first([LEAK], new, mentioned=[99]).sureness < first([LEAK], new).sureness

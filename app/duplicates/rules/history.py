@@ -50,7 +50,7 @@ class History:
             author=row.author,
             vector=vector,
             exclude=[keys[own]] if own in keys else [],
-            mentioned=[keys[other] for other in numbers if other in keys],
+            mentioned=[keys.get(other, -1) for other in numbers],
             all_earlier=True,
         )
 

@@ -146,6 +146,7 @@ class Index:
             signals["same_author"] = rows["author"][slots] == _person(author)
             signals["other_author"] = ~signals["same_author"] & (rows["author"][slots] != _NOBODY)
         signals["mentioned"] = np.isin(slots, pointed_at)
+        signals["refers"] = bool(mentioned)
         return signals
 
     def _compare_texts(
@@ -161,6 +162,7 @@ class Index:
         signals["title_found"], signals["their_title_found"] = comparison.titles_found()
         signals["title_size"], signals["body_size"] = comparison.least_sizes()
         signals["title_added"], signals["title_dropped"] = comparison.title_differences()
+        signals["own_added"], signals["own_dropped"] = comparison.own_differences()
         for place, other in enumerate(others if tests or errors else ()):
             if tests and other.tests:
                 shared = [test for test in document.tests if marks.share_test([test], other.tests)]

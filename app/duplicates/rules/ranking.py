@@ -11,7 +11,7 @@ RELATED = 0.4
 """Show a candidate as "possibly related" from this score up."""
 
 _MIDDLE, _SPREAD = 10.5, 3.0
-_UNKNOWN_AGE_DAYS = 60.0
+UNKNOWN_AGE_DAYS = 60.0
 
 SIGNALS = np.dtype(
     [
@@ -31,6 +31,9 @@ SIGNALS = np.dtype(
         # How many terms stand only in the new issue's title, and only in the candidate's.
         ("title_added", "i4"),
         ("title_dropped", "i4"),
+        # How many of the author's own terms the candidate has nowhere, and the reverse.
+        ("own_added", "i4"),
+        ("own_dropped", "i4"),
         # Days since the candidate was opened (NaN if unknown) and since it was closed (NaN if it is not).
         ("age", "f8"),
         ("closed_for", "f8"),
@@ -47,7 +50,9 @@ SIGNALS = np.dtype(
         # Neither holds if an author is unknown.
         ("same_author", "?"),
         ("other_author", "?"),
+        # Whether the new issue points at the candidate, and whether at any issue, as a follow-up does.
         ("mentioned", "?"),
+        ("refers", "?"),
     ]
 )
 """How a candidate compares with the issue in hand."""
@@ -80,15 +85,15 @@ def likeness(signals: Signals) -> tuple[Floats, Floats, Floats]:
     return words, np.sqrt(signals["wording"]), meaning
 
 
-def fading(signals: Signals) -> tuple[Floats, Floats]:
+def _fading(signals: Signals) -> tuple[Floats, Floats]:
     """The logarithms of the weeks since each candidate was opened, and since it was closed."""
-    age = np.nan_to_num(signals["age"], nan=_UNKNOWN_AGE_DAYS)
+    age = np.nan_to_num(signals["age"], nan=UNKNOWN_AGE_DAYS)
     return np.log1p(age / 7), np.log1p(np.nan_to_num(signals["closed_for"]) / 7)
 
 
 def features(signals: Signals) -> Floats:
     """A row for each candidate, and a column for each of `Weights`."""
-    (words, wording, meaning), (age, since_closed) = likeness(signals), fading(signals)
+    (words, wording, meaning), (age, since_closed) = likeness(signals), _fading(signals)
     columns = [
         words,
         wording,

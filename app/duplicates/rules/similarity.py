@@ -112,6 +112,13 @@ class Comparison:
         shared, counts = self._terms.dots(self._titles, self._titles), self._terms.sums(self._titles)
         return counts[0] - shared, counts[1:] - shared
 
+    def own_differences(self) -> tuple[Floats, Floats]:
+        """How many terms of this title and prose each other issue has nowhere; and the reverse."""
+        terms = self._terms
+        own = terms.total((self._texts.fields != Field.PASTED).astype(float)).clip(max=1)
+        anywhere, counts = np.ones(len(own)), terms.sums(own)
+        return counts[0] - terms.dots(own, anywhere), counts[1:] - terms.dots(anywhere, own)
+
     def titles_found(self) -> tuple[Floats, Floats]:
         """The share of this title, by rarity, that each other issue has anywhere; and the reverse."""
         titles, anywhere = self._titles * self._terms.idf**2, np.ones(len(self._titles))
