@@ -118,7 +118,7 @@ def test_a_thread_that_cannot_be_read_holds_up_no_other_and_rebuild_tries_again(
     describe = refresh.describe
     with monkeypatch.context() as patched:
         patched.setattr(
-            refresh, "describe", lambda title, body: 1 / 0 if title == "Issue 5" else describe(title, body)
+            refresh, "describe", lambda title, *rest: 1 / 0 if title == "Issue 5" else describe(title, *rest)
         )
         with pytest.raises(refresh.SetAside):
             box.import_(export)

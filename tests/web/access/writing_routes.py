@@ -146,7 +146,7 @@ def choose_a_model(site):
     return {}
 
 
-@write("Configure", f"{REPO}/settings/train")
+@write("Configure", f"{REPO}/settings/train", "tasks")
 def ask_for_training(site):
     return {}
 
