@@ -12,7 +12,7 @@ from app.evidence.reading import read
 from app.text import clean
 
 _REACH = 200
-_KEY = re.compile(r"(?:(?<![\w./=-])|(?<=/browse/))([A-Z][A-Z0-9]{1,19})-[1-9]\d{0,5}(?![\w]|[.-]\d)")
+_KEY = re.compile(r"(?:(?<![\w./=-])|(?<=/browse/))([A-Z][A-Z0-9]{1,19})-([1-9]\d{0,5})(?![\w]|[.-]\d)")
 # Standards, encodings, hardware, platforms and design proposals are numbered in the same way.
 _NOT_A_PROJECT = re.compile(
     r"UTF|UCS|ISO|IEC|IEEE|ANSI|ECMA|RFC|CP|GB|KOI8|LATIN|WINDOWS|BASE|SHA\d*|MD|CRC|AES|DES|RSA|HMAC|PKCS|FIPS|"
@@ -35,15 +35,20 @@ class Ticket:
     test: TestName
 
 
+def keys(words: str) -> list[re.Match[str]]:
+    """Each key in `words`. Its two groups are the project and the number."""
+    return [key for key in _KEY.finditer(words) if not _NOT_A_PROJECT.fullmatch(key[1])]
+
+
 def find(text: str, title: str = "", known: Catalogue = UNKNOWN) -> list[Ticket]:
     """Each key with the nearest test of its paragraph, or with the text's only test if said to track it."""
     found: list[Ticket] = []
     for words in (clean(title), prose.split(clean(text)).prose):
-        if not (keys := [key for key in _KEY.finditer(words) if not _NOT_A_PROJECT.fullmatch(key[1])]):
+        if not (named := keys(words)):
             continue
         spots, subjects = mentions.in_words(words, known), read(text, title, known).subjects
         starts = [spot.start for spot in spots]
-        for key in keys:
+        for key in named:
             before = words[max(key.start() - _REACH, 0) : key.start()]
             if _CAUSE.search(before[-100:]):
                 continue
@@ -59,8 +64,8 @@ def find(text: str, title: str = "", known: Catalogue = UNKNOWN) -> list[Ticket]
 def of_change(title: str, description: str) -> frozenset[str]:
     """A pull request's own keys: those of its title, and of lines such as "JIRA: SHOP-4"."""
     lines = [line for line in prose.split(clean(description)).prose.split("\n") if "-" in line]
-    plain = [line for line in lines if _KEY.search(line) and _is_own(line)]
-    return frozenset(key[0] for line in (clean(title), *plain) for key in _KEY.finditer(line))
+    plain = [line for line in lines if keys(line) and _is_own(line)]
+    return frozenset(key[0] for line in (clean(title), *plain) for key in keys(line))
 
 
 def _is_own(line: str) -> bool:

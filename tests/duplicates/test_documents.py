@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from app.duplicates.rules import marks, words
 from app.duplicates.rules.boilerplate import MAX_BODY
 from app.duplicates.rules.documents import Document, describe
-from app.duplicates.rules.mentions import mentioned_numbers
+from app.duplicates.rules.mentions import issue_key, mentioned_numbers
 
 REPORT = """It fails about once a day.
 
@@ -105,6 +105,11 @@ def test_mentions_are_the_authors_own_and_of_this_repository():
     body = "Like #1, Example/Shop#2, bug 3 and other/repo#4.\n\n> see #5\n\n```\n#6\n```"
     assert mentioned_numbers("", body, "example/shop") == {1, 2, 3}
     assert mentioned_numbers("Tracking", " ".join(f"#{number}" for number in range(1, 30))) == set()
+
+
+def test_a_ticket_is_a_mention_and_a_standard_is_not():
+    body = "The SHA-256 of a UTF-8 name is wrong (CVE-2024-1), as in https://jira.example.org/browse/SHOP-4."
+    assert mentioned_numbers("Like SHOP-3", body) == {issue_key("SHOP", 3), issue_key("SHOP", 4)}
 
 
 def test_an_address_is_a_mention_even_where_a_form_fences_the_answer():

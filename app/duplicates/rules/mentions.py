@@ -4,14 +4,13 @@ import re
 from zlib import crc32
 
 from app.duplicates.rules.boilerplate import opening
-from app.evidence import prose, references
+from app.evidence import prose, references, tickets
 from app.names import slug
 
 MAX_MENTIONS = 10
 """A text that points at more is a tracking list, and says nothing of duplicates."""
 
 _BUGZILLA = re.compile(r"(?:\b[Bb]ug |show_bug\.cgi\?id=)(\d{1,9})\b")
-_TICKET = re.compile(r"(?<![\w-])([A-Z][A-Z0-9_]{1,30})-([1-9]\d{0,8})\b")
 _TICKETS = 2**31
 
 
@@ -33,5 +32,5 @@ def mentioned_numbers(title: str, body: str, repo: str | None = None) -> set[int
         ref.number for ref in refs if ref.number and (not ref.repo or slug(ref.repo) == slug(repo or ""))
     }
     numbers |= {int(number) for number in _BUGZILLA.findall(text)}
-    numbers |= {issue_key(tracker, int(number)) for tracker, number in _TICKET.findall(text)}
+    numbers |= {issue_key(key[1], int(key[2])) for key in tickets.keys(text)}
     return numbers if len(numbers) <= MAX_MENTIONS else set()
