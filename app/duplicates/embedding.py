@@ -160,7 +160,7 @@ def _next_batch(
 def _embed(context: Context, embedder: Embedder, repository: Repository, rows: Sequence[Row[Any]]) -> int:
     with context.store.read() as connection:
         known = texts(connection, repository, [row.thread_id for row in rows])
-        recent = {row.thread_id: recent_before(connection, row.thread_id) for row in rows}
+        recent = recent_before(connection, [row.thread_id for row in rows])
     vectors: dict[tuple[int, int], bytes | None] = {}
     for row in rows:
         text, vector = known.get(row.thread_id), None

@@ -1,6 +1,6 @@
 """The duplicate ranker's rows: each issue's terms and vector, and whether its candidates are current."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -82,23 +82,33 @@ def rank_later_ones_again(connection: Connection, repository_id: int, since: str
         rank_again(connection, connection.scalars(later).all())
 
 
-def recent_before(connection: Connection, thread_id: int) -> boilerplate.Recent:
-    """The phrases of the issues just before this one, by time and then by number."""
+def recent_before(connection: Connection, thread_ids: Collection[int]) -> dict[int, boilerplate.Recent]:
+    """For each of a batch of issues, the phrases of those just before it. Neighbours share the reading."""
+    windows = {thread_id: _issues_before(connection, thread_id) for thread_id in thread_ids}
+    shapes = {}
+    for chunk in chunks(set().union(*windows.values())):
+        wanted = select(documents.c.thread_id, documents.c.content).where(documents.c.thread_id.in_(chunk))
+        for thread_id, content in connection.execute(wanted.where(documents.c.content.is_not(None))):
+            with suppress(ValueError):  # It is of another release, and about to be made again.
+                shapes[thread_id] = Document.from_bytes(content).shapes
+    return {i: boilerplate.Recent(shapes[e] for e in ids if e in shapes) for i, ids in windows.items()}
+
+
+def _issues_before(connection: Connection, thread_id: int) -> Sequence[int]:
+    """The issues just before this one, by time and then by number."""
     order = documents.c.opened_at, threads.c.tracker, threads.c.number
     own = select(documents.c.repository_id, *order).join(threads).where(threads.c.id == thread_id)
-    recent = boilerplate.Recent()
-    for repository_id, at, *name in connection.execute(own).all():
-        is_before = tuple_(*order[1:]) < tuple_(*name)
-        earlier = select(documents.c.content).join(threads).where(documents.c.repository_id == repository_id)
-        if at:
-            earlier = earlier.where(documents.c.opened_at <= at, (documents.c.opened_at < at) | is_before)
-        else:
-            earlier = earlier.where(documents.c.opened_at.is_(None), is_before)
-        latest = earlier.where(documents.c.content.is_not(None)).order_by(*(each.desc() for each in order))
-        for content in connection.scalars(latest.limit(boilerplate.WINDOW)):
-            with suppress(ValueError):  # It is of another release, and about to be made again.
-                recent.add(Document.from_bytes(content).shapes)
-    return recent
+    if (found := connection.execute(own).first()) is None:
+        return []
+    repository_id, at, *name = found
+    is_before = tuple_(*order[1:]) < tuple_(*name)
+    earlier = select(documents.c.thread_id).join(threads).where(documents.c.repository_id == repository_id)
+    if at:
+        earlier = earlier.where(documents.c.opened_at <= at, (documents.c.opened_at < at) | is_before)
+    else:
+        earlier = earlier.where(documents.c.opened_at.is_(None), is_before)
+    latest = earlier.where(documents.c.content.is_not(None)).order_by(*(each.desc() for each in order))
+    return connection.scalars(latest.limit(boilerplate.WINDOW)).all()
 
 
 def is_unranked(connection: Connection, thread_id: int) -> bool:

@@ -91,7 +91,8 @@ def test_the_store_learns_a_form_from_earlier_issues_alone(box, minutes):
     box.take(*(opened(n, n * minutes, *filled(n)) for n in (3, 1, 2)))
     with box.store.read() as connection:
         ids = connection.scalars(select(threads.c.id).order_by(threads.c.number)).all()
-        read = [embeddings.passage(*filled(4), stored_documents.recent_before(connection, i)) for i in ids]
+        recent = stored_documents.recent_before(connection, ids)
+        read = [embeddings.passage(*filled(4), recent[i]) for i in ids]
     assert ["troubleshooting" in text for text in read] == [True, True, False]
 
 

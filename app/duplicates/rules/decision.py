@@ -22,13 +22,13 @@ class Candidate:
     """From 0 to 1. It orders candidates; it is not a probability."""
     sureness: float
     """From 0 to 1: how strong the evidence is that the two are one problem. It is 0 for all but the first."""
-    confident: bool
-    """Whether the bot would name it in a comment."""
     reasons: tuple[str, ...]
+    confident: bool = False
+    """Whether the bot would name it in a comment. That depends on the repository's past: see `judged`."""
 
 
 def decide(signals: Signals, limit: int = 10) -> list[Candidate]:
-    """The best `limit` candidates, best first, as in a repository without a past. See `Precedents`."""
+    """The best `limit` candidates, best first. None is confident until it is `judged`."""
     best, scores = rank(signals, Weights(), limit)
     first = sureness(best[:1], signals) if scores else 0.0
     return [
@@ -36,7 +36,6 @@ def decide(signals: Signals, limit: int = 10) -> list[Candidate]:
             key=int(pair["key"]),
             score=round(value, 4),
             sureness=0.0 if place else first,
-            confident=not place and calibration.is_confident(first, ()),
             reasons=_reasons(pair),
         )
         for place, (pair, value) in enumerate(zip(best, scores, strict=True))

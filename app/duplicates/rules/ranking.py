@@ -99,8 +99,8 @@ def features(signals: Signals) -> Floats:
         wording,
         signals["their_title_found"],
         meaning,
-        scarcity(signals["test_reports"]),
-        scarcity(signals["signature_reports"]),
+        _scarcity(signals["test_reports"]),
+        _scarcity(signals["signature_reports"]),
         signals["mentioned"],
         # Where closings are unknown, age has to stand in for "probably fixed by now".
         age * ~signals["closings_known"],
@@ -117,6 +117,6 @@ def score(signals: Signals, weights: Weights) -> Floats:
     return scores
 
 
-def scarcity(reports: NDArray[np.int32]) -> Floats:
+def _scarcity(reports: NDArray[np.int32]) -> Floats:
     """What a shared test or error is worth: 1 if only the candidate has it too, and 0 if none is shared."""
     return np.where(reports > 0, 1 / np.sqrt(reports.clip(min=1)), 0)
