@@ -81,7 +81,7 @@ def labels(
                 label_settings.decline(connection, repository.id, decline or [], now, ACTOR)
                 label_settings.accept(connection, repository.id, accept or [], now, ACTOR, label)
                 if accept_all:
-                    ours = view.overview(connection, repository)["labels"]
+                    ours = view.built_in(connection, repository)
                     proposed = [p["name"] for o in ours if label in (None, o["label"]) for p in o["proposed"]]
                     label_settings.accept(connection, repository.id, proposed, now, ACTOR)
                 if label and resume and not demotion.reset(connection, repository.id, label, now, ACTOR):

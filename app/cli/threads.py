@@ -30,7 +30,7 @@ def list_(
 ) -> None:
     """List issues and pull requests, one a line."""
     from app.cli.display import threads as terminal
-    from app.config import BUILT_IN
+    from app.config import RepoConfig
     from app.store import configs
     from app.store.repositories import RepositoryIndex
     from app.threads import queries as threads
@@ -42,10 +42,9 @@ def list_(
             return
         if label is not None:
             ids = [repository.id] if repository else RepositoryIndex(connection).by_id
-            known = dict.fromkeys(BUILT_IN) | {
-                n: None for i in ids for n in configs.load(connection, i).own_labels
-            }
-            if label.lower() not in map(str.lower, known):
+            in_force = [RepoConfig(), *(configs.load(connection, i) for i in ids)]
+            if not any(config.label_named(label) for config in in_force):
+                known = dict.fromkeys(name for config in in_force for name in config.all_labels)
                 fail(
                     f"--label: {label!r} is not one of {', '.join(known)}. "
                     "`triagebox labels NAME --learn` adds one."

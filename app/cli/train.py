@@ -67,7 +67,7 @@ def models(
     """List a repository's label models, or roll back to one."""
     from app.labels import queries as labels
     from app.labels import training
-    from app.labels.rules.model import UnreadableModel
+    from app.labels.rules.archives import UnreadableModel
 
     if use is not None and use != "shipped" and not (use.isascii() and use.isdigit() and len(use) < 19):
         fail("--use takes a model's number or `shipped`")

@@ -20,6 +20,7 @@ from pydantic import (
 from app.config import globs
 
 BUILT_IN = ("flaky-test", "performance", "build-failure")
+"""Stored label models have their columns in this order."""
 """The labels that every repository has. Any other under `labels` is one of the tracker's own."""
 Switch: TypeAlias = Literal[
     "issue_labels",

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 
+from app.config import BUILT_IN
 from app.evaluation.labels import regression_logits, tfidf, unseen_models
 from app.evaluation.report import Table, interval
 from app.labels.rules import corpus
 from app.labels.rules.adaptation import Example, adapt
 from app.labels.rules.matrix import matrix
-from app.labels.rules.model import LABELS, LabelModel, shipped
+from app.labels.rules.model import LabelModel, shipped
 
 _FIRST_SHARE = 0.7
 _RESAMPLES = 200
@@ -66,7 +67,7 @@ def evaluate(data: Path) -> list[Table]:
 
 def _tasks(rows: list[corpus.Row], base: LabelModel) -> Iterator[_Task]:
     """A tracker may use a label only for some years, so each is split among the issues that speak of it."""
-    for label, name in enumerate(LABELS):
+    for label, name in enumerate(BUILT_IN):
         known = [row for row in rows if row["gold"][name] is not None]
         truth = np.array([row["gold"][name] for row in known], bool)
         split = int(len(known) * _FIRST_SHARE)

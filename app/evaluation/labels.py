@@ -15,10 +15,11 @@ from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from app.config import BUILT_IN
 from app.evaluation.report import Table, share
 from app.labels.rules import corpus
 from app.labels.rules.corpus import Row
-from app.labels.rules.model import LABELS, LabelModel
+from app.labels.rules.model import LabelModel
 from app.labels.rules.shipped_training import fit
 from app.labels.rules.training_examples import gather
 
@@ -45,11 +46,11 @@ def evaluate(data: Path) -> list[Table]:
     judges = [models[row["repo"]] for row in rows]
     judged = (model.judge([corpus.subject(row)])[0] for model, row in zip(judges, rows, strict=True))
     truth, scores = _gold(rows), np.array([[verdict.score for verdict in each] for each in judged])
-    cutoffs = np.array([[astuple(model.cutoffs[name]) for name in LABELS] for model in judges])
+    cutoffs = np.array([[astuple(model.cutoffs[name]) for name in BUILT_IN] for model in judges])
     methods = {
         "Triagebox, applied": scores >= cutoffs[..., 0],
         "Triagebox, suggested too": scores >= cutoffs[..., 1],
-        "keywords": np.array([[has_keyword(row, name) for name in LABELS] for row in rows]),
+        "keywords": np.array([[has_keyword(row, name) for name in BUILT_IN] for row in rows]),
         "TF-IDF on trackers' labels": _tfidf_baseline(tracker_labelled, rows),
     }
     drawn, pulls = np.arange(len(rows)) >= len(test), np.array(list(map(corpus.is_pull, rows)))
@@ -62,7 +63,7 @@ def evaluate(data: Path) -> list[Table]:
             ["label", "method", "cases", "precision", "recall", "F1"],
             [
                 [name, method, *_measures(truth[some, label], fired[some, label])]
-                for label, name in enumerate(LABELS)
+                for label, name in enumerate(BUILT_IN)
                 for method, fired, some in lines
             ],
         )
@@ -85,16 +86,16 @@ def unseen_models(data: Path) -> Mapping[str, LabelModel]:
 
 def _gold(rows: list[Row]) -> Floats:
     """A column per label: 1, 0, or NaN where the row says nothing."""
-    return np.array([[row["gold"][name] for name in LABELS] for row in rows], np.float64)
+    return np.array([[row["gold"][name] for name in BUILT_IN] for row in rows], np.float64)
 
 
 def _tfidf_baseline(training: list[Row], test: list[Row]) -> Flags:
     learned, scored = tfidf(training, test)
-    truth, fired = _gold(training), np.zeros((len(test), len(LABELS)), bool)
+    truth, fired = _gold(training), np.zeros((len(test), len(BUILT_IN)), bool)
     for tracker in {row["repo"] for row in test}:
         others = np.array([row["repo"] != tracker for row in training])
         own = np.array([row["repo"] == tracker for row in test])
-        for label in range(len(LABELS)):
+        for label in range(len(BUILT_IN)):
             known = others & ~np.isnan(truth[:, label])
             logits = regression_logits(learned[known], truth[known, label] == 1, scored[own])
             fired[own, label] = logits > 0

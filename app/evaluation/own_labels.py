@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import StratifiedKFold
 
 from app.config import LabelConfig
@@ -14,7 +13,7 @@ from app.evaluation.labels import regression_logits, tfidf
 from app.evaluation.report import Table, interval
 from app.labels import own_training
 from app.labels.own_examples import Past, reading_of
-from app.labels.rules.learning import Flags, Floats
+from app.labels.rules.learning import Flags, Floats, best_cutoff
 from app.labels.rules.own_model import OwnModel, measure, standing
 from app.threads import summaries
 
@@ -78,10 +77,8 @@ def _baselines(learned: csr_matrix, truth: Flags, scored: csr_matrix) -> list[Fl
     unseen = np.zeros(len(truth))
     for known, held in StratifiedKFold(4).split(learned, truth):
         unseen[held] = regression_logits(learned[known], truth[known], learned[held])
-    precision, recall, cutoffs = precision_recall_curve(truth, unseen)
-    best = cutoffs[(precision * recall / np.maximum(precision + recall, 1e-9))[:-1].argmax()]
     logits = regression_logits(learned, truth, scored)
-    return [logits > 0, logits >= best]
+    return [logits > 0, logits >= best_cutoff(truth, unseen)]
 
 
 def _means(name: str, outcomes: Floats) -> Table:

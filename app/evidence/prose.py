@@ -15,7 +15,7 @@ MAX_CHARACTERS = 200_000
 
 _MAY_NEST = re.compile(r" {4}| *\t|[ \t*+\d.)-]+(?:>|```|~~~| {4}|\t)|~~~")
 _FENCE = re.compile(r"(`{3,})[^`]*")
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _JIRA_BLOCK = re.compile(r"\{(code|noformat|quote)(?::[^}\n]{0,200})?\}(.*?)(?:\{\1\}|\Z)", re.S)
 _JIRA_QUOTED_LINE = re.compile(r"^ *(bq)\. ([^\n]*)", re.M)
 _HTML_BLOCK = re.compile(r"<(pre|blockquote)\b[^>\n]{0,200}>(.*?)(?:</\1>|\Z)", re.S | re.I)
@@ -64,7 +64,7 @@ def split(text: str) -> Parts:
         text = pattern.sub(lift, text)
     if "bq. " in text:
         text = _JIRA_QUOTED_LINE.sub(lift, text)
-    text = _HIDDEN.sub("", text)
+    text = HIDDEN.sub("", text)
     if "wrote:" in text or "essage" in text:
         text = _MAIL_REPLY.sub("", text)
     return Parts(text.strip(), "\n".join(code), "\n".join(quoted))

@@ -9,12 +9,13 @@ from functools import lru_cache
 from sqlalchemy import Connection, select
 
 from app import times
+from app.config import BUILT_IN
 from app.events import Event, Opened, Snapshot
 from app.labels import label_decisions, label_names
 from app.labels.label_decisions import Decision
 from app.labels.label_names import Names
 from app.labels.rules import mapping
-from app.labels.rules.model import LABELS, Subject
+from app.labels.rules.model import Subject
 from app.lifecycle.history import History
 from app.lifecycle.people import is_bot, same_person
 from app.store.repositories import Repository
@@ -149,12 +150,12 @@ def answers(issues: Sequence[Filed], as_of: Time) -> list[dict[str, bool]]:
     A label that bears no time is taken to have been given while the issue settled.
     """
     settled = times.shifted(as_of, -SETTLING)
-    uses: dict[str, list[Time | None]] = {label: [] for label in LABELS}
+    uses: dict[str, list[Time | None]] = {label: [] for label in BUILT_IN}
     found = []
     for issue in issues:
         is_settled = (issue.opened_at or "") <= settled
         known = {}
-        for label in LABELS:
+        for label in BUILT_IN:
             if decision := issue.decisions.get(label):
                 if decision.at <= as_of if decision.at else is_settled:
                     known[label] = decision.wanted

@@ -10,7 +10,8 @@ from sqlalchemy import Connection, RowMapping, delete, insert, select
 
 from app import tasks
 from app.config import RepoConfig
-from app.labels.rules.model import Cutoffs, LabelModel, UnreadableModel, shipped
+from app.labels.rules.archives import UnreadableModel
+from app.labels.rules.model import Cutoffs, LabelModel, shipped
 from app.labels.rules.own_model import OwnModel
 from app.store import dirty, stored_settings
 from app.store.tables.core import threads

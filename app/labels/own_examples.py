@@ -13,6 +13,7 @@ from app.labels.filed import Filed
 from app.labels.models import Examples
 from app.labels.rules import own_features, own_learning
 from app.labels.rules.learning import Cases
+from app.labels.rules.matrix import stacked
 from app.labels.rules.own_model import MIN_EXAMPLES, OwnModel
 from app.times import Time
 
@@ -25,7 +26,7 @@ class Past:
 
     @cached_property
     def _features(self) -> csr_matrix:
-        return own_learning.matrix(map(reading_of, self.threads))
+        return stacked((each.columns, each.values) for each in map(reading_of, self.threads))
 
     def answers(self, label: str, as_of: Time) -> dict[int, bool]:
         """Whether threads, by their place, were known at `as_of` to deserve the label.

@@ -4,11 +4,12 @@ from typing import Any, NotRequired, TypedDict
 
 from sqlalchemy import Connection
 
+from app.config import BUILT_IN
 from app.labels import demotion, label_names, models, own_queries
 from app.labels.models import Training
 from app.labels.own_queries import OwnLabel, Prospects
 from app.labels.rules import mapping
-from app.labels.rules.model import LABELS, shipped
+from app.labels.rules.model import shipped
 from app.store import configs
 from app.store.repositories import Repository
 from app.threads import summaries
@@ -73,19 +74,38 @@ class ModelHistory(TypedDict):
 
 def overview(connection: Connection, repository: Repository) -> Overview:
     """Each of our labels in the repository, with the tracker's `names` for it and those `proposed`."""
+    in_use = models.in_use(connection, repository.id)
+    return {
+        "repo": repository.name,
+        "labels": built_in(connection, repository),
+        "own_labels": own_queries.own_labels(connection, repository),
+        "learnable": own_queries.prospects(connection, repository),
+        "model": in_use.model_id,
+        "problem": in_use.problem,
+    }
+
+
+def applied_from(connection: Connection, repository: Repository) -> dict[str, float | None]:
+    """The score from which each label is applied. None for an own label that is only suggested."""
+    model, config = models.in_use(connection, repository.id).model, configs.load(connection, repository.id)
+    own = {each["label"]: each["apply"] for each in own_queries.own_labels(connection, repository)}
+    return {label: cutoffs.apply for label, cutoffs in models.cutoffs(model, config).items()} | own
+
+
+def built_in(connection: Connection, repository: Repository) -> list[LabelSetup]:
+    """How each of the built-in labels is set up."""
     config = configs.load(connection, repository.id)
     names = label_names.load(connection, repository.id, config)
-    in_use = models.in_use(connection, repository.id)
-    cutoffs = models.cutoffs(in_use.model, config)
+    cutoffs = models.cutoffs(models.in_use(connection, repository.id).model, config)
     counts = summaries.tracker_label_counts(connection, repository.id)
     seen = {name.lower() for name in counts}
     seen |= {former.name.lower() for former in names.renamed.formers}
-    for own in (config.labels[label] for label in LABELS if label in config.labels):
+    for own in (config.labels[label] for label in BUILT_IN if label in config.labels):
         counts.update({name: 0 for name in (own.name, *own.also) if name and name.lower() not in seen})
     used = sorted(counts, key=lambda name: (-counts[name], name))
     proposed = mapping.propose(n for n in used if not names.ours(n) and n.lower() not in names.declined)
     stopped = {found["label"]: found for found in stopped_labels(connection, repository.id)}
-    labels: list[LabelSetup] = [
+    return [
         {
             "label": label,
             "writes": label_names.name_to_write(connection, repository, label),
@@ -100,16 +120,8 @@ def overview(connection: Connection, repository: Repository) -> Overview:
             "proposed": [{"name": n, "threads": counts[n]} for n, ours in proposed.items() if ours == label],
             "suggest_only": stopped.get(label),
         }
-        for label in LABELS
+        for label in BUILT_IN
     ]
-    return {
-        "repo": repository.name,
-        "labels": labels,
-        "own_labels": own_queries.own_labels(connection, repository),
-        "learnable": own_queries.prospects(connection, repository),
-        "model": in_use.model_id,
-        "problem": in_use.problem,
-    }
 
 
 def stopped_labels(connection: Connection, repository_id: int) -> list[Stopped]:

@@ -6,9 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from app.config import BUILT_IN
 from app.labels import demotion, label_decisions, label_names, models
 from app.labels.rules import own_features
-from app.labels.rules.model import LABELS, Subject, Verdict
+from app.labels.rules.model import Subject, Verdict
 from app.labels.rules.own_model import standing
 from app.lifecycle.history import History
 from app.lifecycle.people import is_bot
@@ -59,12 +60,12 @@ def label_rows(
             verdicts |= {n: m.judge(n, reading, cutoffs[n][0]) for n, m in own_models.items() if m}
         decided = label_decisions.decide(history, parsed.corrections, names, written[parsed.thread_id])
         own = {"thread_id": parsed.thread_id, "repository_id": repository.id}
-        for label in (*LABELS, *own_models):
+        for label in (*BUILT_IN, *own_models):
             verdict, row = verdicts.get(label), None
             if decision := decided.by_people.get(label):
                 kept = {"source": "maintainer", "applied": True, "reasons": [decision.reason]}
                 row = kept if decision.wanted else None
-            elif verdict and (verdict.reasons or label in LABELS):
+            elif verdict and (verdict.reasons or label in BUILT_IN):
                 row = _by_model(verdict, *cutoffs[label], label in decided.on_tracker or label not in demoted)
                 # There is nothing to suggest where the project's own bot has given the label already.
                 if row and not row["applied"] and label in own_models and label in decided.on_tracker:

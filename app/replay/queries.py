@@ -70,7 +70,7 @@ def _report(connection: Connection, repository: Repository, report: StoredReport
         summary = " ".join(_on_label(label, proposed))
         return {**label, "examples": examples, "proposed": proposed, "summary": summary}
 
-    proposals = {own["label"]: own["proposed"] for own in labels.overview(connection, repository)["labels"]}
+    proposals = {own["label"]: own["proposed"] for own in labels.built_in(connection, repository)}
     return {
         "repo": repository.name,
         **report,

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from app import times
-from app.config import Writes
+from app.config import BUILT_IN, Writes
 from app.duplicates.candidate_links import Pair
 from app.duplicates.rules.index import Candidate
-from app.labels.rules.model import LABELS, Cutoffs
+from app.labels.rules.model import Cutoffs
 from app.replay.shapes import (
     Comments,
     DuplicateRow,
@@ -62,7 +62,7 @@ def figures(
         "first": cases[0].opened_at if cases else None,
         "last": cases[-1].opened_at if cases else None,
         "embedded": sum(case.has_vector for case in cases),
-        "labels": [label_figures(label, cases, cutoffs[label]) for label in LABELS],
+        "labels": [label_figures(label, cases, cutoffs[label]) for label in BUILT_IN],
         "duplicates": _duplicates(cases, groups, judged),
         "comments": _comments(cases, writes),
     }

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
+from app.config import BUILT_IN
 from app.labels.rules.adaptation import Example, adapt
 from app.labels.rules.comparison import MIN_GAIN
 from app.labels.rules.matrix import matrix
-from app.labels.rules.model import LABELS, Cutoffs, LabelModel, Subject, shipped
+from app.labels.rules.model import Cutoffs, LabelModel, Subject, shipped
 
 PARTS = ["parser", "router", "cache", "editor", "uploader", "viewer", "planner", "queue", "shell", "index"]
 
@@ -44,7 +45,9 @@ def test_a_candidate_that_is_no_better_is_not_adopted():
 
 def hesitant():
     """The shipped ranking, with a cut-off so high that it only ever suggests."""
-    return LabelModel(shipped().weights / 4, shipped().bias / 4, dict.fromkeys(LABELS, Cutoffs(0.9999, 0.5)))
+    return LabelModel(
+        shipped().weights / 4, shipped().bias / 4, dict.fromkeys(BUILT_IN, Cutoffs(0.9999, 0.5))
+    )
 
 
 def test_a_good_ranking_that_labels_too_few_has_its_scores_raised():

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.labels.rules.model import LABELS, LabelModel, Subject, UnreadableModel, shipped
+from app.config import BUILT_IN
+from app.labels.rules.archives import UnreadableModel
+from app.labels.rules.model import LabelModel, Subject, shipped
 
 PIECES = ["flaky", " ", "\n", "slow", "build fails", "not ", "```", "Test", "3x", "’t", ". ", "\t", "error: "]
 
@@ -19,7 +21,7 @@ def applied(subject):
 def test_reasons_are_found_in_the_text():
     subject = Subject("QueueTest.testDrain fails intermittently", "The test is flaky on our CI.")
     verdicts = shipped().judge([subject])[0]
-    assert tuple(verdict.name for verdict in verdicts) == LABELS
+    assert tuple(verdict.name for verdict in verdicts) == BUILT_IN
     assert verdicts[0].reasons
     assert all(reason in subject.title or reason in subject.body for reason in verdicts[0].reasons)
 

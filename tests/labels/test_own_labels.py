@@ -10,8 +10,9 @@ from app.config import LabelConfig
 from app.events import Labeled, Opened, Trust
 from app.labels import models, own_queries, own_training, training
 from app.labels.rules import own_features
+from app.labels.rules.archives import UnreadableModel
 from app.labels.rules.features import COLUMNS
-from app.labels.rules.model import UnreadableModel, shipped
+from app.labels.rules.model import shipped
 from app.labels.rules.own_model import OwnModel, standing
 from app.operations import forgetting
 from app.pipeline import backlog

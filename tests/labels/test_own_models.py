@@ -7,6 +7,7 @@ from app.events import Retitled, Trust
 from app.labels import filed, models, training
 from app.labels import queries as labels
 from app.labels.rules import model
+from app.labels.rules.archives import UnreadableModel
 from app.pipeline import backlog
 from app.store.tables.decisions import documents
 from app.store.tables.learning import label_models
@@ -115,7 +116,7 @@ def test_an_unusable_model_gives_way_to_the_shipped_one_and_says_so(box):
     model_id = train(box)["model_id"]
     with box.store.write() as connection:
         connection.execute(update(label_models).values(version="0-old", content=b"of another release"))
-        with pytest.raises(model.UnreadableModel):
+        with pytest.raises(UnreadableModel):
             training.roll_back(connection, repository(box).id, model_id, ADMIN)
     backlog.rebuild(box.context)
     assert labels_of(box, 500) == {}

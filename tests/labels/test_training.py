@@ -3,9 +3,10 @@ import dataclasses
 import numpy as np
 import pytest
 
+from app.config import BUILT_IN
 from app.labels.rules import corpus
 from app.labels.rules.matrix import matrix
-from app.labels.rules.model import LABELS, Subject
+from app.labels.rules.model import Subject
 from app.labels.rules.shipped_training import fit, train_shipped, unseen_logits
 from app.labels.rules.training_examples import TrainingSet, examples
 from tests.shared_data import DATA, needs_data
@@ -14,7 +15,7 @@ from tests.shared_data import DATA, needs_data
 @pytest.fixture(scope="module")
 def training_set():
     subjects, labels = zip(*examples(), strict=True)
-    targets = np.array([[label == name for name in LABELS] for label in labels], float)
+    targets = np.array([[label == name for name in BUILT_IN] for label in labels], float)
     trackers = np.array([f"example/{row % 3}" for row in range(len(labels))])
     return TrainingSet(matrix(subjects), targets, trackers, np.full(len(labels), corpus.NATURAL))
 

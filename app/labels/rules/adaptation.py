@@ -7,13 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.special import logit
-from sklearn.metrics import precision_recall_curve
 
+from app.config import BUILT_IN
 from app.labels.rules import comparison, training_examples
 from app.labels.rules.comparison import MIN_GAIN, Trial
-from app.labels.rules.learning import Cases, Floats, Scorer, learn, start_of_later
+from app.labels.rules.learning import Cases, Floats, Scorer, best_cutoff, learn, start_of_later
 from app.labels.rules.matrix import matrix
-from app.labels.rules.model import LABELS, Cutoffs, LabelModel, Subject
+from app.labels.rules.model import Cutoffs, LabelModel, Subject
 from app.text import counted
 
 MIN_CASES = 30
@@ -63,7 +63,7 @@ def adapt(base: LabelModel, examples: Sequence[Example]) -> Adaptation:
     reminders, reminder_labels = zip(*training_examples.examples(), strict=True)
     reminder_features, reminder_weights = matrix(reminders), np.full(len(reminders), _REMINDER_WEIGHT)
     weights, bias, trials = base.weights.copy(), base.bias.copy(), {}
-    for label, name in enumerate(LABELS):
+    for label, name in enumerate(BUILT_IN):
         rows = [row for row, example in enumerate(examples) if name in example.truth]
         cases = Cases(
             features[rows],
@@ -149,7 +149,7 @@ def _best_threshold(candidate: Scorer, newest: Cases) -> float:
 
     It lies below the weakest case that it takes in: by the margin, or halfway across a wider gap.
     """
-    precision, recall, thresholds = precision_recall_curve(newest.truth, candidate.logits(newest))
-    agreement = precision * recall / np.maximum(precision + recall, 1e-9)
-    best = int(agreement[:-1].argmax())
-    return float(thresholds[best] - max(_MARGIN, (thresholds[best] - thresholds[max(best - 1, 0)]) / 2))
+    logits = candidate.logits(newest)
+    best = best_cutoff(newest.truth, logits)
+    below = float(max(logits[logits < best], default=best))
+    return best - max(_MARGIN, (best - below) / 2)

@@ -2,14 +2,15 @@
 
 import csv
 import gzip
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from app.labels.rules.model import LABELS, Subject
+from app.config import BUILT_IN
+from app.labels.rules.model import Subject
 
 TEST_FILE = "labels/model-labelled.jsonl.gz"
 ANSWERS_PATH = Path(__file__).with_name("model-labelled.tsv")
@@ -46,14 +47,14 @@ def answers() -> dict[tuple[str, int], Answer]:
     """The model-labelled threads, by repository and number."""
     with ANSWERS_PATH.open(encoding="utf-8", newline="") as lines:
         return {
-            (row["repo"], int(row["number"])): Answer(truth_of(row[name] for name in LABELS), row["sample"])
+            (row["repo"], int(row["number"])): Answer(truth_of(row[name] for name in BUILT_IN), row["sample"])
             for row in csv.DictReader(lines, delimiter="\t")
         }
 
 
 def truth_of(letters: Iterable[str]) -> Truth:
     """Answers written as `y`, `n` or `u`, in the order of the labels."""
-    return {name: _ANSWER[letter] for name, letter in zip(LABELS, letters, strict=True)}
+    return {name: _ANSWER[letter] for name, letter in zip(BUILT_IN, letters, strict=True)}
 
 
 def held_back_rows(data: Path) -> list[Row]:
@@ -65,18 +66,18 @@ def held_back_rows(data: Path) -> list[Row]:
 
 def natural_draw(data: Path) -> list[Row]:
     """The second test set: issues and pull requests drawn at random, with their answers as `gold`."""
-    held_out = {thread: answer for thread, answer in answers().items() if answer.sample == HELD_OUT}
-    return [row | {"gold": held_out[key(row)].truth} for row in _threads(data) if key(row) in held_out]
+    return _held_out(_threads(data))
 
 
-def training_rows(data: Path, folders: Iterable[str] = FOLDERS) -> list[Row]:
+def training_rows(data: Path, folders: Sequence[str] = FOLDERS) -> list[Row]:
     """The threads of `folders`, without those of either test set.
 
     A test row is known by its title too, since one issue can have two numbers in two exports.
     """
-    test = held_back_rows(data) + natural_draw(data)
+    test, threads = held_back_rows(data), _threads(data, folders)
+    test += _held_out(threads + _threads(data, [other for other in FOLDERS if other not in folders]))
     keys, titles = set(map(key, test)), set(map(_title, test))
-    return [row for row in _threads(data, folders) if key(row) not in keys and _title(row) not in titles]
+    return [row for row in threads if key(row) not in keys and _title(row) not in titles]
 
 
 def key(row: Row) -> tuple[str, int]:
@@ -98,6 +99,11 @@ def read_rows(path: Path) -> list[Row]:
     """The rows of a gzipped JSON Lines file of the data folder."""
     with gzip.open(path) as lines:
         return [orjson.loads(line) for line in lines]
+
+
+def _held_out(threads: Iterable[Row]) -> list[Row]:
+    held_out = {thread: answer for thread, answer in answers().items() if answer.sample == HELD_OUT}
+    return [row | {"gold": held_out[key(row)].truth} for row in threads if key(row) in held_out]
 
 
 def _threads(data: Path, folders: Iterable[str] = FOLDERS) -> list[Row]:

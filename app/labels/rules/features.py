@@ -71,6 +71,7 @@ def describe(title: str, opening: Opening, tests: Sequence[str] | None = None) -
     """The features of a report, whose title names `tests` if they are given."""
     features, tests = Features({}, {}), findings.tests_in(title) if tests is None else tests
     stems: dict[str, list[str]] = {"pair": []}
+    is_brief = _is_brief(opening)
     for field, sentences in _fields(title, opening).items():
         stems[field] = []
         for number, sentence in enumerate(sentences):
@@ -83,7 +84,7 @@ def describe(title: str, opening: Opening, tests: Sequence[str] | None = None) -
                 cues = find_cues(sentence, words, len(words), *tests[:1])
             else:
                 cues = find_cues(sentence, words, _PAIR_REACH)
-            _add_cues(features, _groups(field, number, opening), cues)
+            _add_cues(features, _groups(field, number, is_brief), cues)
     _add_form(features, opening, names_test=bool(tests))
     _add_signs(features, title, opening, tests)
     _add_combinations(features, is_bare=not opening.prose)
@@ -98,9 +99,9 @@ def describe(title: str, opening: Opening, tests: Sequence[str] | None = None) -
 
 def describe_remark(opening: Opening, report: Features) -> Features:
     """The vocabulary's features in a comment's own sentences, as if they had opened the `report`."""
-    features = Features({}, {})
+    features, is_brief = Features({}, {}), _is_brief(opening)
     for number, sentence in enumerate(sentences_of(opening.prose)):
-        _add_cues(features, _groups("prose", number, opening), _cues_of(sentence))
+        _add_cues(features, _groups("prose", number, is_brief), _cues_of(sentence))
     _add_settings(features, [name for name in SETTINGS if f"in {name}" in report.values])
     return features
 
@@ -129,11 +130,14 @@ def _fields(title: str, opening: Opening) -> dict[str, Sequence[str]]:
     }
 
 
-def _groups(field: str, number: int, opening: Opening) -> tuple[str, ...]:
+def _is_brief(opening: Opening) -> bool:
+    return sum(map(len, opening.prose)) <= _BRIEF_LETTERS
+
+
+def _groups(field: str, number: int, is_brief: bool) -> tuple[str, ...]:
     """The groups of features that a field's sentence counts in. In a brief text, nothing is an aside."""
     if field != "prose":
         return (field, "any") if field == "title" else (field,)
-    is_brief = sum(map(len, opening.prose)) <= _BRIEF_LETTERS
     return (field, "any") + ("lead",) * (number < _LEAD_SENTENCES) + ("brief",) * is_brief
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, diags, hstack, vstack
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import precision_recall_curve
 
 _MIN_THREADS = 2
 """A feature of one thread alone is noise, and nothing of it is kept."""
@@ -87,3 +88,9 @@ def learn(cases: Cases, base: Scorer | None = None, emphasis: Floats | None = No
     weights = trust * start.weights
     weights[used] += np.where(np.abs(change) < _SMALLEST_WEIGHT, 0, change)
     return Scorer(weights, trust * start.bias + float(regression.intercept_[0]))
+
+
+def best_cutoff(truth: Flags, scores: Floats) -> float:
+    """The one of `scores` from which picking agrees best with the `truth`, by F1."""
+    precision, recall, cutoffs = precision_recall_curve(truth, scores)
+    return float(cutoffs[(precision * recall / np.maximum(precision + recall, 1e-9))[:-1].argmax()])

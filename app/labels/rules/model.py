@@ -3,8 +3,6 @@
 import hashlib
 import io
 import math
-import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import cache, cached_property
@@ -13,11 +11,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from app.config import BUILT_IN
 from app.labels.rules import reasons
+from app.labels.rules.archives import read_arrays
 from app.labels.rules.features import COLUMNS, Features, columns, describe, describe_remark
 from app.labels.rules.reading import Opening, read
 
-LABELS = ("flaky-test", "performance", "build-failure")
 SHIPPED_PATH = Path(__file__).with_name("shipped.npz")
 
 FORMAT = 2
@@ -29,11 +28,7 @@ MAX_COMMENTS = 30
 """Only the first comments are read: by then a thread has said what it is about."""
 
 _TELLING_COMMENTS = 3
-_ARRAYS = {"weights": (COLUMNS, len(LABELS)), "bias": (len(LABELS),), "cutoffs": (len(LABELS), 2)}
-
-
-class UnreadableModel(ValueError):
-    """The bytes are not a label model that this release can use."""
+_ARRAYS = {"weights": (COLUMNS, len(BUILT_IN)), "bias": (len(BUILT_IN),), "cutoffs": (len(BUILT_IN), 2)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +74,7 @@ class LabelModel:
         return f"{FORMAT}-{hashlib.sha256(content).hexdigest()[:12]}"
 
     def judge(self, subjects: Sequence[Subject]) -> list[tuple[Verdict, ...]]:
-        """A verdict on every label, in the order of `LABELS`, for each subject."""
+        """A verdict on every label, in the order of `BUILT_IN`, for each subject."""
         return [self._judge(subject) for subject in subjects]
 
     def to_bytes(self) -> bytes:
@@ -93,22 +88,11 @@ class LabelModel:
     @classmethod
     def from_bytes(cls, content: bytes) -> "LabelModel":
         """The model that `to_bytes` wrote. Raises `UnreadableModel` for anything else."""
-        try:
-            with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as archive:
-                stored_format = int(archive["format"])
-                arrays = [archive[name] for name in _ARRAYS] if stored_format == FORMAT else []
-        except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise UnreadableModel(f"not a label model: {error}") from error
-        if not arrays:
-            raise UnreadableModel(f"the model has format {stored_format}, and this release reads {FORMAT}")
-        for array, (name, shape) in zip(arrays, _ARRAYS.items(), strict=True):
-            if array.shape != shape or array.dtype.kind != "f" or not np.isfinite(array).all():
-                raise UnreadableModel(f"not a label model: `{name}` is not an array of {shape} numbers")
-        weights, bias, cutoffs = arrays
-        return cls(weights, bias, {n: Cutoffs(*p) for n, p in zip(LABELS, cutoffs.tolist(), strict=True)})
+        weights, bias, cutoffs = read_arrays(content, "format", FORMAT, _ARRAYS)
+        return cls(weights, bias, {n: Cutoffs(*p) for n, p in zip(BUILT_IN, cutoffs.tolist(), strict=True)})
 
     def _cutoff_array(self) -> NDArray[np.float64]:
-        return np.array([astuple(self.cutoffs[name]) for name in LABELS])
+        return np.array([astuple(self.cutoffs[name]) for name in BUILT_IN])
 
     def _judge(self, subject: Subject) -> tuple[Verdict, ...]:
         opening = read(subject.body)
@@ -118,7 +102,7 @@ class LabelModel:
         if remarks:
             logits += self._lift(remarks, features, opening)
         verdicts = []
-        for label, (name, logit) in enumerate(zip(LABELS, logits.tolist(), strict=True)):
+        for label, (name, logit) in enumerate(zip(BUILT_IN, logits.tolist(), strict=True)):
             score = (1 + math.tanh(logit / 2)) / 2
             phrases: tuple[str, ...] = ()
             if score >= min(EXPLAINED_FROM, self.cutoffs[name].suggest):

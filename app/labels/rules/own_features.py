@@ -7,16 +7,16 @@ every word counts. Stored models outlive releases: a changed feature gets a new 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from app.evidence import prose
+from app.labels.rules.cues import stem
 from app.labels.rules.features import columns
+from app.labels.rules.reasons import MAX_REASONS
 from app.text import clean, one_line, shorten
-
-MAX_REASONS = 3
 
 _MAX_TITLE, _MAX_BODY, _MAX_SOURCE = 300, 3_000, 8_000
 _MAX_FORM_LINES, _FORM_LETTERS = 12, 40
@@ -30,8 +30,6 @@ _TOKEN = re.compile(r"\w+(?:[-./:]{1,3}\w+)*")
 _UNSPACED = re.compile(r"\S+")
 _JOINT = re.compile(r"[-./:_]|[a-z][A-Z]")
 _PREFIX = re.compile(r"(?: ?\[[^\]]{1,30}\]){1,5}|[^:]{1,30}:(?!:)")
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
-_ENDING = re.compile(r"(?<=...)(?:ations?|ing|ed|es|(?<!s)s|e)$")
 
 # Each group of features is scaled to one length, as if it had at least so many members.
 _GROUPS = {
@@ -92,7 +90,7 @@ class Reading:
 def read(title: str, body: str, is_pull: bool) -> Reading:
     """The features of a title and description."""
     title, source = one_line(title[:_MAX_TITLE]), clean(body[: 2 * _MAX_SOURCE])[:_MAX_SOURCE]
-    text = title + "\n" + _HIDDEN.sub("\n", source)[:_MAX_BODY]
+    text = title + "\n" + prose.HIDDEN.sub("\n", source)[:_MAX_BODY]
     kind = "pull" if is_pull else "issue"
     in_title, prefix = list(_words(title)), _PREFIX.match(title)
     lines = (line.strip() for line in source.split("\n"))
@@ -123,12 +121,12 @@ def read(title: str, body: str, is_pull: bool) -> Reading:
 
 def naming(label: str) -> NDArray[np.int64]:
     """The columns that show that a text says a word of the label's name."""
-    stems = [stem for stem, _ in _words(label) if len(stem) > 1]
-    return columns(f"{group} {stem}" for group in ("title", "word") for stem in stems)
+    words = [word for word, _ in _words(label) if len(word) > 1]
+    return columns(f"{group} {word}" for group in ("title", "word") for word in words)
 
 
 def _words(text: str) -> Iterator[tuple[str, Span]]:
-    return ((_stem(found[0]), found.span()) for found in _WORD.finditer(text))
+    return ((stem(found[0].lower()), found.span()) for found in _WORD.finditer(text))
 
 
 def _letters(title: str) -> Iterator[tuple[str, Span]]:
@@ -137,8 +135,3 @@ def _letters(title: str) -> Iterator[tuple[str, Span]]:
         word = f" {found[0].lower()} "
         for size in (3, 4, 5):
             yield from ((word[at : at + size], found.span()) for at in range(len(word) - size + 1))
-
-
-@lru_cache(maxsize=1 << 16)
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word.lower())[:8]

@@ -1,9 +1,6 @@
 """Learn one of a tracker's own labels, and try it on later threads."""
 
-from collections.abc import Iterable
-
 import numpy as np
-from scipy.sparse import csr_matrix
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
@@ -15,18 +12,6 @@ from app.labels.rules.own_model import LATER_SHARE, MIN_EXAMPLES, OwnModel
 _FOLDS = 4
 _NAME_EMPHASIS = 3.0
 _SMALLEST_WEIGHT = 0.02
-
-
-def matrix(readings: Iterable[own_features.Reading]) -> csr_matrix:
-    """A row of features for each thread."""
-    values, indices, starts = [np.zeros(0)], [np.zeros(0, np.int32)], [0]
-    for reading in readings:
-        values.append(reading.values)
-        indices.append(reading.columns.astype(np.int32))
-        starts.append(starts[-1] + len(reading.values))
-    rows = csr_matrix((np.concatenate(values), np.concatenate(indices), starts), (len(starts) - 1, COLUMNS))
-    rows.sum_duplicates()
-    return rows
 
 
 def train(label: str, cases: Cases, fair: Flags) -> OwnModel | None:

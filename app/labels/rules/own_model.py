@@ -3,17 +3,16 @@
 import hashlib
 import io
 import math
-import zipfile
-import zlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.config import DEFAULT_PRECISION, LabelConfig
+from app.labels.rules.archives import read_arrays
 from app.labels.rules.features import COLUMNS
-from app.labels.rules.model import UnreadableModel, Verdict
+from app.labels.rules.model import Verdict
 from app.labels.rules.own_features import Reading
 
 FORMAT = 1
@@ -25,6 +24,7 @@ LATER_SHARE = 1 / 3
 MIN_EVIDENCE = 20
 """A cut-off must have picked so many later threads for its precision to count."""
 
+_ARRAYS = {"weights": (COLUMNS,), "bias": (), "earlier": (None, 2), "later": (None, 2)}
 _MIN_SUGGEST, _EVEN = 0.15, 0.5
 _SHARE_OF_F1 = 0.4
 _APPLY_CHOICES = (*(step / 20 for step in range(10, 20)), 0.98)
@@ -84,23 +84,10 @@ class OwnModel:
     @classmethod
     def from_bytes(cls, content: bytes) -> "OwnModel":
         """The model that `to_bytes` wrote. Raises `UnreadableModel` for anything else."""
-        try:
-            with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as archive:
-                stored_format = int(archive["own_format"])
-                arrays = [archive[field.name] for field in fields(cls) if stored_format == FORMAT]
-        except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise UnreadableModel(f"not a label model: {error}") from error
-        if not arrays:
-            raise UnreadableModel(f"the model has format {stored_format}, and this release reads {FORMAT}")
-        model = cls(*arrays)
-        shapes = model.weights.shape, model.bias.shape, model.earlier.shape[1:], model.later.shape[1:]
-        are_numbers = all(array.dtype.kind == "f" and np.isfinite(array).all() for array in arrays)
-        if shapes != ((COLUMNS,), (), (2,), (2,)) or not are_numbers:
-            raise UnreadableModel("not a label model: its arrays have other shapes, or are not of numbers")
-        return model
+        return cls(*read_arrays(content, "own_format", FORMAT, _ARRAYS))
 
     def _arrays(self) -> dict[str, NDArray[np.floating]]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: getattr(self, name) for name in _ARRAYS}
 
 
 @dataclass(frozen=True, slots=True)

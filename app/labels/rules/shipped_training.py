@@ -9,9 +9,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import GroupKFold
 
+from app.config import BUILT_IN
 from app.labels.rules.corpus import NATURAL, training_rows
 from app.labels.rules.features import COLUMNS
-from app.labels.rules.model import LABELS, SHIPPED_PATH, Cutoffs, LabelModel
+from app.labels.rules.model import SHIPPED_PATH, Cutoffs, LabelModel
 from app.labels.rules.training_examples import MADE_UP, TrainingSet, gather
 
 APPLY_PRECISION = 0.87
@@ -36,8 +37,8 @@ def train_shipped(data: Path, output: Path | None = None) -> LabelModel:
 
 def fit(training_set: TrainingSet) -> LabelModel:
     """One logistic regression per label, with scores and cut-offs that hold on trackers it never saw."""
-    weights, bias, cutoffs = np.zeros((COLUMNS, len(LABELS))), np.zeros(len(LABELS)), {}
-    for label, name in enumerate(LABELS):
+    weights, bias, cutoffs = np.zeros((COLUMNS, len(BUILT_IN))), np.zeros(len(BUILT_IN)), {}
+    for label, name in enumerate(BUILT_IN):
         # The chosen threads are mostly cases and near misses, so they would misstate a cut-off's precision.
         fair = (training_set.samples == NATURAL) & (training_set.targets[:, label] != 0.5)
         logits, truth = unseen_logits(training_set, label)[fair], training_set.targets[fair, label] == 1

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from app.config import BUILT_IN
 from app.labels.rules import corpus
 from app.labels.rules.matrix import matrix
-from app.labels.rules.model import LABELS, Subject
+from app.labels.rules.model import Subject
 
 EXAMPLES = Path(__file__).with_name("examples")
 MADE_UP = "made-up"
@@ -48,7 +49,7 @@ def gather(rows: list[corpus.Row]) -> TrainingSet:
         raise corpus.MissingData("the data folder holds none of the model-labelled training issues")
     found += [(subject, truth, MADE_UP, MADE_UP) for subject, truth in made_up()]
     subjects, truths, trackers, samples = zip(*found, strict=True)
-    targets = np.array([[_TARGET[truth[name]] for name in LABELS] for truth in truths])
+    targets = np.array([[_TARGET[truth[name]] for name in BUILT_IN] for truth in truths])
     return TrainingSet(matrix(subjects), targets, np.array(trackers), np.array(samples))
 
 
@@ -63,4 +64,4 @@ def made_up(files: str = "*.txt") -> Iterator[tuple[Subject, corpus.Truth]]:
 def examples() -> Iterator[tuple[Subject, str]]:
     """The plain ones of the made-up examples, each with its label or an empty string."""
     for subject, truth in made_up("plain.txt"):
-        yield subject, next((name for name in LABELS if truth[name]), "")
+        yield subject, next((name for name in BUILT_IN if truth[name]), "")

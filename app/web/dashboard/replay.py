@@ -18,15 +18,12 @@ router = APIRouter(prefix=f"{REPO}/replay")
 
 @router.get("")
 def replay_page(repository: ReadRepo, request: PageRequest, connection: ReadConnection) -> Response:
-    overview = labels.overview(connection, repository)
-    cutoffs = {each["label"]: each["apply"] for each in overview["labels"]}
-    own_cutoffs = {each["label"]: each["apply"] for each in overview["own_labels"]}
     return request.render_in(
         connection,
         repository,
         "replay",
         replay=replay.latest(connection, repository),
-        cutoffs=cutoffs | own_cutoffs,
+        cutoffs=labels.applied_from(connection, repository),
         origin=configs.origin(connection, repository.id),
     )
 

@@ -15,7 +15,7 @@ from app.duplicates import embedding
 from app.events import MAX_NUMBER
 from app.labels import demotion, label_settings, models, training
 from app.labels import queries as labels
-from app.labels.rules.model import UnreadableModel
+from app.labels.rules.archives import UnreadableModel
 from app.store import configs
 from app.store.repositories import Repository
 from app.web.access import AdminRepo, ReadConnection, TriageRepo
