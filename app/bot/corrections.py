@@ -14,10 +14,10 @@ from app.context import Context
 from app.duplicates import update as duplicate_update
 from app.lifecycle.outcomes import OUTCOMES
 from app.pipeline import refresh
-from app.store import repositories
+from app.store import event_log, repositories
 from app.store.repositories import Repository
-from app.threads import corrections
-from app.threads.corrections import Correction
+from app.threads import corrections, page_views
+from app.threads.corrections import Correction, PageView
 from app.times import Time
 
 _THREAD = re.compile(r"(?:[\w.-]+/[\w.-]+)?#[1-9]\d{0,17}|[A-Z][A-Z0-9_]*-\d{1,18}", re.A)
@@ -29,21 +29,46 @@ _REF_PARTS = {
 
 
 def decide(
-    context: Context, repository: Repository, thread_id: int, kind: str, subject: str, value: Any, actor: str
+    context: Context,
+    repository: Repository,
+    thread_id: int,
+    kind: str,
+    subject: str,
+    value: Any,
+    actor: str,
+    view: PageView | None = None,
 ) -> int | None:
     """Record a decision, as `Correction` describes them, or withdraw one with the value None.
 
     The caller has checked `actor`'s role. Returns the id of the action that this logs, if any.
-    Raises `Refused`.
+    A repeated request changes nothing. Raises `Refused` and `Stale`.
     """
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
         target, now = Target.of(connection, thread_id), context.now()
         if target is None or target.repository.id != repository.id:
             raise Refused(f"{repository.name} has no such thread")
-        action_id = record(connection, target, Correction(kind, subject, value, actor, now), now)
+        said = _with_known_label(target, Correction(kind, subject, value, actor, now, view=view))
+        is_due = _is_due(connection, target, said)
+        action_id = record(connection, target, said, now) if is_due else None
     show_effect(context, repository.id, thread_id)
     return action_id
+
+
+def _is_due(connection: Connection, target: Target, said: Correction) -> bool:
+    earlier = corrections.on_same_question(connection, target.thread_id, said)
+    if said.view is None and (
+        not earlier or event_log.has_after(connection, target.thread_id, earlier[-1].at)
+    ):
+        # A removed label or a reopening may have ended the earlier decision, so this is no repetition.
+        return True
+    return page_views.is_due(earlier, corrections.as_kept(said))
+
+
+def _with_known_label(target: Target, said: Correction) -> Correction:
+    if said.kind != "label" or said.value is None:
+        return said
+    return replace(said, subject=target.rules.config.label_named(said.subject) or said.subject)
 
 
 def show_effect(context: Context, repository_id: int, thread_id: int) -> None:
@@ -54,13 +79,14 @@ def show_effect(context: Context, repository_id: int, thread_id: int) -> None:
 
 def record(connection: Connection, target: Target, said: Correction, now: Time) -> int | None:
     """Keep a decision and queue its write, in the caller's transaction. Raises `Refused`."""
-    if said.kind == "label" and said.value is not None:
-        said = replace(said, subject=target.rules.config.label_named(said.subject) or said.subject)
+    said = _with_known_label(target, said)
     # A decision can be withdrawn after its label has left the configuration.
     stands = (said.kind, said.subject) in target.corrections(connection)
     check(target, said, is_withdrawal=stands and said.value is None)
     corrections.record(connection, target.repository.id, target.thread_id, said)
-    if not target.is_on_github or said.kind not in ("label", "duplicate"):
+    # An undo that overtook its decision is kept, so that the decision is known to be late.
+    is_empty_undo = said.view is not None and said.value is None and not stands
+    if is_empty_undo or not target.is_on_github or said.kind not in ("label", "duplicate"):
         return None
     if said.kind == "label" and said.value is None:
         return _take_back(connection, target, said, now)

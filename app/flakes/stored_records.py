@@ -1,10 +1,10 @@
 """Load tests' records, and the maintainers' decisions that shape them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Row, func, select
 
 from app.clones import queries as files
 from app.clones.rules.entries import FileEntry
@@ -22,6 +22,7 @@ from app.times import Time
 
 KINDS = ("merge-test", "split-test", "dismiss-test", "snooze-test", "drop-sighting")
 MERGE, SPLIT, DISMISS, SNOOZE, DROP = KINDS
+SHELVES = (DISMISS, SNOOZE)
 _SHORT_SHA = 7
 
 
@@ -29,6 +30,13 @@ def standing(connection: Connection, repository_id: int) -> list[Correction]:
     """The corrections of the register that are in force, oldest first."""
     own = corrections.c.repository_id == repository_id, corrections.c.kind.in_(KINDS)
     return list(in_force(connection.execute(IN_ORDER.where(*own))).values())
+
+
+def on_same_question(connection: Connection, repository_id: int, said: Correction) -> Sequence[Row[Any]]:
+    """The rows that `said` would follow, oldest first. Both shelves answer whether a test is listed."""
+    kinds = SHELVES if said.kind in SHELVES else (said.kind,)
+    same = corrections.c.kind.in_(kinds), corrections.c.subject == said.subject
+    return connection.execute(IN_ORDER.where(corrections.c.repository_id == repository_id, *same)).all()
 
 
 def name_in(correction: Correction) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -21,6 +21,18 @@ from app.times import Time
 
 IN_ORDER = select(corrections).order_by(corrections.c.at, corrections.c.id)
 _DIGEST = re.compile("[0-9a-f]{64}")
+
+
+@dataclass(frozen=True, slots=True)
+class PageView:
+    """One loading of the page on which a decision was made. See `page_views`."""
+
+    id: str
+    seen: int
+    """The newest correction that the page could show."""
+    at: Time
+    step: int
+    """Counts up with each decision on the page."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +56,7 @@ class Correction:
     actor: str
     at: Time
     on_shorter_names: bool = False
+    view: PageView | None = None
 
 
 Standing: TypeAlias = dict[tuple[str, str], Correction]
@@ -55,11 +68,22 @@ def reason_digest(reason: str) -> str:
     return reason if _DIGEST.fullmatch(reason) else hashlib.sha256(reason.encode()).hexdigest()
 
 
+def as_kept(said: Correction) -> Correction:
+    return replace(said, subject=reason_digest(said.subject)) if said.kind == "ready" else said
+
+
+def on_same_question(connection: Connection, thread_id: int, said: Correction) -> Sequence[Row[Any]]:
+    """The rows of the thread's corrections that `said` would follow, oldest first."""
+    same = corrections.c.kind == said.kind, corrections.c.subject == as_kept(said).subject
+    return connection.execute(IN_ORDER.where(corrections.c.thread_id == thread_id, *same)).all()
+
+
 def record(connection: Connection, repository_id: int, thread_id: int | None, correction: Correction) -> None:
     """Keep a decision about a thread, or with None about something else in the repository."""
     values = {name: getattr(correction, name) for name in ("kind", "subject", "value", "actor", "at")}
-    if correction.kind == "ready":
-        values["subject"] = reason_digest(correction.subject)
+    values["subject"] = as_kept(correction).subject
+    if correction.view:
+        values |= {"page_view": correction.view.id, "step": correction.view.step}
     connection.execute(insert(corrections).values(repository_id=repository_id, thread_id=thread_id, **values))
     dirty.mark(connection, [] if thread_id is None else [thread_id])
 

@@ -60,6 +60,16 @@ def decisions(connection: Connection, thread_id: int, own_repo: str) -> list[tup
     return [(said, words) for said in reversed(standing) if (words := _decided(said, own_repo))]
 
 
+def overtaken_by(said: Correction) -> str:
+    """Tell someone of the decision that their page did not show."""
+    since = "since this page was loaded"
+    if said.value is None:
+        return f"Nothing was changed: {said.actor} has undone the decision on this {since}"
+    is_of_test = said.kind in stored_records.KINDS
+    words = wording.test_decision(flake_entries.correction(said)) if is_of_test else _decided(said, "")
+    return f"Nothing was changed: {said.actor} has decided “{words}” {since}"
+
+
 def _decided(said: Correction, own_repo: str) -> str | None:
     match said.kind:
         case "label":

@@ -133,4 +133,7 @@ corrections = table(
     Column("at", Text, nullable=False),
     # Made with 0.1.0, which read `FeeSuite "charges once"` as `FeeSuite`. See `flakes.rules.shorter_names`.
     Column("on_shorter_names", Boolean),
+    # Made on the dashboard. See `threads.page_views`.
+    Column("page_view", Text),
+    Column("step", Integer),
 )

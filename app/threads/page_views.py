@@ -1,0 +1,65 @@
+"""Tell a new decision from a repeated request, a late one, and one made on a page that is out of date.
+
+A browser sends each decision at once and again until it has an answer, so requests arrive twice and in any
+order. Each names the page view that it comes from, and its step there.
+"""
+
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from app.store.tables.decisions import corrections
+from app.threads.corrections import Correction, PageView, in_force
+from app.times import Time
+
+_WRITTEN = re.compile(r"(\w{16}) (\d{1,18}) ([\dTZ:-]{20})", re.A)
+
+Rows = Sequence[Row[*tuple[Any, ...]]]
+
+
+@dataclass(eq=False)
+class Stale(Exception):
+    """Someone has decided otherwise since the page was loaded."""
+
+    theirs: Correction
+
+
+def begin(connection: Connection, repository_id: int, now: Time) -> str:
+    """The name of a new page view, for its forms. Ask before reading what the page shows."""
+    newest = select(func.max(corrections.c.id)).where(corrections.c.repository_id == repository_id)
+    return f"{secrets.token_hex(8)} {connection.scalar(newest) or 0} {now}"
+
+
+def parse(written: str, step: int) -> PageView | None:
+    """The view that `begin` named. A program's request has none."""
+    found = _WRITTEN.fullmatch(written)
+    return PageView(found[1], int(found[2]), found[3], step) if found else None
+
+
+def is_due(rows: Rows, said: Correction) -> bool:
+    """Whether `said` is still to be recorded. Raises `Stale`. Hold the repository's lock.
+
+    `rows` are the corrections that answer the same question, as `IN_ORDER` gives them.
+    """
+    standing = in_force(rows)
+    is_so = _values(rows).get((said.kind, said.subject)) == said.value
+    if (view := said.view) is None:
+        return not is_so
+    own = [row for row in rows if row.page_view == view.id]
+    if any(row.step > view.step or (row.step == view.step and row.value == said.value) for row in own):
+        return False
+    known = max([view.seen, *(row.id for row in own)])
+    if _values([row for row in rows if row.id <= known]) == _values(rows):
+        return True
+    if is_so and (said.value is not None or not standing):
+        return False
+    last = rows[-1]
+    raise Stale(Correction(last.kind, last.subject, last.value, last.actor, last.at))
+
+
+def _values(rows: Rows) -> dict[tuple[str, str], Any]:
+    return {question: said.value for question, said in in_force(rows).items()}
