@@ -14,6 +14,7 @@ from app.context import Context
 from app.pipeline import backlog
 from app.roles import NotAllowed, Role
 from app.store.repositories import Repository, RepositoryIndex
+from app.threads import page_views
 from app.web import cookies
 
 _READS = ("GET", "HEAD")
@@ -121,7 +122,11 @@ class _Needs:
 
 
 def _read(repository: Annotated[Repository, Depends(_Needs(Role.READ))], request: Request) -> Repository:
-    request.state.is_whole = backlog.before_answering(request.app.state.context, repository.id)
+    context: Context = request.app.state.context
+    if not request.scope["path"].startswith("/api/"):
+        with context.store.read() as connection:
+            request.state.page_view = page_views.begin(connection, repository.id, context.now())
+    request.state.is_whole = backlog.before_answering(context, repository.id)
     return repository
 
 

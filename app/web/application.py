@@ -17,6 +17,7 @@ from app.context import Context
 from app.discovery import modules_of
 from app.duplicates import indexes
 from app.roles import NotAllowed
+from app.threads.page_views import Stale
 from app.web import middleware, refusals, webhook
 
 
@@ -47,9 +48,10 @@ def create_app(context: Context, companion: AbstractContextManager[None] | None 
     app.add_middleware(
         middleware.RequestGuard, https=(context.settings.base_url or "").lower().startswith("https:")
     )
-    app.exception_handler(HTTPException)(refusals.refuse)
+    app.exception_handler(HTTPException)(refusals.refuse_request)
     app.exception_handler(NotAllowed)(refusals.refuse_change)
     app.exception_handler(Refused)(refusals.refuse_change)
+    app.exception_handler(Stale)(refusals.refuse_stale)
     app.exception_handler(RequestValidationError)(refusals.refuse_input)
 
     @app.get("/healthz", tags=["operations"])

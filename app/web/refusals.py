@@ -1,13 +1,15 @@
-"""Error responses: JSON for programs; an error page or a redirect to sign-in for browsers."""
+"""Error responses: JSON for programs; for browsers the form's page, an error page or sign-in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
+from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.types import Message
 
@@ -15,9 +17,27 @@ from app.bot.write_rules import Refused
 from app.config import RepoConfig
 from app.roles import NotAllowed
 from app.text import one_line, shorten
-from app.web import pages
+from app.threads.page_views import Stale
+from app.views import story
+from app.web import forms, pages, sign_in
 
 _FOR_PROGRAMS = ("/api/", "/webhooks/", "/metrics", "/readyz")
+_HEADINGS = {
+    403: "You may not do this",
+    404: "There is nothing here",
+    500: "Something went wrong",
+    503: "Try again in a moment",
+}
+_FAULTS = {
+    "missing": "fill this in",
+    "string_too_long": "use at most {max_length:,} characters",
+    "greater_than_equal": "give {ge:,} or more",
+    "less_than_equal": "give {le:,} or less",
+    "int_": "give a whole number",
+    "float_": "give a number",
+    "date": "give a date, such as 2025-03-31",
+    "literal_error": "choose one of {expected}",
+}
 
 
 def is_for_programs(request: Request) -> bool:
@@ -26,42 +46,70 @@ def is_for_programs(request: Request) -> bool:
 
 
 def refuse(request: Request, error: HTTPException) -> Response:
-    """The answer to an `HTTPException`."""
+    """The answer to an `HTTPException` where there is no form to go back to."""
     status = error.status_code
     if is_for_programs(request):
         return JSONResponse({"detail": error.detail}, status, error.headers)
-    if status == 401 and request.method == "GET":
+    if status == 401:
         target = pages.here(request)
         query = "" if target == "/" else f"?{urlencode({'next': target})}"
         return RedirectResponse(f"/sign-in{query}", 303)
-    detail = "you are not signed in, so nothing was changed" if status == 401 else str(error.detail)
-    response = pages.render(
-        request, "refusal.html", status, code=status, heading=HTTPStatus(status).phrase, detail=detail
-    )
+    phrase = HTTPStatus(status).phrase
+    heading = _HEADINGS.get(status) or ("This cannot be shown" if request.method == "GET" else "Not saved")
+    words = "" if error.detail == phrase else forms.sentence(str(error.detail))
+    response = pages.render(request, "refusal.html", status, heading=heading, words=words)
     response.headers.update(error.headers or {})
     return response
 
 
-def refuse_change(request: Request, error: NotAllowed | Refused) -> Response:
+async def refuse_request(request: Request, error: HTTPException) -> Response:
+    """The answer to an `HTTPException`. A browser is shown the form's own page, wherever it can be."""
+    if is_for_programs(request):
+        return refuse(request, error)
+    if error.status_code == 401 and request.method != "GET":
+        target = (await forms.sent(request)).get("on", "/")
+        problem = "You are not signed in any more, so nothing was changed. Sign in to go back."
+        return await run_in_threadpool(sign_in.page, request, target, 401, problem)
+    fields = error.fields if isinstance(error, forms.WrongValues) else {}
+    page = await forms.page_again(request, error.status_code, str(error.detail), fields)
+    return page or refuse(request, error)
+
+
+async def refuse_change(request: Request, error: NotAllowed | Refused) -> Response:
     """The answer when a role is lacking, or the bot turns down what a maintainer asks of it."""
-    return refuse(request, HTTPException(403 if isinstance(error, NotAllowed) else 400, str(error)))
+    status = 403 if isinstance(error, NotAllowed) else 400
+    return await refuse_request(request, HTTPException(status, str(error)))
 
 
-def refuse_input(request: Request, error: RequestValidationError) -> Response:
+async def refuse_stale(request: Request, error: Stale) -> Response:
+    """The answer to a decision that would overrule one which its page did not show."""
+    return await refuse_request(request, HTTPException(409, story.overtaken_by(error.theirs)))
+
+
+async def refuse_input(request: Request, error: RequestValidationError) -> Response:
     """Name each parameter that is wrong, without repeating what was sent."""
-    faults = []
-    for fault in error.errors()[:5]:
-        name = [part for part in fault["loc"] if isinstance(part, str)][-1]
-        faults.append(f"{shorten(one_line(name), 60)}: {fault['msg']}")
-    return refuse(request, HTTPException(422, "; ".join(faults)))
+    faults = {
+        shorten(one_line([part for part in fault["loc"] if isinstance(part, str)][-1]), 60): fault
+        for fault in error.errors()[:5]
+    }
+    detail = "; ".join(f"{name}: {fault['msg']}" for name, fault in faults.items())
+    fields = {name: _in_plain_words(fault) for name, fault in faults.items()}
+    return await refuse_request(request, forms.WrongValues(fields, 422, detail))
+
+
+def _in_plain_words(fault: Mapping[str, Any]) -> str:
+    words = next((words for kind, words in _FAULTS.items() if fault["type"].startswith(kind)), None)
+    return words.format_map(fault.get("ctx", {})) if words else fault["msg"].removeprefix("Value error, ")
 
 
 @contextmanager
-def refusing(kind: type[Exception], status: int = 400) -> Iterator[None]:
-    """Answer an error of this `kind` with `status` and its message."""
+def refusing(kind: type[Exception], status: int = 400, *, field: str | None = None) -> Iterator[None]:
+    """Answer an error of this `kind` with `status` and its message, which is about `field` if any."""
     try:
         yield
     except kind as error:
+        if field:
+            raise forms.WrongValues({field: str(error)}, status) from None
         raise HTTPException(status, str(error)) from None
 
 

@@ -24,7 +24,7 @@ _MAX_TARGET = 2000
 router = APIRouter(include_in_schema=False)
 
 
-def _page(request: Request, target: str, status: int = 200, problem: str | None = None) -> Response:
+def page(request: Request, target: str, status: int = 200, problem: str | None = None) -> Response:
     with_github = sessions.oauth(request.app.state.context) is not None
     return pages.render(
         request, "sign_in.html", status, next=pages.local(target), with_github=with_github, problem=problem
@@ -51,7 +51,7 @@ def as_operator(request: Request, target: str) -> Response:
 
 @router.get("/sign-in")
 def sign_in_page(request: Request, _: access.Anyone, next: str = "/") -> Response:
-    return _page(request, next)
+    return page(request, next)
 
 
 @router.post("/sign-in")
@@ -60,7 +60,7 @@ def sign_in_with_token(
 ) -> Response:
     if access.is_api_token(request, token.strip()):
         return as_operator(request, next)
-    return _page(request, next, 401, "That is not this server's token.")
+    return page(request, next, 401, "That is not this server's token.")
 
 
 def _oauth(request: Request) -> OAuth:
@@ -91,18 +91,18 @@ def return_from_github(request: Request, github: GitHub, state: str = "", code: 
     verifier, _, quoted = rest.partition(".")
     target = unquote(quoted)
     if not (expected and verifier and access.matches(state, expected)):
-        return _page(request, "/", 400, "That sign-in took too long, or began in another browser. Try again.")
+        return page(request, "/", 400, "That sign-in took too long, or began in another browser. Try again.")
     if not code:
-        response = _page(request, target, 403, "The sign-in was not approved on GitHub.")
+        response = page(request, target, 403, "The sign-in was not approved on GitHub.")
     else:
         try:
             token = github.exchange(pages.site(request) + CALLBACK, code, verifier)
             secret = sessions.begin_for_person(request.app.state.context, token)
             response = _enter(request, secret, sessions.PERSON_LIFE, target)
         except errors.Rejected as error:
-            response = _page(request, target, 400, f"The sign-in failed: {error}.")
+            response = page(request, target, 400, f"The sign-in failed: {error}.")
         except errors.GitHubError:
-            response = _page(request, target, 502, "GitHub could not be asked who you are. Try again.")
+            response = page(request, target, 502, "GitHub could not be asked who you are. Try again.")
     cookies.drop(request, response, _ATTEMPT)
     return response
 
@@ -110,7 +110,7 @@ def return_from_github(request: Request, github: GitHub, state: str = "", code: 
 @router.get("/sign-out")
 def sign_out_page(request: Request, viewer: access.Anyone) -> Response:
     """A link must not sign anyone out, so this only offers the button."""
-    return _page(request, "/") if viewer.csrf_token else RedirectResponse("/sign-in", 303)
+    return page(request, "/") if viewer.csrf_token else RedirectResponse("/sign-in", 303)
 
 
 @router.post("/sign-out")

@@ -64,7 +64,7 @@ def decide(
     if row is None:
         raise HTTPException(404, "no such thread")
     decided: Any = _ANSWERS[answer]
-    with refusing(ValueError):
+    with refusing(ValueError, field="value" if kind in ("closed-via", "outcome") else "subject"):
         if kind == "duplicate" and answer != "undo":
             named = _typed(subject, repo_index, repository)
             subject = (f"{named.tracker}-" if named.tracker else f"{named.repo or ''}#") + str(named.number)
@@ -73,9 +73,9 @@ def decide(
         elif kind == "outcome" and answer != "undo":
             decided = value
         bot_corrections.decide(
-            request.context, repository, row["thread_id"], kind, subject, decided, request.actor
+            request.context, repository, row["thread_id"], kind, subject, decided, request.actor, request.view
         )
-    return request.done(repository, f"/threads/{name.removeprefix('#')}")
+    return request.back(repository, f"/threads/{name.removeprefix('#')}")
 
 
 def _typed(text: str, repo_index: RepositoryIndex, repository: Repository) -> ThreadName:

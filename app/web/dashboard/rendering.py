@@ -14,9 +14,11 @@ from app.auth.private_links import AnyThread, hide_private_links
 from app.context import Context
 from app.store.repositories import Repository, RepositoryIndex
 from app.text import one_line
+from app.threads import page_views
+from app.threads.corrections import PageView
 from app.times import Time
 from app.views import queues
-from app.web import access
+from app.web import access, forms, pages
 from app.web.dashboard.templating import environment, path_of
 
 REPO = "/repos/{owner}/{repo}"
@@ -33,6 +35,8 @@ class _PageRequest:
 
     http: Request
     viewer: access.Viewer
+    sent: Annotated[dict[str, str], Depends(forms.sent)]
+    """The fields of the request's form."""
 
     @property
     def context(self) -> Context:
@@ -48,19 +52,36 @@ class _PageRequest:
         """The name under which a change is recorded. Anonymous viewers cannot make changes."""
         return self.viewer.login or ""
 
+    @property
+    def view(self) -> PageView | None:
+        """The loading of a page that the request's form was on."""
+        step = self.sent.get("step", "")
+        is_step = step.isascii() and step.isdigit() and len(step) < 9
+        return page_views.parse(self.sent.get("view", ""), int(step) if is_step else 0)
+
     def shown(self, connection: Connection, repository: Repository) -> Callable[[AnyThread], AnyThread]:
         """A function that removes a thread's pointers to repositories that the viewer may not read."""
         repo_index = RepositoryIndex(connection)
         return lambda thread: hide_private_links(thread, repository, repo_index, self.viewer)
 
-    def here(self, **changes: object) -> str:
-        """This page's query with some fields changed, or with None taken out."""
+    def here(self, path: str | None = None, /, **changes: object) -> str:
+        """This page's address with some fields changed, or with None taken out, or its query on `path`."""
         fields = {**self.http.query_params, **changes}
-        return "?" + urlencode({name: value for name, value in fields.items() if value not in (None, "")})
+        query = urlencode({name: value for name, value in fields.items() if value not in (None, "")})
+        return f"{path or pages.here(self.http).partition('?')[0]}?{query}".removesuffix("?")
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
         """A page that belongs to no repository."""
-        shared = {"request": self.http, "viewer": self.viewer, "now": self.context.clock(), "here": self.here}
+        shared = {
+            "request": self.http,
+            "viewer": self.viewer,
+            "now": self.context.clock(),
+            "here": self.here,
+            "base": "",
+            "address": pages.here(self.http) if self.http.method == "GET" else self.sent.get("on", ""),
+            "page_view": getattr(self.http.state, "page_view", ""),
+            "form_fields": lambda name: forms.Fields(name, getattr(self.http.state, "refusal", None)),
+        }
         page = environment.get_template(f"pages/{template}.html")
         return HTMLResponse(page.render(shared | values), status)
 
@@ -87,9 +108,17 @@ class _PageRequest:
 
     def done(self, repository: Repository, path: str) -> Response:
         """Answer a change: a script needs no page, and a form is sent on to `path`."""
+        return self._send_on(path_of(repository) + path)
+
+    def back(self, repository: Repository, otherwise: str) -> Response:
+        """Answer a change with the page that its form was on, if the form says so."""
+        on = self.sent.get("on")
+        return self._send_on(pages.local(on)) if on else self.done(repository, otherwise)
+
+    def _send_on(self, address: str) -> Response:
         if "application/json" in self.http.headers.get("accept", ""):
             return Response(status_code=204)
-        return RedirectResponse(path_of(repository) + path, 303)
+        return RedirectResponse(address, 303)
 
 
 PageRequest = Annotated[_PageRequest, Depends(_PageRequest)]

@@ -14,6 +14,7 @@ from app.lifecycle.outcomes import OUTCOMES
 from app.store.repositories import Repository
 from app.text import counted
 from app.views import charts, markdown, queues, standing, statements, story, wording
+from app.web import forms
 
 _JOINTS = re.compile(r"(?<=[./:_#])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z])")
 """Where a long name may be broken."""
@@ -96,6 +97,7 @@ environment = Environment(
     auto_reload=False,
 )
 environment.globals |= {
+    "forms": forms,
     "wording": wording,
     "standing": standing,
     "say": statements.say,

@@ -7,10 +7,9 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Response
 
 from app import times
-from app.flakes import coverage, flake_corrections, stored_records
+from app.flakes import coverage, flake_corrections
 from app.flakes import queries as flakes
 from app.flakes.shapes import Status
-from app.store.repositories import Repository
 from app.views import happenings, story
 from app.web.access import ReadConnection, ReadRepo, TriageRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of
@@ -84,33 +83,22 @@ def decide(
     value: Annotated[Line, Form(max_length=2300)] = "",
     kind: Annotated[Line, Form(max_length=100)] = "",
 ) -> Response:
-    context, actor = request.context, request.actor
-    with refusing(ValueError):
+    context, actor, view = request.context, request.actor, request.view
+    with refusing(ValueError, field="value"):
         match answer:
             case "dismiss":
-                flake_corrections.dismiss(context, repository, name, actor)
+                flake_corrections.dismiss(context, repository, name, actor, view)
             case "snooze":
                 until = value or times.shifted(request.now, SNOOZE)
-                flake_corrections.snooze(context, repository, name, until, actor)
+                flake_corrections.snooze(context, repository, name, until, actor, view)
             case "merge":
-                flake_corrections.merge(context, repository, name, value, actor)
+                flake_corrections.merge(context, repository, name, value, actor, view)
             case "split":
-                flake_corrections.split(context, repository, value, actor)
+                flake_corrections.split(context, repository, value, actor, view)
             case "drop":
-                flake_corrections.drop_sighting(context, repository, name, value, actor)
+                flake_corrections.drop_sighting(context, repository, name, value, actor, view)
             case "withdraw":
-                flake_corrections.withdraw(context, repository, kind, value, actor)
+                flake_corrections.withdraw(context, repository, kind, value, actor, view)
             case "undo":
-                _list_again(request, repository, name)
-    return request.done(repository, f"/test?{urlencode({'name': name})}")
-
-
-def _list_again(request: PageRequest, repository: Repository, name: str) -> None:
-    """Undo in a queue, which knows the test but not the name under which it was dismissed or snoozed."""
-    with request.context.store.read() as connection:
-        test = flakes.history(connection, repository, name, request.now)
-    for said in test["corrections"] if test else ():
-        if said["kind"] in (stored_records.DISMISS, stored_records.SNOOZE):
-            flake_corrections.withdraw(
-                request.context, repository, said["kind"], said["subject"], request.actor
-            )
+                flake_corrections.list_again(context, repository, name, actor, view)
+    return request.back(repository, f"/test?{urlencode({'name': name})}")

@@ -1,6 +1,10 @@
 // Keys, decisions without a reload, and uploads. Every page can be read without this file.
 
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+import { all } from "./dom.js";
+import "./filters.js";
+import "./live.js";
+import "./uploads.js";
+
 const toast = document.querySelector(".toast");
 let toastTimer;
 
@@ -139,69 +143,10 @@ document.addEventListener("click", (event) => {
   for (const menu of all(".switcher[open]")) menu.open = menu.contains(event.target);
 });
 
-for (const field of all("select[data-submits]")) field.addEventListener("change", () => field.form.requestSubmit());
-for (const form of all("form.filters")) {
-  form.addEventListener("formdata", ({ formData }) => {
-    for (const [name, value] of [...formData]) if (!value) formData.delete(name);
-  });
-}
 if (!location.hash) document.querySelector("[data-queue] [data-item]")?.focus({ preventScroll: true });
 
 for (const frame of all("iframe.mail")) {
   const fit = () => (frame.height = (frame.contentDocument?.body?.scrollHeight ?? 0) + 4);
   frame.addEventListener("load", fit);
   fit();
-}
-
-// Work in progress: a part of the page that is fetched again for as long as it says that it is busy.
-
-async function follow(force = false) {
-  const part = document.querySelector("[data-live]");
-  if (!part || !(force || part.hasAttribute("data-busy"))) return;
-  const text = await fetch(location.href).then((response) => response.text(), () => "");
-  const fresh = new DOMParser().parseFromString(text, "text/html").querySelector("[data-live]");
-  if (fresh) part.replaceWith(fresh);
-}
-if (document.querySelector("[data-live]")) setInterval(follow, 1500);
-
-// Uploads. The file is the request's whole body, so the server can refuse a large one before it has come.
-
-function upload(form, file) {
-  return new Promise((finish) => {
-    const status = form.querySelector("[role=status]");
-    const bar = form.querySelector("progress");
-    const end = (words) => {
-      status.textContent = `${file.name} ${words}`;
-      bar.hidden = true;
-      follow(true).then(finish);
-    };
-    if (file.size > Number(form.dataset.limit)) return end(`is over the limit of ${form.dataset.limit / 2 ** 20} MB.`);
-    const request = new XMLHttpRequest();
-    request.open("POST", `${form.getAttribute("action")}?${new URLSearchParams({ name: file.name })}`);
-    request.responseType = "json";
-    request.setRequestHeader("Accept", "application/json");
-    request.setRequestHeader("Content-Type", "application/octet-stream");
-    request.setRequestHeader("X-CSRF-Token", form.elements.csrf.value);
-    request.upload.onprogress = (sent) => (bar.value = sent.loaded / sent.total);
-    request.onerror = () => end("was not sent: the connection broke.");
-    request.onload = () => end(request.status === 202 ? "has arrived." : `was refused. ${request.response?.detail ?? ""}`);
-    status.textContent = `Sending ${file.name}…`;
-    bar.hidden = false;
-    request.send(file);
-  });
-}
-
-for (const form of all("form.drop")) {
-  const send = async (files) => {
-    for (const file of [...files]) await upload(form, file);
-    form.reset();
-  };
-  form.elements.file.addEventListener("change", (event) => send(event.target.files));
-  for (const name of ["dragover", "dragleave", "drop"]) {
-    form.addEventListener(name, (event) => {
-      event.preventDefault();
-      form.classList.toggle("over", name === "dragover");
-      if (name === "drop") send(event.dataTransfer.files);
-    });
-  }
 }

@@ -1,0 +1,12 @@
+// A list's filters.
+
+import { all, onEveryPage } from "./dom.js";
+
+onEveryPage(() => {
+  for (const field of all("select[data-submits]")) field.addEventListener("change", () => field.form.requestSubmit());
+  for (const form of all("form.filters")) {
+    form.addEventListener("formdata", ({ formData }) => {
+      for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+    });
+  }
+});
