@@ -15,6 +15,9 @@ from app.store.repositories import Repository, RepositoryIndex
 
 T = TypeVar("T")
 
+PUBLIC_ADDRESS = "public-address"
+"""The stored setting that holds the address given at /setup."""
+
 
 def store_url(settings: Settings) -> URL:
     """Raises `StoreError`."""
@@ -51,6 +54,14 @@ class Context:
             self._caches.setdefault(make, make(self))
         made: T = self._caches[make]
         return made
+
+    def public_address(self) -> str | None:
+        """Where people and GitHub reach the server: the setting, else what was given at /setup."""
+        if self.settings.base_url:
+            return self.settings.base_url
+        with self.store.read() as connection:
+            given: str | None = stored_settings.get(connection, PUBLIC_ADDRESS)
+        return given
 
     def api_token(self) -> str:
         """The token that opens the API and the dashboard. Never cache it: a restore replaces it."""

@@ -1,12 +1,15 @@
 """Settings, from the environment and `.env`. Each secret can also be given as `..._FILE`."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import unquote, urlsplit
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationError, model_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.redaction import redact
@@ -16,6 +19,17 @@ PREFIX = "TRIAGEBOX_"
 
 class BadSettings(Exception):
     """A setting cannot be used. The message names it."""
+
+
+def site_address(given: str) -> str:
+    """The address of a site, which may have a path, without a slash at the end. Raises `ValueError`."""
+    with suppress(ValueError):
+        parts = urlsplit(url := given.strip().rstrip("/"))
+        is_plain = re.fullmatch(r"(?i)https?://[^\s?#\\]{1,500}", url) and url.isprintable()
+        has_plain_path = {"", ".", ".."}.isdisjoint(unquote(parts.path).split("/")[1:])
+        if is_plain and has_plain_path and parts.hostname and parts.port != 0:
+            return parts.geturl()
+    raise ValueError("give an address such as https://triage.example.org or https://example.org/triage")
 
 
 class Settings(BaseSettings):
@@ -50,6 +64,11 @@ class Settings(BaseSettings):
     log_format: Literal["text", "json"] = "text"
     delivery_retention_days: int = Field(14, ge=0, le=36_500)
 
+    @field_validator("base_url")
+    @classmethod
+    def _check_address(cls, given: str | None) -> str | None:
+        return site_address(given) if given else None
+
     @model_validator(mode="before")
     @classmethod
     def _read_secret_files(cls, values: dict[str, Any]) -> dict[str, Any]:
@@ -76,6 +95,7 @@ def load(**overrides: Any) -> Settings:
         return Settings(**overrides)
     except ValidationError as error:
         first = error.errors()[0]
-        raise BadSettings(f"{PREFIX}{str(first['loc'][0]).upper()}: {first['msg']}") from None
+        words = first["msg"].removeprefix("Value error, ")
+        raise BadSettings(f"{PREFIX}{str(first['loc'][0]).upper()}: {words}") from None
     except UnicodeError:
         raise BadSettings(".env is not UTF-8 text") from None

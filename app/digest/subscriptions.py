@@ -74,10 +74,10 @@ def confirm(context: Context, repository: Repository, addresses: Iterable[str], 
 
 def unsubscribe_link(context: Context, repository_id: int, address: str, sender: str) -> str:
     """The link for a person's mail. Without a dashboard to point at, it writes to the sender."""
-    if not context.settings.base_url:
+    if not (site := context.public_address()):
         return f"mailto:{quote(sender, safe='@')}?subject=unsubscribe"
     token = _token(_secret(context), repository_id, address)
-    return f"{context.settings.base_url.rstrip('/')}/unsubscribe/{token}"
+    return f"{site}/unsubscribe/{token}"
 
 
 def subscription(context: Context, token: str) -> Subscription | None:

@@ -31,7 +31,7 @@ def _sign(secret: str, claim: str, address: str, in_private: bool) -> str:
 
 def link(context: Context, repository: Repository, week: str, address: str) -> str | None:
     """The link for the mail to `address`; None without a server to point at."""
-    if not context.settings.base_url:
+    if not (site := context.public_address()):
         return None
     secret = stored_settings.generated_secret(context.store, _SECRET, repository.id)
     with context.store.read() as connection:
@@ -40,7 +40,7 @@ def link(context: Context, repository: Repository, week: str, address: str) -> s
         since = register_sections.shelved_since(connection, repository.id, context.now())
     claim = f"{repository.id}-{week}-{int(times.to_datetime(since).timestamp()) if since else 0}"
     token = f"{claim}-{_sign(secret, claim, address, is_private)}"
-    return f"{context.settings.base_url.rstrip('/')}/digests/{token}"
+    return f"{site}/digests/{token}"
 
 
 def digest_of(context: Context, token: str) -> Digest | None:

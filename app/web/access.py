@@ -15,7 +15,7 @@ from app.pipeline import backlog
 from app.roles import NotAllowed, Role
 from app.store.repositories import Repository, RepositoryIndex
 from app.threads import page_views
-from app.web import cookies
+from app.web import cookies, place
 
 _READS = ("GET", "HEAD")
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
@@ -123,7 +123,7 @@ class _Needs:
 
 def _read(repository: Annotated[Repository, Depends(_Needs(Role.READ))], request: Request) -> Repository:
     context: Context = request.app.state.context
-    if not request.scope["path"].startswith("/api/"):
+    if not place.of(request).route.startswith("/api/"):
         with context.store.read() as connection:
             request.state.page_view = page_views.begin(connection, repository.id, context.now())
     request.state.is_whole = backlog.before_answering(context, repository.id)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
@@ -16,7 +17,7 @@ from app.store.repositories import RepositoryIndex
 from app.threads import queries as threads
 from app.threads.shapes import Thread, ThreadSummary
 from app.views import thread
-from app.web import pages
+from app.web import place
 from app.web.access import ReadConnection, ReadRepo, Viewer, WholeRepo, require_whole
 from app.web.refusals import known_label
 
@@ -60,8 +61,11 @@ class _Paging:
         """Give the total, and name the next page as GitHub does."""
         self.response.headers["X-Total-Count"] = str(total)
         if self.page * self.per_page < total:
-            url = self.request.url.include_query_params(page=self.page + 1)
-            self.response.headers["Link"] = f'<{pages.site(self.request)}{url.path}?{url.query}>; rel="next"'
+            where, query = (
+                place.of(self.request),
+                self.request.url.include_query_params(page=self.page + 1).query,
+            )
+            self.response.headers["Link"] = f'<{where.site}{quote(where.route)}?{query}>; rel="next"'
 
 
 Paging = Annotated[_Paging, Depends()]

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
 
 from app.web import access, pages
 
@@ -23,6 +24,11 @@ def type_name(schema: dict[str, Any]) -> str:
     if "minimum" in schema and "maximum" in schema:
         return f"{schema['type']}, {schema['minimum']:,.0f} to {schema['maximum']:,.0f}"
     return str(schema.get("type", "any"))
+
+
+@router.get("/openapi.json")
+def description(request: Request) -> Response:
+    return JSONResponse(request.app.openapi() | {"servers": [{"url": pages.site(request)}]})
 
 
 @router.get("/docs")

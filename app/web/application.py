@@ -40,14 +40,10 @@ def create_app(context: Context, companion: AbstractContextManager[None] | None 
                 yield
                 releasing.cancel()
 
-    app = FastAPI(
-        title="Triagebox", version=version("triagebox"), lifespan=lifespan, docs_url=None, redoc_url=None
-    )
+    app = FastAPI(title="Triagebox", version=version("triagebox"), lifespan=lifespan, openapi_url=None)
     app.state.context = context
     app.state.intake = webhook.Intake(context)
-    app.add_middleware(
-        middleware.RequestGuard, https=(context.settings.base_url or "").lower().startswith("https:")
-    )
+    app.add_middleware(middleware.RequestGuard, context=context)
     app.exception_handler(HTTPException)(refusals.refuse_request)
     app.exception_handler(NotAllowed)(refusals.refuse_change)
     app.exception_handler(Refused)(refusals.refuse_change)

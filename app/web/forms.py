@@ -106,7 +106,7 @@ async def page_again(
         # Another site must not be able to fill in a form here.
         if "on" not in typed or request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
             return None
-        path, _, query = pages.local(typed["on"]).partition("?")
+        path, _, query = pages.local(request, typed["on"]).partition("?")
         path, form = unquote(path), typed.get("form", "")
     page = await _get(request, path, query, Refusal(form, typed, detail, fields))
     if page.status_code != 200 or not page.headers.get("content-type", "").startswith("text/html"):

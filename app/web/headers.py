@@ -1,5 +1,7 @@
 """The security headers of every answer. A route that sets one of them itself keeps its own."""
 
+from functools import cache
+
 _DIRECTIVES = {
     "default-src": "'none'",
     "script-src": "'self'",
@@ -20,6 +22,7 @@ def policy(**changes: str) -> dict[str, str]:
     return {"Content-Security-Policy": "; ".join(f"{n} {value}".strip() for n, value in directives.items())}
 
 
+@cache
 def defaults(*, static: bool, https: bool) -> dict[str, str]:
     """All of them. Static files may be kept, but are checked again before each use."""
     headers = policy() | {

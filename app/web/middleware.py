@@ -1,6 +1,7 @@
 """What every request passes through. It is plain ASGI, and makes no query for a webhook delivery."""
 
 import logging
+from urllib.parse import urlsplit
 
 from fastapi import Request
 from sqlalchemy import exc
@@ -10,12 +11,14 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.auth.rights import Viewer
-from app.web import access, headers, pages, refusals, sign_in, webhook
+from app.context import Context
+from app.web import access, headers, pages, place, refusals, sign_in, webhook
 
 SMALL_BODY = 2**20
 """The most that is taken from someone who may change nothing."""
 
 _WEBHOOK = "/webhooks/github"
+_WITHOUT_QUERY = (_WEBHOOK, "/healthz", "/readyz", "/static/")
 _STRANGER = Viewer()
 _DATABASE_AWAY = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
@@ -23,33 +26,36 @@ log = logging.getLogger(__name__)
 
 
 class RequestGuard:
-    """Adds the security headers, takes `?token=` links, and answers failures without their details."""
+    """Finds the request's place, adds the security headers, takes `?token=` links, and answers failures."""
 
-    def __init__(self, app: ASGIApp, https: bool) -> None:
-        self._app = app
-        self._headers = {static: headers.defaults(static=static, https=https) for static in (False, True)}
+    def __init__(self, app: ASGIApp, context: Context) -> None:
+        self._app, self._context = app, context
+        self._public = context.settings.base_url
+        """The public address, as it was last seen."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         scope.setdefault("state", {})["viewer"] = _STRANGER
-        added, started = self._headers[scope["path"].startswith("/static/")], False
+        request, path, started = Request(scope, receive), scope["path"], False
+        place.settle(request, self._public, place.route_of(path, self._public))
 
         async def send_with_headers(message: Message) -> None:
             nonlocal started
             if message["type"] == "http.response.start":
                 started = True
-                own = MutableHeaders(scope=message)
-                for name, value in added.items():
-                    own.setdefault(name, value)
+                _complete(MutableHeaders(scope=message), message["status"], place.of(request))
             await send(message)
 
         try:
-            if scope["path"] == _WEBHOOK and scope["method"] == "POST":
-                await _deliver(Request(scope, receive), send_with_headers)
+            if not (self._context.settings.base_url or place.of(request).route.startswith(_WITHOUT_QUERY)):
+                self._public = await run_in_threadpool(self._context.public_address)
+                place.settle(request, self._public, place.route_of(path, self._public))
+            if place.of(request).route == _WEBHOOK and scope["method"] == "POST":
+                await _deliver(request, send_with_headers)
             else:
-                await self._serve(Request(scope, receive), send_with_headers)
+                await self._serve(request, send_with_headers)
         except _DATABASE_AWAY as error:
             if started:
                 raise
@@ -67,6 +73,16 @@ class RequestGuard:
         if await _is_token_link(request):
             answer = await run_in_threadpool(sign_in.as_operator, request, pages.here(request))
         await answer(request.scope, _limited(request), send)
+
+
+def _complete(own: MutableHeaders, status: int, where: place.Place) -> None:
+    for name, value in headers.defaults(
+        static=where.route.startswith("/static/"), https=where.is_https
+    ).items():
+        own.setdefault(name, value)
+    if status == 307:
+        # The router adds or drops a last slash, and names the host that a proxy has asked for.
+        own["location"] = urlsplit(own["location"])._replace(scheme="", netloc="").geturl()
 
 
 async def _deliver(request: Request, send: Send) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -19,7 +18,7 @@ from app.roles import NotAllowed
 from app.text import one_line, shorten
 from app.threads.page_views import Stale
 from app.views import story
-from app.web import forms, pages, sign_in
+from app.web import forms, pages, place, sign_in
 
 _FOR_PROGRAMS = ("/api/", "/webhooks/", "/metrics", "/readyz")
 _HEADINGS = {
@@ -41,7 +40,7 @@ _FAULTS = {
 
 
 def is_for_programs(request: Request) -> bool:
-    path: str = request.scope["path"]
+    path = place.of(request).route
     return path.startswith(_FOR_PROGRAMS) or "application/json" in request.headers.get("accept", "")
 
 
@@ -51,9 +50,7 @@ def refuse(request: Request, error: HTTPException) -> Response:
     if is_for_programs(request):
         return JSONResponse({"detail": error.detail}, status, error.headers)
     if status == 401:
-        target = pages.here(request)
-        query = "" if target == "/" else f"?{urlencode({'next': target})}"
-        return RedirectResponse(f"/sign-in{query}", 303)
+        return RedirectResponse(pages.sign_in_link(request, pages.here(request)), 303)
     phrase = HTTPStatus(status).phrase
     heading = _HEADINGS.get(status) or ("This cannot be shown" if request.method == "GET" else "Not saved")
     words = "" if error.detail == phrase else forms.sentence(str(error.detail))

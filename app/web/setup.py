@@ -4,7 +4,6 @@ from typing import Annotated
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, Form, Request, Response
-from fastapi.responses import RedirectResponse
 
 from app.auth import app_setup, credentials
 from app.github import manifest
@@ -71,4 +70,4 @@ def created(request: Request, code: str = "", state: str = "") -> Response:
     except app_setup.SetupError as error:
         return _page(request, problem=str(error))
     request.app.state.intake.reload_secrets()
-    return RedirectResponse("/setup", 303)
+    return pages.redirect(request, "/setup")

@@ -25,9 +25,17 @@ router = APIRouter(include_in_schema=False)
 
 
 def page(request: Request, target: str, status: int = 200, problem: str | None = None) -> Response:
-    with_github = sessions.oauth(request.app.state.context) is not None
+    context = request.app.state.context
+    # GitHub sends the browser back to the public address, so that is where its attempt must begin.
+    public, with_github = context.public_address(), sessions.oauth(context) is not None
     return pages.render(
-        request, "sign_in.html", status, next=pages.local(target), with_github=with_github, problem=problem
+        request,
+        "sign_in.html",
+        status,
+        next=pages.local(request, target),
+        public=public,
+        with_github=with_github,
+        problem=problem,
     )
 
 
@@ -38,7 +46,7 @@ def _end_session(request: Request) -> None:
 
 def _enter(request: Request, secret: str, life: timedelta, target: str) -> Response:
     _end_session(request)
-    response = RedirectResponse(pages.local(target), 303)
+    response = RedirectResponse(pages.local(request, target), 303)
     cookies.put(request, response, cookies.SESSION, secret, life)
     return response
 
@@ -79,7 +87,7 @@ def leave_for_github(request: Request, github: GitHub, next: str = "/") -> Respo
     response = RedirectResponse(
         github.authorization_url(pages.site(request) + CALLBACK, state, verifier), 303
     )
-    target = quote(pages.local(next), safe="")
+    target = quote(pages.local(request, next), safe="")
     attempt = f"{state}.{verifier}.{target if len(target) <= _MAX_TARGET else ''}"
     cookies.put(request, response, _ATTEMPT, attempt, _ATTEMPT_LIFE)
     return response
@@ -110,12 +118,12 @@ def return_from_github(request: Request, github: GitHub, state: str = "", code: 
 @router.get("/sign-out")
 def sign_out_page(request: Request, viewer: access.Anyone) -> Response:
     """A link must not sign anyone out, so this only offers the button."""
-    return page(request, "/") if viewer.csrf_token else RedirectResponse("/sign-in", 303)
+    return page(request, "/") if viewer.csrf_token else pages.redirect(request, "/sign-in")
 
 
 @router.post("/sign-out")
 def sign_out(request: Request, _: access.Viewer) -> Response:
     _end_session(request)
-    response = RedirectResponse("/sign-in", 303)
+    response = pages.redirect(request, "/sign-in")
     cookies.drop(request, response, cookies.SESSION)
     return response

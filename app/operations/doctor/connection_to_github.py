@@ -140,7 +140,7 @@ def _webhook(context: Context, client: Client) -> Finding:
     if not credentials.webhook_secrets(context):
         mend = f"Set TRIAGEBOX_WEBHOOK_SECRET to the secret in {_SETTINGS}."
         return Finding("webhook", "problem", "there is no secret, so every delivery is refused", mend)
-    base = redact_url(context.settings.base_url or "").rstrip("/")
+    base = redact_url(context.public_address() or "")
     mend = f"In {_SETTINGS}, make the webhook active, with the URL {base or 'https://HOST'}{manifest.WEBHOOK_PATH}"
     try:
         url = redact_url(client.get("/app/hook/config").get("url") or "")

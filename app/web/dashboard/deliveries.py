@@ -3,13 +3,12 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Response
-from fastapi.responses import RedirectResponse
 from sqlalchemy import Connection
 
 from app.deliveries import inbox
 from app.events import MAX_NUMBER
 from app.operations import set_aside
-from app.web import access
+from app.web import access, pages
 from app.web.access import ReadConnection, ReadRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, PageRequest, offset_of
 
@@ -38,7 +37,7 @@ def retry(request: PageRequest, delivery: _Id = None, task: _Id = None) -> Respo
             inbox.retry_failed(connection, delivery)
         if not delivery:
             set_aside.retry(connection, request.now, [task] if task else None)
-    return RedirectResponse("/deliveries", 303)
+    return pages.redirect(request.http, "/deliveries")
 
 
 @router.post(f"{REPO}/deliveries")

@@ -1,7 +1,6 @@
 """Any week's digest as it stood then, and confirming its recipients."""
 
 from typing import Annotated
-from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Response
 from fastapi.responses import HTMLResponse
@@ -59,6 +58,6 @@ def confirm_recipients(
 
 def _preview(request: PageRequest, repository: Repository, week: str) -> building.Preview:
     """Its links lead here. Signed ones would outlast the viewer's right to read."""
-    page = f"/repos/{quote(repository.name)}/digest/mail?whole=true&week="
+    page = f"{request.base(repository)}/digest/mail?whole=true&week="
     with refusing(ValueError):
         return building.preview(request.context, repository, week or None, lambda found: page + found.name)

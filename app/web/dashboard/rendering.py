@@ -18,7 +18,7 @@ from app.threads import page_views
 from app.threads.corrections import PageView
 from app.times import Time
 from app.views import queues
-from app.web import access, forms, pages
+from app.web import access, forms, pages, place
 from app.web.dashboard.templating import environment, path_of
 
 REPO = "/repos/{owner}/{repo}"
@@ -64,6 +64,10 @@ class _PageRequest:
         repo_index = RepositoryIndex(connection)
         return lambda thread: hide_private_links(thread, repository, repo_index, self.viewer)
 
+    def base(self, repository: Repository) -> str:
+        """The path under which a repository's pages lie."""
+        return path_of(pages.root(self.http), repository)
+
     def here(self, path: str | None = None, /, **changes: object) -> str:
         """This page's address with some fields changed, or with None taken out, or its query on `path`."""
         fields = {**self.http.query_params, **changes}
@@ -72,13 +76,16 @@ class _PageRequest:
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
         """A page that belongs to no repository."""
+        address = pages.here(self.http) if self.http.method == "GET" else self.sent.get("on", "")
         shared = {
             "request": self.http,
             "viewer": self.viewer,
             "now": self.context.clock(),
             "here": self.here,
-            "base": "",
-            "address": pages.here(self.http) if self.http.method == "GET" else self.sent.get("on", ""),
+            "root": pages.root(self.http),
+            "base": pages.root(self.http),
+            "address": address,
+            "sign_in_link": pages.sign_in_link(self.http, address),
             "page_view": getattr(self.http.state, "page_view", ""),
             "form_fields": lambda name: forms.Fields(name, getattr(self.http.state, "refusal", None)),
         }
@@ -98,8 +105,8 @@ class _PageRequest:
         frame = {
             "repository": repository,
             "repositories": self.viewer.readable(connection),
-            "base": path_of(repository),
-            "section": "".join(f"/{part}" for part in self.http.url.path.split("/")[4:]),
+            "base": self.base(repository),
+            "section": "".join(f"/{part}" for part in place.of(self.http).route.split("/")[4:]),
             "can_triage": self.viewer.can_triage(repository),
             "can_administer": self.viewer.can_administer(repository),
             "waiting": values.pop("waiting", None) or queues.counts(connection, repository, self.now),
@@ -108,12 +115,12 @@ class _PageRequest:
 
     def done(self, repository: Repository, path: str) -> Response:
         """Answer a change: a script needs no page, and a form is sent on to `path`."""
-        return self._send_on(path_of(repository) + path)
+        return self._send_on(self.base(repository) + path)
 
     def back(self, repository: Repository, otherwise: str) -> Response:
         """Answer a change with the page that its form was on, if the form says so."""
         on = self.sent.get("on")
-        return self._send_on(pages.local(on)) if on else self.done(repository, otherwise)
+        return self._send_on(pages.local(self.http, on)) if on else self.done(repository, otherwise)
 
     def _send_on(self, address: str) -> Response:
         if "application/json" in self.http.headers.get("accept", ""):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import get_args
 from urllib.parse import quote
 
-from jinja2 import Environment, FileSystemLoader
+from jinja2 import Environment, FileSystemLoader, pass_context
 from markupsafe import Markup
 
 from app.config import BUILT_IN, Weekday
@@ -85,9 +85,9 @@ _QUEUES = (
 QUEUES = {queue.name: queue for queue in _QUEUES}
 
 
-def path_of(repository: Repository) -> str:
+def path_of(root: str, repository: Repository) -> str:
     """The path of a repository's overview, under which all its pages lie."""
-    return f"/repos/{quote(repository.name)}"
+    return f"{root}/repos/{quote(repository.name)}"
 
 
 environment = Environment(
@@ -110,7 +110,7 @@ environment.globals |= {
     "WEEKDAYS": get_args(Weekday),
 }
 environment.filters |= {
-    "path": path_of,
+    "path": pass_context(lambda page, repository: path_of(page["root"], repository)),
     "breakable": lambda name: Markup("<wbr>").join(_JOINTS.split(name)),
     "preview": story.preview,
     "percent": wording.percent,

@@ -16,7 +16,6 @@ from app.store.repositories import RepositoryIndex
 from app.views import search, spreadsheet, story, thread, wording
 from app.web.access import ReadConnection, ReadRepo, WholeRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, PageRequest, offset_of
-from app.web.dashboard.templating import path_of
 from app.web.refusals import known_label
 
 Asked = Annotated[search.Search, Query()]
@@ -32,7 +31,7 @@ def list_page(
     asked = _with_known_label(config, asked)
     named = search.named(connection, repository, asked.q)
     if named and asked.q.upper() == wording.short_name(named):
-        return RedirectResponse(f"{path_of(repository)}/threads/{named['key'] or named['number']}", 303)
+        return RedirectResponse(f"{request.base(repository)}/threads/{named['key'] or named['number']}", 303)
     results, shown = search.page(connection, repository, asked), request.shown(connection, repository)
     results, named = replace(results, threads=list(map(shown, results.threads))), named and shown(named)
     return request.render_in(
