@@ -15,6 +15,14 @@ from app.threads.shapes import Destination, Pointer, Thread, ThreadSummary, Time
 AnyThread = TypeVar("AnyThread", bound=ThreadSummary)
 
 
+def is_hidden(name: str, repository: Repository, repo_index: RepositoryIndex, viewer: Viewer) -> bool:
+    """Whether a pointer from `repository` to the one with this name is kept from `viewer`."""
+    if viewer.is_operator or name == repository.name:
+        return False
+    there = repo_index.find(name, repository.host)
+    return there is None or not (there.private is False or viewer.can_read(there))
+
+
 def hide_private_links(
     thread: AnyThread, repository: Repository, repo_index: RepositoryIndex, viewer: Viewer
 ) -> AnyThread:
@@ -24,10 +32,7 @@ def hide_private_links(
 
     def hidden(pointer: Pointer | Destination | TimelineEntry | None) -> bool:
         name = pointer.get("repo") if pointer else None
-        if name is None or name == repository.name:
-            return False
-        there = repo_index.find(name, repository.host)
-        return there is None or not (there.private is False or viewer.can_read(there))
+        return name is not None and is_hidden(name, repository, repo_index, viewer)
 
     shown = copy(thread)
     if hidden(thread["closed_via"]):

@@ -1,10 +1,24 @@
 """The threads and tests that wait for a maintainer's decision. Closed threads are left out."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, Select, case, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Float,
+    RowMapping,
+    Select,
+    Text,
+    case,
+    exists,
+    func,
+    literal,
+    select,
+    tuple_,
+)
 
 from app.config import BUILT_IN
 from app.flakes import queries as flakes
@@ -26,6 +40,11 @@ COUNTED = 999
 MIN_SCORE = 0.6
 """A pair that scores less and is not confident is only "possibly related", on its thread's page."""
 
+Place: TypeAlias = tuple[float, int, str]
+"""Where an item stands in its queue. Unlike an offset, it holds while the items before it are decided."""
+IsHidden: TypeAlias = Callable[[str], bool]
+"""Whether the reader must not learn of the repository with this name."""
+
 
 class Previewed(ThreadSummary):
     text: str
@@ -39,6 +58,15 @@ class Item:
     row: RowMapping
     thread: Previewed
     other: Previewed | None
+
+
+@dataclass(frozen=True)
+class Page:
+    """Some `items` of a queue, with `offset` before them. If more follow, those begin after `end`."""
+
+    items: Sequence[TestSummary] | Sequence[Item]
+    offset: int
+    end: Place | None
 
 
 def _undecided(kind: str, subject: ColumnElement[str]) -> ColumnElement[bool]:
@@ -58,42 +86,56 @@ def _unclosed(repository_id: int) -> ColumnElement[bool]:
     return (summaries.c.repository_id == repository_id) & summaries.c.state.in_(("open", "unknown"))
 
 
+def _placed(rank: ColumnElement[Any], name: ColumnElement[str]) -> list[ColumnElement[Any]]:
+    """The columns of a row's `Place`."""
+    return [rank.cast(Float).label("rank"), summaries.c.thread_id.label("place"), name.label("subject")]
+
+
 def _labels(repository_id: int) -> Select[Any]:
     undecided = _undecided("label", thread_labels.c.name)
     return (
-        select(thread_labels)
+        select(thread_labels, *_placed(thread_labels.c.score, thread_labels.c.name))
         .join(summaries, summaries.c.thread_id == thread_labels.c.thread_id)
         .where(_unclosed(repository_id), ~thread_labels.c.applied, undecided)
         .where((summaries.c.kind == "issue") | thread_labels.c.name.not_in(BUILT_IN))
-        .order_by(thread_labels.c.score.desc(), thread_labels.c.thread_id.desc(), thread_labels.c.name)
     )
 
 
 def _duplicates(repository_id: int) -> Select[Any]:
-    subject = func.coalesce(links.c.to_key, "#" + links.c.to_number.cast(links.c.to_key.type))
+    subject = func.coalesce(links.c.to_key, "#" + links.c.to_number.cast(Text))
+    earlier = summaries.alias()
+    repeats_this_one = exists().where(
+        earlier.c.repository_id == repository_id,
+        earlier.c.number == links.c.to_number,
+        earlier.c.tracker == summaries.c.tracker,
+        earlier.c.duplicate_claim["number"].as_string().cast(Text) == summaries.c.number.cast(Text),
+        earlier.c.duplicate_claim["repo"].as_string().is_(None),
+    )
     return (
-        select(links, subject.label("subject"))
+        select(links, *_placed(links.c.score + case((links.c.confident, 1), else_=0), subject))
         .join(summaries, summaries.c.thread_id == links.c.thread_id)
         .where(_unclosed(repository_id), links.c.type == "possible-duplicate")
         .where(links.c.confident | (links.c.score >= MIN_SCORE), links.c.to_repo.is_(None))
-        .where(summaries.c.duplicate_claim.is_(None), _undecided("duplicate", subject))
-        .order_by(links.c.confident.desc(), links.c.score.desc(), links.c.id.desc())
+        .where(summaries.c.duplicate_claim.is_(None), _undecided("duplicate", subject), ~repeats_this_one)
     )
 
 
-def _ready(repository_id: int) -> Select[Any]:
-    return (
-        select(summaries.c.thread_id)
-        .where(summaries.c.repository_id == repository_id, summaries.c.ready.is_not(None))
-        .order_by(summaries.c.number.desc(), summaries.c.thread_id)
-    )
+def _ready(connection: Connection, repository_id: int, is_hidden: IsHidden) -> Select[Any]:
+    ready = summaries.c.repository_id == repository_id, summaries.c.ready.is_not(None)
+    fixed_in = summaries.c.ready["ref", "repo"].as_string()
+    elsewhere = connection.scalars(select(fixed_in).where(*ready, fixed_in.is_not(None)).distinct())
+    is_shown = func.coalesce(fixed_in, "").not_in(list(filter(is_hidden, elsewhere)))
+    return select(summaries.c.thread_id, *_placed(summaries.c.number, literal(""))).where(*ready, is_shown)
 
 
-_QUEUES: dict[str, Callable[[int], Select[Any]]] = {
-    "labels": _labels,
-    "duplicates": _duplicates,
-    "ready": _ready,
-}
+def _of_threads(connection: Connection, repository_id: int, is_hidden: IsHidden) -> dict[str, Select[Any]]:
+    return {
+        "labels": _labels(repository_id),
+        "duplicates": _duplicates(repository_id),
+        "ready": _ready(connection, repository_id, is_hidden),
+    }
+
+
 _OF_TESTS = {
     "returned": flakes.Filter(("returned", "possibly-returned")),
     "untracked": flakes.Filter(("untracked",), only_flaky=True),
@@ -101,16 +143,17 @@ _OF_TESTS = {
 }
 
 
-def counts(connection: Connection, repository: Repository, now: Time) -> dict[str, int]:
+def counts(connection: Connection, repository: Repository, now: Time, is_hidden: IsHidden) -> dict[str, int]:
     """The length of each queue, up to one more than `COUNTED`."""
-    lengths = [
-        select(func.count()).select_from(queue(repository.id).order_by(None).limit(COUNTED + 1).subquery())
-        for queue in _QUEUES.values()
-    ]
-    row = connection.execute(select(*(length.scalar_subquery() for length in lengths))).one()
+    queues = _of_threads(connection, repository.id, is_hidden)
+    lengths = [_length(queue.limit(COUNTED + 1)).scalar_subquery() for queue in queues.values()]
     tests = register.ranked(connection, repository.id, now)
     of_tests = {name: sum(map(chosen.admits, tests)) for name, chosen in _OF_TESTS.items()}
-    return dict(zip(_QUEUES, row, strict=True)) | of_tests
+    return dict(zip(queues, connection.execute(select(*lengths)).one(), strict=True)) | of_tests
+
+
+def _length(queue: Select[Any]) -> Select[int]:
+    return select(func.count()).select_from(queue.subquery())
 
 
 def page(
@@ -118,30 +161,55 @@ def page(
     repository: Repository,
     name: str,
     now: Time,
+    is_hidden: IsHidden,
     screen: Callable[[Previewed], Previewed],
-    offset: int = 0,
-) -> list[TestSummary] | list[Item]:
-    """Part of a queue, the likeliest or worst first.
+    start: Place | int = 0,
+) -> Page:
+    """Part of a queue, the likeliest or worst first: from an offset, or after a place.
 
     `screen` takes out of a thread what the reader may not see.
     """
     if name in _OF_TESTS:
-        return flakes.page(connection, repository, now, _OF_TESTS[name], offset=offset, limit=PAGE_SIZE)
-    waiting = _QUEUES[name](repository.id).offset(offset).limit(PAGE_SIZE)
-    rows = connection.execute(waiting).mappings().all()
+        return _page_of_tests(connection, repository, _OF_TESTS[name], now, start)
+    queue = _of_threads(connection, repository.id, is_hidden)[name].subquery()
+    order = queue.c["rank", "place", "subject"]
+    waiting = select(queue).order_by(*(column.desc() for column in order)).limit(PAGE_SIZE + 1)
+    if isinstance(start, int):
+        offset, waiting = start, waiting.offset(start)
+    else:
+        is_later = tuple_(*order) < tuple_(*start)
+        offset = connection.scalar(_length(select(queue).where(~is_later))) or 0
+        waiting = waiting.where(is_later)
+    found = connection.execute(waiting).mappings().all()
+    rows = found[:PAGE_SIZE]
     own = list(rows_of(connection, summaries, {row["thread_id"] for row in rows}))
     others = _originals(connection, repository, rows) if name == "duplicates" else {}
     previews = _with_previews(connection, repository, [*own, *others.values()])
     shown = {thread_id: screen(thread) for thread_id, thread in previews.items()}
-    if name == "ready":
-        shown = {thread_id: thread for thread_id, thread in shown.items() if thread["ready_to_close"]}
     originals = {subject: shown.get(row["thread_id"]) for subject, row in others.items()}
     items = [
-        Item(row, shown[row["thread_id"]], originals.get(row.get("subject", "")))
+        Item(row, shown[row["thread_id"]], originals.get(row["subject"]))
         for row in rows
         if row["thread_id"] in shown
     ]
-    return [item for item in items if item.other or name != "duplicates"]
+    end = (rows[-1]["rank"], rows[-1]["place"], rows[-1]["subject"]) if len(found) > PAGE_SIZE else None
+    return Page([item for item in items if item.other or name != "duplicates"], offset, end)
+
+
+def _page_of_tests(
+    connection: Connection, repository: Repository, chosen: flakes.Filter, now: Time, start: Place | int
+) -> Page:
+    """A test's harm fades with time, so its place is found by its name, and else by where it stood."""
+    every = register.ranked(connection, repository.id, now)
+    names = [entry.record.test.name.text for entry in every]
+    waiting = [place for place, entry in enumerate(every) if chosen.admits(entry)]
+    if not isinstance(start, int):
+        start = bisect_right(waiting, names.index(start[2]) if start[2] in names else start[1] - 1)
+    tests = flakes.page(connection, repository, now, chosen, offset=start, limit=PAGE_SIZE)
+    if start + PAGE_SIZE >= len(waiting):
+        return Page(tests, start, None)
+    last = waiting[start + PAGE_SIZE - 1]
+    return Page(tests, start, (0, last, names[last]))
 
 
 def _originals(

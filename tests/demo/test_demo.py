@@ -22,7 +22,7 @@ def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, m
     now = quick_box.context.now()
     with quick_box.store.read() as connection:
         [repository] = RepositoryIndex(connection).by_id.values()
-        assert all(queues.counts(connection, repository, now).values())
+        assert all(queues.counts(connection, repository, now, lambda name: False).values())
         tests = list(flakes.every(connection, repository, now))
         assert {test["status"] for test in tests} == set(STATUSES)
         assert {test["flake_rate"] is None for test in tests} == {True, False}

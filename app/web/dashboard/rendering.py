@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import AfterValidator
 from sqlalchemy import Connection
 
-from app.auth.private_links import AnyThread, hide_private_links
+from app.auth.private_links import AnyThread, hide_private_links, is_hidden
 from app.context import Context
 from app.store.repositories import Repository, RepositoryIndex
 from app.text import one_line
@@ -68,6 +68,13 @@ class _PageRequest:
         """The path under which a repository's pages lie."""
         return path_of(pages.root(self.http), repository)
 
+    def hides(self, connection: Connection, repository: Repository) -> queues.IsHidden:
+        return lambda name: is_hidden(name, repository, RepositoryIndex(connection), self.viewer)
+
+    def waiting(self, connection: Connection, repository: Repository) -> dict[str, int]:
+        """The queues' lengths, for this viewer."""
+        return queues.counts(connection, repository, self.now, self.hides(connection, repository))
+
     def here(self, path: str | None = None, /, **changes: object) -> str:
         """This page's address with some fields changed, or with None taken out, or its query on `path`."""
         fields = {**self.http.query_params, **changes}
@@ -101,7 +108,7 @@ class _PageRequest:
         /,
         **values: Any,
     ) -> Response:
-        """A repository's page, in its frame. `values` may hold the queues' lengths, as `waiting`."""
+        """A repository's page, in its frame."""
         frame = {
             "repository": repository,
             "repositories": self.viewer.readable(connection),
@@ -109,7 +116,7 @@ class _PageRequest:
             "section": "".join(f"/{part}" for part in place.of(self.http).route.split("/")[4:]),
             "can_triage": self.viewer.can_triage(repository),
             "can_administer": self.viewer.can_administer(repository),
-            "waiting": values.pop("waiting", None) or queues.counts(connection, repository, self.now),
+            "waiting": self.waiting(connection, repository),
         }
         return self.render(template, status, **frame, **values)
 

@@ -90,6 +90,11 @@ def path_of(root: str, repository: Repository) -> str:
     return f"{root}/repos/{quote(repository.name)}"
 
 
+def capped(count: int) -> str:
+    """A queue's length in words."""
+    return f"{queues.COUNTED}+" if count > queues.COUNTED else str(count)
+
+
 environment = Environment(
     loader=FileSystemLoader(Path(__file__).parents[1] / "templates"),
     autoescape=True,
@@ -115,7 +120,7 @@ environment.filters |= {
     "preview": story.preview,
     "percent": wording.percent,
     "number": lambda count: f"{count:,}",
-    "capped": lambda count: f"{queues.COUNTED}+" if count > queues.COUNTED else str(count),
+    "capped": capped,
     "day": wording.day_of,
     "pairs": lambda names: [(name, name) for name in names],
     "sentence": lambda words: words[:1].upper() + words[1:],
