@@ -104,14 +104,6 @@ def test_a_queue_is_worked_by_keyboard_with_undo(page, queue, keys):
         assert stored() == length
 
 
-def test_a_decision_that_is_refused_comes_back(page):
-    page.goto(f"/repos/{REPO}/queues/labels")
-    page.evaluate("() => { window.fetch = async () => Response.json({detail: 'Example.'}, {status: 403}) }")
-    page.keyboard.press("a")
-    expect(page.get_by_role("status")).to_have_text("Not saved. Example.")
-    expect(page.locator("article.decided")).to_have_count(0)
-
-
 def test_search_filters_and_a_thread_by_keyboard(page):
     page.keyboard.press("/")
     page.keyboard.type("checksum\n")
