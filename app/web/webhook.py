@@ -25,7 +25,6 @@ from app.worker.queues import Queue
 _WAKE_SECONDS = 0.1
 """The least time between two calls to the workers, since each is a commit too."""
 _MAX_HEADER = 200
-_TOO_LARGE = f"the body is over the limit of {webhooks.MAX_DELIVERY_BYTES >> 20} MB"
 _USUAL_BYTES, _MOST_REHEARSED_BYTES = 2**15, 2**20
 _READY_SECONDS = 1.0
 """How long a successful trial write counts. Anyone may ask `/readyz` for one, and each is a commit."""
@@ -146,7 +145,7 @@ async def receive(request: Request) -> Response:
             401,
             "deliveries are refused until TRIAGEBOX_WEBHOOK_SECRET is set, or an App is created at /setup",
         )
-    body = await limited(request, webhooks.MAX_DELIVERY_BYTES, _TOO_LARGE).body()
+    body = await limited(request, webhooks.MAX_DELIVERY_BYTES, webhooks.TOO_LARGE).body()
     signature = request.headers.get("x-hub-signature-256", "")
     if not any(webhooks.is_signed(secret, body, signature) for secret in secrets):
         raise HTTPException(401, "X-Hub-Signature-256 is missing, or is not the signature of this body")

@@ -19,6 +19,7 @@ class Attempt:
     status: int = 0
     """0 if there was no answer."""
     redelivery: bool = False
+    answer: str | None = None
 
 
 class Hooks:
@@ -40,7 +41,7 @@ class Hooks:
         self._waiting.append(Attempt(0, str(uuid.uuid4()), name, payload, ""))
 
     def queue_again(self, attempt):
-        self._waiting.append(replace(attempt, redelivery=True, status=0))
+        self._waiting.append(replace(attempt, redelivery=True, status=0, answer=None))
 
     def replay(self):
         """Send every delivery so far once more, under its own GUID."""
@@ -77,6 +78,8 @@ class Hooks:
         }
         self._http = self._http or httpx.Client(timeout=10, trust_env=False)
         try:
-            return self._http.post(self.target, content=body, headers=headers).status_code
+            answer = self._http.post(self.target, content=body, headers=headers)
         except httpx.HTTPError:
             return 0
+        attempt.answer = answer.text
+        return answer.status_code

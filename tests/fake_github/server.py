@@ -75,6 +75,8 @@ class FakeGitHub(People, Triage, Owners, Workflows):
         self.created_at = self.now()
         self.private_key, self.public_key = example_key()
         self.permissions, self.events = dict(PERMISSIONS), EVENTS.split()
+        self.callback_urls, self.setup_url = ["http://testserver/sign-in/github/callback"], None
+        """As in the App's settings. It starts with the callback of a `TestClient`."""
         self.repositories, self.installations = [], {}
         self.tokens = {self.token: Caller("token", MAINTAINER)}
         self.codes = {}

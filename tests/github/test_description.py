@@ -31,6 +31,7 @@ MODELS = {
     "POST /app-manifests/{code}/conversions": "AppManifestsCodeConversionsPostResponse201",
     "GET /app/hook/config": "WebhookConfig",
     "GET /app/hook/deliveries": "[HookDeliveryItem]",
+    "GET /app/hook/deliveries/{id}": "HookDelivery",
     "GET /installation/repositories": "InstallationRepositoriesGetResponse200",
     "GET /rate_limit": "RateLimitOverview",
     "GET /user": "PublicUser",
@@ -98,6 +99,7 @@ def call_every_route(github):
     for path in f"app app/installations app/installations/{own} app/hook/config app/hook/deliveries".split():
         app.client.get(f"/{path}")
     app.client.get(f"/repos/{repo.name}/installation")
+    app.client.get(f"/app/hook/deliveries/{github.hooks.attempts[0].id}")
     for path in f"rate_limit user user/installations user/installations/{own}/repositories".split():
         Client(github.api_url, Token(github.token)).get(f"/{path}")
 

@@ -1,5 +1,11 @@
+import pytest
+from fastapi.testclient import TestClient
+
+from app.sources import webhooks
 from app.sync import redelivery
+from app.web.application import create_app
 from tests.fake_github.driving import installed, reconcile
+from tests.proxy import Proxy
 
 
 def asked_again(github):
@@ -56,11 +62,52 @@ def test_what_was_stored_or_refused_for_good_is_not_asked_for(github, quick_hub)
     github.open_issue(repo)
     github.hooks.attempts[-1].status = 0
     github.hooks.down = True
-    github.open_issue(repo)
-    github.hooks.attempts[-1].status = 413
-    reconcile(quick_hub)
-    assert github.requests("/app/hook/deliveries")
+    with TestClient(create_app(quick_hub.context)) as server:
+        for body in (bytes(webhooks.MAX_DELIVERY_BYTES + 1), b"no JSON"):
+            signed = {
+                "X-GitHub-Event": "issues",
+                "X-Hub-Signature-256": webhooks.sign(github.hooks.secret, body),
+            }
+            answer = server.post("/webhooks/github", content=body, headers=signed)
+            github.open_issue(repo)
+            github.hooks.attempts[-1].status, github.hooks.attempts[-1].answer = (
+                answer.status_code,
+                answer.text,
+            )
+    for _ in range(2):
+        reconcile(quick_hub)
+    assert [attempt.status for attempt in github.hooks.attempts[-2:]] == [413, 400]
+    assert len(github.requests(r"/app/hook/deliveries/\d+$")) == 2
     assert asked_again(github) == []
+
+
+@pytest.fixture
+def refused(github, quick_hub):
+    """An issue whose delivery a proxy refuses for its size."""
+    repo = installed(github, quick_hub)
+    with Proxy(max_body=100) as proxy:
+        github.hooks.target = f"{proxy.url}/webhooks/github"
+        github.open_issue(repo)
+        assert github.hooks.attempts[-1].status == 413
+        yield github.hooks.attempts[-1]
+
+
+def test_what_a_proxy_refused_arrives_once_the_proxy_is_mended(github, quick_hub, refused):
+    for _ in range(2):
+        reconcile(quick_hub)
+    github.hooks.target = quick_hub.receive
+    for _ in range(4):
+        reconcile(quick_hub)
+    assert [(each.guid, each.status) for each in github.hooks.attempts[-4:]] == [
+        (refused.guid, status) for status in (413, 413, 413, 202)
+    ]
+
+
+def test_what_a_proxy_keeps_refusing_is_given_up(github, quick_hub, refused):
+    for _ in range(24):
+        github.clock.advance(hours=12)
+        reconcile(quick_hub)
+    assert asked_again(github) == [refused.guid] * 12
 
 
 def test_one_delivery_that_github_cannot_send_again_holds_up_no_other(github, quick_hub):

@@ -3,6 +3,7 @@
 import json
 import secrets
 from datetime import timedelta
+from html import escape
 from urllib.parse import urlencode
 
 from app import times
@@ -26,8 +27,33 @@ def convert(github, request, code):
     manifest = found(github.codes.pop(code, None))
     github.permissions, github.events = manifest["default_permissions"], manifest["default_events"]
     github.hooks.url, github.hooks.secret = manifest["hook_attributes"]["url"], secrets.token_hex(20)
+    github.callback_urls, github.setup_url = manifest["callback_urls"], manifest.get("setup_url")
     private = {"pem": github.private_key, "webhook_secret": github.hooks.secret}
     return Response(github.shapes.app() | private | {"client_secret": github.client_secret}, 201)
+
+
+@route("GET", "/apps/{slug}/installations/new", "web")
+def install_page(github, request, slug):
+    found(slug == github.slug or None)
+    boxes = "".join(
+        f'<label><input type="checkbox" name="{repo.id}">{escape(repo.name)}</label>'
+        for repo in github.repositories
+        if github.browser_user in repo.roles
+    )
+    page = f'<!doctype html><title>Install</title><form method="post">{boxes}<button>Install</button></form>'
+    return Response(page.encode(), headers={"Content-Type": "text/html; charset=utf-8"})
+
+
+@route("POST", "/apps/{slug}/installations/new", "web")
+def install(github, request, slug):
+    found(slug == github.slug or None)
+    chosen = [repo for repo in github.repositories if str(repo.id) in request.body]
+    if not chosen:
+        raise Refusal(422, "Select at least one repository")
+    installation = github.install(*chosen)
+    back = f"{github.setup_url}?{urlencode({'installation_id': installation.id, 'setup_action': 'install'})}"
+    own_page = github.shapes.installation(installation)["html_url"]
+    return Response(None, 302, {"Location": back if github.setup_url else own_page})
 
 
 @route("GET", "/app", "app")
@@ -69,29 +95,41 @@ def hook_config(github, request):
 
 @route("GET", "/app/hook/deliveries", "app")
 def list_deliveries(github, request):
-    def shape(attempt):
-        failure = f"Invalid HTTP Response: {attempt.status}" if attempt.status else "timed out"
-        return {
-            "id": attempt.id,
-            "guid": attempt.guid,
-            "delivered_at": attempt.at,
-            "redelivery": attempt.redelivery,
-            "duration": 0.1,
-            "status": "OK" if 200 <= attempt.status < 300 else failure,
-            "status_code": attempt.status,
-            "event": attempt.name,
-            "action": attempt.payload.get("action"),
-            "installation_id": attempt.payload.get("installation", {}).get("id"),
-            "repository_id": attempt.payload.get("repository", {}).get("id"),
-        }
+    return paged(github, request, _kept(github)[::-1], _delivery, cursor="cursor")
 
-    return paged(github, request, _kept(github)[::-1], shape, cursor="cursor")
+
+@route("GET", "/app/hook/deliveries/{id}", "app")
+def get_delivery(github, request, id):
+    attempt = _attempt(github, id)
+    sent, answer = {"headers": {}, "payload": attempt.payload}, {"headers": {}, "payload": attempt.answer}
+    return _delivery(attempt) | {"request": sent, "response": answer}
 
 
 @route("POST", "/app/hook/deliveries/{id}/attempts", "app")
 def redeliver(github, request, id):
-    github.hooks.queue_again(found(next((attempt for attempt in _kept(github) if attempt.id == id), None)))
+    github.hooks.queue_again(_attempt(github, id))
     return Response({}, 202)
+
+
+def _delivery(attempt):
+    failure = f"Invalid HTTP Response: {attempt.status}" if attempt.status else "timed out"
+    return {
+        "id": attempt.id,
+        "guid": attempt.guid,
+        "delivered_at": attempt.at,
+        "redelivery": attempt.redelivery,
+        "duration": 0.1,
+        "status": "OK" if 200 <= attempt.status < 300 else failure,
+        "status_code": attempt.status,
+        "event": attempt.name,
+        "action": attempt.payload.get("action"),
+        "installation_id": attempt.payload.get("installation", {}).get("id"),
+        "repository_id": attempt.payload.get("repository", {}).get("id"),
+    }
+
+
+def _attempt(github, id):
+    return found(next((attempt for attempt in _kept(github) if attempt.id == id), None))
 
 
 def _kept(github):

@@ -16,13 +16,18 @@ _TOKEN_SECONDS = 8 * 3600
 
 @route("GET", "/login/oauth/authorize", "web")
 def authorize(github, request):
-    """`github.browser_user` agrees at once."""
+    """`github.browser_user` agrees at once, if the callback is exactly one of the App's."""
     asked = request.query
     if asked.get("client_id") != github.client_id or asked.get("code_challenge_method", "S256") != "S256":
         raise Refusal(404)
-    github.codes[code := secrets.token_hex(8)] = github.browser_user, asked
-    back = urlencode({"code": code, "state": asked.get("state", "")})
-    return Response(None, 302, {"Location": f"{asked['redirect_uri']}?{back}"})
+    asked = {"redirect_uri": github.callback_urls[0], **asked}
+    if (callback := asked["redirect_uri"]) in github.callback_urls:
+        github.codes[code := secrets.token_hex(8)] = github.browser_user, asked
+        result = {"code": code}
+    else:
+        callback, result = github.callback_urls[0], {"error": "redirect_uri_mismatch"}
+    back = urlencode(result | {"state": asked.get("state", "")})
+    return Response(None, 302, {"Location": f"{callback}?{back}"})
 
 
 @route("POST", "/login/oauth/access_token", "web")
