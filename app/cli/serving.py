@@ -1,12 +1,15 @@
 """`triagebox serve`, `demo`, `worker` and `tasks`."""
 
 import os
+import shutil
+import signal
 import socket
 import sys
 import tempfile
 import threading
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -32,9 +35,13 @@ def serve(
     ] = False,
 ) -> None:
     """Receive webhooks, and serve the API and the dashboard."""
+    from app.auth import credentials
+
     with session.opened() as context:
-        if context.settings.webhook_secret is None:
-            warn("TRIAGEBOX_WEBHOOK_SECRET is not set, so deliveries are refused.")
+        if problem := credentials.storage_problem(context):
+            warn(f"The stored App cannot be used: {problem}.")
+        if not credentials.webhook_secrets(context):
+            warn("Deliveries are refused until TRIAGEBOX_WEBHOOK_SECRET is set, or an App is made at /setup.")
         # Whatever is not a terminal may be a log. A token from the settings is never printed.
         with_token = context.settings.api_token is None and sys.stdout.isatty()
         if context.settings.api_token is None and not with_token:
@@ -67,9 +74,12 @@ def run_server(
         fail(f"cannot listen on {host}:{port}: {error.strerror}. Choose another with --host or --port.")
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown_host = "127.0.0.1" if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
-    link = (context.settings.base_url or f"http://{shown_host}:{listener.getsockname()[1]}").rstrip("/") + "/"
-    link += f"?token={quote(context.api_token())}" if with_token else ""
+    direct, public = f"http://{shown_host}:{listener.getsockname()[1]}", context.public_address()
+    ending = f"/?token={quote(context.api_token())}" if with_token else "/"
+    link = (public or direct) + ending
     print(f"Triagebox is at {link}", flush=True)
+    if public and public != direct:
+        print(f"Without the proxy, it is at {direct}{ending}", flush=True)
     on_ready(link)
     app = create_app(context, supervised_worker() if with_worker else None)
     uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=10)).run(
@@ -129,17 +139,33 @@ def demo(
     from app.demo import load, working
     from app.settings import Settings
 
-    with tempfile.TemporaryDirectory(prefix="triagebox-demo-") as folder:
+    with _passing_folder() as folder:
         # None of the operator's settings apply, so the demo cannot touch a real store, repository or inbox.
-        own = {"data_dir": Path(folder), "embeddings": "off"}
+        own = {"data_dir": folder, "embeddings": "off"}
         defaults = {name: field.get_default() for name, field in Settings.model_fields.items()}
         with session.opened(session.load_settings(**(defaults | own))) as context:
             with session.progress() as stages:
-                load(context, Path(folder), stages)
+                load(context, folder, stages)
             with working(context):
                 # Its token opens only this store, which ends with the command.
                 on_ready = _open if browser else lambda _: None
                 run_server(context, host, port, with_worker=False, with_token=True, on_ready=on_ready)
+
+
+@contextmanager
+def _passing_folder() -> Iterator[Path]:
+    """A folder that is removed however the command is asked to end."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # The server ends in good order on SIGTERM alone. Under `nohup`, a hang-up stays ignored.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    folder = tempfile.mkdtemp(prefix="triagebox-demo-")
+    try:
+        yield Path(folder)
+    finally:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _open(link: str) -> None:

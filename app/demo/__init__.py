@@ -107,4 +107,4 @@ def working(context: Context) -> Iterator[None]:
         yield
     finally:
         stopping.set()
-        thread.join(timeout=10)
+        thread.join(timeout=2)

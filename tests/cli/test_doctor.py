@@ -88,6 +88,7 @@ def test_another_apps_key_and_a_silent_api_are_told_apart(github):
         (lambda github, own: github.uninstall(own), "/installations/new"),
         (lambda github, own: github.events.remove("push"), "these events: push"),
         (lambda github, own: setattr(github.hooks.attempts[-1], "status", 401), "the same"),
+        (lambda github, own: setattr(github.hooks.attempts[-1], "status", 413), "take bodies of 25 MB"),
         (lambda github, own: setattr(github.hooks.attempts[-1], "status", 0), "timed out"),
     ],
 )

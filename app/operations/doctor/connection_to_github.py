@@ -10,6 +10,7 @@ from app.github import errors, manifest
 from app.github.client import Client
 from app.operations.doctor.findings import Finding
 from app.redaction import redact_url
+from app.sources.webhooks import MAX_DELIVERY_BYTES
 from app.sync import status as sync_status
 
 _SETTINGS = "the App's settings on GitHub"
@@ -26,8 +27,7 @@ def run(context: Context) -> Iterator[Finding]:
         except errors.GitHubError as error:
             mend = f"Check the clock, and that TRIAGEBOX_GITHUB_APP_ID and _PRIVATE_KEY match {_SETTINGS}."
             yield _failure(error, "the App", mend)
-    else:
-        yield _secret_alone(context)
+    yield _secret(context)
     yield from _sources(context)
 
 
@@ -80,14 +80,20 @@ def _token(client: Client) -> Finding:
     return Finding("credentials", "ok", f"the token{who} works, for reading only{left}")
 
 
-def _secret_alone(context: Context) -> Finding:
-    if credentials.webhook_secrets(context):
+def _secret(context: Context) -> Finding:
+    app, secrets = credentials.app_credentials(context), credentials.webhook_secrets(context)
+    if app and not (app.webhook_secret or context.settings.webhook_secret):
+        mend = f"Set TRIAGEBOX_WEBHOOK_SECRET to the secret in {_SETTINGS}."
         return Finding(
-            "webhook", "ok", "signed deliveries are taken; without an App, GitHub's side is unchecked"
+            "webhook", "problem", "the App's secret is not known, so its deliveries are refused", mend
         )
-    return Finding(
-        "webhook", "off", "deliveries are refused", "Create the App, or set TRIAGEBOX_WEBHOOK_SECRET."
-    )
+    if not secrets:
+        mend = "Create the App, or set TRIAGEBOX_WEBHOOK_SECRET."
+        return Finding("webhook", "off", "deliveries are refused", mend)
+    names = ["TRIAGEBOX_WEBHOOK_SECRET"] if context.settings.webhook_secret else []
+    names += ["the App's stored secret"] if len(secrets) > len(names) else []
+    unchecked = "" if app else "; without an App, GitHub's side is unchecked"
+    return Finding("webhook", "ok", f"deliveries signed with {' or '.join(names)} are taken{unchecked}")
 
 
 def _app(context: Context, client: Client) -> Iterator[Finding]:
@@ -99,7 +105,8 @@ def _app(context: Context, client: Client) -> Iterator[Finding]:
     ]:
         mend = f"Subscribe to them in {_SETTINGS}, under Permissions & events."
         yield Finding("webhook", "problem", f"the App does not get these events: {', '.join(missing)}", mend)
-    yield _webhook(context, client)
+    if credentials.webhook_secrets(context):
+        yield _webhook(context, client)
 
 
 def _lacking(granted: Mapping[str, str], wanted: Mapping[str, str]) -> list[str]:
@@ -137,9 +144,6 @@ def _permissions(app: Mapping[str, Any], installed: list[Any]) -> Iterator[Findi
 
 
 def _webhook(context: Context, client: Client) -> Finding:
-    if not credentials.webhook_secrets(context):
-        mend = f"Set TRIAGEBOX_WEBHOOK_SECRET to the secret in {_SETTINGS}."
-        return Finding("webhook", "problem", "there is no secret, so every delivery is refused", mend)
     base = redact_url(context.public_address() or "")
     mend = f"In {_SETTINGS}, make the webhook active, with the URL {base or 'https://HOST'}{manifest.WEBHOOK_PATH}"
     try:
@@ -158,6 +162,8 @@ def _webhook(context: Context, client: Client) -> Finding:
     mend = f"Start `triagebox serve`, and check that GitHub can reach {url}"
     if status == 401:
         mend = f"Make TRIAGEBOX_WEBHOOK_SECRET and the secret in {_SETTINGS} the same."
+    elif status == 413:
+        mend = f"Let the proxy in front of the server take bodies of {MAX_DELIVERY_BYTES >> 20} MB."
     return Finding("webhook", "problem", f"the last delivery failed: {latest['status']}", mend)
 
 
