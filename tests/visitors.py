@@ -32,6 +32,9 @@ class Site:
     def __init__(self, github, box):
         self.github, self.box = github, box
         self.public, self.private, self.installation = built_once(_install, github, box)
+        github.callback_urls = [
+            f"{box.context.public_address() or 'http://testserver'}/sign-in/github/callback"
+        ]
         self.app = create_app(box.context)
 
     def repository(self, name):

@@ -3,13 +3,14 @@
 import hmac
 import json
 import secrets
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import timedelta
+from typing import Any
 
 from app import tasks, times
 from app.auth import credentials, encryption
 from app.auth.credentials import AppCredentials
-from app.context import Context
+from app.context import PUBLIC_ADDRESS, Context
 from app.github import errors, manifest
 from app.github.client import Client, segment
 from app.store import stored_settings
@@ -44,25 +45,35 @@ def obstacle(context: Context) -> str | None:
 
 
 def begin(context: Context, choices: manifest.Choices, redirect_url: str) -> Form:
-    """Start the flow, and void any earlier start. Raises `SetupError`."""
+    """Start the flow with checked choices, and void any earlier start. Raises `SetupError`."""
     if problem := obstacle(context):
         raise SetupError(problem)
-    state = secrets.token_urlsafe(32)
-    try:
-        url = manifest.form_url(context.settings.github_web_url, choices.organization, state)
-        form = Form(url, json.dumps(manifest.build(choices, redirect_url)))
-    except manifest.BadChoice as error:
-        raise SetupError(str(error)) from None
-    until = times.shifted(context.now(), TIME_ALLOWED)
+    state, until = secrets.token_urlsafe(32), times.shifted(context.now(), TIME_ALLOWED)
+    pending = {"state": state, "until": until, "choices": asdict(choices), "redirect_url": redirect_url}
     with context.store.write() as connection:
-        stored_settings.put(connection, _PENDING, {"state": state, "until": until})
-    return form
+        stored_settings.put(connection, _PENDING, pending)
+    url = manifest.form_url(context.settings.github_web_url, choices.organization, state)
+    return Form(url, json.dumps(manifest.build(choices, redirect_url, context.settings.base_url)))
 
 
-def finish(context: Context, code: str, state: str) -> None:
-    """Exchange GitHub's code for the App's credentials, and store them. Raises `SetupError`."""
+def _pending(context: Context) -> dict[str, Any]:
     with context.store.read() as connection:
-        pending = stored_settings.get(connection, _PENDING)
+        pending = stored_settings.get(connection, _PENDING) or {}
+    return pending if "choices" in pending else {}
+
+
+def begun(context: Context) -> manifest.Choices | None:
+    """What was chosen for a set-up that has not been finished."""
+    pending = _pending(context)
+    return manifest.Choices(**pending["choices"]) if pending else None
+
+
+def finish(context: Context, code: str, state: str) -> str:
+    """Exchange GitHub's code for the App's credentials, and store them with the public address.
+
+    Returns the `redirect_url` that the flow began with. Raises `SetupError`.
+    """
+    pending = _pending(context)
     is_ours = pending and hmac.compare_digest(state.encode(errors="replace"), pending["state"].encode())
     if not (is_ours and code) or context.now() > pending["until"]:
         raise SetupError("This is not the answer to a set-up begun here within the last hour. Start again.")
@@ -83,7 +94,9 @@ def finish(context: Context, code: str, state: str) -> None:
     with context.store.write() as connection:
         stored_settings.put(connection, _PENDING, {})
         stored_settings.put(connection, f"{_PAGE}:{made['id']}", made["html_url"])
+        stored_settings.put(connection, PUBLIC_ADDRESS, pending["choices"]["public_url"])
         tasks.add(connection, context.now(), "app")
+    return str(pending["redirect_url"])
 
 
 def install_url(context: Context) -> str | None:

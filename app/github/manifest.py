@@ -2,9 +2,11 @@
 
 import ipaddress
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlencode, urlsplit
+
+from app.settings import site_address
 
 WEBHOOK_PATH = "/webhooks/github"
 SIGN_IN_PATH = "/sign-in/github/callback"
@@ -51,8 +53,12 @@ OPTIONAL_EVENTS = ("milestone",)
 """An App that lacks one of these learns the same from the next sync."""
 
 
-class BadChoice(ValueError):
-    """Something that GitHub would refuse. The message says what to enter instead."""
+class BadChoices(ValueError):
+    """What GitHub would refuse. `fields` says what to enter instead, by the names in `Choices`."""
+
+    def __init__(self, fields: dict[str, str]) -> None:
+        super().__init__(" ".join(fields.values()))
+        self.fields = fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,18 +74,34 @@ class Choices:
     """Accounts other than its owner may install it."""
 
 
-def build(choices: Choices, redirect_url: str) -> dict[str, Any]:
-    """The manifest. Raises `BadChoice`."""
-    name, url = choices.name.strip(), _public(choices.public_url)
+def checked(given: Choices) -> Choices:
+    """`given`, tidied. Raises `BadChoices`."""
+    name, organization, faults = given.name.strip(), given.organization.strip().removeprefix("@"), {}
     if not (0 < len(name) <= 34 and name.isprintable()):
-        raise BadChoice("The name must have 1 to 34 characters.")
+        faults["name"] = "Give a name of 1 to 34 characters."
+    try:
+        url = _public(given.public_url)
+    except ValueError as error:
+        faults["public_url"] = str(error)
+    if not re.fullmatch(r"[\w-]{0,100}", organization, re.A):
+        faults["organization"] = "Give the organisation by its login, as in its address on GitHub."
+    if faults:
+        raise BadChoices(faults)
+    return replace(given, name=name, public_url=url, organization=organization)
+
+
+def build(choices: Choices, redirect_url: str, base_url: str | None = None) -> dict[str, Any]:
+    """The manifest. People sign in at `base_url`, if that is set."""
+    url, site = choices.public_url, base_url or choices.public_url
     return {
-        "name": name,
+        "name": choices.name,
         "description": "Triages flaky tests, slowdowns and broken builds.",
-        "url": url,
+        "url": site,
         "hook_attributes": {"url": url + WEBHOOK_PATH, "active": True},
         "redirect_url": redirect_url,
-        "callback_urls": [url + SIGN_IN_PATH],
+        "callback_urls": [each + SIGN_IN_PATH for each in dict.fromkeys((site, url))],
+        # Where one is sent after installing it. Only the operator may see the set-up page.
+        "setup_url": f"{site}/" if choices.for_anyone else f"{site}/setup",
         "public": choices.for_anyone,
         "default_permissions": {
             key: "read" if choices.read_only else wanted.level for key, wanted in PERMISSIONS.items()
@@ -89,24 +111,17 @@ def build(choices: Choices, redirect_url: str) -> dict[str, Any]:
 
 
 def form_url(web_url: str, organization: str, state: str) -> str:
-    """Where the browser posts the manifest. Raises `BadChoice`."""
-    organization = organization.strip().removeprefix("@")
-    if not re.fullmatch(r"[\w-]{0,100}", organization, re.A):
-        raise BadChoice("Give the organisation by its login, as in its URL on GitHub.")
+    """Where the browser posts the manifest."""
     owner = f"/organizations/{organization}" if organization else ""
     return f"{web_url.rstrip('/')}{owner}/settings/apps/new?{urlencode({'state': state})}"
 
 
 def _public(given: str) -> str:
-    url = given.strip().rstrip("/").removesuffix(WEBHOOK_PATH)
-    try:
-        host = urlsplit(url).hostname if re.fullmatch(r"https?://[^\s?#@]{1,500}", url) else None
-    except ValueError:
-        host = None
-    if not host:
-        raise BadChoice("The public address must be a URL such as https://triagebox.example.org.")
-    if _is_local(host):
-        raise BadChoice(f"GitHub cannot reach {host}: give this server's public address, or a tunnel's.")
+    parts = urlsplit(url := site_address(given).removesuffix(WEBHOOK_PATH))
+    if "@" in parts.netloc:
+        raise ValueError("Give the address without a name or password.")
+    if _is_local(host := parts.hostname or ""):
+        raise ValueError(f"GitHub cannot reach {host}: give this server's public address, or a tunnel's.")
     return url
 
 

@@ -71,12 +71,16 @@ async def _sent_csrf_token(request: Request) -> str | None:
     return field if isinstance(field, str) else None
 
 
-async def _admit(request: Request, viewer: Anyone, _: Annotated[object, _DOCUMENTED]) -> rights.Viewer:
-    if viewer.login is None and not (viewer.roles and request.method in _READS):
-        raise _unknown()
+async def check_csrf_token(request: Request, viewer: Anyone) -> None:
     is_change = viewer.csrf_token and request.method not in _READS
     if is_change and not matches(await _sent_csrf_token(request), viewer.csrf_token):
         raise HTTPException(403, "the form is out of date: load the page again, and repeat the change")
+
+
+async def _admit(request: Request, viewer: Anyone, _: Annotated[object, _DOCUMENTED]) -> rights.Viewer:
+    if viewer.login is None and not (viewer.roles and request.method in _READS):
+        raise _unknown()
+    await check_csrf_token(request, viewer)
     return viewer
 
 

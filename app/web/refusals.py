@@ -54,7 +54,12 @@ def refuse(request: Request, error: HTTPException) -> Response:
     phrase = HTTPStatus(status).phrase
     heading = _HEADINGS.get(status) or ("This cannot be shown" if request.method == "GET" else "Not saved")
     words = "" if error.detail == phrase else forms.sentence(str(error.detail))
-    response = pages.render(request, "refusal.html", status, heading=heading, words=words)
+    here = pages.here(request) if request.method == "GET" else None
+    ways_on = {
+        "again": status >= 500 and here,
+        "other_sign_in": status == 403 and here and pages.sign_in_link(request, here),
+    }
+    response = pages.render(request, "refusal.html", status, heading=heading, words=words, **ways_on)
     response.headers.update(error.headers or {})
     return response
 

@@ -24,6 +24,7 @@ def server(quick_site, tmp_path):
     """It makes its own token and is started on a terminal, so it prints the link."""
     settings = quick_site.github.settings() | {"database_url": quick_site.box.url, "api_token": ""}
     with serving(tmp_path, "--no-worker", on_terminal=True, **settings) as server:
+        quick_site.github.callback_urls.append(f"{server.url}/sign-in/github/callback")
         yield server
 
 

@@ -4,7 +4,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from fastapi.testclient import TestClient
+from selectolax.lexbor import LexborHTMLParser
 
+from app.settings import BadSettings
 from app.web.application import create_app
 from tests.harness import Box
 from tests.visitors import PRIVATE, PUBLIC, csrf, issue, submit
@@ -138,3 +140,59 @@ def test_behind_https_the_cookie_is_secure_and_the_callback_is_the_base_urls(qui
     assert answer.headers["set-cookie"].startswith("__Host-triagebox=")
     assert "Secure" in answer.headers["set-cookie"] and "strict-transport-security" in answer.headers
     assert there["redirect_uri"] == ["https://triage.example/sign-in/github/callback"]
+
+
+def test_a_callback_that_the_app_does_not_have_is_explained(quick_site):
+    quick_site.box.context.settings.base_url = "http://testserver:8000"
+    browser = TestClient(create_app(quick_site.box.context), follow_redirects=False)
+    answer = browser.get(quick_site.approve(browser))
+    assert answer.status_code == 400 and "http://testserver:8000/sign-in/github/callback" in answer.text
+
+
+def test_the_sidebars_link_and_an_expired_form_lead_back_with_the_query(quick_site):
+    quick_site.open_to_everyone()
+    browser, page = quick_site.stranger(), f"/repos/{PUBLIC}/threads?q=C%2B%2B+%C3%A9&state=open"
+    link = LexborHTMLParser(browser.get(page).text).css_first(".sidebar footer a").attributes["href"]
+    for answer in (browser.get(link), browser.post(f"/repos/{PUBLIC}/replay", data={"on": page})):
+        offered = LexborHTMLParser(answer.text)
+        assert offered.css_first("[name=next]").attributes["value"] == page
+        assert parse_qs(urlsplit(offered.css_first("a.primary").attributes["href"]).query) == {"next": [page]}
+
+
+def test_signing_out_again_is_no_error(quick_site):
+    answer = quick_site.stranger().post("/sign-out", data={"csrf": "old"})
+    assert answer.headers["location"] == "/sign-in" and "set-cookie" not in answer.headers
+
+
+def test_installations_on_one_host_keep_their_own_cookies_and_addresses(quick_box):
+    names = set()
+    for root in ("", "/a", "/a/b", "/tri%C3%A4ge"):
+        with Box(quick_box.url, base_url=f"https://example.org{root}", api_token="t") as box:
+            browser = TestClient(create_app(box.context), "https://example.org", follow_redirects=False)
+            for target in (*ELSEWHERE, "/a/../other", "/a/%2e%2e/other"):
+                answer = browser.post(f"{root}/sign-in", data={"token": "t", "next": target})
+                assert answer.headers["location"] == f"{root}/"
+            [cookie] = browser.cookies.jar
+            assert (cookie.path, cookie.secure) == (root or "/", True)
+            assert cookie.name.startswith("__Secure-" if root else "__Host-")
+            assert browser.get(f"{root}/setup").status_code == 200
+            names.add(cookie.name)
+    assert len(names) == 4
+
+
+def test_the_operator_gets_in_around_the_proxy_but_that_cookie_is_nothing_behind_it(quick_box):
+    with Box(quick_box.url, base_url="https://example.org/triage", api_token="t") as box:
+        browser = TestClient(create_app(box.context), "http://localhost:8000")
+        form = {"token": "t", "next": "/setup"}
+        answer = browser.post("/sign-in", data=form, headers={"Origin": "http://localhost:8000"})
+        assert (answer.url, answer.status_code) == ("http://localhost:8000/triage/setup", 200)
+        sent = {"Cookie": answer.request.headers["cookie"], "Host": "example.org"}
+        assert browser.get("/triage/setup", headers=sent).url.path == "/triage/sign-in"
+
+
+@pytest.mark.parametrize(
+    "given", ["example.org", "https://example.org//a", "https://example.org/?a", "ftp://a"]
+)
+def test_a_base_address_that_cannot_work_is_refused(given):
+    with pytest.raises(BadSettings, match="TRIAGEBOX_BASE_URL: give an address"):
+        Box(None, base_url=given)
