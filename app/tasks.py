@@ -26,6 +26,8 @@ from app.store.tables.operations import tasks
 LEASE = timedelta(minutes=1)
 """How long the task of a dead worker waits for another. A living one renews it."""
 AT_ONCE = timedelta()
+PATIENCE = timedelta(minutes=5)
+"""A lane without a heartbeat for so long counts as down."""
 
 c = tasks.c
 log = logging.getLogger(__name__)
@@ -135,6 +137,18 @@ def retry(connection: Connection, now: times.Time, *conditions: ColumnElement[bo
     """Make the tasks that are paused or set aside due now, with all their tries. Returns how many."""
     waiting = update(tasks).where(c.is_set_aside | (c.due_at > now), *conditions)
     return connection.execute(waiting.values(due_at=now, attempts=0, is_set_aside=False)).rowcount
+
+
+def worker_seen(connection: Connection, heartbeat: str = "heartbeat") -> times.Time | None:
+    """When the lane that has been silent longest last ran its heartbeat. None if no worker has ever run."""
+    beats = find(connection, c.kind.startswith(heartbeat))
+    return min((beat.ran_at or beat.due_at or "" for beat in beats), default=None)
+
+
+def silent_since(connection: Connection, now: times.Time, heartbeat: str = "heartbeat") -> times.Time | None:
+    """The last heartbeat of a lane that has stopped, if one has."""
+    seen = worker_seen(connection, heartbeat)
+    return seen if seen and seen <= times.shifted(now, -PATIENCE) else None
 
 
 def _is_free(now: times.Time) -> ColumnElement[bool]:

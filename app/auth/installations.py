@@ -13,6 +13,12 @@ from app.times import Time
 
 Status: TypeAlias = Literal["active", "suspended", "removed"]
 
+_NOT_INSTALLED = "the App is not installed on the repository"
+_SUSPENDED = "the App's installation is suspended"
+_READ_ONLY = "the App may only read"
+HINDRANCES = (_NOT_INSTALLED, _SUSPENDED, _READ_ONLY)
+_WRITTEN_TO = {"issues": "issues", "pull_requests": "pull requests"}
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -24,13 +30,28 @@ class Source:
     synced_at: Time | None
     status: Status | None
     """That of its installation."""
+    permissions: dict[str, str] | None
+    """What its installation was granted, once GitHub has been asked."""
 
     @property
     def installed(self) -> bool:
         return self.status == "active"
 
+    @property
+    def read_only(self) -> list[str]:
+        """The kinds of thread that its installation is known to have no right to write to."""
+        granted = self.permissions
+        return [words for name, words in _WRITTEN_TO.items() if granted and granted.get(name) != "write"]
 
-_SOURCES = select(github_sources, installations.c.status).outerjoin(
+
+def hindrance(source: Source | None) -> str | None:
+    """Why the App cannot write to a repository with this source, if so."""
+    if not (source and source.installed):
+        return _SUSPENDED if source and source.status == "suspended" else _NOT_INSTALLED
+    return _READ_ONLY if len(source.read_only) == len(_WRITTEN_TO) else None
+
+
+_SOURCES = select(github_sources, installations.c.status, installations.c.permissions).outerjoin(
     installations, installations.c.id == github_sources.c.installation_id
 )
 

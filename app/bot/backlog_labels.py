@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from app.bot import outbox
-from app.bot.outbox import Intent
-from app.bot.undo import reverse
+from app.bot.outbox import Action, Intent
+from app.bot.undo import overtaken, reverse
 from app.bot.write_rules import Refused, Rules
 from app.context import Context
 from app.events import Trust
@@ -63,7 +63,9 @@ def preview(
 
 
 def _withheld(rules: Rules) -> str | None:
-    return rules.withheld("issue_labels", rules.live_since.get("issue_labels", ""))
+    if not rules.config.allows("issue_labels"):
+        return "labelling issues is switched off" if rules.config.mode == "live" else "shadow mode"
+    return rules.hindrance
 
 
 def _lacking(connection: Connection, repository: Repository, rules: Rules) -> list[Item]:
@@ -98,19 +100,35 @@ def _lacking(connection: Connection, repository: Repository, rules: Rules) -> li
     ]
 
 
+def new_batch() -> str:
+    return uuid.uuid4().hex[:8]
+
+
+def _members(connection: Connection, repository: Repository, batch: str) -> list[Action]:
+    own = actions.c.repository_id == repository.id, actions.c.cause == "backlog"
+    return outbox.find(connection, *own, actions.c.batch == batch)
+
+
 def apply(
-    context: Context, repository: Repository, chosen: Collection[tuple[int, str]], by: Actor
+    context: Context,
+    repository: Repository,
+    chosen: Collection[tuple[int, str]],
+    by: Actor,
+    batch: str | None = None,
 ) -> tuple[str, int]:
     """Queue previewed labels, given as an issue's number and our label. Returns the batch and its size.
 
-    Nothing is queued that was not chosen, nor anything that a preview would no longer show. Raises `Refused`.
+    Nothing is queued that was not chosen, nor anything that a preview would no longer show. A `batch` from
+    `new_batch` is queued only once, however often it is asked for. Raises `Refused`.
     """
     actor = by.require(Role.TRIAGE, repository.id)
     if len(chosen) > MAX_LIMIT:
         raise Refused(f"the backlog is labelled at most {MAX_LIMIT} labels at a time")
-    batch, wanted = uuid.uuid4().hex[:8], set(chosen)
+    batch, wanted = batch or new_batch(), set(chosen)
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
+        if queued := _members(connection, repository, batch):
+            return batch, len(queued)
         rules = Rules.of(connection, repository.id)
         if why := _withheld(rules):
             raise Refused(f"nothing can be written: {why}")
@@ -139,10 +157,10 @@ def undo(context: Context, repository: Repository, batch: str, by: Actor) -> int
     actor = by.require(Role.TRIAGE, repository.id)
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
-        members = outbox.find(connection, actions.c.repository_id == repository.id, actions.c.batch == batch)
-        if not members:
+        if not (members := _members(connection, repository, batch)):
             raise Refused(f"{repository.name} has no such batch")
-        undone = [action for action in members if outbox.can_be_undone(action)]
+        kept = overtaken(connection, members)
+        undone = [action for action in members if outbox.can_be_undone(action) and action.id not in kept]
         for action in undone:
             reverse(connection, action, actor, context.now())
     return len(undone)

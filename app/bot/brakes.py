@@ -20,6 +20,10 @@ class Brake(TypedDict):
     reason: str
 
 
+class PulledAgain(Exception):
+    """The stop that someone means to end is not the present one."""
+
+
 def get(connection: Connection, repository_id: int) -> Brake | None:
     return stored_settings.get(connection, "brake", repository_id) or None
 
@@ -51,10 +55,25 @@ def held(connection: Connection, repository_id: int) -> int:
     return connection.scalar(select(func.count()).where(*_held(repository_id))) or 0
 
 
-def release(connection: Connection, repository_id: int, by: Actor, now: Time, *, send_held: bool) -> int:
-    """Let the bot go on, and send or drop what the brake held. Returns how many actions that was."""
+def release(
+    connection: Connection,
+    repository_id: int,
+    by: Actor,
+    now: Time,
+    *,
+    send_held: bool,
+    since: Time | None = None,
+) -> int:
+    """Let the bot go on, and send or drop what the brake held. Returns how many actions that was.
+
+    `since` is the time of the stop that is meant. Raises `PulledAgain` if the bot has stopped anew.
+    """
     actor = by.require(Role.ADMIN, repository_id)
     repositories.lock(connection, repository_id)
+    if (brake := get(connection, repository_id)) is None:
+        return 0
+    if since not in (None, brake["at"]):
+        raise PulledAgain("the bot has stopped again since this page was loaded: look at what it holds now")
     count = held(connection, repository_id)
     if count and not send_held:
         note = f"dropped by {actor} on releasing the brake"

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from app.bot import bot_comments, ci_comments, comment
+from app.bot import bot_comments, ci_comments, comment, outbox
 from app.bot.bot_comments import BotComment
 from app.bot.outbox import Action
 from app.bot.preconditions import Result, Skip, check_mode, check_thread, fresh_target, skip_if
@@ -19,6 +19,8 @@ def write_comment(context: Context, writer: Writer, action: Action) -> Result:
     found = writer.own_comment(target.number, wording.MARKER)
     before = _standing(context, target, action, found)
     wanted = _with_sections(target, action, before)
+    if _takes_back_related(context, target, action):
+        wanted = replace(wanted, sections=wanted.sections - {"related"})
     if found is None or (wanted.sections != before.sections and not action.uncertain):
         check_thread(target, action, writer.thread(target.number))
     asked_for, wanted = wanted.sha, _at_current_commit(context, writer, target, before, wanted)
@@ -61,6 +63,18 @@ def _with_sections(target: Target, action: Action, before: BotComment) -> BotCom
     if not added and before.sections and not target.rules.may_edit(before.sections, action.created_at):
         raise Skip("such comments have been switched off")
     return replace(before, sections=before.sections | added, sha=sha or before.sha)
+
+
+def _takes_back_related(context: Context, target: Target, action: Action) -> bool:
+    """Whether an earlier issue was named only for a decision that has now been withdrawn or reversed."""
+    if action.cause != "person" or action.subject:
+        return False
+    with context.store.read() as connection:
+        decided = target.corrections(connection)
+        written = outbox.on_thread(connection, target.thread_id, "comment")
+    is_decided = any(kind == "duplicate" and said.value for (kind, _), said in decided.items())
+    own = (each for each in written if each.cause == "activity" and each.status == "done")
+    return not is_decided and not any("related" in each.subject.split() for each in own)
 
 
 def _at_current_commit(

@@ -32,6 +32,8 @@ def add_label(context: Context, writer: Writer, action: Action) -> Result:
         lost = label_names.lost(connection, target.repository, action.subject)
     if action.cause != "undo" and not (row and row["applied"]):
         raise Skip("the label no longer applies")
+    if action.cause == "undo" and decision and not decision.value:
+        raise Objection(f"{decision.actor} has rejected the label")
     thread = writer.thread(target.number)
     events = [e for e in writer.label_events(target.number) if action.subject in names.meant(e.name)]
     if present := [own for own in thread.labels if action.subject in names.labels(own)]:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from sqlalchemy import ColumnElement, Connection, select, update
 
 from app import times
+from app.auth import installations
 from app.bot import brakes
 from app.bot.rules import budget
 from app.store import configs, repositories
@@ -91,12 +92,29 @@ def find(connection: Connection, *conditions: ColumnElement[bool]) -> list[Actio
     return list(map(of_row, connection.execute(select(actions).where(*conditions).order_by(actions.c.id))))
 
 
+def get(connection: Connection, repository_id: int, action_id: int) -> Action | None:
+    return next(
+        iter(find(connection, actions.c.id == action_id, actions.c.repository_id == repository_id)), None
+    )
+
+
 def on_thread(connection: Connection, thread_id: int, *kinds: Kind) -> list[Action]:
     return find(connection, actions.c.thread_id == thread_id, actions.c.kind.in_(kinds))
 
 
+def has_deleted(action: Action) -> bool:
+    """Whether it ended in the deletion of the bot's comment."""
+    return bool((action.result or {}).get("deleted"))
+
+
 def can_be_undone(action: Action) -> bool:
-    return action.cause != "undo" and action.status in _UNDOABLE
+    return action.cause != "undo" and action.status in _UNDOABLE and not has_deleted(action)
+
+
+def can_be_retried(action: Action) -> bool:
+    """It failed, or it is a decision from live mode that the App could not write just then."""
+    was_hindered = action.status == "shadow" and action.note in installations.HINDRANCES
+    return action.status == "failed" or (was_hindered and action.cause == "person")
 
 
 def reversed_by(reversal: Action) -> int:
@@ -116,6 +134,16 @@ def reversals(connection: Connection, repository_id: int, action_ids: Collection
     return [each for each in find(connection, *later) if reversed_by(each) in action_ids]
 
 
+def being_undone(connection: Connection, repository_id: int) -> dict[int, Action]:
+    """The reversals that wait, by the id of the action that each undoes."""
+    waiting = (
+        actions.c.repository_id == repository_id,
+        actions.c.status == "pending",
+        actions.c.cause == "undo",
+    )
+    return {reversed_by(each): each for each in find(connection, *waiting)}
+
+
 def mark_undone(connection: Connection, action: Action, actor: str) -> bool:
     """Stop `action` if it still waits. Returns whether it may have reached GitHub, and so needs reversing."""
     undoing = (
@@ -127,7 +155,17 @@ def mark_undone(connection: Connection, action: Action, actor: str) -> bool:
 
 
 def retry(connection: Connection, repository_id: int, action_id: int) -> bool:
-    """Queue a failed action again. It is checked like any other before it is sent."""
-    failed = actions.c.id == action_id, actions.c.repository_id == repository_id, actions.c.status == "failed"
-    again = update(actions).where(*failed).values(status="pending", failures=0, due_at=None, finished_at=None)
-    return connection.execute(again).rowcount == 1
+    """Queue an action again, if it can be. It is checked like any other before it is sent."""
+    repositories.lock(connection, repository_id)
+    action = get(connection, repository_id, action_id)
+    if not (action and can_be_retried(action)):
+        return False
+    if action.cause == "undo" and (original := get(connection, repository_id, reversed_by(action))):
+        mark_undone(connection, original, action.actor or "")
+    queue_again(connection, action)
+    return True
+
+
+def queue_again(connection: Connection, action: Action, **changes: str) -> None:
+    fresh = {"status": "pending", "note": None, "failures": 0, "due_at": None, "finished_at": None}
+    connection.execute(update(actions).where(actions.c.id == action.id).values(fresh | changes))

@@ -23,6 +23,10 @@ class Objection(Skip):
     """It is still called for, and must not be done."""
 
 
+class OutOfReach(Objection):
+    """The App cannot write to the repository for now."""
+
+
 def skip_if(why: str | None) -> None:
     if why:
         raise Skip(why)

@@ -7,9 +7,9 @@ from sqlalchemy import Connection, select
 
 from app import tasks
 from app.auth import credentials
-from app.bot import comment_writes, flake_issues, label_writes, throttle, undo
+from app.bot import comment_writes, flake_issues, label_writes, throttle, undo, writing
 from app.bot.outbox import Action, Kind
-from app.bot.preconditions import Objection, Result, Skip
+from app.bot.preconditions import Objection, OutOfReach, Result, Skip
 from app.bot.rules import budget
 from app.context import Context
 from app.github import errors, names
@@ -58,9 +58,11 @@ def send_some(context: Context) -> int:
 
 
 def _writer(context: Context, action: Action, repository: Repository) -> Writer:
+    with context.store.read() as connection:
+        why = writing.out_of_reach(context, connection, repository.id)
     access = credentials.client_for(context, repository)
-    if access is None or not access.may_write or (login := credentials.bot_login(context)) is None:
-        raise Objection("the App is not installed on the repository")
+    if why or not (access and access.may_write) or (login := credentials.bot_login(context)) is None:
+        raise OutOfReach(why or "the App has just lost its access")
 
     def before_write() -> None:
         with context.store.write() as connection:
@@ -77,6 +79,9 @@ def _settle(context: Context, action: Action, outcome: Result | Exception) -> No
         match outcome:
             case dict():
                 throttle.finish(connection, action, now, "done", result=outcome)
+            # What a person asked for can be tried again. The bot's own judgement would be old by then.
+            case OutOfReach() if action.cause != "activity":
+                throttle.finish(connection, action, now, "failed", str(outcome))
             case Skip():
                 throttle.finish(connection, action, now, "skipped", str(outcome))
             case errors.RateLimited():

@@ -40,6 +40,19 @@ def spent(connection: Connection, repository: Repository, now: datetime) -> tupl
     return [at for at, _ in rows], [at for at, repository_id in rows if repository_id == repository.id]
 
 
+def why_waiting(connection: Connection, repository: Repository, now: datetime) -> str | None:
+    """The limit that holds back all of a repository's writes for more than a moment, if any."""
+    gate = select(write_gates.c.closed_until).filter_by(account=account_of(repository), action_id=None)
+    if (connection.scalar(gate) or 0) > now.timestamp() + 2 * budget.PAUSE:
+        return "it is waiting for GitHub's rate limit to end"
+    by_account, own = spent(connection, repository, now)
+    if len(own) >= configs.load(connection, repository.id).limits.writes_per_hour:
+        return "it has made all the writes that it may make in an hour"
+    if len(by_account) >= budget.ACCOUNT_PER_HOUR:
+        return "it has made all the writes that one account's repositories may make in an hour"
+    return None
+
+
 def next_due(connection: Connection, now: datetime) -> tuple[Action, Repository] | None:
     """The action that could be sent now. It takes no lock, so a worker can ask often."""
     is_due = actions.c.due_at.is_(None) | (actions.c.due_at <= times.from_datetime(now))

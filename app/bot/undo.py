@@ -1,6 +1,9 @@
 """Take back what the bot did. This works in shadow mode too: switching off must not leave a mess in place."""
 
-from sqlalchemy import Connection, case, update
+from collections import defaultdict
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, case, select, update
 
 from app.bot import bot_comments, outbox
 from app.bot.outbox import REVERSES, Action, Intent
@@ -8,12 +11,21 @@ from app.bot.write_rules import Refused
 from app.context import Context
 from app.pipeline import refresh
 from app.store import repositories
+from app.store.database import rows_in
 from app.store.repositories import Repository
 from app.store.tables.actions import actions
 from app.store.tables.decisions import thread_labels
 from app.threads import corrections, summaries
-from app.threads.corrections import Correction
+from app.threads.corrections import Correction, Standing
 from app.times import Time
+
+
+class AlreadyUndone(Refused):
+    """What is asked for has been asked for before."""
+
+
+class Overtaken(Refused):
+    """Undoing the action would reverse a later decision, or there is nothing left of it."""
 
 
 def undo(context: Context, repository: Repository, action_id: int, actor: str) -> int | None:
@@ -24,19 +36,55 @@ def undo(context: Context, repository: Repository, action_id: int, actor: str) -
     now = context.now()
     with context.store.write() as connection:
         repositories.lock(connection, repository.id)
-        found = outbox.find(connection, actions.c.id == action_id, actions.c.repository_id == repository.id)
-        if not found:
+        if (action := outbox.get(connection, repository.id, action_id)) is None:
             raise Refused(f"{repository.name} has no action {action_id}")
-        [action] = found
+        if action.status == "undone":
+            raise AlreadyUndone(
+                f"action {action_id} has been taken back already, so there is nothing to undo"
+            )
         if not outbox.can_be_undone(action):
-            state = "is itself an undoing" if action.cause == "undo" else f"is {action.status}"
+            state = "is itself an undoing" if action.cause == "undo" else "left nothing on GitHub"
             raise Refused(f"action {action_id} {state}, so there is nothing to undo")
+        if why := overtaken(connection, [action]).get(action.id):
+            raise Overtaken(f"action {action_id} was not undone: {why}")
         if action.thread_id:
             _keep_it_so(connection, action, action.thread_id, actor, now)
         reversal = reverse(connection, action, actor, now)
     if action.thread_id:
         refresh.refresh_threads(context, repository.id, [action.thread_id])
     return reversal
+
+
+def overtaken(connection: Connection, chosen: Iterable[Action]) -> dict[int, str]:
+    """By id, why some of these actions are past undoing, for what has happened on their threads since."""
+    undoable = [(each, each.thread_id) for each in chosen if each.thread_id and outbox.can_be_undone(each)]
+    thread_ids = {thread_id for _, thread_id in undoable}
+    on_thread = defaultdict(list)
+    for row in rows_in(connection, select(actions).order_by(actions.c.id), actions.c.thread_id, thread_ids):
+        on_thread[row.thread_id].append(outbox.of_row(row))
+    decided = corrections.standing(connection, thread_ids)
+    found = {
+        action.id: _overtaken(
+            action, [a for a in on_thread[thread_id] if a.id > action.id], decided[thread_id]
+        )
+        for action, thread_id in undoable
+    }
+    return {action_id: why for action_id, why in found.items() if why}
+
+
+def _overtaken(action: Action, later: list[Action], decided: Standing) -> str | None:
+    asked = [each for each in later if each.cause == "person" and each.status != "undone"]
+    if action.kind == "comment":
+        if action.status == "done" and any(map(outbox.has_deleted, later)):
+            return "the comment has been deleted since"
+        edits = [each for each in asked if each.kind == "comment" and each.status in ("pending", "done")]
+        return f"{edits[-1].actor} has made a later decision about the comment" if edits else None
+    decision = decided.get(("label", action.subject))
+    if decision and any(each.kind != "comment" and each.subject == action.subject for each in asked):
+        return (
+            f"{decision.actor} has since said that it is{'' if decision.value else ' not'} {action.subject}"
+        )
+    return None
 
 
 def _keep_it_so(connection: Connection, action: Action, thread_id: int, actor: str, now: Time) -> None:
@@ -52,8 +100,10 @@ def _keep_it_so(connection: Connection, action: Action, thread_id: int, actor: s
         rows = summaries.rows_of(connection, thread_labels, [thread_id])
         if value is False and any((r["name"], r["source"]) == (action.subject, "maintainer") for r in rows):
             return
-        said = Correction("label", action.subject, value, actor, now)
-        corrections.record(connection, action.repository_id, thread_id, said)
+        before = corrections.standing(connection, [thread_id])[thread_id].get(("label", action.subject))
+        if (before.value if before else None) != value:
+            said = Correction("label", action.subject, value, actor, now)
+            corrections.record(connection, action.repository_id, thread_id, said)
 
 
 def reverse(connection: Connection, action: Action, actor: str, now: Time) -> int | None:
@@ -62,16 +112,19 @@ def reverse(connection: Connection, action: Action, actor: str, now: Time) -> in
     # An edit that is still waiting belongs to a comment that is already there.
     if not was_sent and action.kind != "comment":
         return None
-    earlier = len(outbox.reversals(connection, action.repository_id, [action.id]))
+    reason = f"{actor} asked to undo action {action.id}"
+    if earlier := outbox.reversals(connection, action.repository_id, [action.id]):
+        outbox.queue_again(connection, earlier[-1], actor=actor, reason=reason)
+        return earlier[-1].id
     opposite = Intent(
         repository_id=action.repository_id,
         thread_id=action.thread_id,
-        key=f"undo {action.id} {earlier}" if earlier else f"undo {action.id}",
+        key=f"undo {action.id}",
         kind=REVERSES[action.kind],
         subject=action.subject,
         cause="undo",
         actor=actor,
-        reason=f"{actor} undid action {action.id}",
+        reason=reason,
         batch=action.batch,
     )
     return outbox.add(connection, opposite, now)

@@ -29,16 +29,16 @@ class Rules:
 
     config: RepoConfig
     live_since: dict[Switch, Time]
-    installed: bool
+    hindrance: str | None
+    """Why the App cannot write there."""
     renamed: Renames
 
     @classmethod
     def of(cls, connection: Connection, repository_id: int) -> "Rules":
-        source = installations.source(connection, repository_id)
         return cls(
             configs.load(connection, repository_id),
             configs.live_since(connection, repository_id),
-            bool(source and source.installed),
+            installations.hindrance(installations.source(connection, repository_id)),
             renames.load(connection, repository_id)["label"],
         )
 
@@ -55,7 +55,7 @@ class Rules:
             return f"`{switch}` is off"
         if switch and at < self.live_since.get(switch, ""):
             return f"it is from before `{switch}` went live"
-        return None if self.installed else "the App is not installed on the repository"
+        return self.hindrance
 
     def may_edit(self, sections: Iterable[str], at: Time) -> bool:
         """Whether a comment with these sections is still kept up to date."""

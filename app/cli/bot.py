@@ -51,7 +51,7 @@ def actions(
     json: JsonFlag = False,
 ) -> None:
     """List what the bot did, will do or would have done, each with its reason."""
-    from app.bot import outbox
+    from app.bot import action_log, outbox
     from app.bot import queries as bot
     from app.views import wording
 
@@ -63,7 +63,7 @@ def actions(
                 fail(f"{repository.name} has no failed action {retry}")
         with context.store.read() as connection:
             heard = bot.commands(connection, repository, limit) if commands else []
-            entries = [] if commands else bot.log(connection, repository, status=status, limit=limit)
+            entries = [] if commands else action_log.log(connection, repository, status=status, limit=limit)
     for said in reversed(heard):
         where = f"{wording.when(said['at'])}  #{said['number']:<6} {said['actor']}"
         note = f" ({said['note']})" if said["note"] else ""
@@ -74,7 +74,11 @@ def actions(
         where = f"{entry['id']:>5}  {wording.when(entry['at'])}  {thread:<7}"
         say(json, entry, f"{where} {entry['what']}: {entry['reason']}{note}")
     if not entries and not heard:
-        warn("Nothing yet. The bot acts, or in shadow mode says that it would, on new activity.")
+        warn(
+            f"No action is {status}."
+            if status and not commands
+            else "Nothing yet. The bot acts, or in shadow mode says that it would, on new activity."
+        )
 
 
 def undo(
@@ -84,10 +88,15 @@ def undo(
 ) -> None:
     """Take back one of the bot's actions. It will not do that again."""
     from app.bot import undo as bot_undo
+    from app.bot import writing
 
     with _opened(repo) as (context, repository):
         reversal = bot_undo.undo(context, repository, action, _user())
+        with context.store.read() as connection:
+            why_not = writing.of(context, connection, repository)["why_not"]
     done = f"A worker will try to reverse it, as action {reversal}." if reversal else "It will not be sent."
+    if reversal and why_not:
+        warn(f"Writes are held up: {why_not}.")
     say(json, {"undone": action, "reversal": reversal}, done)
 
 
@@ -110,9 +119,9 @@ def brake(
             brakes.pull(connection, repository.id, f"pulled by {_user()}", context.now())
         elif release:
             brakes.release(connection, repository.id, operator(), context.now(), send_held=release == "send")
-        shown = bot.status(connection, repository, context.clock())
+        shown = bot.status(context, connection, repository)
     lines = [
-        f"Mode: {shown['mode']}{'' if shown['installed'] else ' (the App is not installed here)'}",
+        ": ".join(filter(None, (shown["summary"], shown["why_not"]))),
         f"Writes in the last hour: {shown['writes_last_hour']} of {shown['writes_per_hour']}",
         f"Waiting: {shown['pending']}, failed: {shown['failed']}",
         "Brake: on since {at}, holding {held}: {reason}".format(**shown["brake"])

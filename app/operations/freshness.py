@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, func, select
 
-from app import times
+from app import tasks, times
 from app.auth import installations
 from app.imports import mail_sources
 from app.settings import Settings
@@ -32,14 +32,16 @@ class Source:
 
 
 def sources(connection: Connection, repository_id: int, now: times.Time) -> list[Source]:
-    """The newest thread activity and CI run, and the last sync with GitHub."""
+    """The newest thread activity and CI run, the last sync with GitHub, and a worker that has stopped."""
     active = connection.scalar(
         select(func.max(summaries.c.active_at)).where(summaries.c.repository_id == repository_id)
     )
     run = connection.scalar(
         select(func.max(ci_builds.c.at)).where(ci_builds.c.repository_id == repository_id)
     )
+    silent = tasks.silent_since(connection, now)
     return [
+        *([Source("Worker", "bad", silent, "It has stopped, so these pages fall behind.")] if silent else []),
         _aged("Latest activity", active, now, _QUIET_SECONDS, "Nothing is dated."),
         _aged("CI results", run, now, _QUIET_SECONDS, "None were sent, so tests have no flake rate."),
         _github(connection, repository_id, now),

@@ -28,12 +28,6 @@ class Gauge:
     label: str | None = None
 
 
-def worker_seen(connection: Connection) -> times.Time | None:
-    """When the lane that has been silent longest last ran its heartbeat. None if no worker has ever run."""
-    beats = tasks.find(connection, tasks.c.kind.startswith("heartbeat"))
-    return min((beat.ran_at or beat.due_at or "" for beat in beats), default=None)
-
-
 def note_rate_limits(context: Context) -> None:
     """Only the process that talks to GitHub knows them."""
     if left := credentials.requests_left(context):
@@ -71,7 +65,7 @@ def gauges(connection: Connection, now: datetime) -> Iterator[Gauge]:
     yield _single("tasks_set_aside", "Tasks that kept failing.", set_aside)
     yield Gauge("digest_mails", "Digest mails.", mails, "status")
     yield Gauge("github_rate_limit_left", "Requests left this hour, as GitHub last said.", left, "credential")
-    if seen := worker_seen(connection):
+    if seen := tasks.worker_seen(connection):
         yield _single("worker_silence_seconds", "Time since the quietest lane's heartbeat.", age(seen))
 
 

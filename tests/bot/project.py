@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from fastapi.testclient import TestClient
 
+from app.bot import action_log, throttle
 from app.bot import corrections as bot_corrections
 from app.bot import queries as bot
-from app.bot import throttle
 from app.config import config_file
 from app.flakes import ci_results
 from app.flakes.rules.runs import Run
@@ -123,9 +123,13 @@ class Project:
         with self.box.store.read() as connection:
             return function(connection, self.repository, *arguments, **options)
 
+    def status(self):
+        with self.box.store.read() as connection:
+            return bot.status(self.context, connection, self.repository)
+
     def log(self, issue=None, **chosen):
         """The action log, oldest first."""
-        entries = reversed(self.view(bot.log, limit=10_000, **chosen))
+        entries = reversed(self.view(action_log.log, limit=10_000, **chosen))
         return [entry for entry in entries if issue is None or entry["number"] == issue.number]
 
     def show(self, issue):

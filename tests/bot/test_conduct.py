@@ -122,7 +122,7 @@ def test_7_it_stops_itself_in_a_storm(live_on_each, github):
     live.settle(seconds=7200)
 
     assert [bool(issue.labels) for issue in issues] == [True, True, True, False, False]
-    brake = live.view(bot.status, github.clock())["brake"]
+    brake = live.status()["brake"]
     assert (brake["reason"], brake["held"]) == ("more than 3 actions in ten minutes", 2)
     assert live.log(issues[-1])[0]["note"] == "held by the brake"
 

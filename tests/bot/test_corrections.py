@@ -2,8 +2,7 @@
 
 import pytest
 
-from app.bot import backlog_labels
-from app.bot import queries as bot
+from app.bot import action_log, backlog_labels
 from app.bot import undo as bot_undo
 from app.bot.write_rules import Refused
 from tests.bot.project import LIVE, SLOW, Project, flaky
@@ -139,12 +138,12 @@ def test_the_backlog_is_previewed_capped_and_undone_in_bulk(github, hub):
     assert (size, len(github.writes), project.view(backlog_labels.preview).total) == (3, 3, 1)
 
     project.say(labelled[0], "/triage label flaky-test")
-    assert backlog_labels.undo(project.context, project.repository, batch, ADMIN) == 3
+    assert backlog_labels.undo(project.context, project.repository, batch, ADMIN) == 2
     project.settle()
     assert [issue for issue in issues if issue.labels] == [issues[1], labelled[0]]
-    [shown] = project.view(bot.batches)
+    [shown] = project.view(action_log.batches)
     # The label that a maintainer has confirmed is still there, so its action is not called undone.
-    assert (shown["counts"]["undone"], shown["counts"]["done"], shown["can_undo"]) == (2, 1, True)
+    assert (shown["counts"]["undone"], shown["counts"]["done"], shown["can_undo"]) == (2, 1, False)
     with pytest.raises(Refused, match="1 to 500"):
         project.view(backlog_labels.preview, 501)
 

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app.bot import brakes, outbox, send, throttle
-from app.bot import queries as bot
 from app.bot.rules import budget, comment_text
 from app.deliveries import processing
 from tests.bot.project import LIVE, SLOW, Project, flaky
@@ -188,7 +187,7 @@ def test_the_hourly_budget_holds_back_one_repository_only(live, github):
     live.open(*SLOW)
     late, elsewhere = live.open(), other.open()
     assert (late.labels, elsewhere.labels) == ([], ["flaky-test"])
-    assert live.view(bot.status, github.clock())["writes_last_hour"] == 2
+    assert live.status()["writes_last_hour"] == 2
 
     live.settle(seconds=3600)
     assert late.labels == ["flaky-test"]

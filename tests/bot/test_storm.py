@@ -2,7 +2,6 @@ import pytest
 
 from app import times
 from app.bot import brakes, send
-from app.bot import queries as bot
 from app.bot.rules import budget
 from app.deliveries import processing
 from tests.bot.project import LIVE, flaky
@@ -32,7 +31,7 @@ def test_a_storm_of_500_issues_stays_inside_the_budget(live, github):
         while processing.process(live.context):
             pass
         work_for(live, 1)
-    status = live.view(bot.status, github.clock())
+    status = live.status()
     assert 0 < len(github.writes) <= 40
     assert status["brake"]["held"] + len(github.writes) >= 500
 

@@ -3,7 +3,6 @@
 import pytest
 
 from app import tasks
-from app.operations import health
 from app.worker import lanes
 from app.worker.kinds import QUEUES
 from app.worker.queues import LANES, Queue
@@ -57,4 +56,4 @@ def test_a_lane_that_does_not_run_shows_as_silence(box):
     box.clock.advance(minutes=10)
     box.run_tasks("live", "heartbeat")
     with box.store.read() as connection:
-        assert health.worker_seen(connection) == started
+        assert tasks.worker_seen(connection) == started

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import timedelta
 
 from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
@@ -18,7 +17,6 @@ from app.labels.rules import model
 from app.mail_servers import ServerError
 from app.operations.doctor import connection_to_github
 from app.operations.doctor.findings import Finding
-from app.operations.health import worker_seen
 from app.pipeline import unfinished_imports
 from app.settings import Settings
 from app.store import dirty, schema
@@ -26,8 +24,6 @@ from app.store.database import StoreError
 from app.store.repositories import RepositoryIndex
 from app.store.tables.operations import deliveries
 from app.text import shorten
-
-_WORKER_PATIENCE = timedelta(minutes=5)
 
 
 def run(settings: Settings) -> Iterator[Finding]:
@@ -76,7 +72,7 @@ def of_store(context: Context) -> Iterator[Finding]:
 
 
 def _worker(context: Context) -> Iterator[Finding]:
-    long_ago = times.from_datetime(context.clock() - _WORKER_PATIENCE)
+    long_ago = times.from_datetime(context.clock() - tasks.PATIENCE)
     is_late = deliveries.c.status == "pending", deliveries.c.received_at < long_ago
     with context.store.read() as connection:
         late = connection.scalar(select(func.count()).where(*is_late))
@@ -97,12 +93,11 @@ def _unfinished_work(context: Context) -> Iterator[Finding]:
     with context.store.read() as connection:
         stopped, behind = unfinished_imports.described(connection), dirty.count(connection)
         unranked = duplicate_update.waiting(connection)
-        seen = worker_seen(connection)
+        has_worker = tasks.worker_seen(connection) and not tasks.silent_since(connection, context.now())
     if stopped:
         mend = "Unless it is still running, run it again; or keep what there is with `triagebox rebuild`."
         yield Finding("import", "warning", stopped, mend)
     if behind or unranked:
-        has_worker = seen and seen > times.from_datetime(context.clock() - _WORKER_PATIENCE)
         yield Finding(
             "conclusions",
             "warning" if has_worker or not behind else "problem",

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 
 from app import tasks
+from app.auth import credentials
 from app.bot import queries as bot
 from app.deliveries import inbox
 from app.flakes import coverage
@@ -27,7 +28,7 @@ router = APIRouter()
 @router.get("/")
 def front_page(request: PageRequest, connection: ReadConnection) -> Response:
     readable = request.viewer.readable(connection)
-    if len(readable) == 1:
+    if len(readable) == 1 and not request.viewer.unconfirmed:
         return overview_page(readable[0], request, connection)
     return repositories_page(request, connection)
 
@@ -37,6 +38,7 @@ def repositories_page(request: PageRequest, connection: ReadConnection) -> Respo
     return request.render(
         "repositories",
         repositories=request.viewer.readable(connection),
+        has_app=credentials.app_credentials(request.context) is not None,
         sizes={repository.id: size for repository, size in threads.repositories(connection)},
         failed_deliveries=request.viewer.is_operator and inbox.count_failed(connection),
         failed_tasks=request.viewer.is_operator and tasks.count(connection, tasks.c.is_set_aside),
@@ -58,7 +60,7 @@ def overview_page(repository: ReadRepo, request: PageRequest, connection: ReadCo
         worst=flakes.page(connection, repository, request.now, _FAILING, limit=WORST),
         gap=coverage.gap(connection, repository, request.now),
         sources=sources,
-        bot=bot.status(connection, repository, clock),
+        bot=bot.status(request.context, connection, repository),
         stopped_labels=labels.stopped_labels(connection, repository.id),
         own_labels=own_queries.own_labels(connection, repository),
         config_error=request.viewer.can_triage(repository)

@@ -125,7 +125,7 @@ def _page(
         hold=subscriptions.hold(connection, repository),
         text=config_form.text,
         origin=bot.configuration(connection, repository),
-        bot=bot.status(connection, repository, request.context.clock()),
+        bot=bot.status(request.context, connection, repository),
         labels=labels.overview(connection, repository),
         models=labels.model_history(connection, repository),
         stopped_labels=labels.stopped_labels(connection, repository.id),

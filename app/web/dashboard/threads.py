@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
-from app.bot import queries as bot
+from app.bot import action_log
 from app.config import RepoConfig
 from app.flakes import queries as flakes
 from app.names import web_url
@@ -99,5 +99,5 @@ def thread_page(
         failure=story.failure(found),
         tests=flakes.of_thread(connection, repository, thread_id, request.now),
         decisions=story.decisions(connection, thread_id, repository.name),
-        actions=bot.log(connection, repository, thread_id=thread_id, limit=5),
+        actions=action_log.log(connection, repository, thread_id=thread_id, limit=5),
     )

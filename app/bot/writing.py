@@ -1,0 +1,75 @@
+"""Whether the bot's writes go out to GitHub now, and if not, why. Pages and commands say only this."""
+
+from typing import Literal, TypedDict, get_args
+
+from sqlalchemy import Connection, select
+
+from app import tasks
+from app.auth import credentials, installations
+from app.bot import brakes, outbox, throttle
+from app.config import Switch, config_file
+from app.context import Context
+from app.store import configs
+from app.store.repositories import Repository
+from app.store.tables.actions import actions
+
+
+class Writing(TypedDict):
+    state: Literal["live", "shadow", "stopped"]
+    summary: str
+    why_not: str | None
+    """What stops the writes that the mode allows. In shadow mode those are only undoings."""
+    out_of_reach: str | None
+    """The part of that which no wait will mend: why the App cannot write there."""
+
+
+def of(context: Context, connection: Connection, repository: Repository) -> Writing:
+    config = configs.load(connection, repository.id)
+    unreachable = out_of_reach(context, connection, repository.id)
+    why_not = unreachable or _delay(context, connection, repository)
+    if config.mode == "shadow":
+        is_undoing = bool(outbox.being_undone(connection, repository.id))
+        summary = f"Shadow mode: {'only undoing' if is_undoing else 'nothing'} is written to GitHub"
+        why_not = why_not if is_undoing else None
+        return Writing(state="shadow", summary=summary, why_not=why_not, out_of_reach=unreachable)
+    if not why_not and (brake := brakes.get(connection, repository.id)):
+        why_not = f"the brake is on ({brake['reason']}), so only single decisions and undoing go out"
+    if not why_not and not any(map(config.allows, get_args(Switch))):
+        why_not = "every kind of write is switched off"
+    if not why_not and (source := installations.source(connection, repository.id)) and source.read_only:
+        why_not = f"the App may not write to {source.read_only[0]}"
+    if why_not:
+        return Writing(
+            state="stopped", summary="Live, but held up", why_not=why_not, out_of_reach=unreachable
+        )
+    return Writing(state="live", summary="Live: it writes to GitHub", why_not=None, out_of_reach=None)
+
+
+def out_of_reach(context: Context, connection: Connection, repository_id: int) -> str | None:
+    """Why the App cannot write to the repository, if so."""
+    source = installations.source(connection, repository_id)
+    if credentials.app_credentials(context):
+        return installations.hindrance(source)
+    if credentials.storage_problem(context):
+        return "the App's stored key cannot be read"
+    is_known = source and source.installed
+    return (
+        "the App's id and key are missing from the settings here" if is_known else "no GitHub App is set up"
+    )
+
+
+def _delay(context: Context, connection: Connection, repository: Repository) -> str | None:
+    if tasks.silent_since(connection, context.now(), "heartbeat-network"):
+        return "no worker is running"
+    unread = tasks.named("config", repository.id), tasks.c.due_at.is_not(None), tasks.c.error.is_not(None)
+    if tasks.count(connection, *unread, ~tasks.c.is_set_aside):
+        return f"GitHub could not be asked for {config_file.PATH}, which is read before any write"
+    if why := throttle.why_waiting(connection, repository, context.clock()):
+        return why
+    latest = select(actions.c.status, actions.c.note, actions.c.failures).where(
+        actions.c.repository_id == repository.id, actions.c.attempts > 0
+    )
+    tried = connection.execute(latest.order_by(actions.c.id.desc()).limit(1)).first()
+    if tried and tried.status == "pending" and tried.note and tried.failures:
+        return "its last write did not get through to GitHub, and will be tried again"
+    return None
