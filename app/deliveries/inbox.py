@@ -152,6 +152,21 @@ def list_failed(connection: Connection, *, offset: int, limit: int) -> Sequence[
     return connection.execute(newest).mappings().all()
 
 
+def can_retry_any(connection: Connection) -> bool:
+    return (
+        connection.scalar(select(deliveries.c.id).where(_FAILED, deliveries.c.body.is_not(None)).limit(1))
+        is not None
+    )
+
+
+def list_retried(connection: Connection, limit: int) -> Sequence[RowMapping]:
+    """Those that have failed before and are to be tried again, each with the count of `all` such."""
+    shown = deliveries.c["id", "guid", "name", "received_at", "error"]
+    again = deliveries.c.status == "pending", deliveries.c.error.is_not(None)
+    query = select(*shown, func.count().over().label("all")).where(*again)
+    return connection.execute(query.order_by(deliveries.c.id).limit(limit)).mappings().all()
+
+
 def retry_failed(connection: Connection, delivery_id: int | None = None) -> int:
     """Hand one back to the workers, or with None all. Returns how many."""
     again = update(deliveries).where(_FAILED, deliveries.c.body.is_not(None))

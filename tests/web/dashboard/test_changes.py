@@ -135,7 +135,8 @@ def test_shadow_actions_are_logged_and_the_backlog_is_only_previewed(quick_box, 
     quick_box.deliver("issues", payload("opened", issue=issue_json(1, "Flaky test: test_resume", LOG)))
     client = visit(quick_box)
     assert "Would have added the label flaky-test" in client.get("/actions").text
-    assert page(client, "/actions/backlog").css_first("[name=chosen]").attributes["value"] == "1 flaky-test"
+    backlog = page(client, "/actions/backlog")
+    assert (backlog.css_first("main li .label").text(), backlog.css("main form")) == ("flaky-test", [])
     assert client.post("/actions/backlog", data={"chosen": "1 flaky-test"}).status_code == 400
     assert client.post("/actions/1/retry").status_code == 400
 
@@ -145,7 +146,7 @@ def test_a_failed_delivery_is_handed_back_to_the_workers(box, visit):
     box.deliver("issues", payload("opened", issue={"title": "No number"}), guid="example-guid")
     client = visit(box, operator=True)
     assert "example-guid" in client.get("http://testserver/deliveries").text
-    assert "None has failed" in press(client, "/deliveries", "Retry")().text
+    assert "Being tried again" in press(client, "/deliveries", "Retry")().text
     box.work()
     with box.store.read() as connection:
         assert inbox.count_failed(connection) == 1
