@@ -49,6 +49,8 @@ def replay(
 
 
 def _lines(report: "ShownReport") -> Iterator[str]:
+    if report["changed_since"]:
+        yield f"Out of date: {'; '.join(report['changed_since'])}. Replay again, without --last."
     if report["first"] and report["last"]:
         span = f"from {report['first'][:10]} to {report['last'][:10]}"
         yield f"{report['repo']}: {report['issues']:,} issues {span}, replayed on {report['made_at'][:10]}"

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 from app import tasks
 from app.labels import queries as labels
 from app.labels.queries import TrackerLabel
+from app.replay import basis
 from app.replay.shapes import (
     Comments,
     Duplicates,
@@ -71,6 +72,7 @@ def _report(connection: Connection, repository: Repository, report: StoredReport
         return {**label, "examples": examples, "proposed": proposed, "summary": summary}
 
     proposals = {own["label"]: own["proposed"] for own in labels.built_in(connection, repository)}
+    changed_since = basis.changes(connection, repository.id, report.pop("basis", None))
     return {
         "repo": repository.name,
         **report,
@@ -86,6 +88,7 @@ def _report(connection: Connection, repository: Repository, report: StoredReport
         },
         "comments": {**report["comments"], "summary": _on_comments(report["comments"])},
         "notes": list(_notes(report)),
+        "changed_since": changed_since,
     }
 
 

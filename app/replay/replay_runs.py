@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from sqlalchemy import select
+
 from app import tasks
 from app.context import Context
 from app.pipeline import refresh
@@ -16,9 +18,15 @@ from app.tasks import Task
 PROGRESS_STEPS = 1000
 
 
-def request(context: Context, repository_id: int) -> None:
-    """Have a worker replay the repository. Asking again while it waits or runs changes nothing."""
+def request(context: Context, repository_id: int, after: str | None = None) -> None:
+    """Have a worker replay the repository. Asking again while it waits or runs changes nothing.
+
+    Nor does asking once there is a newer report than the one made at `after`, which may be `never`.
+    """
     with context.store.write() as connection:
+        report = connection.scalar(select(replays.c.report).where(replays.c.repository_id == repository_id))
+        if after and report and report["made_at"] != after:
+            return
         tasks.drop(connection, tasks.named("replay", repository_id), tasks.c.due_at.is_(None))
         tasks.add(connection, context.now(), "replay", repository_id, once=True)
 

@@ -117,6 +117,8 @@ class Report(Figures[E, P]):
     trainings: list[Training]
     unlearned: NotRequired[list[str]]
     """The own labels that never had a model."""
+    basis: NotRequired[dict[str, str]]
+    """See `basis`. It is stored and not shown."""
 
 
 StoredReport = Report[StoredExample, StoredPair]
@@ -125,6 +127,8 @@ StoredReport = Report[StoredExample, StoredPair]
 class ShownReport(Report[Example, Pair]):
     repo: str
     notes: list[str]
+    changed_since: list[str]
+    """Why the figures may be out of date."""
 
 
 class Latest(TypedDict):

@@ -21,7 +21,7 @@ from app.evidence import timings
 from app.labels import filed, models, own_training, training
 from app.labels.filed import Filed
 from app.labels.rules.model import shipped
-from app.replay import own_labels, replay_report
+from app.replay import basis, own_labels, replay_report
 from app.replay.replay_report import Case
 from app.replay.shapes import Label, StoredExample, StoredReport, Training
 from app.store import configs
@@ -43,6 +43,7 @@ class Replay:
     def __init__(self, context: Context, repository: Repository) -> None:
         self._context, self._repository = context, repository
         with context.store.read() as connection:
+            self._basis = basis.of(connection, repository.id)
             self._config = configs.load(connection, repository.id)
             self._vector_version = embedding.version(connection)
             own = select(*summaries.c[_COLUMNS]).where(summaries.c.repository_id == repository.id)
@@ -108,6 +109,7 @@ class Replay:
             **figures,
             "trainings": self._trainings,
             "unlearned": [label for label, found in self._own.items() if not found],
+            "basis": self._basis,
         }
 
     def _train(self, known: int) -> None:
