@@ -59,6 +59,12 @@ def _unknown(wanted: str = "the API token") -> HTTPException:
     return HTTPException(401, f"send {wanted} as `Authorization: Bearer`", {"WWW-Authenticate": "Bearer"})
 
 
+def unconfirmed() -> HTTPException:
+    """For a viewer whose roles are not known just now."""
+    words = "GitHub could not be asked what you may do; try again in a moment"
+    return HTTPException(503, words, {"Retry-After": str(sessions.RETRY_SECONDS)})
+
+
 async def _sent_csrf_token(request: Request) -> str | None:
     kind = request.headers.get("content-type", "").lower()
     if "x-csrf-token" in request.headers or not kind.startswith(_FORMS):
@@ -115,11 +121,7 @@ class _Needs:
         if viewer.login is None:
             raise _unknown()
         if viewer.unconfirmed:
-            raise HTTPException(
-                503,
-                "GitHub could not be asked what you may do; try again in a moment",
-                {"Retry-After": str(sessions.RETRY_SECONDS)},
-            )
+            raise unconfirmed()
         if role is Role.NONE:
             raise HTTPException(404, "no such repository")
         raise NotAllowed(self._role)

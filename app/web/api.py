@@ -18,7 +18,7 @@ from app.threads import queries as threads
 from app.threads.shapes import Thread, ThreadSummary
 from app.views import thread
 from app.web import place
-from app.web.access import ReadConnection, ReadRepo, Viewer, WholeRepo, require_whole
+from app.web.access import ReadConnection, ReadRepo, Viewer, WholeRepo, require_whole, unconfirmed
 from app.web.refusals import known_label
 
 _RoleName = Literal["read", "triage", "admin"]
@@ -74,6 +74,8 @@ Paging = Annotated[_Paging, Depends()]
 @router.get("/repos")
 def list_repositories(viewer: Viewer, connection: ReadConnection, paging: Paging) -> list[Repository]:
     """The repositories that the caller may read, by name."""
+    if viewer.unconfirmed:
+        raise unconfirmed()
     readable = viewer.readable(connection)
     paging.announce(len(readable))
     return [

@@ -83,6 +83,19 @@ def test_while_github_is_silent_only_open_repositories_can_be_read(site):
     assert browser.get(issue(PRIVATE)).status_code == 200
 
 
+@pytest.mark.parametrize("is_open", [False, True])
+def test_in_an_outage_no_page_says_that_a_member_has_no_repositories(quick_site, is_open):
+    site = quick_site
+    browser = site.person(private="admin")
+    if is_open:
+        site.open_to_everyone()
+    site.github.fail("GET", "/user/installations")
+    site.box.clock.advance(minutes=5)
+    for path in ("/", "/repos", "/api/v1/repos", f"/repos/{PRIVATE}", f"/repos/{PUBLIC}/threads"):
+        text = browser.get(path).text
+        assert ("GitHub could not be asked" in text, "None that you can see" in text) == (True, False), path
+
+
 def test_a_revoked_authorisation_ends_the_session(site):
     browser = site.person(private="admin")
     site.github.tokens.clear()
