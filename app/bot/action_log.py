@@ -91,6 +91,12 @@ def count(
     )
 
 
+def hindered(connection: Connection, repository: Repository, since: Time) -> int:
+    """How many decisions were withheld because the App could not write, and have not been retried."""
+    own = actions.c.repository_id == repository.id, actions.c.status == "shadow", actions.c.cause == "person"
+    return sum(map(outbox.can_be_retried, outbox.find(connection, *own, actions.c.created_at >= since)))
+
+
 def log(
     connection: Connection,
     repository: Repository,

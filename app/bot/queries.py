@@ -1,5 +1,6 @@
 """How the bot stands, and the commands that it heard, for the dashboard and the terminal."""
 
+from datetime import timedelta
 from typing import TypedDict
 
 from sqlalchemy import Connection, select
@@ -12,7 +13,7 @@ from app.store import configs
 from app.store.repositories import Repository
 from app.store.tables.core import threads
 from app.store.tables.operations import tasks
-from app.times import Time
+from app.times import Time, shifted
 
 
 class Command(TypedDict):
@@ -36,6 +37,8 @@ class Status(writing.Writing):
     writes_per_hour: int
     pending: int
     failed: int
+    hindered: int
+    """Decisions of the last week that wait for someone to retry them."""
 
 
 class Configuration(TypedDict):
@@ -84,6 +87,7 @@ def status(context: Context, connection: Connection, repository: Repository) -> 
         "writes_per_hour": config.limits.writes_per_hour,
         "pending": action_log.count(connection, repository, status="pending"),
         "failed": action_log.count(connection, repository, status="failed"),
+        "hindered": action_log.hindered(connection, repository, shifted(context.now(), -timedelta(weeks=1))),
     }
 
 

@@ -180,7 +180,8 @@ def test_a_duplicate_withdrawn_during_a_suspension_is_tried_again_afterwards(pro
     project.decide(second, "duplicate", f"#{first.number}", None)
     assert log(client)[-1] == ("Would have updated its comment", "Withheld")
     suspend(project, False)
-    press(client, "/actions", "Retry")()
+    assert "1 decision of the last week did not reach GitHub" in said(client, "/")
+    press(client, "/actions?status=shadow", "Retry")()
     project.settle()
     assert second.comments == []
     assert log(client) == [("Wrote its comment", "Done"), ("Deleted its comment", "Done")]
