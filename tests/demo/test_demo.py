@@ -1,7 +1,7 @@
 import socket
 
 from app import demo
-from app.bot import queries as bot
+from app.bot import action_log
 from app.digest import building
 from app.flakes import ci, error_groups
 from app.flakes import queries as flakes
@@ -34,7 +34,7 @@ def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, m
         ]
         for offset, group in enumerate(error_groups.page(connection, repository, now, 0, 50)[0]):
             assert error_groups.page(connection, repository, now, offset, 1) == ([group], 3)
-        assert {action["status"] for action in bot.log(connection, repository)} == {"shadow"}
+        assert {action["status"] for action in action_log.log(connection, repository)} == {"shadow"}
         assert all(
             label["by_maintainers"] for label in replay.latest(connection, repository)["report"]["labels"]
         )
