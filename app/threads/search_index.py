@@ -6,6 +6,7 @@ They are a projection: `search_texts` has a row for each listed thread, and goes
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import (
@@ -25,6 +26,7 @@ from sqlalchemy import (
 
 from app.store.database import chunks, rows_in
 from app.store.tables.core import dirty_threads, threads
+from app.threads import search_words
 from app.threads.search_words import Term, indexed
 
 MAX_DESCRIPTION = 20_000
@@ -35,6 +37,8 @@ MAX_THREAD = 60_000
 _texts = table("search_texts", *map(column, ("thread_id", "digest", "words")))
 _fts = table("search_index", column("rowid"), column("search_index"))
 _LANGUAGE: ColumnElement[str] = literal_column("'triagebox'::regconfig")
+_RULES = hashlib.sha256(Path(search_words.__file__).read_bytes()).hexdigest()
+"""Part of each text's digest, so that a release which cuts words otherwise indexes it again."""
 
 
 def text_of(description: str, comments: Iterable[str]) -> str:
@@ -51,7 +55,7 @@ def text_of(description: str, comments: Iterable[str]) -> str:
 def put(connection: Connection, batch: Mapping[int, tuple[str, str] | None]) -> None:
     """Index each thread's title and text, if they have changed. None takes the thread out."""
     digests = {
-        thread_id: hashlib.sha256("\0".join(texts).encode()).hexdigest()[:24]
+        thread_id: hashlib.sha256("\0".join((_RULES, *texts)).encode()).hexdigest()[:24]
         for thread_id, texts in batch.items()
         if texts
     }
@@ -93,12 +97,14 @@ def matches(connection: Connection, terms: Sequence[Term]) -> tuple[Select[Any],
 
 
 def _fts5_query(terms: Sequence[Term]) -> str:
-    def phrase(term: Term) -> str:
-        return f'"{" ".join(term.words)}"{"*" * term.prefix}'
+    def written(term: Term) -> str:
+        phrases = " OR ".join(f'"{" ".join(words)}"{"*" * term.prefix}' for words in term.phrases)
+        return f'(({phrases}) AND "{term.mark}")' if term.mark else f"({phrases})"
 
-    wanted = " AND ".join(phrase(term) for term in terms if not term.excluded)
-    return " NOT ".join([f"({wanted})", *(phrase(term) for term in terms if term.excluded)])
+    wanted = " AND ".join(written(term) for term in terms if not term.excluded)
+    return " NOT ".join([f"({wanted})", *(written(term) for term in terms if term.excluded)])
 
 
 def _tsquery_term(term: Term) -> str:
-    return f"{'!' * term.excluded}({' <-> '.join(term.words)}{':*' * term.prefix})"
+    phrases = " | ".join(f"({' <-> '.join(words)}{':*' * term.prefix})" for words in term.phrases)
+    return "!" * term.excluded + (f"(({phrases}) & {term.mark})" if term.mark else f"({phrases})")

@@ -1,51 +1,146 @@
-"""Cut texts and queries into words. Both databases get the same words, so both find the same threads."""
+"""Cut texts and queries into words. Both databases get the same words, so both find the same threads.
+
+A query is read without regard to case, so `readTimeout` is one word there. It is the index that knows the
+parts of a name, and each way of joining them.
+"""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TypeAlias
 
 MAX_TERMS = 12
 _MAX_WORD = 64
+_MAX_NAME = 200
+_MAX_JOINED = 5
 _MAX_PHRASE = 24
+_MAX_ADDED = 60_000
+"""Characters that a text's names may add to it. PostgreSQL refuses a tsvector over 1 MB."""
 _MIN_PREFIX = 3
+_MIN_HALF = 4
+"""With shorter halves, `notable` would find "not able"."""
 
+_APART = "ß"
+"""A letter to both databases that no query has, since `fold` makes it `ss`."""
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[A-Z]?[^\W_A-Z{_UNSPACED}]+|[A-Z]+(?![a-z])[0-9]*|[{_UNSPACED}]")
-_HUMPED = re.compile(
-    r"(?<![A-Za-z0-9])(?=[A-Z0-9]*+(?:[a-z][a-z0-9]*+[A-Z]|(?<=[A-Z0-9]{2})[a-z]))[A-Za-z0-9]++"
-)
+_SPACED = rf"[^\W_{_UNSPACED}]+"
+_WORD = re.compile(rf"{_SPACED}|[{_UNSPACED}]")
+_NAME = re.compile(rf"[^\W{_UNSPACED}]+")
+_PART = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+(?![a-z])[0-9]*")
+_PLUSES = re.compile(r"\+\+(?<=[a-z]\+\+)")
+_SHARP = re.compile(r"#(?<=\b[a-z]#)(?![a-z])")
+_SIGNS = {
+    "dash": re.compile(rf"-(?<![\w-]-)-?({_SPACED})"),
+    # `example.net` and `java.net` are not about .NET.
+    "dot": re.compile(rf"\.(?!\d|(?<=\w\.)(?<!asp\.|ado\.)(?<!vb\.)net\b)({_SPACED})"),
+}
 _TERM = re.compile(r'(-?)(?:"([^"]*)"?|(\S+))')
 
+Phrase: TypeAlias = tuple[str, ...]
+"""Words that must follow one another."""
 
-def words(text: str) -> list[str]:
-    """`readTimeout`, `read_timeout` and `Read timeout` all give `read` and `timeout`."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
-    return [word.lower() for word in _WORD.findall(text) if len(word) <= _MAX_WORD]
+
+def fold(text: str) -> str:
+    """The form of `text` that is the same in any case."""
+    if text.isascii():
+        return text.lower()
+    # Turkish has an i without a dot, and a capital with one.
+    folded = unicodedata.normalize("NFKD", text).upper().casefold().replace("i\u0307", "i")
+    return unicodedata.normalize("NFKC", folded)
+
+
+def _words(folded: str) -> list[str]:
+    spelled = _SHARP.sub("sharp ", _PLUSES.sub("plusplus ", folded))
+    return [word[:_MAX_WORD] for word in _WORD.findall(spelled)]
+
+
+def _mark(sign: str, word: str) -> str:
+    """The word that says that a text has `word` after a dash or a dot. Its ending keeps it from a stemmer."""
+    return f"{_APART}{sign}{word[:_MAX_WORD]}{_APART}"
 
 
 def indexed(text: str) -> str:
-    """The words of `text` in order, then each camel-case name whole, for those who type it in lower case."""
-    whole = {name.lower() for name in _HUMPED.findall(text) if len(name) <= _MAX_WORD}
-    return " ".join([*words(text), *sorted(whole)])
+    """The words of `text` in order, and after them all else that it is found by."""
+    folded = fold(text)
+    words = _words(folded)
+    marks = {_mark(sign, word) for sign, signed in _SIGNS.items() for word in signed.findall(folded)}
+    # `count++` has the word `count`, though `C++` is not `C`.
+    raised = {word[:-8] for word in words if word.endswith("plusplus") and word[9:]} if "++" in text else ()
+    names = dict.fromkeys(_NAME.findall(text))
+    spellings = [_spellings(n) for n in names if ("_" in n or not n.islower()) and len(n) <= _MAX_NAME]
+    added = " ".join([*sorted(marks), *sorted(raised), *filter(None, spellings)])
+    return " ".join([*words, _APART, added[:_MAX_ADDED]])
+
+
+@lru_cache(maxsize=16_384)
+def _spellings(name: str) -> str:
+    """A camel-case name in its parts, and the runs of any name's parts as one word."""
+    parts = [
+        word for part in _PART.findall(unicodedata.normalize("NFKC", name)) for word in _words(fold(part))
+    ]
+    written = _words(fold(name))
+    sizes = (size for size in range(2, len(parts) + 1) if size <= _MAX_JOINED or size == len(parts))
+    runs = (parts[start : start + size] for size in sizes for start in range(len(parts) - size + 1))
+    joined = sorted({"".join(run)[:_MAX_WORD] for run in runs}.difference(written))
+    return " ".join(joined if parts == written else [*joined, _APART, *parts, _APART])
 
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """Words that must follow one another."""
+    """One thing that a thread must have, or must not."""
 
-    words: tuple[str, ...]
-    excluded: bool = False
+    phrases: tuple[Phrase, ...]
+    """Any one of them will do."""
+    mark: str = ""
+    """A word that the thread must have too."""
     prefix: bool = False
-    """The last word may go on."""
+    """The last word of a phrase may go on."""
+    excluded: bool = False
+    option: "Term | None" = None
+    """The other reading of an exclusion such as `-reindex`."""
+    span: tuple[int, int] = (0, 0)
+    """Where it stands in the query."""
 
 
 def parse(query: str) -> list[Term]:
     """Read words, "phrases", `-exclusions` and `prefixes*`. Nothing else is syntax, so no query is wrong."""
-    terms = []
-    for minus, quoted, bare in _TERM.findall(query):
-        if found := words(quoted or bare)[:_MAX_PHRASE]:
-            is_prefix = bare.endswith("*") and len(found[-1]) >= _MIN_PREFIX
-            # `--release` is an option that someone is looking for, not an exclusion.
-            terms.append(Term(tuple(found), bool(minus) and not bare.startswith("-"), is_prefix))
-    return terms[:MAX_TERMS]
+    return [term for found in _TERM.finditer(query) if (term := _read(found))][:MAX_TERMS]
+
+
+def _read(found: re.Match[str]) -> Term | None:
+    minus, quoted, bare = found.groups("")
+    term = term_for(quoted or bare, may_go_on=bare.endswith("*"))
+    if not (term and minus):
+        return term
+    option = term_for(found[0], may_go_on=term.prefix)
+    if bare.startswith("-") or "=" in bare:
+        return option
+    is_in_doubt = bare[:1].isalnum() and option and option.mark
+    return replace(term, excluded=True, option=option if is_in_doubt else None, span=found.span())
+
+
+def term_for(text: str, *, may_go_on: bool = False) -> Term | None:
+    """The term that finds `text` as it stands, if that has any word."""
+    folded = fold(text)
+    if not (words := tuple(_words(folded)[:_MAX_PHRASE])):
+        return None
+    prefix = may_go_on and len(words[-1]) >= _MIN_PREFIX
+    phrases = [words, tuple(_words(folded.replace("_", ""))[:_MAX_PHRASE])]
+    if len(words) == 1 and not prefix:
+        phrases += _halves(words[0])
+    mark = "" if prefix and len(words) == 1 else _leading_mark(folded)
+    return Term(tuple(dict.fromkeys(phrases)), mark, prefix)
+
+
+def _halves(word: str) -> Iterator[Phrase]:
+    """`readtimeout` may be two words of prose."""
+    return ((word[:cut], word[cut:]) for cut in range(_MIN_HALF, len(word) - _MIN_HALF + 1) if word.isalpha())
+
+
+def _leading_mark(folded: str) -> str:
+    for sign, signed in _SIGNS.items():
+        if (found := signed.search(folded)) and not _WORD.search(folded, 0, found.start()):
+            return _mark(sign, found[1])
+    return ""

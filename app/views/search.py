@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from sqlalchemy import ColumnElement, Connection, RowMapping, Select, false, func, select
 
+from app.config import RepoConfig
 from app.events import ThreadKind
 from app.lifecycle.history import State
 from app.lifecycle.outcomes import Outcome
+from app.store import configs
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
 from app.text import one_line
@@ -19,12 +21,15 @@ from app.threads import queries as threads
 from app.threads import search_index, search_words
 from app.threads.shapes import ThreadSummary
 from app.threads.summaries import all_in
+from app.views import search_query
+from app.views.search_query import Reading
 
 PAGE_SIZE = 50
 RANKED = 2_000
 """Only the newest matches are ranked and counted, so a common word costs little more than a rare one."""
 
 Sort: TypeAlias = Literal["relevance", "newest", "oldest", "active", "comments"]
+_Conditions: TypeAlias = list[ColumnElement[bool]]
 _Day = Annotated[date, Field(lt=date.max)]
 
 _NUMBER = re.compile(r"(?:#|(?P<tracker>[A-Za-z]\w*)-)?(?P<number>\d{1,18})", re.A)
@@ -43,7 +48,7 @@ class Search(BaseModel):
 
     q: Annotated[str, Field(max_length=1000)] = ""
     label: str | None = None
-    """`none` asks for threads without any."""
+    """A label, or what `no_label` gives."""
     state: State | None = None
     kind: ThreadKind | None = None
     outcome: Outcome | None = None
@@ -68,13 +73,8 @@ class Search(BaseModel):
         return one_line(text)
 
     @property
-    def terms(self) -> list[search_words.Term]:
-        return search_words.parse(self.q)
-
-    @property
     def order(self) -> Sort:
-        has_words = any(not term.excluded for term in self.terms)
-        return "newest" if self.sort in (None, "relevance") and not has_words else self.sort or "relevance"
+        return self.sort or "relevance"
 
     @property
     def is_narrowed(self) -> bool:
@@ -90,26 +90,39 @@ class Results:
     is_capped: bool
     """There are more matches than `total`."""
     has_more: bool
+    reading: Reading
+
+
+def no_label(config: RepoConfig) -> str:
+    """The filter's value for threads without a label: `none`, unless a label has that very name."""
+    value = "none"
+    while value in config.all_labels:
+        value = f"({value})"
+    return value
 
 
 def page(connection: Connection, repository: Repository, asked: Search) -> Results:
     """The page of threads that `asked` names."""
-    chosen = _ordered(connection, repository, asked)
+    reading = search_query.read(connection, repository, asked.q)
+    conditions = _conditions(connection, repository, asked, reading)
+    chosen = _ordered(connection, conditions, reading, asked.order)
     rows = connection.execute(chosen.offset((asked.page - 1) * PAGE_SIZE).limit(PAGE_SIZE + 1))
     found = rows.mappings().all()
-    counted = _matching(connection, repository, asked).limit(RANKED + 1 if asked.q else None)
+    if not reading.has_words and (asked.author or asked.outcome):
+        conditions.append(all_in(repository.id))
+    counted = _matching(connection, conditions, reading).limit(RANKED + 1 if asked.q else None)
     total = connection.scalar(select(func.count()).select_from(counted.subquery())) or 0
     is_capped = bool(asked.q) and total > RANKED
     described = threads.describe(connection, RepositoryIndex(connection), found[:PAGE_SIZE])
-    return Results(described, total - is_capped, is_capped, len(found) > PAGE_SIZE)
+    return Results(described, total - is_capped, is_capped, len(found) > PAGE_SIZE, reading)
 
 
 def every(connection: Connection, repository: Repository, asked: Search) -> Iterator[ThreadSummary]:
     """Every match, for an export. Relevance ranks only some, so the newest come first instead."""
-    if asked.order == "relevance":
-        asked = asked.model_copy(update={"sort": "newest"})
-    repo_index = RepositoryIndex(connection)
-    for part in connection.execute(_ordered(connection, repository, asked)).mappings().partitions(1000):
+    reading, repo_index = search_query.read(connection, repository, asked.q), RepositoryIndex(connection)
+    order = "newest" if asked.order == "relevance" else asked.order
+    chosen = _ordered(connection, _conditions(connection, repository, asked, reading), reading, order)
+    for part in connection.execute(chosen).mappings().partitions(1000):
         yield from threads.describe(connection, repo_index, part)
 
 
@@ -128,12 +141,12 @@ def named(connection: Connection, repository: Repository, query: str) -> ThreadS
     return threads.describe(connection, RepositoryIndex(connection), [row])[0] if row else None
 
 
-def _ordered(connection: Connection, repository: Repository, asked: Search) -> Select[Any]:
-    if asked.order != "relevance":
-        conditions = _conditions(repository, asked) + _text_conditions(connection, asked)
-        return select(summaries).where(*conditions).order_by(*_ORDERS[asked.order], summaries.c.thread_id)
-    _, relevance = search_index.matches(connection, asked.terms)
-    matching = _matching(connection, repository, asked)
+def _ordered(connection: Connection, conditions: _Conditions, reading: Reading, order: Sort) -> Select[Any]:
+    if order != "relevance" or not reading.has_words:
+        chosen = select(summaries).where(*conditions, *_text_conditions(connection, reading))
+        return chosen.order_by(*_ORDERS.get(order, _ORDERS["newest"]), summaries.c.thread_id)
+    _, relevance = search_index.matches(connection, reading.terms)
+    matching = _matching(connection, conditions, reading)
     newest = matching.order_by(matching.selected_columns.thread_id.desc()).limit(RANKED)
     ranked = newest.add_columns(relevance.label("relevance")).subquery()
     return (
@@ -143,43 +156,50 @@ def _ordered(connection: Connection, repository: Repository, asked: Search) -> S
     )
 
 
-def _matching(connection: Connection, repository: Repository, asked: Search) -> Select[Any]:
+def _matching(connection: Connection, conditions: _Conditions, reading: Reading) -> Select[Any]:
     """The ids of the matches. With words to find, the index leads and the filters are checked on each."""
-    conditions = _conditions(repository, asked)
-    if all(term.excluded for term in asked.terms):
-        if asked.author or asked.outcome:
-            conditions.append(all_in(repository.id))
-        return select(summaries.c.thread_id).where(*conditions, *_text_conditions(connection, asked))
-    found, _ = search_index.matches(connection, asked.terms)
+    if not reading.has_words:
+        return select(summaries.c.thread_id).where(*conditions, *_text_conditions(connection, reading))
+    found, _ = search_index.matches(connection, reading.terms)
     own = summaries.c.thread_id == found.selected_columns.thread_id
     return found.where(select(summaries.c.thread_id).where(own, *conditions).exists())
 
 
-def _text_conditions(connection: Connection, asked: Search) -> list[ColumnElement[bool]]:
-    terms = asked.terms
-    if not terms:
-        return [false()] if asked.q else []
-    if any(not term.excluded for term in terms):
-        return [summaries.c.thread_id.in_(search_index.matches(connection, terms)[0])]
-    unwanted = [search_words.Term(term.words, prefix=term.prefix) for term in terms]
+def _text_conditions(connection: Connection, reading: Reading) -> _Conditions:
+    if reading.has_words:
+        return [summaries.c.thread_id.in_(search_index.matches(connection, reading.terms)[0])]
+    unwanted = [replace(term, excluded=False) for term in reading.terms]
     return [summaries.c.thread_id.not_in(search_index.matches(connection, [term])[0]) for term in unwanted]
 
 
-def _conditions(repository: Repository, asked: Search) -> list[ColumnElement[bool]]:
+def _by_author(connection: Connection, repository: Repository, author: str) -> ColumnElement[bool]:
+    wanted = search_words.fold(author.removeprefix("@"))
+    if author.isascii():
+        return func.lower(summaries.c.author) == wanted
+    # SQLite knows the case of ASCII letters only.
+    known = connection.scalars(select(summaries.c.author).where(all_in(repository.id)).distinct())
+    return summaries.c.author.in_([name for name in known if search_words.fold(name or "") == wanted])
+
+
+def _conditions(
+    connection: Connection, repository: Repository, asked: Search, reading: Reading
+) -> _Conditions:
     conditions = threads.Filter(repository.id, state=asked.state, kind=asked.kind).conditions()
+    if asked.q and not reading.terms:
+        conditions.append(false())
     if asked.label:
         labelled = select(thread_labels.c.thread_id).where(
             thread_labels.c.repository_id == repository.id, thread_labels.c.applied
         )
         conditions.append(
             ~labelled.where(thread_labels.c.thread_id == summaries.c.thread_id).exists()
-            if asked.label == "none"
+            if asked.label == no_label(configs.load(connection, repository.id))
             else summaries.c.thread_id.in_(labelled.where(thread_labels.c.name == asked.label))
         )
     if asked.outcome:
         conditions.append(summaries.c.outcome == asked.outcome)
     if asked.author:
-        conditions.append(func.lower(summaries.c.author) == func.lower(asked.author.removeprefix("@")))
+        conditions.append(_by_author(connection, repository, asked.author))
     if asked.undated:
         conditions.append(summaries.c.opened_at.is_(None))
     for time, first, last in (

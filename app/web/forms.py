@@ -98,9 +98,12 @@ async def page_again(
     """The page of a refused form or filter, or None if it is not known or cannot be shown."""
     if request.method == "GET":
         typed, form = dict(request.query_params), FILTERS
-        if not fields.keys() & typed.keys() or getattr(request.state, "refusal", None):
+        if not fields.keys() & typed.keys():
             return None
         path, query = request.scope["path"], urlencode({n: v for n, v in typed.items() if n not in fields})
+        # Without the wrong filters, a route gets further and may find more.
+        if earlier := getattr(request.state, "refusal", None):
+            typed, fields, status = {**earlier.typed}, {**earlier.fields, **fields}, 200
     else:
         typed = await sent(request)
         # Another site must not be able to fill in a form here.

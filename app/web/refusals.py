@@ -118,7 +118,8 @@ def refusing(kind: type[Exception], status: int = 400, *, field: str | None = No
 def known_label(config: RepoConfig, name: str) -> str:
     """The repository's label that a filter names, in whatever case."""
     if (label := config.label_named(name)) is None:
-        raise HTTPException(422, f"label: must be one of {', '.join(config.all_labels)}")
+        labels = ", ".join(config.all_labels)
+        raise forms.WrongValues({"label": f"choose one of {labels}"}, 422, f"label: must be one of {labels}")
     return label
 
 

@@ -1,13 +1,17 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
 
 from app.events import CommentRemoved, Deleted, Repo
 from app.operations.purge import purge
-from app.pipeline import backlog, intake
+from app.pipeline import backlog, intake, upgrade
 from app.store.repositories import RepositoryIndex
+from app.threads import search_index, search_words
 from app.views import search
 from tests.examples import DAY, NAME, REPO, closed, comment, opened, pull
+from tests.harness import Box
 
 
 def results(box, q="", **asked):
@@ -17,6 +21,11 @@ def results(box, q="", **asked):
 
 def found(box, q="", **asked):
     return [thread["number"] for thread in results(box, q, **asked).threads]
+
+
+def assert_finds(box, expected):
+    assert {query: sorted(found(box, query)) for query in expected} == expected
+    assert {query: found(box, query, sort="oldest") for query in expected} == expected
 
 
 def test_words_phrases_and_names_are_found_alike_on_both_databases(box):
@@ -44,8 +53,159 @@ def test_words_phrases_and_names_are_found_alike_on_both_databases(box):
         "超时": [3],
         "nothing": [],
     }
-    assert {query: sorted(found(box, query)) for query in expected} == expected
-    assert {query: found(box, query, sort="oldest") for query in expected} == expected
+    assert_finds(box, expected)
+
+
+def test_a_name_is_found_by_its_parts_however_either_is_written(box):
+    texts = ["SQLite database", "sqlite", "socketReadTimeoutMs", "READ_TIMEOUT", "a read timeout", "not able"]
+    long = "should" + "NotFailWhenTheBrokerIsDown" * 3
+    box.take(*(opened(n, n, title) for n, title in enumerate([*texts, "fooRead timeoutBar", long], 1)))
+    assert_finds(
+        box,
+        {
+            "SQLite": [1, 2],
+            '"sqlite database"': [1],
+            "readTimeout": [3, 4, 5],
+            "read_timeout": [3, 4, 5],
+            "readTimeoutMs": [3],
+            "socket": [3],
+            "notable": [],
+            long: [8],
+            "broker": [8],
+        },
+    )
+
+
+def test_signs_that_belong_to_a_name_count(box):
+    texts = [
+        "C++17 build",
+        "in C",
+        "C# client",
+        "on .NET",
+        "net: example.net",
+        "ASP.NET",
+        "libc++ g++",
+        "~/.env",
+    ]
+    box.take(*(opened(n, n, title) for n, title in enumerate([*texts, "F#, env"], 1)))
+    assert_finds(
+        box,
+        {
+            "C++": [1],
+            "c++17": [1],
+            "c": [2],
+            "C#": [3],
+            "f#": [9],
+            ".NET": [4, 6],
+            "net": [4, 5, 6],
+            "net -.net": [5],
+            "build -c++": [],
+            "libc++": [7],
+            "libc": [7],
+            "g++": [7],
+            ".env": [8],
+        },
+    )
+
+
+def test_a_dash_finds_an_option_that_threads_have_and_otherwise_excludes(box):
+    box.take(
+        opened(1, 0, "Crash with `-reindex`", "Run it with -dbcache=450"),
+        opened(2, 1, "Crash on Windows", "I had to reindex, with no verify step."),
+        opened(3, 2, "Crash in a hook", "git commit --no-verify, on non-windows"),
+        opened(4, 3, "Crash with -windows", repo=Repo("example-org/other")),
+    )
+    assert_finds(
+        box,
+        {
+            "-reindex": [1],
+            "crash -reindex": [1],
+            '"-reindex"': [1],
+            "`-reindex`": [1],
+            'crash -"reindex"': [3],
+            "reindex": [1, 2],
+            "hook -reindex": [3],
+            "--no-verify": [3],
+            "-dbcache=450": [1],
+            "-dbcache=9": [],
+            "-windows": [1],
+            "crash -reindex -windows": [1],
+        },
+    )
+    doubts = results(box, "crash -reindex -windows").reading.doubts
+    assert [(each.is_option, each.otherwise) for each in doubts] == [
+        (True, 'crash -"reindex" -windows'),
+        (False, "crash -reindex windows"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("known", "spellings"),
+    [
+        (
+            "tests/net/test_io.py::TestIO::test_bind",
+            ["test_bind", "TEST_BIND", "test_io.py::test_bind[ipv6]", "test_bind (net.test_io.TestIO)"],
+        ),
+        (
+            "ConsumerTest.testPoll",
+            [
+                "consumertest#testpoll",
+                "org.example.ConsumerTest > testPoll()",
+                "testPoll(org.example.ConsumerTest)",
+            ],
+        ),
+    ],
+)
+def test_a_tests_name_leads_to_the_test_in_any_notation(quick_box, known, spellings):
+    quick_box.take(opened(1, 0, f"Flaky test: {known} fails intermittently"))
+    assert {each: results(quick_box, each).reading.tests for each in spellings} == {
+        s: [known] for s in spellings
+    }
+    assert found(quick_box, spellings[0]) == found(quick_box, spellings[2]) == [1]
+    assert results(quick_box, "OtherTest.testOther").reading.tests == []
+
+
+WORDS = ["SQLite", "readTimeout", "HTTPServer", "test_bind", "c91B1e0", "C++", "C#", ".NET", "-reIndex"]
+WORDS += ["Größe", "ΟΔΟΣ", "Ошибка", "İzmir", "ışık", "éTé"]
+
+
+def test_letter_case_changes_nothing(box):
+    spellings = [spell(word) for word in WORDS for spell in (str, str.upper, str.lower)]
+    box.take(*(opened(n, n, f"About {word}", actor="Émile") for n, word in enumerate(spellings, 1)))
+    assert found(box, "sqlite", author="éMILE", sort="oldest") == [1, 2, 3]
+
+    @settings(max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
+    @given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=2), st.randoms())
+    def check(words, random):
+        query = " ".join(words)
+        recased = "".join(random.choice((letter.upper(), letter.lower())) for letter in query)
+        assert found(box, recased) == found(box, query)
+
+    check()
+    for place, word in enumerate(WORDS):
+        assert sorted(found(box, word.swapcase())) == [3 * place + n for n in (1, 2, 3)], word
+
+
+@given(st.text(st.characters(categories=("L", "Nd", "P", "Zs"), max_codepoint=0x1EFF), max_size=20))
+@example("İıẞſǅŉ")
+def test_any_query_has_the_same_terms_in_any_case(query):
+    def terms(text):
+        return [(term.phrases, term.mark, term.excluded) for term in search_words.parse(text)]
+
+    assert terms(query.upper()) == terms(query.lower()) == terms(query)
+
+
+def test_a_release_that_cuts_words_otherwise_indexes_every_thread_again(box, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(search_index, "_RULES", "earlier")
+        earlier.setattr(search_index, "indexed", lambda text: "stale")
+        earlier.setattr(upgrade, "version", lambda: "earlier")
+        box.take(opened(1, 0, "C++ build"))
+        upgrade.notice(box.context)
+    assert found(box, "C++") == []
+    with Box(box.url, box.clock) as upgraded:
+        upgraded.work()
+    assert (found(box, "C++"), found(box, "stale")) == ([1], [])
 
 
 def test_no_query_is_a_syntax_error(box):
@@ -63,6 +223,7 @@ def test_no_query_is_a_syntax_error(box):
         "^x",
         "x " * 400,
         "ั",
+        "ß --ß .ß* _",
     ]:
         assert found(box, query) == []
 

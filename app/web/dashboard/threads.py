@@ -13,7 +13,8 @@ from app.flakes import queries as flakes
 from app.names import web_url
 from app.store import configs
 from app.store.repositories import RepositoryIndex
-from app.views import search, spreadsheet, story, thread, wording
+from app.threads import queries as threads
+from app.views import search, search_query, spreadsheet, story, thread, wording
 from app.web.access import ReadConnection, ReadRepo, WholeRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, PageRequest, offset_of
 from app.web.refusals import known_label
@@ -29,9 +30,12 @@ def list_page(
 ) -> Response:
     config = configs.load(connection, repository.id)
     asked = _with_known_label(config, asked)
+    name = search_query.thread_name(repository, asked.q)
+    found = name and search_query.find_thread(connection, repository, name, request.viewer)
+    if name and found and not hasattr(request.http.state, "refusal"):
+        key = f"{name.tracker}-{name.number}".removeprefix("-")
+        return RedirectResponse(f"{request.base(found[0])}/threads/{key}", 303)
     named = search.named(connection, repository, asked.q)
-    if named and asked.q.upper() == wording.short_name(named):
-        return RedirectResponse(f"{request.base(repository)}/threads/{named['key'] or named['number']}", 303)
     results, shown = search.page(connection, repository, asked), request.shown(connection, repository)
     results, named = replace(results, threads=list(map(shown, results.threads))), named and shown(named)
     return request.render_in(
@@ -41,12 +45,14 @@ def list_page(
         asked=asked,
         results=results,
         named=named,
+        is_unknown=name and not (found or named) and (name.repo or not name.tracker or "/" in asked.q),
         label_choices=config.all_labels,
+        no_label=search.no_label(config),
     )
 
 
 def _with_known_label(config: RepoConfig, asked: search.Search) -> search.Search:
-    if asked.label in (None, "none"):
+    if asked.label in (None, search.no_label(config)):
         return asked
     return asked.model_copy(update={"label": known_label(config, asked.label)})
 
@@ -59,7 +65,14 @@ def export(repository: WholeRepo, request: PageRequest, asked: Asked) -> Respons
     def pieces() -> Iterator[str]:
         with request.context.store.read() as connection:
             shown = request.shown(connection, repository)
-            yield from spreadsheet.of_threads(map(shown, search.every(connection, repository, asked)))
+            name = search_query.thread_name(repository, asked.q)
+            found = name and search_query.find_thread(connection, repository, name, request.viewer)
+            matches = (
+                threads.describe(connection, RepositoryIndex(connection), [found[1]])
+                if found and found[0].id == repository.id
+                else search.every(connection, repository, asked)
+            )
+            yield from spreadsheet.of_threads(map(shown, matches))
 
     saved_as = {"Content-Disposition": 'attachment; filename="threads.csv"'}
     return StreamingResponse(pieces(), headers=saved_as, media_type="text/csv")
