@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from dataclasses import dataclass, fields
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from app.roles import Actor, Role
 from app.store.tables.access import upload_tokens
@@ -51,6 +51,27 @@ def create(
     return UploadToken(*connection.execute(statement.returning(*_COLUMNS)).one()), secret
 
 
+def latest_id(connection: Connection, repository_id: int) -> int:
+    """That of the last token that was made, or 0."""
+    own = upload_tokens.c.repository_id == repository_id
+    return connection.scalar(select(func.max(upload_tokens.c.id)).where(own)) or 0
+
+
+def made_after(
+    connection: Connection, repository_id: int, token_id: int, name: str, by: Actor
+) -> UploadToken | None:
+    """The token of this name that `by` has made since that one, even if it has been revoked."""
+    alike = {
+        "repository_id": repository_id,
+        "name": one_line(name),
+        "created_by": by.require(Role.ADMIN, repository_id),
+    }
+    row = connection.execute(
+        select(*_COLUMNS).filter_by(**alike).where(upload_tokens.c.id > token_id)
+    ).first()
+    return UploadToken(*row) if row else None
+
+
 def of(connection: Connection, repository_id: int) -> list[UploadToken]:
     """The tokens of a repository that have not been revoked, the oldest first."""
     query = select(*_COLUMNS).where(upload_tokens.c.repository_id == repository_id, _STANDING)
@@ -68,7 +89,8 @@ def note_use(connection: Connection, token_id: int, now: Time) -> None:
 
 
 def revoke(connection: Connection, repository_id: int, token_id: int, by: Actor, now: Time) -> bool:
-    """End a token. False if the repository has no such token."""
+    """End a token, unless that is done. False if the repository has no such token."""
     by.require(Role.ADMIN, repository_id)
-    own = upload_tokens.c.id == token_id, upload_tokens.c.repository_id == repository_id, _STANDING
-    return connection.execute(update(upload_tokens).where(*own).values(revoked_at=now)).rowcount > 0
+    own = upload_tokens.c.id == token_id, upload_tokens.c.repository_id == repository_id
+    at = func.coalesce(upload_tokens.c.revoked_at, now)
+    return connection.execute(update(upload_tokens).where(*own).values(revoked_at=at)).rowcount > 0

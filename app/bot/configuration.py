@@ -16,6 +16,7 @@ from app.clones.update import TREE_TASK
 from app.config import RepoConfig, config_changes, config_file, config_form
 from app.config.config_changes import Change
 from app.config.config_file import BadConfig
+from app.config.shared_names import SharedName
 from app.context import Context
 from app.github import errors, task_errors
 from app.labels import label_settings
@@ -53,7 +54,10 @@ def change_settings(
         before = configs.load(connection, repository.id)
         after = edit(before)
         if changes := config_changes.between(before, after):
-            configs.save(connection, repository.id, after, context.now(), by)
+            try:
+                configs.save(connection, repository.id, after, context.now(), by)
+            except SharedName as error:
+                raise Refused(f"{error}. Nothing was changed") from None
             _follow(connection, repository.id, before, context.now())
     return changes
 
@@ -61,14 +65,17 @@ def change_settings(
 def save_edits(context: Context, repository: Repository, edits: list[Change], by: Actor) -> None:
     """Save what was edited on a page that may be old: all, or nothing.
 
-    Raises `Refused`, `Conflict`, and a `ValidationError` if the edits do not go with what others have set.
+    Raises `Refused`, `Conflict`, and `WrongSettings` if the edits do not go with what others have set.
     """
 
     def edit(current: RepoConfig) -> RepoConfig:
-        now = {each.key: config_changes.default(each.key) for each in edits} | config_changes.every(current)
+        defaults, held = {e.key: config_changes.default(e.key) for e in edits}, config_changes.every(current)
+        if any(each.key not in held and each.after != defaults[each.key] for each in edits):
+            raise Refused("a label whose settings you changed is no longer learned: load the page again")
+        now = defaults | held
         if clashes := [replace(e, before=now[e.key]) for e in edits if now[e.key] not in (e.before, e.after)]:
             raise Conflict(clashes)
-        return config_changes.changed(current, {each.key: each.after for each in edits})
+        return config_form.edited(current, {each.key: each.after for each in edits})
 
     change_settings(context, repository, edit, by)
 
@@ -149,9 +156,9 @@ def read_file(context: Context, task: Task) -> None:
         elif named is not None:
             try:
                 configs.file_read(connection, repository.id, named, context.now())
-            except ValidationError as error:
-                problem = f"with the saved settings, {config_form.problem(error)}"
-                configs.file_refused(connection, repository.id, problem)
+            except (ValidationError, SharedName) as error:
+                why = config_form.problem(error) if isinstance(error, ValidationError) else error
+                configs.file_refused(connection, repository.id, f"with the saved settings, {why}")
         else:
             configs.file_missing(connection, repository.id, context.now())
         _follow(connection, repository.id, before, context.now())

@@ -43,7 +43,7 @@ def config(
     from app.bot import configuration
     from app.bot import queries as bot
     from app.bot.write_rules import Refused
-    from app.config import config_changes, config_form
+    from app.config import config_changes, config_form, shared_names
     from app.config.config_changes import changed, overlaid
     from app.digest import subscriptions
     from app.labels import own_queries
@@ -72,6 +72,7 @@ def config(
         with context.store.read() as connection:
             shown = bot.configuration(connection, repository)
             hold = subscriptions.hold(connection, repository)
+            unsubscribed = subscriptions.unsubscribed(connection, repository.id)
             in_force = configs.load(connection, repository.id)
             untrained = [own for own in own_queries.own_labels(connection, repository) if not own["model"]]
     if changes is not None:
@@ -84,6 +85,10 @@ def config(
         warn(f"From the saved settings, as the file does not name them: {', '.join(shown['kept'])}")
     if hold:
         warn(f"{hold.reason} {hold.remedy}")
+    if unsubscribed:
+        warn(f"Unsubscribed from the digest, and no longer mailed: {', '.join(unsubscribed)}")
+    for clash in shared_names.clashes(in_force):
+        warn(f"{clash}: take it from one of them.")
     whole = shown if changes is None else {**shown, "changes": list(map(asdict, changes))}
     say(json, whole, f"# {repository.name}, from {_SOURCES[shown['source']]}\n{shown['yaml'].rstrip()}")
 

@@ -142,6 +142,11 @@ def _send(context: "Context", made: list[tuple["Repository", "Digest"]]) -> bool
         digest_send.account(context.settings)
     with context.store.read() as connection:
         wanted = [pair for pair in made if subscriptions.recipients(connection, pair[0].id)]
+        left = {
+            each for repository, _ in made for each in subscriptions.unsubscribed(connection, repository.id)
+        }
+    if not wanted and left:
+        fail(f"no one gets this digest: all have unsubscribed ({', '.join(sorted(left))})")
     if not wanted:
         fail("no one gets this digest. Name `people` or `lists` under `digest` in the settings, or use --to")
     if any(found.week.until > context.now() for _, found in wanted):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, TypeAlias
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import (
     AfterValidator,
@@ -17,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from app.config import globs
+from app.config import globs, time_zones
 
 BUILT_IN = ("flaky-test", "performance", "build-failure")
 """Stored label models have their columns in this order."""
@@ -46,14 +45,6 @@ Glob = Annotated[
     AfterValidator(globs.checked),
 ]
 Score = Annotated[float, Field(ge=0, le=1)]
-
-
-def _known_zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError(f"{name!r} is not a time zone such as Europe/Berlin") from None
-    return name
 
 
 def built_in_like(name: str) -> str | None:
@@ -149,7 +140,7 @@ class Digest(_Section):
     lists: tuple[Address, ...] = ()
     day: Weekday = "monday"
     hour: Annotated[int, Field(ge=0, le=23)] = 9
-    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    timezone: Annotated[str, AfterValidator(time_zones.checked)] = "UTC"
     quiet_weeks: bool = False
     """Send it also when there is no news."""
 

@@ -7,7 +7,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from app.config import BUILT_IN, RepoConfig, config_changes
+from app.config import BUILT_IN, RepoConfig, config_changes, shared_names
 from app.text import clean, shorten
 
 PATH = ".github/triagebox.yml"
@@ -64,9 +64,12 @@ def _validate(values: object) -> RepoConfig:
         # An own label is asked for by its name alone.
         filled["labels"] = {label: {} for label in labels if label not in BUILT_IN} | filled["labels"]
     try:
-        return RepoConfig.model_validate(filled)
+        config = RepoConfig.model_validate(filled)
     except ValidationError as error:
         raise BadConfig("; ".join(map(_problem, error.errors()[:_MAX_PROBLEMS]))) from None
+    if clashes := shared_names.clashes(config):
+        raise BadConfig(clean(f"labels: {clashes[0]}"))
+    return config
 
 
 def dump(config: RepoConfig) -> str:

@@ -2,16 +2,35 @@
 
 import csv
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
 
-from app.config import RepoConfig, config_changes
-from app.config.config_changes import Change
+from app.config import RepoConfig, built_in_like, config_changes, shared_names
+from app.config.config_changes import Change, Values, label_key
+from app.text import one_line, shorten
 
 _SHOWN = "shown"
 """The hidden field with the settings that the page showed, by which an edit is told from an old value."""
 _ON_EVERY_PAGE = {"mode", "writes", "limits", "labels", "ignore", "digest"}
+_WORDS = {
+    "greater_than_equal": "give {ge:g} or more",
+    "less_than_equal": "give {le:g} or less",
+    "int_": "give a whole number",
+    "float_": "give a number from 0 to 1, such as 0.8",
+    "bool_": "switch this on or off",
+    "literal_error": "choose one of {expected}",
+    "too_long": "give at most {max_length}",
+}
+
+
+@dataclass(eq=False)
+class WrongSettings(Exception):
+    problems: dict[str, str]
+    """What is wrong with each field, in the page's words."""
 
 
 def values(config: RepoConfig) -> dict[str, str]:
@@ -21,24 +40,77 @@ def values(config: RepoConfig) -> dict[str, str]:
 
 
 def edits(form: Mapping[str, str], current: RepoConfig) -> list[Change]:
-    """What the sender changed. An emptied field gets its default. Raises ValueError.
+    """What the sender changed. An emptied field gets its default. Raises `WrongSettings`.
 
     A request without the record of what was shown sets just the fields that it names.
     """
     try:
         shown = RepoConfig.model_validate_json(form[_SHOWN]) if _SHOWN in form else current
     except ValidationError:
-        raise ValueError("The form is damaged: load the page again.") from None
+        raise WrongSettings({_SHOWN: "the form is damaged: load the page again"}) from None
     typed: dict[str, Any] = {}
     for key, value in config_changes.every(shown).items():
         # A browser leaves out a box that is not ticked.
         given = form.get(key, "" if isinstance(value, bool) and _SHOWN in form else None)
         if given is not None and given != text(value):
             typed[key] = _value(given.strip(), config_changes.default(key))
-    try:
-        return config_changes.between(shown, config_changes.changed(shown, typed))
-    except ValidationError as error:
-        raise ValueError(problem(error)) from None
+            if typed[key] == value:
+                del typed[key]
+    return config_changes.between(shown, edited(shown, typed))
+
+
+def edited(config: RepoConfig, typed: Values) -> RepoConfig:
+    """`config` with what was typed. Raises `WrongSettings`, with every field that is wrong."""
+    problems: dict[str, str] = {}
+    while True:
+        # Rules about several fields are checked only once each of those is right.
+        try:
+            after = config_changes.changed(config, {**typed, **dict.fromkeys(problems)})
+            break
+        except ValidationError as error:
+            found = dict(pair for fault in reversed(error.errors()) for pair in _problems(fault, typed))
+            if found.keys() <= problems.keys():
+                raise WrongSettings(problems or {"": problem(error)}) from None
+            problems = found | problems
+    for clash in shared_names.added(config, after):
+        keys = [key for key in clash.keys if key in typed] or [clash.keys[0]]
+        problems = (
+            dict.fromkeys(keys, f"“{clash.name}” cannot mean both {' and '.join(clash.labels)}") | problems
+        )
+    if problems:
+        raise WrongSettings(problems)
+    return after
+
+
+def _problems(fault: ErrorDetails, typed: Values) -> list[tuple[str, str]]:
+    path = [part for part in fault["loc"] if isinstance(part, str)]
+    if path == ["labels"]:
+        tuned = {
+            key: key.removeprefix("labels.").rpartition(".")[0] for key in typed if key.startswith("labels.")
+        }
+        return [
+            (key, f"this label's name is close to {meant}, so with other settings it needs a precision too")
+            for key, label in tuned.items()
+            if key not in config_changes.DEFAULTS and (meant := built_in_like(label))
+        ]
+    if path[0] == "labels" and len(path) == 2:
+        if (key := label_key(path[1], "suggest")) in typed:
+            return [(key, "this must not be above “Apply from”")]
+        return [(label_key(path[1], "apply"), "this must not be below “Suggest from”")]
+    return [(".".join(path), _in_plain_words(fault, path[0]))]
+
+
+def _in_plain_words(fault: ErrorDetails, section: str) -> str:
+    given = f"“{shorten(one_line(str(fault['input'])), 40)}”"
+    if fault["type"] == "string_pattern_mismatch":
+        if section == "digest":
+            return f"{given} is not a mail address"
+        return f"{given} is not one line of at most {200 if section == 'tests' else 100} characters"
+    if fault["type"] == "tuple_type":
+        return "this cannot be read as a list: separate its items by commas"
+    if words := next((words for kind, words in _WORDS.items() if fault["type"].startswith(kind)), None):
+        return words.format_map(fault.get("ctx", {}))
+    return fault["msg"].removeprefix("Value error, ")
 
 
 def is_of_unknown_age(form: Mapping[str, str]) -> bool:
@@ -51,29 +123,24 @@ def redone(current: RepoConfig, wanted: list[Change]) -> dict[str, str]:
     return values(current) | {change.key: text(change.after) for change in wanted}
 
 
-def as_typed(form: Mapping[str, str], current: RepoConfig) -> dict[str, str]:
-    """The fields of a refused form, to be corrected."""
-    every = config_changes.every(current)
-    unticked = {key: "" for key, value in every.items() if isinstance(value, bool) and _SHOWN in form}
-    return {**values(current), **unticked, **form}
-
-
 def problem(error: ValidationError) -> str:
+    """The first fault, for those who write settings by their keys."""
     first = error.errors()[0]
     where = ".".join(part for part in first["loc"] if isinstance(part, str))
-    is_pattern = first["type"] == "string_pattern_mismatch"
-    why = f"{first['input']!r} cannot be used" if is_pattern else first["msg"].removeprefix("Value error, ")
-    return f"{where}: {why}"
+    return f"{where}: {first['msg'].removeprefix('Value error, ')}"
 
 
 def _value(typed: str, default: object) -> object:
     if isinstance(default, list):
         try:
             rows = list(csv.reader(typed.splitlines(), skipinitialspace=True))
-        except csv.Error as error:
-            raise ValueError(f"a list cannot be read: {error}") from None
+        except csv.Error:
+            return typed
         return [part.strip() for row in rows for part in row if part.strip()]
-    return typed or (False if isinstance(default, bool) else None)
+    if isinstance(default, bool):
+        with suppress(ValidationError):
+            return TypeAdapter(bool).validate_python(typed or False)
+    return typed or None
 
 
 def text(value: object) -> str:

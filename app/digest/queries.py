@@ -1,11 +1,12 @@
 """What became of each week's digest. It holds people's addresses, so show it only to maintainers."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
 from app import tasks
+from app.digest import subscriptions
 from app.digest.stored_digests import MAIL, Status
 from app.store import confirmed_recipients
 from app.store.tables.mail import digest_mails, digests
@@ -48,15 +49,18 @@ def mails(connection: Connection, repository_id: int, week: str) -> list[Mail]:
     rows = connection.execute(own.order_by(digest_mails.c.address)).all()
     its_tasks = tasks.c.kind == MAIL, tasks.c.repository_id == repository_id, tasks.c.key.startswith(week)
     due = {task.key: task.due_at for task in tasks.find(connection, *its_tasks)}
+    current = subscriptions.recipients(connection, repository_id)
     waiting = [row.address for row in rows if row.status == "pending"]
     held = confirmed_recipients.unconfirmed(connection, repository_id, waiting)
-    return [
-        Mail(row.address, row.is_list, "held", row.attempts, row.sent_at, retry_at=None, error=None)
-        if row.address in held
-        else Mail(
-            *(row.address, row.is_list, row.status, row.attempts, row.sent_at),
-            retry_at=due.get(f"{week} {row.address}") if row.status == "pending" and row.error else None,
-            error=row.error,
-        )
-        for row in rows
-    ]
+
+    def mail(row: Row[Any]) -> Mail:
+        found = Mail(row.address, row.is_list, row.status, row.attempts, row.sent_at, None, row.error)
+        if row.status != "pending":
+            return found
+        if row.address not in current:
+            return replace(found, status="cancelled", error=None)
+        if row.address in held:
+            return replace(found, status="held", error=None)
+        return replace(found, retry_at=due.get(f"{week} {row.address}") if row.error else None)
+
+    return list(map(mail, rows))

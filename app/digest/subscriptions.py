@@ -48,12 +48,18 @@ class Hold:
 def recipients(connection: Connection, repository_id: int) -> dict[str, bool]:
     """Each address, in lower case, with whether it is a list."""
     chosen = configs.load(connection, repository_id).digest
-    gone = _unsubscribed(connection, repository_id)
+    gone = _left(connection, repository_id)
     people = {address.lower(): False for address in chosen.people if address.lower() not in gone}
     return people | {address.lower(): True for address in chosen.lists}
 
 
-def _unsubscribed(connection: Connection, repository_id: int) -> set[str]:
+def unsubscribed(connection: Connection, repository_id: int) -> list[str]:
+    """The people whom the configuration names, but who have left."""
+    named = configs.load(connection, repository_id).digest.addresses
+    return sorted(named.difference(recipients(connection, repository_id)))
+
+
+def _left(connection: Connection, repository_id: int) -> set[str]:
     own = digest_unsubscribed.c
     return set(connection.scalars(select(own.address).where(own.repository_id == repository_id)))
 
@@ -90,7 +96,7 @@ def subscription(context: Context, token: str) -> Subscription | None:
     with context.store.read() as connection:
         for address in connection.scalars(select(digest_mails.c.address).where(*to_people).distinct()).all():
             if hmac.compare_digest(token, _token(secret, repository.id, address)):
-                active = address not in _unsubscribed(connection, repository.id)
+                active = address not in _left(connection, repository.id)
                 return Subscription(repository.id, repository.name, address, active)
     return None
 

@@ -106,9 +106,10 @@ def others(connection: Connection, repository_id: int) -> dict[str, int]:
 def decline(connection: Connection, repository_id: int, names: Iterable[str], by: Actor) -> None:
     """Note that these names mean none of our labels. Configuring one of them overrides that."""
     by.require(Role.ADMIN, repository_id)
-    declined = load(connection, repository_id).declined | {name.lower() for name in names}
-    stored_settings.put(connection, _DECLINED, sorted(declined), repository_id)
-    dirty.mark_where(connection, threads.c.repository_id == repository_id)
+    before = load(connection, repository_id).declined
+    if (declined := before | {name.lower() for name in names}) != before:
+        stored_settings.put(connection, _DECLINED, sorted(declined), repository_id)
+        dirty.mark_where(connection, threads.c.repository_id == repository_id)
 
 
 def name_to_write(connection: Connection, repository: Repository, our_label: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
-from app.config import BUILT_IN, RepoConfig
+from app.config import BUILT_IN, RepoConfig, config_form, shared_names
 from app.config.config_changes import written
 from app.labels import label_names, models
 from app.labels.rules import mapping
@@ -38,22 +38,19 @@ def change(
         wanted.pop("learn", None)
     try:
         config = RepoConfig.model_validate(plain)
+        shared_names.check(before, config)
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(str(part) for part in first["loc"])
-        raise Refused(f"{where}: {first['msg'].removeprefix('Value error, ')}") from None
-    meanings: dict[tuple[bool, str], str] = {}
-    for ours, own in config.labels.items():
-        for name in filter(None, (own.name, *own.also)):
-            if (taken := meanings.setdefault((ours in BUILT_IN, name.lower()), ours)) != ours:
-                raise Refused(f"{name!r} cannot mean both {taken} and {ours}")
+        raise Refused(config_form.problem(error)) from None
+    except shared_names.SharedName as error:
+        raise Refused(str(error)) from None
     if configs.origin(connection, repository_id).source == "file":
         raise Refused(
             f".github/triagebox.yml is in force, so put this under `labels` there: "
             f"{label if label in BUILT_IN else written(label)}: {written(wanted)}"
         )
-    configs.save(connection, repository_id, config, now, by)
-    follow(connection, repository_id, before, now)
+    if config != before:
+        configs.save(connection, repository_id, config, now, by)
+        follow(connection, repository_id, before, now)
 
 
 def follow(connection: Connection, repository_id: int, before: RepoConfig, now: Time) -> None:

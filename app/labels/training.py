@@ -82,7 +82,8 @@ def want_all(context: Context) -> None:
 def ask(connection: Connection, repository_id: int, now: Time, by: Actor) -> None:
     """Have a worker do now what it does each day."""
     by.require(Role.ADMIN, repository_id)
-    models.want_training(connection, repository_id, now)
+    if not models.is_training_wanted(connection, repository_id):
+        models.want_training(connection, repository_id, now)
 
 
 def train_on_schedule(context: Context, task: Task) -> None:

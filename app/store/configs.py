@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 from sqlalchemy import Connection
 
 from app import times
-from app.config import Digest, RepoConfig, Switch, config_changes
+from app.config import Digest, RepoConfig, Switch, config_changes, shared_names
 from app.roles import Actor, Role
 from app.store import confirmed_recipients, dirty, register_stamps, stored_settings
 from app.store.tables.core import threads
@@ -48,8 +48,9 @@ def live_since(connection: Connection, repository_id: int) -> dict[Switch, times
 
 
 def save(connection: Connection, repository_id: int, config: RepoConfig, now: times.Time, by: Actor) -> None:
-    """Keep `config` as the saved settings, and put it in force unless a file is."""
+    """Keep `config` as the saved settings, and put it in force unless a file is. Raises `SharedName`."""
     actor = by.require(Role.ADMIN, repository_id)
+    shared_names.check(load(connection, repository_id), config)
     stored_settings.put(connection, "saved_config", _plain(config), repository_id)
     before = origin(connection, repository_id)
     if before.source != "file":
@@ -66,6 +67,7 @@ def file_read(
     # What is kept of an own label needs the label, which the file may be alone in naming.
     beside |= {key: True for key in map(config_changes.label_key, current.own_labels) if key in named}
     config = config_changes.overlaid(config_changes.changed(RepoConfig(), beside | {"mode": None}), named)
+    shared_names.check(current, config)
     still = {key: value for key, value in config_changes.chosen(config).items() if key not in named}
     stored_settings.put(connection, "kept_config", still, repository_id)
     is_same = before.source == "file" and not config_changes.between(current, config)

@@ -212,6 +212,7 @@ def test_someone_taken_off_while_a_mail_waits_does_not_get_it(office, quick_mond
     tick(quick_monday, minutes=1)
     office.refusals = {}
     project.configure(quick_monday, lists=[LIST])
+    assert statuses(quick_monday)[0] == "cancelled"
     assert (tick(quick_monday, hours=1), statuses(quick_monday)[0]) == (0, "cancelled")
 
 

@@ -25,7 +25,9 @@ def digest_page(
     week: str = "",
     plain: bool = False,
 ) -> Response:
-    preview, can_triage = _preview(request, repository, week), request.viewer.can_triage(repository)
+    with refusing(ValueError, field="week"):
+        preview = _preview(request, repository, week)
+    can_triage = request.viewer.can_triage(repository)
     return request.render_in(
         connection,
         repository,
@@ -36,13 +38,17 @@ def digest_page(
         schedule=configs.load(connection, repository.id).digest,
         can_mail=request.context.settings.smtp_url is not None,
         hold=subscriptions.hold(connection, repository) if can_triage else None,
+        recipients=subscriptions.recipients(connection, repository.id) if can_triage else {},
+        unsubscribed=subscriptions.unsubscribed(connection, repository.id) if can_triage else [],
         sent=digests.history(connection, repository.id, 8) if can_triage else [],
     )
 
 
 @router.get("/mail")
 def mail(repository: ReadRepo, request: PageRequest, week: str = "", whole: bool = False) -> Response:
-    html = rendering.html(_preview(request, repository, week).digest, whole=whole)
+    with refusing(ValueError):
+        preview = _preview(request, repository, week)
+    html = rendering.html(preview.digest, whole=whole)
     # A link must not open inside the frame.
     return HTMLResponse(html.replace("<head>", '<head><base target="_top">', 1), headers=MAIL_POLICY)
 
@@ -53,11 +59,10 @@ def confirm_recipients(
 ) -> Response:
     """Only the addresses that the page showed, not one that has been added since."""
     subscriptions.confirm(request.context, repository, address, request.viewer)
-    return request.done(repository, "/digest")
+    return request.back(repository, "/digest")
 
 
 def _preview(request: PageRequest, repository: Repository, week: str) -> building.Preview:
     """Its links lead here. Signed ones would outlast the viewer's right to read."""
     page = f"{request.base(repository)}/digest/mail?whole=true&week="
-    with refusing(ValueError):
-        return building.preview(request.context, repository, week or None, lambda found: page + found.name)
+    return building.preview(request.context, repository, week or None, lambda found: page + found.name)

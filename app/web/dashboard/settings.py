@@ -1,15 +1,16 @@
 """A repository's settings, the names of its labels, and its models."""
 
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
-from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from app.bot import configuration
 from app.bot import queries as bot
-from app.bot.write_rules import Refused
-from app.config import config_form
+from app.config import config_form, shared_names
+from app.config.config_changes import Change
+from app.config.config_form import WrongSettings
 from app.digest import subscriptions
 from app.duplicates import embedding
 from app.events import MAX_NUMBER
@@ -18,6 +19,7 @@ from app.labels import queries as labels
 from app.labels.rules.archives import UnreadableModel
 from app.store import configs
 from app.store.repositories import Repository
+from app.web import forms
 from app.web.access import AdminRepo, ReadConnection, TriageRepo
 from app.web.dashboard.rendering import REPO, Line, PageRequest
 from app.web.refusals import refusing
@@ -31,7 +33,7 @@ async def _fields(request: Request) -> dict[str, str]:
 
 @router.get("")
 def settings_page(repository: TriageRepo, request: PageRequest, connection: ReadConnection) -> Response:
-    return _page(repository, request, connection, config_form.values(configs.load(connection, repository.id)))
+    return _page(repository, request, connection)
 
 
 @router.post("")
@@ -45,26 +47,24 @@ def save(
         current = configs.load(brief, repository.id)
     try:
         edits = config_form.edits(form, current)
-    except ValueError as error:
-        return _page(
-            repository, request, connection, config_form.as_typed(form, current), 400, problem=str(error)
-        )
+    except WrongSettings as error:
+        detail = "; ".join(f"{key}: {words}" for key, words in error.problems.items())
+        raise forms.WrongValues(error.problems, detail=detail) from None
 
-    def again(status: int, **why: object) -> Response:
+    def again(why: str, problems: Mapping[str, str], conflicts: Sequence[Change] = ()) -> Response:
+        """The settings as they are now, with the edits typed in again."""
         fields = config_form.redone(configs.load(connection, repository.id), edits)
-        return _page(repository, request, connection, fields, status, **why)
+        request.http.state.refusal = forms.Refusal(forms.name_of("/settings", {}), fields, "", problems, {""})
+        return _page(repository, request, connection, 409, problem=why, conflicts=conflicts)
 
     if edits and config_form.is_of_unknown_age(form):
-        return again(409, problem="This page does not say what it showed, so it may be old.", conflicts=edits)
+        return again("This page does not say what it showed, so it may be old.", {}, edits)
     try:
         configuration.save_edits(request.context, repository, edits, request.viewer)
     except configuration.Conflict as error:
-        problem = "Someone has changed the same settings since this page was loaded."
-        return again(409, problem=problem, conflicts=error.changes)
-    except ValidationError as error:
-        return again(409, problem=f"With what someone has changed meanwhile, {config_form.problem(error)}")
-    except Refused as error:
-        return again(400, problem=str(error))
+        return again("Someone has changed the same settings since this page was loaded.", {}, error.changes)
+    except WrongSettings as error:
+        return again("Your changes do not go with what someone has changed meanwhile.", error.problems)
     return request.done(repository, "/settings?saved=1")
 
 
@@ -112,16 +112,19 @@ def _page(
     repository: Repository,
     request: PageRequest,
     connection: Connection,
-    values: dict[str, str],
     status: int = 200,
     **refusal: object,
 ) -> Response:
+    config = configs.load(connection, repository.id)
     return request.render_in(
         connection,
         repository,
         "settings",
         status,
-        values=values,
+        address=f"{request.base(repository)}/settings",
+        values=config_form.values(config),
+        clashes=shared_names.clashes(config),
+        unsubscribed=subscriptions.unsubscribed(connection, repository.id),
         hold=subscriptions.hold(connection, repository),
         text=config_form.text,
         origin=bot.configuration(connection, repository),

@@ -3,6 +3,8 @@
 import json
 import re
 
+from selectolax.lexbor import LexborHTMLParser
+
 from app.events import Repo, Trust
 from tests import examples
 from tests.harness import json_lines, run
@@ -86,6 +88,25 @@ def test_an_upload_token_outlasts_a_rename_and_does_not_pass_to_the_names_next_o
     github.open_issue(successor)
     quick_site.box.work()
     assert [upload(quick_site, token, name) for name in ("example-org/renamed", PRIVATE)] == [201, 401]
+
+
+def test_making_or_revoking_a_token_twice_does_it_once(site):
+    maintainer, page = site.person(public="admin"), f"/repos/{PUBLIC}/access"
+
+    def form():
+        fields = LexborHTMLParser(maintainer.get(page).text).css("form[action$='/tokens'] input")
+        return {field.attributes["name"]: field.attributes["value"] for field in fields} | {"name": "nightly"}
+
+    refused = maintainer.post(f"{page}/tokens", data=form() | {"name": " "})
+    assert refused.status_code == 422 and 'id="problem-name"' in refused.text
+    first = form()
+    made, again = (maintainer.post(f"{page}/tokens", data=first) for _ in range(2))
+    assert (made.status_code, again.status_code, "tbu_" in again.text) == (201, 200, False)
+    revoke = LexborHTMLParser(again.text).css_first("#repeated form").attributes["action"]
+    assert [submit(maintainer, revoke).status_code for _ in range(2)] == [303, 303]
+    assert "revoked since" in maintainer.post(f"{page}/tokens", data=first).text
+    assert len(site.rows()["upload_tokens"]) == 1
+    assert maintainer.post(f"{page}/tokens", data=form()).status_code == 201
 
 
 def test_a_token_needs_a_name(quick_site):

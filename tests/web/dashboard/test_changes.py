@@ -99,7 +99,7 @@ def test_settings_are_saved_whole_or_not_at_all(quick_box, visit):
     refused = save(**{"mode": "live", "digest.timezone": "Mars/Olympus"})
     assert (
         refused.status_code == 400
-        and "digest.timezone" in refused.text
+        and "is not a time zone" in refused.text
         and 'value="Mars/Olympus"' in refused.text
     )
     assert visit(quick_box, Role.TRIAGE).post("/settings", data={"mode": "live"}).status_code == 403

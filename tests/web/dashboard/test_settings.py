@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from app.config import config_changes
+from app.store import configs, stored_settings
 from tests.examples import NAME, opened
 from tests.harness import run
 from tests.web.dashboard.test_changes import config
@@ -26,6 +28,12 @@ def save(client, form, edits):
 def conflicts(answer):
     rows = LexborHTMLParser(answer.text).css("#conflicts tbody tr")
     return [[cell.text() for cell in row.css("td")] for row in rows]
+
+
+def problems(answer):
+    """The message beside each field that is marked as wrong."""
+    wrong = LexborHTMLParser(answer.text).css("[aria-invalid]")
+    return {field.attributes["name"]: field.parent.parent.css_first(".problem").text() for field in wrong}
 
 
 @pytest.fixture
@@ -59,7 +67,7 @@ def test_a_conflict_is_told_and_what_was_typed_is_kept(box, client, other):
 
     refused = save(client, tab, {key: "0.7", "digest.hour": "7", "writes.ci_comments": None})
     assert (refused.status_code, config(box)) == (409, before)
-    assert conflicts(refused) == [[key, "0.9", "0.7"]]
+    assert conflicts(refused) == [["flaky-test: Apply from", "0.9", "0.7"]]
 
     assert "Saved." in save(client, fields(refused), {}).text
     now = config(box)
@@ -109,7 +117,7 @@ def test_a_whole_page_without_the_record_is_shown_back_before_it_undoes_anything
     save(client, tab, {"mode": "shadow"})
     asked = save(client, tab, {"shown": None, "digest.hour": "7"})
     assert (asked.status_code, config(box).mode) == (409, "shadow")
-    assert conflicts(asked) == [["mode", "shadow", "live"], ["digest.hour", "9", "7"]]
+    assert conflicts(asked) == [["Mode", "shadow", "live"], ["Digest: Hour", "9", "7"]]
     assert save(client, tab, {"shown": "{"}).status_code == 400
 
 
@@ -137,3 +145,108 @@ def test_saves_at_the_same_moment_all_hold(box, client):
         "friday",
         5,
     )
+
+
+WITHOUT_A_FIELD = {
+    "labels.Wallet.name": "An own label is asked for by its name on GitHub. Only a file tells the two apart.",
+}
+
+
+def test_every_setting_has_a_labelled_field_or_a_reason(box, client):
+    run("config", NAME, "--set", "-", input="labels: {Wallet: {}}")
+    page = LexborHTMLParser(client.get("/settings").text)
+    offered = {field.attributes["name"] for field in page.css("label [name]") if field.parent.text().strip()}
+    assert config_changes.every(config(box)).keys() - offered == WITHOUT_A_FIELD.keys()
+
+
+def test_every_wrong_value_has_its_message_at_once_and_all_that_was_typed_is_kept(box, client):
+    run("config", NAME, "--set", "-", input="labels: {v1.2: {}, perfomance: {}}")
+    wrong = {
+        "digest.timezone": ("Berlin", "Did you mean Europe/Berlin?"),
+        "digest.hour": ("24", "Give 23 or less."),
+        "digest.people": ("a@example.org, nobody", "“nobody” is not a mail address."),
+        "limits.storm": ("many", "Give a whole number."),
+        "labels.v1.2.precision": ("0,9", "such as 0.8"),
+        "labels.perfomance.apply": ("0.9", "needs a precision too"),
+        "labels.performance.suggest": ("0.9", "must not be above “Apply from”"),
+        "labels.performance.also": ("x" * 101, "at most 100 characters"),
+        "labels.flaky-test.name": ("ci", "cannot mean both"),
+        "labels.build-failure.also": ("red, CI", "cannot mean both"),
+        "tests.patterns": ("*a" * 20, "wildcards"),
+    }
+    typed = {key: value for key, (value, _) in wrong.items()} | {
+        "labels.performance.apply": "0.5",
+        "mode": "shadow",
+    }
+    tab, before = fields(client.get("/settings")), config(box)
+    refused = save(client, tab, typed | {"writes.ci_comments": None})
+    said = problems(refused)
+    assert (refused.status_code, config(box), said.keys()) == (400, before, wrong.keys())
+    assert {key: said[key] for key, (_, words) in wrong.items() if words not in said[key]} == {}
+    assert typed.items() <= fields(refused).items() and "writes.ci_comments" not in fields(refused)
+    assert not [key for key in wrong if key in LexborHTMLParser(refused.text).css_first("body").text()]
+
+
+def test_a_repeated_save_changes_nothing_and_succeeds(box, client):
+    run("config", NAME, "--set", "-", input="labels: {Wallet: {precision: 0.8}}")
+    tab, edits = fields(client.get("/settings")), {"limits.storm": "7", "labels.Wallet.learn": None}
+    origins = []
+    for _ in range(2):
+        assert "Saved." in save(client, tab, edits).text
+        with box.store.read() as connection:
+            origins.append(configs.origin(connection, box.context.repositories()[0].id))
+        box.clock.advance(minutes=1)
+    assert (origins[0], config(box).limits.storm, config(box).own_labels) == (origins[1], 7, {})
+    assert "no longer learned" in save(client, tab, {"labels.Wallet.precision": "0.7"}).text
+
+
+def test_one_name_is_refused_for_two_labels_however_it_comes(box, client):
+    run("config", NAME, "--set", "-", input="labels: {Wallet: {}}")
+    tab = fields(client.get("/settings"))
+    save(client, tab, {"labels.flaky-test.name": "ci"})
+    before = config(box)
+    late = save(client, tab, {"labels.performance.name": "CI"})
+    assert (late.status_code, list(problems(late))) == (409, ["labels.performance.name"])
+    for name in ("build-failure", "wallet"):
+        assert list(problems(save(client, tab, {"labels.performance.name": name}))) == [
+            "labels.performance.name"
+        ]
+    for refused in (
+        run("labels", "performance", "--name", "ci"),
+        run(
+            "config", NAME, "--set", "-", input="labels: {performance: {name: x}, build-failure: {also: [X]}}"
+        ),
+        run("config", NAME, "--set", "-", input="labels: {CI: {}}"),
+    ):
+        assert refused.exit_code and "cannot mean both" in " ".join(refused.stderr.split())
+    assert config(box) == before
+
+
+def test_stored_settings_with_one_name_for_two_labels_open_and_can_be_mended(box, client):
+    with box.store.write() as connection:
+        labels = {"flaky-test": {"name": "ci"}, "performance": {"name": "ci"}}
+        stored_settings.put(connection, "config", {"labels": labels}, box.context.repositories()[0].id)
+    saved = save(client, fields(client.get("/settings")), {"digest.hour": "7"})
+    assert "Saved." in saved.text and "is a name of both" in saved.text
+    assert "is a name of both" not in save(client, fields(saved), {"labels.performance.name": ""}).text
+
+
+def test_someone_who_unsubscribed_is_shown_as_having_left(box, client):
+    save(client, fields(client.get("/settings")), {"digest.people": "Ann@example.org, bo@example.org"})
+    run("digest", "--repo", NAME, "--unsubscribe", "ann@example.org")
+    digest, settings = (LexborHTMLParser(client.get(path).text) for path in ("/digest", "/settings"))
+    assert [word for word in digest.css_first("#recipients").text().split() if "@" in word] == [
+        "bo@example.org"
+    ]
+    for said in (
+        digest.css_first("#unsubscribed").text(),
+        settings.css_first("#unsubscribed").text(),
+        run("config", NAME).stderr,
+    ):
+        assert "no longer mailed: ann@example.org" in said
+
+
+def test_a_week_that_cannot_be_shown_has_its_message_in_the_form(client):
+    answer = client.get("/digest?week=soon")
+    assert (answer.status_code, list(problems(answer))) == (400, ["week"])
+    assert "not an ISO week" in problems(answer)["week"]
