@@ -104,6 +104,22 @@ def test_a_queue_is_worked_by_keyboard_with_undo(page, queue, keys):
         assert stored() == length
 
 
+@pytest.mark.parametrize(
+    ("path", "choice", "value"), [("threads", "state", "closed"), ("tests", "shelf", "snoozed")]
+)
+def test_after_back_the_filters_shown_are_those_applied(page, path, choice, value):
+    words, chosen = page.locator("main [name=q]"), page.locator(f"select[name={choice}]")
+    page.goto(f"/repos/{REPO}/{path}?q=test")
+    words.fill("checksum")
+    chosen.select_option(value)
+    page.wait_for_url(f"**{choice}={value}*")
+    page.go_back()
+    page.wait_for_timeout(200)  # A browser fills in a form only after it has loaded.
+    assert (words.input_value(), chosen.input_value()) == ("test", "")
+    page.go_forward()
+    assert (words.input_value(), chosen.input_value()) == ("checksum", value)
+
+
 def test_search_filters_and_a_thread_by_keyboard(page):
     page.keyboard.press("/")
     page.keyboard.type("checksum\n")
@@ -188,7 +204,7 @@ def test_two_tabs_of_settings_keep_each_others_changes_and_tell_of_a_conflict(pa
     third.get_by_label("Hour", exact=True).fill("8")
     third.get_by_label("Label pull requests").check()
     save(third, "Nothing was saved.")
-    expect(third.locator("#conflicts td")).to_have_text(["digest.hour", "7", "8"])
+    expect(third.locator("#conflicts td")).to_have_text(["Digest: Hour", "7", "8"])
     assert_accessible(third)
     save(third)
     expect(third.get_by_label("Hour", exact=True)).to_have_value("8")
