@@ -177,6 +177,18 @@ def load(connection: Connection, repository_id: int, model_id: int, kind: type[_
     return model
 
 
+def unreadable(connection: Connection, repository_id: int) -> set[int]:
+    """The adapted models that this release cannot use."""
+    found = set()
+    for row in listed(connection, repository_id):
+        try:
+            if not row["label"]:
+                load(connection, repository_id, row["id"], LabelModel)
+        except UnreadableModel:
+            found.add(row["id"])
+    return found
+
+
 def cutoffs(model: LabelModel, config: RepoConfig) -> dict[str, Cutoffs]:
     """The cut-offs in force. One that is configured pushes the model's other one out of its way."""
     found = dict(model.cutoffs)

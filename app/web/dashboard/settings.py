@@ -131,6 +131,7 @@ def _page(
         bot=bot.status(request.context, connection, repository),
         labels=labels.overview(connection, repository),
         models=labels.model_history(connection, repository),
+        unreadable=models.unreadable(connection, repository.id),
         stopped_labels=labels.stopped_labels(connection, repository.id),
         is_training=models.is_training_wanted(connection, repository.id),
         embedding=embedding.progress(connection, repository.id),

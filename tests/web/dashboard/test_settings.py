@@ -4,9 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
+from sqlalchemy import insert
 
 from app.config import config_changes
 from app.store import configs, stored_settings
+from app.store.tables.learning import label_models
 from tests.examples import NAME, opened
 from tests.harness import run
 from tests.web.dashboard.test_changes import config
@@ -250,3 +252,18 @@ def test_a_week_that_cannot_be_shown_has_its_message_in_the_form(client):
     answer = client.get("/digest?week=soon")
     assert (answer.status_code, list(problems(answer))) == (400, ["week"])
     assert "not an ISO week" in problems(answer)["week"]
+
+
+def test_a_model_of_another_release_is_not_offered(box, client):
+    model = {
+        "version": "0-old",
+        "base_version": "0",
+        "trained_at": box.context.now(),
+        "examples": 1,
+        "trials": {},
+    }
+    with box.store.write() as connection:
+        own = {"repository_id": box.context.repositories()[0].id, "content": b"of another release"}
+        connection.execute(insert(label_models).values(model | own))
+    page = client.get("/settings").text
+    assert "This release cannot use it" in page and "/settings/model" not in page
