@@ -1,5 +1,6 @@
 """The statements that people made in a thread, each with its place on the timeline."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -16,6 +17,8 @@ Localise: TypeAlias = Callable[[Ref], Ref]
 
 _LAST_WORDS = {"issue": 8, "pull": 3}
 _LAST_NAMING = 50
+_COMMAND = re.compile(r"^[ \t]*/triage[ \t]+duplicate[ \t]+\S.*", re.I | re.M)
+"""It counts as a decision or not at all: else one that was refused, or undone, would stand as a claim."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +55,7 @@ def remarks(history: History, host: str, localise: Localise) -> list[Remark]:
     for index, comment in talk:
         read = statements.read if index in worth_reading else statements.mentions
         if index in worth_reading or not is_bot(comment.author):
-            said_there = local(read(comment.body, history.number, host))
+            said_there = local(read(_COMMAND.sub("", comment.body), history.number, host))
             found += [Remark(said, index, comment.author, comment.at, comment.id) for said in said_there]
     return found
 
