@@ -1,13 +1,14 @@
 """Carry out `/triage` commands, once GitHub has said that their author may triage."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection
 
 from app import tasks
 from app.auth import credentials
-from app.bot import comment, corrections, outbox
+from app.bot import comment, corrections, outbox, typed
 from app.bot.rules import command_syntax
 from app.bot.rules.command_syntax import Command
 from app.bot.write_rules import Refused, Target
@@ -19,9 +20,11 @@ from app.labels import label_names
 from app.labels.label_names import name_to_write
 from app.pipeline import refresh
 from app.store import repositories
+from app.store.repositories import RepositoryIndex
 from app.tasks import Task
 from app.threads import summaries
 from app.threads.corrections import Correction
+from app.threads.sight import Sight
 from app.times import Time
 
 _USAGE = "the commands are label X, unlabel X, duplicate #N, not-duplicate and explain"
@@ -29,10 +32,11 @@ _USAGE = "the commands are label X, unlabel X, duplicate #N, not-duplicate and e
 
 def notice(context: Context, said: Commented, repository_id: int, thread_id: int) -> None:
     """Queue the commands of a comment that a person has just made. Each comment counts once."""
-    found = command_syntax.parse(said.body)
-    if not found or said.comment_id is None or not said.actor:
+    if not command_syntax.parse(said.body) or said.comment_id is None or not said.actor:
         return
     with context.store.write() as connection:
+        sight = Sight(connection, RepositoryIndex(connection).by_id[repository_id])
+        found = command_syntax.parse(said.body, partial(_own_number, sight))
         names = label_names.load(connection, repository_id)
         # Only our own name of a label is kept, so that no stranger's words outlast their comment.
         known = [
@@ -46,6 +50,15 @@ def notice(context: Context, said: Commented, repository_id: int, thread_id: int
         details: dict[str, Any] = {"actor": said.actor, "at": at, "commands": commands}
         own = "command", repository_id, said.comment_id
         tasks.add(connection, context.now(), *own, once=True, thread_id=thread_id, **details)
+
+
+def _own_number(sight: Sight, text: str) -> int | None:
+    """The number of the repository's thread that `text` names."""
+    try:
+        named = typed.original(sight, text)
+    except Refused:
+        return None
+    return None if named.repo or named.tracker else named.number
 
 
 def carry_out(context: Context, task: Task) -> None:
@@ -84,8 +97,9 @@ def _carry_out(
         intent = corrections.request(target, "comment", "explain", actor, reason)
         outbox.add(connection, intent, now, target.rules.withheld(None, at))
         return
+    sight = Sight(connection, target.repository)
     for kind, subject, value in _decisions(connection, target, command):
-        corrections.record(connection, target, Correction(kind, subject, value, actor, at), now)
+        corrections.record(sight, target, Correction(kind, subject, value, actor, at), now)
 
 
 def _decisions(connection: Connection, target: Target, command: Command) -> list[tuple[str, str, bool]]:

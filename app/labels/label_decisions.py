@@ -32,6 +32,7 @@ class Decision:
     wanted: bool
     reason: str
     at: Time | None
+    actor: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +109,9 @@ def decide(
         correction = said.get(label)
         if correction and not (decision and (decision.at or "") > correction.at):
             verb = "set" if correction.value else "rejected"
-            decision = Decision(bool(correction.value), f"{verb} by {correction.actor}", correction.at)
+            decision = Decision(
+                bool(correction.value), f"{verb} by {correction.actor}", correction.at, correction.actor
+            )
         if decision:
             by_people[label] = decision
     return Decisions(by_people, by_bot, on_tracker, frozenset(by_us))
@@ -128,7 +131,7 @@ def _kept(present: list[str], changes: list[Entry], is_written: bool) -> Decisio
         additions = [e for e in changes if e.kind == "labeled" and _name(e).lower() == name.lower()]
         actor, at = (additions[-1].actor, additions[-1].at) if additions else (None, None)
         if not (is_bot(actor) if actor else is_written):
-            return Decision(True, f"labelled {name} on the tracker", at)
+            return Decision(True, f"labelled {name} on the tracker", at, actor)
     return None
 
 
@@ -136,7 +139,7 @@ def _removed(present: list[str], changes: list[Entry]) -> Decision | None:
     """A person took the label off. A bot that puts it back does not overrule them."""
     last = next((change for change in reversed(changes) if not is_bot(change.actor)), None)
     if last and last.kind == "unlabeled":
-        return Decision(False, f"removed by {last.actor or 'someone'}", last.at)
+        return Decision(False, f"removed by {last.actor or 'someone'}", last.at, last.actor)
     if changes and changes[-1].kind == "labeled" and not present and not _is_deleted(changes[-1]):
         # A later list of the thread's labels lacks it, so the removal itself was missed.
         return Decision(False, "removed on the tracker", changes[-1].at)

@@ -9,6 +9,7 @@ from app.lifecycle.history import History
 from app.lifecycle.outcomes import Outcome
 from app.lifecycle.remarks import Remark
 from app.lifecycle.surroundings import Finding, Surroundings
+from app.names import ThreadName
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,8 @@ class Conclusions:
     ready: Finding | None = None
     """Why an open thread could be closed. Its `ref` is the fix, where one is named."""
     duplicate_of: Finding | None = None
+    original_ticket: ThreadName | None = None
+    """Where a decision names a ticket of another tracker, for which `duplicate_of` has no `ref`."""
 
 
 def conclude(history: History, remarks: list[Remark], around: Surroundings) -> Conclusions:

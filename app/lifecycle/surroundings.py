@@ -23,7 +23,7 @@ class Other:
     closed_at: Time | None = None
     commit: str | None = None
     may_have_landed: bool = False
-    """Closed, but perhaps merged or applied by hand."""
+    """Closed, but perhaps merged or applied by hand. Or so little is known that it may be no issue."""
     closed_by_bot: bool = False
     """A merge bot may have applied it, though GitHub calls it closed."""
     subject: str | None = None
@@ -52,6 +52,11 @@ class Other:
             or self.state == "open"
             or (self.state == "closed" and not self.may_have_landed)
         )
+
+    @property
+    def cannot_have_closed(self) -> bool:
+        """Whether it is so surely no fix that not even a maintainer's word makes it one."""
+        return self.is_no_fix and not (self.may_have_landed or self.closed_by_bot)
 
 
 @dataclass(frozen=True, slots=True)

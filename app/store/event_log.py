@@ -130,9 +130,3 @@ def _decode(row: Sequence[Any], repo: Repo) -> Event:
         if text is not None:
             data[name] = text
     return kind(repo=repo, key=key, trust=Trust(trust), at=at, origin=origin, **data)
-
-
-def has_after(connection: Connection, thread_id: int, at: str) -> bool:
-    """Whether anything is known to have happened on a thread after a time."""
-    later = select(events.c.id).where(events.c.thread_id == thread_id, events.c.at > at)
-    return connection.scalar(later.limit(1)) is not None

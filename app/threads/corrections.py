@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, Row, insert, select
@@ -13,7 +13,8 @@ from app.events import Ref
 from app.lifecycle.conclusions import Conclusions
 from app.lifecycle.history import History
 from app.lifecycle.remarks import Localise
-from app.lifecycle.surroundings import Finding
+from app.lifecycle.surroundings import Finding, Surroundings
+from app.names import ThreadName
 from app.store import dirty
 from app.store.database import rows_in
 from app.store.tables.decisions import corrections
@@ -21,6 +22,7 @@ from app.times import Time
 
 IN_ORDER = select(corrections).order_by(corrections.c.at, corrections.c.id)
 _DIGEST = re.compile("[0-9a-f]{64}")
+_THREAD = re.compile(r"([\w.-]+/[\w.-]+)?#([1-9]\d{0,17})|([A-Z][A-Z0-9_]*)-(\d{1,18})", re.A)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,7 @@ class Correction:
     at: Time
     on_shorter_names: bool = False
     view: PageView | None = None
+    id: int | None = field(default=None, compare=False)
 
 
 Standing: TypeAlias = dict[tuple[str, str], Correction]
@@ -78,6 +81,12 @@ def on_same_question(connection: Connection, thread_id: int, said: Correction) -
     return connection.execute(IN_ORDER.where(corrections.c.thread_id == thread_id, *same)).all()
 
 
+def subject_by_id(connection: Connection, thread_id: int, correction_id: int) -> str:
+    """What one of a thread's corrections is about; empty if it has no such one."""
+    same = corrections.c.thread_id == thread_id, corrections.c.id == correction_id
+    return connection.scalar(select(corrections.c.subject).where(*same)) or ""
+
+
 def record(connection: Connection, repository_id: int, thread_id: int | None, correction: Correction) -> None:
     """Keep a decision about a thread, or with None about something else in the repository."""
     values = {name: getattr(correction, name) for name in ("kind", "subject", "value", "actor", "at")}
@@ -95,7 +104,7 @@ def in_force(rows: Iterable[Row[*tuple[Any, ...]]]) -> Standing:
         found.pop((row.kind, row.subject), None)
         if row.value is not None:
             found[row.kind, row.subject] = Correction(
-                row.kind, row.subject, row.value, row.actor, row.at, bool(row.on_shorter_names)
+                row.kind, row.subject, row.value, row.actor, row.at, bool(row.on_shorter_names), id=row.id
             )
     return found
 
@@ -113,9 +122,24 @@ def subject_of(ref: Ref) -> str:
     return f"{ref.repo or ''}#{ref.number}"
 
 
-def _ref_of(subject: str) -> Ref | None:
-    repo, _, number = subject.rpartition("#")
-    return Ref(int(number), repo=repo or None) if number.isdigit() else None
+def subject_for(name: ThreadName) -> str:
+    """The same for a thread that may be a ticket."""
+    return f"{name.tracker}-{name.number}" if name.tracker else subject_of(Ref(name.number, repo=name.repo))
+
+
+def named_in(subject: str) -> ThreadName | None:
+    """The thread that the subject of a `duplicate` decision names."""
+    found = _THREAD.fullmatch(subject)
+    return ThreadName(found[1], int(found[2] or found[4]), found[3] or "") if found else None
+
+
+def pointed_at(said: Correction) -> tuple[str | None, ThreadName | None]:
+    """The other repository, and the thread, that a decision names."""
+    if said.kind == "closed-via":
+        ref = Ref(**(said.value or {}))
+        return ref.repo, ThreadName(ref.repo, ref.number) if ref.number else None
+    name = named_in(said.subject) if said.kind == "duplicate" else None
+    return name.repo if name else None, name
 
 
 def rejected(decided: Standing) -> set[str]:
@@ -127,25 +151,53 @@ def _set_by(correction: Correction, ref: Ref | None) -> Finding:
     return Finding(ref, "stated", f"set by {correction.actor}")
 
 
-def corrected(found: Conclusions, history: History, decided: Standing, localise: Localise) -> Conclusions:
-    """`found`, with each decision that a maintainer has made in place of ours."""
-    is_closed = history.ending is not None
+def precedes_reopen(said: Correction, history: History) -> bool:
+    """Whether it was about an earlier close."""
+    reopen = None if history.last_reopen is None else history.timeline[history.last_reopen]
+    return reopen is not None and said.at < (reopen.at or reopen.not_after or "")
+
+
+def corrected(
+    found: Conclusions,
+    history: History,
+    own: ThreadName,
+    decided: Standing,
+    around: Surroundings,
+    localise: Localise,
+) -> Conclusions:
+    """`found`, with each decision that a maintainer has made in place of ours, unless it is impossible."""
     for (kind, subject), said in decided.items():
-        original = _ref_of(subject) if kind == "duplicate" else None
-        if original and said.value and localise(original) != Ref(history.number):
-            outcome = found.outcome if found.closed_via or history.state != "closed" else "duplicate"
-            found = replace(found, duplicate_of=_set_by(said, localise(original)), outcome=outcome)
-        elif original and found.duplicate_of and found.duplicate_of.ref == localise(original):
-            outcome = None if found.outcome == "duplicate" else found.outcome
-            found = replace(found, duplicate_of=None, outcome=outcome)
+        if kind == "duplicate" and (name := named_in(subject)):
+            ref = None if name.tracker else localise(Ref(name.number, repo=name.repo))
+            if said.value and replace(name, repo=ref.repo if ref else None) != own:
+                outcome = found.outcome if found.closed_via or history.state != "closed" else "duplicate"
+                ticket = name if name.tracker else None
+                found = replace(
+                    found, duplicate_of=_set_by(said, ref), original_ticket=ticket, outcome=outcome
+                )
+            elif ref and found.duplicate_of and found.duplicate_of.ref == ref:
+                outcome = None if found.outcome == "duplicate" else found.outcome
+                found = replace(found, duplicate_of=None, outcome=outcome)
         elif kind == "ready" and found.ready and reason_digest(found.ready.reason) == subject:
             found = replace(found, ready=None)
-    reopen = None if history.last_reopen is None else history.timeline[history.last_reopen]
-    reopened_at = (reopen.at or reopen.not_after or "") if reopen else ""
-    if is_closed and (closer := decided.get(("closed-via", ""))) and closer.at >= reopened_at:
-        via = _set_by(closer, localise(Ref(**closer.value))) if closer.value else None
-        kept = None if found.outcome == "fixed" else found.outcome
-        found = replace(found, closed_via=via, outcome="fixed" if via else kept)
-    if is_closed and (result := decided.get(("outcome", ""))) and result.at >= reopened_at:
+    if history.ending is None:
+        return found
+    if (closer := decided.get(("closed-via", ""))) and not precedes_reopen(closer, history):
+        ref = localise(Ref(**closer.value)) if closer.value else None
+        if _can_have_closed(ref, history, own, around):
+            kept = None if found.outcome == "fixed" else found.outcome
+            outcome = "fixed" if ref and history.state != "merged" else kept
+            found = replace(found, closed_via=_set_by(closer, ref) if ref else None, outcome=outcome)
+    if (result := decided.get(("outcome", ""))) and not precedes_reopen(result, history):
         found = replace(found, outcome=result.value or None)
     return found
+
+
+def _can_have_closed(ref: Ref | None, history: History, own: ThreadName, around: Surroundings) -> bool:
+    """Release 0.1.0 took any closer, and one that was unknown may have been imported since."""
+    if history.state == "merged":
+        return ref is not None and ref.number is None
+    if ref is None or ref.number is None:
+        return True
+    other = around.named.get(Ref(ref.number, repo=ref.repo))
+    return ThreadName(ref.repo, ref.number) != own and not (other and other.cannot_have_closed)

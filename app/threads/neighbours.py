@@ -29,6 +29,7 @@ def named_by(parsed: ParsedThread) -> list[Ref]:
         parsed.shown_closer,
         *parsed.roles,
         *parsed.reverts,
+        parsed.decided_closer,
     ]
     latest_first = dict.fromkeys(Ref(r.number, repo=r.repo) for r in reversed(refs) if r and r.number)
     return list(latest_first)[:MAX_LINKS]

@@ -26,6 +26,7 @@ class Stale(Exception):
     """Someone has decided otherwise since the page was loaded."""
 
     theirs: Correction
+    on_github: bool = False
 
 
 def begin(connection: Connection, repository_id: int, now: Time) -> str:
@@ -50,7 +51,9 @@ def is_due(rows: Rows, said: Correction) -> bool:
     if (view := said.view) is None:
         return not is_so
     own = [row for row in rows if row.page_view == view.id]
-    if any(row.step > view.step or (row.step == view.step and row.value == said.value) for row in own):
+    # Without the script every step is 0, so only the last one can be repeated.
+    last = max(own, key=lambda row: (row.step, row.id), default=None)
+    if last and (last.step > view.step or (last.step == view.step and last.value == said.value)):
         return False
     known = max([view.seen, *(row.id for row in own)])
     if _values([row for row in rows if row.id <= known]) == _values(rows):
@@ -59,6 +62,12 @@ def is_due(rows: Rows, said: Correction) -> bool:
         return False
     last = rows[-1]
     raise Stale(Correction(last.kind, last.subject, last.value, last.actor, last.at))
+
+
+def check_github(said: Correction, theirs: Correction) -> None:
+    """Raise `Stale` if `said` would reverse what a person did on GitHub after its page was loaded."""
+    if said.view and theirs.at > said.view.at and said.value not in (None, theirs.value):
+        raise Stale(theirs, on_github=True)
 
 
 def _values(rows: Rows) -> dict[tuple[str, str], Any]:

@@ -43,6 +43,7 @@ class ParsedThread:
     """What other threads need to know of this one."""
     ending_polled: bool = False
     """Only polled mail says how it ended."""
+    decided_closer: Ref | None = None
 
 
 def parse_events(
@@ -64,6 +65,7 @@ def parse_events(
     pushed = [event for event in sorted(events, key=lambda event: event.key) if isinstance(event, Committed)]
     naming = _commit_roles(pushed, history, repository, localise)
     undone = reverted(history.title, history.body, repository.host) if history.kind == "pull" else []
+    closer = corrections.get(("closed-via", ""))
     return ParsedThread(
         thread_id=thread_id,
         tracker=tracker,
@@ -80,6 +82,7 @@ def parse_events(
         commits=naming,
         facts=_facts(history, said, naming, repository),
         ending_polled=_ending_polled(history, events, repository),
+        decided_closer=localise(Ref(**closer.value)) if closer else None,
     )
 
 
@@ -131,7 +134,7 @@ def _facts(
 ) -> Other:
     ending = history.ending
     if history.kind == "issue":
-        return Other(Ref(history.number), "issue", "unknown")
+        return Other(Ref(history.number), "issue", "unknown", may_have_landed=history.state == "unknown")
     talk = Discussion(history, said)
     closer = landing.find(Fixes(talk, Surroundings(changes=naming)))
     has_landed = landing.has_landed(talk, closer)

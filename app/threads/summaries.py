@@ -91,6 +91,11 @@ def numbered(connection: Connection, repository_id: int, number: int) -> RowMapp
     return next(by_number(connection, repository_id, [number]), None)
 
 
+def highest_number(connection: Connection, repository_id: int) -> int:
+    query = select(func.max(summaries.c.number)).where(summaries.c.repository_id == repository_id)
+    return connection.scalar(query) or 0
+
+
 def all_in(repository_id: int) -> ColumnElement[bool]:
     """All of a repository's summaries. The test on `number` makes SQLite read them nearly in disk order."""
     return (summaries.c.repository_id == repository_id) & (summaries.c.number >= 0)

@@ -14,6 +14,7 @@ from app.lifecycle.conclusions import Conclusions, conclude
 from app.lifecycle.history import History
 from app.lifecycle.remarks import Localise
 from app.lifecycle.surroundings import Other, Surroundings
+from app.names import ThreadName
 from app.store import dirty
 from app.store.database import rows_in
 from app.store.repositories import Repository, RepositoryIndex
@@ -89,9 +90,8 @@ def conclusions_of(parsed: ParsedThread, around: Surroundings, localise: Localis
     history = parsed.history
     if history.ending and history.ending.via:
         history = replace(history, ending=replace(history.ending, via=parsed.shown_closer))
-    return corrections.corrected(
-        conclude(history, parsed.remarks, around), history, parsed.corrections, localise
-    )
+    found, own = conclude(history, parsed.remarks, around), ThreadName(None, history.number, parsed.tracker)
+    return corrections.corrected(found, history, own, parsed.corrections, around, localise)
 
 
 def _claim(found: Conclusions) -> Ref | None:
@@ -130,6 +130,14 @@ def _link_rows(
     if original and found.duplicate_of:
         others = [link for link in made if link.ref != original]
         made = [links.Link("duplicate", original, reason=found.duplicate_of.reason), *others]
+    if found.original_ticket and found.duplicate_of:
+        yield {
+            "thread_id": parsed.thread_id,
+            "type": "duplicate",
+            "to_number": found.original_ticket.number,
+            "to_key": corrections.subject_for(found.original_ticket),
+            "reasons": [found.duplicate_of.reason],
+        }
     rejected = corrections.rejected(parsed.corrections)
     for link in made:
         if link.type == "possible-duplicate" and corrections.subject_of(link.ref) in rejected:

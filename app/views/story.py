@@ -18,6 +18,7 @@ from app.text import shorten
 from app.threads import corrections, queries
 from app.threads.corrections import Correction
 from app.threads.shapes import Pointer, Thread, ThreadSummary
+from app.threads.sight import ELSEWHERE
 from app.views import wording
 
 _TEXTS_SEARCHED = 6
@@ -54,38 +55,40 @@ def preview(text: str) -> dict[str, str]:
     return {"words": shorten(words, _PREVIEW_CHARACTERS), "code": "\n".join(lines[:_PREVIEW_LINES])}
 
 
-def decisions(connection: Connection, thread_id: int, own_repo: str) -> list[tuple[Correction, str]]:
-    """The decisions in force on a thread, each with its wording, the latest first."""
-    standing = corrections.standing(connection, [thread_id])[thread_id].values()
-    return [(said, words) for said in reversed(standing) if (words := _decided(said, own_repo))]
-
-
-def overtaken_by(said: Correction) -> str:
+def overtaken_by(said: Correction, *, on_github: bool = False) -> str:
     """Tell someone of the decision that their page did not show."""
     since = "since this page was loaded"
+    if on_github:
+        did = f"{said.actor} has {'added' if said.value else 'removed'} {said.subject} on GitHub"
+        return f"Nothing was changed: {did} {since}"
     if said.value is None:
         return f"Nothing was changed: {said.actor} has undone the decision on this {since}"
     is_of_test = said.kind in stored_records.KINDS
-    words = wording.test_decision(flake_entries.correction(said)) if is_of_test else _decided(said, "")
+    words = wording.test_decision(flake_entries.correction(said)) if is_of_test else decided(said)
     return f"Nothing was changed: {said.actor} has decided “{words}” {since}"
 
 
-def _decided(said: Correction, own_repo: str) -> str | None:
+def decided(said: Correction, *, hide_others: bool = True) -> str | None:
+    """A decision about a thread in words, which by default name no other repository."""
+    is_hidden = hide_others and corrections.pointed_at(said)[0]
     match said.kind:
         case "label":
             return f"{'Is' if said.value else 'Is not'} {said.subject}"
         case "duplicate":
-            return f"{'Duplicates' if said.value else 'Does not duplicate'} {said.subject}"
+            original = ELSEWHERE if is_hidden else said.subject
+            return f"{'Duplicates' if said.value else 'Does not duplicate'} {original}"
         case "ready":
             return "Not ready to close"
         case "outcome":
             return f"Outcome: {said.value or 'none'}"
-        case "closed-via":
+        case "closed-via" if is_hidden:
+            return "Closed via a change in another repository"
+        case "closed-via" if said.value:
             ref = said.value
-            via = Pointer(
-                repo=ref.get("repo") or own_repo, number=ref.get("number"), commit=ref.get("commit")
-            )
-            return f"Closed via {wording.target(via, own_repo) or 'nothing'}"
+            via = Pointer(repo=ref.get("repo") or "", number=ref.get("number"), commit=ref.get("commit"))
+            return f"Closed via {wording.target(via, '')}"
+        case "closed-via":
+            return "No pull request or commit closed it"
     return None
 
 

@@ -208,9 +208,17 @@ def _links(connection: Connection, repository: Repository, thread_id: int) -> li
     )
     known = {row["number"]: row for row in targets}
     for link in kept:
-        if link["repo"] == repository.name and not link["key"] and (own := known.get(link["number"])):
+        if link["repo"] == repository.name and (own := _own_target(connection, repository, link, known)):
             link["title"], link["state"] = own["title"], own["state"]
     return sorted(kept, key=_link_order)
+
+
+def _own_target(
+    connection: Connection, repository: Repository, link: Link, known: Mapping[int | None, RowMapping]
+) -> RowMapping | None:
+    if link["key"] and link["number"]:
+        return threads.in_repository(connection, repository, link["number"], link["key"].rpartition("-")[0])
+    return None if link["key"] else known.get(link["number"])
 
 
 def _only_shares_a_test(link: Link, types: dict[str, Link]) -> bool:

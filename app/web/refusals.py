@@ -85,7 +85,9 @@ async def refuse_change(request: Request, error: NotAllowed | Refused) -> Respon
 
 async def refuse_stale(request: Request, error: Stale) -> Response:
     """The answer to a decision that would overrule one which its page did not show."""
-    return await refuse_request(request, HTTPException(409, story.overtaken_by(error.theirs)))
+    return await refuse_request(
+        request, HTTPException(409, story.overtaken_by(error.theirs, on_github=error.on_github))
+    )
 
 
 async def refuse_input(request: Request, error: RequestValidationError) -> Response:

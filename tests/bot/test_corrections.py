@@ -1,10 +1,13 @@
 """What the dashboard asks for: decisions, undoing, and labelling the backlog."""
 
 import pytest
+from fastapi.testclient import TestClient
 
 from app.bot import action_log, backlog_labels
 from app.bot import undo as bot_undo
 from app.bot.write_rules import Refused
+from app.threads import page_views
+from app.web.application import create_app
 from tests.bot.project import LIVE, SLOW, Project, flaky
 from tests.examples import ADMIN, MAINTAINER
 
@@ -154,3 +157,45 @@ def test_the_backlog_leaves_half_the_budget_for_new_issues(shadow):
     label_backlog(shadow, 10)
     assert sum(bool(issue.labels) for issue in old) == 2
     assert shadow.open(*SLOW).labels == ["performance"]
+
+
+@pytest.mark.parametrize(
+    ("change", "label", "did"), [("unlabel", "flaky-test", "removed"), ("label", "performance", "added")]
+)
+def test_an_old_page_does_not_reverse_what_a_person_did_on_github(live, github, change, label, did):
+    issue, wanted = live.open(), change == "label"
+    headers = {"Authorization": f"Bearer {live.context.api_token()}", "Accept": "application/json"}
+    client = TestClient(create_app(live.context), headers=headers)
+
+    def load():
+        github.clock.advance(seconds=5)
+        return live.view(lambda connection, own: page_views.begin(connection, own.id, live.context.now()))
+
+    def contradict(view):
+        data = {"kind": "label", "subject": label, "answer": "no" if wanted else "yes", "view": view}
+        answer = client.post(f"/repos/{live.repo.name}/threads/1/decide", data=data)
+        live.settle()
+        return answer
+
+    old = load()
+    github.clock.advance(seconds=5)
+    getattr(github, change)(issue, label)
+    live.settle()
+    told = contradict(old)
+    assert told.status_code == 409
+    assert f"{MAINTAINER} has {did} {label} on GitHub" in told.json()["detail"]
+    assert (label in issue.labels, label in live.labels(issue)) == (wanted, wanted)
+    assert contradict(load()).status_code == 204
+    assert (label in issue.labels, label in live.labels(issue)) == (not wanted, not wanted)
+
+
+def test_a_program_repeats_a_decision_only_once_github_has_ended_it(live, github):
+    issue = live.open("Something is off", "See below.")
+    live.decide(issue, "label", "performance", True)
+    live.settle(seconds=5)
+    assert live.decide(issue, "label", "performance", True) is None
+    github.unlabel(issue, "performance")
+    live.settle(seconds=5)
+    live.decide(issue, "label", "performance", True)
+    live.settle()
+    assert issue.labels == ["performance"]

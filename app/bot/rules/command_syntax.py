@@ -1,6 +1,7 @@
 """`/triage` commands in a comment."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -27,15 +28,18 @@ class Command:
     number: int | None = None
 
 
-def parse(body: str) -> list[Command]:
-    """The commands that begin a line of the author's own words: not of a quote, code or a hidden note."""
+def parse(body: str, number_of: Callable[[str], int | None] = lambda _: None) -> list[Command]:
+    """The commands that begin a line of the author's own words: not of a quote, code or a hidden note.
+
+    `number_of` reads a thread that is not given as a plain number.
+    """
     text = clean(body)
     if "/triage" not in text.lower():
         return []
     # One reading knows HTML and mail replies; the other, what GitHub shows as a plain paragraph.
     own = {" ".join(line.split()) for line in prose.split(_HTML_CODE.sub("\n", text)).prose.split("\n")}
     lines = [line for line in _paragraph_lines(text) if line in own and len(line) <= _MAX_LINE]
-    found = [_command(match) for line in lines if (match := _LINE.fullmatch(line))]
+    found = [_command(match, number_of) for line in lines if (match := _LINE.fullmatch(line))]
     return found[:MAX_COMMANDS]
 
 
@@ -53,10 +57,10 @@ def _paragraph_lines(text: str) -> list[str]:
     return lines
 
 
-def _command(match: re.Match[str]) -> Command:
+def _command(match: re.Match[str], number_of: Callable[[str], int | None]) -> Command:
     verb, rest = (match["verb"] or "").lower(), match["rest"] or ""
     label = rest.strip("`\"'“” ")
-    number = int(found[1]) if (found := _NUMBER.fullmatch(rest)) else None
+    number = int(found[1]) if (found := _NUMBER.fullmatch(rest)) else number_of(rest.removeprefix("of "))
     match verb:
         case "label" if label:
             return Command("label", label)

@@ -1,21 +1,20 @@
 """A maintainer's decisions about a thread, from a queue or from its own page."""
 
-import re
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Response
 
 from app.bot import corrections as bot_corrections
-from app.names import ThreadName, parse_thread
-from app.store.repositories import Repository, RepositoryIndex
+from app.bot import typed
+from app.bot.write_rules import Refused
+from app.threads import corrections
+from app.threads.sight import Sight
 from app.views import search
 from app.web.access import TriageRepo
 from app.web.dashboard.rendering import REPO, Line, PageRequest
 from app.web.refusals import refusing
 
 _ANSWERS = {"yes": True, "no": False, "undo": None}
-_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 
 router = APIRouter(prefix=REPO)
 
@@ -29,40 +28,34 @@ def decide(
     subject: Annotated[Line, Form(max_length=1000)] = "",
     answer: Annotated[Literal["yes", "no", "undo"], Form()] = "yes",
     value: Annotated[Line, Form(max_length=300)] = "",
+    decision: Annotated[int | None, Form(ge=1, le=2**31 - 1)] = None,
 ) -> Response:
-    with request.context.store.read() as connection:
-        row, repo_index = search.locate(connection, repository, name), RepositoryIndex(connection)
-    if row is None:
-        raise HTTPException(404, "no such thread")
-    decided: Any = _ANSWERS[answer]
-    with refusing(ValueError, field="value" if kind in ("closed-via", "outcome") else "subject"):
-        if kind == "duplicate" and answer != "undo":
-            named = _typed(subject, repo_index, repository)
-            subject = (f"{named.tracker}-" if named.tracker else f"{named.repo or ''}#") + str(named.number)
-        elif kind == "closed-via" and answer != "undo":
-            decided = _closer(value, repo_index, repository)
-        elif kind == "outcome" and answer != "undo":
-            decided = value
+    """`decision` is the id of the one to undo, where the page may not show its `subject`."""
+    context, may_read = request.context, request.viewer.can_read
+    with refusing(Refused, field="value" if kind in ("closed-via", "outcome") else "subject"):
+        with context.store.read() as connection:
+            row, sight = search.locate(connection, repository, name), Sight(connection, repository, may_read)
+            if row is None:
+                raise HTTPException(404, "no such thread")
+            thread_id, decided = row["thread_id"], _value(sight, kind, answer, value)
+            if decision and answer == "undo":
+                subject = corrections.subject_by_id(connection, thread_id, decision)
+            elif kind == "duplicate" and not corrections.named_in(subject):
+                subject = corrections.subject_for(typed.original(sight, subject))
         bot_corrections.decide(
-            request.context, repository, row["thread_id"], kind, subject, decided, request.actor, request.view
+            context, repository, thread_id, kind, subject, decided, request.actor, request.view, may_read
         )
     return request.back(repository, f"/threads/{name.removeprefix('#')}")
 
 
-def _typed(text: str, repo_index: RepositoryIndex, repository: Repository) -> ThreadName:
-    """A thread as a person types it: `12`, `#12`, `owner/repo#12`, its URL or a ticket's key."""
-    bare = text.removeprefix("#")
-    named = parse_thread(f"{repository.name}#{bare}" if bare.isdigit() else text)
-    is_own = named.repo is None or repo_index.find(named.repo) == repository
-    return replace(named, repo=None) if is_own else named
-
-
-def _closer(text: str, repo_index: RepositoryIndex, repository: Repository) -> dict[str, Any]:
-    if not text:
-        return {}
-    if _COMMIT.fullmatch(text) and not text.isdigit():
-        return {"commit": text.lower()}
-    named = _typed(text, repo_index, repository)
-    if named.tracker:
-        raise ValueError("name what closed it by a pull request's number or a commit's hash")
-    return {"repo": named.repo, "number": named.number}
+def _value(sight: Sight, kind: str, answer: str, text: str) -> Any:
+    match kind, answer:
+        case "closed-via" | "outcome", "no" if text:
+            raise Refused("“no” says that there is none, so it takes no value")
+        case "closed-via", "no":
+            return {}
+        case "closed-via", "yes":
+            return typed.closer(sight, text)
+        case "outcome", "yes" | "no":
+            return text
+    return _ANSWERS[answer]

@@ -13,6 +13,7 @@ from app.config import BUILT_IN, Weekday
 from app.lifecycle.outcomes import OUTCOMES
 from app.store.repositories import Repository
 from app.text import counted
+from app.threads.corrections import reason_digest
 from app.views import charts, markdown, queues, standing, statements, story, wording
 from app.web import forms
 
@@ -118,6 +119,7 @@ environment.filters |= {
     "path": pass_context(lambda page, repository: path_of(page["root"], repository)),
     "breakable": lambda name: Markup("<wbr>").join(_JOINTS.split(name)),
     "preview": story.preview,
+    "reason_digest": reason_digest,
     "percent": wording.percent,
     "number": lambda count: f"{count:,}",
     "capped": capped,

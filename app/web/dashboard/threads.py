@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
 from app.bot import action_log
+from app.bot.thread_decisions import ThreadDecisions
 from app.config import RepoConfig
 from app.flakes import queries as flakes
 from app.names import web_url
@@ -111,6 +112,6 @@ def thread_page(
         phrases=story.telling_phrases(found),
         failure=story.failure(found),
         tests=flakes.of_thread(connection, repository, thread_id, request.now),
-        decisions=story.decisions(connection, thread_id, repository.name),
+        decisions=ThreadDecisions(connection, repository, row, request.viewer),
         actions=action_log.log(connection, repository, thread_id=thread_id, limit=5),
     )
