@@ -14,6 +14,7 @@ from app.evidence.claims import claims_trouble, speaks_of_trouble
 from app.evidence.conventions import is_base
 from app.evidence.diagnosis import Diagnosis, diagnose, may_hold_failure
 from app.evidence.names import TestName
+from app.evidence.quoted_errors import unquoted
 from app.text import clean
 
 MAX_TESTS = 500
@@ -100,7 +101,7 @@ def propose(text: str, title: str) -> Proposed:
 
     parts = prose.split(text := clean(text))
     pasted = f"{parts.prose}\n{parts.code}"
-    diagnosis = diagnose(pasted) if may_hold_log else Diagnosis()
+    diagnosis = unquoted(diagnose(pasted), parts.prose) if may_hold_log else Diagnosis()
     sure = [test for test in titled if test.basis is Basis.CONVENTION]
     traced = traces.in_python(pasted)
     shown = _shown(pasted, traced, diagnosis, sure)

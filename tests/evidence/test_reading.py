@@ -125,3 +125,25 @@ def test_a_helper_named_like_a_test_is_not_one():
 )
 def test_how_a_test_fared_is_told_from_what_it_is_for(text, seen):
     assert [test.name.label for test in read(text).sightings] == seen
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            'Rebased. The CI failure is the "AssertionError: Fee of 3 too high!" error, unrelated',
+            "Fee of <n> too high!",
+        ),
+        ("Some builds were failing due to ` No space left on device` last week.", "No space left on device"),
+        (
+            "`configure: error: Could not find the gears library!`",
+            "configure: error: Could not find the gears library!",
+        ),
+        (
+            'AssertionError: the gear said "No space left on device"',
+            'the gear said "No space left on device"',
+        ),
+    ],
+)
+def test_a_sentence_that_quotes_an_error_is_signed_by_that_error(text, expected):
+    assert read(text, "test_spin is flaky").signature == expected
