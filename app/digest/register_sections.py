@@ -108,10 +108,10 @@ def sections(
 def slower(connection: Connection, links: Links, week: Week, is_shelved: IsShelved) -> tuple[SlowerTest, ...]:
     """The slowdowns that became clear in this week. That takes some runs, so one may have begun earlier."""
     repository = links.repository
-    earlier = ci.slowdowns(connection, repository, week.before().last_moment)
+    earlier = ci.steps_up(connection, repository, week.before().last_moment)
     known = {(step["test"], step["first_slow"]) for step in earlier}
     found: dict[str, SlowerTest] = {}
-    for step in ci.slowdowns(connection, repository, week.last_moment):
+    for step in ci.steps_up(connection, repository, week.last_moment):
         if (name := step["test"], step["first_slow"]) not in known:
             found.setdefault(name, SlowerTest(name, step["before"], step["after"], links.place_of(name)))
     named = register.named(connection, repository.id, found, week.last_moment)

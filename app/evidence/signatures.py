@@ -1,5 +1,6 @@
 """An error reduced to what stays the same from run to run."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -179,6 +180,11 @@ def is_same_failure(one: str, other: str) -> bool:
     short, long = sorted(map(error_paths.without_paths, (one, other)), key=len)
     is_cut = max(len(one), len(other)) >= MAX_LENGTH - 1
     return long.startswith(short.rpartition(" ")[0] or short) if is_cut and len(short) > 40 else short == long
+
+
+def id_of(found: str) -> str:
+    """A short name for a signature, for an address."""
+    return hashlib.sha256(found.encode(errors="replace")).hexdigest()[:12]
 
 
 def names_a_symbol(found: str) -> bool:

@@ -146,6 +146,14 @@ def _verdict(entry: Entry | None, signatures: list[str], commits: set[str], pull
 
 
 def slowdowns(connection: Connection, repository: Repository, as_of: Time) -> list[TestSlowdown]:
+    """`steps_up`, but for those of dismissed and snoozed tests."""
+    found = steps_up(connection, repository, as_of)
+    shelved = register.shelved(connection, repository.id, as_of) if found else []
+    hidden = {parsed(each.name).label for entry in shelved for each in entry.record.ci_tests}
+    return [step for step in found if step["test"] not in hidden]
+
+
+def steps_up(connection: Connection, repository: Repository, as_of: Time) -> list[TestSlowdown]:
     """Each step up in a test's duration that is still in force, the most seconds added first."""
     # Every moment after the last build has the same answer.
     builds = select(ci_builds.c.at).where(ci_builds.c.repository_id == repository.id)

@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
+from app.evidence import branches
 from app.flakes.rules.counts import CommitResult, Counts, Tally, Verdict, settle
-from app.flakes.rules.runs import Result, commit_name, either_abbreviates
+from app.flakes.rules.runs import Result, Run, commit_name, either_abbreviates
 from app.store.database import rows_in
 from app.store.tables.flakes import ci_builds, ci_days, ci_failures, ci_results, ci_tests
 from app.times import Time
@@ -20,6 +21,19 @@ COUNTS = [field.name for field in fields(Counts)]
 def result_of(row: Row[Any]) -> Result:
     """A row of `ci_results`, as stored."""
     return Result(Tally(*(getattr(row, name) for name in TALLY)), row.parameters, (), row.passed_in)
+
+
+def release_of(build: Row[Any]) -> str | None:
+    """The release branch that a build tested, if any."""
+    if build.mainline or build.pull is not None or not branches.is_release(build.branch):
+        return None
+    return str(build.branch) if Run(build.commit, trigger=build.trigger).tests_its_commit else None
+
+
+def traces(connection: Connection, test_ids: Iterable[int]) -> dict[int, str]:
+    """The stack traces that are kept of these tests, by the failure's id."""
+    query = select(*ci_failures.c["id", "trace"]).where(ci_failures.c.trace.is_not(None))
+    return {row.id: row.trace for row in rows_in(connection, query, ci_failures.c.test_id, test_ids)}
 
 
 def names(connection: Connection, repository_id: int, *, at_least_ms: int = 0) -> dict[int, str]:
@@ -58,7 +72,7 @@ def recent(
     """Each test's results that are not yet rolled up, in one build or in all."""
     test_ids = list(test_ids)
     failures = select(*ci_failures.c["test_id", "build_id", "attempt", "passed", "flaked", "outage"])
-    build = ci_builds.c["commit", "job", "at", "mainline", "passed_attempt"]
+    build = ci_builds.c["commit", "job", "at", "mainline", "passed_attempt", "branch", "pull", "trigger"]
     query = select(*ci_results.c["test_id", "build_id", "attempt", "at", *TALLY], *build).join(ci_builds)
     if build_id is not None:
         failures = failures.where(ci_failures.c.build_id == build_id)
@@ -69,11 +83,19 @@ def recent(
     builds: dict[tuple[int, int], tuple[CommitResult, dict[int, Tally], list[int]]] = {}
     job_passed_in: dict[int, int] = {}
     rows = rows_in(connection, query.where(ci_builds.c.at <= as_of), ci_results.c.test_id, test_ids)
-    for test, own, attempt, at, *sums, commit, job, first_at, mainline, passed_attempt in rows:
-        job_passed_in[own] = passed_attempt
+    places: dict[int, dict[str, Any]] = {}
+    for row in rows:
+        test, own, attempt, at, *sums, commit, job, first_at, mainline, passed_attempt, branch, pull, _ = row
+        if own not in places:
+            job_passed_in[own] = passed_attempt
+            places[own] = {"branch": release_of(row), "ran_on": branch, "pull": pull}
         tally = Tally(*sums)
         if (test, own) not in builds:
-            builds[test, own] = CommitResult(commit, job, first_at, tally, mainline, own), {}, []
+            builds[test, own] = (
+                CommitResult(commit, job, first_at, tally, mainline, own, **places[own]),
+                {},
+                [],
+            )
         _, attempts, until = builds[test, own]
         attempts[attempt] = tally
         if at <= as_of:

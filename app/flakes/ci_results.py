@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import islice
 
 from app import times
 from app.context import Context
 from app.events import Repo, RepoSeen
+from app.evidence import stack_traces
 from app.evidence.diagnosis import Diagnosis
 from app.flakes import ci_commits, ci_roll_up
 from app.flakes.ci_runs import Build, Failure
@@ -26,6 +28,8 @@ RERUN_WINDOW = timedelta(days=30)
 """How long after its last upload a commit's results wait for a rerun. GitHub allows one for this long."""
 _TESTS_AT_ONCE = 2000
 """How many are stored in one transaction. SQLite has one writer, and a webhook may be waiting."""
+MAX_TRACES = 100
+"""Of one report."""
 MAX_LOG_FAILURES = 100
 """A log shows no passes, so this many failures are taken for an outage."""
 
@@ -112,9 +116,11 @@ def _pieces(report: Report, results: Results) -> Iterator[_Piece]:
     # Failures go first, so that a run that is partly stored never looks green.
     ordered = sorted(results.items(), key=lambda item: not item[1].tally.failed)
     parts = list(chunks(ordered, _TESTS_AT_ONCE)) or [[]]
+    failed = ((name, result.failure) for name, result in ordered if result.failure)
+    traces = {name: runs.trace_of(failure) for name, failure in islice(failed, MAX_TRACES)}
     for number, part in enumerate(map(dict, parts), 1):
         failures = [
-            Failure(name, result.signatures, lost_ms=result.tally.failed_ms)
+            Failure(name, result.signatures, lost_ms=result.tally.failed_ms, trace=traces.get(name))
             for name, result in part.items()
             if result.has_failure
         ]
@@ -213,6 +219,12 @@ def _log_failures(diagnosis: Diagnosis) -> list[Failure]:
     if not by_name:
         signatures = (diagnosis.signature,) if diagnosis.signature else ()
         return [Failure(None, signatures, str(diagnosis.kind) if diagnosis.kind else None)]
+    # A log's excerpt explains one error. If several tests have that, it is not known to be of any one.
+    shown = [name for name, found in by_name.items() if len(by_name) == 1 or diagnosis.signature in found]
+    traces = (
+        {shown[0]: stack_traces.kept(diagnosis.excerpt.text)} if diagnosis.excerpt and len(shown) == 1 else {}
+    )
     return [
-        Failure(name, tuple(sorted(found))[: runs.MAX_SIGNATURES]) for name, found in sorted(by_name.items())
+        Failure(name, tuple(sorted(found))[: runs.MAX_SIGNATURES], trace=traces.get(name))
+        for name, found in sorted(by_name.items())
     ]

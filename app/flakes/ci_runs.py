@@ -1,10 +1,10 @@
 """Write CI results. The caller holds the repository's lock."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, exists, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, select, update
 
 from app.flakes import ci_commits, ci_setups, ci_verdicts
 from app.flakes.ci_queries import TALLY, result_of
@@ -18,6 +18,9 @@ from app.store.repositories import Repository
 from app.store.tables.flakes import ci_builds, ci_failures, ci_results, ci_tests, ci_uploads
 from app.times import Time
 
+TRACES_KEPT = 20
+"""Of each test's newest flakes, and as many of its newest other failures."""
+
 
 @dataclass(frozen=True, slots=True)
 class Failure:
@@ -27,6 +30,8 @@ class Failure:
     signatures: tuple[str, ...]
     kind: str | None = "test"
     lost_ms: int = 0
+    trace: str | None = field(default=None, repr=False)
+    """No part of the digest by which a log is known again."""
 
 
 class Build:
@@ -88,7 +93,7 @@ class Build:
                 # A set-up's pass is only inferred, and its failure in the same attempt undoes it.
                 elif old and (name not in self._setups or old.failed or old.retried):
                     total, at = total + result_of(old), min(at, old.at)
-                sums = {field: getattr(total.tally, field) for field in TALLY}
+                sums = {column: getattr(total.tally, column) for column in TALLY}
                 rest = {"parameters": total.parameters, "passed_in": total.passed_in, "at": at}
                 rows.append({**self._own, "test_id": ids[name], **sums, **rest})
         if rows:
@@ -111,12 +116,26 @@ class Build:
             if old := known.get(test_id):
                 both = sorted({*old.signatures, *failure.signatures})[: runs.MAX_SIGNATURES]
                 merging = update(ci_failures).values(
-                    signatures=both, lost_ms=old.lost_ms + failure.lost_ms, at=min(old.at, self._at)
+                    signatures=both,
+                    lost_ms=old.lost_ms + failure.lost_ms,
+                    at=min(old.at, self._at),
+                    trace=max(
+                        filter(None, (old.trace, failure.trace)), key=lambda t: (len(t), t), default=None
+                    ),
                 )
                 self._connection.execute(merging.where(ci_failures.c.id == old.id))
             else:
                 what = {"signatures": failure.signatures, "kind": failure.kind, "lost_ms": failure.lost_ms}
-                new.append({**self._own, **where, **what, "test_id": test_id, "flaked": False})
+                new.append(
+                    {
+                        **self._own,
+                        **where,
+                        **what,
+                        "test_id": test_id,
+                        "trace": failure.trace,
+                        "flaked": False,
+                    }
+                )
         if new:
             self._connection.execute(insert(ci_failures), new)
 
@@ -155,6 +174,17 @@ class Build:
         )
         if self._connection.execute(failed.limit(1)).first():
             ci_verdicts.judge(self._connection, self._repository_id, row.commit)
+            self._drop_old_traces()
+
+    def _drop_old_traces(self) -> None:
+        row = ci_failures.c
+        tests = select(row.test_id).where(row.build_id == self._row.id).correlate(None)
+        age = func.row_number().over(partition_by=(row.test_id, row.flaked), order_by=(row.at.desc(), row.id))
+        kept = (
+            select(row.id, age.label("age")).where(row.test_id.in_(tests), row.trace.is_not(None)).subquery()
+        )
+        old = select(kept.c.id).where(kept.c.age > TRACES_KEPT)
+        self._connection.execute(update(ci_failures).where(row.id.in_(old)).values(trace=None))
 
     def rename(self, later: Mapping[str, str]) -> None:
         """Tie the tests that an older version stored to their names now, given by the earlier ones."""

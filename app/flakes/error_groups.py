@@ -6,7 +6,7 @@ from typing import TypedDict
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from app.evidence.errors import Kind
-from app.evidence.signatures import is_distinctive
+from app.evidence.signatures import id_of, is_distinctive
 from app.flakes import flake_entries, register, stored_mentions
 from app.flakes.rules.records import Thread
 from app.flakes.shapes import TestThread
@@ -34,9 +34,12 @@ class Group(TypedDict):
 
 
 def page(
-    connection: Connection, repository: Repository, as_of: Time, offset: int, limit: int
+    connection: Connection, repository: Repository, as_of: Time, offset: int, limit: int, error: str = ""
 ) -> tuple[list[Group], int]:
-    """Some groups of build errors, those with most open issues first, and how many there are in all."""
+    """Some groups of build errors, those with most open issues first, and how many there are in all.
+
+    `error` is the `id_of` the only one that is wanted.
+    """
     as_of, row, evidence = register.moment(as_of), summaries.c, thread_evidence.c
     chosen = [evidence.repository_id == repository.id, evidence.failure_kind.in_(BUILD_KINDS)]
     is_open = case(((row.state == "open") | (row.closed_at > as_of), 1), else_=0)
@@ -48,6 +51,7 @@ def page(
         .group_by(signature)
         .order_by(func.sum(is_open).desc(), func.count().desc(), func.max(opened_at).desc(), signature)
     ).all()
+    ranked = [each for each in ranked if id_of(each) == error] if error else ranked
     chosen.append(signature.in_(ranked[offset : offset + limit]))
     return _described(connection, repository, as_of, chosen), len(ranked)
 

@@ -1,7 +1,7 @@
 """One test of the register as JSON."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 
 from sqlalchemy import Connection
@@ -34,7 +34,7 @@ def summaries(
     ids, as_of = [i for entry in entries for i in entry.record.ci_ids], moment(as_of)
     recent, days = ci_queries.recent(connection, ids, as_of), ci_queries.days(connection, ids, as_of)
     return [
-        _summary(
+        summary(
             repository,
             entry,
             as_of,
@@ -45,13 +45,14 @@ def summaries(
     ]
 
 
-def _summary(
+def summary(
     repository: Repository,
     entry: Entry,
     as_of: Time,
     results: list[CommitResult],
     days: list[tuple[Time, Counts]],
 ) -> shapes.TestSummary:
+    """What a list shows of an entry that has these results in CI."""
     record, standing, seen = entry.record, entry.standing, failed_at(entry.record)
     found = rates.summarise(results, (counts for _, counts in days))
     runs, rate = found.counts.runs, found.rate
@@ -71,6 +72,7 @@ def _summary(
         "status": standing.status,
         "since": standing.since,
         "harm": standing.harm,
+        "harm_terms": standing.harm_terms,
         "flaky": record.is_flaky,
         "ambiguous": record.test.ambiguous,
         "issues": sorted({issue.number for issue in record.issues}),
@@ -117,15 +119,19 @@ def _summary(
 
 
 def history(
-    repository: Repository, entry: Entry, summary: shapes.TestSummary, decided: list[Correction]
+    repository: Repository,
+    entry: Entry,
+    brief: shapes.TestSummary,
+    decided: list[Correction],
+    traces: Mapping[int, str],
 ) -> shapes.TestHistory:
-    """A test's `summary`, with all that its own page adds."""
+    """A test's summary, with all that its own page adds."""
     record = entry.record
     return {
-        **summary,
-        "sighting_details": [_sighting(repository, each) for each in record.sightings],
-        "flake_details": [_flake(flake) for flake in record.flakes],
-        "failure_details": [_flake(failure) for failure in record.failures],
+        **brief,
+        "sighting_details": [sighting(repository, each) for each in record.sightings],
+        "flake_details": [_flake(flake, traces) for flake in record.flakes],
+        "failure_details": [_flake(failure, traces) for failure in record.failures],
         "changes": [
             {
                 **thread(repository, change.pull),
@@ -142,13 +148,16 @@ def history(
 
 
 def _errors(record: TestRecord) -> Counter[str]:
-    """How often each error was reported or seen in CI. Those that differ only in their paths are one."""
-    said = (each.mention.signature for each in record.sightings if each.mention.signature)
-    texts = sorted([*said, *(text for flake in record.flakes for text in flake.signatures)])
-    alike = defaultdict(list)
-    for text in texts + [text for each in record.failures for text in each.signatures]:
-        alike[without_paths(text)].append(text)
-    return Counter({own[0] if len(set(own)) == 1 else masked: len(own) for masked, own in alike.items()})
+    """How many reports and failures in CI show each error. Those that differ only in their paths are one."""
+    failures = [(each.mention.signature,) for each in record.sightings if each.mention.signature]
+    texts: dict[str, set[str]] = defaultdict(set)
+    counts: Counter[str] = Counter()
+    for own in (*failures, *(each.signatures for each in (*record.flakes, *record.failures))):
+        masked = {text: without_paths(text) for text in own}
+        counts.update(set(masked.values()))
+        for text, error in masked.items():
+            texts[error].add(text)
+    return Counter({min(own) if len(own) == 1 else e: counts[e] for e, own in sorted(texts.items())})
 
 
 def thread(repository: Repository, found: Thread) -> shapes.TestThread:
@@ -179,10 +188,13 @@ def correction(said: Correction) -> shapes.Correction:
     }
 
 
+def weeks_before(horizon: Time, at: Time) -> int:
+    return max(times.to_datetime(horizon).toordinal() - times.to_datetime(at).toordinal(), 0) // 7
+
+
 def _weekly(seen: list[Time], horizon: Time) -> list[int]:
     """Sightings and flakes in each of the last weeks of the record, oldest first."""
-    end = times.to_datetime(horizon).toordinal()
-    ago = Counter(max(end - times.to_datetime(at).toordinal(), 0) // 7 for at in seen)
+    ago = Counter(weeks_before(horizon, at) for at in seen)
     return [ago[week] for week in reversed(range(WEEKS))]
 
 
@@ -219,25 +231,25 @@ def _release_branches(repository: Repository, entry: Entry) -> Iterator[shapes.R
 
 
 def _said(repository: Repository, said: Said) -> shapes.Said:
-    told = _sighting(repository, Sighting(said.thread, said.mention))
+    told = sighting(repository, Sighting(said.thread, said.mention))
     return {**told, "branch": said.mention.branch, "action": str(said.action), "automatic": said.is_automatic}
 
 
-def _sighting(repository: Repository, sighting: Sighting) -> shapes.Sighting:
-    mention, where = sighting.mention, thread(repository, sighting.thread)
+def sighting(repository: Repository, seen: Sighting) -> shapes.Sighting:
+    mention, where = seen.mention, thread(repository, seen.thread)
     kind, _, number = mention.place.rpartition("-")
     anchor = f"#{_ANCHORS[kind]}{number}" if kind in _ANCHORS else ""
     return {
-        "id": sighting.id,
+        "id": seen.id,
         "thread": where,
         "comment": int(number) if kind in _ANCHORS else None,
         "url": where["url"] and where["url"] + anchor,
         "author": mention.author,
-        "by_bot": sighting.by_bot,
+        "by_bot": seen.by_bot,
         "at": mention.at,
         "signature": mention.signature,
         "commit": mention.commit,
-        "branch": sighting.branch,
+        "branch": seen.branch,
         "polled": mention.polled,
     }
 
@@ -253,7 +265,7 @@ def _breakage(breakage: Breakage) -> shapes.Breakage:
     }
 
 
-def _flake(flake: CiFailure) -> shapes.Flake:
+def _flake(flake: CiFailure, traces: Mapping[int, str]) -> shapes.Flake:
     return {
         "commit": None if flake.commit.startswith(UNKNOWN_COMMIT) else flake.commit,
         "job": flake.job,
@@ -264,6 +276,7 @@ def _flake(flake: CiFailure) -> shapes.Flake:
         "pull": flake.pull,
         "url": flake.url,
         "signatures": list(flake.signatures),
+        "trace": traces.get(flake.id),
     }
 
 

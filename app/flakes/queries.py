@@ -57,21 +57,26 @@ class TestOfThread(TestSummary):
     """The issue is about this test, or the pull request changes it. Others are only mentioned."""
 
 
-def _chosen(connection: Connection, repository: Repository, as_of: Time, chosen: Filter) -> list[Entry]:
-    ranked = register.ranked(connection, repository.id, as_of, trusted_only=chosen.trusted_only)
-    return [entry for entry in ranked if chosen.admits(entry)]
+def matching(connection: Connection, repository: Repository, as_of: Time, chosen: Filter) -> list[Entry]:
+    if chosen.shelf in ("snoozed", "dismissed"):
+        entries = register.shelved(connection, repository.id, as_of)
+    else:
+        entries = register.ranked(connection, repository.id, as_of, trusted_only=chosen.trusted_only)
+    return [entry for entry in entries if chosen.admits(entry)]
 
 
 def count(connection: Connection, repository: Repository, as_of: Time, chosen: Filter = EVERY) -> int:
-    return len(_chosen(connection, repository, as_of, chosen))
+    return len(matching(connection, repository, as_of, chosen))
 
 
 def by_status(
     connection: Connection, repository: Repository, as_of: Time, chosen: Filter = EVERY
 ) -> dict[str, int]:
     """How many of the matching tests have each status."""
-    seen = Counter(entry.standing.status for entry in _chosen(connection, repository, as_of, chosen))
-    return {status: seen[status] for status in STATUSES}
+    seen: Counter[str] = Counter(
+        entry.standing.status for entry in matching(connection, repository, as_of, chosen)
+    )
+    return {**dict.fromkeys(STATUSES, 0), **seen}
 
 
 def page(
@@ -84,7 +89,7 @@ def page(
     limit: int = 50,
 ) -> list[TestSummary]:
     """Part of the register: broken tests, then the most harmful."""
-    entries = _chosen(connection, repository, as_of, chosen)[offset : offset + limit]
+    entries = matching(connection, repository, as_of, chosen)[offset : offset + limit]
     return flake_entries.summaries(connection, repository, entries, as_of)
 
 
@@ -92,7 +97,7 @@ def every(
     connection: Connection, repository: Repository, as_of: Time, chosen: Filter = EVERY
 ) -> Iterator[TestSummary]:
     """All matching tests, the most harmful first."""
-    for entries in chunks(_chosen(connection, repository, as_of, chosen), 200):
+    for entries in chunks(matching(connection, repository, as_of, chosen), 200):
         yield from flake_entries.summaries(connection, repository, entries, as_of)
 
 
@@ -111,9 +116,19 @@ def history(
     if entry is None:
         return None
     [summary] = flake_entries.summaries(connection, repository, [entry], as_of)
-    standing = stored_records.standing(connection, repository.id)
-    decided = [each for each in standing if naming.is_meant(entry.record.test, stored_records.name_in(each))]
-    return flake_entries.history(repository, entry, summary, decided)
+    return history_of(connection, repository, entry, summary)
+
+
+def history_of(
+    connection: Connection, repository: Repository, entry: Entry, summary: TestSummary
+) -> TestHistory:
+    decided = [
+        said
+        for said in stored_records.standing(connection, repository.id)
+        if any(naming.is_meant(entry.record.test, name) for name in stored_records.names_in(said))
+    ]
+    traces = ci_queries.traces(connection, entry.record.ci_ids)
+    return flake_entries.history(repository, entry, summary, decided, traces)
 
 
 def _of_thread(
@@ -159,7 +174,7 @@ def quarantine_list(
     A build acts on it, so it ignores polled mail, and whole classes and ambiguous names are left out.
     """
     chosen = Filter(statuses or TROUBLESOME, only_flaky=True, shelf="any", trusted_only=True)
-    entries = [entry for entry in _chosen(connection, repository, as_of, chosen) if not entry.dismissed]
+    entries = [entry for entry in matching(connection, repository, as_of, chosen) if not entry.dismissed]
     tests = [entry.record.test for entry in entries]
     vague = {test.name: "its name fits several tests" for test in tests if test.ambiguous}
     # A Go test looks like a class, but no format here could select it either.

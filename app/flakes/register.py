@@ -42,6 +42,10 @@ class Entry:
         return self.standing.status in ("broken", "removed") or self.record.is_listed
 
     @property
+    def is_shelved(self) -> bool:
+        return self.dismissed or self.snoozed_until is not None
+
+    @property
     def closed_but_disabled(self) -> list[Thread]:
         """The issues that were closed while the test stays disabled, if no open one is left."""
         issues = self.record.issues
@@ -105,6 +109,21 @@ def judged(
     settled = as_of >= max(end or "", latest)
     when = (_horizon(as_of, end), sum(edge <= as_of for edge in edges)) if settled else as_of
     return cached(connection, repository_id, ("ranked", trusted_only, when), rank)
+
+
+def shelved(connection: Connection, repository_id: int, as_of: Time) -> list[Entry]:
+    """The dismissed and snoozed tests, also those that would not be in the register now."""
+    as_of, decided = moment(as_of), stored_records.decisions(connection, repository_id)
+
+    def load() -> tuple[list[TestRecord], dict[str, Time]]:
+        keys = map(key_of, (*decided.dismissed, *decided.snoozed))
+        found = stored_records.load(connection, repository_id, keys)
+        return found, stored_records.commit_times(connection, repository_id, found)
+
+    found, commits = cached(connection, repository_id, "shelved", load)
+    end = stored_records.end_of_record(connection, repository_id)
+    entries = (_entry(record, as_of, end, commits, decided) for record in found)
+    return sorted((each for each in entries if each.is_shelved), key=_urgency, reverse=True)
 
 
 def _urgency(entry: Entry) -> tuple[bool, float, list[Time]]:

@@ -115,6 +115,18 @@ class ReleaseBranch(Shape):
     disabled_by: Step | None
 
 
+class HarmTerms(Shape):
+    """`harm` is the sum of the points, faded with age, times the two factors."""
+
+    sightings: float
+    ci_flakes: float
+    ci_failures: float
+    pulls_hit: float
+    time_lost: float
+    status_factor: float
+    flaky_factor: float
+
+
 class TestSummary(Shape):
     """A test, as the register lists it. Without CI runs it has no `flake_rate` or `health`."""
 
@@ -128,6 +140,7 @@ class TestSummary(Shape):
     status: Status
     since: Time | None
     harm: float
+    harm_terms: HarmTerms
     flaky: bool
     ambiguous: bool
     issues: list[int]
@@ -181,6 +194,7 @@ class Flake(InJob):
     mainline: bool
     branch: str | None  # A release branch.
     pull: int | None
+    trace: str | None  # Kept only for a test's newest failures.
 
 
 class Correction(Shape):

@@ -20,53 +20,58 @@ from app.store.tables.flakes import ci_builds
 from app.threads.corrections import IN_ORDER, Correction, in_force
 from app.times import Time
 
-KINDS = ("merge-test", "split-test", "dismiss-test", "snooze-test", "drop-sighting")
-MERGE, SPLIT, DISMISS, SNOOZE, DROP = KINDS
+KINDS = ("merge-test", "part-tests", "split-test", "dismiss-test", "snooze-test", "drop-sighting")
+MERGE, PART, SPLIT, DISMISS, SNOOZE, DROP = KINDS
+"""`PART` only remembers the merge that a split has ended, so that it can be undone."""
 SHELVES = (DISMISS, SNOOZE)
 _SHORT_SHA = 7
 
 
+def made(connection: Connection, repository_id: int, kinds: Sequence[str]) -> Sequence[Row[Any]]:
+    """The rows of the register's corrections of these kinds, oldest first."""
+    own = corrections.c.repository_id == repository_id, corrections.c.kind.in_({*kinds} & {*KINDS})
+    return connection.execute(IN_ORDER.where(*own)).all()
+
+
 def standing(connection: Connection, repository_id: int) -> list[Correction]:
     """The corrections of the register that are in force, oldest first."""
-    own = corrections.c.repository_id == repository_id, corrections.c.kind.in_(KINDS)
-    return list(in_force(connection.execute(IN_ORDER.where(*own))).values())
+    return list(in_force(made(connection, repository_id, KINDS)).values())
 
 
-def on_same_question(connection: Connection, repository_id: int, said: Correction) -> Sequence[Row[Any]]:
-    """The rows that `said` would follow, oldest first. Both shelves answer whether a test is listed."""
-    kinds = SHELVES if said.kind in SHELVES else (said.kind,)
-    same = corrections.c.kind.in_(kinds), corrections.c.subject == said.subject
-    return connection.execute(IN_ORDER.where(corrections.c.repository_id == repository_id, *same)).all()
-
-
-def name_in(correction: Correction) -> str:
+def name_in(kind: str, subject: str) -> str:
     """The name of the test that one of them is about."""
-    return str(correction.value["test"]) if correction.kind == DROP else correction.subject
+    return subject.partition(" ")[2] or subject if kind == DROP else subject
+
+
+def names_in(said: Correction) -> list[str]:
+    """That name, and the one that it is merged into or split from, where that is known."""
+    has_other = said.kind in (MERGE, PART, SPLIT) and isinstance(said.value, str)
+    return [name_in(said.kind, said.subject), *([said.value] if has_other else [])]
 
 
 def decisions(connection: Connection, repository_id: int) -> Decisions:
     """The corrections in force, ready to apply."""
-    made: dict[str, dict[str, Any]] = {kind: {} for kind in KINDS}
+    by_kind: dict[str, dict[str, Any]] = {kind: {} for kind in KINDS}
     for correction in standing(connection, repository_id):
-        made[correction.kind][correction.subject] = correction
+        by_kind[correction.kind][correction.subject] = correction
     # A test that reports now name in another way keeps its past, as if it had been merged.
     renamed = dict(
-        (new, old) if old in made[MERGE] else (old, new)
+        (new, old) if old in by_kind[MERGE] else (old, new)
         for old, new in ci_queries.later_names(connection, repository_id).items()
-        if not made[SPLIT].keys() & {old, new}
+        if not by_kind[SPLIT].keys() & {old, new}
     )
     return Decisions(
-        merges=renamed | {name: each.value for name, each in made[MERGE].items()},
-        splits=frozenset(made[SPLIT]),
-        dismissed={name: each.at for name, each in made[DISMISS].items()},
-        snoozed={name: (each.at, each.value) for name, each in made[SNOOZE].items()},
-        dropped=frozenset((each.value["test"], each.value["sighting"]) for each in made[DROP].values()),
+        merges=renamed | {name: each.value for name, each in by_kind[MERGE].items()},
+        splits=frozenset(by_kind[SPLIT]),
+        dismissed={name: each.at for name, each in by_kind[DISMISS].items()},
+        snoozed={name: (each.at, each.value) for name, each in by_kind[SNOOZE].items()},
+        dropped=frozenset((each.value["test"], each.value["sighting"]) for each in by_kind[DROP].values()),
         on_shorter_names=frozenset(
             name
-            for own in made.values()
+            for own in by_kind.values()
             for each in own.values()
             if each.on_shorter_names
-            for name in (name_in(each), *[each.value] * (each.kind == MERGE))
+            for name in names_in(each)
         ),
     )
 

@@ -3,15 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import fields
-from typing import Any
 
-from sqlalchemy import Connection, Row, exists, func, select
+from sqlalchemy import Connection, exists, func, select
 
-from app.evidence import branches
 from app.flakes import ci_queries
 from app.flakes.rules.ci_record import Build, Builds, CiFailure, CiTest
 from app.flakes.rules.rates import MIN_TRIES
-from app.flakes.rules.runs import Run
 from app.store.database import rows_in
 from app.store.tables.flakes import ci_builds, ci_failures, ci_results, ci_tests, ci_uploads
 
@@ -19,10 +16,12 @@ _EVER = "9999-12-31"
 _COPIED = [field.name for field in fields(CiFailure) if field.name not in ("signatures", "branch")]
 _FAILURES = (
     select(
-        ci_failures,
+        *(column for column in ci_failures.c if column.name != "trace"),
         *ci_builds.c["commit", "job", "mainline", "branch", "trigger"],
         ci_builds.c.at.label("first_run_at"),
+        ci_builds.c.branch.label("ran_on"),
     )
+    .select_from(ci_failures)
     .join(ci_builds)
     .where(~(ci_failures.c.outage & ci_failures.c.passed))
 )
@@ -47,7 +46,7 @@ def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> li
     failures: dict[int, list[CiFailure]] = defaultdict(list)
     for row in failed:
         values = {name: getattr(row, name) for name in _COPIED}
-        failure = CiFailure(**values, signatures=tuple(row.signatures), branch=_release(row))
+        failure = CiFailure(**values, signatures=tuple(row.signatures), branch=ci_queries.release_of(row))
         if row.flaked:
             flakes[row.test_id].append(failure)
         elif failure.mainline or failure.branch:
@@ -65,14 +64,6 @@ def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> li
     ]
 
 
-def _release(row: Row[Any]) -> str | None:
-    """The release branch that a build tested, if any."""
-    is_pushed = (
-        not row.mainline and row.pull is None and Run(row.commit, trigger=row.trigger).tests_its_commit
-    )
-    return row.branch if is_pushed and branches.is_release(row.branch) else None
-
-
 def _builds(connection: Connection, repository_id: int) -> Builds:
     of_setup = exists().where(ci_tests.c.id == ci_failures.c.test_id, ci_tests.c.is_setup)
     cut_short = exists().where(
@@ -86,7 +77,7 @@ def _builds(connection: Connection, repository_id: int) -> Builds:
     )
     found: dict[tuple[str | None, str], list[Build]] = defaultdict(list)
     for row in connection.execute(query.order_by(*ci_builds.c["at", "commit", "id"])):
-        if (release := _release(row)) or row.mainline:
+        if (release := ci_queries.release_of(row)) or row.mainline:
             facts = row.passed_attempt > 0, not row.cut_short, row.has_reports, bool(row.run)
             found[release, row.job].append(Build(row.id, row.commit, row.at, *facts))
     return dict(found)

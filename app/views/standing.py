@@ -6,7 +6,15 @@ from app.flakes import shapes
 from app.flakes.shapes import TestHistory, TestSummary
 from app.text import counted
 from app.views import wording
-from app.views.statements import Part, Statement, say
+from app.views.statements import Part, Statement, count_of, say
+
+_FACTORS = {2.0: "twice", 0.25: "a quarter", 0.05: "a twentieth"}
+_BECAUSE = {
+    "returned": "has returned",
+    "possibly-returned": "may have returned",
+    "gone-quiet": "has gone quiet",
+    "removed": "has left the repository",
+}
 
 
 def _time(at: str) -> Part:
@@ -99,6 +107,39 @@ def _tracking(test: TestSummary) -> Iterator[Statement]:
         yield say("fix-proposed", threads=_listed(fixes[-3:]))
 
 
+def ranking(test: TestSummary) -> Iterator[Statement]:
+    """Why it stands where it does in the register: the terms of its harm, the largest first."""
+    if test["status"] == "unlisted":
+        return
+    yield from [say("broken-first")] if test["status"] == "broken" else []
+    terms = test["harm_terms"]
+    counts = [
+        (terms["sightings"], counted(test["sightings"], "report"), "reports", ""),
+        (terms["ci_flakes"], counted(test["ci_flakes"], "flake"), "flakes", " in CI"),
+        (terms["ci_failures"], counted(test["ci_failures"], "failure"), "ci-failures", " in CI"),
+        (terms["pulls_hit"], counted(len(test["pulls_hit"]), "pull request"), "pulls", " hit"),
+    ]
+    named: list[tuple[float, list[str | Part]]] = [
+        (points, [count_of(test, count, show), rest]) for points, count, show, rest in counts if points
+    ]
+    named += [(terms["time_lost"], ["lost CI time"])] if terms["time_lost"] >= 0.005 else []
+    if not named:
+        yield say("no-harm")
+        return
+    named.sort(key=lambda term: -term[0])
+    parts = [part for points, words in named for part in (", ", *words, f" ({_points(points)})")][1:]
+    yield say("harm", harm=_points(test["harm"]), terms=parts)
+    if (factor := terms["status_factor"]) != 1:
+        because = _BECAUSE.get(test["status"], f"is {test['status']}")
+        yield say("weighted", factor=_FACTORS.get(factor, f"{factor:g} times"), status=because)
+    if terms["flaky_factor"] != 1:
+        yield say("not-called-flaky", lead="Their sum is" if factor == 1 else "That is")
+
+
+def _points(points: float) -> str:
+    return f"{points:,.1f}" if points >= 10 else f"{points:.2f}" if points >= 0.1 else f"{points:.3f}"
+
+
 def releases(test: TestSummary) -> Iterator[Statement]:
     """How it fares on each release branch of which anything is known."""
     for each in test["release_branches"]:
@@ -106,9 +147,8 @@ def releases(test: TestSummary) -> Iterator[Statement]:
             yield _breakage("release-broken", each["breakage"])
         elif count := each["failures"]:
             when = _when(each["last_seen"], "last " if count > 1 else "")
-            yield say(
-                "release-failed", "warning", branch=each["branch"], count=counted(count, "time"), when=when
-            )
+            times = count_of(test, counted(count, "time"), "failures", branch=each["branch"])
+            yield say("release-failed", "warning", branch=each["branch"], count=times, when=when)
         if step := each["fixed_by"]:
             yield say("release-fixed", "fixed", branch=each["branch"], by=_by(step, test["repo"]))
         if step := each["disabled_by"]:
@@ -134,7 +174,9 @@ def notices(test: TestSummary) -> Iterator[list[Statement]]:
         yield [say("ambiguous", "warning")]
     if (check := test["since_fix"]) and test["status"] == "fixed" and not check["flaked_again"]:
         runs = say(
-            "clean-runs", "good" * check["convincing"], count=counted(check["clean_runs"], "clean run")
+            "clean-runs",
+            "good" * check["convincing"],
+            count=count_of(test, counted(check["clean_runs"], "clean run"), "since-fix"),
         )
         if check["convincing"]:
             yield [runs, say("convincing")]
@@ -149,26 +191,30 @@ def sources(test: TestSummary) -> list[Statement]:
     return [say(f"from-{source}") for source in test["sources"]]
 
 
-def figures(test: TestHistory) -> Iterator[Statement]:
+def figures(test: TestHistory, branch: str = "") -> Iterator[Statement]:
     """Each figure that is known and not nought. The first part of each is its value."""
+
+    def value(text: str, show: str) -> Part:
+        return count_of(test, text, show, branch=branch)
+
+    def count(key: str, count: int, noun: str, show: str) -> list[Statement]:
+        return [say(key, value=value(f"{count:,}", show), noun=noun + "s" * (count != 1))] if count else []
+
     if row := test["breakage"]:
-        yield from _count("row", row["commits"], "commit")
+        yield from count("row", row["commits"], "commit", "row")
     if interval := shown_interval(test):
-        value, runs = wording.percent(test["flake_rate"] or 0), counted(test["rate_runs"], "run")
-        yield say("rate", value=value, runs=runs, interval="–".join(map(wording.percent, interval)))
-    unsigned = sum(each["author"] is None for each in test["sighting_details"])
-    yield from _count("by-people", test["sightings"] - test["bot_sightings"] - unsigned, "report")
-    yield from _count("by-bots", test["bot_sightings"], "report")
-    yield from _count("by-unknown", unsigned, "report")
-    yield from _count("pulls-hit", len(test["pulls_hit"]), "pull request")
+        share = value(wording.percent(test["flake_rate"] or 0), "rate-runs")
+        runs = counted(test["rate_runs"], "run")
+        yield say("rate", value=share, runs=runs, interval="–".join(map(wording.percent, interval)))
+    unsigned = sum(not each["author"] for each in test["sighting_details"])
+    yield from count("by-people", test["sightings"] - test["bot_sightings"] - unsigned, "report", "people")
+    yield from count("by-bots", test["bot_sightings"], "report", "bots")
+    yield from count("by-unknown", unsigned, "report", "unsigned")
+    yield from count("pulls-hit", len(test["pulls_hit"]), "pull request", "pulls")
     if test["seconds_lost"]:
-        yield say("time-lost", value=wording.span(test["seconds_lost"]))
+        yield say("time-lost", value=value(wording.span(test["seconds_lost"]), "flakes"))
 
 
 def shown_interval(test: TestSummary) -> list[float] | None:
     """The interval of its flake rate, if that is worth showing: "0%" beside a broken test misleads."""
     return test["flake_rate_interval"] if test["flake_rate"] or not test["breakage"] else None
-
-
-def _count(key: str, count: int, noun: str) -> list[Statement]:
-    return [say(key, value=f"{count:,}", noun=noun if count == 1 else f"{noun}s")] if count else []

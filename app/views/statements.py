@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from string import Formatter
 from typing import Any, Literal
 
+from app.flakes.shapes import TestSummary
+
 TEMPLATES = {
     # Why it has its status
     "broken": "It fails every time on the mainline{job}, since {commit}{when}.",
@@ -33,6 +35,12 @@ TEMPLATES = {
     "removed": "It left the repository{by}. That is no fix.",
     "found-gone": "It was no longer in the repository when that was read{when}. That is no fix.",
     "unlisted": "It is not in the register: no report or flake of it is on record.",
+    # Why it ranks where it does
+    "broken-first": "Broken tests come first.",
+    "harm": "Harm {harm}, from {terms}.",
+    "no-harm": "Harm 0: it has no failure on record.",
+    "weighted": "Their sum counts {factor}, as it {status}.",
+    "not-called-flaky": "{lead} halved, as nobody calls it flaky.",
     # Release branches
     "release-broken": "On {branch} it fails every time{job}, since {commit}{when}.",
     "release-failed": "On {branch} it has failed {count}{when}.",
@@ -80,7 +88,7 @@ class Part:
     """Words, and what a page may show in their place or link them to."""
 
     text: str
-    kind: Literal["text", "strong", "pointer", "commit", "time", "thread", "link"] = "text"
+    kind: Literal["text", "strong", "pointer", "commit", "time", "thread", "link", "count"] = "text"
     value: Any = None
 
 
@@ -97,11 +105,22 @@ class Statement:
 _Slot = str | Part | Sequence[str | Part]
 
 
+def count_of(test: TestSummary, text: str, show: str, **narrowed: object) -> Part:
+    """A count, which leads to the list that `evidence_lists` calls `show`."""
+    return Part(
+        text, "count", {"name": test["test"], "show": show, **{n: v for n, v in narrowed.items() if v}}
+    )
+
+
+def phrase(*parts: str | Part, key: str = "", tone: str = "") -> Statement:
+    return Statement(
+        key, tuple(Part(each) if isinstance(each, str) else each for each in parts if each), tone
+    )
+
+
 def say(key: str, tone: str = "", **slots: _Slot) -> Statement:
     parts: list[str | Part] = []
     for words, name, _, _ in Formatter().parse(TEMPLATES[key]):
         slot = slots[name] if name else ()
         parts += [words, *([slot] if isinstance(slot, str | Part) else slot)]
-    return Statement(
-        key, tuple(Part(each) if isinstance(each, str) else each for each in parts if each), tone
-    )
+    return phrase(*parts, key=key, tone=tone)

@@ -1,13 +1,14 @@
 """What pages add to a thread or a test: its failure, timings, phrases to highlight and decisions."""
 
 import re
+from collections.abc import Iterable
 
 from sqlalchemy import Connection, select
 
 from app.evidence import prose, timings
 from app.evidence.diagnosis import Diagnosis, diagnose
 from app.evidence.timings import Timing
-from app.flakes import flake_entries, shapes, stored_records
+from app.flakes import flake_entries, shapes, shelves, stored_records
 from app.flakes.rules.mentions import key_of
 from app.lifecycle.fold import fold
 from app.store import event_log
@@ -19,6 +20,7 @@ from app.threads import corrections, queries
 from app.threads.corrections import Correction
 from app.threads.shapes import Pointer, Thread, ThreadSummary
 from app.threads.sight import ELSEWHERE
+from app.times import Time
 from app.views import wording
 
 _TEXTS_SEARCHED = 6
@@ -110,14 +112,22 @@ def slowdowns(
 
 
 def test_decisions(
-    connection: Connection, repository: Repository, test: shapes.TestHistory
-) -> list[tuple[shapes.Correction, str]]:
-    """A test's corrections in words, with the splits of a name from it, which only its page can undo."""
-    splits = [
-        flake_entries.correction(said)
-        for said in stored_records.standing(connection, repository.id)
-        if said.kind == stored_records.SPLIT and key_of(said.subject) == key_of(test["test"])
+    connection: Connection, repository: Repository, test: shapes.TestHistory, now: Time
+) -> list[Correction]:
+    """The decisions in force on a test, the latest first. An older split does not say which test it left."""
+    own = {(said["kind"], said["subject"]) for said in test["corrections"]}
+    return [
+        said
+        for said in shelves.standing(connection, repository.id, stored_records.KINDS, now)
+        if (said.kind, said.subject) in own
+        or (
+            said.kind == stored_records.SPLIT
+            and said.value is True
+            and key_of(said.subject) == key_of(test["test"])
+        )
     ]
-    every = {(said["kind"], said["subject"]): said for said in (*test["corrections"], *splits)}
-    in_order = sorted(every.values(), key=lambda said: said["at"])
-    return [(said, wording.test_decision(said)) for said in reversed(in_order)]
+
+
+def in_words(made: Iterable[Correction]) -> list[tuple[Correction, str]]:
+    """Decisions about tests, each with its wording."""
+    return [(said, wording.test_decision(flake_entries.correction(said))) for said in made]

@@ -172,6 +172,8 @@ def test_decision(said: Correction) -> str:
     match said["kind"].partition("-")[0], said["value"]:
         case "merge", name:
             return f"Merged {said['subject']} into {name}"
+        case "split" | "part", str(name):
+            return f"Split off {said['subject']} from {name}"
         case "split", _:
             return f"Split off {said['subject']}"
         case "snooze", str(until):

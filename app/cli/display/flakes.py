@@ -67,7 +67,10 @@ def history(test: TestHistory) -> list[str]:
         "Slowdowns": [_step_up(step) for step in test["slowdowns"]],
         "History": told or [str(statements.say("no-history"))],
     }
-    paragraphs = [" ".join(map(str, each)) for each in (standing.status(test), *standing.notices(test))]
+    paragraphs = [
+        " ".join(map(str, each))
+        for each in (standing.status(test), *standing.notices(test), standing.ranking(test))
+    ]
     paragraphs.append("; ".join(map(str, standing.figures(test))))
     lines = [f"{test['status']:<18}{test['test']}", *(" " * 18 + each for each in paragraphs if each)]
     for title, items in sections.items():

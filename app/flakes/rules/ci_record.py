@@ -36,6 +36,9 @@ class CiFailure:
     build_id: int = 0
     passed: bool = False
     outage: bool = False
+    ran_on: str | None = None
+    """The branch that its build names, of whatever kind."""
+    id: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,9 +87,14 @@ class Breakage:
     """The first of them."""
     since: Time
     last: Time
-    commits: int
+    row: tuple[tuple[str, Time], ...]
+    """Each of them, with when it was run."""
     branch: str | None
     """A release branch; None for the mainline."""
+
+    @property
+    def commits(self) -> int:
+        return len(self.row)
 
 
 def breakages(tests: Iterable[CiTest], as_of: Time) -> list[Breakage]:
@@ -109,7 +117,7 @@ def breakages(tests: Iterable[CiTest], as_of: Time) -> list[Breakage]:
         if not row or times.seconds_between(row[-1].at, newest) > _RETIRED_DAYS * times.DAY_SECONDS:
             continue
         if rates.is_broken(row, counts):
-            commits = len({result.commit for result in row})
+            commits = tuple({result.commit: result.at for result in row}.items())
             found.append(Breakage(job, row[0].commit, row[0].at, row[-1].at, commits, branch))
     return sorted(found, key=lambda each: (each.since, each.branch or "", each.job))
 

@@ -83,6 +83,11 @@ class CommitResult:
     """It passed in an attempt of its own, not only beside a namesake that failed."""
     outage: bool = False
     """It failed only in an outage."""
+    branch: str | None = None
+    """The release branch that it tested."""
+    ran_on: str | None = None
+    """The branch that its build names, of whatever kind."""
+    pull: int | None = None
 
     @property
     def counts(self) -> Counts:

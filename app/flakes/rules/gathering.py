@@ -111,9 +111,8 @@ def _record(
     cited: Mapping[int, Thread],
 ) -> TestRecord:
     dropped = {sighting for name, sighting in decisions.dropped if naming.is_meant(test, name)}
-    mentions = [
-        (thread, mention) for thread, mention in mentions if Sighting(thread, mention).id not in dropped
-    ]
+    struck = {each.id: each for each in (Sighting(*pair) for pair in mentions) if each.id in dropped}
+    mentions = [pair for pair in mentions if Sighting(*pair).id not in struck] if struck else mentions
     mentions.sort(key=lambda pair: (pair[1].at or "", pair[0].tracker, pair[0].number, pair[1].place))
     by_age, in_order = attrgetter("order"), attrgetter("at", "commit", "job", "attempt")
     issues = sorted({thread for thread, mention in mentions if mention.tracks}, key=by_age)
@@ -139,6 +138,7 @@ def _record(
         issues=issues,
         topics=sorted({thread for thread, mention in mentions if mention.about}, key=by_age),
         sightings=_once_each((Sighting(*each) for each in mentions if each[1].sighting), issues),
+        dropped=list(struck.values()),
         changes=sorted(changes, key=_change_order),
         said=[each for each in said if each.mention.cites not in cited],
         tickets=tickets,

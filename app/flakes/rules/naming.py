@@ -170,6 +170,23 @@ def is_called(test: Test, name: str) -> bool:
     return any(map(parsed(name).is_same, test.names))
 
 
+def merged_as(alias: str, merges: Mapping[str, str]) -> str | None:
+    """The name under which `alias` was merged into another test. A fuller one may have been learned since."""
+    wanted = parsed(alias)
+    shorter = (
+        name
+        for name, into in merges.items()
+        if parsed(name).abbreviates(wanted) and not parsed(name).fits(parsed(into))
+    )
+    return next(chain((name for name in merges if parsed(name).is_same(wanted)), shorter), None)
+
+
+def separable(test: Test, merges: Mapping[str, str]) -> set[str]:
+    """The aliases that can be tests of their own. The same name in another notation cannot."""
+    others = (name for name in test.names | test.shorter if name.label != test.display)
+    return {name.label for name in others if name.parts != test.name.parts or name.text in merges}
+
+
 def is_meant(test: Test, name: str) -> bool:
     """Whether a decision on `name` is about the test. It outlasts the comment that gave the fullest name."""
     return (

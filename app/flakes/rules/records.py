@@ -171,6 +171,8 @@ class TestRecord:
     topics: list[Thread] = field(default_factory=list)
     """All issues about it, such as those on its speed."""
     sightings: list[Sighting] = field(default_factory=list)
+    dropped: list[Sighting] = field(default_factory=list)
+    """The reports that a maintainer has struck from the record."""
     changes: list[Change] = field(default_factory=list)
     said: list[Said] = field(default_factory=list)
     tickets: dict[str, Time | None] = field(default_factory=dict)

@@ -9,11 +9,12 @@ from typing import TypeAlias
 
 from app import times
 from app.events import MAX_NUMBER
-from app.evidence import names, reported_names, signatures, volatile
+from app.evidence import names, reported_names, signatures, stack_traces, volatile
 from app.evidence.names import TestName
 from app.flakes.rules.counts import Tally, tally
 from app.redaction import redact_name, redact_url
 from app.sources.reports import Case, Report
+from app.sources.reports.cases import Attempt
 from app.times import Time
 
 MAX_ATTEMPT = 1_000_000_000
@@ -110,6 +111,8 @@ class Result:
     """The sum of a checksum of the suite of each case that passed, which tells tests of one name apart."""
     case: Case | None = field(default=None, compare=False)
     """The first of its cases, until it is stored."""
+    failure: Attempt | None = field(default=None, compare=False)
+    """Likewise, the first failure among them."""
 
     @property
     def has_failure(self) -> bool:
@@ -218,7 +221,8 @@ def _result(cases: list[tuple[Case, TestName]]) -> Result:
     )
     ran = [(name, bool(case.failure)) for case, name in cases if case.outcome != "skipped"]
     parameters = _parameters(ran) if any(name.parameters for _, name in cases) else None
-    return Result(tally(own), parameters, signatures_of(own), passed_in, own[0])
+    failure = next(filter(None, (case.failure for case in own)), None)
+    return Result(tally(own), parameters, signatures_of(own), passed_in, own[0], failure)
 
 
 def _parameters(names: list[tuple[TestName, bool]]) -> Parameters:
@@ -241,6 +245,12 @@ def _parameters(names: list[tuple[TestName, bool]]) -> Parameters:
         failed = [(given, forms[given]) for given, has_failed in rows if has_failed]
         found["to_rerun"] = checksums(f"{f}\0{alike[f]}" if f != given else given for given, f in failed)
     return found
+
+
+def trace_of(failure: Attempt) -> str | None:
+    """What is kept of a failure's text. Most producers repeat the message in it."""
+    is_repeated = failure.message.strip().partition("\n")[0][:100] in failure.text
+    return stack_traces.kept(failure.text if is_repeated else f"{failure.message}\n{failure.text}")
 
 
 def signatures_of(cases: Iterable[Case]) -> tuple[str, ...]:

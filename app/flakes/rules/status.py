@@ -8,11 +8,11 @@ from typing import Literal, TypeAlias, get_args
 from app import times
 from app.evidence import branches
 from app.evidence.changes import Action
-from app.flakes.rules import rhythm, steps
+from app.flakes.rules import harm, rhythm, steps
 from app.flakes.rules.ci_record import Breakage, CiFailure, breakages
 from app.flakes.rules.records import Sighting, TestRecord, Thread
 from app.flakes.rules.steps import Line, Step
-from app.flakes.shapes import Status
+from app.flakes.shapes import HarmTerms, Status
 from app.lifecycle.commits import same_commit
 from app.times import Time
 
@@ -21,27 +21,9 @@ STATUSES: tuple[Status, ...] = tuple(each for each in get_args(Status) if each !
 TROUBLESOME: tuple[Status, ...] = ("active", "untracked", "returned", "possibly-returned")
 """The statuses of flaky tests that are still failing people's builds."""
 
-HALF_LIFE_DAYS = 28
-_LASTING = 0.05
-"""The share of a failure's harm that never fades, so that an old archive still has an order."""
-_UNDATED = 0.25
 _RUNS_LAG = timedelta(days=1)
 _REPORTS_LAG = timedelta(days=30)
 """Pull requests that were opened before a test's removal go on running it."""
-_NOT_CALLED_FLAKY = 0.5
-_LOST_MS_FOR_ONE = 600_000
-_WEIGHTS: dict[Status, float] = {
-    "broken": 2.0,
-    "returned": 1.5,
-    "possibly-returned": 1.25,
-    "active": 1.0,
-    "untracked": 1.0,
-    "disabled": 0.25,
-    "gone-quiet": 0.25,
-    "fixed": 0.05,
-    "removed": 0.05,
-    "unlisted": 0.05,
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +33,7 @@ class Standing:
     status: Status
     since: Time | None
     harm: float
+    harm_terms: HarmTerms
     fix: Step | None = None
     """The latest fix, also where it did not hold. None if it has been reverted."""
     disabling: Step | None = None
@@ -95,7 +78,7 @@ def judge(record: TestRecord, horizon: Time, commits: Mapping[str, Time]) -> Sta
         status, since = _running(record, lines, horizon, commits)
     else:
         status, since = "unlisted", None
-    harm = _harm(record, horizon) * _WEIGHTS[status] * (1 if record.is_flaky else _NOT_CALLED_FLAKY)
+    terms = harm.terms(record, status, horizon)
     on_releases = {
         each.branch: each
         for each in reversed(broken)
@@ -104,7 +87,16 @@ def judge(record: TestRecord, horizon: Time, commits: Mapping[str, Time]) -> Sta
     releases = {name: line for name, line in lines.items() if name and branches.is_release(name)}
     fix = None if revert else fix
     return Standing(
-        status, since, round(harm, 3), fix, disabling, breakage, tuple(on_releases.values()), revert, releases
+        status,
+        since,
+        harm.total(terms),
+        terms,
+        fix,
+        disabling,
+        breakage,
+        tuple(on_releases.values()),
+        revert,
+        releases,
     )
 
 
@@ -203,23 +195,3 @@ def _run_has(fix: Step, failure: CiFailure) -> _Verdict:
         return "no"
     # A branch may have been cut before the fix.
     return "yes" if failure.mainline or failure.branch else "perhaps"
-
-
-def _harm(record: TestRecord, horizon: Time) -> float:
-    """One for each failure, pull request hit and ten minutes lost, each fading with its age."""
-    end = times.to_datetime(horizon).toordinal()
-
-    def fading(at: Time | None) -> float:
-        if at is None:
-            return _UNDATED
-        age = max(end - times.to_datetime(at).toordinal(), 0)
-        return _LASTING + (1 - _LASTING) * float(0.5 ** (age / HALF_LIFE_DAYS))
-
-    failures = [(each.thread.number, fading(each.mention.at), 0) for each in record.sightings]
-    failures += [(flake.pull or 0, fading(flake.at), flake.lost_ms) for flake in record.flakes]
-    failures += [(0, fading(failure.at), 0) for failure in record.failures]
-    pulls = dict.fromkeys(record.pulls_hit, 0.0)
-    for number, weight, _ in failures:
-        if number in pulls:
-            pulls[number] = max(pulls[number], weight)
-    return sum(weight * (1 + lost / _LOST_MS_FOR_ONE) for _, weight, lost in failures) + sum(pulls.values())

@@ -71,7 +71,7 @@ def take(
         said = reading.read(comment.body, known=known)
         found += _in_comment(comment, said, tracked, own_keys, known)
         origin = TestMention(
-            "", (), _place(comment), comment.author, comment.at, comment.trust <= Trust.POLLED
+            "", (), place_of(comment), comment.author, comment.at, comment.trust <= Trust.POLLED
         )
         found += thread_switches.stated(comment.body, origin, topics, localise, known, on_pull=not is_issue)
         # Reporters often add the log in a comment.
@@ -198,7 +198,7 @@ def _in_comment(
     flaky, keys = bool(seen) and sightings.calls_flaky(text, of_tests=True), _tickets(text, "", known)
     commit, branch = _where(text) if seen else (None, None)
     for named in named_tests:
-        mention = _mention(named, _place(comment), comment.author, comment.at, comment.trust)
+        mention = _mention(named, place_of(comment), comment.author, comment.at, comment.trust)
         mention = replace(mention, tickets=_beside(named, keys, own_keys))
         yield (
             replace(mention, sighting=True, flaky=flaky, commit=commit, branch=branch)
@@ -223,7 +223,7 @@ def _reopenings(history: History, found: list[TestMention]) -> list[TestMention]
     ]
 
 
-def _place(comment: Comment) -> str:
+def place_of(comment: Comment) -> str:
     if comment.id is not None:
         return f"{comment.kind}-{comment.id}"
     return "text-" + hashlib.sha256(f"{comment.author} {comment.body}".encode()).hexdigest()[:12]

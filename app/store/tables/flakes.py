@@ -220,6 +220,7 @@ ci_failures = table(
     Column("pull", BigInteger),
     Column("url", Text),
     Column("signatures", Json, nullable=False),
+    Column("trace", Text),
     Column("kind", Text),
     Column("lost_ms", BigInteger, nullable=False),
     # The fields of `flakes.rules.counts.Verdict`.

@@ -1,13 +1,16 @@
 """Slowdowns, and build failures by their error."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
 
 from app.flakes import ci, error_groups
 from app.flakes import queries as flakes
 from app.views import story
 from app.web.access import ReadConnection, ReadRepo
-from app.web.dashboard.rendering import REPO, PageNumber, PageRequest
+from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of
 
+STEPS = 30
 REPORTS = 15
 GROUPS = 20
 BROKEN = 10
@@ -16,20 +19,46 @@ router = APIRouter(prefix=REPO)
 
 
 @router.get("/slowdowns")
-def slowdowns_page(repository: ReadRepo, request: PageRequest, connection: ReadConnection) -> Response:
+def slowdowns_page(
+    repository: ReadRepo, request: PageRequest, connection: ReadConnection, page: PageNumber = 1
+) -> Response:
+    steps = ci.slowdowns(connection, repository, request.now)
     return request.render_in(
         connection,
         repository,
         "slowdowns",
-        steps=ci.slowdowns(connection, repository, request.now),
+        steps=steps[(page - 1) * STEPS : page * STEPS],
+        has_shelved=len(steps) < len(ci.steps_up(connection, repository, request.now)),
         reported=story.slowdowns(connection, repository, REPORTS),
+        page=page,
+        has_more=page * STEPS < len(steps),
     )
 
 
 @router.get("/builds")
 def builds_page(
-    repository: ReadRepo, request: PageRequest, connection: ReadConnection, page: PageNumber = 1
+    repository: ReadRepo,
+    request: PageRequest,
+    connection: ReadConnection,
+    error: Annotated[Line, Query(max_length=64)] = "",
+    state: Literal["", "open", "unknown"] = "",
+    page: PageNumber = 1,
 ) -> Response:
+    """With `error`, the issues of that one group."""
+    if error:
+        groups, _ = error_groups.page(connection, repository, request.now, 0, 1, error)
+        issues = [each for group in groups for each in group["threads"] if state in ("", each["state"])]
+        return request.render_in(
+            connection,
+            repository,
+            "build_error",
+            200 if groups else 404,
+            groups=groups,
+            state=state,
+            issues=issues[offset_of(page) :][:PAGE_SIZE],
+            page=page,
+            has_more=page * PAGE_SIZE < len(issues),
+        )
     groups, total = error_groups.page(connection, repository, request.now, (page - 1) * GROUPS, GROUPS)
     return request.render_in(
         connection,

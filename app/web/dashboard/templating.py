@@ -10,11 +10,12 @@ from jinja2 import Environment, FileSystemLoader, pass_context
 from markupsafe import Markup
 
 from app.config import BUILT_IN, Weekday
+from app.evidence.signatures import id_of
 from app.lifecycle.outcomes import OUTCOMES
 from app.store.repositories import Repository
 from app.text import counted
 from app.threads.corrections import reason_digest
-from app.views import charts, markdown, queues, standing, statements, story, wording
+from app.views import charts, evidence_lists, markdown, queues, standing, statements, story, wording
 from app.web import forms
 
 _JOINTS = re.compile(r"(?<=[./:_#])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z])")
@@ -106,6 +107,7 @@ environment.globals |= {
     "forms": forms,
     "wording": wording,
     "standing": standing,
+    "evidence_lists": evidence_lists,
     "say": statements.say,
     "counted": counted,
     "markdown": markdown,
@@ -120,6 +122,8 @@ environment.filters |= {
     "breakable": lambda name: Markup("<wbr>").join(_JOINTS.split(name)),
     "preview": story.preview,
     "reason_digest": reason_digest,
+    "in_words": story.in_words,
+    "signature_id": id_of,
     "percent": wording.percent,
     "number": lambda count: f"{count:,}",
     "capped": capped,

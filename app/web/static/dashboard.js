@@ -4,6 +4,7 @@ import { all, onEveryPage } from "./dom.js";
 import "./filters.js";
 import "./keys.js";
 import "./live.js";
+import "./suggestions.js";
 import { changes, discard, resume } from "./outbox.js";
 import { send } from "./page.js";
 import { decide } from "./queue.js";
