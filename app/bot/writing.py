@@ -39,9 +39,8 @@ def of(context: Context, connection: Connection, repository: Repository) -> Writ
     if not why_not and (source := installations.source(connection, repository.id)) and source.read_only:
         why_not = f"the App may not write to {source.read_only[0]}"
     if why_not:
-        return Writing(
-            state="stopped", summary="Live, but held up", why_not=why_not, out_of_reach=unreachable
-        )
+        summary = "Live, but it cannot write" if unreachable else "Live, but held up"
+        return Writing(state="stopped", summary=summary, why_not=why_not, out_of_reach=unreachable)
     return Writing(state="live", summary="Live: it writes to GitHub", why_not=None, out_of_reach=None)
 
 

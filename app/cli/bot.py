@@ -96,7 +96,7 @@ def undo(
             why_not = writing.of(context, connection, repository)["why_not"]
     done = f"A worker will try to reverse it, as action {reversal}." if reversal else "It will not be sent."
     if reversal and why_not:
-        warn(f"Writes are held up: {why_not}.")
+        warn(f"It may not get through for now: {why_not}.")
     say(json, {"undone": action, "reversal": reversal}, done)
 
 

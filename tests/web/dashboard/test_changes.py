@@ -146,7 +146,7 @@ def test_a_failed_delivery_is_handed_back_to_the_workers(box, visit):
     box.deliver("issues", payload("opened", issue={"title": "No number"}), guid="example-guid")
     client = visit(box, operator=True)
     assert "example-guid" in client.get("http://testserver/deliveries").text
-    assert "Being tried again" in press(client, "/deliveries", "Retry")().text
+    assert "To be tried again" in press(client, "/deliveries", "Retry")().text
     box.work()
     with box.store.read() as connection:
         assert inbox.count_failed(connection) == 1

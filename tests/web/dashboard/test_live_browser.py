@@ -129,7 +129,7 @@ def test_a_duplicate_and_its_undo_during_a_suspension(site):
     settle(site)
     press(site, "u")
     assert (logged(site, 1), len(second.comments)) == ([("Would have updated its comment", "Withheld")], 1)
-    expect(site.log.get_by_text("held up: the App's installation is suspended")).to_be_visible()
+    expect(site.log.get_by_text("written to GitHub: the App's installation is suspended")).to_be_visible()
 
     site.github.suspend(site.repo.installation, False)
     eventually(lambda: "Retry" in logged(site, 1)[0])

@@ -288,7 +288,7 @@ def test_a_failed_task_is_shown_until_its_retry_has_worked(project, visit):
 
     fail()
     for outcome in (fail, project.box.work):
-        assert "Being tried again" not in said(client, "/deliveries")
+        assert "Last time" not in said(client, "/deliveries")
         retry = press(client, "/deliveries", "Retry all")
         assert all("Last time: the disk is full" in retry().text for _ in range(2))
         assert not page(client, "/deliveries").css("main button")
