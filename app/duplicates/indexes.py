@@ -47,12 +47,20 @@ class Copy:
     used_at: datetime
     index: IssueIndex = field(default_factory=IssueIndex)
     revision: int = 0
+    stamp: str | None = None
     outdated: set[int] = field(default_factory=set)
     """The threads whose stored document is of another release, for the caller to have made again."""
     lock: threading.Lock = field(default_factory=threading.Lock)
 
+    def check_stamp(self, connection: Connection) -> None:
+        """Start afresh if documents were deleted since it was loaded. Hold `lock`."""
+        own = repositories.c.id == self.repository_id
+        if (stamp := connection.scalar(select(repositories.c.index_stamp).where(own))) != self.stamp:
+            self.index, self.revision, self.stamp, self.outdated = IssueIndex(), 0, stamp, set()
+
     def advance(self, connection: Connection) -> int:
         """Apply the next few revisions, and return the number of issues in them. Hold `lock`."""
+        self.check_stamp(connection)
         news = documents.c.repository_id == self.repository_id, documents.c.revision > self.revision
         revisions = select(documents.c.revision).where(*news).order_by(documents.c.revision).limit(_PIECE)
         last = max(connection.scalars(revisions), default=None)

@@ -1,10 +1,11 @@
 """The duplicate ranker's rows: each issue's terms and vector, and whether its candidates are current."""
 
+import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection, select, tuple_, update
+from sqlalchemy import Connection, func, select, tuple_, update
 
 from app.duplicates import candidate_links
 from app.duplicates.rules import boilerplate, calibration
@@ -21,8 +22,18 @@ _RERANKED_PER_CHANGE = 20
 def next_revision(connection: Connection, repository_id: int) -> int:
     """Number a change to the repository's documents. The caller holds its lock until it commits."""
     row = repositories.c
-    raising = update(repositories).where(row.id == repository_id).values(revision=row.revision + 1)
+    # SQLite gives a removed repository's id to the next, whose stamp tells it apart.
+    raised = {"revision": row.revision + 1, "index_stamp": func.coalesce(row.index_stamp, uuid.uuid4().hex)}
+    raising = update(repositories).where(row.id == repository_id).values(raised)
     return int(connection.execute(raising.returning(row.revision)).scalar_one())
+
+
+def outdate_indexes(connection: Connection, repository_id: int) -> None:
+    """Have every index of the repository loaded afresh, as documents were deleted. Hold its lock."""
+    connection.execute(
+        update(repositories).where(repositories.c.id == repository_id).values(index_stamp=None)
+    )
+    next_revision(connection, repository_id)
 
 
 def put(

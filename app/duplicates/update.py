@@ -149,6 +149,8 @@ def _rank(
 
 def _follow(context: Context, copy: Copy, revision: int) -> None:
     """Bring a copy up to `revision`."""
+    with context.store.read() as connection:
+        copy.check_stamp(connection)
     while copy.revision < revision:
         with context.store.read() as connection:
             if not copy.advance(connection):

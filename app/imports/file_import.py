@@ -15,7 +15,7 @@ from app.sources.outcomes import Failed, Outcome, Results, Skipped
 from app.text import clean
 
 _NEEDS_REPO = "a test report does not name its repository; give it with --repo OWNER/NAME"
-_NEEDS_RUN = "a test report belongs to a CI run; send it with `triagebox import` or to the test-runs route"
+_NEEDS_RUN = "a test report belongs to a CI run; have CI send it to the test-runs route"
 _BATCH_EVENTS = 1000
 _BATCH_CHARACTERS = 20_000_000
 
@@ -95,6 +95,7 @@ def store_outcomes(
     before_part: Callable[[list[Event]], None] = lambda _: None,
     *,
     is_last: bool = True,
+    upload_id: int | None = None,
 ) -> Tally:
     """Store what a reader yields, leaving the threads dirty. `before_part` sees all but a last batch."""
     tally, batch, size = Tally(), list[Event](), 0
@@ -103,7 +104,7 @@ def store_outcomes(
         if is_part:
             before_part(batch)
         tally.events += len(batch)
-        tally.new += intake.take(context.store, batch).new
+        tally.new += intake.take(context.store, batch, upload_id).new
 
     for outcome in outcomes:
         if isinstance(outcome, Skipped):

@@ -9,15 +9,14 @@ from app.context import Context
 from app.lifecycle.people import account
 from app.operations import purge
 from app.pipeline import backlog
-from app.store import dirty, forgotten, repositories, transfers
+from app.store import dirty, forgotten, provenance, repositories
 from app.store.database import advisory_lock, chunks
 from app.store.forgotten import GHOST
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import core
 from app.store.tables.base import of_kind
 from app.store.tables.core import events, texts, threads
-from app.store.tables.decisions import mentions
-from app.store.tables.operations import deliveries
+from app.store.tables.operations import deliveries, uploads
 
 _LOGIN_COLUMNS = ("actor", "undone_by", "muted_by", "created_by")
 _NAMING = ("closed_by", "assignee")
@@ -31,12 +30,11 @@ def forget_repository(context: Context, repository: Repository) -> int:
         repositories.lock(connection, repository.id)
         own = select(threads.c.id).where(threads.c.repository_id == repository.id)
         count = connection.scalar(select(func.count()).select_from(own.subquery())) or 0
-        naming = select(mentions.c.thread_id).where(mentions.c.to_repository_id == repository.id)
-        named = select(mentions.c.to_repository_id).where(mentions.c.thread_id.in_(own))
-        dirty.mark_where(connection, threads.c.id.in_(naming) | threads.c.repository_id.in_(named))
-        transfers.mark_left_behind(connection, lambda _: True)
+        names = provenance.as_stored(connection, repository.id).names
+        filed_here = func.lower(uploads.c.belongs_to).in_(names)
+        connection.execute(update(uploads).where(filed_here).values(belongs_to=""))
         connection.execute(delete(deliveries).where(deliveries.c.repository_id == repository.id))
-        connection.execute(delete(core.repositories).where(core.repositories.c.id == repository.id))
+        repositories.remove(connection, repository.id)
     _finish(context, repository.name)
     return count
 

@@ -19,12 +19,12 @@ from app.events import (
 from app.evidence import references
 from app.lifecycle.comments import fingerprint
 from app.pipeline import erasing
-from app.store import dirty, event_log, forgotten, repositories, transfers
+from app.store import dirty, event_log, forgotten, provenance, repositories, transfers
 from app.store.database import Store, chunks
 from app.store.repositories import RepositoryIndex
 from app.store.tables.core import commit_mentions, threads
 
-_TOMBSTONES = (CommentRemoved, Deleted, Transferred, Vanished)
+TOMBSTONES = (CommentRemoved, Deleted, Transferred, Vanished)
 
 
 @dataclass
@@ -37,13 +37,16 @@ class Taken:
     """The repository's and the thread's id for each event, by its index."""
 
 
-def take(store: Store, events: Sequence[Event]) -> Taken:
-    """Store `events` and mark their threads dirty, in one transaction for each repository."""
+def take(store: Store, events: Sequence[Event], upload_id: int | None = None) -> Taken:
+    """Store `events` and mark their threads dirty, in one transaction for each repository.
+
+    Those of an upload can be taken back. Raises `provenance.Withdrawn` if it is no longer being read.
+    """
     taken = Taken()
     waiting = dict(enumerate(events))
     while waiting:
         with store.write() as connection:
-            ids = repositories.register(connection, waiting.values())
+            ids = repositories.register(connection, waiting.values(), upload_id)
         by_repository: dict[int, dict[int, Event]] = defaultdict(dict)
         for index, event in waiting.items():
             by_repository[ids[event.repo]][index] = event
@@ -51,14 +54,21 @@ def take(store: Store, events: Sequence[Event]) -> Taken:
         for repository_id, own in by_repository.items():
             with store.write() as connection:
                 if repositories.lock(connection, repository_id):
-                    _append(connection, repository_id, own, taken)
+                    _append(connection, repository_id, own, taken, upload_id)
                 else:
                     # It was merged into another in the meantime.
                     waiting |= own
     return taken
 
 
-def _append(connection: Connection, repository_id: int, events: Mapping[int, Event], taken: Taken) -> None:
+def _append(
+    connection: Connection,
+    repository_id: int,
+    events: Mapping[int, Event],
+    taken: Taken,
+    upload_id: int | None,
+) -> None:
+    provenance.hold_upload(connection, upload_id)
     names = {(event.tracker, event.number) for event in events.values() if isinstance(event, ThreadEvent)}
     ids = event_log.thread_ids(connection, repository_id, names)
     keyed: dict[str, Event] = {}
@@ -74,7 +84,7 @@ def _append(connection: Connection, repository_id: int, events: Mapping[int, Eve
         key = event_key(event)
         if key not in keyed or (event.at or "") < (keyed[key].at or ""):
             keyed[key] = event
-    added, corrected = event_log.append(connection, repository_id, keyed, ids)
+    added, corrected = event_log.append(connection, repository_id, keyed, ids, upload_id)
     taken.new += len(added)
 
     changed = [event for event in (*added.values(), *corrected) if isinstance(event, ThreadEvent)]
@@ -82,7 +92,7 @@ def _append(connection: Connection, repository_id: int, events: Mapping[int, Eve
     dirty.mark(connection, sorted(touched))
     commits = {event_id: event for event_id, event in added.items() if isinstance(event, Committed)}
     note_commits(connection, repository_id, commits)
-    buried = {(event.tracker, event.number) for event in changed if isinstance(event, _TOMBSTONES)}
+    buried = {(event.tracker, event.number) for event in changed if isinstance(event, TOMBSTONES)}
     for chunk in chunks(ids[name] for name in buried):
         connection.execute(update(threads).where(threads.c.id.in_(chunk)).values(has_tombstone=True))
     if buried:

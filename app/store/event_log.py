@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 from app import events as vocabulary
 from app.event_keys import content
 from app.events import Committed, Event, Ref, Repo, ThreadEvent, Trust
-from app.store import renames
+from app.store import provenance, renames
 from app.store.database import chunks, rows_in
 from app.store.repositories import Repository
 from app.store.tables.core import commit_mentions, events, texts, threads
@@ -51,20 +51,26 @@ def thread_by_number(connection: Connection, repository_id: int, number: int | N
 
 
 def append(
-    connection: Connection, repository_id: int, keyed: Mapping[str, Event], ids: Mapping[tuple[str, int], int]
+    connection: Connection,
+    repository_id: int,
+    keyed: Mapping[str, Event],
+    ids: Mapping[tuple[str, int], int],
+    upload_id: int | None = None,
 ) -> tuple[dict[int, Event], list[Event]]:
     """Store the events with new keys. Returns those by id, and the known ones that got an earlier time."""
     fresh = dict(keyed)
-    earlier = []
+    known, earlier = dict[int, Event](), dict[int, Event]()
     own = select(events.c.id, events.c.key, events.c.at).where(events.c.repository_id == repository_id)
     for event_id, key, at in rows_in(connection, own, events.c.key, keyed):
-        event = fresh.pop(key)
+        event = known[event_id] = fresh.pop(key)
         if event.at_is_arrival and (event.at or "") < (at or ""):
-            # Of the times at which copies arrived, the earliest stands, whichever was read first.
-            connection.execute(update(events).where(events.c.id == event_id).values(at=event.at))
-            earlier.append(event)
+            earlier[event_id] = event
+    provenance.note_again(connection, upload_id, known, earlier)
+    for event_id, event in earlier.items():
+        # Of the times at which copies arrived, the earliest stands, whichever was read first.
+        connection.execute(update(events).where(events.c.id == event_id).values(at=event.at))
     if not fresh:
-        return {}, earlier
+        return {}, list(earlier.values())
     rows, words = [], {}
     for key, event in fresh.items():
         data = content(event)
@@ -84,7 +90,9 @@ def append(
         )
     stored = connection.execute(insert(events).returning(events.c.id, events.c.key), rows).all()
     connection.execute(insert(texts), [{"event_id": event_id, **words[key]} for event_id, key in stored])
-    return {event_id: fresh[key] for event_id, key in stored}, earlier
+    added = {event_id: fresh[key] for event_id, key in stored}
+    provenance.note_new(connection, upload_id, added)
+    return added, list(earlier.values())
 
 
 def load(connection: Connection, repository: Repository, thread_ids: Iterable[int]) -> dict[int, list[Event]]:

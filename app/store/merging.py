@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, Table, and_, delete, select, update
 from sqlalchemy.exc import IntegrityError
 
-from app.store import configs, confirmed_recipients, dirty, register_stamps, stored_settings
+from app.store import configs, confirmed_recipients, dirty, provenance, register_stamps, stored_settings
 from app.store.tables import metadata
 from app.store.tables.core import commit_mentions, events, repositories, threads
 
@@ -14,6 +14,7 @@ def absorb(connection: Connection, repository_id: int, *, into: int) -> None:
     connection.execute(
         select(repositories.c.id).where(both).order_by(repositories.c.id).with_for_update(key_share=True)
     )
+    provenance.unite(connection, repository_id, into=into)
     kept = events.alias()
     held_twice = events.c.key.in_(select(kept.c.key).where(kept.c.repository_id == into))
     connection.execute(delete(events).where(events.c.repository_id == repository_id, held_twice))

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import asdict, dataclass, fields, replace
 
-from sqlalchemy import Connection, insert, select, tuple_, update
+from sqlalchemy import Connection, delete, insert, select, tuple_, update
 
 from app.events import Committed, Event, Ref, Repo, RepoSeen, Trust
 from app.names import slug
-from app.store import confirmed_recipients, dirty, merging, transfers
+from app.store import confirmed_recipients, dirty, merging, provenance, transfers
 from app.store.database import advisory_lock
+from app.store.provenance import Said
 from app.store.tables.core import repositories, repository_names, threads
 from app.store.tables.decisions import mentions
 
@@ -115,7 +115,9 @@ def _rank(event: Event) -> str:
     return f"{event.trust:d}{repo.github_id is not None:d} {at:<20} {flags} {repo.name} {repo.default_branch}"
 
 
-def register(connection: Connection, events: Iterable[Event]) -> dict[Repo, int]:
+def register(
+    connection: Connection, events: Iterable[Event], upload_id: int | None = None
+) -> dict[Repo, int]:
     """Learn what `events` say of their repositories, and return the id of each."""
     ranks: dict[Repo, str] = {}
     names: dict[Repo, set[str]] = defaultdict(set)
@@ -125,78 +127,100 @@ def register(connection: Connection, events: Iterable[Event]) -> dict[Repo, int]
             names[event.repo].add(event.repo.name)
         if isinstance(event, RepoSeen) and event.former_name:
             names[event.repo].add(event.former_name)
+    if upload_id is not None:
+        advisory_lock(connection, "repositories")
+        provenance.hold_upload(connection, upload_id)
     repo_index = RepositoryIndex(connection)
     for repo in sorted(ranks, key=ranks.__getitem__, reverse=True):
-        if _has_news(repo_index, repo, ranks[repo], names[repo]):
+        said = _said(repo, ranks[repo], names[repo])
+        if upload_id is not None:
+            for meant in _meant(repo_index, repo, said):
+                provenance.keep_repository(connection, meant.id)
+        if _has_news(repo_index, repo, said):
             advisory_lock(connection, "repositories")
-            _learn(connection, RepositoryIndex(connection), repo, ranks[repo], names[repo])
+            _learn(connection, RepositoryIndex(connection), repo, said)
             repo_index = RepositoryIndex(connection)
+        if found := repo_index.identify(repo):
+            provenance.note_said(connection, found.id, upload_id, said)
     return {repo: found.id for repo in ranks if (found := repo_index.identify(repo))}
 
 
-def _changes_facts(found: Repository, repo: Repo, rank: str) -> bool:
-    """GitHub's "private" holds at once, whatever its time says. Only a later word makes it public again."""
-    turns_private = repo.private and not found.private and rank.startswith(f"{Trust.GITHUB:d}")
-    return bool(turns_private) or (repo.private is not None and rank > found.facts_rank)
+def _said(repo: Repo, rank: str, names: set[str]) -> Said:
+    said = Said(repo.name, rank if names else "", repo.github_id, names=sorted({n.lower() for n in names}))
+    if repo.private is None:
+        return said
+    return replace(said, private=repo.private, default_branch=repo.default_branch, facts_rank=rank)
 
 
-def _has_news(repo_index: RepositoryIndex, repo: Repo, rank: str, names: set[str]) -> bool:
-    found = repo_index.identify(repo)
-    return (
-        found is None
-        or (rank > found.name_rank and bool(names))
-        or _changes_facts(found, repo, rank)
-        or not all(repo_index.has_name(found, name) for name in names)
+def _has_news(repo_index: RepositoryIndex, repo: Repo, said: Said) -> bool:
+    if (found := repo_index.identify(repo)) is None:
+        return True
+    known = Said(
+        found.name,
+        found.name_rank,
+        found.github_id,
+        found.private,
+        found.default_branch,
+        found.facts_rank,
+        [name for name in said.names if repo_index.has_name(found, name)],
     )
+    return known.then(said) != known
 
 
-def _learn(
-    connection: Connection, repo_index: RepositoryIndex, repo: Repo, rank: str, names: set[str]
-) -> None:
-    found = repo_index.identify(repo)
-    if repo.github_id is not None:
-        unidentified = {
-            same.id: same for name in sorted(names) for same in repo_index.without_github_id(name, repo.host)
-        }
-        found = found or next(iter(unidentified.values()), None)
-        for other in unidentified.values():
-            if found and other.id != found.id:
-                merging.absorb(connection, other.id, into=found.id)
-    if found is None:
-        created = connection.execute(
-            insert(repositories).values(host=repo.host, name=repo.name).returning(*_COLUMNS)
-        )
-        found, names = Repository(*created.one()), names | {repo.name}
-    changes: dict[str, Any] = {"github_id": found.github_id or repo.github_id}
-    if rank > found.name_rank and names:
-        changes |= {"name": repo.name, "name_rank": rank}
-    if _changes_facts(found, repo, rank):
-        changes |= {"private": repo.private, "facts_rank": max(rank, found.facts_rank)}
-        changes["default_branch"] = repo.default_branch or found.default_branch
-    connection.execute(update(repositories).where(repositories.c.id == found.id).values(changes))
+def _meant(repo_index: RepositoryIndex, repo: Repo, said: Said) -> list[Repository]:
+    """The repository that a source means, and then any that it shows to be the same."""
+    names = said.names if repo.github_id is not None else []
+    unidentified = (same for name in names for same in repo_index.without_github_id(name, repo.host))
+    return list(dict.fromkeys(filter(None, (repo_index.identify(repo), *unidentified))))
 
-    after = replace(found, **changes)
-    if after.private != found.private:
-        confirmed_recipients.forget(connection, found.id)
 
-    own_names = select(repository_names.c.name).where(repository_names.c.repository_id == found.id)
-    known = set(connection.scalars(own_names))
-    added = {name.lower() for name in names} - known
-    for name in sorted(added):
+def _learn(connection: Connection, repo_index: RepositoryIndex, repo: Repo, said: Said) -> None:
+    if meant := _meant(repo_index, repo, said):
+        repository_id = meant[0].id
+        for other in meant[1:]:
+            merging.absorb(connection, other.id, into=repository_id)
+    else:
+        creating = insert(repositories).values(host=repo.host, name=repo.name)
+        repository_id = connection.execute(creating.returning(repositories.c.id)).scalar_one()
+    restate(connection, repository_id, provenance.as_stored(connection, repository_id).then(said))
+
+
+def restate(connection: Connection, repository_id: int, after: Said) -> None:
+    """Give a repository these names and facts, and mark the threads that this bears on."""
+    before, columns = provenance.as_stored(connection, repository_id), asdict(after)
+    names = {*columns.pop("names"), after.name.lower()}
+    connection.execute(update(repositories).where(repositories.c.id == repository_id).values(columns))
+    for name in sorted(names.difference(before.names)):
         connection.execute(
-            insert(repository_names).values(repository_id=found.id, name=name, slug=slug(name))
+            insert(repository_names).values(repository_id=repository_id, name=name, slug=slug(name))
         )
-    slugs = {slug(name) for name in known | added}
-    if added or after.private != found.private:
+    if lost := set(before.names) - names:
+        own = repository_names.c.repository_id == repository_id
+        connection.execute(delete(repository_names).where(own, repository_names.c.name.in_(lost)))
+
+    slugs = {slug(name) for name in (*names, *before.names)}
+    has_other_names = names != set(before.names)
+    if has_other_names or after.private != before.private:
         transfers.mark_left_behind(connection, lambda to: slug(to.repo or "") in slugs)
-    if added or after.name != found.name:
+    if has_other_names or after.name != before.name:
         dirty.mark_where(
             connection, threads.c.id.in_(select(mentions.c.thread_id).where(mentions.c.to_slug.in_(slugs)))
         )
-    if after.private != found.private:
-        _mark_neighbours(connection, found.id)
-    if (after.private, after.default_branch) != (found.private, found.default_branch):
-        dirty.mark_where(connection, threads.c.repository_id == found.id)
+    if after.private != before.private:
+        confirmed_recipients.forget(connection, repository_id)
+        _mark_neighbours(connection, repository_id)
+    if (after.private, after.default_branch) != (before.private, before.default_branch):
+        dirty.mark_where(connection, threads.c.repository_id == repository_id)
+
+
+def remove(connection: Connection, repository_id: int) -> None:
+    """Delete a repository with all its rows, and mark the threads that it bore on. Hold its lock."""
+    own = select(threads.c.id).where(threads.c.repository_id == repository_id)
+    naming = select(mentions.c.thread_id).where(mentions.c.to_repository_id == repository_id)
+    named = select(mentions.c.to_repository_id).where(mentions.c.thread_id.in_(own))
+    dirty.mark_where(connection, threads.c.id.in_(naming) | threads.c.repository_id.in_(named))
+    transfers.mark_left_behind(connection, lambda _: True)
+    connection.execute(delete(repositories).where(repositories.c.id == repository_id))
 
 
 def _mark_neighbours(connection: Connection, repository_id: int) -> None:

@@ -29,6 +29,8 @@ repositories = table(
     Column("facts_rank", Text, nullable=False, default=""),
     # Counts changes to the repository's documents. Raised under its lock, so it has no gaps to miss.
     Column("revision", BigInteger, nullable=False, default=0),
+    # A new random value whenever documents were deleted, which no revision shows.
+    Column("index_stamp", Text),
     UniqueConstraint("host", "github_id"),
 )
 

@@ -96,12 +96,19 @@ uploads = table(
     Column("name", Text, nullable=False),
     Column("actor", Text, nullable=False),
     Column("at", Text, nullable=False),
-    # receiving, waiting, reading, done or failed.
+    # receiving, waiting, reading, asking, done, failed, taking-back or taken-back.
     Column("status", Text, nullable=False),
     Column("size", BigInteger, nullable=False, default=0),
     Column("bytes_read", BigInteger, nullable=False, default=0),
     Column("tally", Json),
     Column("problems", Json, nullable=False, default=()),
+    # Of its bytes. Null for one of an earlier release, which did not keep what it brought.
+    Column("digest", Text),
+    # While it is asking: the first few threads that name no repository.
+    Column("unnamed", Json),
+    # The answer: the repository of those threads, or empty to leave them out.
+    Column("belongs_to", Text),
+    Column("undone_by", Text),
 )
 
 # An upload's bytes, until it has been read. They are here because workers may share no disk.
@@ -111,4 +118,32 @@ upload_parts = table(
     Column("upload_id", Id, ForeignKey("uploads.id", ondelete="CASCADE"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("content", LargeBinary, nullable=False),
+)
+
+
+def _upload_id() -> Column[int]:
+    """Null stands for all sources that are no uploads."""
+    return Column("upload_id", Id, ForeignKey("uploads.id", ondelete="CASCADE"), index=True)
+
+
+# See `store.provenance`. These have no unique key, so that when two repositories become one, all rows stay.
+event_sources = table(
+    "event_sources",
+    "events",
+    row_id(),
+    Column("event_id", Id, ForeignKey("events.id", ondelete="CASCADE"), nullable=False, index=True),
+    _upload_id(),
+    Column("at", Text),
+    Column("origin", Text, nullable=False),
+    Column("silent_on", Json),
+)
+
+repository_sources = table(
+    "repository_sources",
+    "record",
+    row_id(),
+    repository_id(index=True),
+    _upload_id(),
+    # The fields of `store.provenance.Said`.
+    Column("said", Json, nullable=False),
 )
