@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from app.events import Commented, Event, Labeled, LabelsShown, Opened, Retitled, Snapshot, ThreadEvent
+from app.events import Commented, Event, Labeled, LabelsShown, Opened, Retitled, Snapshot, ThreadEvent, Trust
 from app.lifecycle.copies import exactness, near
+from app.lifecycle.people import account
 from app.times import Time
 
 
@@ -60,7 +61,18 @@ def _body_precedence(event: Opened | Snapshot) -> tuple[object, ...]:
 def earlier_descriptions(events: Sequence[Event], standing: Opened | Snapshot) -> list[Opened | Snapshot]:
     """The copies with another body than `standing`, which is known to have replaced them."""
     others = [e for e in events if isinstance(e, Opened | Snapshot) and e.body and e.body != standing.body]
-    return [other for other in others if standing.at and _age(other) < _age(standing)]
+    earlier = [other for other in others if standing.at and _age(other) < _age(standing)]
+    return [other for other in earlier if not _is_misfiled(standing, other)]
+
+
+def _is_misfiled(copy: Opened | Snapshot, other: Opened | Snapshot) -> bool:
+    """Whether `copy` shows another issue of the same number, as a file in the wrong repository does."""
+    if copy.trust == Trust.GITHUB or not isinstance(copy, Snapshot):
+        return False
+    if isinstance(other, Snapshot) and copy.created_at and other.created_at:
+        return not near(copy.created_at, other.created_at)
+    authors = {account(copy.actor), account(other.actor)}
+    return len(authors - {"", "ghost"}) == 2
 
 
 def tracker_labels(events: Sequence[Event]) -> tuple[tuple[str, ...], str | None]:
