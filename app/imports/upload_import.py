@@ -1,160 +1,149 @@
-"""Uploaded archives, from their first byte to the tally of their import."""
+"""Import an uploaded archive. What names no repository is held back until someone says where it belongs."""
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, RowMapping, delete, insert, select, update
+from sqlalchemy import RowMapping
 
-from app import tasks, times
+from app import tasks
 from app.context import Context
-from app.events import Event, Repo, RepoSeen, Trust
-from app.imports import file_import
+from app.events import Event, Repo, RepoSeen, Snapshot, Trust
+from app.imports import file_import, stored_uploads
 from app.redaction import redact
 from app.sources import files
 from app.sources.causes import Causes
 from app.sources.limits import no_temporary_copy
 from app.sources.outcomes import Failed, Outcome
+from app.store import provenance
 from app.store.database import chunks
 from app.store.repositories import Repository, RepositoryIndex
-from app.store.tables.operations import upload_parts, uploads
 from app.tasks import Task
 from app.text import clean, shorten
 
-_SET_ASIDE = tasks.c.kind == "upload", tasks.c.is_set_aside
-_BROKE_OFF = "The import broke off each time. The worker's log says why."
 MAX_BYTES = 256 * 2**20
 _SLICE = 500
 _PROBLEMS_KEPT = 10
-
-
-def begin(connection: Connection, repository_id: int | None, name: str, actor: str, now: times.Time) -> int:
-    """Make room for an upload, and return its id."""
-    row = {"repository_id": repository_id, "name": name, "actor": actor, "at": now, "status": "receiving"}
-    return int(connection.execute(insert(uploads).values(row).returning(uploads.c.id)).scalar_one())
-
-
-def add_part(connection: Connection, upload_id: int, position: int, content: bytes) -> None:
-    connection.execute(insert(upload_parts).values(upload_id=upload_id, position=position, content=content))
-    connection.execute(
-        update(uploads).where(uploads.c.id == upload_id).values(size=uploads.c.size + len(content))
-    )
-
-
-def release(connection: Connection, upload_id: int) -> None:
-    """Let workers have an upload that has arrived whole."""
-    releasing = update(uploads).where(uploads.c.id == upload_id).values(status="waiting")
-    for at in connection.scalars(releasing.returning(uploads.c.at)).all():
-        tasks.add(connection, at, "upload", key=upload_id)
-
-
-def discard(connection: Connection, upload_id: int) -> None:
-    connection.execute(delete(uploads).where(uploads.c.id == upload_id))
-
-
-def discard_abandoned(context: Context) -> None:
-    """Drop what a server that died was still receiving, and the bytes of what was set aside a week ago."""
-    yesterday, last_week = (times.shifted(context.now(), -timedelta(days=days)) for days in (1, 7))
-    with context.store.write() as connection:
-        connection.execute(delete(uploads).where(uploads.c.status == "receiving", uploads.c.at < yesterday))
-        for task in tasks.find(connection, *_SET_ASIDE, tasks.c.ran_at < last_week):
-            _note_progress(connection, int(task.key), status="failed", problems=[_BROKE_OFF])
-            tasks.drop(connection, tasks.c.id == task.id)
-
-
-def _note_progress(connection: Connection, upload_id: int, **changes: Any) -> None:
-    """An upload that has ended loses its bytes."""
-    connection.execute(update(uploads).where(uploads.c.id == upload_id).values(changes))
-    if changes.get("status") in ("done", "failed"):
-        connection.execute(delete(upload_parts).where(upload_parts.c.upload_id == upload_id))
-
-
-def _content(connection: Connection, upload_id: int) -> Iterator[bytes]:
-    """An upload's bytes, one part in memory at a time."""
-    position = 0
-    own = select(upload_parts.c.content).where(upload_parts.c.upload_id == upload_id)
-    while part := connection.scalar(own.where(upload_parts.c.position == position)):
-        yield part
-        position += 1
-
-
-def latest(connection: Connection, repository_id: int | None, limit: int = 20) -> list[dict[str, Any]]:
-    """The newest uploads for a repository, or with None the operator's."""
-    own = select(uploads).where(uploads.c.repository_id == repository_id, uploads.c.status != "receiving")
-    failed = {
-        int(task.key): {"status": "failed", "problems": [_BROKE_OFF]}
-        for task in tasks.find(connection, *_SET_ASIDE)
-    }
-    rows = connection.execute(own.order_by(uploads.c.id.desc()).limit(limit)).mappings()
-    return [{**row, **failed.get(row["id"], {})} for row in rows]
+_UNNAMED_SHOWN = 3
+_NOWHERE = Repo("?/?")
+"""Readers are given this for input that names no repository. No input can name it."""
 
 
 def import_upload(context: Context, task: Task) -> None:
-    """Import one upload, and note the progress after each slice."""
+    """Import one upload, or after an answer the rest of it, and note the progress after each slice."""
+    with context.store.write() as connection:
+        upload = stored_uploads.find(connection, int(task.key), lock=True)
+        if upload is None or upload["status"] not in ("waiting", "reading"):
+            return
+        tasks.save(connection, task)
+        stored_uploads.change(connection, upload["id"], status="reading", bytes_read=0)
+        repo_index = RepositoryIndex(connection)
+    reading = _Reading(context, upload, repo_index)
 
     def note(**changes: Any) -> None:
         with context.store.write() as connection:
+            stored_uploads.find(connection, upload["id"], lock=True)
+            provenance.hold_upload(connection, upload["id"])
             tasks.save(connection, task)
-            _note_progress(connection, int(task.key), **changes)
+            stored_uploads.change(connection, upload["id"], **changes)
 
-    with context.store.read() as connection:
-        upload = connection.execute(select(uploads).where(uploads.c.id == int(task.key))).mappings().first()
-    if upload is None or upload["status"] not in ("waiting", "reading"):
-        return
-    note(status="reading", bytes_read=0)
-    tally, causes, problems, sizes = Counter[str](), Causes(), list[str](), list[int]()
-    for some in chunks(_read(context, upload, sizes), _SLICE):
-        own = [outcome for outcome in some if outcome is not None]
-        tally.update(
-            asdict(file_import.store_outcomes(context, own, causes.add)), foreign=len(some) - len(own)
-        )
-        problems = [shorten(clean(redact(line)), 600) for line in causes.lines()[:_PROBLEMS_KEPT]]
-        note(bytes_read=sum(sizes), tally=dict(tally), problems=problems)
-    note(status="failed" if problems and not tally["events"] else "done", bytes_read=upload["size"])
+    with suppress(provenance.Withdrawn):
+        for some in chunks(reading.outcomes(), _SLICE):
+            reading.store(some)
+            note(**reading.progress())
+        note(**reading.result())
 
 
-def _read(context: Context, upload: RowMapping, sizes: list[int]) -> Iterator[Outcome | None]:
-    with ExitStack() as cleanup:
-        try:
-            path = Path(
-                cleanup.enter_context(tempfile.TemporaryDirectory(prefix="triagebox-upload-")), "upload"
+class _Reading:
+    """One pass over an upload: for what names its repository, or after the answer for what does not."""
+
+    def __init__(self, context: Context, upload: RowMapping, repo_index: RepositoryIndex) -> None:
+        self._context, self._upload, self._repo_index = context, upload, repo_index
+        self._only = repo_index.by_id.get(upload["repository_id"])
+        self._is_answered = upload["belongs_to"] is not None
+        self._sizes, self._causes, self._unnamed = list[int](), Causes(), list[str]()
+        earlier = upload["tally"] or {}
+        # What an earlier pass stored is still this upload's doing.
+        self._tally = Counter(earlier if self._is_answered else {"new": earlier.get("new", 0)})
+        self._tally["filed"] = 0
+
+    def outcomes(self) -> Iterator[Outcome]:
+        name = self._upload["name"]
+        with ExitStack() as cleanup:
+            try:
+                folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="triagebox-upload-"))
+                with self._context.store.read() as connection, Path(folder, "upload").open("wb") as file:
+                    file.writelines(stored_uploads.content(connection, self._upload["id"]))
+            except OSError as error:
+                self._causes.add(Failed(name, f"{no_temporary_copy(error)}. Then upload it again"))
+                return
+            yield from files.read(
+                Path(folder, "upload"), name=name, repo=_NOWHERE.name, progress=self._sizes.append
             )
-            with context.store.read() as connection, path.open("wb") as file:
-                file.writelines(_content(connection, upload["id"]))
-                repo_index = RepositoryIndex(connection)
-        except OSError as error:
-            yield Failed(upload["name"], f"{no_temporary_copy(error)}. Then upload it again")
-            return
-        repository = None if upload["repository_id"] is None else repo_index.by_id[upload["repository_id"]]
-        outcomes = files.read(
-            path, name=upload["name"], repo=repository.name if repository else None, progress=sizes.append
+
+    def store(self, some: list[Outcome]) -> None:
+        own = list(self._filed(some) if self._is_answered else self._named(some))
+        stored = file_import.store_outcomes(
+            self._context, own, self._causes.add, upload_id=self._upload["id"]
         )
-        yield from _confined(outcomes, repo_index, repository) if repository else outcomes
+        self._tally.update(
+            {"filed": stored.events, "new": stored.new} if self._is_answered else asdict(stored)
+        )
+
+    def progress(self) -> dict[str, Any]:
+        problems = [shorten(clean(redact(line)), 600) for line in self._causes.lines()[:_PROBLEMS_KEPT]]
+        if self._is_answered:
+            problems = [*self._upload["problems"], *problems]
+        return {"bytes_read": sum(self._sizes), "tally": dict(+self._tally), "problems": problems}
+
+    def result(self) -> dict[str, Any]:
+        read = self._tally["events"] + self._tally["filed"]
+        self._tally["new"] = min(self._tally["new"], read)
+        result = self.progress() | {"bytes_read": self._upload["size"]}
+        if self._unnamed:
+            return result | {"status": "asking", "unnamed": self._unnamed}
+        return result | {"status": "failed" if result["problems"] and not read else "done"}
+
+    def _named(self, some: list[Outcome]) -> Iterator[Outcome]:
+        """A repository's own upload says nothing of it: a file must not rename it or make it public."""
+        for outcome in some:
+            if not isinstance(outcome, Event):
+                yield outcome
+            elif outcome.repo == _NOWHERE:
+                self._hold_back(outcome)
+            elif self._only is None:
+                yield outcome
+            elif not self._is_about(outcome.repo, self._only):
+                self._tally["foreign"] += 1
+            elif not isinstance(outcome, RepoSeen):
+                yield replace(outcome, repo=_as_repo(self._only), trust=min(outcome.trust, Trust.IMPORTED))
+
+    def _is_about(self, repo: Repo, repository: Repository) -> bool:
+        if repo.github_id is not None and repository.github_id is not None:
+            return (repo.host, repo.github_id) == (repository.host, repository.github_id)
+        return self._repo_index.find(repo.name, repo.host) == repository
+
+    def _hold_back(self, event: Event) -> None:
+        # Every thread of a page or an export has one snapshot.
+        if isinstance(event, Snapshot):
+            self._tally["unnamed"] += 1
+            if len(self._unnamed) < _UNNAMED_SHOWN:
+                name = f"{event.tracker}-{event.number}" if event.tracker else f"#{event.number}"
+                self._unnamed.append(shorten(clean(redact(f"{name} {event.title or ''}")), 120))
+
+    def _filed(self, some: list[Outcome]) -> list[Outcome]:
+        if not (name := self._upload["belongs_to"]):
+            return []
+        known = self._only or self._repo_index.find(name)
+        repo = _as_repo(known) if known else Repo(name)
+        return [
+            replace(each, repo=repo) for each in some if isinstance(each, Event) and each.repo == _NOWHERE
+        ]
 
 
-def _confined(
-    outcomes: Iterable[Outcome], repo_index: RepositoryIndex, repository: Repository
-) -> Iterator[Outcome | None]:
-    """`outcomes`, with None for each event of another repository.
-
-    The rest lose what they say of the repository itself: a file must not rename it or make it public.
-    """
-    repo = Repo(repository.name, repository.host, repository.github_id)
-    for outcome in outcomes:
-        if not isinstance(outcome, Event):
-            yield outcome
-        elif not _is_about(outcome.repo, repo_index, repository):
-            yield None
-        elif not isinstance(outcome, RepoSeen):
-            yield replace(outcome, repo=repo, trust=min(outcome.trust, Trust.IMPORTED))
-
-
-def _is_about(repo: Repo, repo_index: RepositoryIndex, repository: Repository) -> bool:
-    if repo.github_id is not None and repository.github_id is not None:
-        return (repo.host, repo.github_id) == (repository.host, repository.github_id)
-    return repo_index.find(repo.name, repo.host) == repository
+def _as_repo(repository: Repository) -> Repo:
+    return Repo(repository.name, repository.host, repository.github_id)

@@ -1,8 +1,9 @@
 """Which stored words their authors have taken back: removed, deleted, or edited out."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from app.event_keys import event_key
 from app.events import Commented, CommentRemoved, Deleted, Event, Opened, Snapshot, ThreadEvent, Trust
 from app.lifecycle import comments, details
 from app.lifecycle.copies import in_fixed_order
@@ -50,6 +51,23 @@ def _edited_descriptions(events: Sequence[Event]) -> Iterator[Erasure]:
         body = "\n".join(line for line in (earlier.body or "").split("\n") if line.strip() in kept)
         if body != earlier.body:
             yield Erasure(earlier, body.strip())
+
+
+def irreplaceable(leaving: Sequence[Event], staying: Sequence[Event]) -> Iterator[Event]:
+    """Those of `leaving` for which text of `staying` was erased. Without them a thread would show the gap."""
+    going = {event.key for event in leaving}
+    for copies in comments.gather(list(in_fixed_order([*leaving, *staying]))):
+        left = [event for event in (*copies.versions, *copies.tombstones) if event.key not in going]
+        if left and all(isinstance(each, Commented) and each.fingerprint and not each.body for each in left):
+            yield from (
+                event
+                for event in (*copies.tombstones, *(version for version in copies.versions if version.body))
+                if event.key in going
+            )
+    standing, next_best = details.description([*leaving, *staying]), details.description(staying)
+    if standing and next_best and standing.key in going and _lines(next_best) <= _lines(standing):
+        was_cut = event_key(replace(next_best, key="")) != next_best.key
+        yield from [standing] if was_cut and next_best.body != standing.body else []
 
 
 def deletion_trust(events: Iterable[Event]) -> int:

@@ -13,7 +13,7 @@ from app.digest import send as digest_send
 from app.duplicates import embedding, indexes
 from app.duplicates import update as duplicate_update
 from app.flakes import ci_results
-from app.imports import polling, upload_import
+from app.imports import polling, stored_uploads, take_back, upload_import
 from app.labels import demotion, models, training
 from app.operations import health, purge
 from app.pipeline import refresh
@@ -73,11 +73,14 @@ QUEUES: dict[str, dict[str, Rows | Backlog]] = {
         duplicate_update.RETRY: Rows(duplicate_update.retry),
         "rank": Backlog(duplicate_update.waits, partial(duplicate_update.rank_some, limit=25)),
     },
-    "uploads": {"upload": Rows(upload_import.import_upload, _COSTLY)},
+    "uploads": {
+        stored_uploads.TAKE_BACK: Rows(take_back.run),
+        stored_uploads.IMPORT: Rows(upload_import.import_upload, _COSTLY),
+    },
     "long": {
         "replay": Rows(replay_runs.run, _COSTLY),
         "purge": every(_DAY, purge.purge),
-        "discard-uploads": every(_DAY, upload_import.discard_abandoned),
+        "discard-uploads": every(_DAY, stored_uploads.discard_abandoned),
         "roll-up": every(_DAY, ci_results.roll_up),
         "train": every(_DAY, training.want_all),
         models.TRAINING_TASK: Rows(training.train_on_schedule, _COSTLY),

@@ -11,7 +11,7 @@ import pytest
 
 from app import logs
 from app.auth import credentials
-from app.imports import polling, upload_import
+from app.imports import polling, stored_uploads
 from app.imports.list_import import import_list
 from app.pipeline import intake
 from tests import examples
@@ -91,9 +91,9 @@ def test_a_mailbox_that_repeats_the_login():
 
 def test_an_uploads_problems(quick_box):
     with quick_box.store.write() as connection:
-        upload = upload_import.begin(connection, None, "reports.zip", "operator", quick_box.context.now())
-        upload_import.add_part(connection, upload, 0, zipped(**{f"{GITHUB}.xml": "<testsuite>"}))
-        upload_import.release(connection, upload)
+        upload = stored_uploads.begin(connection, None, "reports.zip", "operator", quick_box.context.now())
+        stored_uploads.add_part(connection, upload, 0, zipped(**{f"{GITHUB}.xml": "<testsuite>"}))
+        stored_uploads.release(connection, upload, "example-digest")
     quick_box.work()
     assert quick_box.tables_that_hold(RANDOM) == set()
     assert quick_box.tables_that_hold("<redacted>") == {"uploads"}

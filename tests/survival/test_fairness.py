@@ -5,7 +5,7 @@ import json
 import pytest
 
 from app.events import Repo
-from app.imports import file_import, upload_import
+from app.imports import file_import, stored_uploads
 from app.pipeline import intake
 from app.store.tables.core import dirty_threads
 from app.store.tables.operations import uploads as uploaded
@@ -43,16 +43,16 @@ def during_import(box, act, _):
 def during_upload(box, act, monkeypatch):
     lines = [json.dumps(issue_json(n, f"Old issue {n}", created=n, name=LARGE)) for n in range(1, OLD_ISSUES)]
     with box.store.write() as connection:
-        upload_id = upload_import.begin(
+        upload_id = stored_uploads.begin(
             connection, None, "issues.jsonl", "example-operator", box.context.now()
         )
-        upload_import.add_part(connection, upload_id, 0, "\n".join(lines).encode())
-        upload_import.release(connection, upload_id)
+        stored_uploads.add_part(connection, upload_id, 0, "\n".join(lines).encode())
+        stored_uploads.release(connection, upload_id, "example-digest")
     store, unfinished = file_import.store_outcomes, []
 
-    def act_after_the_first_slice(*arguments):
+    def act_after_the_first_slice(*arguments, **options):
         monkeypatch.setattr(file_import, "store_outcomes", store)
-        tally = store(*arguments)
+        tally = store(*arguments, **options)
         act()
         unfinished.append(count(box, uploaded, uploaded.c.status == "reading"))
         return tally

@@ -64,9 +64,9 @@ class _PageRequest:
         repo_index = RepositoryIndex(connection)
         return lambda thread: hide_private_links(thread, repository, repo_index, self.viewer)
 
-    def base(self, repository: Repository) -> str:
-        """The path under which a repository's pages lie."""
-        return path_of(pages.root(self.http), repository)
+    def base(self, repository: Repository | None) -> str:
+        """The path under which a repository's pages lie, or with None the operator's."""
+        return path_of(pages.root(self.http), repository) if repository else pages.root(self.http)
 
     def hides(self, connection: Connection, repository: Repository) -> queues.IsHidden:
         return lambda name: is_hidden(name, repository, RepositoryIndex(connection), self.viewer)
@@ -120,11 +120,11 @@ class _PageRequest:
         }
         return self.render(template, status, **frame, **values)
 
-    def done(self, repository: Repository, path: str) -> Response:
+    def done(self, repository: Repository | None, path: str) -> Response:
         """Answer a change: a script needs no page, and a form is sent on to `path`."""
         return self._send_on(self.base(repository) + path)
 
-    def back(self, repository: Repository, otherwise: str) -> Response:
+    def back(self, repository: Repository | None, otherwise: str) -> Response:
         """Answer a change with the page that its form was on, if the form says so."""
         on = self.sent.get("on")
         return self._send_on(pages.local(self.http, on)) if on else self.done(repository, otherwise)

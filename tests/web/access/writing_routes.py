@@ -1,5 +1,7 @@
 """Every route that writes, with the right that it takes and a request that would succeed."""
 
+import json
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,6 +12,7 @@ from app.bot import brakes
 from app.labels import demotion
 from app.store.tables.access import upload_tokens
 from app.store.tables.actions import actions
+from app.store.tables.operations import uploads
 from tests import examples
 from tests.bot.project import TEST, flaky
 from tests.visitors import PUBLIC, REPORT, submit
@@ -115,7 +118,23 @@ def start_a_replay(site):
 
 @write("Decide", f"{REPO}/import", "uploads")
 def import_an_archive(site):
-    return {"content": b'{"number": 90, "title": "An old issue"}'}
+    return {"content": json.dumps({"number": 90, "title": f"An old issue {uuid.uuid4()}"})}
+
+
+def _asking_upload(site, home):
+    assert site.script().post(f"{home}/import", **import_an_archive(site)).status_code == 202
+    site.box.work()
+    return {"ids": {"upload_id": _last(site, uploads).id}}
+
+
+@write("Decide", f"{REPO}/import/{{upload_id}}/repository", "uploads")
+def confirm_an_uploads_repository(site):
+    return _asking_upload(site, HOME) | {"data": {"belongs": "true"}}
+
+
+@write("Configure", f"{REPO}/import/{{upload_id}}/take-back", "uploads")
+def take_back_anothers_upload(site):
+    return _asking_upload(site, HOME)
 
 
 @write("Configure", f"{REPO}/settings")
@@ -189,6 +208,16 @@ def upload_test_results(site):
 @write("Operate", "/import", "uploads")
 def import_into_any_repository(site):
     return import_an_archive(site)
+
+
+@write("Operate", "/import/{upload_id}/repository", "uploads")
+def name_an_uploads_repository(site):
+    return _asking_upload(site, "") | {"data": {"belongs": "true", "name": PUBLIC}}
+
+
+@write("Operate", "/import/{upload_id}/take-back", "uploads")
+def take_back_the_operators_upload(site):
+    return _asking_upload(site, "")
 
 
 @write("Operate", "/deliveries", "deliveries")
