@@ -92,10 +92,11 @@ async def refuse_stale(request: Request, error: Stale) -> Response:
 
 async def refuse_input(request: Request, error: RequestValidationError) -> Response:
     """Name each parameter that is wrong, without repeating what was sent."""
-    faults = {
-        shorten(one_line([part for part in fault["loc"] if isinstance(part, str)][-1]), 60): fault
-        for fault in error.errors()[:5]
-    }
+    faults: dict[str, Mapping[str, Any]] = {}
+    for fault in error.errors()[:20]:
+        # After the parameter's place and name come the parts of its type.
+        name = [part for part in fault["loc"] if isinstance(part, str)][:2][-1]
+        faults.setdefault(shorten(one_line(name), 60), fault)
     detail = "; ".join(f"{name}: {fault['msg']}" for name, fault in faults.items())
     fields = {name: _in_plain_words(fault) for name, fault in faults.items()}
     return await refuse_request(request, forms.WrongValues(fields, 422, detail))

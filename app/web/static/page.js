@@ -27,10 +27,10 @@ function replaceWith(page) {
   form?.setAttribute("tabindex", "-1");
   form?.focus({ preventScroll: true });
   document.dispatchEvent(new Event("replaced"));
-  const problem = document.querySelector("main :is([aria-invalid=true], [role=alert])");
-  for (let fold = problem; (fold = fold?.parentElement.closest("details")); ) fold.open = true;
-  problem?.scrollIntoView({ block: "center" });
-  problem?.focus({ preventScroll: true });
+  const answer = document.querySelector("main :is([aria-invalid=true], [role=alert], [data-answer])");
+  for (let fold = answer; (fold = fold?.parentElement.closest("details")); ) fold.open = true;
+  answer?.scrollIntoView({ block: "center" });
+  answer?.focus({ preventScroll: true });
 }
 
 /** Shows what is stored now. */

@@ -180,9 +180,11 @@ def test_a_phone_has_a_menu_and_the_theme_is_remembered(page):
 
 def test_two_tabs_of_settings_keep_each_others_changes_and_tell_of_a_conflict(page):
     def save(tab, notice="Saved."):
-        with tab.expect_navigation():
-            tab.get_by_role("button", name="Save", exact=True).click()
-        expect(tab.get_by_text(notice)).to_be_visible()
+        button = tab.get_by_role("button", name="Save", exact=True).element_handle()
+        button.press("Enter")
+        tab.wait_for_function("button => !button.isConnected", arg=button)
+        expect(tab.locator("main .notice").first).to_contain_text(notice)
+        expect(tab.locator("main .notice").first).to_be_in_viewport()
 
     def opened():
         tab = page.context.new_page()

@@ -112,3 +112,11 @@ def test_an_own_label_called_none_can_be_picked_and_so_can_no_label(box, visit, 
     values = {option.text(): option.attributes["value"] for option in options}
     assert listed(search(client, "crash", label=values["none"])) == ["#14"]
     assert listed(search(client, "crash", label=values["No label"], sort="oldest")) == ["#12", "#13"]
+
+
+def test_a_wrong_filter_of_the_tests_has_its_message_in_the_form(box, visit):
+    answer = visit(box).get("/tests", params={"q": "resume", "shelf": "top", "status": "odd"})
+    page = LexborHTMLParser(answer.text)
+    said = [problem.attributes["id"] for problem in page.css("form.filters .problem")]
+    assert (answer.status_code, said) == (422, ["problem-shelf", "problem-status"])
+    assert page.css_first("main [name=q]").attributes["value"] == "resume" and "test_resume" in answer.text
