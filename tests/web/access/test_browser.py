@@ -8,7 +8,7 @@ from tests.visitors import PRIVATE, PUBLIC
 
 
 @pytest.fixture
-def page(chromium):
+def page(chromium, server):
     """A page that must log no error, which is also how a breach of the content security policy shows."""
     errors = []
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
