@@ -76,4 +76,4 @@ def test_no_page_form_or_redirect_leads_outside_the_path(quick_box, tmp_path):
 
 def test_no_script_or_stylesheet_names_a_path():
     for file in (Path(web.__file__).with_name("static")).glob("*.*s"):
-        assert not re.findall(r"""(?:["'`]|url\()/[a-z].*""", file.read_text()), file.name
+        assert not re.findall(r"""(?<!endsWith\()(?:["'`]|url\()/[a-z].*""", file.read_text()), file.name
