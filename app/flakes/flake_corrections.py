@@ -69,20 +69,21 @@ def split(
     with _deciding(context, repository, actor, view) as decider:
         earlier = decider.earlier((MERGE, PART, SPLIT), lambda name: parsed(name).abbreviates(parsed(alias)))
         standing = in_force(earlier).values()
-        for made in decider.made_before(earlier):
-            if made.kind != MERGE and parsed(made.subject).is_same(parsed(alias)):
-                return made
+
+        def has_split(made: Correction) -> bool:
+            return made.kind == PART or (made.kind == SPLIT and parsed(made.subject).is_same(parsed(alias)))
+
+        if made := next(filter(has_split, decider.made_before(earlier)), None):
+            return made
         test = decider.record_of(of or alias).test
         merges = {each.subject: each.value for each in standing if each.kind == MERGE}
         is_alias = parsed(alias).label in naming.separable(test, merges)
+        if not is_alias and (made := next(filter(has_split, standing), None)):
+            return made
         merged = naming.merged_as(alias, merges) if is_alias else None
-        said = (
-            decider.says(PART, merged, merges[merged])
-            if merged
-            else decider.says(SPLIT, alias, test.name.text)
+        said = decider.says(
+            PART if merged else SPLIT, merged or alias, merges[merged] if merged else test.name.text
         )
-        if not is_alias and (made_so := [each for each in standing if each.kind != MERGE]):
-            return made_so[-1]
         if page_views.is_due(earlier, said):
             if not is_alias:
                 raise ValueError(f"{alias} is no other name of {test.display}")

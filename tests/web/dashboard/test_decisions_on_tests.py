@@ -159,6 +159,15 @@ def test_splitting_off_a_merged_name_parts_the_tests_as_they_were(gears, visit):
     assert (split(value=SPIN).status_code, issues(gears)) == (200, merged)
 
 
+def test_an_earlier_split_excuses_no_name_that_is_no_alias(gears):
+    where = gears.context, repository(gears)
+    for _ in range(2):
+        flake_corrections.split(*where, "test_spin", MAINTAINER)
+    with pytest.raises(ValueError, match="no other name"):
+        flake_corrections.split(*where, "test_wheels.test_spin", MAINTAINER, of=SPIN)
+    assert stored(gears) == 1
+
+
 def test_a_name_in_another_notation_has_no_button_to_split_it_off(quick_box, visit):
     quick_box.take(opened(1, 0, f"Flaky test: {SPIN}"), opened(2, 1, "Flaky test: test_gears.py::test_spin"))
     text = visit(quick_box).get(own(SPIN)).text
@@ -212,16 +221,16 @@ def test_a_dismissed_test_leaves_the_slowdowns(quick_box, visit):
     assert listed(client, "/slowdowns") == [TEST]
 
 
-def test_a_likely_rename_is_suggested_first_among_few(quick_box, visit):
-    home = repository(quick_box)
+def test_a_likely_rename_is_suggested_first_among_few(box, visit):
+    home = repository(box)
     for minute, name in enumerate(("testSpin", "testRotates")):
         reports = [report(**{name: None, "testSpinsTwice": None})]
-        ci_results.record_run(quick_box.context, home, reports, Run(f"c0ffee{minute}", "main", at=at(minute)))
+        ci_results.record_run(box.context, home, reports, Run(f"c0ffee{minute}", "main", at=at(minute)))
     others = [f"org.example.Other{n}Test.testPart{n}" for n in range(1000)]
-    with quick_box.store.write() as connection:
+    with box.store.write() as connection:
         rows = [{"repository_id": home.id, "name": name, "key": name.rpartition(".")[2]} for name in others]
         connection.execute(insert(ci_tests), rows)
-    client = visit(quick_box)
+    client = visit(box)
     names = [each.attributes["value"] for each in page(client, own(TEST)).css("datalist option")]
     assert (names[:2], len(names)) == ([TEST.replace("Spin", each) for each in ("Rotates", "SpinsTwice")], 12)
     assert client.get("/test/names", params={"name": TEST, "q": "other77test PART"}).json() == [others[77]]
