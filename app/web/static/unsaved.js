@@ -14,6 +14,7 @@ function element(name, properties, ...children) {
 
 const button = (words, onclick) => element("button", { type: "button", className: "small", onclick }, words);
 const link = (words, href) => element("a", { className: "button small", href }, words);
+const row = (controls) => element("span", { className: "row" }, ...controls);
 const words = (...parts) => element("span", { className: "grow" }, ...parts);
 
 export function retryAll() {
@@ -55,7 +56,7 @@ function show() {
     fill(place, isShown ? keyOf(change) : "", () => {
       if (!isShown) return [];
       const what = change.answer.words ? `“${change.answer.words}” is not saved. ` : "The undo is not saved. ";
-      return [words(element("b", {}, what), problemOf(change)), ...waysOn(change, true)];
+      return [words(element("b", {}, what), problemOf(change)), row(waysOn(change, true))];
     });
   }
   fill(document.querySelector("#unsaved"), `${every.map(keyOf)} ${elsewhere.size}`, () => {
@@ -67,7 +68,7 @@ function show() {
     if (isOut) head.append(link("Sign in", signInAddress()));
     else if (first) head.append(button("Show", () => first.focus()));
     if (!isOut && every.filter((change) => change.state !== "stale").length > 1) head.append(button("Retry all", retryAll));
-    const rest = [...elsewhere].map((change) => element("li", {}, words(change.title, element("small", {}, problemOf(change))), ...waysOn(change, false)));
+    const rest = [...elsewhere].map((change) => element("li", {}, words(change.title, element("small", {}, problemOf(change))), row(waysOn(change, false))));
     return [head, ...rest];
   });
 }
