@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from sqlalchemy import (
@@ -157,6 +157,13 @@ def counts(connection: Connection, repository: Repository, now: Time, is_hidden:
     tests = register.ranked(connection, repository.id, now)
     of_tests = {name: sum(map(chosen.admits, tests)) for name, chosen in _OF_TESTS.items()}
     return dict(zip(queues, connection.execute(select(*lengths)).one(), strict=True)) | of_tests
+
+
+def not_called_flaky(connection: Connection, repository: Repository, now: Time) -> int:
+    """How many of the register's untracked tests their queue leaves out."""
+    queued = _OF_TESTS["untracked"]
+    every = flakes.count(connection, repository, now, replace(queued, only_flaky=False))
+    return every - flakes.count(connection, repository, now, queued)
 
 
 def _length(queue: Select[Any]) -> Select[int]:

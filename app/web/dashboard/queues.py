@@ -52,6 +52,7 @@ def queue_page(
         queue=QUEUES[name],
         items=page.items,
         offset=page.offset,
+        not_called_flaky=name == "untracked" and queues.not_called_flaky(connection, repository, request.now),
         size=queues.PAGE_SIZE,
         end=page.end and json.dumps(page.end, separators=(",", ":"), ensure_ascii=False),
     )

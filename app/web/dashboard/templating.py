@@ -72,7 +72,7 @@ _QUEUES = (
         "Untracked",
         "untracked",
         "untracked",
-        "These tests have been seen to flake, and no open issue tracks them.",
+        "People or CI have called these tests flaky, and no open issue tracks them.",
         "No test is known to be flaking without an issue.",
     ),
     Queue(

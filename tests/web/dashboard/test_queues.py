@@ -5,7 +5,7 @@ import pytest
 from app.events import Repo
 from app.roles import Role
 from app.views import queues
-from tests.examples import NAME, comment, merged, opened, pull
+from tests.examples import NAME, closed, comment, merged, opened, pull
 from tests.web.dashboard.test_changes import LOG, flaky, page
 
 
@@ -94,3 +94,13 @@ def test_the_end_of_a_queue_does_not_say_that_nothing_waits(quick_box, visit):
     quick_box.take(flaky(1), flaky(2))
     shown = visit(quick_box).get("/queues/duplicates", params={"after": '[0,0,""]'}).text
     assert "for the 1 before it" in shown and "Nothing waits" not in shown
+
+
+def test_the_untracked_queue_says_why_the_register_counts_more(quick_box, visit):
+    quick_box.take(
+        opened(1, 1, "test_resume fails", LOG), closed(1, 2), pull(2, 3), comment(2, 4, "CI:\n" + LOG)
+    )
+    client = visit(quick_box)
+    assert len(page(client, "/tests?status=untracked").css("tbody tr")) == 1
+    shown = page(client, "/queues/untracked")
+    assert not shown.css("article") and "The register has 1 more test that failed" in shown.text()
