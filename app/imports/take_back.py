@@ -73,9 +73,9 @@ def request(connection: Connection, upload_id: int, login: str, now: Time) -> No
 
 def loss(connection: Connection, upload_id: int) -> Loss:
     def only_its(event_id: ColumnElement[int]) -> ColumnElement[bool]:
+        # With a test for this upload's id, SQLite would go through all its rows for each event.
         rows = exists().where(event_sources.c.event_id == event_id).correlate_except(event_sources)
-        by_another = event_sources.c.upload_id.is_distinct_from(upload_id)
-        return rows.where(~by_another) & ~rows.where(by_another)
+        return rows & ~rows.where(event_sources.c.upload_id.is_distinct_from(upload_id))
 
     def count(query: Select[Any]) -> int:
         return connection.scalar(select(func.count()).select_from(query.subquery())) or 0
@@ -124,10 +124,8 @@ def _reached(upload_id: int) -> Select[int]:
 def _drop_events(context: Context, task: Task) -> bool:
     upload_id = int(task.key)
     with context.store.write() as connection:
-        brought = (
-            select(events.c.repository_id).join(event_sources).where(event_sources.c.upload_id == upload_id)
-        )
-        if (repository_id := connection.scalar(brought.limit(1))) is None:
+        first = events.c.id.in_(withdrawal.next_of(upload_id, 1))
+        if (repository_id := connection.scalar(select(events.c.repository_id).where(first))) is None:
             return False
         if repositories.lock(connection, repository_id):
             repository = RepositoryIndex(connection).by_id[repository_id]

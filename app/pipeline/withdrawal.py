@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Connection, delete, exists, select, update
+from sqlalchemy import Connection, Select, delete, exists, select, update
 
 from app.lifecycle import erasure
 from app.pipeline import erasing, intake
@@ -15,30 +15,33 @@ from app.store.tables.operations import event_sources
 _BATCH = 500
 
 
+def next_of(upload_id: int, limit: int) -> Select[int]:
+    """The first few events that an upload is still a source of."""
+    own = select(event_sources.c.event_id).where(event_sources.c.upload_id == upload_id)
+    return own.order_by(event_sources.c.id).limit(limit)
+
+
 def withdraw_some(connection: Connection, repository: Repository, upload_id: int) -> int:
     """Take the upload off some events, and delete those with no other source. Hold the repository's lock.
 
     Returns how many stay all the same, because another source's text was erased for them.
     """
-    brought = select(events.c.id, events.c.thread_id, events.c.key).join(event_sources)
-    own = event_sources.c.upload_id == upload_id
-    batch = connection.execute(
-        brought.where(own, events.c.repository_id == repository.id).limit(_BATCH)
-    ).all()
+    columns = select(*events.c["id", "repository_id", "thread_id", "key"])
+    some = connection.execute(columns.where(events.c.id.in_(next_of(upload_id, _BATCH))))
+    batch = [row for row in some if row.repository_id == repository.id]
     # Whole threads, so that none is left with an edit and without its original.
     thread_ids = {row.thread_id for row in batch if row.thread_id}
-    found = {
-        row.id: row
-        for row in (*batch, *rows_in(connection, brought.where(own), events.c.thread_id, thread_ids))
-    }
+    found = {row.id: row for row in (*batch, *rows_in(connection, columns, events.c.thread_id, thread_ids))}
 
     going = set[int]()
     for event_id, sources in provenance.of_events(connection, found).items():
-        if others := [row for row in sources if row.upload_id != upload_id]:
-            provenance.leave_to(connection, event_id, others)
-        else:
+        others = [row for row in sources if row.upload_id != upload_id]
+        if not others:
             going.add(event_id)
-    needed = _irreplaceable(connection, repository, thread_ids, {found[i].key for i in going})
+        elif len(others) < len(sources):
+            provenance.leave_to(connection, event_id, others)
+    shared = {row.thread_id for row in found.values() if row.thread_id and row.id not in going}
+    needed = _irreplaceable(connection, repository, shared, {found[i].key for i in going})
     kept = {event_id for event_id in going if found[event_id].key in needed}
     for chunk in chunks(kept):
         connection.execute(delete(event_sources).where(event_sources.c.event_id.in_(chunk)))
@@ -58,11 +61,9 @@ def withdraw_some(connection: Connection, repository: Repository, upload_id: int
 def _irreplaceable(
     connection: Connection, repository: Repository, thread_ids: Collection[int], going: set[str]
 ) -> set[str]:
-    keys = rows_in(connection, select(events.c.thread_id, events.c.key), events.c.thread_id, thread_ids)
-    shared = {thread_id for thread_id, key in keys if key not in going}
     return {
         event.key
-        for own in erasing.load(connection, repository, shared).values()
+        for own in erasing.load(connection, repository, thread_ids).values()
         for event in erasure.irreplaceable(
             [each for each in own if each.key in going], [each for each in own if each.key not in going]
         )
