@@ -35,7 +35,8 @@ _FAULTS = {
     "int_": "give a whole number",
     "float_": "give a number",
     "date": "give a date, such as 2025-03-31",
-    "literal_error": "choose one of {expected}",
+    "bool_": "switch this on or off",
+    "literal_error": "“{given}” is not one of the choices",
 }
 
 
@@ -91,7 +92,7 @@ async def refuse_stale(request: Request, error: Stale) -> Response:
 
 
 async def refuse_input(request: Request, error: RequestValidationError) -> Response:
-    """Name each parameter that is wrong, without repeating what was sent."""
+    """Name each parameter that is wrong. A program is not told again what it sent."""
     faults: dict[str, Mapping[str, Any]] = {}
     for fault in error.errors()[:20]:
         # After the parameter's place and name come the parts of its type.
@@ -104,7 +105,9 @@ async def refuse_input(request: Request, error: RequestValidationError) -> Respo
 
 def _in_plain_words(fault: Mapping[str, Any]) -> str:
     words = next((words for kind, words in _FAULTS.items() if fault["type"].startswith(kind)), None)
-    return words.format_map(fault.get("ctx", {})) if words else fault["msg"].removeprefix("Value error, ")
+    if words is None:
+        return str(fault["msg"]).removeprefix("Value error, ")
+    return words.format(given=shorten(one_line(str(fault.get("input"))), 20), **fault.get("ctx", {}))
 
 
 @contextmanager
