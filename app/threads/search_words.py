@@ -19,8 +19,11 @@ _MAX_PHRASE = 24
 _MAX_ADDED = 60_000
 """Characters that a text's names may add to it. PostgreSQL refuses a tsvector over 1 MB."""
 _MIN_PREFIX = 3
-_MIN_HALF = 4
-"""With shorter halves, `notable` would find "not able"."""
+_MAX_CUT_PHRASE = 3
+_MAX_CUT_TWICE = 24
+"""The letters of a word that is tried in three pieces. The ways to cut it grow with their square."""
+_FILLER = re.compile("an|and|as|at|be|by|for|if|in|is|it|no|not|of|on|or|re|so|the|to|we")
+"""No pieces of a lone word, or `init` would find "in it" and `notable` "not able"."""
 
 _APART = "ß"
 """A letter to both databases that no query has, since `fold` makes it `ss`."""
@@ -128,15 +131,26 @@ def term_for(text: str, *, may_go_on: bool = False) -> Term | None:
         return None
     prefix = may_go_on and len(words[-1]) >= _MIN_PREFIX
     phrases = [words, tuple(_words(folded.replace("_", ""))[:_MAX_PHRASE])]
-    if len(words) == 1 and not prefix:
-        phrases += _halves(words[0])
+    if not prefix:
+        phrases += _in_pieces(words)
     mark = "" if prefix and len(words) == 1 else _leading_mark(folded)
     return Term(tuple(dict.fromkeys(phrases)), mark, prefix)
 
 
-def _halves(word: str) -> Iterator[Phrase]:
-    """`readtimeout` may be two words of prose."""
-    return ((word[:cut], word[cut:]) for cut in range(_MIN_HALF, len(word) - _MIN_HALF + 1) if word.isalpha())
+def _in_pieces(words: Phrase) -> Iterator[Phrase]:
+    """A text may have `maxfee` as two words, and `initialblockdownload` as three."""
+    if len(words) == 1:
+        ways = _halves(word := words[0], 2)
+        if len(word) <= _MAX_CUT_TWICE:
+            ways += [(first, *others) for first, rest in _halves(word, 3) for others in _halves(rest, 3)]
+        yield from (way for way in ways if not any(map(_FILLER.fullmatch, way)))
+    elif len(words) <= _MAX_CUT_PHRASE:
+        for place, word in enumerate(words):
+            yield from ((*words[:place], *way, *words[place + 1 :]) for way in _halves(word, 2))
+
+
+def _halves(word: str, shortest: int) -> list[Phrase]:
+    return [(word[:cut], word[cut:]) for cut in range(shortest, len(word) - shortest + 1) if word.isalpha()]
 
 
 def _leading_mark(folded: str) -> str:

@@ -18,6 +18,9 @@ _MAX_TESTS = 5
 _MAX_PHRASES = 40
 
 _ADDRESSES = {
+    r"(?:issue|pr|pull request) (#\d+)": r"\1",
+    # A Markdown link.
+    r"[^\]]*\]\((\S+)": r"\1",
     # Jira's: a ticket, a project's list or a board with a ticket open.
     r"\S+?(?:/browse/|/issues/|[?&]selectedissue=)([a-z]\w*-\d+)(?:[/#?&]\S*)?": r"\1",
     # This dashboard's.

@@ -11,6 +11,7 @@ from app.store.repositories import RepositoryIndex
 from app.threads import search_index, search_words
 from app.views import search
 from tests.examples import DAY, NAME, REPO, closed, comment, opened, pull
+from tests.flakes.example_runs import TEST, ran
 from tests.harness import Box
 
 
@@ -72,6 +73,24 @@ def test_a_name_is_found_by_its_parts_however_either_is_written(box):
             "notable": [],
             long: [8],
             "broker": [8],
+        },
+    )
+
+
+def test_a_name_finds_its_parts_as_words_however_short(box):
+    texts = ["get id", "the max fee", "initial block download", "boost::multi_index", "in it", "db.is_open"]
+    box.take(*(opened(n, n, title) for n, title in enumerate(texts, 1)))
+    assert_finds(
+        box,
+        {
+            "getId": [1],
+            "maxFee": [2],
+            "InitialBlockDownload": [3],
+            "Boost.MultiIndex": [4],
+            "init": [],
+            "isOpen": [6],
+            "db.isOpen()": [6],
+            " ".join(f"abcdefghijklmnopqrstuvw{letter}" for letter in "abcdefghijkl"): [],
         },
     )
 
@@ -163,6 +182,16 @@ def test_a_tests_name_leads_to_the_test_in_any_notation(quick_box, known, spelli
     }
     assert found(quick_box, spellings[0]) == found(quick_box, spellings[2]) == [1]
     assert results(quick_box, "OtherTest.testOther").reading.tests == []
+
+
+def test_a_test_that_is_not_in_the_register_is_found_too(box):
+    box.take(opened(1, 0, "Tidy up", "Rename a variable in tests/test_io.py::test_bind"))
+    ran(box, "a" * 40, 1)
+    for spelling in (TEST, TEST.upper(), "widgettest#testspin", "testSpin"):
+        assert results(box, spelling).reading.tests == [TEST]
+    assert results(box, "TEST_BIND").reading.tests == ["tests/test_io.py::test_bind"]
+    assert results(box, "OtherTest.testSpin").reading.tests == []
+    assert results(box, "why testSpin is slow").reading.tests == []
 
 
 WORDS = ["SQLite", "readTimeout", "HTTPServer", "test_bind", "c91B1e0", "C++", "C#", ".NET", "-reIndex"]

@@ -42,6 +42,8 @@ def test_a_threads_name_or_address_leads_to_it(box, visit):
         f"https://github.com/{NAME}/pull/13.diff": f"{HOME}/threads/13",
         f"https://github.com/{FORMER}/issues/12": f"{HOME}/threads/12",
         f"https://triage.example.org{HOME}/threads/13#top": f"{HOME}/threads/13",
+        "PR #13": f"{HOME}/threads/13",
+        f"[a crash](https://github.com/{NAME}/issues/12)": f"{HOME}/threads/12",
         "widget-4": f"{HOME}/threads/WIDGET-4",
         "https://issues.example.org/jira/browse/WIDGET-4?focusedId=1#c": f"{HOME}/threads/WIDGET-4",
         "https://issues.example.org/projects/WIDGET/issues/WIDGET-4": f"{HOME}/threads/WIDGET-4",
@@ -97,6 +99,7 @@ def test_each_wrong_filter_has_its_message_and_the_rest_is_kept(box, visit):
         ["#13"],
     )
     assert all(page.css_first(f"form.filters #problem-{name}") for name in wrong)
+    assert page.css_first("#problem-state").text() == "“shut” is not one of the choices."
     assert wrong["opened_from"].attributes["value"] == "yesterday" and page.css("form.filters details[open]")
     assert page.css_first("main [name=q]").attributes["value"] == "crash"
 
