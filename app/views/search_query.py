@@ -83,10 +83,9 @@ def _is_found(connection: Connection, repository: Repository, terms: list[Term])
         summaries.c.thread_id == found.selected_columns.thread_id,
         summaries.c.repository_id == repository.id,
     )
-    return (
-        connection.scalar(found.where(select(summaries.c.thread_id).where(*own).exists()).limit(1))
-        is not None
-    )
+    # Asked for one row, PostgreSQL counts on meeting it soon, and reads every text instead of the index.
+    some = found.where(select(summaries.c.thread_id).where(*own).exists()).limit(2_000)
+    return connection.scalar(some) is not None
 
 
 def thread_name(repository: Repository, query: str) -> ThreadName | None:
