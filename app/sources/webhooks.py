@@ -42,8 +42,8 @@ from app.sources.json_fields import (
 )
 
 MAX_DELIVERY_BYTES = 25 * 1024 * 1024
-TOO_LARGE = f"the body is over the limit of {MAX_DELIVERY_BYTES >> 20} MB"
 """GitHub sends nothing larger."""
+TOO_LARGE = f"the body is over the limit of {MAX_DELIVERY_BYTES >> 20} MB"
 
 
 def sign(secret: str, body: bytes) -> str:

@@ -12,6 +12,7 @@ from app.github import errors
 from app.github.auth import App
 from app.github.client import PAGE_SIZE
 from app.sources.webhooks import TOO_LARGE
+from app.store.database import rows_in
 from app.store.tables.operations import deliveries
 from app.tasks import AT_ONCE, Task
 
@@ -75,7 +76,7 @@ def _is_ours(app: App, refusal: dict[str, Any]) -> bool:
     said = ""
     with suppress(errors.NotFound):
         said = app.client.get(f"/app/hook/deliveries/{refusal['id']}")["response"]["payload"] or ""
-    return TOO_LARGE in said if refusal["status"] == 413 else not said or said.startswith('{"detail":')
+    return TOO_LARGE in said if refusal["status"] == 413 else said.startswith('{"detail":')
 
 
 def _due(context: Context, refused: dict[str, Any]) -> dict[str, int]:
@@ -90,7 +91,7 @@ def _due(context: Context, refused: dict[str, Any]) -> dict[str, int]:
 def _held(context: Context, guids: list[str]) -> set[str]:
     """The store knows better than GitHub: a later attempt may have worked, or only the answer was lost."""
     with context.store.read() as connection:
-        return set(connection.scalars(select(deliveries.c.guid).where(deliveries.c.guid.in_(guids))))
+        return {row.guid for row in rows_in(connection, select(deliveries.c.guid), deliveries.c.guid, guids)}
 
 
 def _has_failed(attempt: dict[str, Any]) -> bool:

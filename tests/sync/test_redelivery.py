@@ -103,6 +103,12 @@ def test_what_a_proxy_refused_arrives_once_the_proxy_is_mended(github, quick_hub
     ]
 
 
+def test_a_refusal_without_words_is_not_the_servers_own(github, quick_hub, refused):
+    refused.status, refused.answer, github.hooks.target = 400, "", quick_hub.receive
+    reconcile(quick_hub)
+    assert asked_again(github) == [refused.guid]
+
+
 def test_what_a_proxy_keeps_refusing_is_given_up(github, quick_hub, refused):
     for _ in range(24):
         github.clock.advance(hours=12)
