@@ -151,6 +151,10 @@ def silent_since(connection: Connection, now: times.Time, heartbeat: str = "hear
     return seen if seen and seen <= times.shifted(now, -PATIENCE) else None
 
 
+def is_running(connection: Connection, now: times.Time, heartbeat: str = "heartbeat") -> bool:
+    return bool(worker_seen(connection, heartbeat)) and not silent_since(connection, now, heartbeat)
+
+
 def _is_free(now: times.Time) -> ColumnElement[bool]:
     return (c.due_at <= now) & (c.leased_until.is_(None) | (c.leased_until <= now))
 

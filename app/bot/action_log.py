@@ -14,6 +14,7 @@ from app.store.repositories import Repository
 from app.store.tables.actions import actions
 from app.store.tables.core import threads
 from app.store.tables.decisions import summaries
+from app.threads import corrections
 from app.times import Time
 
 STATUSES = get_args(outbox.Status)
@@ -94,7 +95,21 @@ def count(
 def hindered(connection: Connection, repository: Repository, since: Time) -> int:
     """How many decisions were withheld because the App could not write, and have not been retried."""
     own = actions.c.repository_id == repository.id, actions.c.status == "shadow", actions.c.cause == "person"
-    return sum(map(outbox.can_be_retried, outbox.find(connection, *own, actions.c.created_at >= since)))
+    return len(_worth_retrying(connection, outbox.find(connection, *own, actions.c.created_at >= since)))
+
+
+def _worth_retrying(connection: Connection, found: Sequence[Action]) -> set[int]:
+    """Those that can be retried, without the withheld labels whose decision no longer stands."""
+    chosen = list(filter(outbox.can_be_retried, found))
+    decided = corrections.standing(connection, {each.thread_id for each in chosen if each.thread_id})
+
+    def stands(action: Action) -> bool:
+        if not (action.status == "shadow" and action.thread_id and action.kind.endswith("-label")):
+            return True
+        decision = decided[action.thread_id].get(("label", action.subject))
+        return decision is not None and decision.value == (action.kind == "add-label")
+
+    return {action.id for action in chosen if stands(action)}
 
 
 def log(
@@ -116,6 +131,7 @@ def log(
     rows = connection.execute(query.order_by(actions.c.id.desc()).offset(offset).limit(limit)).all()
     found = [outbox.of_row(row) for row in rows]
     reversals, overtaken = _reversals(connection, repository, found), undo.overtaken(connection, found)
+    retriable = _worth_retrying(connection, found)
     is_braked = brakes.get(connection, repository.id) is not None
     is_live = configs.load(connection, repository.id).mode == "live"
 
@@ -143,7 +159,7 @@ def log(
             "finished_at": action.finished_at,
             "next_try_at": action.due_at,
             "can_undo": outbox.can_be_undone(action) and action.id not in overtaken,
-            "can_retry": outbox.can_be_retried(action) and (is_live or action.cause == "undo"),
+            "can_retry": action.id in retriable and (is_live or action.cause == "undo"),
         }
 
     return [entry(action, row.number, row.title) for action, row in zip(found, rows, strict=True)]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import Connection, select
 
 from app import tasks
-from app.auth import credentials
+from app.auth import credentials, installations
 from app.bot import comment_writes, flake_issues, label_writes, throttle, undo, writing
 from app.bot.outbox import Action, Kind
 from app.bot.preconditions import Objection, OutOfReach, Result, Skip
@@ -59,7 +59,8 @@ def send_some(context: Context) -> int:
 
 def _writer(context: Context, action: Action, repository: Repository) -> Writer:
     with context.store.read() as connection:
-        why = writing.out_of_reach(context, connection, repository.id)
+        source = installations.source(connection, repository.id)
+    why = installations.hindrance(source) if credentials.app_credentials(context) else writing.NO_KEY
     access = credentials.client_for(context, repository)
     if why or not (access and access.may_write) or (login := credentials.bot_login(context)) is None:
         raise OutOfReach(why or "the App has just lost its access")

@@ -13,6 +13,10 @@ from app.store import configs
 from app.store.repositories import Repository
 from app.store.tables.actions import actions
 
+HEARTBEAT = "heartbeat-network"
+"""That of the lane that writes."""
+NO_KEY = "the App's id and key are missing from the worker's settings"
+
 
 class Writing(TypedDict):
     state: Literal["live", "shadow", "stopped"]
@@ -25,7 +29,7 @@ class Writing(TypedDict):
 
 def of(context: Context, connection: Connection, repository: Repository) -> Writing:
     config = configs.load(connection, repository.id)
-    unreachable = out_of_reach(context, connection, repository.id)
+    unreachable = _out_of_reach(context, connection, repository.id)
     why_not = unreachable or _delay(context, connection, repository)
     if config.mode == "shadow":
         is_undoing = bool(outbox.being_undone(connection, repository.id))
@@ -44,22 +48,30 @@ def of(context: Context, connection: Connection, repository: Repository) -> Writ
     return Writing(state="live", summary="Live: it writes to GitHub", why_not=None, out_of_reach=None)
 
 
-def out_of_reach(context: Context, connection: Connection, repository_id: int) -> str | None:
-    """Why the App cannot write to the repository, if so."""
+def note_key(context: Context, heartbeat: tasks.Task) -> None:
+    """Tell other processes, whose settings may differ, whether the one that writes has the App's key."""
+    heartbeat.state["has_key"] = credentials.app_credentials(context) is not None
+
+
+def _out_of_reach(context: Context, connection: Connection, repository_id: int) -> str | None:
     source = installations.source(connection, repository_id)
-    if credentials.app_credentials(context):
+    has_key = credentials.app_credentials(context) is not None
+    # An App that has just been stored reaches the worker before its next heartbeat.
+    if not has_key or context.settings.github_app_id:
+        beats = tasks.find(connection, tasks.named(HEARTBEAT))
+        has_key = beats[0].state.get("has_key", has_key) if beats else has_key
+    if has_key:
         return installations.hindrance(source)
     if credentials.storage_problem(context):
         return "the App's stored key cannot be read"
-    is_known = source and source.installed
-    return (
-        "the App's id and key are missing from the settings here" if is_known else "no GitHub App is set up"
-    )
+    return NO_KEY if source and source.installed else "no GitHub App is set up"
 
 
 def _delay(context: Context, connection: Connection, repository: Repository) -> str | None:
-    if tasks.silent_since(connection, context.now(), "heartbeat-network"):
+    if not tasks.is_running(connection, context.now(), HEARTBEAT):
         return "no worker is running"
+    if any(check.state.get("is_refused") for check in tasks.find(connection, tasks.named("app"))):
+        return "GitHub refused the App's id or key at the last check"
     unread = tasks.named("config", repository.id), tasks.c.due_at.is_not(None), tasks.c.error.is_not(None)
     if tasks.count(connection, *unread, ~tasks.c.is_set_aside):
         return f"GitHub could not be asked for {config_file.PATH}, which is read before any write"

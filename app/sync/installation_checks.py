@@ -14,7 +14,12 @@ from app.tasks import AT_ONCE, Task
 
 def survey(context: Context, app: App, task: Task) -> None:
     """Have every installation checked: those that GitHub lists, and those that it no longer does."""
-    credentials.bot_login(context, ask_again=True)
+    try:
+        credentials.bot_login(context, ask_again=True)
+    except (errors.Unauthorized, errors.NotFound):
+        task.state["is_refused"] = True
+        raise
+    task.state.pop("is_refused", None)
     listed = {found["id"] for found in app.client.items("/app/installations")}
     with context.store.write() as connection:
         for installation_id in sorted(listed | installations.unremoved(connection)):

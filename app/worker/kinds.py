@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 
 from app import tasks
-from app.bot import commands, configuration, flake_issues, send, uploaded_runs
+from app.bot import commands, configuration, flake_issues, send, uploaded_runs, writing
 from app.context import Context
 from app.deliveries import processing
 from app.digest import send as digest_send
@@ -52,6 +52,11 @@ def every(period: timedelta, job: Callable[[Context], object], policy: Policy = 
     return Rows(run, replace(policy, every=period))
 
 
+def _network_heartbeat(context: Context, task: tasks.Task) -> None:
+    writing.note_key(context, task)
+    health.note_rate_limits(context)
+
+
 _HEARTBEAT = every(_MINUTE, lambda _: None)
 """When it last ran shows that its lane is alive."""
 
@@ -91,7 +96,7 @@ QUEUES: dict[str, dict[str, Rows | Backlog]] = {
         "configuration-files": every(6 * 60 * _MINUTE, configuration.want_every_file),
         "config": Rows(configuration.read_file, _PATIENT),
         "command": Rows(commands.carry_out, _PATIENT),
-        "heartbeat-network": every(_MINUTE, health.note_rate_limits),
+        writing.HEARTBEAT: Rows(_network_heartbeat, Policy(every=_MINUTE)),
         "outbox": Backlog(send.waits, send.send_some),
     },
     "reads": {

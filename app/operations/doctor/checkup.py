@@ -93,7 +93,7 @@ def _unfinished_work(context: Context) -> Iterator[Finding]:
     with context.store.read() as connection:
         stopped, behind = unfinished_imports.described(connection), dirty.count(connection)
         unranked = duplicate_update.waiting(connection)
-        has_worker = tasks.worker_seen(connection) and not tasks.silent_since(connection, context.now())
+        has_worker = tasks.is_running(connection, context.now())
     if stopped:
         mend = "Unless it is still running, run it again; or keep what there is with `triagebox rebuild`."
         yield Finding("import", "warning", stopped, mend)

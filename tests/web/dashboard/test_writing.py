@@ -8,6 +8,7 @@ from app.roles import Role
 from tests.bot.conftest import live, shadow  # noqa: F401
 from tests.bot.project import LIVE, SLOW, flaky
 from tests.examples import opened
+from tests.fake_github.driving import reconcile
 from tests.fake_github.fixtures import github, quick_hub  # noqa: F401
 from tests.web.dashboard.test_changes import page, press
 
@@ -17,7 +18,12 @@ VAGUE = ("Something is off", "See below.")
 
 @pytest.fixture
 def project(live):  # noqa: F811
+    beat(live)
     return live
+
+
+def beat(project):
+    project.box.run_tasks("writes", "heartbeat-network")
 
 
 @pytest.fixture
@@ -52,6 +58,18 @@ def suspend(project, suspended=True):
 
 def lose_the_app(project):
     project.context.settings = project.context.settings.model_copy(update={"github_app_id": None})
+    project.settle(60)
+
+
+def delete_the_app(project):
+    project.github.app_id += 1
+    reconcile(project.box)
+
+
+def revoke_the_key(project):
+    project.github.fail("GET", "^/app$", 401)
+    reconcile(project.box)
+    project.settle = lambda: None
 
 
 def grant(**levels):
@@ -68,7 +86,6 @@ def pull_the_brake(project):
 
 
 def stop_the_worker(project):
-    project.box.run_tasks("writes", "heartbeat-network")
     project.github.clock.advance(minutes=6)
     project.settle = lambda: None
 
@@ -95,6 +112,8 @@ def switch_all_off(project):
     ("happen", "why"),
     [
         (lose_the_app, "id and key are missing"),
+        (delete_the_app, "GitHub refused the App's id or key"),
+        (revoke_the_key, "GitHub refused the App's id or key"),
         (grant(issues="read", pull_requests="read"), "the App may only read"),
         (grant(issues="read"), "the App may not write to issues"),
         (suspend, "installation is suspended"),
@@ -115,6 +134,26 @@ def test_no_page_says_that_it_writes_when_it_cannot(project, client, happen, why
     assert why in project.status()["why_not"]
     for path in ("/", "/actions", "/settings"):
         assert (WRITES in (words := said(client, path)), why in words) == (False, True), path
+
+
+def test_it_writes_again_once_github_takes_the_key(project):
+    revoke_the_key(project)
+    project.github.clock.advance(minutes=15)
+    reconcile(project.box)
+    assert project.status()["summary"] == WRITES
+
+
+def test_it_does_not_write_before_a_worker_has_run(live):  # noqa: F811
+    assert live.status()["why_not"] == "no worker is running"
+
+
+def test_the_workers_key_counts_and_not_that_of_the_process_that_is_asked(project):
+    with_key = project.context.settings
+    project.context.settings = with_key.model_copy(update={"github_app_id": None})
+    assert project.status()["summary"] == WRITES
+    lose_the_app(project)
+    project.context.settings = with_key
+    assert "missing from the worker's settings" in project.status()["why_not"]
 
 
 def test_live_mode_without_an_app_says_so(quick_box, visit):
@@ -185,6 +224,17 @@ def test_a_duplicate_withdrawn_during_a_suspension_is_tried_again_afterwards(pro
     project.settle()
     assert second.comments == []
     assert log(client) == [("Wrote its comment", "Done"), ("Deleted its comment", "Done")]
+
+
+def test_only_the_withheld_decisions_that_stand_are_offered_again(project, client):
+    issue = project.open(*VAGUE)
+    suspend(project)
+    for label, second_thought in (("performance", None), ("build-failure", False)):
+        for value in (True, second_thought):
+            project.decide(issue, "label", label, value)
+    suspend(project, False)
+    assert [row[0] for row in log(client) if "Retry" in row] == ["Would have removed the label build-failure"]
+    assert "1 decision of the last week" in said(client, "/")
 
 
 def test_what_was_decided_in_shadow_cannot_be_retried(shadow, visit):  # noqa: F811
