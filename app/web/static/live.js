@@ -1,11 +1,9 @@
 // Work in progress: a part of the page that is fetched again for as long as it says that it is busy.
 
-import { all } from "./dom.js";
+import { reasonIn, signInAddress, viewer, viewerOf, whyUnanswered } from "./server.js";
 
 const PAUSE = 1500;
 const PATIENCE = 15_000;
-
-const viewerOf = (page) => page.querySelector("meta[name=viewer]");
 
 /** This page as the server gives it now: `{ page }`, `{ signedOut }` or `{ problem }`. */
 export async function fetchPage() {
@@ -18,61 +16,37 @@ export async function fetchPage() {
     if (!response.ok) return { problem: reasonIn(text) ?? `The server answered with error ${response.status}.` };
     const page = new DOMParser().parseFromString(text, "text/html");
     if (!page.querySelector("[data-live]")) return { problem: "Another page came back in its place." };
-    return viewerOf(document) && !viewerOf(page) ? { signedOut: true } : { page };
+    return viewer && !viewerOf(page) ? { signedOut: true } : { page };
   } catch (error) {
-    return { problem: error.name === "TimeoutError" ? "The server does not answer." : "The server cannot be reached." };
+    return { problem: whyUnanswered(error) };
   }
 }
 
-/** The sentence in a refusal of our own; null for a proxy's page. */
-export function reasonIn(text) {
-  try {
-    const { detail } = JSON.parse(text);
-    return `${detail[0].toUpperCase()}${detail.slice(1)}.`;
-  } catch {
-    return null;
-  }
-}
-
-/** A link that signs in and then shows this page. */
-export function signInLink(words) {
-  const next = new URLSearchParams({ next: location.pathname + location.search });
-  const href = `${viewerOf(document)?.dataset.signIn}?${next}`;
-  return Object.assign(document.createElement("a"), { href, textContent: words });
-}
+export const signInLink = (words) => Object.assign(document.createElement("a"), { href: signInAddress(), textContent: words });
 
 function isInUse(form) {
   const isChanged = (field) => field.matches("input:not([type=hidden]), textarea") && (field.value !== field.defaultValue || field.checked !== field.defaultChecked);
   return form.ariaBusy || form.querySelector(":is(input, select, textarea):focus, .problem") || [...form.elements].some(isChanged);
 }
 
-/** Makes `old` like `fresh`, without moving or replacing a form in use or what has the focus. */
-function patch(old, fresh, held) {
-  if (old.isEqualNode(fresh) || (old.matches("form") && held.includes(old))) return;
-  for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name) && name !== "tabindex") old.removeAttribute(name);
+// A link or form never turns into another, such as Retry into Undo under the focus.
+const keyOf = (node) => [node.nodeName, node.id, node.href, node.elements?.form?.value].join();
+
+/** Makes `old` like `fresh`. Elements that both have stay in place, and a form in use stays as it is. */
+function patch(old, fresh) {
+  if (old.isEqualNode(fresh) || (old.matches("form") && isInUse(old))) return old;
+  for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name) && !["tabindex", "open"].includes(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
-  const alike = (child, parent) => [...parent.children].filter((each) => each.tagName === child.tagName && each.id === child.id);
-  const twins = new Map();
-  const orphans = [];
-  for (const child of old.children) {
-    if (!held.some((each) => child.contains(each))) continue;
-    const twin = alike(child, fresh)[alike(child, old).indexOf(child)];
-    if (twin) twins.set(twin, child);
-    else if (held.some((each) => each.matches("form") && child.contains(each))) orphans.push(child);
-  }
-  const kept = [...twins.values(), ...orphans];
   const hadFocus = old.contains(document.activeElement);
-  for (const child of [...old.childNodes]) if (!kept.includes(child)) child.remove();
-  let next = old.firstChild;
-  for (const child of [...fresh.childNodes]) {
-    if (!twins.has(child)) old.insertBefore(child, next);
-    else next = twins.get(child).nextSibling;
-  }
-  for (const [twin, child] of twins) patch(child, twin, held);
-  if (hadFocus && !old.contains(document.activeElement)) {
-    old.tabIndex = -1;
-    old.focus({ preventScroll: true });
-  }
+  const spare = [...old.children];
+  const wanted = [...fresh.childNodes].map((node) => {
+    const at = spare.findIndex((each) => keyOf(each) === keyOf(node));
+    return at < 0 ? node : patch(spare.splice(at, 1)[0], node);
+  });
+  for (const node of [...old.childNodes]) if (!wanted.includes(node)) node.remove();
+  wanted.forEach((node, at) => old.childNodes[at] === node || old.insertBefore(node, old.childNodes[at] ?? null));
+  if (hadFocus && !old.contains(document.activeElement)) Object.assign(old, { tabIndex: -1 }).focus({ preventScroll: true });
+  return old;
 }
 
 const warning = Object.assign(document.createElement("div"), { className: "notice is-warning", role: "alert" });
@@ -98,6 +72,6 @@ export async function follow(force = false) {
   if (signedOut) return warn(part, "You are not signed in any more. ", signInLink("Sign in again"));
   if (problem) return warn(part, problem, " Trying again…");
   warning.remove();
-  patch(part, page.querySelector("[data-live]"), [...all("form", part).filter(isInUse), document.activeElement]);
+  patch(part, page.querySelector("[data-live]"));
 }
 setInterval(follow, PAUSE);

@@ -9,6 +9,7 @@
 // One change stands for each form: a later one takes the place of an earlier one.
 
 import { all } from "./dom.js";
+import { address, reasonIn, viewer, viewerOf, whyUnanswered } from "./server.js";
 
 const PATIENCE = 8_000;
 const TRIES = 5;
@@ -16,16 +17,12 @@ const RESUMED_WITHIN = 3_600_000;
 // A browser carries on with 64 KB of requests after their page is left.
 const MOST_TO_KEEP_ALIVE = 4_000;
 
-const viewerOf = (page) => page.querySelector("meta[name=viewer]");
-const viewer = viewerOf(document);
 const shelf = `triagebox ${viewer?.dataset.signIn} ${viewer?.content} `;
 let isStoring = true;
 let step = 0;
 
 export const changes = new Map();
 export const isUnsaved = (change) => !["sending", "saved"].includes(change.state);
-export const address = () => location.pathname + location.search;
-export const signInAddress = () => `${viewer.dataset.signIn}?${new URLSearchParams({ next: address() })}`;
 
 /** Calls `listener` with a change whenever its state is new, and with the server's `page` if it sent one. */
 export const onChange = (listener) => document.addEventListener("change-state", ({ detail }) => listener(...detail));
@@ -89,7 +86,7 @@ async function attempt(change, round, tries) {
   try {
     outcome = await exchange(change, tries);
   } catch (error) {
-    outcome = ["failed", error.name === "TimeoutError" ? "The server does not answer." : "The server cannot be reached."];
+    outcome = ["failed", whyUnanswered(error)];
   }
   if (!isWanted()) return;
   put(change, ...outcome);
@@ -119,7 +116,7 @@ async function exchange(change, tries) {
   const isOurs = page ? viewerOf(page) : status === 204;
   // A proxy may answer with a sign-in page of its own.
   if (ok) return isOurs ? ["saved", "", wantsPage ? page : null] : ["failed", "Something other than Triagebox answered."];
-  const said = page ? page.querySelector(".problem, [data-refusal], main [role=alert]")?.textContent : await detailOf(response);
+  const said = page ? page.querySelector(".problem, [data-refusal], main [role=alert]")?.textContent : reasonIn(await response.text());
   const problem = said?.trim() || `The server answered ${status}.`;
   if (status >= 500 || [408, 429].includes(status)) return ["failed", problem];
   return [status === 409 && change.isInQueue ? "stale" : "refused", problem, wantsPage && isOurs ? page : null];
@@ -130,11 +127,6 @@ export async function pageOf(response) {
   if (!response.headers.get("content-type")?.startsWith("text/html")) return null;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   return Object.assign(page, { address: response.redirected ? new URL(response.url) : null });
-}
-
-async function detailOf(response) {
-  const detail = await response.json().then((body) => body.detail, () => null);
-  return typeof detail === "string" && detail ? `${detail[0].toUpperCase()}${detail.slice(1).replace(/\.$/, "")}.` : null;
 }
 
 /** Takes up a session that began in another tab. False if there is none, or it is someone else's. */

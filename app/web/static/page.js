@@ -1,7 +1,8 @@
 // Forms outside the queues. The server answers each with a page, which takes this one's place.
 
 import { all, say } from "./dom.js";
-import { address, changes, discard, onChange, pageOf, submit } from "./outbox.js";
+import { changes, discard, onChange, pageOf, submit } from "./outbox.js";
+import { address, viewerOf } from "./server.js";
 
 const PARTS = ["main", ".sidebar", "#refusal"];
 let sentSinceQuiet = 0;
@@ -37,7 +38,7 @@ function replaceWith(page) {
 export async function refresh() {
   for (const change of changes.values()) if (change.state === "saved") changes.delete(change.form);
   const page = await fetch(location.href).then(pageOf, () => null);
-  if (page && !page.address && page.querySelector("meta[name=viewer]")) replaceWith(page);
+  if (page && !page.address && viewerOf(page)) replaceWith(page);
   else location.reload();
 }
 

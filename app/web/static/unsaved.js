@@ -1,8 +1,9 @@
 // Shows every change that is not saved, with the ways on: in its item, and in the corner of every page.
 
 import { all, onEveryPage } from "./dom.js";
-import { address, changes, discard, isUnsaved, onChange, retry, signInAddress } from "./outbox.js";
+import { changes, discard, isUnsaved, onChange, retry } from "./outbox.js";
 import { standing } from "./queue.js";
+import { address, signInAddress } from "./server.js";
 
 const unsaved = () => [...changes.values()].filter(isUnsaved);
 

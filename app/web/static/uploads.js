@@ -1,7 +1,8 @@
 // Uploads. The file is the request's whole body, so the server can refuse a large one before it has come.
 
 import { onEveryPage } from "./dom.js";
-import { fetchPage, follow, reasonIn, signInLink } from "./live.js";
+import { fetchPage, follow, signInLink } from "./live.js";
+import { reasonIn } from "./server.js";
 
 const AT_ONCE = 3;
 const PATIENCE = 60_000;

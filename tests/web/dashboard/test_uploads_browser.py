@@ -129,3 +129,30 @@ def test_a_question_is_answered_while_the_list_changes_and_the_upload_taken_back
     page.get_by_role("button", name="Take it back").click()
     expect(stored(page, "nameless")).to_contain_text("Taken back by operator")
     assert server.client.get("/repos/example-org/wrong").status_code == 404
+
+
+def test_a_live_part_keeps_the_focus_and_an_open_fold_but_puts_no_other_button_under_the_focus(page):
+    frame = page.request.get("/import").text()
+    part = {}
+
+    def show(count, button):
+        form = f'<form><input type="hidden" name="form" value="{button}"><button>{button}</button></form>'
+        fold = "<details><summary>More</summary>Folded</details>"
+        part["html"] = f"<div data-live data-busy>{'<p>News</p>' * count}{fold}<div>{count}{form}</div>"
+
+    page.route(
+        "**/import",
+        lambda route: route.fulfill(
+            content_type="text/html", body=re.sub("<div data-live[^>]*>", part["html"], frame)
+        ),
+    )
+    show(1, "Retry")
+    page.goto("/import")
+    page.get_by_text("More", exact=True).click()
+    page.get_by_role("button", name="Retry").focus()
+    show(2, "Retry")
+    expect(page.get_by_text("News", exact=True)).to_have_count(2)
+    expect(page.get_by_role("button", name="Retry")).to_be_focused()
+    expect(page.get_by_text("Folded")).to_have_attribute("open", "")
+    show(2, "Undo")
+    expect(page.get_by_role("button", name="Undo").locator("../..")).to_be_focused()
