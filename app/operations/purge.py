@@ -78,16 +78,17 @@ def erase_rows(store: Store) -> int:
 
 
 def _erase_threads(store: Store, repository: Repository, thread_ids: list[int]) -> int:
-    # Reading takes far longer than erasing, so it is done first and without the lock.
+    # Reading takes far longer than erasing, so the few threads with work are found without the lock.
     with store.read() as connection:
         seen = connection.scalar(select(func.max(events.c.id)).where(events.c.thread_id.in_(thread_ids))) or 0
         loaded = erasing.load(connection, repository, thread_ids)
-    owed = [found for own in loaded.values() for found in erasure.owed(own)]
+    owing = [thread_id for thread_id, own in loaded.items() if any(erasure.owed(own))]
     outdated = [thread_id for thread_id, own in loaded.items() if erasure.has_lost_words(own)]
     with store.write() as connection:
         if not repositories.lock(connection, repository.id):
             return 0
-        erasing.carry_out(connection, repository.id, owed)
+        # These are read again, since an upload with the edit may have been taken back.
+        erasing.erase(connection, repository, owing)
         erasing.erase_left_behind(connection, thread_ids)
         has_news = exists().where(events.c.thread_id == threads.c.id, events.c.id > seen)
         connection.execute(

@@ -19,7 +19,7 @@ from app.store.tables.core import texts, threads
 def erase(connection: Connection, repository: Repository, thread_ids: Collection[int]) -> None:
     """Erase the text that was taken back in these threads, whether it arrived before or after that."""
     for events in load(connection, repository, thread_ids).values():
-        carry_out(connection, repository.id, erasure.owed(events))
+        _carry_out(connection, repository.id, erasure.owed(events))
     erase_left_behind(connection, thread_ids)
 
 
@@ -35,7 +35,7 @@ def load_by_number(connection: Connection, repository: Repository, number: int |
     return load(connection, repository, [found.id])[found.id] if found else []
 
 
-def carry_out(connection: Connection, repository_id: int, erasures: Iterable[Erasure]) -> None:
+def _carry_out(connection: Connection, repository_id: int, erasures: Iterable[Erasure]) -> None:
     """Erase each event's text, but for what its erasure keeps. A comment keeps its fingerprint."""
     own = select(core.events).where(core.events.c.repository_id == repository_id)
     for owed in erasures:
@@ -44,9 +44,7 @@ def carry_out(connection: Connection, repository_id: int, erasures: Iterable[Era
             data = {**stored.data, "fingerprint": mark}
             connection.execute(update(core.events).where(core.events.c.id == stored.id).values(data=data))
         erased = dict.fromkeys(() if owed.keeps_title else event_log.TEXT_FIELDS) | {"body": owed.body}
-        # Text that was erased in the meantime stays so.
-        still_there = [texts.c.body != ""] if owed.body is not None else []
-        connection.execute(update(texts).where(texts.c.event_id == stored.id, *still_there).values(erased))
+        connection.execute(update(texts).where(texts.c.event_id == stored.id).values(erased))
 
 
 def erase_left_behind(connection: Connection, thread_ids: Collection[int]) -> None:
@@ -69,7 +67,7 @@ def erase_left_behind(connection: Connection, thread_ids: Collection[int]) -> No
         own = load(connection, repo_index.by_id[moved.repository_id], [moved.thread_id])[moved.thread_id]
         owed = list(erasure.all_of(own, keeps_titles=not any(map(erasure.deletion_trust, later))))
         if owed and any(erasure.outdates(events, own) for events in later):
-            carry_out(connection, moved.repository_id, owed)
+            _carry_out(connection, moved.repository_id, owed)
             dirty.mark(connection, [moved.thread_id])
 
 
