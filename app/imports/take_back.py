@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, Table, delete, exists, func, select
 
 from app import tasks
+from app.auth.rights import OPERATOR
 from app.context import Context
 from app.duplicates import stored_documents
 from app.imports import stored_uploads
@@ -56,7 +57,9 @@ def is_possible(upload: Mapping[str, Any]) -> bool:
 
 
 def role_needed(upload: Mapping[str, Any], actor: Actor) -> Role:
-    return Role.TRIAGE if upload["actor"].lower() == (actor.login or "").lower() else Role.ADMIN
+    # The operator's name is a login on GitHub too.
+    is_own = upload["actor"] != OPERATOR and upload["actor"].lower() == (actor.login or "").lower()
+    return Role.TRIAGE if is_own else Role.ADMIN
 
 
 def request(connection: Connection, upload_id: int, login: str, now: Time) -> None:

@@ -1,5 +1,6 @@
 """The reverse of intake: take an upload's events out of the store again."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 from sqlalchemy import Connection, Select, delete, exists, select, update
@@ -33,9 +34,10 @@ def withdraw_some(connection: Connection, repository: Repository, upload_id: int
     thread_ids = {row.thread_id for row in batch if row.thread_id}
     found = {row.id: row for row in (*batch, *rows_in(connection, columns, events.c.thread_id, thread_ids))}
 
-    going = set[int]()
+    going, other_uploads = set[int](), defaultdict[int, set[int]](set)
     for event_id, sources in provenance.of_events(connection, found).items():
         others = [row for row in sources if row.upload_id != upload_id]
+        other_uploads[found[event_id].thread_id].update(row.upload_id for row in others if row.upload_id)
         if not others:
             going.add(event_id)
         elif len(others) < len(sources):
@@ -43,8 +45,9 @@ def withdraw_some(connection: Connection, repository: Repository, upload_id: int
     shared = {row.thread_id for row in found.values() if row.thread_id and row.id not in going}
     needed = _irreplaceable(connection, repository, shared, {found[i].key for i in going})
     kept = {event_id for event_id in going if found[event_id].key in needed}
-    for chunk in chunks(kept):
-        connection.execute(delete(event_sources).where(event_sources.c.event_id.in_(chunk)))
+    for event_id in kept:
+        # The erased text may be another upload's, with which this should go in turn.
+        provenance.hand_on(connection, event_id, other_uploads[found[event_id].thread_id])
 
     dirty.mark(connection, sorted(thread_ids))
     named = select(commit_mentions.c.number).where(commit_mentions.c.event_id.in_([row.id for row in batch]))

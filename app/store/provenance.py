@@ -94,6 +94,14 @@ def leave_to(connection: Connection, event_id: int, others: Sequence[Row[Any]]) 
     )
 
 
+def hand_on(connection: Connection, event_id: int, upload_ids: Iterable[int]) -> None:
+    """Make these uploads an event's only sources. With none, it stays for good."""
+    own = delete(event_sources).where(event_sources.c.event_id == event_id)
+    copy, *_ = connection.execute(own.returning(*event_sources.c["event_id", "at", "origin", "silent_on"]))
+    if rows := [{**copy._mapping, "upload_id": each} for each in sorted(upload_ids)]:
+        connection.execute(insert(event_sources), rows)
+
+
 # Repositories
 
 

@@ -12,10 +12,11 @@ from app import tasks
 from app.demo import archive, everyday, flaky_tests, regressions, script
 from app.events import CommentRemoved, Repo, RepoSeen, Trust
 from app.imports import file_import, take_back, upload_import
+from app.lifecycle import erasure
 from app.operations import export as exporting
 from app.operations import forgetting, purge
 from app.pipeline import backlog, withdrawal
-from app.roles import Role
+from app.roles import Actor, Role
 from app.sources import files
 from app.store import stored_settings
 from app.store.tables import metadata
@@ -271,6 +272,41 @@ def test_an_edit_or_removal_stays_once_the_text_before_it_is_erased(box, operato
     assert "Kept: 3 edits or removals" in operator.client.get(f"{ROOT}/import").text
 
 
+@pytest.mark.parametrize("order", [list, reversed])
+def test_an_edit_that_was_kept_goes_with_the_upload_that_it_was_kept_for(box, operator, order):
+    made = [
+        operator.upload(
+            export(issue_json(1, body=words, updated=at), comment_json(1, 5, words, 5, updated=at))
+        )
+        for words, at in (("Old secret", 10), ("New", 50))
+    ]
+    purge.erase_rows(box.store)
+    assert box.tables_that_hold("Old secret") == set()
+    for upload_id in order(made):
+        operator.take_back(upload_id)
+    assert not any(contents(box).values())
+
+
+def test_a_purge_erases_nothing_for_an_edit_that_was_taken_back_while_it_read(
+    box, never, operator, tmp_path, monkeypatch
+):
+    path = tmp_path / "right.json"
+    path.write_bytes(export(issue_json(1, body="The right words")))
+    for each in (box, never):
+        each.import_(path)
+    upload_id = operator.upload(export(issue_json(1, body="Wrong words", updated=50)))
+    has_lost_words = erasure.has_lost_words
+
+    def overtaken(events):
+        monkeypatch.undo()
+        operator.take_back(upload_id)
+        return has_lost_words(events)
+
+    monkeypatch.setattr(erasure, "has_lost_words", overtaken)
+    purge.erase_rows(box.store)
+    assert contents(box) == contents(never)
+
+
 def test_a_workers_index_forgets_the_threads(box, never, operator):
     both(box, never, opened(1, title="Something else altogether"))
     upload_id = operator.upload_events(opened(2, 1, CRASH))
@@ -352,3 +388,7 @@ def test_no_button_for_an_earlier_releases_upload_or_a_triager_who_did_not_make_
     assert [triager.post(f"/import/{n}/take-back").status_code for n in (1, 2, 3)] == [409, 403, 200]
     quick_box.work()
     assert listed(quick_box) == [(NAME, 1), (NAME, 2), (NAME, 3)]
+
+
+def test_the_operators_upload_is_not_that_of_a_namesake_on_github():
+    assert take_back.role_needed({"actor": "operator"}, Actor("Operator")) == Role.ADMIN
