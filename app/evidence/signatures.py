@@ -76,6 +76,8 @@ _SPREAD = re.compile(
     r"(?:\[.*\] ?)?(?:Expecting\b.*:|Expecting|Expected|expected: .*|Expected size: .*:|Unexpected error:"
     r"|Expected success, but got an error:|(?:Timed out|Failed) after [\d.]+s\.)$"
 )
+# Of a function whose source a message quotes, the name is enough.
+_QUOTED_FUNCTION = re.compile(r"'{3,4} *\ndef (\w+)(?s:.*?\n'{3}(.*))?")
 _SPREAD_ROWS, _SPREAD_PIECES, _SPREAD_WIDTH = 30, 6, 60
 # What is left of a line that only says that something failed.
 _EMPTY_WORDS = frozenset(
@@ -269,6 +271,8 @@ def _with_message(rows: Sequence[str], index: int) -> Iterator[str]:
         yield f"{head}: {_sentence([message, *below])}"
     elif below and row.endswith(":"):
         yield f"{row} {_sentence(below)}"
+    elif row.rstrip().endswith("'''"):
+        yield _QUOTED_FUNCTION.sub(r"\1\2", "\n".join(rows[index : index + _SPREAD_ROWS])).partition("\n")[0]
     yield row
 
 
