@@ -101,11 +101,13 @@ def every(
         yield from flake_entries.summaries(connection, repository, entries, as_of)
 
 
-def broken(connection: Connection, repository: Repository, as_of: Time, limit: int) -> list[TestSummary]:
-    """Some of the tests that fail every time: on the mainline, and then on a release branch."""
+def broken(
+    connection: Connection, repository: Repository, as_of: Time, limit: int, offset: int = 0
+) -> tuple[list[TestSummary], int]:
+    """Some of the tests that fail every time, those on the mainline first, and the count of all."""
     judged = (entry for entry in register.judged(connection, repository.id, as_of) if EVERY.admits(entry))
     entries = [entry for entry in judged if entry.standing.breakage or entry.standing.release_breakages]
-    return flake_entries.summaries(connection, repository, entries[:limit], as_of)
+    return flake_entries.summaries(connection, repository, entries[offset:][:limit], as_of), len(entries)
 
 
 def history(

@@ -70,3 +70,14 @@ def builds_page(
         page=page,
         has_more=page * GROUPS < total,
     )
+
+
+@router.get("/builds/broken")
+def broken_tests_page(
+    repository: ReadRepo, request: PageRequest, connection: ReadConnection, page: PageNumber = 1
+) -> Response:
+    broken, total = flakes.broken(connection, repository, request.now, PAGE_SIZE, offset_of(page))
+    has_more = page * PAGE_SIZE < total
+    return request.render_in(
+        connection, repository, "broken_tests", broken=broken, total=total, page=page, has_more=has_more
+    )

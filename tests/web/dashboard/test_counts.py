@@ -16,8 +16,8 @@ from app.flakes.rules.runs import Run
 from app.pipeline import backlog
 from app.sources.reports import read_report
 from app.store.tables.flakes import ci_failures
-from tests.examples import DAY, REPO, at, closed, comment, merged, opened, pull
-from tests.flakes.example_runs import OTHER_ERROR, TEST, TIMEOUT, flaked, only, ran, repository, view
+from tests.examples import DAY, NAME, REPO, at, closed, comment, merged, opened, pull
+from tests.flakes.example_runs import OTHER_ERROR, TEST, TIMEOUT, flaked, only, ran, report, repository, view
 
 OWN = f"/test?name={TEST}"
 LINKER = "```\n/usr/bin/ld: gears.o: undefined reference to `example_motor_start'\n```"
@@ -128,6 +128,18 @@ def test_each_count_of_a_broken_test_or_build_is_what_its_link_lists(quick_box, 
     for minute in (1, 2, 2, 3):
         ran(quick_box, f"c0ffee{minute}", minute, TIMEOUT, job="linux")
     assert follow_counts(visit(quick_box), OWN, "/builds") >= {"row", "ci-failures", "error", "state"}
+
+
+def test_a_page_that_shows_only_some_broken_tests_leads_to_all(quick_box, visit):
+    outcomes = {f"testPart{n}": TIMEOUT if n < 12 else None for n in range(300)}
+    for minute in range(3):
+        run = Run(f"c0ffee{minute}", "main", at=at(minute))
+        ci_results.record_run(quick_box.context, repository(quick_box), [report(**outcomes)], run)
+    client = visit(quick_box)
+    for path, shown in (("/", 3), ("/builds", 10)):
+        link = page(client, f"/repos/{NAME}{path}".rstrip("/")).css_first("a[href$=broken]")
+        assert link.parent.text() == f"These are {shown} of 12 tests that fail every time."
+    assert page(client, link.attributes["href"]).text().count("fails every time") == 12
 
 
 def test_the_figures_follow_the_branch(busy, visit):
