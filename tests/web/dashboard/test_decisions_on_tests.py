@@ -9,11 +9,12 @@ from sqlalchemy import func, insert, select
 from app.events import CommentRemoved
 from app.flakes import ci, ci_results, flake_corrections
 from app.flakes.rules.runs import Run
+from app.pipeline import backlog
 from app.roles import Role
 from app.store.tables.decisions import corrections
 from app.store.tables.flakes import ci_tests
 from app.threads import page_views
-from app.threads.corrections import PageView
+from app.threads.corrections import Correction, PageView, record
 from tests.examples import MAINTAINER, REPO, at, comment, opened, pull
 from tests.flakes.example_runs import TEST, TIMEOUT, only, ran, register, report, repository, view
 from tests.web.dashboard.test_changes import page, press
@@ -157,6 +158,20 @@ def test_splitting_off_a_merged_name_parts_the_tests_as_they_were(gears, visit):
         assert client.get(own(name)).text.count(f"Split off {SPIN} from {ROLL}") == 1
     press(client, own(ROLL), "Undo")()
     assert (split(value=SPIN).status_code, issues(gears)) == (200, merged)
+
+
+def test_a_split_that_names_no_test_holds_and_can_be_undone_from_either_page(gears, visit):
+    """Version 0.1.0 stored it so."""
+    client, before = visit(gears), issues(gears)
+    for name in (SPIN, "test_spin"):
+        said = Correction("split-test", "test_spin", True, MAINTAINER, gears.context.now())
+        home = repository(gears)
+        with gears.store.write() as connection:
+            record(connection, home.id, None, said)
+        backlog.rebuild(gears.context)
+        assert (issues(gears)[SPIN], issues(gears)["test_spin"]) == ([1], [4])
+        press(client, own(name), "Undo")()
+        assert issues(gears) == before
 
 
 def test_an_earlier_split_excuses_no_name_that_is_no_alias(gears):
