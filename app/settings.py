@@ -63,6 +63,7 @@ class Settings(BaseSettings):
     embeddings: str = "auto"
     log_format: Literal["text", "json"] = "text"
     delivery_retention_days: int = Field(14, ge=0, le=36_500)
+    trace_retention_days: int = Field(90, ge=0, le=36_500)
 
     @field_validator("base_url")
     @classmethod

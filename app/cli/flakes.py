@@ -74,8 +74,8 @@ def flakes(
                 warn("No test matches. `triagebox import` takes in archives, exports and test reports.")
 
         if test:
-            histories = [each for r in chosen if (each := register.history(connection, r, test, moment))]
-            if not histories:
+            known = (register.history(connection, r, test, moment, with_traces=True) for r in chosen)
+            if not (histories := list(filter(None, known))):
                 fail(f"no test is called {test}, or several are; `triagebox flakes` lists them", UNREADABLE)
             show(histories, flake_lines.history)
         elif slow:

@@ -30,7 +30,7 @@ def rebuild(json: JsonFlag = False) -> None:
 
 
 def purge(json: JsonFlag = False) -> None:
-    """Clear removed text and old raw deliveries out of the database now. A worker does so daily."""
+    """Clear removed text, old raw deliveries and old stack traces out now. A worker does so daily."""
     from app.operations.purge import purge
 
     with session.opened(create=False) as context:

@@ -30,12 +30,6 @@ def release_of(build: Row[Any]) -> str | None:
     return str(build.branch) if Run(build.commit, trigger=build.trigger).tests_its_commit else None
 
 
-def traces(connection: Connection, test_ids: Iterable[int]) -> dict[int, str]:
-    """The stack traces that are kept of these tests, by the failure's id."""
-    query = select(*ci_failures.c["id", "trace"]).where(ci_failures.c.trace.is_not(None))
-    return {row.id: row.trace for row in rows_in(connection, query, ci_failures.c.test_id, test_ids)}
-
-
 def names(connection: Connection, repository_id: int, *, at_least_ms: int = 0) -> dict[int, str]:
     """By id, the name of each test that CI has run. `at_least_ms` keeps those that once took so long."""
     own = ci_tests.c.repository_id == repository_id, ci_tests.c.longest_ms >= at_least_ms

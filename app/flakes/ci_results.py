@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from itertools import islice
 
 from app import times
 from app.context import Context
 from app.events import Repo, RepoSeen
 from app.evidence import stack_traces
 from app.evidence.diagnosis import Diagnosis
-from app.flakes import ci_commits, ci_roll_up
+from app.flakes import ci_commits, ci_roll_up, ci_traces
 from app.flakes.ci_runs import Build, Failure
 from app.flakes.rules import runs, verdicts
 from app.flakes.rules.counts import Tally
@@ -28,8 +27,6 @@ RERUN_WINDOW = timedelta(days=30)
 """How long after its last upload a commit's results wait for a rerun. GitHub allows one for this long."""
 _TESTS_AT_ONCE = 2000
 """How many are stored in one transaction. SQLite has one writer, and a webhook may be waiting."""
-MAX_TRACES = 100
-"""Of one report."""
 MAX_LOG_FAILURES = 100
 """A log shows no passes, so this many failures are taken for an outage."""
 
@@ -84,12 +81,14 @@ def record_run(
     by_commit: dict[str, list[Report]] = defaultdict(list)
     for digest, report in sorted(distinct.items()):
         by_commit[run.commit or runs.UNKNOWN_COMMIT + digest[:16]].append(report)
+    traces = ci_traces.of_upload(results) if ci_traces.are_kept(context) else {}
     for name, own in by_commit.items():
         started = min((report.timestamp for report in own if report.timestamp), default=None)
         if has_unread and run.commit:
             with _build(context, repository, replace(run, at=run.at or started)) as build:
                 build.claim(runs.UNREAD)
-        new += _store(context, repository, replace(run, commit=name, at=run.at or started), own, results)
+        dated = replace(run, commit=name, at=run.at or started)
+        new += _store(context, repository, dated, own, results, traces)
     # Where uploads name no branch, earlier commits may have become known meanwhile.
     ci_commits.place(context.store, repository, (run.commit or "") if run.branch or run.pull else None)
     failed = sum(case.outcome in ("failed", "error") for case in cases)
@@ -112,15 +111,18 @@ class _Piece:
     failures: list[Failure]
 
 
-def _pieces(report: Report, results: Results) -> Iterator[_Piece]:
+def _pieces(report: Report, results: Results, traces: ci_traces.Traces) -> Iterator[_Piece]:
     # Failures go first, so that a run that is partly stored never looks green.
     ordered = sorted(results.items(), key=lambda item: not item[1].tally.failed)
     parts = list(chunks(ordered, _TESTS_AT_ONCE)) or [[]]
-    failed = ((name, result.failure) for name, result in ordered if result.failure)
-    traces = {name: runs.trace_of(failure) for name, failure in islice(failed, MAX_TRACES)}
     for number, part in enumerate(map(dict, parts), 1):
         failures = [
-            Failure(name, result.signatures, lost_ms=result.tally.failed_ms, trace=traces.get(name))
+            Failure(
+                name,
+                result.signatures,
+                lost_ms=result.tally.failed_ms,
+                trace=traces.get((report.digest, name)),
+            )
             for name, result in part.items()
             if result.has_failure
         ]
@@ -130,13 +132,18 @@ def _pieces(report: Report, results: Results) -> Iterator[_Piece]:
 
 
 def _store(
-    context: Context, repository: Repository, run: Run, reports: list[Report], results: dict[str, Results]
+    context: Context,
+    repository: Repository,
+    run: Run,
+    reports: list[Report],
+    results: dict[str, Results],
+    traces: ci_traces.Traces,
 ) -> int:
     """Store reports in short transactions, each of which counts once. Returns how many were new."""
     batches: list[list[_Piece]] = []
     size = _TESTS_AT_ONCE
     reports = sorted(reports, key=lambda report: not any(case.failure for case in report.cases))
-    for piece in (piece for report in reports for piece in _pieces(report, results[report.digest])):
+    for piece in (piece for report in reports for piece in _pieces(report, results[report.digest], traces)):
         if size >= _TESTS_AT_ONCE:
             batches, size = [*batches, []], 0
         batches[-1].append(piece)
@@ -176,6 +183,8 @@ def record_job(context: Context, repository: Repository, failure: Diagnosis | No
     if run.commit is None:
         raise BadRun("commit is required")
     failures = _log_failures(failure) if failure else []
+    if not ci_traces.are_kept(context):
+        failures = [replace(each, trace=None) for each in failures]
     digest = "log:" + hashlib.sha256(repr(failures).encode()).hexdigest()
     with _build(context, repository, run) as build:
         if is_new := build.claim(digest):

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, exists, insert, select, update
 
-from app.flakes import ci_commits, ci_setups, ci_verdicts
+from app.flakes import ci_commits, ci_setups, ci_traces, ci_verdicts
 from app.flakes.ci_queries import TALLY, result_of
 from app.flakes.rules import runs
 from app.flakes.rules.counts import Tally
@@ -17,9 +17,6 @@ from app.store.database import chunks, rows_in, upsert
 from app.store.repositories import Repository
 from app.store.tables.flakes import ci_builds, ci_failures, ci_results, ci_tests, ci_uploads
 from app.times import Time
-
-TRACES_KEPT = 20
-"""Of each test's newest flakes, and as many of its newest other failures."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,16 +123,8 @@ class Build:
                 self._connection.execute(merging.where(ci_failures.c.id == old.id))
             else:
                 what = {"signatures": failure.signatures, "kind": failure.kind, "lost_ms": failure.lost_ms}
-                new.append(
-                    {
-                        **self._own,
-                        **where,
-                        **what,
-                        "test_id": test_id,
-                        "trace": failure.trace,
-                        "flaked": False,
-                    }
-                )
+                what |= {"test_id": test_id, "trace": failure.trace, "flaked": False}
+                new.append({**self._own, **where, **what})
         if new:
             self._connection.execute(insert(ci_failures), new)
 
@@ -174,17 +163,7 @@ class Build:
         )
         if self._connection.execute(failed.limit(1)).first():
             ci_verdicts.judge(self._connection, self._repository_id, row.commit)
-            self._drop_old_traces()
-
-    def _drop_old_traces(self) -> None:
-        row = ci_failures.c
-        tests = select(row.test_id).where(row.build_id == self._row.id).correlate(None)
-        age = func.row_number().over(partition_by=(row.test_id, row.flaked), order_by=(row.at.desc(), row.id))
-        kept = (
-            select(row.id, age.label("age")).where(row.test_id.in_(tests), row.trace.is_not(None)).subquery()
-        )
-        old = select(kept.c.id).where(kept.c.age > TRACES_KEPT)
-        self._connection.execute(update(ci_failures).where(row.id.in_(old)).values(trace=None))
+            ci_traces.drop_surplus(self._connection, row.id)
 
     def rename(self, later: Mapping[str, str]) -> None:
         """Tie the tests that an older version stored to their names now, given by the earlier ones."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from app.flakes import ci_queries, flake_entries, queries, register, shapes, stored_records
+from app.flakes import ci_queries, ci_traces, flake_entries, queries, register, shapes, stored_records
 from app.flakes.register import Entry
 from app.flakes.rules import naming
 from app.flakes.rules.counts import CommitResult, Counts, combine
@@ -53,7 +53,7 @@ class Details:
 
 
 def find(
-    connection: Connection, repository: Repository, name: str, as_of: Time, branch: str = ""
+    connection: Connection, repository: Repository, name: str, as_of: Time, branch: str, *, with_traces: bool
 ) -> Details | None:
     """None if no test, or more than one, has that name."""
     entry = register.named(connection, repository.id, [name], as_of).get(name)
@@ -66,15 +66,15 @@ def find(
     ran_on = (result.ran_on for result in reversed(results) if result.mainline and result.ran_on)
     where = Branches(repository.default_branch or next(ran_on, "mainline"))
     branches = where.of_record(entry.record, results)
-    whole = shown = queries.history_of(
-        connection, repository, entry, flake_entries.summary(repository, entry, as_of, results, days)
-    )
+    traces = ci_traces.of_tests(connection, ids) if with_traces else {}
+    summary = flake_entries.summary(repository, entry, as_of, results, days)
+    whole = shown = queries.history_of(connection, repository, entry, summary, traces)
     if branch:
         entry = _narrowed(entry, where, branch)
         results = [result for result in results if branch in where.of_run(result)]
         days, left_out = [], sum(counts.runs for _, counts in days)
         summary = flake_entries.summary(repository, entry, as_of, results, days)
-        shown = queries.history_of(connection, repository, entry, summary)
+        shown = queries.history_of(connection, repository, entry, summary, traces)
         shown["changes"] = [c for c in shown["changes"] if branch == (c["branch"] or where.mainline)]
     listed = [
         each.record.test.name for each in queries.matching(connection, repository, as_of, queries.EVERY)

@@ -5,14 +5,14 @@ to be written to GitHub must be asked for with `trusted_only`, which leaves out 
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Connection
 
 from app.clones import queries as files
-from app.flakes import ci_queries, flake_entries, register, stored_mentions, stored_records
+from app.flakes import ci_queries, ci_traces, flake_entries, register, stored_mentions, stored_records
 from app.flakes.register import Entry
 from app.flakes.rules import naming, quarantine
 from app.flakes.rules.mentions import parsed
@@ -111,25 +111,38 @@ def broken(
 
 
 def history(
-    connection: Connection, repository: Repository, name: str, as_of: Time, *, trusted_only: bool = False
+    connection: Connection,
+    repository: Repository,
+    name: str,
+    as_of: Time,
+    *,
+    trusted_only: bool = False,
+    with_traces: bool = False,
 ) -> TestHistory | None:
-    """One test whole, by any alias; None if no test, or more than one, has that name."""
+    """One test whole, by any alias; None if no test, or more than one, has that name.
+
+    `with_traces` is for those who may decide in the repository.
+    """
     entry = register.named(connection, repository.id, [name], as_of, trusted_only=trusted_only).get(name)
     if entry is None:
         return None
     [summary] = flake_entries.summaries(connection, repository, [entry], as_of)
-    return history_of(connection, repository, entry, summary)
+    traces = ci_traces.of_tests(connection, entry.record.ci_ids) if with_traces else {}
+    return history_of(connection, repository, entry, summary, traces)
 
 
 def history_of(
-    connection: Connection, repository: Repository, entry: Entry, summary: TestSummary
+    connection: Connection,
+    repository: Repository,
+    entry: Entry,
+    summary: TestSummary,
+    traces: Mapping[int, str],
 ) -> TestHistory:
     decided = [
         said
         for said in stored_records.standing(connection, repository.id)
         if any(naming.is_meant(entry.record.test, name) for name in stored_records.names_in(said))
     ]
-    traces = ci_queries.traces(connection, entry.record.ci_ids)
     return flake_entries.history(repository, entry, summary, decided, traces)
 
 

@@ -194,7 +194,7 @@ class Flake(InJob):
     mainline: bool
     branch: str | None  # A release branch.
     pull: int | None
-    trace: str | None  # Kept only for a test's newest failures.
+    trace: str | None  # Only of a test's newest failures, and for those who may decide.
 
 
 class Correction(Shape):

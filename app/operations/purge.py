@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Update, delete, exists, func, or_, select,
 
 from app import tasks, times
 from app.context import Context
+from app.flakes import ci_traces
 from app.lifecycle import erasure
 from app.operations import unfinished_deliveries
 from app.pipeline import erasing, refresh
@@ -33,9 +34,9 @@ _CHECKPOINT_SECONDS = 1.0
 
 
 def purge(context: Context) -> int:
-    """Purge, and drop old deliveries and tasks. Returns how many deliveries went or were emptied.
+    """Purge, and drop old deliveries, tasks and stack traces.
 
-    Raises `Busy`.
+    Returns how many deliveries went or were emptied. Raises `Busy`.
     """
     before = context.clock() - timedelta(days=context.settings.delivery_retention_days)
     # Failed ones wait for a person.
@@ -50,6 +51,7 @@ def purge(context: Context) -> int:
         long_ago = times.shifted(context.now(), -_KEEP_TASKS)
         ended = tasks.c.due_at.is_(None), ~tasks.c.is_set_aside, tasks.c.ran_at < long_ago
         tasks.drop(connection, tasks.c.kind.not_in(_LASTING_TASKS), *ended)
+    ci_traces.expire(context)
     emptied = erase_rows(context.store)
     # The search index and the conclusions hold words too.
     with suppress(refresh.SetAside):

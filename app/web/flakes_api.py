@@ -10,7 +10,7 @@ from app.flakes import ci
 from app.flakes import queries as flakes
 from app.flakes.rules.quarantine import Format
 from app.flakes.shapes import CommitFailures, Status, TestHistory, TestSummary
-from app.web.access import ReadConnection, WholeRepo
+from app.web.access import ReadConnection, Viewer, WholeRepo
 from app.web.api import Paging
 
 router = APIRouter(prefix="/api/v1/repos/{owner}/{repo}", tags=["flaky tests"])
@@ -43,9 +43,12 @@ def list_flakes(
 
 
 @router.get("/flakes/history")
-def get_history(repository: WholeRepo, connection: ReadConnection, as_of: AsOf, test: str) -> TestHistory:
-    """One test's whole history, by any of its names."""
-    if found := flakes.history(connection, repository, test.replace("\0", ""), as_of):
+def get_history(
+    repository: WholeRepo, connection: ReadConnection, viewer: Viewer, as_of: AsOf, test: str
+) -> TestHistory:
+    """One test's whole history, by any of its names. Stack traces take the triage role."""
+    name, may_decide = test.replace("\0", ""), viewer.can_triage(repository)
+    if found := flakes.history(connection, repository, name, as_of, with_traces=may_decide):
         return found
     raise HTTPException(404, "no test has that name, or several have")
 

@@ -75,7 +75,8 @@ def test_page(
     week: Annotated[int | None, Query(ge=0, le=1000)] = None,
     page: PageNumber = 1,
 ) -> Response:
-    found = details.find(connection, repository, name, request.now, branch)
+    may_decide = request.viewer.can_triage(repository)
+    found = details.find(connection, repository, name, request.now, branch, with_traces=may_decide)
     if found is None:
         left = shelves.on_name(connection, repository.id, name, request.now)
         # Without its last decision this page is gone, so its forms lead on to the register.
@@ -86,7 +87,6 @@ def test_page(
     listing = evidence_lists.listing(found, evidence_lists.Asked(show, error, pull, week))
     lines = listing.lines[offset_of(page) :]
     ids = {line.report["id"] for line in lines[:PAGE_SIZE] if line.report}
-    may_merge = request.viewer.can_triage(repository)
     return request.render_in(
         connection,
         repository,
@@ -94,7 +94,7 @@ def test_page(
         details=found,
         decisions=story.test_decisions(connection, repository, found.whole, request.now),
         suggested=suggestions.for_merging(connection, repository.id, found.record, request.now)
-        if may_merge
+        if may_decide
         else [],
         listing=listing,
         lines=lines[:PAGE_SIZE],

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from app.events import CommentRemoved
 from app.evidence import stack_traces
 from app.evidence.diagnosis import diagnose
-from app.flakes import ci_results, ci_roll_up, ci_runs
+from app.flakes import ci_results, ci_roll_up, ci_traces
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import Run
 from app.pipeline import backlog
@@ -185,7 +185,7 @@ def failed(box, minute, text):
 
 
 def test_only_the_newest_traces_from_ci_are_kept_short_and_without_credentials(box, visit, monkeypatch):
-    monkeypatch.setattr(ci_runs, "TRACES_KEPT", 2)
+    monkeypatch.setattr(ci_traces, "PER_TEST", 2)
     frames = "\n".join(f"\tat org.example.Gear.turn{n}(Gear.java:{n})" for n in range(150))
     for minute in (3, 1, 2):
         failed(box, minute, f"&lt;b&gt;try {minute}: password=hunter2\n{frames}\nCaused by: rust")
@@ -202,7 +202,9 @@ def test_only_the_newest_traces_from_ci_are_kept_short_and_without_credentials(b
 def test_a_jobs_log_gives_a_trace(quick_box):
     run = Run("c0ffee1", "main", at=at(1))
     ci_results.record_job(quick_box.context, repository(quick_box), diagnose(log(TIMEOUT)), run)
-    [failure] = view(quick_box, flakes.history, "WidgetTest.testSpin", at(DAY))["failure_details"]
+    [failure] = view(quick_box, flakes.history, "WidgetTest.testSpin", at(DAY), with_traces=True)[
+        "failure_details"
+    ]
     assert "WidgetTest.java:7" in failure["trace"]
 
 
