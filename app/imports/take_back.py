@@ -188,7 +188,7 @@ def _leave_repository(context: Context, task: Task) -> bool:
             if _has(connection, github_sources, repository_id):
                 said = replace(said, github_id=stored.github_id)
             repositories.restate(connection, repository_id, said)
-            if _has(connection, label_models, repository_id):
+            if _has(connection, label_models, repository_id) or models.survey(connection, repository_id):
                 models.want_training(connection, repository_id, context.now())
         tasks.save(connection, task)
     return True

@@ -12,6 +12,7 @@ from app import tasks
 from app.demo import archive, everyday, flaky_tests, regressions, script
 from app.events import CommentRemoved, Repo, RepoSeen, Trust
 from app.imports import file_import, take_back, upload_import
+from app.labels import training
 from app.lifecycle import erasure
 from app.operations import export as exporting
 from app.operations import forgetting, purge
@@ -305,6 +306,17 @@ def test_a_purge_erases_nothing_for_an_edit_that_was_taken_back_while_it_read(
     monkeypatch.setattr(erasure, "has_lost_words", overtaken)
     purge.erase_rows(box.store)
     assert contents(box) == contents(never)
+
+
+def test_the_survey_of_labels_forgets_those_of_the_upload(box, operator):
+    box.take(opened(1))
+    rows = (issue_json(n, labels=[{"name": "zeppelin"}]) for n in range(2, 12))
+    upload_id = operator.upload(export(*rows))
+    training.want_all(box.context)
+    box.work()
+    assert "repository_settings" in box.tables_that_hold("zeppelin")
+    operator.take_back(upload_id)
+    assert box.tables_that_hold("zeppelin") == set()
 
 
 def test_a_workers_index_forgets_the_threads(box, never, operator):
