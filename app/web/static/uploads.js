@@ -79,7 +79,7 @@ async function attempt(upload) {
   const token = form.elements.csrf.value;
   const answer = await post(upload);
   if (answer.status === 202 && answer.text.startsWith("{")) {
-    return ["arrived", !JSON.parse(answer.text).is_new ? "Has arrived. You had sent it before, so it is listed once." : "Has arrived."];
+    return ["arrived", !JSON.parse(answer.text).is_new ? "Has arrived. You had sent it before, so it is listed once." : "Has arrived. What became of it is listed below."];
   }
   if (answer.status === 401) return ["failed", ...signInAgain()];
   if (!signal.aborted && !answer.isHung && [undefined, 403].includes(answer.status)) {
