@@ -19,8 +19,10 @@ from pydantic import (
 from app.config import globs, time_zones
 
 BUILT_IN = ("flaky-test", "performance", "build-failure")
-"""Stored label models have their columns in this order."""
-"""The labels that every repository has. Any other under `labels` is one of the tracker's own."""
+"""The labels that every repository has. Any other under `labels` is one of the tracker's own.
+
+Stored label models have their columns in this order.
+"""
 Switch: TypeAlias = Literal[
     "issue_labels",
     "pull_labels",
