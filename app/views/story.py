@@ -28,6 +28,7 @@ _PREVIEW_CHARACTERS = 420
 _PREVIEW_LINES = 4
 _MARKUP = re.compile(r"^(?:#{1,6}|h[1-6]\.) |\*\*|`|\{\{|\}\}", re.M)
 _LINK = re.compile(r"\[([^\[\]|\n]{1,200})(?:\|https?://[^\s\[\]]{1,500}\]|\]\(https?://[^\s()]{1,500}\))")
+_IMAGE = re.compile(r"!\[[^\[\]\n]{0,200}\]\([^\s()]{1,500}\)")
 _ADDRESS = re.compile(r"\[?https?://([^\s/]+)/\S{20,}")
 
 
@@ -53,7 +54,7 @@ def preview(text: str) -> dict[str, str]:
     parts = prose.split(text[:20_000])
     lines = [line[:300] for line in parts.code.split("\n") if line.strip()]
     words = _MARKUP.sub("", (parts.prose.strip() or parts.quoted)[: 4 * _PREVIEW_CHARACTERS])
-    words = _ADDRESS.sub(r"\1/…", _LINK.sub(r"\1", words))
+    words = _ADDRESS.sub(r"\1/…", _LINK.sub(r"\1", _IMAGE.sub("", words)))
     return {"words": shorten(words, _PREVIEW_CHARACTERS), "code": "\n".join(lines[:_PREVIEW_LINES])}
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from app.events import Repo
 from app.roles import Role
-from app.views import queues
+from app.views import queues, story
 from tests.examples import NAME, closed, comment, merged, opened, pull
 from tests.web.dashboard.test_changes import LOG, flaky, page
 
@@ -104,3 +104,9 @@ def test_the_untracked_queue_says_why_the_register_counts_more(quick_box, visit)
     assert len(page(client, "/tests?status=untracked").css("tbody tr")) == 1
     shown = page(client, "/queues/untracked")
     assert not shown.css("article") and "The register has 1 more test that failed" in shown.text()
+
+
+def test_a_preview_leaves_out_images_and_keeps_the_words_of_links():
+    image = "![image](https://example.org/a.png)"
+    text = f"It hangs! {image} ![](https://example.org/b.png) See [the log](https://example.org/log)."
+    assert story.preview(text)["words"].split() == ["It", "hangs!", "See", "the", "log."]
