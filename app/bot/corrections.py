@@ -16,7 +16,7 @@ from app.pipeline import refresh
 from app.store import repositories
 from app.store.database import advisory_lock
 from app.store.repositories import Repository
-from app.threads import corrections, page_views
+from app.threads import corrections, originals, page_views
 from app.threads.corrections import Correction, PageView
 from app.threads.sight import ELSEWHERE, MayRead, Sight
 from app.times import Time
@@ -46,7 +46,11 @@ def decide(
             raise Refused(f"{repository.name} has no such thread")
         sight = Sight(connection, repository, may_read)
         said = _with_known_subject(sight, target, Correction(kind, subject, value, actor, now, view=view))
-        action_id = record(sight, target, said, now) if _is_due(connection, target, said) else None
+        action_id = None
+        if _is_due(connection, target, said):
+            if undone := _overtaken_undo(sight, target, said):
+                record(sight, target, undone, now)
+            action_id = record(sight, target, said, now)
     show_effect(context, repository.id, thread_id)
     return action_id
 
@@ -61,6 +65,18 @@ def _is_due(connection: Connection, target: Target, said: Correction) -> bool:
     if said.view and (theirs := _done_on_github(connection, target, said)):
         page_views.check_github(said, theirs)
     return True
+
+
+def _overtaken_undo(sight: Sight, target: Target, said: Correction) -> Correction | None:
+    """A page's later original takes the place of its earlier one, whose undo may be on its way."""
+    if not (said.view and said.kind == "duplicate" and said.value):
+        return None
+    found = originals.decided(sight, target.summary, target.corrections(sight.connection))
+    if found is None or found[1].subject == said.subject:
+        return None
+    last = corrections.on_same_question(sight.connection, target.thread_id, found[1])[-1]
+    is_own = last.page_view == said.view.id and last.step < said.view.step
+    return replace(said, subject=last.subject, value=None) if is_own else None
 
 
 def lapse(connection: Connection, target: Target, said: Correction) -> str | None:

@@ -1,6 +1,7 @@
 // What every page of the dashboard runs. Each can be read, and its forms sent, without it.
 
 import { all, onEveryPage } from "./dom.js";
+import { fillIn } from "./drafts.js";
 import "./filters.js";
 import "./keys.js";
 import "./live.js";
@@ -50,3 +51,4 @@ onEveryPage(() => {
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 resume();
+fillIn([...changes.values()].flatMap((change) => change.typed ?? []));

@@ -18,11 +18,12 @@ const RESUMED_WITHIN = 3_600_000;
 const MOST_TO_KEEP_ALIVE = 4_000;
 
 const shelf = `triagebox ${viewer?.dataset.signIn} ${viewer?.content} `;
-let isStoring = true;
+export let isStoring = true;
 let step = 0;
 
 export const changes = new Map();
 export const isUnsaved = (change) => !["sending", "saved"].includes(change.state);
+const viewOf = (change) => new URLSearchParams(change.fields).get("view");
 
 /** Calls `listener` with a change whenever its state is new, and with the server's `page` if it sent one. */
 export const onChange = (listener) => document.addEventListener("change-state", ({ detail }) => listener(...detail));
@@ -49,14 +50,14 @@ function put(change, state, problem = "", page = null) {
   tell(change, page);
 }
 
-/** Sends a form. `about` has its `title`, and for a queue's item what to show. */
+/** Sends a form. `about` has the name of its `form`, its `title`, and for a queue's item what to show. */
 export function submit(form, button, about) {
   const fields = new URLSearchParams(new FormData(form, button));
-  const earlier = changes.get(fields.get("form"));
+  const earlier = changes.get(about.form);
   // It may be from before a reload, and still on its way. Only within one view is their order known.
-  if (earlier?.isInQueue) fields.set("view", new URLSearchParams(earlier.fields).get("view"));
+  if (earlier?.isInQueue) fields.set("view", viewOf(earlier));
   step = Math.max(step, earlier?.step ?? 0) + 1;
-  const own = { id: Math.random(), form: fields.get("form"), action: form.getAttribute("action"), step };
+  const own = { id: Math.random(), action: form.getAttribute("action"), step };
   const change = { ...about, ...own, fields: String(fields), on: address(), at: Date.now() };
   changes.set(change.form, change);
   retry(change);
@@ -164,7 +165,14 @@ addEventListener("focus", () => retryEach("signed-out"));
 addEventListener("storage", ({ key, newValue }) => {
   const theirs = key?.startsWith(shelf) && newValue && JSON.parse(newValue);
   const ours = changes.get(theirs?.form);
-  if (ours && ours.id === theirs.id && ours.state !== "saved" && ["saved", "discarded"].includes(theirs.state)) put(ours, theirs.state);
+  if (!ours) return;
+  if (ours.id === theirs.id) {
+    if (ours.state !== "saved" && ["saved", "discarded"].includes(theirs.state)) put(ours, theirs.state);
+  } else if (theirs.state === "sending" && theirs.step > ours.step && viewOf(ours) && viewOf(theirs) === viewOf(ours)) {
+    // Two tabs hold one change, and the other has gone on. Whatever came from here now would count as late.
+    changes.set(theirs.form, theirs);
+    retry(theirs);
+  }
 });
 addEventListener("beforeunload", (event) => {
   if (!isStoring && [...changes.values()].some((change) => change.state !== "saved")) event.preventDefault();

@@ -1,25 +1,33 @@
 // Forms outside the queues. The server answers each with a page, which takes this one's place.
 
 import { all, say } from "./dom.js";
+import { fillIn, forget, nameOf, refocus, typedIn } from "./drafts.js";
 import { changes, discard, onChange, pageOf, submit } from "./outbox.js";
 import { address, viewerOf } from "./server.js";
 
 const PARTS = ["main", ".sidebar", "#refusal"];
-let sentSinceQuiet = 0;
+const PAUSE = 5_000;
+const savedBefore = new WeakMap();
+let savedSoFar = 0;
+let pagesAsked = 0;
 
-const formOf = (name) => document.querySelector(`[name=form][value="${CSS.escape(name)}"]`)?.form;
+const formOf = (change) => all("form[data-sends]").find((form) => change.form.startsWith(nameOf(form)));
 const isBusy = () => [...changes.values()].some((change) => change.state === "sending" && !change.isInQueue);
 
 export function send(form, button) {
-  if (form.hasAttribute("aria-busy")) return;
+  // Each value of a field with `data-each` is a change of its own.
+  const own = { form: nameOf(form) + (form.querySelector("[data-each]")?.value ?? ""), typed: typedIn(form) };
+  const earlier = changes.get(own.form);
+  if (earlier?.state === "sending" && String(earlier.typed) === String(own.typed)) return;
   const label = button?.getAttribute("aria-label") ?? button?.textContent.trim() ?? "Save";
-  sentSinceQuiet += 1;
-  submit(form, button, { title: `“${label}” on ${document.querySelector("h1").textContent.trim()}` });
+  submit(form, button, { ...own, title: `“${label}” on ${document.querySelector("h1").textContent.trim()}` });
 }
 
 function replaceWith(page) {
+  pagesAsked += 1;
+  const focused = document.activeElement;
   const opened = all("details[open] > summary").map((summary) => summary.textContent);
-  const place = all("main form").indexOf(document.activeElement.closest("form"));
+  const place = all("main form:not(.deciding)").indexOf(focused.closest("form"));
   for (const part of PARTS) document.querySelector(part)?.replaceWith(page.querySelector(part) ?? "");
   for (const summary of all("main summary")) if (opened.includes(summary.textContent)) summary.parentElement.open = true;
   // The form, not its button: that may now be an Undo, under a key that is still held.
@@ -27,6 +35,8 @@ function replaceWith(page) {
   const form = forms[Math.min(place, forms.length - 1)];
   form?.setAttribute("tabindex", "-1");
   form?.focus({ preventScroll: true });
+  fillIn();
+  refocus(focused);
   document.dispatchEvent(new Event("replaced"));
   const answer = document.querySelector("main :is([aria-invalid=true], [role=alert], [data-answer])");
   for (let fold = answer; (fold = fold?.parentElement.closest("details")); ) fold.open = true;
@@ -34,23 +44,32 @@ function replaceWith(page) {
   answer?.focus({ preventScroll: true });
 }
 
-/** Shows what is stored now. */
-export async function refresh() {
-  for (const change of changes.values()) if (change.state === "saved") changes.delete(change.form);
-  const page = await fetch(location.href).then(pageOf, () => null);
-  if (page && !page.address && viewerOf(page)) replaceWith(page);
-  else location.reload();
+/** Shows what is stored, as soon as the server can say. */
+async function refresh(asked = ++pagesAsked) {
+  if (asked !== pagesAsked) return;
+  const saved = [...changes.values()].filter((change) => change.state === "saved");
+  const page = await fetch(location.href).then((response) => response.status < 500 && pageOf(response)).catch(() => null);
+  if (asked !== pagesAsked) return;
+  if (!page) return void setTimeout(refresh, PAUSE, asked);
+  if (page.address || !viewerOf(page)) return location.reload();
+  for (const change of saved) if (changes.get(change.form) === change) changes.delete(change.form);
+  replaceWith(page);
 }
 
 onChange((change, page) => {
-  if (change.state === "discarded" && !change.quietly) refresh();
+  const isGivenUp = change.state === "discarded" && !change.quietly;
+  if (isGivenUp || change.state === "saved") forget(change.typed);
+  if (isGivenUp) refresh();
   if (change.isInQueue) return;
-  const form = formOf(change.form);
+  const form = formOf(change);
   if (change.state === "sending") form?.setAttribute("aria-busy", "true");
   else form?.removeAttribute("aria-busy");
   say(isBusy() ? "Saving…" : "");
+  if (change.state === "sending") savedBefore.set(change, savedSoFar);
+  if (change.state === "saved") savedSoFar += 1;
   if (change.state === "refused" && page?.querySelector("main form")) {
-    discard(change, { quietly: true });
+    // The next answer would take the message away, so it then stays among what is not saved.
+    if (!isBusy()) discard(change, { quietly: true });
     replaceWith(page);
   } else if (change.state === "saved" && page?.address && page.address.pathname !== location.pathname) {
     location.assign(page.address);
@@ -60,10 +79,9 @@ onChange((change, page) => {
       scrollTo(0, 0);
     }
     replaceWith(page);
-    // Of answers that crossed, the last may have been written first.
-    if (sentSinceQuiet > 1 && !isBusy()) refresh();
+    // Of answers that crossed, the last may have been written first. But a new secret is shown only once.
+    if (savedSoFar > savedBefore.get(change) + 1 && !document.querySelector("input[data-answer]")) refresh();
   } else if (change.state === "saved" && change.on === address()) {
     refresh();
   }
-  if (!isBusy()) sentSinceQuiet = 0;
 });

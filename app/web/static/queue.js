@@ -1,12 +1,14 @@
 // A queue's items. What each shows follows from the outbox alone, so keys can be pressed at any speed.
 
 import { all, focusItem, onEveryPage, say } from "./dom.js";
+import { nameOf } from "./drafts.js";
 import { changes, isUnsaved, onChange, submit } from "./outbox.js";
 
 let countsAsked = 0;
 let countsTimer;
+let lastItem;
 
-const items = () => all("[data-queue] form").map((form) => ({ form, item: form.closest("[data-item]"), change: changes.get(form.elements.form.value) }));
+const items = () => all("[data-queue] form").map((form) => ({ form, item: form.closest("[data-item]"), change: changes.get(nameOf(form)) }));
 
 /** The answer that an item shows: its latest, unless the server has turned that down. */
 const answerOf = (change) => (["refused", "stale"].includes(change?.state) ? change.before : change?.answer) ?? {};
@@ -28,9 +30,9 @@ function show() {
 export function decide(form, button) {
   const item = form.closest("[data-item]");
   const answer = { words: button.dataset.done, settles: "settles" in button.dataset };
-  const before = answerOf(changes.get(form.elements.form.value));
+  const before = answerOf(changes.get(nameOf(form)));
   const title = `“${answer.words ?? "Undo"}” on ${form.querySelector("[data-title]").textContent}`;
-  submit(form, button, { isInQueue: true, answer, before, title });
+  submit(form, button, { form: nameOf(form), isInQueue: true, answer, before, title });
   const waiting = all("[data-item]:not(.decided)");
   const next = waiting.find((other) => item.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING);
   focusItem(answer.words ? (next ?? waiting[0] ?? item) : item);
@@ -67,7 +69,19 @@ onChange((change) => {
   countsTimer = setTimeout(count, 150);
 });
 
+/** The item that had the focus on the page before, or the next of that page that is still here. */
+function sameItem() {
+  for (let old = lastItem; old?.querySelector("form"); old = old.nextElementSibling) {
+    const same = items().find(({ form }) => nameOf(form) === nameOf(old.querySelector("form")));
+    if (same) return same.item;
+  }
+}
+
+document.addEventListener("focusin", ({ target }) => (lastItem = target.closest("[data-queue] [data-item]") ?? lastItem));
+
 onEveryPage(() => {
   show();
-  if (!location.hash) document.querySelector("[data-queue] [data-item]")?.focus({ preventScroll: true });
+  const first = document.querySelector("[data-queue] [data-item]");
+  if (lastItem && document.activeElement === document.body) focusItem(sameItem() ?? first);
+  else if (!lastItem && !location.hash) first?.focus({ preventScroll: true });
 });

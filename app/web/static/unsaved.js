@@ -1,7 +1,8 @@
 // Shows every change that is not saved, with the ways on: in its item, and in the corner of every page.
 
 import { all, onEveryPage } from "./dom.js";
-import { changes, discard, isUnsaved, onChange, retry } from "./outbox.js";
+import { nameOf } from "./drafts.js";
+import { changes, discard, isStoring, isUnsaved, onChange, retry } from "./outbox.js";
 import { standing } from "./queue.js";
 import { address, signInAddress } from "./server.js";
 
@@ -14,7 +15,8 @@ function element(name, properties, ...children) {
 }
 
 const button = (words, onclick) => element("button", { type: "button", className: "small", onclick }, words);
-const link = (words, href) => element("a", { className: "button small", href }, words);
+// Without storage, the changes last only as long as this page.
+const link = (words, href) => element("a", { className: "button small", href, target: isStoring ? "" : "_blank" }, words);
 const row = (controls) => element("span", { className: "row" }, ...controls);
 const words = (...parts) => element("span", { className: "grow" }, ...parts);
 
@@ -52,7 +54,7 @@ function show() {
   const every = unsaved();
   const elsewhere = new Set(every);
   for (const place of all("[data-queue] .unsaved")) {
-    const change = changes.get(place.closest("form").elements.form.value);
+    const change = changes.get(nameOf(place.closest("form")));
     const isShown = elsewhere.delete(change);
     fill(place, isShown ? keyOf(change) : "", () => {
       if (!isShown) return [];

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from sqlalchemy import delete, select
 
 from app.config import LabelConfig, RepoConfig
+from app.events import Repo
 from app.store import configs
 from app.store.repositories import RepositoryIndex
 from app.store.tables.access import sessions
@@ -392,3 +393,127 @@ def test_signing_out_asks_before_it_drops_what_is_not_saved(page, network):
     button("Sign out")(page)
     page.wait_for_url("**/sign-in")
     assert page.evaluate("localStorage.length") == 0
+
+
+def test_an_answer_leaves_what_is_being_typed_and_its_caret(page, network, box):
+    network.faults = ["hung"]
+    button("Accept")(visit(page, "/threads/10"))
+    page.get_by_text("Correct this thread").click()
+    page.get_by_label("Duplicate of").press_sequentially("#0")
+    page.keyboard.press("ArrowLeft")
+    network.released.set()
+    expect(page.locator("aside")).to_contain_text("Is performance")
+    page.keyboard.type("3\n")
+    expect(page.locator("aside")).to_contain_text("Duplicates #30")
+    page.locator("li:has-text('Duplicates #30') button").click()
+    expect(page.get_by_label("Duplicate of")).to_have_value("")
+
+
+def test_a_refusal_outlasts_the_success_that_it_crossed(page, network):
+    network.faults = ["hung"]
+    button("Accept")(visit(page, "/threads/10"))
+    eventually(lambda: network.arrived)
+    type_original(page, "#10")
+    expect(page.locator("aside .problem")).to_contain_text("of itself")
+    network.released.set()
+    expect(page.locator("aside")).to_contain_text("Is performance")
+    expect(unsaved(page)).to_contain_text("of itself")
+    expect(page.get_by_label("Duplicate of")).to_have_value("#10")
+
+
+def test_a_second_label_does_not_take_the_place_of_one_that_failed(page, network, box):
+    page.clock.install()
+    network.faults = ["failed"]
+    visit(page, "/threads/30").get_by_text("Correct this thread").click()
+    for label in ("performance", "build-failure"):
+        page.get_by_label("Add a label").select_option(label)
+        button("Set")(page)
+        page.mouse.click(900, 5)
+        eventually(lambda: network.arrived)
+    expect(page.locator("aside")).to_contain_text("Is build-failure")
+    page.clock.fast_forward(2_000)
+    expect(page.locator("aside")).to_contain_text("Is performance")
+    assert len(stored(box)) == 2
+
+
+def test_settings_that_failed_are_in_their_form_again_and_go_with_the_next(page, network, box):
+    network.usual = "failed"
+    set_hour(visit(page, "/settings"))
+    expect(unsaved(page)).to_be_visible()
+    page.reload()
+    expect(unsaved(page)).to_be_visible()
+    page.get_by_label("Time zone").fill("Europe/Berlin")
+    network.usual = "clear"
+    page.keyboard.press("Enter")
+    eventually(lambda: config(box).digest.timezone == "Europe/Berlin")
+    assert config(box).digest.hour == 7
+
+
+def test_a_change_is_not_taken_for_its_like_in_another_repository(page, network, box):
+    box.take(opened(1, 50, "The icon is missing", repo=Repo("example-org/gadgets")))
+    page.route(f"**/{NAME}/settings", lambda it: it.abort() if it.request.post_data else it.continue_())
+    set_hour(visit(page, "/settings"))
+    expect(unsaved(page)).to_be_visible()
+    page.goto("/repos/example-org/gadgets/settings")
+    button("Save")(page)
+    expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
+    expect(unsaved(page)).to_contain_text("1 change is not saved")
+
+
+def test_a_tab_that_took_over_a_change_follows_what_becomes_of_it(page, network, box):
+    network.usual = "failed"
+    visit(page, "/queues/labels").keyboard.press("a")
+    expect(unsaved(page)).to_be_visible()
+    other = visit(page.context.new_page(), "/queues/labels")
+    expect(unsaved(other)).to_be_visible()
+    network.usual = "clear"
+    page.keyboard.type("ur")
+    expect(saved(other)).to_contain_text("Not performance")
+    other.keyboard.press("u")
+    eventually(lambda: rows(box) and not stored(box))
+    expect(page.locator("article.decided")).to_have_count(0)
+
+
+def test_discarding_while_the_server_is_down_keeps_the_page_and_the_place(page, network):
+    page.clock.install()
+    network.usual = "failed"
+    items = visit(page, "/queues/labels").locator("article")
+    page.keyboard.type("jja")
+    page.route("**/queues/labels", lambda route: route.fulfill(status=502, body="Bad Gateway"))
+    with page.expect_response("**/queues/labels"):
+        button("Discard")(page)
+    page.keyboard.press("j")
+    items.first.evaluate("(item) => item.classList.add('old')")
+    page.unroute("**/queues/labels")
+    page.clock.fast_forward(5_000)
+    expect(page.locator("article.old")).to_have_count(0, timeout=10_000)
+    expect(items.nth(3)).to_be_focused()
+
+
+def test_without_storage_signing_in_leaves_the_page_that_holds_the_change(page, box):
+    page.add_init_script("Object.defineProperty(window, 'localStorage', { get() { throw new Error() } })")
+    visit(page, "/queues/labels")
+    end_sessions(box)
+    page.keyboard.press("a")
+    with page.context.expect_page(timeout=5_000) as tab:
+        unsaved(page).get_by_role("link", name="Sign in").click()
+    sign_in(tab.value)
+    tab.value.wait_for_url("**/queues/labels")
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(saved(page)).to_have_count(1)
+    assert len(stored(box)) == 1
+
+
+def test_another_original_holds_though_it_overtakes_the_undo_of_the_first(page, network, box):
+    own = visit(page, "/queues/duplicates").locator("article:has([action$='/3/decide'])")
+    second = own.last.locator("[name=subject]").input_value()
+    own.first.press("a")
+    expect(saved(page)).to_have_count(1)
+    network.faults = ["hung"]
+    page.keyboard.press("u")
+    eventually(lambda: network.arrived == 2)
+    own.last.press("a")
+    expect(own.last).to_have_attribute("data-state", "saved")
+    network.released.set()
+    expect(own.first).to_have_attribute("data-state", "saved")
+    assert stored(box) == [("duplicate", second, True)]
