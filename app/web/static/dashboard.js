@@ -6,7 +6,7 @@ import "./filters.js";
 import "./keys.js";
 import "./live.js";
 import "./suggestions.js";
-import { changes, discard, resume } from "./outbox.js";
+import { changes, discardAll, resume } from "./outbox.js";
 import { send } from "./page.js";
 import { decide } from "./queue.js";
 import "./uploads.js";
@@ -20,9 +20,7 @@ document.addEventListener("submit", (event) => {
     (form.closest("[data-queue]") ? decide : send)(form, event.submitter);
   } else if (form.getAttribute("action")?.endsWith("/sign-out")) {
     // The next person at this browser must not find them.
-    const left = [...changes.values()].filter((change) => change.state !== "saved");
-    if (left.length && !confirm("Some changes are not saved yet. Sign out, and discard them?")) event.preventDefault();
-    else left.forEach((change) => discard(change, { quietly: true }));
+    if (!discardAll(() => confirm("Some changes are not saved yet. Sign out, and discard them?"))) event.preventDefault();
   }
 });
 

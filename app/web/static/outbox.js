@@ -32,8 +32,8 @@ const tell = (change, page) => document.dispatchEvent(new CustomEvent("change-st
 function store(change, isOver) {
   const key = shelf + change.form;
   try {
-    const stored = JSON.parse(localStorage.getItem(key));
-    if (isOver && stored?.id !== change.id) return;
+    const kept = JSON.parse(localStorage.getItem(key));
+    if (isOver && kept?.id !== change.id) return;
     // Other tabs learn from this how it ended.
     localStorage.setItem(key, JSON.stringify(change));
     if (isOver) localStorage.removeItem(key);
@@ -141,15 +141,29 @@ async function renewSession(signal) {
   return true;
 }
 
-/** Takes over what earlier pages left. A refused form goes again on its own page, which then shows why. */
-export function resume() {
-  let left = [];
+function stored() {
   try {
-    left = Object.keys(localStorage).filter((key) => key.startsWith(shelf)).map((key) => JSON.parse(localStorage[key]));
+    return Object.keys(localStorage).filter((key) => key.startsWith(shelf)).map((key) => JSON.parse(localStorage[key]));
   } catch {
     isStoring = false;
+    return [];
   }
+}
+
+/** Gives up every change that is not saved, those of other tabs too, if the person `agrees`. */
+export function discardAll(agrees) {
+  const left = [...changes.values(), ...stored()].filter((change) => change.state !== "saved");
+  if (left.length && !agrees()) return false;
   for (const change of left) {
+    changes.set(change.form, change);
+    discard(change, { quietly: true });
+  }
+  return true;
+}
+
+/** Takes over what earlier pages left. A refused form goes again on its own page, which then shows why. */
+export function resume() {
+  for (const change of stored()) {
     changes.set(change.form, change);
     const isAnswered = change.state === "stale" || (change.state === "refused" && (change.isInQueue || change.on !== address()));
     if (isAnswered) tell(change);

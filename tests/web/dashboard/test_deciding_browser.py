@@ -382,10 +382,13 @@ def test_a_wrong_value_is_told_beside_its_field_with_and_without_scripts(page, b
     assert not rows(box)
 
 
-def test_signing_out_asks_before_it_drops_what_is_not_saved(page, network):
+@pytest.mark.parametrize("in_another_tab", [False, True])
+def test_signing_out_asks_before_it_drops_what_is_not_saved(page, network, in_another_tab):
     network.usual = "failed"
-    visit(page, "/queues/labels").keyboard.press("a")
-    expect(unsaved(page)).to_be_visible()
+    visit(page, "/builds")
+    deciding = page.context.new_page() if in_another_tab else page
+    visit(deciding, "/queues/labels").keyboard.press("a")
+    expect(unsaved(deciding)).to_be_visible()
     page.once("dialog", lambda dialog: dialog.dismiss())
     button("Sign out")(page)
     assert page.evaluate("localStorage.length") == 1
