@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from sqlalchemy import Connection
+
 from app.context import Context
 from app.duplicates import update as duplicate_update
 from app.pipeline import refresh, unfinished_imports, upgrade
@@ -45,6 +47,11 @@ def rebuild(context: Context, stages: Stages = unshown) -> None:
     catch_up(context, stages)
     with context.store.write() as connection:
         unfinished_imports.clear(connection)
+
+
+def is_far_behind(connection: Connection, repository_id: int) -> bool:
+    """Whether many threads wait to be read again, as after an upgrade."""
+    return dirty.count(connection, repository_id) > _FOR_A_REQUEST
 
 
 def before_answering(context: Context, repository_id: int) -> bool:

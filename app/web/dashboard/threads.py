@@ -12,6 +12,7 @@ from app.bot.thread_decisions import ThreadDecisions
 from app.config import RepoConfig
 from app.flakes import queries as flakes
 from app.names import web_url
+from app.pipeline import backlog
 from app.store import configs
 from app.store.repositories import RepositoryIndex
 from app.threads import queries as threads
@@ -46,6 +47,7 @@ def list_page(
         asked=asked,
         results=results,
         named=named,
+        is_being_indexed=asked.q and backlog.is_far_behind(connection, repository.id),
         is_unknown=name and not (found or named) and (name.repo or not name.tracker or "/" in asked.q),
         label_choices=config.all_labels,
         no_label=search.no_label(config),

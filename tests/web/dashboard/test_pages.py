@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import event
 
 from app.events import Labeled, Repo
+from app.pipeline import backlog, rebuild
 from app.roles import Role
 from app.web.dashboard.templating import QUEUES
 from tests.examples import DAY, NAME, REPO, closed, comment, merged, opened, pull
@@ -168,3 +169,14 @@ def test_a_bad_address_gets_a_page_that_says_so(quick_box, visit, path, status):
 def test_an_empty_store_says_what_to_do(quick_box, visit):
     page = unescape(visit(quick_box, operator=True).get("http://testserver/").text)
     assert "Import an archive" in page and "triagebox demo" in page
+
+
+def test_a_search_says_so_while_the_index_is_made_again(quick_box, visit, monkeypatch):
+    monkeypatch.setattr(backlog, "_FOR_A_REQUEST", 1)
+    quick_box.take(opened(1), opened(2))
+    client, [repository] = visit(quick_box), quick_box.context.repositories()
+    with quick_box.store.write() as connection:
+        rebuild.start_afresh(connection, repository)
+    assert "may miss some" in client.get("/threads?q=example").text
+    backlog.catch_up(quick_box.context)
+    assert "may miss some" not in client.get("/threads?q=example").text
