@@ -152,10 +152,19 @@ def demo(
                 run_server(context, host, port, with_worker=False, with_token=True, on_ready=on_ready)
 
 
+def _end_all_the_same(dropped: "sys.UnraisableHookArgs") -> None:
+    """Python drops the exception of a signal that meets a finalizer, and would go on."""
+    if isinstance(dropped.exc_value, KeyboardInterrupt | SystemExit):
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGTERM)).start()
+    else:
+        sys.__unraisablehook__(dropped)
+
+
 @contextmanager
 def _passing_folder() -> Iterator[Path]:
     """A folder that is removed however the command is asked to end."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.unraisablehook = _end_all_the_same
     # The server ends in good order on SIGTERM alone. Under `nohup`, a hang-up stays ignored.
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
