@@ -14,7 +14,7 @@ from app.github.client import Client
 @pytest.mark.parametrize("verifier", ["the-right-verifier", "another"])
 def test_signing_in_needs_the_verifier_and_the_token_expires(github, verifier):
     challenge = base64.urlsafe_b64encode(hashlib.sha256(b"the-right-verifier").digest()).rstrip(b"=").decode()
-    client = {"client_id": github.client_id, "redirect_uri": f"{github.url}/back"}
+    client = {"client_id": github.client_id, "redirect_uri": github.callback_urls[0]}
     with httpx.Client(base_url=github.url, headers={"Accept": "application/json"}, trust_env=False) as web:
         back = web.get("/login/oauth/authorize", params=client | {"code_challenge": challenge})
         proof = {"code": httpx.URL(back.headers["location"]).params["code"], "code_verifier": verifier}

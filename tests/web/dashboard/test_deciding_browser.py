@@ -310,6 +310,7 @@ def test_a_double_click_is_one_decision(page, network, box, path):
     page.mouse.down()
     page.mouse.up()
     expect(page.get_by_role("button", name="Undo").first).to_be_visible()
+    expect(page.locator("[data-state=sending], [aria-busy]")).to_have_count(0)
     page.evaluate("""() => addEventListener("pointerdown", ({ clientX, clientY }) => {
         const undo = [...document.querySelectorAll("main button")].find((b) => /Undo/.test(b.textContent));
         Object.assign(undo.style, { position: "fixed", left: `${clientX - 9}px`, top: `${clientY - 9}px` });
