@@ -12,12 +12,16 @@ from urllib.parse import unquote, urlencode
 
 from fastapi import HTTPException, Request, Response
 from markupsafe import Markup
+from starlette.datastructures import ImmutableMultiDict
 from starlette.types import Message
 
 from app.web import pages
 
 FILTERS = "filters"
 """The name of a page's form that is sent as its query."""
+
+Typed = ImmutableMultiDict[str, str]
+"""What a form has sent. Several boxes may share a name, of which a plain look-up gives the last."""
 
 
 class WrongValues(HTTPException):
@@ -56,6 +60,9 @@ class Fields:
     def value(self, name: str, stored: object = "") -> object:
         return self.refusal.typed.get(name, "") if self.refusal else stored
 
+    def is_ticked(self, name: str, value: str, at_first: bool = False) -> bool:
+        return value in Typed(self.refusal.typed).getlist(name) if self.refusal else at_first
+
     def marks(self, name: str) -> Markup:
         """The attributes that tie a wrong field to its message."""
         if not (self.refusal and name in self.refusal.fields):
@@ -84,11 +91,12 @@ def sentence(words: str) -> str:
     return words[:1].upper() + words[1:] + ("" if words.endswith((".", "?")) else ".")
 
 
-async def sent(request: Request) -> dict[str, str]:
+async def sent(request: Request) -> Mapping[str, str]:
     """The fields of the request's form, if it is one."""
     if request.headers.get("content-type", "").lower().startswith("application/x-www-form-urlencoded"):
         with suppress(RuntimeError, HTTPException):  # The body was refused, or a route has read it itself.
-            return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
+            pairs = (await request.form()).multi_items()
+            return Typed([(name, value) for name, value in pairs if isinstance(value, str)])
     return {}
 
 
@@ -96,14 +104,15 @@ async def page_again(
     request: Request, status: int, detail: str, fields: Mapping[str, str]
 ) -> Response | None:
     """The page of a refused form or filter, or None if it is not known or cannot be shown."""
+    typed: Mapping[str, str]
     if request.method == "GET":
-        typed, form = dict(request.query_params), FILTERS
+        typed, form = request.query_params, FILTERS
         if not fields.keys() & typed.keys():
             return None
         path, query = request.scope["path"], urlencode({n: v for n, v in typed.items() if n not in fields})
         # Without the wrong filters, a route gets further and may find more.
         if earlier := getattr(request.state, "refusal", None):
-            typed, fields, status = {**earlier.typed}, {**earlier.fields, **fields}, 200
+            typed, fields, status = earlier.typed, {**earlier.fields, **fields}, 200
     else:
         typed = await sent(request)
         # Another site must not be able to fill in a form here.

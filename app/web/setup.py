@@ -1,5 +1,6 @@
 """`/setup`: create the GitHub App, and see what is connected. Only for the operator."""
 
+from collections.abc import Mapping
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -63,7 +64,7 @@ def setup_page(request: Request) -> Response:
 @router.post("/setup")
 def begin(
     request: Request,
-    typed: Annotated[dict[str, str], Depends(forms.sent)],
+    typed: Annotated[Mapping[str, str], Depends(forms.sent)],
     name: Annotated[str, Form()] = "",
     public_url: Annotated[str, Form()] = "",
     organization: Annotated[str, Form()] = "",

@@ -1,6 +1,6 @@
 """What every page shares: who is asking, the frame around the page, and the answer to a form."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -35,7 +35,7 @@ class _PageRequest:
 
     http: Request
     viewer: access.Viewer
-    sent: Annotated[dict[str, str], Depends(forms.sent)]
+    sent: Annotated[Mapping[str, str], Depends(forms.sent)]
     """The fields of the request's form."""
 
     @property

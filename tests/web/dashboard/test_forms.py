@@ -1,0 +1,41 @@
+"""A refused form comes back as it was sent, and says nothing that is not so."""
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from tests.bot.conftest import shadow  # noqa: F401
+from tests.bot.project import LIVE, flaky
+from tests.examples import opened
+from tests.fake_github.fixtures import github, quick_hub  # noqa: F401
+from tests.web.dashboard.test_changes import page, press
+
+OUT_OF_DATE = {"X-CSRF-Token": "that of an earlier session"}
+
+
+def ticked(html):
+    return [box.attributes["value"] for box in html.css("main [type=checkbox][checked]")]
+
+
+@pytest.mark.parametrize("kept", [(), (1,), (0, 2), (0, 1, 2)])
+def test_a_refused_backlog_keeps_its_ticks(shadow, visit, kept):  # noqa: F811
+    for name in "abc":
+        shadow.open(*flaky(f"tests/test_{name}.py::test_{name}"))
+    shadow.configure(LIVE)
+    client = visit(shadow.box)
+    offered = ticked(page(client, "/actions/backlog"))
+    chosen = [offered[each] for each in kept]
+    label = press(client, "/actions/backlog", "Add the ticked labels on GitHub")
+    client.headers.update(OUT_OF_DATE)
+    refused = label(chosen=chosen)
+    assert (len(offered), refused.status_code, ticked(LexborHTMLParser(refused.text))) == (3, 403, chosen)
+
+
+@pytest.mark.parametrize("chosen", [[], ["true"]])
+def test_a_refused_opening_keeps_its_tick(quick_box, visit, chosen):
+    quick_box.take(opened(1))
+    client = visit(quick_box, operator=True)
+    assert not ticked(page(client, "/access"))
+    open_up = press(client, "/access", "Open to everyone")
+    client.headers.update(OUT_OF_DATE)
+    refused = open_up(is_public=chosen)
+    assert (refused.status_code, ticked(LexborHTMLParser(refused.text))) == (403, chosen)
