@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select, tuple_, update
 from app.duplicates import candidate_links
 from app.duplicates.rules import boilerplate, calibration
 from app.duplicates.rules.documents import Document
-from app.store.database import chunks
+from app.store.database import chunks, rows_in
 from app.store.tables.core import repositories, threads
 from app.store.tables.decisions import documents
 from app.threads import summaries
@@ -97,11 +97,11 @@ def recent_before(connection: Connection, thread_ids: Collection[int]) -> dict[i
     """For each of a batch of issues, the phrases of those just before it. Neighbours share the reading."""
     windows = {thread_id: _issues_before(connection, thread_id) for thread_id in thread_ids}
     shapes = {}
-    for chunk in chunks(set().union(*windows.values())):
-        wanted = select(documents.c.thread_id, documents.c.content).where(documents.c.thread_id.in_(chunk))
-        for thread_id, content in connection.execute(wanted.where(documents.c.content.is_not(None))):
-            with suppress(ValueError):  # It is of another release, and about to be made again.
-                shapes[thread_id] = Document.from_bytes(content).shapes
+    stored = select(documents.c.thread_id, documents.c.content).where(documents.c.content.is_not(None))
+    earlier = set[int]().union(*windows.values())
+    for thread_id, content in rows_in(connection, stored, documents.c.thread_id, earlier):
+        with suppress(ValueError):  # It is of another release, and about to be made again.
+            shapes[thread_id] = Document.from_bytes(content).shapes
     return {i: boilerplate.Recent(shapes[e] for e in ids if e in shapes) for i, ids in windows.items()}
 
 
