@@ -1,6 +1,5 @@
 """The links that the duplicate ranker has made, and what else decides whether they stand."""
 
-import re
 from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
 
@@ -13,13 +12,12 @@ from app.store.tables.core import threads
 from app.store.tables.decisions import corrections, links
 from app.store.tables.flakes import thread_evidence
 from app.threads import summaries
+from app.threads.corrections import named_in
 
 STAGE = "duplicates"
 
 Pair: TypeAlias = frozenset[int]
 """Two threads, by id."""
-
-_SUBJECT = re.compile(r"(?:(?P<repo>[^#]*)#|(?P<tracker>\w+)-)(?P<number>\d{1,18})", re.A)
 
 
 def link_type(
@@ -63,10 +61,10 @@ def judged(
 def _named(
     connection: Connection, repo_index: RepositoryIndex, repository_id: int, subject: str
 ) -> int | None:
-    name = _SUBJECT.fullmatch(subject)
-    if name is None or (name["repo"] and repo_index.find(name["repo"]) != repo_index.by_id[repository_id]):
+    name = named_in(subject)
+    if name is None or (name.repo and repo_index.find(name.repo) != repo_index.by_id[repository_id]):
         return None
-    same = threads.c.number == int(name["number"]), threads.c.tracker == (name["tracker"] or "").upper()
+    same = threads.c.number == name.number, threads.c.tracker == name.tracker
     query = select(threads.c.id).where(threads.c.repository_id == repository_id, *same)
     found: int | None = connection.scalar(query)
     return found
