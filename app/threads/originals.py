@@ -80,7 +80,7 @@ def _naming(sight: Sight, original: RowMapping) -> list[RowMapping]:
     """The duplicates in sight that name `original`, for whatever reason."""
     repository_id, number = original["repository_id"], original["number"]
     if original["tracker"]:
-        key = f"{original['tracker']}-{number}"
+        key = corrections.subject_for(sight.name(original))
         about = links.c.repository_id == repository_id, links.c.type == "duplicate", links.c.to_key == key
         query = select(summaries).where(summaries.c.thread_id.in_(select(links.c.thread_id).where(*about)))
     else:

@@ -16,6 +16,7 @@ from app.pipeline import backlog
 from app.store import configs
 from app.store.repositories import RepositoryIndex
 from app.threads import queries as threads
+from app.threads.corrections import subject_for
 from app.views import search, search_query, spreadsheet, story, thread, wording
 from app.web.access import ReadConnection, ReadRepo, WholeRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, PageRequest, offset_of
@@ -35,7 +36,7 @@ def list_page(
     name = search_query.thread_name(repository, asked.q)
     found = name and search_query.find_thread(connection, repository, name, request.viewer)
     if name and found and not hasattr(request.http.state, "refusal"):
-        key = f"{name.tracker}-{name.number}".removeprefix("-")
+        key = subject_for(replace(name, repo=None)).removeprefix("#")
         return RedirectResponse(f"{request.base(found[0])}/threads/{key}", 303)
     named = search.named(connection, repository, asked.q)
     results, shown = search.page(connection, repository, asked), request.shown(connection, repository)
