@@ -49,8 +49,8 @@ def decide(
         action_id = None
         if _is_due(connection, target, said):
             if undone := _overtaken_undo(sight, target, said):
-                record(sight, target, undone, now)
-            action_id = record(sight, target, said, now)
+                _record(sight, target, undone, now)
+            action_id = _record(sight, target, said, now)
     show_effect(context, repository.id, thread_id)
     return action_id
 
@@ -123,7 +123,11 @@ def show_effect(context: Context, repository_id: int, thread_id: int) -> None:
 
 def record(sight: Sight, target: Target, said: Correction, now: Time) -> int | None:
     """Keep a decision and queue its write, in the transaction of `sight`. Raises `Refused`."""
-    connection, said = sight.connection, _with_known_subject(sight, target, said)
+    return _record(sight, target, _with_known_subject(sight, target, said), now)
+
+
+def _record(sight: Sight, target: Target, said: Correction, now: Time) -> int | None:
+    connection = sight.connection
     if said.kind == "duplicate":
         # A circle can pass through other repositories, whose locks are not held.
         advisory_lock(connection, "originals")
