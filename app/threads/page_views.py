@@ -46,8 +46,8 @@ def is_due(rows: Rows, said: Correction) -> bool:
 
     `rows` are the corrections that answer the same question, as `IN_ORDER` gives them.
     """
-    standing = in_force(rows)
-    is_so = _values(rows).get((said.kind, said.subject)) == said.value
+    standing = _values(rows)
+    is_so = standing.get((said.kind, said.subject)) == said.value
     if (view := said.view) is None:
         return not is_so
     own = [row for row in rows if row.page_view == view.id]
@@ -56,7 +56,8 @@ def is_due(rows: Rows, said: Correction) -> bool:
     if last and (last.step > view.step or (last.step == view.step and last.value == said.value)):
         return False
     known = max([view.seen, *(row.id for row in own)])
-    if _values([row for row in rows if row.id <= known]) == _values(rows):
+    shown = [row for row in rows if row.id <= known]
+    if len(shown) == len(rows) or _values(shown) == standing:
         return True
     if is_so and (said.value is not None or not standing):
         return False
