@@ -68,15 +68,15 @@ def _is_due(connection: Connection, target: Target, said: Correction) -> bool:
 
 
 def _overtaken_undo(sight: Sight, target: Target, said: Correction) -> Correction | None:
-    """A page's later original takes the place of its earlier one, whose undo may be on its way."""
-    if not (said.view and said.kind == "duplicate" and said.value):
+    """The withdrawal of the thread's original, if `said` supersedes it."""
+    # Without the script there are no steps, and no undo can be overtaken.
+    if not (said.view and said.view.step and said.kind == "duplicate" and said.value):
         return None
     found = originals.decided(sight, target.summary, target.corrections(sight.connection))
-    if found is None or found[1].subject == said.subject:
+    if found is None:
         return None
-    last = corrections.on_same_question(sight.connection, target.thread_id, found[1])[-1]
-    is_own = last.page_view == said.view.id and last.step < said.view.step
-    return replace(said, subject=last.subject, value=None) if is_own else None
+    rival = corrections.on_same_question(sight.connection, target.thread_id, found[1])
+    return replace(said, subject=found[1].subject, value=None) if page_views.superseded(rival, said) else None
 
 
 def lapse(connection: Connection, target: Target, said: Correction) -> str | None:

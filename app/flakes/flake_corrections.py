@@ -186,12 +186,11 @@ def _shelve(decider: "_Decider", name: str, kind: str, value: Any) -> Correction
     if page_views.is_due(earlier, said):
         if kind == SNOOZE and value <= decider.now:
             raise ValueError(f"{value} has already passed: choose a later day")
-        # A page's last word on a test takes the place of its earlier ones, whose undo may be on its way.
-        own = in_force(row for row in earlier if decider.view and row.page_view == decider.view.id)
+        superseded = page_views.superseded(earlier, said)
         replaced = [
             each
             for question, each in in_force(earlier).items()
-            if question != (kind, said.subject) and (each.kind == kind or question in own)
+            if question in superseded or (each.kind == kind and each.subject != said.subject)
         ]
         decider.record([*decider.withdrawals(replaced), said])
     return said

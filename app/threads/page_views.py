@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from app.store.tables.decisions import corrections
-from app.threads.corrections import Correction, PageView, in_force
+from app.threads.corrections import Correction, PageView, Standing, in_force
 from app.times import Time
 
 _WRITTEN = re.compile(r"(\w{16}) (\d{1,18}) ([\dTZ:-]{20})", re.A)
@@ -63,6 +63,21 @@ def is_due(rows: Rows, said: Correction) -> bool:
         return False
     last = rows[-1]
     raise Stale(Correction(last.kind, last.subject, last.value, last.actor, last.at))
+
+
+def superseded(rows: Rows, said: Correction) -> Standing:
+    """The decisions among `rows`, which are rivals of `said`, that its own page made and are still in force.
+
+    A page's last word takes the place of its earlier ones, whose undo may be on its way.
+    """
+    if (view := said.view) is None:
+        return {}
+    own = {row.id for row in rows if row.page_view == view.id and row.step <= view.step}
+    return {
+        question: each
+        for question, each in in_force(rows).items()
+        if each.id in own and question != (said.kind, said.subject)
+    }
 
 
 def check_github(said: Correction, theirs: Correction) -> None:
