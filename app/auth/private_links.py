@@ -11,6 +11,7 @@ from typing import TypeGuard, TypeVar
 from app.auth.rights import Viewer
 from app.store.repositories import Repository, RepositoryIndex
 from app.threads.shapes import Destination, Pointer, Thread, ThreadSummary, TimelineEntry
+from app.threads.sight import is_in_sight
 
 AnyThread = TypeVar("AnyThread", bound=ThreadSummary)
 
@@ -20,7 +21,7 @@ def is_hidden(name: str, repository: Repository, repo_index: RepositoryIndex, vi
     if viewer.is_operator or name == repository.name:
         return False
     there = repo_index.find(name, repository.host)
-    return there is None or not (there.private is False or viewer.can_read(there))
+    return there is None or not is_in_sight(there, repository, viewer.can_read)
 
 
 def hide_private_links(

@@ -18,6 +18,11 @@ MayRead: TypeAlias = Callable[[Repository], bool]
 ELSEWHERE = "a thread of another repository"
 
 
+def is_in_sight(there: Repository, repository: Repository, may_read: MayRead | None) -> bool:
+    """Whether someone in `repository` may be told of the one `there`."""
+    return there.id == repository.id or there.private is False or bool(may_read and may_read(there))
+
+
 class Sight:
     """The threads of `repository`, of public ones, and of those that `may_read` admits.
 
@@ -31,8 +36,7 @@ class Sight:
         self.repo_index = RepositoryIndex(connection)
 
     def sees(self, there: Repository) -> bool:
-        is_open = there.id == self.repository.id or there.private is False
-        return is_open or bool(self._may_read and self._may_read(there))
+        return is_in_sight(there, self.repository, self._may_read)
 
     def called(self, repo: str | None) -> Repository | None:
         """The repository that has or had this name, if it is in sight."""
