@@ -172,7 +172,7 @@ def _reversals(connection: Connection, repository: Repository, found: Sequence[A
 
 
 def _state(action: Action, reversal: Action | None) -> State:
-    if action.status == "shadow" and action.note != "shadow mode":
+    if outbox.is_withheld(action):
         return "withheld"
     if reversal and reversal.status == "pending":
         return "undoing"

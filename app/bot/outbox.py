@@ -28,6 +28,8 @@ REVERSES: dict[Kind, Kind] = {
     "comment": "remove-comment",
     "open-issue": "close-issue",
 }
+SHADOW_MODE = "shadow mode"
+"""The note of what the mode alone kept back. Stored notes are compared with it, so never reword it."""
 _UNDOABLE = ("pending", "done", "failed")
 
 
@@ -105,6 +107,11 @@ def on_thread(connection: Connection, thread_id: int, *kinds: Kind) -> list[Acti
 def has_deleted(action: Action) -> bool:
     """Whether it ended in the deletion of the bot's comment."""
     return bool((action.result or {}).get("deleted"))
+
+
+def is_withheld(action: Action) -> bool:
+    """Whether it was only logged although the repository was live."""
+    return action.status == "shadow" and action.note != SHADOW_MODE
 
 
 def can_be_undone(action: Action) -> bool:

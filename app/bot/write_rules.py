@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, RowMapping, select
 
 from app.auth import installations
-from app.bot.outbox import Cause, Intent, Kind
+from app.bot.outbox import SHADOW_MODE, Cause, Intent, Kind
 from app.bot.rules import comment_text
 from app.config import RepoConfig, Switch
 from app.events import Trust
@@ -50,7 +50,7 @@ class Rules:
     def withheld(self, switch: Switch | None, at: Time) -> str | None:
         """Why what happened `at` leads to no write of this kind, if so. None asks for live mode alone."""
         if self.config.mode != "live":
-            return "shadow mode"
+            return SHADOW_MODE
         if switch and not self.config.allows(switch):
             return f"`{switch}` is off"
         if switch and at < self.live_since.get(switch, ""):
