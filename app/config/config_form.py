@@ -11,19 +11,19 @@ from pydantic_core import ErrorDetails
 
 from app.config import RepoConfig, built_in_like, config_changes, shared_names
 from app.config.config_changes import Change, Values, label_key
-from app.text import one_line, shorten
+from app.faults import in_plain_words
 
 _SHOWN = "shown"
 """The hidden field with the settings that the page showed, by which an edit is told from an old value."""
 _ON_EVERY_PAGE = {"mode", "writes", "limits", "labels", "ignore", "digest"}
-_WORDS = {
-    "greater_than_equal": "give {ge:g} or more",
-    "less_than_equal": "give {le:g} or less",
-    "int_": "give a whole number",
+_OWN_WORDS = {
     "float_": "give a number from 0 to 1, such as 0.8",
-    "bool_": "switch this on or off",
     "literal_error": "choose one of {expected}",
-    "too_long": "give at most {max_length}",
+    "tuple_type": "this cannot be read as a list: separate its items by commas",
+}
+_MISMATCHES = {
+    "digest": "“{given}” is not a mail address",
+    "tests": "“{given}” is not one line of at most 200 characters",
 }
 
 
@@ -97,20 +97,9 @@ def _problems(fault: ErrorDetails, typed: Values) -> list[tuple[str, str]]:
         if (key := label_key(path[1], "suggest")) in typed:
             return [(key, "this must not be above “Apply from”")]
         return [(label_key(path[1], "apply"), "this must not be below “Suggest from”")]
-    return [(".".join(path), _in_plain_words(fault, path[0]))]
-
-
-def _in_plain_words(fault: ErrorDetails, section: str) -> str:
-    given = f"“{shorten(one_line(str(fault['input'])), 40)}”"
-    if fault["type"] == "string_pattern_mismatch":
-        if section == "digest":
-            return f"{given} is not a mail address"
-        return f"{given} is not one line of at most {200 if section == 'tests' else 100} characters"
-    if fault["type"] == "tuple_type":
-        return "this cannot be read as a list: separate its items by commas"
-    if words := next((words for kind, words in _WORDS.items() if fault["type"].startswith(kind)), None):
-        return words.format_map(fault.get("ctx", {}))
-    return fault["msg"].removeprefix("Value error, ")
+    mismatch = _MISMATCHES.get(path[0], "“{given}” is not one line of at most 100 characters")
+    own = _OWN_WORDS | {"string_pattern_mismatch": mismatch}
+    return [(".".join(path), in_plain_words(fault, own, quoted=40))]
 
 
 def is_of_unknown_age(form: Mapping[str, str]) -> bool:

@@ -14,6 +14,7 @@ from starlette.types import Message
 
 from app.bot.write_rules import Refused
 from app.config import RepoConfig
+from app.faults import in_plain_words
 from app.roles import NotAllowed
 from app.text import one_line, shorten
 from app.threads.page_views import Stale
@@ -26,17 +27,6 @@ _HEADINGS = {
     404: "There is nothing here",
     500: "Something went wrong",
     503: "Try again in a moment",
-}
-_FAULTS = {
-    "missing": "fill this in",
-    "string_too_long": "use at most {max_length:,} characters",
-    "greater_than_equal": "give {ge:,} or more",
-    "less_than_equal": "give {le:,} or less",
-    "int_": "give a whole number",
-    "float_": "give a number",
-    "date": "give a date, such as 2025-03-31",
-    "bool_": "switch this on or off",
-    "literal_error": "“{given}” is not one of the choices",
 }
 
 
@@ -99,15 +89,8 @@ async def refuse_input(request: Request, error: RequestValidationError) -> Respo
         name = [part for part in fault["loc"] if isinstance(part, str)][:2][-1]
         faults.setdefault(shorten(one_line(name), 60), fault)
     detail = "; ".join(f"{name}: {fault['msg']}" for name, fault in faults.items())
-    fields = {name: _in_plain_words(fault) for name, fault in faults.items()}
+    fields = {name: in_plain_words(fault) for name, fault in faults.items()}
     return await refuse_request(request, forms.WrongValues(fields, 422, detail))
-
-
-def _in_plain_words(fault: Mapping[str, Any]) -> str:
-    words = next((words for kind, words in _FAULTS.items() if fault["type"].startswith(kind)), None)
-    if words is None:
-        return str(fault["msg"]).removeprefix("Value error, ")
-    return words.format(given=shorten(one_line(str(fault.get("input"))), 20), **fault.get("ctx", {}))
 
 
 @contextmanager

@@ -167,6 +167,7 @@ def test_every_wrong_value_has_its_message_at_once_and_all_that_was_typed_is_kep
         "digest.timezone": ("Berlin", "Did you mean Europe/Berlin?"),
         "digest.hour": ("24", "Give 23 or less."),
         "digest.people": ("a@example.org, nobody", "“nobody” is not a mail address."),
+        "labels.flaky-test.apply": ("1.5", "Give 1 or less."),
         "limits.storm": ("many", "Give a whole number."),
         "labels.v1.2.precision": ("0,9", "such as 0.8"),
         "labels.perfomance.apply": ("0.9", "needs a precision too"),
