@@ -135,7 +135,13 @@ class _PageRequest:
         return RedirectResponse(address, 303)
 
 
+async def _without_form(http: Request, viewer: access.Viewer) -> _PageRequest:
+    return _PageRequest(http, viewer, {})
+
+
 PageRequest = Annotated[_PageRequest, Depends(_PageRequest)]
+FileRequest = Annotated[_PageRequest, Depends(_without_form)]
+"""A request whose body is left for its route to read, whatever type it claims."""
 
 
 def offset_of(page: int) -> int:

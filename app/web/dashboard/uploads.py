@@ -17,7 +17,7 @@ from app.store.repositories import Repository, RepositoryIndex
 from app.text import shorten
 from app.web import forms
 from app.web.access import Operator, ReadConnection, TriageRepo
-from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of
+from app.web.dashboard.rendering import PAGE_SIZE, REPO, FileRequest, Line, PageNumber, PageRequest, offset_of
 from app.web.refusals import refusing
 
 T = TypeVar("T")
@@ -48,12 +48,12 @@ def framed_import_page(
 
 
 @router.post("/import")
-async def upload_anywhere(_: Operator, request: PageRequest, name: _FileName = "") -> Response:
+async def upload_anywhere(_: Operator, request: FileRequest, name: _FileName = "") -> Response:
     return await _receive(request, None, name)
 
 
 @router.post(f"{REPO}/import")
-async def upload(repository: TriageRepo, request: PageRequest, name: _FileName = "") -> Response:
+async def upload(repository: TriageRepo, request: FileRequest, name: _FileName = "") -> Response:
     return await _receive(request, repository.id, name)
 
 
@@ -166,7 +166,7 @@ def _take_back(request: PageRequest, repository: Repository | None, upload_id: i
     return request.done(repository, "/import")
 
 
-async def _receive(request: PageRequest, repository_id: int | None, name: str) -> Response:
+async def _receive(request: FileRequest, repository_id: int | None, name: str) -> Response:
     def write(change: Callable[..., T], *arguments: object) -> T:
         with request.context.store.write() as connection:
             return change(connection, *arguments)

@@ -5,9 +5,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from tests.bot.conftest import shadow  # noqa: F401
 from tests.bot.project import LIVE, flaky
-from tests.examples import opened
+from tests.examples import NAME, opened
 from tests.fake_github.fixtures import github, quick_hub  # noqa: F401
-from tests.web.dashboard.test_changes import page, press
+from tests.web.dashboard.test_changes import config, page, press
+from tests.web.dashboard.test_settings import fields, save
 
 OUT_OF_DATE = {"X-CSRF-Token": "that of an earlier session"}
 
@@ -39,3 +40,27 @@ def test_a_refused_opening_keeps_its_tick(quick_box, visit, chosen):
     client.headers.update(OUT_OF_DATE)
     refused = open_up(is_public=chosen)
     assert (refused.status_code, ticked(LexborHTMLParser(refused.text))) == (403, chosen)
+
+
+def test_a_refusal_after_a_save_does_not_say_saved(quick_box, visit):
+    quick_box.take(opened(1))
+    client = visit(quick_box)
+    saved = save(client, fields(client.get("/settings")), {"digest.hour": "7"})
+    client.headers.update(OUT_OF_DATE)
+    refused = save(client, fields(saved), {"digest.hour": "8"})
+    assert (refused.status_code, fields(refused)["digest.hour"], config(quick_box).digest.hour) == (
+        403,
+        "8",
+        7,
+    )
+    assert ("Saved." in saved.text, "Saved." in refused.text) == (True, False)
+
+
+def test_an_upload_that_calls_itself_a_form_is_taken_as_a_file(quick_box, visit):
+    """That is what `curl --data-binary` sends."""
+    quick_box.take(opened(1))
+    row = f'{{"repository": "{NAME}", "number": 2, "title": "This & that"}}'
+    as_form = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json"}
+    assert visit(quick_box).post("/import", content=row, headers=as_form).status_code == 202
+    quick_box.work()
+    assert quick_box.show(f"{NAME}#2")["title"] == "This & that"
