@@ -92,11 +92,16 @@ def sentence(words: str) -> str:
 
 
 async def sent(request: Request) -> Mapping[str, str]:
-    """The fields of the request's form, if it is one."""
+    """The fields of the request's form, if it is one, without its files."""
+    pairs = (await request.form()).multi_items()
+    return Typed([(name, value) for name, value in pairs if isinstance(value, str)])
+
+
+async def refused(request: Request) -> Mapping[str, str]:
+    """The same for a request that has been refused. No page sends a multipart form, so none is waited for."""
     if request.headers.get("content-type", "").lower().startswith("application/x-www-form-urlencoded"):
         with suppress(RuntimeError, HTTPException):  # The body was refused, or a route has read it itself.
-            pairs = (await request.form()).multi_items()
-            return Typed([(name, value) for name, value in pairs if isinstance(value, str)])
+            return await sent(request)
     return {}
 
 
@@ -114,7 +119,7 @@ async def page_again(
         if earlier := getattr(request.state, "refusal", None):
             typed, fields, status = earlier.typed, {**earlier.fields, **fields}, 200
     else:
-        typed = await sent(request)
+        typed = await refused(request)
         # Another site must not be able to fill in a form here.
         if "on" not in typed or request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
             return None

@@ -60,7 +60,7 @@ async def refuse_request(request: Request, error: HTTPException) -> Response:
     if is_for_programs(request):
         return refuse(request, error)
     if error.status_code == 401 and request.method != "GET":
-        target = (await forms.sent(request)).get("on", "/")
+        target = (await forms.refused(request)).get("on", "/")
         problem = "You are not signed in any more, so nothing was changed. Sign in to go back."
         return await run_in_threadpool(sign_in.page, request, target, 401, problem)
     fields = error.fields if isinstance(error, forms.WrongValues) else {}

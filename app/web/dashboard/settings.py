@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi import APIRouter, Form, Response
 from sqlalchemy import Connection
 
 from app.bot import configuration
@@ -27,26 +27,17 @@ from app.web.refusals import refusing
 router = APIRouter(prefix=f"{REPO}/settings")
 
 
-async def _fields(request: Request) -> dict[str, str]:
-    return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
-
-
 @router.get("")
 def settings_page(repository: TriageRepo, request: PageRequest, connection: ReadConnection) -> Response:
     return _page(repository, request, connection)
 
 
 @router.post("")
-def save(
-    repository: AdminRepo,
-    request: PageRequest,
-    connection: ReadConnection,
-    form: Annotated[dict[str, str], Depends(_fields)],
-) -> Response:
+def save(repository: AdminRepo, request: PageRequest, connection: ReadConnection) -> Response:
     with request.context.store.read() as brief:
         current = configs.load(brief, repository.id)
     try:
-        edits = config_form.edits(form, current)
+        edits = config_form.edits(request.sent, current)
     except WrongSettings as error:
         detail = "; ".join(f"{key}: {words}" for key, words in error.problems.items())
         raise forms.WrongValues(error.problems, detail=detail) from None
@@ -57,7 +48,7 @@ def save(
         request.http.state.refusal = forms.Refusal(forms.name_of("/settings", {}), fields, "", problems, {""})
         return _page(repository, request, connection, 409, problem=why, conflicts=conflicts)
 
-    if edits and config_form.is_of_unknown_age(form):
+    if edits and config_form.is_of_unknown_age(request.sent):
         return again("This page does not say what it showed, so it may be old.", {}, edits)
     try:
         configuration.save_edits(request.context, repository, edits, request.viewer)

@@ -56,6 +56,20 @@ def test_a_refusal_after_a_save_does_not_say_saved(quick_box, visit):
     assert ("Saved." in saved.text, "Saved." in refused.text) == (True, False)
 
 
+def test_settings_may_come_as_a_multipart_form(quick_box, visit):
+    quick_box.take(opened(1))
+    answer = visit(quick_box).post("/settings", files={"digest.hour": (None, "7"), "mode": ("a.txt", "live")})
+    assert (answer.status_code, config(quick_box).digest.hour, config(quick_box).mode) == (200, 7, "shadow")
+
+
+@pytest.mark.parametrize("how", ["data", "files"])
+def test_settings_that_cannot_be_read_are_refused(quick_box, visit, how):
+    quick_box.take(opened(1))
+    many = {f"field-{n}": "x" if how == "data" else (None, "x") for n in range(1001)}
+    refused = visit(quick_box).post("/settings", **{how: many})
+    assert (refused.status_code, "Too many fields" in refused.text) == (400, True)
+
+
 def test_an_upload_that_calls_itself_a_form_is_taken_as_a_file(quick_box, visit):
     """That is what `curl --data-binary` sends."""
     quick_box.take(opened(1))
