@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from urllib.parse import unquote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 from fastapi import HTTPException, Request, Response
 from markupsafe import Markup
@@ -67,19 +67,24 @@ class Fields:
         """The attributes that tie a wrong field to its message."""
         if not (self.refusal and name in self.refusal.fields):
             return Markup()
-        return Markup(' aria-invalid="true" aria-describedby="problem-{}"').format(name)
+        return Markup(' aria-invalid="true" aria-describedby="{}"').format(_id_of_problem(name))
 
     def problem(self, name: str) -> Markup:
         if not (self.refusal and name in self.refusal.fields):
             return Markup()
         self.refusal.shown.add(name)
-        message = Markup('<small class="problem" id="problem-{}" role="alert">{}</small>')
-        return message.format(name, sentence(self.refusal.fields[name]))
+        message = Markup('<small class="problem" id="{}" role="alert">{}</small>')
+        return message.format(_id_of_problem(name), sentence(self.refusal.fields[name]))
 
     def rest(self) -> Markup:
         """The messages that belong to none of the form's visible fields."""
         words = self.refusal.rest() if self.refusal else ""
         return Markup('<small class="problem" role="alert">{}</small>').format(words) if words else Markup()
+
+
+def _id_of_problem(name: str) -> str:
+    """A label's name may have spaces, which would make it several ids."""
+    return f"problem-{quote(name)}"
 
 
 def name_of(path: str, hidden: Mapping[str, object]) -> str:

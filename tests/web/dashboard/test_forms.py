@@ -7,6 +7,7 @@ from tests.bot.conftest import shadow  # noqa: F401
 from tests.bot.project import LIVE, flaky
 from tests.examples import NAME, opened
 from tests.fake_github.fixtures import github, quick_hub  # noqa: F401
+from tests.harness import run
 from tests.web.dashboard.test_changes import config, page, press
 from tests.web.dashboard.test_settings import fields, save
 
@@ -54,6 +55,17 @@ def test_a_refusal_after_a_save_does_not_say_saved(quick_box, visit):
         7,
     )
     assert ("Saved." in saved.text, "Saved." in refused.text) == (True, False)
+
+
+def test_a_field_with_a_space_in_its_name_is_tied_to_its_message(box, visit, monkeypatch):
+    box.take(opened(1))
+    monkeypatch.setenv("TRIAGEBOX_DATABASE_URL", box.url)
+    assert run("config", NAME, "--set", "-", input="labels: {good first issue: {}}").exit_code == 0
+    client = visit(box)
+    refused = save(client, fields(client.get("/settings")), {"labels.good first issue.precision": "2"})
+    html = LexborHTMLParser(refused.text)
+    ids = html.css_first("[aria-invalid]").attributes["aria-describedby"].split()
+    assert [each.text() for each in html.css("[id]") if each.id in ids] == ["Give 1 or less."]
 
 
 def test_settings_may_come_as_a_multipart_form(quick_box, visit):
