@@ -1,5 +1,6 @@
 """What a thread's page shows of decisions, and the answers that it offers: none that would be refused."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -66,7 +67,7 @@ class ThreadDecisions:
         self.claim = corrections.subject_for(claim) if claim and self._is_shown(claim.repo) else None
         """The thread that this one is said to repeat, which may repeat another."""
         found = list(islice(originals.duplicates(self._sight, row), MAX_DUPLICATES + 1))
-        self.duplicates = [self._duplicate(*each) for each in found[:MAX_DUPLICATES]]
+        self.duplicates = list(self._duplicates(found[:MAX_DUPLICATES]))
         self.has_more_duplicates = len(found) > MAX_DUPLICATES
 
     def in_effect(self, kind: str, subject: str = "") -> Decided | None:
@@ -115,16 +116,20 @@ class ThreadDecisions:
         is_early = said.kind in ("closed-via", "outcome") and target.summary["state"] == "unknown"
         return "it has no effect until the thread is known to be closed" if is_early else None
 
-    def _duplicate(self, row: RowMapping, repeated: ThreadName) -> Duplicate:
+    def _duplicates(self, found: list[tuple[RowMapping, ThreadName]]) -> Iterator[Duplicate]:
         sight, connection = self._sight, self._sight.connection
-        [thread] = queries.describe(connection, sight.repo_index, [row])
-        own_links = summaries.rows_of(connection, links, [row["thread_id"]])
-        reasons = (reason for link in own_links if link["type"] == "duplicate" for reason in link["reasons"])
-        decided = None
-        if row["repository_id"] == sight.repository.id:
-            target = replace(self._target, summary=row)
-            standing = target.corrections(connection)
-            if by_decision := originals.decided(sight, row, standing):
-                decided = self._decided(target, standing, by_decision[1])
-        through = None if repeated == sight.name(self._row) else sight.words(repeated)
-        return Duplicate(thread, through, next(reasons, None), decided)
+        rows = [row for row, _ in found]
+        ids = [row["thread_id"] for row in rows]
+        standing = corrections.standing(connection, ids)
+        reasons: dict[int, str] = {}
+        for link in summaries.rows_of(connection, links, ids):
+            if link["type"] == "duplicate" and link["reasons"]:
+                reasons.setdefault(link["thread_id"], link["reasons"][0])
+        described = queries.describe(connection, sight.repo_index, rows)
+        for (row, repeated), thread in zip(found, described, strict=True):
+            own, decided = standing[row["thread_id"]], None
+            is_here = row["repository_id"] == sight.repository.id
+            if is_here and (by_decision := originals.decided(sight, row, own)):
+                decided = self._decided(replace(self._target, summary=row), own, by_decision[1])
+            through = None if repeated == sight.name(self._row) else sight.words(repeated)
+            yield Duplicate(thread, through, reasons.get(row["thread_id"]), decided)

@@ -1,5 +1,6 @@
 """Which thread repeats which, by maintainers' decisions and by what people have written."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
@@ -8,6 +9,7 @@ from sqlalchemy import RowMapping, select
 from app.events import Ref
 from app.names import ThreadName
 from app.store import dirty, event_log
+from app.store.database import rows_in
 from app.store.tables.decisions import links, mentions, summaries
 from app.threads import corrections, neighbours
 from app.threads.corrections import Correction, Standing
@@ -33,12 +35,15 @@ def claimed(sight: Sight, row: RowMapping, supposing: Standing | None = None) ->
     """The thread that this one is said to repeat: now, or `supposing` that these decisions stood."""
     connection, thread_id = sight.connection, row["thread_id"]
     standing = corrections.standing(connection, [thread_id])[thread_id] if supposing is None else supposing
+    is_current = supposing is None and not dirty.marks_on(connection, [thread_id])
+    return _claimed(sight, row, standing, is_current=is_current)
+
+
+def _claimed(sight: Sight, row: RowMapping, standing: Standing, *, is_current: bool) -> ThreadName | None:
+    """`is_current` says that `row` already follows from the thread's events and from `standing`."""
     if by_decision := decided(sight, row, standing):
         return by_decision[0]
-    if supposing is None and not dirty.marks_on(connection, [thread_id]):
-        ref = Ref(**(row["duplicate_claim"] or {}))
-    else:
-        ref = _concluded(sight, row, standing) or Ref()
+    ref = Ref(**(row["duplicate_claim"] or {})) if is_current else _concluded(sight, row, standing) or Ref()
     return sight.local(ThreadName(ref.repo, ref.number), row) if ref.number else None
 
 
@@ -67,25 +72,48 @@ def way_back(sight: Sight, row: RowMapping, original: ThreadName | None) -> list
 def duplicates(sight: Sight, row: RowMapping) -> Iterator[tuple[RowMapping, ThreadName]]:
     """The threads that repeat this one, each with the one that it names: this, or an earlier in the list."""
     originals, seen = [row], {row["thread_id"]}
-    for original in originals:
-        name = sight.name(original)
-        for other in _naming(sight, original):
-            if other["thread_id"] not in seen and claimed(sight, other) == name:
-                seen.add(other["thread_id"])
-                originals.append(other)
-                yield other, name
+    while originals:
+        naming = _naming(sight, originals)
+        ids = {other["thread_id"] for others in naming.values() for other in others} - seen
+        standing, behind = corrections.standing(sight.connection, ids), dirty.marks_on(sight.connection, ids)
+        found = []
+        for original in originals:
+            name = sight.name(original)
+            for other in naming[original["thread_id"]]:
+                if (own := other["thread_id"]) in seen:
+                    continue
+                if _claimed(sight, other, standing[own], is_current=own not in behind) == name:
+                    seen.add(own)
+                    found.append(other)
+                    yield other, name
+        originals = found
 
 
-def _naming(sight: Sight, original: RowMapping) -> list[RowMapping]:
-    """The duplicates in sight that name `original`, for whatever reason."""
-    repository_id, number = original["repository_id"], original["number"]
-    if original["tracker"]:
-        key = corrections.subject_for(sight.name(original))
-        about = links.c.repository_id == repository_id, links.c.type == "duplicate", links.c.to_key == key
-        query = select(summaries).where(summaries.c.thread_id.in_(select(links.c.thread_id).where(*about)))
-    else:
-        named = mentions.c.to_repository_id == repository_id, mentions.c.to_number == number
-        naming = summaries.c.thread_id.in_(select(mentions.c.thread_id).where(*named))
-        query = select(summaries).where(naming, summaries.c.canonical.is_not(None))
-    rows = sight.connection.execute(query.order_by(summaries.c.number, summaries.c.thread_id)).mappings()
-    return [row for row in rows if sight.sees(sight.repo_index.by_id[row["repository_id"]])]
+def _naming(sight: Sight, originals: list[RowMapping]) -> dict[int, list[RowMapping]]:
+    """For the id of each of `originals`, the duplicates in sight that name it, for whatever reason."""
+    by_number = (
+        select(summaries, mentions.c.to_number.label("named"))
+        .join(mentions, mentions.c.thread_id == summaries.c.thread_id)
+        .where(summaries.c.canonical.is_not(None))
+    )
+    by_key = (
+        select(summaries, links.c.to_key.label("named"))
+        .join(links, links.c.thread_id == summaries.c.thread_id)
+        .where(links.c.type == "duplicate")
+    )
+    places: dict[tuple[int, bool], dict[int | str, int]] = defaultdict(dict)
+    for each in originals:
+        name = corrections.subject_for(sight.name(each)) if each["tracker"] else each["number"]
+        places[each["repository_id"], bool(each["tracker"])][name] = each["thread_id"]
+    found: dict[int, list[RowMapping]] = defaultdict(list)
+    for (repository_id, are_tickets), ids in places.items():
+        query, named = (
+            (by_key.where(links.c.repository_id == repository_id), links.c.to_key)
+            if are_tickets
+            else (by_number.where(mentions.c.to_repository_id == repository_id), mentions.c.to_number)
+        )
+        in_order = query.order_by(summaries.c.number, summaries.c.thread_id)
+        for row in rows_in(sight.connection, in_order, named, ids):
+            if sight.sees(sight.repo_index.by_id[row.repository_id]):
+                found[ids[row.named]].append(row._mapping)
+    return found

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from html import unescape
 
 import pytest
@@ -145,6 +146,24 @@ def test_the_number_of_queries_does_not_grow_with_the_threads(quick_box, visit):
     few = queries()
     add(range(4, 30))
     assert queries() == few
+
+
+def test_the_number_of_queries_does_not_grow_with_a_threads_duplicates(quick_box, visit):
+    def shown_with(numbers):
+        """Each odd thread repeats the first, and each even one the odd one before it."""
+        for n in numbers:
+            original = 1 if n % 2 else n - 1
+            quick_box.take(opened(n, n), comment(n, 100 + n, f"Duplicate of #{original}"), closed(n, 101 + n))
+        statements.clear()
+        aside = parsed(client.get("/threads/1")).css_first("main aside").text()
+        return len(statements), {int(number) for number in re.findall(r"#(\d+)", aside)} - {1}
+
+    quick_box.take(opened(1))
+    client, statements = visit(quick_box), []
+    event.listen(quick_box.store.engine, "before_cursor_execute", lambda *_: statements.append(1))
+    few, listed = shown_with(range(3, 5))
+    assert listed == {3, 4}
+    assert shown_with(range(5, 15)) == (few, set(range(3, 15)))
 
 
 @pytest.mark.parametrize(
