@@ -15,7 +15,6 @@ from app.store.renames import Renames
 from app.store.repositories import Repository
 from app.store.tables.core import threads
 from app.store.tables.decisions import summaries, thread_labels
-from app.threads.summaries import tracker_label_counts
 
 MAX_OTHERS = 200
 
@@ -92,9 +91,9 @@ def _by_name(labels: Mapping[str, LabelConfig]) -> dict[str, str]:
     return others | {own.name.lower(): label for label, own in labels.items() if own.name}
 
 
-def others(connection: Connection, repository_id: int) -> dict[str, int]:
-    """The commonest of the tracker's labels that mean none of ours, each with its number of threads."""
-    names, counts = load(connection, repository_id), tracker_label_counts(connection, repository_id)
+def others(connection: Connection, repository_id: int, counts: Mapping[str, int]) -> dict[str, int]:
+    """The commonest of the tracker's labels that mean none of ours. `counts` has each one's threads."""
+    names = load(connection, repository_id)
     spelled: dict[str, str] = {}
     found: Counter[str] = Counter()
     for name in sorted(counts, key=lambda name: (-counts[name], name)):

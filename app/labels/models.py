@@ -178,11 +178,11 @@ def load(connection: Connection, repository_id: int, model_id: int, kind: type[_
 
 
 def unreadable(connection: Connection, repository_id: int) -> set[int]:
-    """The adapted models that this release cannot use."""
+    """The adapted models that this release cannot use. One made from its shipped model has that layout."""
     found = set()
     for row in listed(connection, repository_id):
         try:
-            if not row["label"]:
+            if not row["label"] and row["base_version"] != shipped().version:
                 load(connection, repository_id, row["id"], LabelModel)
         except UnreadableModel:
             found.add(row["id"])

@@ -1,6 +1,6 @@
 """How each of the tracker's own labels stands, and how well the others could be learned."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Literal, TypedDict
 
@@ -60,13 +60,15 @@ class Prospects(TypedDict):
     labels: list[Learnable]
 
 
-def own_labels(connection: Connection, repository: Repository) -> list[OwnLabel]:
-    """The own labels that the configuration asks for."""
+def own_labels(
+    connection: Connection, repository: Repository, used: Collection[str] | None = None
+) -> list[OwnLabel]:
+    """The own labels that the configuration asks for. Pass the tracker's `used` labels if at hand."""
     asked = configs.load(connection, repository.id).own_labels
     survey = models.survey(connection, repository.id) if asked else None
     surveyed = {name.lower(): found for name, found in survey["labels"].items()} if survey else {}
     stopped = demotion.demoted(connection, repository.id) if asked else {}
-    known: set[str] = set()
+    known: set[str] | None = None
     listed: list[OwnLabel] = []
     for label, settings in asked.items():
         in_use, last = models.own_in_use(connection, repository.id, label), surveyed.get(label.lower())
@@ -76,7 +78,7 @@ def own_labels(connection: Connection, repository: Repository) -> list[OwnLabel]
             summary = _on_standing(found, is_stopped=label in stopped)
             summary += f" The repository has no label {lost}, so the bot does not write it." if lost else ""
         else:
-            known = known or _tracker_labels(connection, repository)
+            known = _tracker_labels(connection, repository, used) if known is None else known
             is_there = label in label_names.load(connection, repository.id).labels(*known)
             is_there = is_there or bool(last and last["examples"]["yes"])
             summary = (
@@ -106,10 +108,10 @@ def own_labels(connection: Connection, repository: Repository) -> list[OwnLabel]
     return listed
 
 
-def prospects(connection: Connection, repository: Repository) -> Prospects:
+def prospects(connection: Connection, repository: Repository, counts: Mapping[str, int]) -> Prospects:
     """The tracker's other labels, the commonest first, as the last training found them."""
     survey, listed = models.survey(connection, repository.id), list[Learnable]()
-    for name, threads in label_names.others(connection, repository.id).items():
+    for name, threads in label_names.others(connection, repository.id, counts).items():
         last = survey["labels"].get(name) if survey else None
         if last and "suggested" in last:
             figures = _figures(Measure(**last["suggested"]))
@@ -123,8 +125,8 @@ def prospects(connection: Connection, repository: Repository) -> Prospects:
     return {"at": survey["at"] if survey else None, "labels": listed}
 
 
-def _tracker_labels(connection: Connection, repository: Repository) -> set[str]:
-    used = summaries.tracker_label_counts(connection, repository.id)
+def _tracker_labels(connection: Connection, repository: Repository, used: Collection[str] | None) -> set[str]:
+    used = summaries.tracker_label_counts(connection, repository.id) if used is None else used
     return {*used, *(renames.labels(connection, repository.id) or ())}
 
 

@@ -17,6 +17,7 @@ from app.store.database import chunks
 from app.store.repositories import Repository
 from app.store.tables.actions import actions
 from app.store.tables.decisions import summaries
+from app.threads.summaries import tracker_label_counts
 from app.times import Time
 
 MAX_TRIED = 40
@@ -32,7 +33,8 @@ def train(context: Context, repository: Repository, by: Actor | None) -> None:
         by.require(Role.ADMIN, repository.id)
     with context.store.read() as connection:
         asked = configs.load(connection, repository.id).own_labels
-        others = list(label_names.others(connection, repository.id))
+        counts = tracker_label_counts(connection, repository.id)
+        others = list(label_names.others(connection, repository.id, counts))
         past = read(connection, repository, others) if asked or others else Past([])
         last, live = models.survey(connection, repository.id), _live_spans(connection, repository)
         pinned = {label for label in asked if models.choice(connection, repository.id, label).pinned_by}

@@ -1,5 +1,6 @@
 """How a repository is labelled: its names and cut-offs, what the bot has stopped applying, and its models."""
 
+from collections import Counter
 from typing import Any, NotRequired, TypedDict
 
 from sqlalchemy import Connection
@@ -75,11 +76,12 @@ class ModelHistory(TypedDict):
 def overview(connection: Connection, repository: Repository) -> Overview:
     """Each of our labels in the repository, with the tracker's `names` for it and those `proposed`."""
     in_use = models.in_use(connection, repository.id)
+    counts = summaries.tracker_label_counts(connection, repository.id)
     return {
         "repo": repository.name,
-        "labels": built_in(connection, repository),
-        "own_labels": own_queries.own_labels(connection, repository),
-        "learnable": own_queries.prospects(connection, repository),
+        "labels": _built_in(connection, repository, counts),
+        "own_labels": own_queries.own_labels(connection, repository, counts),
+        "learnable": own_queries.prospects(connection, repository, counts),
         "model": in_use.model_id,
         "problem": in_use.problem,
     }
@@ -94,10 +96,14 @@ def applied_from(connection: Connection, repository: Repository) -> dict[str, fl
 
 def built_in(connection: Connection, repository: Repository) -> list[LabelSetup]:
     """How each of the built-in labels is set up."""
+    return _built_in(connection, repository, summaries.tracker_label_counts(connection, repository.id))
+
+
+def _built_in(connection: Connection, repository: Repository, tracked: Counter[str]) -> list[LabelSetup]:
     config = configs.load(connection, repository.id)
     names = label_names.load(connection, repository.id, config)
     cutoffs = models.cutoffs(models.in_use(connection, repository.id).model, config)
-    counts = summaries.tracker_label_counts(connection, repository.id)
+    counts = tracked.copy()
     seen = {name.lower() for name in counts}
     seen |= {former.name.lower() for former in names.renamed.formers}
     for own in (config.labels[label] for label in BUILT_IN if label in config.labels):
