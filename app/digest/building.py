@@ -119,9 +119,7 @@ def build(connection: Connection, repository: Repository, week: Week, url: str |
         if issue.found.ready and links.may_name(issue.found.ready.ref)
     ]
     ready.sort(key=lambda issue: issue.ready_at or "", reverse=True)
-    slowdowns = [
-        i for i in issues if "performance" in i.labels and got_slower(i.history.title, i.history.body)
-    ]
+    performance = [issue for issue in issues if "performance" in issue.labels]
     return Digest(
         repository.name,
         week,
@@ -137,7 +135,7 @@ def build(connection: Connection, repository: Repository, week: Week, url: str |
         disabled=tests["disabled"],
         ready_to_close=tuple(_concluded(links, issue, issue.found.ready) for issue in ready),
         closed_unfixed=tuple(_report(links, issue) for issue in closed if issue not in fixed),
-        slowdowns=_movement(links, week, slowdowns),
+        slowdowns=_movement(links, week, performance, _tells_of_slowdown),
         slower_tests=register_sections.slower(connection, links, week, is_shelved),
         build_failures=_movement(links, week, [issue for issue in issues if "build-failure" in issue.labels]),
     )
@@ -192,10 +190,16 @@ def _report(links: Links, issue: Issue) -> Report:
     )
 
 
-def _movement(links: Links, week: Week, issues: list[Issue]) -> Movement:
+def _tells_of_slowdown(issue: Issue) -> bool:
+    return got_slower(issue.history.title, issue.history.body)
+
+
+def _movement(
+    links: Links, week: Week, issues: list[Issue], counts: Callable[[Issue], bool] = lambda _: True
+) -> Movement:
     return Movement(
-        opened=tuple(_report(links, issue) for issue in _opened(issues, week)),
-        closed=tuple(_report(links, issue) for issue in _closed(issues, week)),
+        opened=tuple(_report(links, issue) for issue in _opened(issues, week) if counts(issue)),
+        closed=tuple(_report(links, issue) for issue in _closed(issues, week) if counts(issue)),
     )
 
 
