@@ -105,13 +105,19 @@ def page(connection: Connection, repository: Repository, asked: Search) -> Resul
     """The page of threads that `asked` names."""
     reading = search_query.read(connection, repository, asked.q)
     conditions = _conditions(connection, repository, asked, reading)
+    most = RANKED + 1 if asked.q else None
+    if not reading.has_words and (asked.author or asked.outcome):
+        # No index has these, so counting reads every row. If few match, listing need not do so again.
+        counted = _matching(connection, [*conditions, all_in(repository.id)], reading).limit(most)
+        ids = connection.scalars(counted).all()
+        total = len(ids)
+        conditions = [summaries.c.thread_id.in_(ids)] if total <= RANKED else conditions
+    else:
+        counted = _matching(connection, conditions, reading).limit(most)
+        total = connection.scalar(select(func.count()).select_from(counted.subquery())) or 0
     chosen = _ordered(connection, conditions, reading, asked.order)
     rows = connection.execute(chosen.offset((asked.page - 1) * PAGE_SIZE).limit(PAGE_SIZE + 1))
     found = rows.mappings().all()
-    if not reading.has_words and (asked.author or asked.outcome):
-        conditions.append(all_in(repository.id))
-    counted = _matching(connection, conditions, reading).limit(RANKED + 1 if asked.q else None)
-    total = connection.scalar(select(func.count()).select_from(counted.subquery())) or 0
     is_capped = bool(asked.q) and total > RANKED
     described = threads.describe(connection, RepositoryIndex(connection), found[:PAGE_SIZE])
     return Results(described, total - is_capped, is_capped, len(found) > PAGE_SIZE, reading)

@@ -284,6 +284,16 @@ def test_filters_combine_with_words(box):
     assert found(box, sort="active") == [1, 2, 3]
 
 
+@pytest.mark.parametrize("few", [2, 10])
+def test_an_authors_threads_are_paged_and_counted_however_many(box, monkeypatch, few):
+    monkeypatch.setattr(search, "PAGE_SIZE", 3)
+    monkeypatch.setattr(search, "RANKED", few)
+    box.take(*(opened(n, n, actor="example-writer" if n % 2 else "example-other") for n in range(1, 9)))
+    assert [found(box, author="example-writer", page=page) for page in (1, 2)] == [[7, 5, 3], [1]]
+    assert results(box, "", author="example-writer").total == 4
+    assert found(box, author="example-nobody") == []
+
+
 def test_pages_cover_every_match_and_only_the_newest_are_ranked(box, monkeypatch):
     monkeypatch.setattr(search, "PAGE_SIZE", 2)
     monkeypatch.setattr(search, "RANKED", 3)
