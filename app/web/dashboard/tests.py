@@ -93,9 +93,6 @@ def test_page(
         "test",
         details=found,
         decisions=story.test_decisions(connection, repository, found.whole, request.now),
-        suggested=suggestions.for_merging(connection, repository.id, found.record, request.now)
-        if may_decide
-        else [],
         listing=listing,
         lines=lines[:PAGE_SIZE],
         pasted=pasted_traces.of_sightings(connection, repository, found.record, ids),

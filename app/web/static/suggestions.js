@@ -1,4 +1,4 @@
-// A field whose datalist follows what is typed.
+// A field whose datalist is filled when its section is opened, and follows what is typed.
 
 import { all, onEveryPage } from "./dom.js";
 
@@ -6,6 +6,10 @@ const PAUSE_MS = 200;
 
 onEveryPage(() => {
   for (const field of all("input[data-suggests]")) {
+    const section = field.closest("details");
+    const fill = () => section.open && suggest(field);
+    fill();
+    section.addEventListener("toggle", fill);
     let timer;
     field.addEventListener("input", () => {
       clearTimeout(timer);

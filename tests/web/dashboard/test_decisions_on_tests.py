@@ -246,7 +246,7 @@ def test_a_likely_rename_is_suggested_first_among_few(box, visit):
         rows = [{"repository_id": home.id, "name": name, "key": name.rpartition(".")[2]} for name in others]
         connection.execute(insert(ci_tests), rows)
     client = visit(box)
-    names = [each.attributes["value"] for each in page(client, own(TEST)).css("datalist option")]
+    names = client.get("/test/names", params={"name": TEST}).json()
     assert (names[:2], len(names)) == ([TEST.replace("Spin", each) for each in ("Rotates", "SpinsTwice")], 12)
     assert client.get("/test/names", params={"name": TEST, "q": "other77test PART"}).json() == [others[77]]
     assert client.get("/test/names", params={"name": TEST, "q": "%"}).json() == []
