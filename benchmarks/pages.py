@@ -6,6 +6,7 @@ The store is one that `benchmarks.importing` kept. Its rows are copied, in place
 threads and a million events; importing so many would take a quarter of an hour.
 """
 
+import gc
 import statistics
 import sys
 import time
@@ -15,6 +16,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import MetaData, Table, event, func, insert, select
 
 from app import settings
+from app.cli.main import GC_THRESHOLD
 from app.context import Context
 from app.evaluation import report
 from app.store import register_stamps
@@ -107,6 +109,7 @@ def _size(context: Context) -> str:
 
 
 def main(folder: Path) -> None:
+    gc.set_threshold(GC_THRESHOLD)  # As `serve` runs.
     own = settings.load(data_dir=folder, database_url=None, api_token=processes.TOKEN)
     context = Context.open(own)
     small, small_size = measure(context), _size(context)

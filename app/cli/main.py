@@ -28,6 +28,9 @@ from app.cli import (
     upkeep,
 )
 
+GC_THRESHOLD = 50_000
+"""Imports make millions of short-lived objects, and hardly a cycle."""
+
 cli = typer.Typer(
     help="Triage flaky tests, slowdowns and broken builds, from GitHub and from mailing-list archives.",
     no_args_is_help=True,
@@ -63,6 +66,5 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A title must not end a listing because the terminal cannot show one of its letters.
         sys.stdout.reconfigure(errors="replace")
-    # Imports make millions of short-lived objects, and hardly a cycle.
-    gc.set_threshold(50_000)
+    gc.set_threshold(GC_THRESHOLD)
     cli(prog_name="triagebox")
