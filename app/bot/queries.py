@@ -79,7 +79,7 @@ def status(context: Context, connection: Connection, repository: Repository) -> 
     config, brake = configs.load(connection, repository.id), brakes.get(connection, repository.id)
     source = installations.source(connection, repository.id)
     return {
-        **writing.of(context, connection, repository),
+        **writing.of(context, connection, repository, config, brake, source),
         "mode": config.mode,
         "installed": bool(source and source.installed),
         "brake": {**brake, "held": brakes.held(connection, repository.id)} if brake else None,

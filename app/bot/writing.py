@@ -7,9 +7,8 @@ from sqlalchemy import Connection, select
 from app import tasks
 from app.auth import credentials, installations
 from app.bot import brakes, outbox, throttle
-from app.config import Switch, config_file
+from app.config import RepoConfig, Switch, config_file
 from app.context import Context
-from app.store import configs
 from app.store.repositories import Repository
 from app.store.tables.actions import actions
 
@@ -27,20 +26,26 @@ class Writing(TypedDict):
     """The part of that which no wait will mend: why the App cannot write there."""
 
 
-def of(context: Context, connection: Connection, repository: Repository) -> Writing:
-    config = configs.load(connection, repository.id)
-    unreachable = _out_of_reach(context, connection, repository.id)
+def of(
+    context: Context,
+    connection: Connection,
+    repository: Repository,
+    config: RepoConfig,
+    brake: brakes.Brake | None,
+    source: installations.Source | None,
+) -> Writing:
+    unreachable = _out_of_reach(context, connection, source)
     why_not = unreachable or _delay(context, connection, repository)
     if config.mode == "shadow":
         is_undoing = bool(outbox.being_undone(connection, repository.id))
         summary = f"Shadow mode: {'only undoing' if is_undoing else 'nothing'} is written to GitHub"
         why_not = why_not if is_undoing else None
         return Writing(state="shadow", summary=summary, why_not=why_not, out_of_reach=unreachable)
-    if not why_not and (brake := brakes.get(connection, repository.id)):
+    if not why_not and brake:
         why_not = f"the brake is on ({brake['reason']}), so only single decisions and undoing go out"
     if not why_not and not any(map(config.allows, get_args(Switch))):
         why_not = "every kind of write is switched off"
-    if not why_not and (source := installations.source(connection, repository.id)) and source.read_only:
+    if not why_not and source and source.read_only:
         why_not = f"the App may not write to {source.read_only[0]}"
     if why_not:
         summary = "Live, but it cannot write" if unreachable else "Live, but held up"
@@ -53,8 +58,9 @@ def note_key(context: Context, heartbeat: tasks.Task) -> None:
     heartbeat.state["has_key"] = credentials.app_credentials(context) is not None
 
 
-def _out_of_reach(context: Context, connection: Connection, repository_id: int) -> str | None:
-    source = installations.source(connection, repository_id)
+def _out_of_reach(
+    context: Context, connection: Connection, source: installations.Source | None
+) -> str | None:
     has_key = credentials.app_credentials(context) is not None
     # An App that has just been stored reaches the worker before its next heartbeat.
     if not has_key or context.settings.github_app_id:

@@ -87,13 +87,13 @@ def undo(
     json: JsonFlag = False,
 ) -> None:
     """Take back one of the bot's actions. It will not do that again."""
+    from app.bot import queries as bot
     from app.bot import undo as bot_undo
-    from app.bot import writing
 
     with _opened(repo) as (context, repository):
         reversal = bot_undo.undo(context, repository, action, _user())
         with context.store.read() as connection:
-            why_not = writing.of(context, connection, repository)["why_not"]
+            why_not = bot.status(context, connection, repository)["why_not"]
     done = f"A worker will try to reverse it, as action {reversal}." if reversal else "It will not be sent."
     if reversal and why_not:
         warn(f"It may not get through for now: {why_not}.")

@@ -147,7 +147,13 @@ def _verdict(entry: Entry | None, signatures: list[str], commits: set[str], pull
 
 def slowdowns(connection: Connection, repository: Repository, as_of: Time) -> list[TestSlowdown]:
     """`steps_up`, but for those of dismissed and snoozed tests."""
-    found = steps_up(connection, repository, as_of)
+    return unshelved(connection, repository, as_of, steps_up(connection, repository, as_of))
+
+
+def unshelved(
+    connection: Connection, repository: Repository, as_of: Time, found: list[TestSlowdown]
+) -> list[TestSlowdown]:
+    """Those of `found` whose tests are neither dismissed nor snoozed."""
     shelved = register.shelved(connection, repository.id, as_of) if found else []
     hidden = {parsed(each.name).label for entry in shelved for each in entry.record.ci_tests}
     return [step for step in found if step["test"] not in hidden]

@@ -40,6 +40,8 @@ COUNTED = 999
 MIN_SCORE = 0.6
 """A pair that scores less and is not confident is only "possibly related", on its thread's page."""
 
+_EARLIER, _ORIGINAL = summaries.alias(), links.alias()
+
 Place: TypeAlias = tuple[float, int, str]
 """Where an item stands in its queue. Unlike an offset, it holds while the items before it are decided."""
 IsHidden: TypeAlias = Callable[[str], bool]
@@ -103,7 +105,7 @@ def _labels(repository_id: int) -> Select[Any]:
 
 def _duplicates(repository_id: int) -> Select[Any]:
     subject = func.coalesce(links.c.to_key, "#" + links.c.to_number.cast(Text))
-    earlier, original = summaries.alias(), links.alias()
+    earlier, original = _EARLIER, _ORIGINAL
     # A duplicate's link leads to the end of its chain, which may be a ticket.
     has_original = exists().where(
         original.c.thread_id == summaries.c.thread_id, original.c.type == "duplicate"
@@ -135,14 +137,13 @@ def _ready(connection: Connection, repository_id: int, is_hidden: IsHidden) -> S
     return select(summaries.c.thread_id, *_placed(summaries.c.number, literal(""))).where(*ready, is_shown)
 
 
-def _of_threads(connection: Connection, repository_id: int, is_hidden: IsHidden) -> dict[str, Select[Any]]:
-    return {
-        "labels": _labels(repository_id),
-        "duplicates": _duplicates(repository_id),
-        "ready": _ready(connection, repository_id, is_hidden),
-    }
+def _of_threads(connection: Connection, repository_id: int, is_hidden: IsHidden, name: str) -> Select[Any]:
+    if name == "ready":
+        return _ready(connection, repository_id, is_hidden)
+    return {"labels": _labels, "duplicates": _duplicates}[name](repository_id)
 
 
+_OF_THREADS = ("labels", "duplicates", "ready")
 _OF_TESTS = {
     "returned": flakes.Filter(("returned", "possibly-returned")),
     "untracked": flakes.Filter(("untracked",), only_flaky=True),
@@ -152,7 +153,7 @@ _OF_TESTS = {
 
 def counts(connection: Connection, repository: Repository, now: Time, is_hidden: IsHidden) -> dict[str, int]:
     """The length of each queue, up to one more than `COUNTED`."""
-    queues = _of_threads(connection, repository.id, is_hidden)
+    queues = {name: _of_threads(connection, repository.id, is_hidden, name) for name in _OF_THREADS}
     lengths = [_length(queue.limit(COUNTED + 1)).scalar_subquery() for queue in queues.values()]
     tests = register.ranked(connection, repository.id, now)
     of_tests = {name: sum(map(chosen.admits, tests)) for name, chosen in _OF_TESTS.items()}
@@ -185,7 +186,7 @@ def page(
     """
     if name in _OF_TESTS:
         return _page_of_tests(connection, repository, _OF_TESTS[name], now, start)
-    queue = _of_threads(connection, repository.id, is_hidden)[name].subquery()
+    queue = _of_threads(connection, repository.id, is_hidden, name).subquery()
     order = queue.c["rank", "place", "subject"]
     waiting = select(queue).order_by(*(column.desc() for column in order)).limit(PAGE_SIZE + 1)
     if isinstance(start, int):

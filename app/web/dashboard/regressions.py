@@ -22,13 +22,14 @@ router = APIRouter(prefix=REPO)
 def slowdowns_page(
     repository: ReadRepo, request: PageRequest, connection: ReadConnection, page: PageNumber = 1
 ) -> Response:
-    steps = ci.slowdowns(connection, repository, request.now)
+    every = ci.steps_up(connection, repository, request.now)
+    steps = ci.unshelved(connection, repository, request.now, every)
     return request.render_in(
         connection,
         repository,
         "slowdowns",
         steps=steps[(page - 1) * STEPS : page * STEPS],
-        has_shelved=len(steps) < len(ci.steps_up(connection, repository, request.now)),
+        has_shelved=len(steps) < len(every),
         reported=story.slowdowns(connection, repository, REPORTS),
         page=page,
         has_more=page * STEPS < len(steps),

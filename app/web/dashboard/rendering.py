@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -69,7 +70,8 @@ class _PageRequest:
         return path_of(pages.root(self.http), repository) if repository else pages.root(self.http)
 
     def hides(self, connection: Connection, repository: Repository) -> queues.IsHidden:
-        return lambda name: is_hidden(name, repository, RepositoryIndex(connection), self.viewer)
+        repo_index = cache(partial(RepositoryIndex, connection))
+        return lambda name: is_hidden(name, repository, repo_index(), self.viewer)
 
     def waiting(self, connection: Connection, repository: Repository) -> dict[str, int]:
         """The queues' lengths, for this viewer."""
