@@ -8,7 +8,7 @@ from sqlalchemy import update
 
 from app.config import LabelConfig
 from app.events import Labeled, Opened, Trust
-from app.labels import models, own_queries, own_training, training
+from app.labels import models, own_queries, own_training, queries, training
 from app.labels.rules import own_features
 from app.labels.rules.archives import UnreadableModel
 from app.labels.rules.features import COLUMNS
@@ -175,7 +175,7 @@ def test_the_schedule_learns_surveys_and_respects_a_rollback(quick_box):
     box.take(*areas(60), labeled(2, 5 * DAY, "Rare"), *NEW)
     training.want_all(box.context)
     box.work()
-    other, wallet, rare = view(box, own_queries.prospects)["labels"]
+    other, wallet, rare = view(box, queries.overview)["learnable"]["labels"]
     assert (other["name"], wallet["suggested"]["recall"], rare["needed"]) == ("Other", 1, 14)
     assert labels_of(box, 900) == {}
     configure(box, labels={"Wallet": {}})
