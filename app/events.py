@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 from app.times import Time
 
-Source: TypeAlias = Literal["mail", "page", "export", "webhook", "api"]
+Source: TypeAlias = Literal["mail", "page", "export", "webhook", "api", "jira-csv", "jira-xml"]
 ThreadKind: TypeAlias = Literal["issue", "pull"]
 CommentKind: TypeAlias = Literal["comment", "review-comment", "review"]
 Certainty: TypeAlias = Literal["confirmed", "stated", "inferred"]
@@ -28,6 +28,7 @@ class Trust(IntEnum):
     POLLED = 1
     IMPORTED = 2
     GITHUB = 3
+    """The tracker's own word: GitHub's about its threads, and Jira's API's about its tickets."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,17 @@ class Ref:
     commit: str | None = None
     repo: str | None = None
     """`owner/repo`, or None for the repository in which the pointer was found."""
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class TicketLink:
+    """One of Jira's links from a ticket to the ticket `key`."""
+
+    type: str
+    """The name of the link's type, such as `Duplicate` or `Problem/Incident`."""
+    outward: bool
+    """This ticket duplicates, causes or blocks the other, and not the other way round."""
+    key: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -148,6 +160,40 @@ class Planned(ThreadEvent):
 
     milestone: str | None = None
     assignees: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TicketShown(ThreadEvent):
+    """Fields that only a Jira ticket has, as they stood at `at`. An empty value says that there was none."""
+
+    site: str | None = None
+    """The address of the Jira, such as https://issues.apache.org/jira, if the source gives it."""
+    ticket_id: int | None = None
+    """Jira's own id, which outlasts a move to another key."""
+    issue_type: str | None = None
+    priority: str | None = None
+    status: str | None = None
+    resolution: str | None = None
+    components: tuple[str, ...] | None = None
+    affects_versions: tuple[str, ...] | None = None
+    fix_versions: tuple[str, ...] | None = None
+    links: tuple[TicketLink, ...] | None = None
+    remote_links: tuple[str, ...] | None = None
+    """The addresses that it links to outside Jira."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rekeyed(ThreadEvent):
+    """The ticket was moved, and was called `former_key` until then."""
+
+    former_key: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Relayed(ThreadEvent):
+    """GitBox copied activity of the GitHub thread `of` here. The copy itself is an event of that thread."""
+
+    of: Ref
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -13,7 +13,7 @@ E = TypeVar("E", bound=Event)
 MAIL_DELAY = 600
 """Seconds by which a mail may follow the happening that it reports."""
 
-_EXACTNESS = {"page": 0, "mail": 1, "export": 2, "api": 2, "webhook": 2}
+_EXACTNESS = {"page": 0, "jira-xml": 0, "mail": 1, "jira-csv": 1, "export": 2, "api": 2, "webhook": 2}
 
 
 def in_fixed_order(events: Iterable[E]) -> list[E]:

@@ -18,7 +18,7 @@ from app.events import (
     Trust,
     Vanished,
 )
-from app.lifecycle import comments, commits, details, erasure, plans, states, timeline, transitions
+from app.lifecycle import comments, commits, details, erasure, plans, states, tickets, timeline, transitions
 from app.lifecycle.copies import best_actor, best_time, in_fixed_order
 from app.lifecycle.history import Ending, Entry, History, State, places_of, sources_of
 
@@ -85,6 +85,7 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
         vanished=any(event.hides for event in absence),
         active_at=max((entry.at for entry in entries if entry.at), default=None),
         trust=description.trust if description else max(e.trust for e in filter(_describes, own)),
+        ticket=tickets.fold(rest) if own[0].tracker else None,
     )
 
 

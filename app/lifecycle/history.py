@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from app.events import Certainty, CloseReason, CommentKind, Event, Ref, Source, ThreadKind, Trust
+from app.events import Certainty, CloseReason, CommentKind, Event, Ref, Source, ThreadKind, TicketLink, Trust
 from app.times import Time
 
 State: TypeAlias = Literal["open", "closed", "merged", "unknown"]
@@ -58,6 +58,25 @@ class Ending:
 
 
 @dataclass(frozen=True, slots=True)
+class Ticket:
+    """What only a Jira ticket has. None, or nothing, also stands for what no source has said."""
+
+    site: str | None = None
+    issue_type: str | None = None
+    priority: str | None = None
+    status: str | None = None
+    resolution: str | None = None
+    components: tuple[str, ...] = ()
+    affects_versions: tuple[str, ...] = ()
+    fix_versions: tuple[str, ...] = ()
+    links: tuple[TicketLink, ...] = ()
+    remote_links: tuple[str, ...] = ()
+    relayed: tuple[Ref, ...] = ()
+    """The GitHub threads whose activity was copied to it."""
+    former_keys: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class History:
     """A thread as its own events tell it."""
 
@@ -89,6 +108,8 @@ class History:
     """The latest time that any event gives."""
     trust: Trust
     """The trust of the source of the title and body."""
+    ticket: Ticket | None = None
+    """None for a thread of GitHub."""
 
     @property
     def comments(self) -> list[Comment]:

@@ -107,7 +107,7 @@ def _read_json(text: Text) -> Iterable[Outcome]:
 
 
 def _read_mbox(text: Text) -> Iterable[Outcome]:
-    return mbox.read_chunks(text.chunks, origin=text.origin)
+    return mbox.read_chunks(text.chunks, origin=text.origin, repo=text.repo)
 
 
 def _read_github_text(text: Text) -> Iterable[Outcome]:
@@ -138,7 +138,10 @@ FORMATS: list[Format] = [
     (_JSON.match, _read_json),
     REPORT,
     (mbox.starts, _read_mbox),
-    (raw_mail.recognises, lambda text: raw_mail.read_tidied(text.raw("mail"), origin=text.origin)),
+    (
+        raw_mail.recognises,
+        lambda text: raw_mail.read_tidied(text.raw("mail"), origin=text.origin, repo=text.repo),
+    ),
     (html_text.recognises, _read_html),
     *_THREAD_PAGES,
     # What follows can stand anywhere in a text, and so could also be quoted on one of the pages above.

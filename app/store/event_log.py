@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 
 from app import events as vocabulary
 from app.event_keys import content
-from app.events import Committed, Event, Ref, Repo, ThreadEvent, Trust
+from app.events import Committed, Event, Ref, Repo, ThreadEvent, TicketLink, Trust
 from app.store import provenance, renames
 from app.store.database import chunks, rows_in
 from app.store.repositories import Repository
@@ -22,6 +22,12 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "silent_on": tuple,
     "via": lambda value: Ref(**value),
     "to": lambda value: Ref(**value),
+    "of": lambda value: Ref(**value),
+    "components": tuple,
+    "affects_versions": tuple,
+    "fix_versions": tuple,
+    "links": lambda value: tuple(TicketLink(**each) for each in value),
+    "remote_links": tuple,
 }
 _EVENT_COLUMNS = events.c["id", "thread_id", "key", "type", "trust", "at", "data", "origin"]
 _STORED = select(*_EVENT_COLUMNS, *texts.c[TEXT_FIELDS]).outerjoin_from(events, texts)

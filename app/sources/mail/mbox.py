@@ -38,12 +38,16 @@ def starts_later(head: str) -> bool:
     return any(_PATCH_DATE not in found[0] for found in _ENVELOPE_AND_HEADER.finditer(head))
 
 
-def read_mbox(stream: IO[bytes], *, origin: str, trust: Trust = Trust.IMPORTED) -> Iterator[Outcome]:
+def read_mbox(
+    stream: IO[bytes], *, origin: str, trust: Trust = Trust.IMPORTED, repo: str | None = None
+) -> Iterator[Outcome]:
     """The outcomes of every mail in `stream`. If it breaks off, the last one is a `Failed` that says so."""
-    return read_chunks(streams.narrowed(streams.read_chunks(stream)), origin=origin, trust=trust)
+    return read_chunks(streams.narrowed(streams.read_chunks(stream)), origin=origin, trust=trust, repo=repo)
 
 
-def read_chunks(chunks: Iterable[bytes], *, origin: str, trust: Trust = Trust.IMPORTED) -> Iterator[Outcome]:
+def read_chunks(
+    chunks: Iterable[bytes], *, origin: str, trust: Trust = Trust.IMPORTED, repo: str | None = None
+) -> Iterator[Outcome]:
     """Like `read_mbox`, for `streams.narrowed` bytes."""
     number, line = 0, 0
     try:
@@ -55,7 +59,7 @@ def read_chunks(chunks: Iterable[bytes], *, origin: str, trust: Trust = Trust.IM
                     yield Failed(where, str(limits.too_large("mail")))
                 else:
                     yield from raw_mail.read_tidied(
-                        _ESCAPED_FROM.sub(rb"\n\1", raw), origin=where, trust=trust
+                        _ESCAPED_FROM.sub(rb"\n\1", raw), origin=where, trust=trust, repo=repo
                     )
             line += lines
     except Unreadable as error:

@@ -1,7 +1,8 @@
 """One mail as the readers see it, whether it came from an mbox or was shown on a page."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 from app.events import CommentKind, Repo, Source, ThreadKind, Trust
@@ -88,7 +89,10 @@ class Message:
     subject: str = ""
     sender: str | None = None
     """The From header, where it shows an address."""
-    github_sender: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """Those that `mime.headers` keeps, by lower-case name."""
+    repo: str | None = None
+    """The repository for mail that names none, such as Jira's, if whoever has it read gave one."""
     message_id: str | None = None
     at: Time | None = None
     at_is_arrival: bool = False

@@ -21,7 +21,8 @@ from app.sources.pages import html_text
 from app.text import clean, one_line
 
 _HEADER = re.compile(
-    r"\n(from|subject|date|message-id|content-type|content-transfer-encoding|x-github-sender)[ \t]*:"
+    r"\n(from|subject|date|message-id|content-type|content-transfer-encoding|x-github-sender"
+    r"|list-id|list-post|in-reply-to|references|x-jenkins-job|x-jenkins-result)[ \t]*:"
     r"(.*(?:\n[ \t].*)*)",
     re.IGNORECASE | re.ASCII,
 )

@@ -58,7 +58,7 @@ def events(message: Message) -> list[Event]:
         return []
     link = Link.of(target)
     text = without_tokens(message.body[:end].strip())
-    actor = message.github_sender
+    actor = message.headers.get("x-github-sender")
     if (byline := banners.below(text, _BYLINE)) and (not byline.start() or byline[1] == actor):
         actor, text = actor or byline[1], text[byline.end() :].strip()
     subject = _SUBJECT.search(message.subject)

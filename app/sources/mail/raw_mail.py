@@ -27,18 +27,22 @@ def recognises(head: str) -> bool:
     return _FIRST_HEADER.match(head) is not None and len(names) >= 2
 
 
-def read_message(raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED) -> Sequence[Outcome]:
+def read_message(
+    raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED, repo: str | None = None
+) -> Sequence[Outcome]:
     """The events of one mail, or else one `Skipped` or one `Failed`."""
     if len(raw) > limits.MAX_MESSAGE_SIZE:
         return [Failed(origin, str(limits.too_large("mail")))]
     tidied = streams.with_plain_line_ends(streams.narrowed(iter([raw])))
-    return read_tidied(b"".join(tidied), origin=origin, trust=trust)
+    return read_tidied(b"".join(tidied), origin=origin, trust=trust, repo=repo)
 
 
-def read_tidied(raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED) -> Sequence[Outcome]:
+def read_tidied(
+    raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED, repo: str | None = None
+) -> Sequence[Outcome]:
     """Like `read_message`, for bytes with LF line ends. They may start with an mbox's `From ` line."""
     try:
-        message = _message(raw, origin, trust)
+        message = _message(raw, origin, trust, repo)
     except Unreadable as error:
         return [Failed(origin, str(error))]
     return senders.read(message) if message else [Skipped(origin)]
@@ -52,7 +56,7 @@ def split(raw: bytes) -> tuple[bytes, bytes]:
     return (raw[start : gap.start()], raw[gap.end() :]) if gap else (raw[start:], b"")
 
 
-def _message(raw: bytes, origin: str, trust: Trust) -> Message | None:
+def _message(raw: bytes, origin: str, trust: Trust, repo: str | None) -> Message | None:
     """The decoded mail, or None if its headers already show that no reader wants it."""
     raw_head, raw_body = split(raw)
     if len(raw_head) > limits.MAX_HEADER_SIZE:
@@ -77,7 +81,8 @@ def _message(raw: bytes, origin: str, trust: Trust) -> Message | None:
         origin=origin,
         subject=subject,
         sender=sender,
-        github_sender=headers.get("x-github-sender") or None,
+        headers=headers,
+        repo=repo,
         message_id=message_id,
         at=sent or arrived,
         at_is_arrival=arrived is not None,
