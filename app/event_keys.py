@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from app import events
-from app.events import Event
+from app.events import Event, Ref
 
 _NOT_CONTENT = ("repo", "origin", "key")
 
@@ -40,5 +40,12 @@ def event_key(event: Event) -> str:
     said.pop("silent_on", None)
     if event.at_is_arrival:
         said.pop("at", None)
+    for name in said.keys() & ("via", "to", "of"):
+        said[name] = _pointer(said[name])
     packed = orjson.dumps([type(event).__name__, said], option=orjson.OPT_SORT_KEYS)
     return f"{event.source}:{hashlib.blake2b(packed, digest_size=16).hexdigest()}"
+
+
+def _pointer(ref: Ref) -> orjson.Fragment:
+    """These fields in this order, whatever else a `Ref` has: stored keys were made of them."""
+    return orjson.Fragment(orjson.dumps({"number": ref.number, "commit": ref.commit, "repo": ref.repo}))

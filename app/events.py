@@ -16,8 +16,13 @@ CommentKind: TypeAlias = Literal["comment", "review-comment", "review"]
 Certainty: TypeAlias = Literal["confirmed", "stated", "inferred"]
 CloseReason: TypeAlias = Literal["completed", "not_planned", "duplicate"]
 Plan: TypeAlias = Literal["milestone", "assignees"]
+BuildResult: TypeAlias = Literal["failed", "unstable", "passed"]
 
 GITHUB_HOST = "github.com"
+MAIL = "@mail"
+"""The `tracker` of a list's mail that is no issue. Each is a thread of its own, which no list shows."""
+UNNAMED = 0
+"""The `comment_id` of a tombstone that knows its comment only by the text, as in Jira's mail."""
 MAX_NUMBER = 2**63 - 1
 """The largest thread number or id that the store can hold."""
 
@@ -51,6 +56,19 @@ class Ref:
     commit: str | None = None
     repo: str | None = None
     """`owner/repo`, or None for the repository in which the pointer was found."""
+    tracker: str = ""
+    """For a ticket, its project's key. No event's pointer is one."""
+
+    @property
+    def key(self) -> str | None:
+        """A ticket's key."""
+        return f"{self.tracker}-{self.number}" if self.tracker else None
+
+    @classmethod
+    def of_key(cls, key: str) -> "Ref":
+        """The ticket with a key that is known to be well-formed."""
+        tracker, _, number = key.rpartition("-")
+        return cls(int(number), tracker=tracker)
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -168,8 +186,8 @@ class TicketShown(ThreadEvent):
 
     site: str | None = None
     """The address of the Jira, such as https://issues.apache.org/jira, if the source gives it."""
-    ticket_id: int | None = None
-    """Jira's own id, which outlasts a move to another key."""
+    identity: str | None = None
+    """What outlasts a move to another key: Jira's own id, with the month of the ticket's creation."""
     issue_type: str | None = None
     priority: str | None = None
     status: str | None = None
@@ -309,7 +327,7 @@ class Transferred(ThreadEvent):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Vanished(ThreadEvent):
-    """GitHub no longer shows the thread, and does not say why; or, if `is_back`, shows it again."""
+    """The tracker no longer shows the thread, or not to all; or, if `is_back`, shows it again."""
 
     is_back: bool = False
     hides: bool = True
@@ -319,3 +337,23 @@ class Vanished(ThreadEvent):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Deleted(ThreadEvent):
     """The thread's tombstone."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Posted(ThreadEvent):
+    """`actor` wrote to a mailing list, under the subject `title`. Its `tracker` is `MAIL`."""
+
+    body: str = ""
+    list_id: str | None = None
+    """Such as `dev.kafka.apache.org`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BuildPosted(Posted):
+    """A CI service mailed the result of a build. `body` is as much of its log as the mail has."""
+
+    job: str
+    result: BuildResult
+    url: str | None = None
+    commit: str | None = None
+    branch: str | None = None

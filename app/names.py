@@ -49,3 +49,9 @@ def parse_thread(text: str) -> ThreadName:
 def web_url(host: str, repo: str, number: int, *, is_pull: bool = False) -> str:
     """A thread's page on GitHub."""
     return f"https://{host or GITHUB_HOST}/{repo}/{'pull' if is_pull else 'issues'}/{number}"
+
+
+def ticket_url(site: str | None, key: str, comment: int | None = None) -> str | None:
+    """A ticket's page on Jira, or one comment there. None if the Jira's address is not known."""
+    focus = f"?focusedCommentId={comment}#comment-{comment}" if comment else ""
+    return site and f"{site}/browse/{key}{focus}"

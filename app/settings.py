@@ -56,6 +56,9 @@ class Settings(BaseSettings):
     github_token: SecretStr | None = None
     github_api_url: str = "https://api.github.com"
     github_web_url: str = "https://github.com"
+    jira_url: str | None = None
+    jira_user: str | None = None
+    jira_token: SecretStr | None = None
     archive_url: str = "https://lists.apache.org"
     imap_url: SecretStr | None = None
     smtp_url: SecretStr | None = None
@@ -69,6 +72,18 @@ class Settings(BaseSettings):
     @classmethod
     def _check_address(cls, given: str | None) -> str | None:
         return site_address(given) if given else None
+
+    @field_validator("jira_url")
+    @classmethod
+    def _check_jira(cls, given: str | None) -> str | None:
+        """Pages, mail and comments link to it, so it holds no credential and no markup."""
+        if given and not re.fullmatch(
+            r"https?://[\w.-]+(?::\d+)?(?:/[\w.~-]+)*", given := given.strip().rstrip("/"), re.A
+        ):
+            raise ValueError(
+                "give an address such as https://issues.apache.org/jira, with no user or password"
+            )
+        return given
 
     @model_validator(mode="before")
     @classmethod

@@ -14,7 +14,7 @@ from app.bot.rules.command_syntax import Command
 from app.bot.write_rules import Refused, Target
 from app.config import BUILT_IN
 from app.context import Context
-from app.events import Commented
+from app.events import Commented, Ref
 from app.github import task_errors, writes
 from app.labels import label_names
 from app.labels.label_names import name_to_write
@@ -23,7 +23,7 @@ from app.store import repositories
 from app.store.repositories import RepositoryIndex
 from app.tasks import Task
 from app.threads import summaries
-from app.threads.corrections import Correction
+from app.threads.corrections import Correction, subject_of
 from app.threads.sight import Sight
 from app.times import Time
 
@@ -128,5 +128,5 @@ def _claimed_originals(connection: Connection, target: Target) -> list[str]:
     claimed = {subject for (kind, subject), said in decided.items() if kind == "duplicate" and said.value}
     claimed |= {f"#{link['to_number']}" for link in comment.candidates(connection, target)[:1]}
     if (claim := target.summary["duplicate_claim"]) and claim["number"]:
-        claimed.add(f"{claim['repo'] or ''}#{claim['number']}")
+        claimed.add(subject_of(Ref(**claim)))
     return sorted(claimed)

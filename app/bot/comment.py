@@ -11,6 +11,7 @@ from app.bot.rules.facts import Checks, Explanation, Facts, Failure, Gap, Histor
 from app.bot.rules.sentences import Say
 from app.bot.write_rules import Target
 from app.config import BUILT_IN
+from app.events import Ref
 from app.evidence import timings
 from app.evidence.timings import Timing
 from app.flakes import ci
@@ -80,7 +81,7 @@ def _related(connection: Connection, target: Target, decided: dict[int, Correcti
     stated = [
         Related(issue, stated_by=said.actor)
         for number, said in decided.items()
-        if said.value and (issue := trusted.issue(connection, target.repository, number))
+        if said.value and (issue := trusted.issue(connection, target.repository, Ref(number)))
     ]
     if stated:
         return (stated[-1],)
@@ -88,7 +89,7 @@ def _related(connection: Connection, target: Target, decided: dict[int, Correcti
         Related(issue, link["type"] == "recurrence", tuple(link["reasons"]))
         for link in candidates(connection, target)
         if link["confident"] and link["to_number"] not in decided
-        if (issue := trusted.issue(connection, target.repository, link["to_number"]))
+        if (issue := trusted.issue(connection, target.repository, Ref(link["to_number"])))
     )
 
 
@@ -126,7 +127,7 @@ def _explanation(
     similar = [
         (link["to_number"], link["score"], tuple(link["reasons"]))
         for link in candidates(connection, target)
-        if trusted.issue(connection, target.repository, link["to_number"])
+        if trusted.issue(connection, target.repository, Ref(link["to_number"]))
     ]
     tests = tuple(test["test"] for test in _tests(connection, target, now))
     return Explanation(
@@ -135,19 +136,24 @@ def _explanation(
 
 
 def _issues(
-    connection: Connection, repository: Repository, listed: Iterable[TestThread]
+    connection: Connection,
+    repository: Repository,
+    listed: Iterable[TestThread],
+    tracked_in: Iterable[str] = (),
 ) -> tuple[Issue, ...]:
-    """Open issues first, then the latest."""
-    numbers = {issue["number"] for issue in listed if not issue["key"]}
-    found = filter(None, (trusted.issue(connection, repository, number) for number in numbers))
-    return tuple(sorted(found, key=lambda issue: (issue.state != "open", -issue.number)))
+    """Open issues first, then the latest. `tracked_in` has the keys that stood beside the test's name."""
+    refs = {Ref.of_key(issue["key"]) if issue["key"] else Ref(issue["number"]) for issue in listed}
+    found = set(filter(None, (trusted.issue(connection, repository, ref) for ref in refs)))
+    for ref in map(Ref.of_key, tracked_in):
+        found.add(trusted.issue(connection, repository, ref) or trusted.named(repository, ref))
+    return tuple(sorted(found, key=lambda issue: (issue.state != "open", -issue.number, issue.key or "")))
 
 
 def history_of(
     connection: Connection, repository: Repository, test: TestSummary, apart_from: Collection[int] = ()
 ) -> History:
     """The history in a summary from the register."""
-    others = [issue for issue in test["issue_details"] if issue["number"] not in apart_from]
+    others = [issue for issue in test["issue_details"] if issue["key"] or issue["number"] not in apart_from]
     flaked = round((test["flake_rate"] or 0) * test["rate_runs"])
     # Logs show flakes but no runs, and a rate would leave those out.
     runs, flakes = (test["rate_runs"], flaked) if flaked >= test["ci_flakes"] else (0, test["ci_flakes"])
@@ -190,7 +196,8 @@ def checks_of(connection: Connection, repository: Repository, results: CommitFai
             recovered += [test] if any(failure["flaked"] for failure in in_jobs) else []
             continue
         error = next(iter(worst["signatures"]), None)
-        issues = _issues(connection, repository, worst["issues"])
+        keys = worst["history"]["tracked_in"] if worst["history"] else []
+        issues = _issues(connection, repository, worst["issues"], keys)
         history = worst["history"] if worst["verdict"] == "broken" else None
         since = history["breakage"]["commit"] if history and history["breakage"] else None
         failures.append(Failure(test, worst["verdict"], error, issues, since))

@@ -76,12 +76,13 @@ class ThreadDecisions:
         return decided if decided and decided.has_effect else None
 
     def related(self, found: list[Link]) -> list[Link]:
-        """The links, without the guess that it repeats one of its own duplicates."""
+        """The links, without those that call it a duplicate or original of one of its own duplicates."""
         own = {(each.thread["repo"], each.thread["key"], each.thread["number"]) for each in self.duplicates}
         return [
             link
             for link in found
-            if link["type"] != "possible-duplicate" or (link["repo"], link["key"], link["number"]) not in own
+            if not link["type"].endswith("duplicate")
+            or (link["repo"], link["key"], link["number"]) not in own
         ]
 
     def subject(self, link: Link) -> str:
@@ -123,7 +124,7 @@ class ThreadDecisions:
         standing = corrections.standing(connection, ids)
         reasons: dict[int, str] = {}
         for link in summaries.rows_of(connection, links, ids):
-            if link["type"] == "duplicate" and link["reasons"]:
+            if link["type"] == "duplicate" and link["reasons"] and not link["inverse"]:
                 reasons.setdefault(link["thread_id"], link["reasons"][0])
         described = queries.describe(connection, sight.repo_index, rows)
         for (row, repeated), thread in zip(found, described, strict=True):

@@ -9,11 +9,12 @@ from sqlalchemy import Connection, select
 
 from app.bot.rules.facts import Issue
 from app.bot.write_rules import Target
-from app.events import Trust
+from app.events import Ref, Trust
 from app.flakes.catalogue import Lookup
 from app.labels import update as label_update
 from app.lifecycle.fold import fold
 from app.lifecycle.history import History
+from app.names import ticket_url
 from app.pipeline import refresh
 from app.store import event_log
 from app.store.repositories import Repository, RepositoryIndex
@@ -59,9 +60,9 @@ def labels(connection: Connection, target: Target) -> dict[str, ThreadLabel]:
     return {row["name"]: {**label_of(row), "applied": row["applied"]} for row in rows}
 
 
-def issue(connection: Connection, repository: Repository, number: int) -> Issue | None:
+def issue(connection: Connection, repository: Repository, ref: Ref) -> Issue | None:
     """How another issue of the repository stands; None if it is gone, or only polled mail knows of it."""
-    row = summaries.numbered(connection, repository.id, number)
+    row = summaries.by_ref(connection, repository.id, [ref]).get(ref)
     if row is None or row["trust"] == Trust.POLLED:
         return None
     state, via = row["state"], row["closed_via"]
@@ -69,7 +70,14 @@ def issue(connection: Connection, repository: Repository, number: int) -> Issue 
         known = history(connection, repository, row["thread_id"])
         state = known.state if known else "unknown"
         via = via if via and via["certainty"] == "confirmed" else None
+    found = named(repository, Ref(row["number"], tracker=row["tracker"]), state)
     # A guess is not repeated in public, and another repository, which may be private, is never named.
     if state != "closed" or not via or via["certainty"] == "inferred" or not via["ref"] or via["ref"]["repo"]:
-        return Issue(number, state)
-    return Issue(number, state, via["ref"]["number"])
+        return found
+    return replace(found, closed_via=via["ref"]["number"])
+
+
+def named(repository: Repository, ref: Ref, state: str = "unknown") -> Issue:
+    return Issue(
+        ref.number or 0, state, key=ref.key, url=ref.key and ticket_url(repository.jira_site, ref.key)
+    )

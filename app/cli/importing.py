@@ -27,6 +27,9 @@ def import_(
         str | None,
         typer.Option(metavar="OWNER/NAME", help="The repository, for input that does not name its own."),
     ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="That of the times in Jira's CSV, if it is not UTC.")
+    ] = None,
     address: lists.ListOption = None,
     first: lists.FromOption = None,
     last: lists.ToOption = None,
@@ -45,7 +48,10 @@ def import_(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Take in mail archives, saved pages, GitHub exports and test reports, recognised by content."""
+    """Take in mail, saved pages, exports of GitHub or Jira, and test reports, recognised by content."""
+    from zoneinfo import ZoneInfo
+
+    from app.config import time_zones
     from app.flakes.rules.runs import BadRun, Run
     from app.imports import ci_environment
     from app.imports.file_import import import_paths
@@ -53,10 +59,12 @@ def import_(
     from app.sources.json_fields import repo_name
     from app.store.database import StoreError
 
+    with failing_on(ValueError, "--repo: "):
+        repo = repo_name(repo) if repo is not None else None
     if address or first or last or again:
         if paths:
             fail("give either files or --list")
-        return _report(lists.import_list(address, first, last, again), json)
+        return _report(lists.import_list(address, first, last, again, repo), json)
     if not paths:
         fail("give files or folders to import, or --list")
     if len(paths) == 1 and restore.is_export(paths[0]):
@@ -67,8 +75,8 @@ def import_(
         ):
             tally = restore.restore(context, paths[0], stages)
         return _report(tally, json)
-    with failing_on(ValueError, "--repo: "):
-        repo = repo_name(repo) if repo is not None else None
+    with failing_on(ValueError, "--timezone: "):
+        zone = ZoneInfo(time_zones.checked(timezone)) if timezone else None
     with failing_on(BadRun, "--"):
         number = 1 if attempt is None else attempt
         run = Run(commit, branch, job, number, pull, url, at, trigger, run_id, partial).checked()
@@ -77,14 +85,21 @@ def import_(
     advice = "What was read is kept; run the same command again to finish."
     with session.opened() as context, reporting_failures() as on_failure, session.progress(advice) as stages:
         tally = import_paths(
-            context, paths, repo=repo, run=run, on_notice=warn, stages=stages, on_failure=on_failure
+            context,
+            paths,
+            repo=repo,
+            run=run,
+            zone=zone,
+            on_notice=warn,
+            stages=stages,
+            on_failure=on_failure,
         )
     return _report(tally, json)
 
 
 def _report(tally: "Tally", json: bool) -> None:
     read = f"Read {tally.events:,} events, {tally.new:,} of them new."
-    rest = f"Skipped as not GitHub activity: {tally.skipped:,}. Unreadable: {tally.failed:,}."
+    rest = f"Skipped: {tally.skipped:,}. Unreadable: {tally.failed:,}."
     say(json, asdict(tally), f"{read} {rest}")
     if tally.failed:
         raise typer.Exit(UNREADABLE)

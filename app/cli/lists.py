@@ -36,7 +36,9 @@ AgainFlag = Annotated[
 ]
 
 
-def import_list(address: str | None, first: str | None, last: str | None, again: bool) -> "Tally":
+def import_list(
+    address: str | None, first: str | None, last: str | None, again: bool, repo: str | None
+) -> "Tally":
     """Do `import --list`, ending the command on wrong use. The caller prints the tally."""
     from app import times
     from app.imports import list_import, months
@@ -55,7 +57,14 @@ def import_list(address: str | None, first: str | None, last: str | None, again:
     advice = "Finished months are kept; run the same command again to resume."
     with session.opened() as context, reporting_failures() as on_failure, session.progress(advice) as stages:
         result = list_import.import_list(
-            context, address, wanted, again=again, stages=stages, on_failure=on_failure
+            context,
+            address,
+            wanted,
+            repo=repo,
+            again=again,
+            stages=stages,
+            on_failure=on_failure,
+            on_notice=warn,
         )
     if result.already_done:
         warn(f"Months already imported: {result.already_done} of {len(wanted)}. --again downloads them anew.")
@@ -67,6 +76,10 @@ def follow(
         list[str] | None,
         typer.Argument(metavar="[ADDRESS]...", help="Lists to follow. Without any, show what is followed."),
     ] = None,
+    repo: Annotated[
+        str | None,
+        typer.Option(metavar="OWNER/NAME", help="The repository for the mail of Jira, Jenkins and people."),
+    ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Stop following them. Their mail stays.")] = False,
     poll: Annotated[bool, typer.Option("--poll", help="Poll every list and the mailbox now.")] = False,
     json: JsonFlag = False,
@@ -74,15 +87,20 @@ def follow(
     """Follow mailing lists: a worker polls their archive for new mail."""
     from app.imports import mail_sources, polling
     from app.imports.mail_sources import statuses
+    from app.sources.json_fields import repo_name
 
     sources = [mail_sources.Source("list", name) for name in dict.fromkeys(map(_address, addresses or ()))]
-    if remove and not sources:
-        fail("--remove needs a list's address")
+    if (remove or repo) and not sources:
+        fail(f"{'--remove' if remove else '--repo'} needs a list's address")
+    with failing_on(ValueError, "--repo: "):
+        repo = repo_name(repo) if repo is not None else None
     with session.opened() as context:
         with context.store.write() as connection:
             for source in sources:
                 if not remove:
                     mail_sources.add(connection, source, context.now())
+                    if repo:
+                        mail_sources.file_under(connection, source, repo)
                 elif not mail_sources.remove(connection, source):
                     fail(f"{source.name} is not followed")
         if poll:
@@ -112,5 +130,9 @@ def _describe(status: "SourceStatus") -> str:
         "stale": f"not polled since {status.succeeded_at}; is `triagebox serve` or a worker running?",
         "failing": f"failed {status.failed_at}, last success {status.succeeded_at or 'never'}",
     }[status.state]
-    details = [status.error, status.unreadable and f"last unreadable mail: {status.unreadable}"]
+    details = [
+        status.repo and f"mail that names no repository goes to {status.repo}",
+        status.error,
+        status.unreadable and f"last unreadable mail: {status.unreadable}",
+    ]
     return "\n  ".join([f"{status.name}: {state}", *filter(None, details)])

@@ -17,6 +17,7 @@ from app.cli import (
     flakes,
     importing,
     issue_files,
+    jira,
     labels,
     lists,
     replay,
@@ -32,7 +33,7 @@ GC_THRESHOLD = 50_000
 """Imports make millions of short-lived objects, and hardly a cycle."""
 
 cli = typer.Typer(
-    help="Triage flaky tests, slowdowns and broken builds, from GitHub and from mailing-list archives.",
+    help="Triage flaky tests, slowdowns and broken builds, from GitHub, Jira and mailing-list archives.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -44,7 +45,7 @@ def _add(group: str, *commands: Callable[..., object]) -> None:
         cli.command(command.__name__.rstrip("_").replace("_", "-"), rich_help_panel=group)(command)
 
 
-_add("Take in", serving.demo, importing.import_, sync.sync, scan.scan, lists.follow)
+_add("Take in", serving.demo, importing.import_, sync.sync, jira.jira, scan.scan, lists.follow)
 _add("Look", threads.list_, threads.show, flakes.flakes, digest.digest)
 _add("Read a file", issue_files.classify, issue_files.duplicates, analyze.analyze)
 _add("The bot", replay.replay, config.config, bot.actions, bot.undo, bot.brake, bot.label_backlog)

@@ -35,6 +35,7 @@ Weekday: TypeAlias = Literal["monday", "tuesday", "wednesday", "thursday", "frid
 
 MAX_GLOBS = 100
 MAX_OWN_LABELS = 100
+MAX_PROJECTS = 20
 DEFAULT_PRECISION = 0.9
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]{1,100}$")]
@@ -45,6 +46,9 @@ Glob = Annotated[
     str,
     StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]{1,200}$"),
     AfterValidator(globs.checked),
+]
+ProjectKey = Annotated[
+    str, StringConstraints(strip_whitespace=True, to_upper=True, pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")
 ]
 Score = Annotated[float, Field(ge=0, le=1)]
 
@@ -135,6 +139,12 @@ class Tests(_Section):
         return globs.matches(self.patterns, name_or_path) or None
 
 
+class Jira(_Section):
+    """The projects whose tickets belong to this repository. Which Jira has them is the operator's to say."""
+
+    projects: Annotated[tuple[ProjectKey, ...], Field(max_length=MAX_PROJECTS)] = ()
+
+
 class Digest(_Section):
     """Who gets the weekly mail, and when."""
 
@@ -161,6 +171,7 @@ class RepoConfig(_Section):
     labels: dict[Name, LabelConfig] = Field(default_factory=dict)
     ignore: Ignore = Ignore()
     tests: Tests = Tests()
+    jira: Jira = Jira()
     digest: Digest = Digest()
 
     @field_validator("labels")

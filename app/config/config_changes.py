@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from app.config import BUILT_IN, MAX_GLOBS, LabelConfig, RepoConfig
+from app.config import BUILT_IN, MAX_GLOBS, MAX_PROJECTS, LabelConfig, RepoConfig
 
 Values: TypeAlias = Mapping[str, Any]
 """Settings by their keys."""
+
+_LONGEST = {"tests": MAX_GLOBS, "jira": MAX_PROJECTS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,9 +108,7 @@ def united(first: RepoConfig, second: RepoConfig) -> RepoConfig:
     """What either has chosen. Lists are joined; of two other values, that of `first` holds."""
     own, other = chosen(first), every(second)
     joined = {
-        key: list(dict.fromkeys([*value, *other.get(key, ())]))[
-            : MAX_GLOBS if key.startswith("tests.") else None
-        ]
+        key: list(dict.fromkeys([*value, *other.get(key, ())]))[: _LONGEST.get(_path(key)[0])]
         for key, value in own.items()
         if isinstance(value, list)
     }

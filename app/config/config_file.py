@@ -130,9 +130,8 @@ def _problem(error: ErrorDetails) -> str:
         message = "must hold keys and values"
     elif error["type"] == "string_pattern_mismatch":
         most = 200 if path[0] == "tests" else 100
-        message = (
-            "is not a mail address" if path[0] == "digest" else f"must be one line of 1 to {most} characters"
-        )
+        kinds = {"digest": "is not a mail address", "jira": "is not a project's key, such as KAFKA"}
+        message = kinds.get(path[0], f"must be one line of 1 to {most} characters")
     elif error["type"] == "too_long":
         message = f"must not have more than {error['ctx']['max_length']} items"
     return f"{'.'.join(path)}: {shorten(clean(message), 200)}"

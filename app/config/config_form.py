@@ -23,6 +23,7 @@ _OWN_WORDS = {
 }
 _MISMATCHES = {
     "digest": "“{given}” is not a mail address",
+    "jira": "“{given}” is not a project's key, such as KAFKA",
     "tests": "“{given}” is not one line of at most 200 characters",
 }
 

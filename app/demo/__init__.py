@@ -16,7 +16,7 @@ from app.config import BUILT_IN, Digest, LabelConfig, RepoConfig
 from app.context import Context
 from app.deliveries import inbox, processing
 from app.deliveries.inbox import Delivery
-from app.demo import archive, ci, everyday, flaky_tests, regressions, script, webhooks
+from app.demo import archive, ci, everyday, flaky_tests, other_mail, regressions, script, webhooks
 from app.flakes import ci_results
 from app.flakes.rules.runs import Run
 from app.imports import file_import
@@ -39,7 +39,9 @@ _CONFIG = RepoConfig(
 def load(context: Context, folder: Path, stages: Stages = unshown) -> None:
     """Fill an empty store with the example. Its archive is written into `folder`."""
     now = context.clock().replace(microsecond=0)
-    threads = script.numbered([*flaky_tests.THREADS, *regressions.THREADS, *everyday.threads()])
+    threads = script.numbered(
+        [*flaky_tests.THREADS, *regressions.THREADS, *everyday.threads(), other_mail.FIX]
+    )
     steps = sorted(
         ((thread, step) for thread in threads for step in thread.steps), key=lambda pair: -pair[1].days_ago
     )
@@ -48,12 +50,12 @@ def load(context: Context, folder: Path, stages: Stages = unshown) -> None:
     )
 
     path = folder / "example.mbox"
-    path.write_bytes(archive.mbox(past, now))
+    path.write_bytes(archive.mbox(past, now) + other_mail.mbox(now))
     repository = ci_results.repository_named(context, script.REPO)
     configuration.change_settings(
         context, repository, lambda _: _CONFIG, Actor(script.MAINTAINER, is_operator=True)
     )
-    file_import.import_paths(context, [path], stages=stages)
+    file_import.import_paths(context, [path], repo=script.REPO, stages=stages)
     labellings = [webhooks.delivery(thread, step, now) for thread, step in past if step.action == "labeled"]
     _deliver(context, now - timedelta(days=LIVE_DAYS), labellings)
     for build in ci.builds():

@@ -59,6 +59,7 @@ class Maker:
         issues = sorted(issues_of(record), key=lambda issue: (issue.may_be_open, issue.order), reverse=True)
         own = {issue.id for issue in issues}
         places = dict.fromkeys(sighting.thread.as_of(record.until) for sighting in reversed(record.sightings))
+        newest_mail = next((thread for thread in places if thread.kind == "mail"), None)
         errors = [(each.mention.at, each.mention.signature) for each in record.sightings]
         errors += [(run.at, error) for run in _failed_runs(record) for error in run.signatures]
         is_inferred = step is not None and not step.said and step.thread.id in self.inferred
@@ -66,12 +67,12 @@ class Maker:
             test=record.test.display,
             guess=record.is_guess,
             url=links.place_of(record.test.display),
-            issues=tuple(links.issue(t.tracker, t.number, t.title, t.state) for t in issues),
+            issues=tuple(links.thread(issue, issue.state) for issue in issues),
             tickets=tuple(sorted(record.tickets)),
             seen_on=tuple(
-                links.issue(t.tracker, t.number, t.title, t.state if t.kind == "issue" else None)
+                links.thread(t, t.state if t.kind == "issue" else None)
                 for t in places
-                if t.id not in own
+                if t.id not in own and (t.kind != "mail" or t is newest_mail)
             ),
             this_week=self._figures(record, week),
             last_week=self._figures(record, week.before()),
@@ -115,8 +116,7 @@ class Maker:
     def _failures(self, record: TestRecord) -> Iterator[Failure]:
         for sighting in record.sightings:
             if (at := sighting.mention.at) and self.week.holds(at):
-                thread = sighting.thread
-                where = self.links.issue(thread.tracker, thread.number, thread.title)
+                where = self.links.thread(sighting.thread)
                 yield Failure(at, self.links.comment(where, sighting.mention.place))
         yield from (self._of_run(run) for run in _failed_runs(record) if self.week.holds(run.at))
 

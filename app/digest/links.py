@@ -7,9 +7,10 @@ from urllib.parse import quote
 
 from app.digest.content import Pointer
 from app.events import Ref
+from app.flakes.rules.records import Thread
 from app.flakes.rules.runs import UNKNOWN_COMMIT
 from app.lifecycle.history import State
-from app.names import web_url
+from app.names import ticket_url, web_url
 from app.store.repositories import Repository, RepositoryIndex
 
 _SHA = re.compile("[0-9a-f]{7,64}")
@@ -21,7 +22,7 @@ def anchor(test: str) -> str:
 
 @dataclass(frozen=True)
 class Links:
-    """Issues and commits link to GitHub, and tests to the page of the whole week. None needs a sign-in."""
+    """Threads and commits link to their tracker, and tests to the page of the whole week."""
 
     repository: Repository
     week_url: str | None
@@ -37,16 +38,23 @@ class Links:
         return self.week_url and f"{self.week_url}#{anchor(name)}"
 
     def issue(self, tracker: str, number: int, title: str, state: State | None = None) -> Pointer:
-        if tracker:
-            return Pointer(f"{tracker}-{number}", number, None, title, state)
+        if key := Ref(number, tracker=tracker).key:
+            return Pointer(key, number, ticket_url(self.repository.jira_site, key), title, state)
         url = web_url(self.repository.host, self.repository.name, number)
         return Pointer(f"#{number}", number, url, title, state)
+
+    def thread(self, thread: Thread, state: State | None = None) -> Pointer:
+        if thread.kind == "mail":
+            return Pointer("a build's mail", url=thread.archive_url, title=thread.title)
+        return self.issue(thread.tracker, thread.number, thread.title, state)
 
     def comment(self, thread: Pointer, place: str) -> Pointer:
         """`thread`, linked to one of its comments, such as `comment-12`."""
         kind, _, number = place.rpartition("-")
         if not (thread.url and kind == "comment" and number.isdigit()):
             return thread
+        if not thread.name.startswith("#"):
+            return replace(thread, url=ticket_url(self.repository.jira_site, thread.name, int(number)))
         return replace(thread, url=f"{thread.url}#issuecomment-{number}")
 
     def commit(self, sha: str) -> Pointer | None:

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, or_, select
 
 from app.config import BUILT_IN
 from app.digest.weeks import Week
-from app.events import CommentRemoved, Deleted, Event, Snapshot
+from app.events import CommentRemoved, Deleted, Event, Snapshot, TicketShown
 from app.lifecycle.conclusions import Conclusions
 from app.lifecycle.history import History
 from app.lifecycle.surroundings import Other, Surroundings
@@ -90,7 +90,8 @@ def _candidates(
 def _up_to(events: Iterable[Event], week: Week) -> Iterator[Event]:
     """What had happened by the week's end. What is undated was always there; deleted stays deleted."""
     for event in events:
-        if not week.is_before(event.at) or isinstance(event, CommentRemoved | Deleted):
+        # A ticket's resolution counts only if it was closed by then.
+        if not week.is_before(event.at) or isinstance(event, CommentRemoved | Deleted | TicketShown):
             yield event
         elif isinstance(event, Snapshot) and event.closed_at and not week.is_before(event.closed_at):
             yield replace(event, at=event.closed_at)
@@ -112,6 +113,7 @@ def _around_then(around: Surroundings, week: Week) -> Surroundings:
     return Surroundings(
         {ref: then(other) for ref, other in around.named.items()},
         [(then(other), role) for other, role in around.changes if not week.is_before(other.opened_at)],
+        linked=around.linked,
     )
 
 

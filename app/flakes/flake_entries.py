@@ -1,5 +1,6 @@
 """One test of the register as JSON."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
@@ -18,12 +19,13 @@ from app.flakes.rules.records import Said, Sighting, TestRecord, Thread
 from app.flakes.rules.runs import UNKNOWN_COMMIT
 from app.flakes.rules.status import failed_at, reopened_since
 from app.flakes.rules.steps import Line, Step
-from app.names import web_url
+from app.names import ticket_url, web_url
 from app.store.repositories import Repository
 from app.threads.corrections import Correction
 from app.times import Time
 
 WEEKS = 12
+_REPLY = re.compile(r"(?i)^(?:(?:re|aw|fwd?) ?: *)+")
 _ANCHORS = {"comment": "issuecomment-", "review-comment": "discussion_r", "review": "pullrequestreview-"}
 
 
@@ -143,8 +145,27 @@ def history(
         ],
         "statements": [_said(repository, each) for each in record.said],
         "related_issues": [thread(repository, each) for each in record.topics if each not in record.issues],
+        "discussions": _discussions(record.posts),
         "corrections": [correction(each) for each in decided],
     }
+
+
+def _discussions(posts: Sequence[Sighting]) -> list[shapes.Discussion]:
+    by_subject: dict[str, dict[int, Sighting]] = defaultdict(dict)
+    for post in posts:
+        by_subject[_REPLY.sub("", post.thread.title)].setdefault(post.thread.id, post)
+    return [
+        {
+            "subject": subject,
+            "mails": len(own),
+            "author": first.mention.author,
+            "at": first.mention.at,
+            "url": first.thread.archive_url,
+            "polled": first.mention.polled,
+        }
+        for subject, own in by_subject.items()
+        for first in [next(iter(own.values()))]
+    ]
 
 
 def _errors(record: TestRecord) -> Counter[str]:
@@ -162,12 +183,13 @@ def _errors(record: TestRecord) -> Counter[str]:
 
 def thread(repository: Repository, found: Thread) -> shapes.TestThread:
     """A pointer to an issue or pull request."""
+    key, is_mail = found.ref.key, found.kind == "mail"
     url = web_url(repository.host, repository.name, found.number, is_pull=found.kind == "pull")
     return {
         "repo": repository.name,
-        "number": found.number,
-        "key": found.name if found.tracker else None,
-        "url": None if found.tracker else url,
+        "number": 0 if is_mail else found.number,
+        "key": None if is_mail else key,
+        "url": found.archive_url if is_mail else ticket_url(repository.jira_site, key) if key else url,
         "kind": found.kind,
         "title": found.title,
         "state": found.state,
@@ -238,12 +260,16 @@ def _said(repository: Repository, said: Said) -> shapes.Said:
 def sighting(repository: Repository, seen: Sighting) -> shapes.Sighting:
     mention, where = seen.mention, thread(repository, seen.thread)
     kind, _, number = mention.place.rpartition("-")
-    anchor = f"#{_ANCHORS[kind]}{number}" if kind in _ANCHORS else ""
+    comment, url = int(number) if kind in _ANCHORS else None, where["url"]
+    if comment and where["key"]:
+        url = ticket_url(repository.jira_site, where["key"], comment)
+    elif comment:
+        url = f"{url}#{_ANCHORS[kind]}{comment}"
     return {
         "id": seen.id,
         "thread": where,
-        "comment": int(number) if kind in _ANCHORS else None,
-        "url": where["url"] and where["url"] + anchor,
+        "comment": comment,
+        "url": url,
         "author": mention.author,
         "by_bot": seen.by_bot,
         "at": mention.at,

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, RowMapping, select
 
+from app.events import Ref
 from app.evidence.changes import Action
 from app.evidence.signatures import is_distinctive
 from app.flakes import stored_mentions, stored_records
@@ -34,8 +35,12 @@ def affected_by(connection: Connection, repository_id: int, thread_ids: Collecti
 
 def _changed_issues(connection: Connection, repository_id: int, pull_ids: Iterable[int]) -> list[int]:
     """The ids of the issues whose tests these pull requests say they change."""
-    numbers = {row["issue_number"] for row in summaries.rows_of(connection, issue_changes, pull_ids)}
-    return [row["thread_id"] for row in summaries.by_number(connection, repository_id, numbers)]
+    issues = map(_issue_in, summaries.rows_of(connection, issue_changes, pull_ids))
+    return [row["thread_id"] for row in summaries.by_ref(connection, repository_id, issues).values()]
+
+
+def _issue_in(change: RowMapping) -> Ref:
+    return Ref(change["issue_number"], tracker=change["issue_tracker"])
 
 
 def naming(connection: Connection, repository_id: int, keys: Iterable[str]) -> set[int]:
@@ -45,8 +50,7 @@ def naming(connection: Connection, repository_id: int, keys: Iterable[str]) -> s
     query = select(test_notes.c.thread_id).where(*in_bodies)
     found = {row.thread_id for row in rows_in(connection, query, test_notes.c.key, keys)}
     threads = stored_mentions.threads(connection, found).values()
-    numbers = {thread.number for thread in threads if not thread.tracker}
-    changes = stored_mentions.changes_to(connection, repository_id, numbers)
+    changes = stored_mentions.changes_to(connection, repository_id, {thread.ref for thread in threads})
     return found | {change.pull.id for each in changes.values() for change in each}
 
 
@@ -107,7 +111,7 @@ def _row(link: Link) -> dict[str, Any]:
     return {
         "type": link.type,
         "to_number": link.target.number,
-        "to_key": link.target.name if link.target.tracker else None,
+        "to_key": link.target.ref.key,
         "inverse": link.inverse,
         "confident": not (link.polled or link.loose),
         "reasons": [link.reason],
@@ -118,13 +122,18 @@ def _named_changes(
     connection: Connection, repository_id: int, threads: dict[int, Thread]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """The links of pull requests that give an issue's number, which hold even if no test is known."""
-    for row in summaries.rows_of(connection, issue_changes, threads):
-        pull = threads[row["thread_id"]]
-        if (kind := links.SWITCHES.get(Action(row["action"]))) and not pull.branch:
-            target = {"to_number": row["issue_number"], "inverse": True, "confident": not pull.polled}
-            yield pull.id, {"type": kind, **target}
-    issues = {each.number: each for each in threads.values() if each.kind == "issue" and not each.tracker}
-    for number, changes in stored_mentions.changes_to(connection, repository_id, issues).items():
+    rows = list(summaries.rows_of(connection, issue_changes, threads))
+    tickets = summaries.by_ref(
+        connection, repository_id, (ref for ref in map(_issue_in, rows) if ref.tracker)
+    )
+    for row in rows:
+        pull, issue = threads[row["thread_id"]], _issue_in(row)
+        kind = links.SWITCHES.get(Action(row["action"]))
+        if kind and not pull.branch and (issue in tickets or not issue.tracker):
+            target = {"to_number": issue.number, "to_key": issue.key, "inverse": True}
+            yield pull.id, {"type": kind, **target, "confident": not pull.polled}
+    issues = {each.ref: each for each in threads.values() if each.kind == "issue"}
+    for issue, changes in stored_mentions.changes_to(connection, repository_id, issues).items():
         for change in sorted(changes, key=lambda change: (change.pull.number, change.action)):
             if (
                 (kind := links.SWITCHES.get(change.action))
@@ -132,7 +141,7 @@ def _named_changes(
                 and not change.pull.branch
             ):
                 reason = f"it says that it will {change.action} the test"
-                yield issues[number].id, _row(Link(issues[number], kind, change.pull, reason))
+                yield issues[issue].id, _row(Link(issues[issue], kind, change.pull, reason))
 
 
 def _tickets(

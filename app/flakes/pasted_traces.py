@@ -6,7 +6,8 @@ from sqlalchemy import Connection
 
 from app.evidence import stack_traces
 from app.evidence.names import TestName
-from app.flakes.rules.mentions import BODY
+from app.flakes.rules import list_mail
+from app.flakes.rules.mentions import BODY, BUILD
 from app.flakes.rules.records import TestRecord
 from app.flakes.rules.thread_mentions import place_of
 from app.lifecycle.fold import fold
@@ -24,6 +25,8 @@ def of_sightings(
         if history := fold(events, repository.default_branch):
             texts[thread_id, BODY] = history.body
             texts |= {(thread_id, place_of(comment)): comment.body for comment in history.comments}
+        elif mail := list_mail.read(events):
+            texts[thread_id, BUILD] = f"{{noformat}}{mail.posted.body}"
 
     def is_own(name: TestName) -> bool:
         return any(map(name.fits, record.test.names))

@@ -2,8 +2,11 @@
 
 from typing import Literal, TypeAlias
 
+from app.events import BuildResult, ThreadKind
+from app.lifecycle.history import State
+from app.lifecycle.outcomes import Outcome
 from app.shapes import Shape
-from app.threads.shapes import Pointer, ThreadState
+from app.threads.shapes import Pointer, ThreadTitle
 from app.times import Time
 
 Status: TypeAlias = Literal[
@@ -25,9 +28,17 @@ Health: TypeAlias = Literal["passing", "flaky", "failing", "broken"]
 """`failing`: the newest commit has not passed, but too few attempts were made to call it `broken`."""
 
 
-class TestThread(ThreadState):
-    """An issue or pull request about a test. If `polled`, some of this is known only from polled mail."""
+class TestThread(ThreadTitle):
+    """An issue or pull request about a test. If `polled`, some of this is known only from polled mail.
 
+    A sighting may also be in a build's `mail`. Its `number` is 0, and its `url` leads to the list's archive.
+    """
+
+    kind: ThreadKind | Literal["mail"]
+    state: State
+    opened_at: Time | None
+    closed_at: Time | None
+    outcome: Outcome | None
     polled: bool
 
 
@@ -205,6 +216,17 @@ class Correction(Shape):
     at: Time
 
 
+class Discussion(Shape):
+    """A thread on a developers' list that names a test. The rest is of its first mail that does."""
+
+    subject: str
+    mails: int  # Those that name the test.
+    author: str | None
+    at: Time | None
+    url: str | None
+    polled: bool
+
+
 class TestHistory(TestSummary):
     """A test's summary, and all that is on record about it. Each list is oldest first."""
 
@@ -214,6 +236,7 @@ class TestHistory(TestSummary):
     changes: list[Change]
     statements: list[Said]
     related_issues: list[TestThread]
+    discussions: list[Discussion]
     corrections: list[Correction]
 
 
@@ -260,3 +283,24 @@ class CommitFailures(Shape):
     gaps: list[Gap]
     shared_with: list[int]  # Other pull requests of the branch, to which some of these runs may belong.
     green: bool  # Tests ran, no failure stands, and there is no gap.
+
+
+class MailedBuild(Shape):
+    result: BuildResult
+    at: Time
+    commit: str | None
+    url: str | None  # The build's page, as the mail gives it.
+    mail_url: str | None
+    signature: str | None
+    kind: str | None
+    polled: bool
+
+
+class MailedJob(Shape):
+    """A job of Jenkins or a workflow of GitHub Actions, as its mail to a list tells of it."""
+
+    repo: str
+    job: str
+    branch: str | None
+    failures: list[MailedBuild]  # Its latest row of them, the newest first.
+    passed: MailedBuild | None  # The build that ended that row.

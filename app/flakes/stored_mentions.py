@@ -1,19 +1,19 @@
 """Find what threads say about tests."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, select
 
-from app.events import Ref, Trust
+from app.events import MAIL, Ref, Trust
 from app.evidence.changes import Action
 from app.flakes.rules.mentions import BODY, TestMention
 from app.flakes.rules.records import Change, Thread
 from app.store.database import rows_in
 from app.store.tables.decisions import summaries
-from app.store.tables.flakes import issue_changes, pull_reverts, test_notes, thread_evidence
+from app.store.tables.flakes import issue_changes, list_mails, pull_reverts, test_notes, thread_evidence
 
 FIELDS = [field.name for field in fields(TestMention)]
 _MENTIONS = select(*test_notes.c[("thread_id", *FIELDS)]).order_by(*test_notes.primary_key)
@@ -25,9 +25,18 @@ _THREADS = select(
 
 
 def threads(connection: Connection, thread_ids: Iterable[int]) -> dict[int, Thread]:
-    """The listed threads among these."""
-    rows = rows_in(connection, _THREADS, summaries.c.thread_id, thread_ids)
-    return {row.thread_id: _thread(row) for row in rows}
+    """The listed threads and the mails among these."""
+    wanted = set(thread_ids)
+    found = {
+        row.thread_id: _thread(row) for row in rows_in(connection, _THREADS, summaries.c.thread_id, wanted)
+    }
+    for row in rows_in(connection, select(list_mails), list_mails.c.thread_id, wanted - found.keys()):
+        found[row.thread_id] = Thread(
+            *(row.thread_id, MAIL, row.number, "mail", row.subject, "unknown", row.at, None),
+            polled=row.polled,
+            archive_url=row.archive_url,
+        )
+    return found
 
 
 def threads_where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Thread]:
@@ -83,15 +92,17 @@ def troubled_keys(connection: Connection, repository_id: int) -> set[str]:
     return set(connection.scalars(select(row.key).where(row.repository_id == repository_id, troubled)))
 
 
-def changes_to(connection: Connection, repository_id: int, numbers: Iterable[int]) -> dict[int, list[Change]]:
+def changes_to(
+    connection: Connection, repository_id: int, issues: Collection[Ref]
+) -> dict[Ref, list[Change]]:
     """For each of these issues, the pull requests that say they change its tests."""
     query = select(issue_changes).where(issue_changes.c.repository_id == repository_id)
-    rows = list(rows_in(connection, query, issue_changes.c.issue_number, numbers))
+    rows = list(rows_in(connection, query, issue_changes.c.issue_number, {issue.number for issue in issues}))
     pulls = threads(connection, {row.thread_id for row in rows})
-    found: dict[int, list[Change]] = defaultdict(list)
+    found: dict[Ref, list[Change]] = defaultdict(list)
     for row in rows:
-        if row.thread_id in pulls:
-            found[row.issue_number].append(Change(Action(row.action), pulls[row.thread_id]))
+        if row.thread_id in pulls and (issue := Ref(row.issue_number, tracker=row.issue_tracker)) in issues:
+            found[issue].append(Change(Action(row.action), pulls[row.thread_id]))
     return found
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, func, select
 
 from app.clones import queries as files
 from app.clones.rules.entries import FileEntry
+from app.events import Ref, Trust
 from app.flakes import catalogue, ci_queries, stored_mentions, stored_runs
 from app.flakes.rules import gathering, in_files, shorter_names
 from app.flakes.rules.mentions import TestMention, key_of, parsed
@@ -16,8 +17,9 @@ from app.flakes.rules.records import Change, TestRecord, Thread
 from app.store import configs
 from app.store.database import chunks
 from app.store.tables.decisions import corrections, summaries
-from app.store.tables.flakes import ci_builds
+from app.store.tables.flakes import ci_builds, list_mails
 from app.threads.corrections import IN_ORDER, Correction, in_force
+from app.threads.summaries import by_ref
 from app.times import Time
 
 KINDS = ("merge-test", "part-tests", "split-test", "dismiss-test", "snooze-test", "drop-sighting")
@@ -88,18 +90,31 @@ def load(
     entries += files.with_keys(connection, repository_id, outer - keys)
     taught = catalogue.taught(connection, repository_id, keys)
     known = gathering.Known(entries, taught, configs.load(connection, repository_id).tests)
-    numbers = {thread.number for thread, mention in mentions if mention.tracks and not thread.tracker}
-    changes = stored_mentions.changes_to(connection, repository_id, numbers)
+    issues = {thread.ref for thread, mention in mentions if mention.tracks}
+    changes = stored_mentions.changes_to(connection, repository_id, issues)
     cited = stored_mentions.pulls(connection, repository_id, {m.cites for _, m in mentions if m.cites})
     if trusted_only:
         cited = {number: _trusted(pull) for number, pull in cited.items() if not pull.polled}
         mentions = [(_trusted(thread), mention) for thread, mention in mentions if not mention.polled]
         changes = {
-            number: [Change(each.action, _trusted(each.pull)) for each in found if not each.pull.polled]
-            for number, found in changes.items()
+            issue: [Change(each.action, _trusted(each.pull)) for each in found if not each.pull.polled]
+            for issue, found in changes.items()
         }
     found = gathering.gather(mentions, changes, ci_tests, decided, cited, known)
+    _note_closed_tickets(connection, repository_id, found)
     return _with_reverts(connection, repository_id, found, trusted_only)
+
+
+def _note_closed_tickets(connection: Connection, repository_id: int, found: list[TestRecord]) -> None:
+    """A key beside a test's name says where it is tracked, but only for as long as that ticket is open."""
+    named = by_ref(connection, repository_id, {Ref.of_key(key) for record in found for key in record.tickets})
+    closed = {
+        ref.key: row["closed_at"] or ""
+        for ref, row in named.items()
+        if row["state"] == "closed" and row["trust"] > Trust.POLLED
+    }
+    for record in found:
+        record.tickets_closed = {key: closed[key] for key in record.tickets if key in closed}
 
 
 def _tied(
@@ -156,7 +171,7 @@ def end_of_record(connection: Connection, repository_id: int) -> Time | None:
     """The latest time of which anything is known. Silence after it says nothing."""
     ends = [
         connection.scalar(select(func.max(column)).where(column.table.c.repository_id == repository_id))
-        for column in (summaries.c.active_at, ci_builds.c.at)
+        for column in (summaries.c.active_at, ci_builds.c.at, list_mails.c.at)
     ]
     return max(filter(None, ends), default=None)
 

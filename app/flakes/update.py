@@ -10,10 +10,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Table
 
+from app.events import BuildPosted
 from app.evidence.catalogue import Learned, by_key
 from app.evidence.names import TestName
-from app.flakes import catalogue, flake_links, stored_mentions
-from app.flakes.rules import thread_mentions
+from app.flakes import catalogue, flake_links, list_mails, stored_mentions
+from app.flakes.rules import list_mail, thread_mentions
 from app.flakes.rules.mentions import key_of
 from app.flakes.rules.records import Thread
 from app.flakes.rules.thread_mentions import ThreadMentions
@@ -33,14 +34,18 @@ class Known:
     lookup: catalogue.Lookup
     stamp: str | None
     """The register's, from before the catalogue was read."""
+    mails: dict[int, list_mail.Mail]
+    """Those of the batch that are a list's mail, and no issue or pull request."""
 
 
 def know(store: Store, repository: Repository, batch: Mapping[int, ParsedThread | None]) -> Known:
     taught = {i: thread_mentions.taught(each.history) if each else [] for i, each in batch.items()}
     with store.read() as connection:
         stamp = register_stamps.stamp(connection, repository.id)
+        mails = list_mails.load(connection, repository, [i for i, each in batch.items() if each is None])
+    taught |= {i: list_mail.taught(mail) for i, mail in mails.items()}
     fresh = by_key(sorted(set(chain(*taught.values()))))
-    return Known(taught, catalogue.Lookup(store.read, repository, fresh, but=list(batch)), stamp)
+    return Known(taught, catalogue.Lookup(store.read, repository, fresh, but=list(batch)), stamp, mails)
 
 
 def take(
@@ -67,7 +72,7 @@ def take(
         )
         for i, r in batch.items()
         if r
-    }
+    } | {i: partial(list_mail.take, mail) for i, mail in known.mails.items()}
     return {i: found for i, found in known.lookup.read(readings).items() if found != ThreadMentions()}
 
 
@@ -77,8 +82,13 @@ def write(
     batch: Mapping[int, ParsedThread | None],
     known: Known,
     taken: Mapping[int, ThreadMentions],
+    archive: str,
 ) -> None:
-    """Write what was taken of these threads, after their summaries."""
+    """Write what was taken of these threads, after their summaries. Mail links to `archive`."""
+    kept = {i: mail for i, mail in known.mails.items() if i in taken or isinstance(mail.posted, BuildPosted)}
+    list_mails.write(
+        connection, repository_id, [i for i, each in batch.items() if each is None], kept, archive
+    )
     # Whoever changed the catalogue meanwhile could not know that these threads depend on it.
     if register_stamps.stamp(connection, repository_id) != known.stamp:
         dirty.mark(connection, known.lookup.outdated(connection))
@@ -98,14 +108,18 @@ def _write_mentions(
     """Only a thread that has changed causes any work."""
     old = {row["thread_id"]: row["digest"] for row in summaries.rows_of(connection, thread_evidence, batch)}
     new = {
-        thread_id: _evidence(taken[thread_id], thread, parsed.ending_polled, lookup.certain(thread_id))
+        thread_id: _evidence(
+            taken[thread_id], thread, bool(parsed and parsed.ending_polled), lookup.certain(thread_id)
+        )
         for thread_id, thread in stored_mentions.threads(connection, taken.keys() & batch.keys()).items()
-        if (parsed := batch[thread_id])
+        for parsed in [batch[thread_id]]
     }
     changed = {thread_id for thread_id in batch if old.get(thread_id) != new.get(thread_id, {}).get("digest")}
     if not changed:
         pulls = [each.history.number for each in batch.values() if each and each.history.kind == "pull"]
-        if stored_mentions.is_any_cited(connection, repository_id, pulls):
+        # A test may be tracked in a ticket that does not name it.
+        has_tickets = any(each.tracker for each in batch.values() if each)
+        if has_tickets or stored_mentions.is_any_cited(connection, repository_id, pulls):
             register_stamps.restamp(connection, repository_id)
         return
     tables = thread_evidence, test_notes, issue_changes, pull_reverts
@@ -116,8 +130,9 @@ def _write_mentions(
         for position, mention in enumerate(found.tests):
             values = {name: getattr(mention, name) for name in stored_mentions.FIELDS}
             rows[test_notes].append({**own, "position": position, "key": key_of(mention.name), **values})
-        for number, action in found.issue_changes:
-            rows[issue_changes].append({**own, "issue_number": number, "action": str(action)})
+        for issue, action in found.issue_changes:
+            named = {"issue_number": issue.number, "issue_tracker": issue.tracker}
+            rows[issue_changes].append({**own, **named, "action": str(action)})
         rows[pull_reverts] += [{**own, "target": target} for target in found.reverts]
     affected = flake_links.affected_by(connection, repository_id, changed)
     for table, fresh in rows.items():

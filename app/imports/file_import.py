@@ -1,7 +1,9 @@
 """Import files: read them, store their events in batches, then catch up."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
+from datetime import tzinfo
 from pathlib import Path
 
 from app.context import Context
@@ -11,6 +13,7 @@ from app.flakes.rules.runs import Run
 from app.pipeline import intake, unfinished_imports
 from app.pipeline.backlog import Stages, catch_up, unshown
 from app.sources import files, uploads
+from app.sources.jira import csv_export
 from app.sources.outcomes import Failed, Outcome, Results, Skipped
 from app.text import clean
 
@@ -39,17 +42,21 @@ def import_paths(
     *,
     repo: str | None = None,
     run: Run | None = None,
+    zone: tzinfo | None = None,
     stages: Stages = unshown,
     on_failure: Callable[[Failed], None] = lambda _: None,
     on_notice: Callable[[str], None] = lambda _: None,
 ) -> Tally:
     """Import files, folders or standard input. If this is interrupted, running it again finishes the job.
 
-    The test reports among them are one CI run of `repo`, which `run` describes.
+    The test reports among them are one CI run of `repo`, which `run` describes. `zone` is that of the times
+    in a CSV export.
     """
     sizes = [files.total_size(path) for path in paths]
     advance = stages("Reading files", None if None in sizes else sum(size or 0 for size in sizes))
-    outcomes = (outcome for path in paths for outcome in files.read(path, repo=repo, progress=advance))
+    read = (outcome for path in paths for outcome in files.read(path, repo=repo, progress=advance))
+    skips: Counter[str] = Counter()
+    outcomes = counting_skips((csv_export.in_zone(each, zone) if zone else each for each in read), skips)
     results: list[Results] = []
     unread: list[Failed] = []
     marker = unfinished_imports.Marker(context.store, map(_name, paths), context.now())
@@ -58,6 +65,7 @@ def import_paths(
     )
     if tally.events:
         marker.end()
+    tell_of(skips, on_notice)
     if repo and (reports := [each.report for each in results if each.report.cases]):
         repository = ci_results.repository_named(context, repo)
         recorded = ci_results.record_run(context, repository, reports, run or Run(), has_unread=bool(unread))
@@ -68,6 +76,19 @@ def import_paths(
     catch_up(context, stages)
     ci_commits.place_all(context)
     return tally
+
+
+def counting_skips(outcomes: Iterable[Outcome], skips: Counter[str]) -> Iterator[Outcome]:
+    """Pass `outcomes` on, and count in `skips` each reason that is given for leaving one out."""
+    for outcome in outcomes:
+        if isinstance(outcome, Skipped) and outcome.why:
+            skips[outcome.why] += 1
+        yield outcome
+
+
+def tell_of(skips: Counter[str], on_notice: Callable[[str], None]) -> None:
+    for why, count in skips.items():
+        on_notice(f"Skipped {why}: {count:,}.")
 
 
 def _name(path: Path) -> str:

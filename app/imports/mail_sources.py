@@ -38,6 +38,18 @@ def add(connection: Connection, source: Source, now: times.Time) -> None:
     connection.execute(adding.on_conflict_do_nothing())
 
 
+def repo_of(connection: Connection, source: Source) -> str | None:
+    """The repository for its mail that names none."""
+    repo: str | None = connection.scalar(select(mail_sources.c.repo).where(_is(source)))
+    return repo
+
+
+def file_under(connection: Connection, source: Source, repo: str) -> None:
+    """From now on, and for the last month again, since that mail was skipped."""
+    if repo_of(connection, source) != repo:
+        note(connection, source, repo=repo, position=None)
+
+
 def remove(connection: Connection, source: Source) -> bool:
     """Stop polling `source`. False if it was not polled."""
     tasks.drop(connection, tasks.named("poll-list", key=source.name))
@@ -73,6 +85,7 @@ class SourceStatus:
     error: str | None = None
     unreadable: str | None = None
     """The last mail that could not be read, and why."""
+    repo: str | None = None
 
 
 def mailbox(settings: Settings) -> Source | None:
@@ -96,9 +109,9 @@ def statuses(connection: Connection, settings: Settings, now: times.Time) -> lis
 
 def _status(source: Source, row: Row[*tuple[Any, ...]] | None, now: times.Time) -> SourceStatus:
     if row is None or not (row.error or row.succeeded_at):
-        return SourceStatus(source.kind, source.name, "waiting")
+        return SourceStatus(source.kind, source.name, "waiting", repo=row.repo if row else None)
     allowed = _MISSED_POLLS * INTERVALS[source.kind]
     is_fresh = row.succeeded_at and times.shifted(row.succeeded_at, allowed) >= now
     state: State = "failing" if row.error else "ok" if is_fresh else "stale"
-    details = row.succeeded_at, row.news_at, row.failed_at, row.error, row.unreadable
+    details = row.succeeded_at, row.news_at, row.failed_at, row.error, row.unreadable, row.repo
     return SourceStatus(source.kind, source.name, state, *details)

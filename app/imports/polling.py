@@ -85,12 +85,12 @@ def _poll(context: Context, source: Source) -> bool:
 def _read_list(context: Context, source: Source) -> bool:
     today = context.clock().date()
     with context.store.read() as connection:
-        read_until = mail_sources.position(connection, source)
+        read_until, repo = mail_sources.position(connection, source), mail_sources.repo_of(connection, source)
     start = min(date.fromisoformat(read_until), today) if read_until else today - _DAYS_PER_POLL
     end = min(start + _DAYS_PER_POLL, today)
     period = ponymail.days(start - _OVERLAP, end + timedelta(days=1))
     with ponymail.download(context.settings.archive_url, source.name, period) as download:
-        outcomes = read_mbox(download.file, origin=source.name, trust=Trust.POLLED)
+        outcomes = read_mbox(download.file, origin=source.name, trust=Trust.POLLED, repo=repo)
         _store(context, source, outcomes, end.isoformat())
     return end < today
 

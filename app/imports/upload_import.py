@@ -12,7 +12,7 @@ from sqlalchemy import RowMapping
 
 from app import tasks
 from app.context import Context
-from app.events import Event, Repo, RepoSeen, Snapshot, Trust
+from app.events import BuildPosted, Event, Posted, Ref, Repo, RepoSeen, Snapshot, Trust
 from app.imports import file_import, stored_uploads
 from app.redaction import redact
 from app.sources import files
@@ -24,6 +24,7 @@ from app.store.database import chunks
 from app.store.repositories import Repository, RepositoryIndex
 from app.tasks import Task
 from app.text import clean, shorten
+from app.threads.corrections import subject_of
 
 MAX_BYTES = 256 * 2**20
 _SLICE = 500
@@ -66,6 +67,7 @@ class _Reading:
         self._only = repo_index.by_id.get(upload["repository_id"])
         self._is_answered = upload["belongs_to"] is not None
         self._sizes, self._causes, self._unnamed = list[int](), Causes(), list[str]()
+        self._held: set[tuple[str, int]] = set()
         earlier = upload["tally"] or {}
         # What an earlier pass stored is still this upload's doing.
         self._tally = Counter(earlier if self._is_answered else {"new": earlier.get("new", 0)})
@@ -114,6 +116,8 @@ class _Reading:
             if not isinstance(outcome, Event):
                 yield outcome
             elif outcome.repo == _NOWHERE:
+                # A person's mail alone is not worth a question. It is filed if one is asked anyway.
+                self._tally["skipped"] += type(outcome) is Posted
                 self._hold_back(outcome)
             elif self._only is None:
                 yield outcome
@@ -128,12 +132,14 @@ class _Reading:
         return self._repo_index.find(repo.name, repo.host) == repository
 
     def _hold_back(self, event: Event) -> None:
-        # Every thread of a page or an export has one snapshot.
-        if isinstance(event, Snapshot):
-            self._tally["unnamed"] += 1
-            if len(self._unnamed) < _UNNAMED_SHOWN:
-                name = f"{event.tracker}-{event.number}" if event.tracker else f"#{event.number}"
-                self._unnamed.append(shorten(clean(redact(f"{name} {event.title or ''}")), 120))
+        # Every thread of a page, an export or Jira's mail has a snapshot.
+        if not isinstance(event, Snapshot | BuildPosted) or (event.tracker, event.number) in self._held:
+            return
+        self._held.add((event.tracker, event.number))
+        self._tally["unnamed"] += 1
+        if len(self._unnamed) < _UNNAMED_SHOWN:
+            name = subject_of(Ref(event.number, tracker=event.tracker)) if isinstance(event, Snapshot) else ""
+            self._unnamed.append(shorten(clean(redact(f"{name} {event.title or ''}")), 120))
 
     def _filed(self, some: list[Outcome]) -> list[Outcome]:
         if not (name := self._upload["belongs_to"]):

@@ -5,12 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from app import times
-from app.events import Commented, CommentKind, CommentRemoved, Event, Trust
-from app.lifecycle.copies import MAIL_DELAY, best_actor, best_time, exactness, near, shown_apart
+from app.events import UNNAMED, Commented, CommentKind, CommentRemoved, Event, ThreadEvent, Trust
+from app.lifecycle.copies import MAIL_DELAY, ZONES_APART, best_actor, best_time, fidelity, near, shown_apart
 from app.lifecycle.history import Comment, Entry, places_of, sources_of
-from app.lifecycle.people import account
+from app.lifecycle.people import account, same_person
 from app.times import Time
 
 # What is left after this survives rendering, re-wrapping, and the `?` that old mail has for non-ASCII.
@@ -45,6 +46,10 @@ class Copies:
     versions: list[Commented] = field(default_factory=list)
     tombstones: list[CommentRemoved] = field(default_factory=list)
 
+    @property
+    def events(self) -> list[Commented | CommentRemoved]:
+        return [*self.versions, *self.tombstones]
+
     def is_removed(self, version: Commented) -> bool:
         return any(tombstone.trust >= version.trust for tombstone in self.tombstones)
 
@@ -66,17 +71,59 @@ def gather(events: Sequence[Event]) -> list[Copies]:
         elif isinstance(event, Commented):
             nameless.append(event)
     groups = [by_id[identity] for identity in sorted(by_id)]
-    return groups + _place_nameless(nameless, groups) if nameless else groups
+    if not any(isinstance(event, ThreadEvent) and event.tracker for event in events):
+        return groups + _place_nameless(nameless, groups) if nameless else groups
+    groups += _place_nameless([version for version in nameless if version.source != "jira-csv"], groups)
+    groups += _place_cells([version for version in nameless if version.source == "jira-csv"], groups)
+    if unnamed := by_id.get(("comment", UNNAMED)):
+        for group in groups:
+            texts = set(map(fingerprint, group.versions))
+            group.tombstones += [stone for stone in unnamed.tombstones if fingerprint(stone) in texts]
+    return groups
+
+
+def _place_cells(cells: list[Commented], groups: list[Copies]) -> list[Copies]:
+    """Jira's CSV gives a comment no id, and its time no zone."""
+    by_cell: dict[tuple[str, int, str], list[Commented]] = defaultdict(list)
+    for cell in cells:
+        by_cell[cell.sender_id or "", cell.position or 0, cell.actor or ""].append(cell)
+    free = {id(group): group for group in groups}
+    alike: dict[tuple[str, str], list[Copies]] = defaultdict(list)
+    for group in groups if cells else ():
+        for opening in set(map(_opening_of, group.events)):
+            alike[opening].append(group)
+    unplaced, added = [], []
+    for _, versions in sorted(by_cell.items()):
+        fitting = [g for version in versions for g in alike[_opening_of(version)] if id(g) in free]
+        same = min(fitting, key=partial(_seconds_apart, versions[0]), default=None)
+        if same and _seconds_apart(versions[0], same) <= ZONES_APART:
+            free.pop(id(same)).versions += versions
+        else:
+            unplaced.append(versions)
+    for versions in unplaced:
+        # One that was edited between two exports still has its author and its minute.
+        own = (g for g in free.values() if any(same_person(e.actor, versions[0].actor) for e in g.events))
+        if same := next((g for g in own if _seconds_apart(versions[0], g) < _RELAY_SECONDS), None):
+            free.pop(id(same)).versions += versions
+        else:
+            added.append(Copies(None, versions))
+    return added
+
+
+def _seconds_apart(cell: Commented, group: Copies) -> float:
+    others = (event.at for event in group.events if event.at)
+    return min((abs(times.seconds_between(cell.at, at)) for at in others if cell.at), default=ZONES_APART)
 
 
 def _opening_of(event: Commented | CommentRemoved) -> tuple[str, str]:
-    return account(event.actor), fingerprint(event).partition(".")[0]
+    # Jira's mail gives a person's name where its exports give their login.
+    return "" if event.tracker else account(event.actor), fingerprint(event).partition(".")[0]
 
 
 def _place_nameless(nameless: list[Commented], groups: list[Copies]) -> list[Copies]:
     alike: dict[tuple[str, str], list[Copies]] = defaultdict(list)
     for group in groups:
-        for opening in {*map(_opening_of, group.versions), *map(_opening_of, group.tombstones)}:
+        for opening in set(map(_opening_of, group.events)):
             alike[opening].append(group)
     added: list[Copies] = []
     recent = {opening: list(found) for opening, found in alike.items()}
@@ -118,6 +165,8 @@ def _belongs(version: Commented, group: Copies) -> bool:
 
 def _said_twice(one: Commented, other: Commented) -> bool:
     """Whether the two came the same way at different times, which makes them two comments."""
+    if one.tracker and one.source == other.source and account(one.actor) != account(other.actor):
+        return True
     is_one_mail = one.at_is_arrival and one.sender_id == other.sender_id
     if _way(one) != _way(other) or is_one_mail or not (one.at and other.at):
         return False
@@ -142,7 +191,7 @@ def _same_words(version: Commented, other: Commented) -> bool:
     ):
         # In a mail of several review comments only the first has an id; the rest are other comments.
         return False
-    is_partial = any(copy.truncated or copy.source == "page" for copy in (version, other))
+    is_partial = any(copy.truncated or copy.source in ("page", "jira-xml") for copy in (version, other))
     return is_partial or fingerprint(version) == fingerprint(other)
 
 
@@ -150,7 +199,7 @@ def _precedence(version: Commented) -> tuple[object, ...]:
     return (
         version.trust,
         version.edited,
-        version.edited or exactness(version),
+        version.edited or fidelity(version),
         version.edited_at or version.at or "",
         version.position or 0,
         not version.truncated,

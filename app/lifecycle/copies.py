@@ -12,6 +12,8 @@ E = TypeVar("E", bound=Event)
 
 MAIL_DELAY = 600
 """Seconds by which a mail may follow the happening that it reports."""
+ZONES_APART = 14 * 3600 + MAIL_DELAY
+"""Seconds by which a time without a zone may differ from another of the same happening."""
 
 _EXACTNESS = {"page": 0, "jira-xml": 0, "mail": 1, "jira-csv": 1, "export": 2, "api": 2, "webhook": 2}
 
@@ -32,6 +34,11 @@ def in_fixed_order(events: Iterable[E]) -> list[E]:
 def exactness(event: Event) -> int:
     """GitHub's JSON has exact text and times. Mail is late and may be mangled; a page is rendered."""
     return _EXACTNESS[event.source]
+
+
+def fidelity(event: Event) -> int:
+    """The same for text alone, which Jira's CSV has as exactly as its JSON."""
+    return _EXACTNESS["export" if event.source == "jira-csv" else event.source]
 
 
 def near(one: Time | None, other: Time | None, seconds: float = MAIL_DELAY) -> bool:

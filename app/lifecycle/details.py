@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from app.events import Commented, Event, Labeled, LabelsShown, Opened, Retitled, Snapshot, ThreadEvent, Trust
-from app.lifecycle.copies import exactness, near
+from app.lifecycle.copies import MAIL_DELAY, ZONES_APART, fidelity, near
 from app.lifecycle.people import account
 from app.times import Time
 
@@ -51,11 +51,16 @@ def titles(events: Sequence[Event]) -> tuple[str, str]:
 def description(events: Sequence[Event]) -> Opened | Snapshot | None:
     """The copy whose body stands."""
     described = [event for event in events if isinstance(event, Opened | Snapshot) and event.body is not None]
-    return max(described, key=_body_precedence, default=None)
+    best = max(described, key=_body_precedence, default=None)
+    if not (isinstance(best, Snapshot) and best.source == "mail" and best.body):
+        return best
+    # Each of Jira's mails quotes the description, without its empty lines.
+    alike = [e for e in described if e.trust == best.trust and (e.body or "").split() == best.body.split()]
+    return max(alike, key=lambda event: ((event.body or "").count("\n"), _body_precedence(event)))
 
 
 def _body_precedence(event: Opened | Snapshot) -> tuple[object, ...]:
-    return event.trust, exactness(event), not (isinstance(event, Opened) and event.truncated), _age(event)
+    return event.trust, fidelity(event), not (isinstance(event, Opened) and event.truncated), _age(event)
 
 
 def earlier_descriptions(events: Sequence[Event], standing: Opened | Snapshot) -> list[Opened | Snapshot]:
@@ -70,7 +75,7 @@ def _is_misfiled(copy: Opened | Snapshot, other: Opened | Snapshot) -> bool:
     if copy.trust == Trust.GITHUB or not isinstance(copy, Snapshot):
         return False
     if isinstance(other, Snapshot) and copy.created_at and other.created_at:
-        return not near(copy.created_at, other.created_at)
+        return not near(copy.created_at, other.created_at, ZONES_APART if copy.tracker else MAIL_DELAY)
     authors = {account(copy.actor), account(other.actor)}
     return len(authors - {"", "ghost"}) == 2
 
@@ -78,7 +83,7 @@ def _is_misfiled(copy: Opened | Snapshot, other: Opened | Snapshot) -> bool:
 def tracker_labels(events: Sequence[Event]) -> tuple[tuple[str, ...], str | None]:
     """The labels of the latest list with the changes since; and, lacking any list, a page's run of labels."""
     lists = [event for event in events if isinstance(event, Snapshot) and event.labels is not None]
-    latest = max(lists, key=lambda event: (event.trust, exactness(event), _age(event)), default=None)
+    latest = max(lists, key=lambda event: (event.trust, fidelity(event), _age(event)), default=None)
     labels = set(latest.labels or ()) if latest else set()
     for change in sorted((event for event in events if isinstance(event, Labeled)), key=_age):
         if latest is None or follows(change, latest):

@@ -11,6 +11,7 @@ from app.events import (
     Event,
     Merged,
     Opened,
+    Posted,
     Snapshot,
     ThreadEvent,
     ThreadKind,
@@ -30,14 +31,15 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
 
     None if the thread was deleted, or is only named by commits.
     """
-    events = _without_repeated_snapshots(_admitted(in_fixed_order(given)))
+    events = _without_repeated_snapshots(tickets.on_one_clock(_admitted(in_fixed_order(given))))
     own = [event for event in events if isinstance(event, ThreadEvent)]
     if not any(map(_describes, own)):
         return None
     number, kind = own[0].number, _kind(own)
     merges = commits.merges(number, events, default_branch) if kind == "pull" else []
     reopenings = transitions.reopenings(own)
-    others = [entry for copies in comments.gather(own) for entry in comments.entries(copies)]
+    said = tickets.shown(comments.gather(own), own) if own[0].tracker else comments.gather(own)
+    others = [entry for copies in said for entry in comments.entries(copies)]
     title, original_title = details.titles(own)
     rest = [event for event in own if not isinstance(event, Commented)]
     changes = states.transitions(list(transitions.reports([*rest, *merges], reopenings)), rest)
@@ -49,7 +51,9 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
     others += timeline.minor_entries(plans.with_last_named(rest))
     transfer = next((event for event in rest if isinstance(event, Transferred)), None)
 
-    state: State = "open" if descriptions else "unknown"
+    # Jira's mail quotes the ticket, whether that is open or closed.
+    is_quoted = all(isinstance(e, Snapshot) and e.source == "mail" and not e.state for e in descriptions)
+    state: State = "unknown" if is_quoted else "open"
     ending = None
     if changes:
         change = changes[-1].change
@@ -85,18 +89,19 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
         vanished=any(event.hides for event in absence),
         active_at=max((entry.at for entry in entries if entry.at), default=None),
         trust=description.trust if description else max(e.trust for e in filter(_describes, own)),
+        tracker=own[0].tracker,
         ticket=tickets.fold(rest) if own[0].tracker else None,
     )
 
 
 def absences(events: Sequence[Event]) -> list[Vanished]:
-    """Each time that GitHub would not show the thread, since it last did."""
+    """Each time that the tracker would not show the thread, since a source that is as good last did."""
     gone = [event for event in events if isinstance(event, Vanished) and not event.is_back]
     if not gone:
         return []
-    shown = (e for e in events if isinstance(e, Snapshot) or (isinstance(e, Vanished) and e.is_back))
-    seen = max((event.at or "" for event in shown if event.trust == Trust.GITHUB), default="")
-    return [event for event in gone if (event.at or "") >= seen]
+    shown = [e for e in events if isinstance(e, Snapshot) or (isinstance(e, Vanished) and e.is_back)]
+    seen = max(((event.trust, event.at or "") for event in shown), default=(0, ""))
+    return [event for event in gone if (event.trust, event.at or "") >= seen]
 
 
 def _admitted(events: list[Event]) -> list[Event]:
@@ -109,7 +114,7 @@ def _admitted(events: list[Event]) -> list[Event]:
 
 
 def _describes(event: Event) -> bool:
-    return not isinstance(event, Committed) and not (isinstance(event, Vanished) and not event.hides)
+    return not isinstance(event, Committed | Posted) and not (isinstance(event, Vanished) and not event.hides)
 
 
 def _without_repeated_snapshots(events: list[Event]) -> list[Event]:

@@ -108,6 +108,7 @@ class History:
     """The latest time that any event gives."""
     trust: Trust
     """The trust of the source of the title and body."""
+    tracker: str = ""
     ticket: Ticket | None = None
     """None for a thread of GitHub."""
 

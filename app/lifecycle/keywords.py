@@ -7,8 +7,11 @@ from typing import Literal, TypeAlias
 from app.events import Ref
 from app.lifecycle.sentences import sentences
 
-Role: TypeAlias = Literal["closes", "addresses", "tries", "denies", "mentions", "reverts"]
-"""`closes` is GitHub's own syntax. `addresses` says so in other words, and `tries` as a guess."""
+Role: TypeAlias = Literal["closes", "addresses", "tries", "denies", "mentions", "reverts", "keyed"]
+"""`closes` is GitHub's own syntax. `addresses` says so in other words, and `tries` as a guess.
+
+`keyed` is for the ticket that a title gives as the change's own.
+"""
 
 _STRENGTH: tuple[Role, ...] = ("mentions", "denies", "tries", "addresses", "closes")
 _KEYWORD = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? $")

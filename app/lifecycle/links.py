@@ -7,7 +7,7 @@ from typing import TypeVar
 from app import memo
 from app.events import Ref
 from app.evidence import suspects
-from app.lifecycle import keywords
+from app.lifecycle import keywords, ticket_keys
 from app.lifecycle.conclusions import Conclusions
 from app.lifecycle.history import History
 from app.lifecycle.keywords import Role
@@ -19,11 +19,19 @@ Key = TypeVar("Key", bound=tuple[object, ...])
 
 MAX_LINKS = 200
 """A thread that names more is a listing."""
+ON_JIRA = "linked on Jira"
+"""The reason of a link that only repeats one of Jira's."""
 
 _LINK_TYPES = {"fix": "proposed-fix", "proposal": "proposed-fix", "duplicate": "possible-duplicate"}
 _PLAIN_FIX = 1.5
 """The log-odds from which words that offer a fix make a link."""
-_FIXING = ("closes", "addresses", "tries")
+_FIXING = ("closes", "addresses", "tries", "keyed")
+_OF_JIRA = {
+    "duplicate": ("duplicate", True),
+    "problem/incident": ("suspected-cause", False),
+    "regression": ("suspected-cause", False),
+}
+"""What a type of Jira's links is here, and which direction of it reads forwards: outward, if True."""
 _suspects = memo.by_text(suspects.find)
 
 
@@ -52,7 +60,7 @@ def pull_roles(history: History, host: str, localise: Localise) -> dict[Ref, Rol
         ref = localise(ref)
         roles[ref] = keywords.strongest([role, roles.get(ref, role)])
     roles.pop(Ref(history.number), None)
-    return roles
+    return roles | ticket_keys.roles(history.title)
 
 
 def suspected(history: History, remarks: list[Remark], host: str, localise: Localise) -> list[Ref]:
@@ -92,6 +100,10 @@ def _all_links(
         for change, role in around.changes:
             if role in _FIXING and change.ref.number:
                 yield Link("proposed-fix", change.ref)
+    yield from (Link("proposed-fix", ref) for ref in around.linked)
+    yield from _of_jira(history)
+    # What only has the shape of a key is no ticket.
+    roles = {ref: role for ref, role in roles.items() if not ref.tracker or ref in around.named}
     yield from (Link("proposed-fix", ref, inverse=True) for ref, role in roles.items() if role in _FIXING)
     threads = [
         (r, r.said.ref)
@@ -112,6 +124,14 @@ def _all_links(
     for remark, ref in threads:
         if remark.index >= 0 or not is_bot(history.author):
             yield Link("mention", ref, reason=remark.said.quote)
+
+
+def _of_jira(history: History) -> Iterator[Link]:
+    found = []
+    for link in history.ticket.links if history.ticket else ():
+        kind, forwards = _OF_JIRA.get(link.type.lower(), ("mention", link.outward))
+        found.append(Link(kind, Ref.of_key(link.key), link.outward != forwards, ON_JIRA))
+    yield from sorted(found, key=lambda link: link.type == "mention")
 
 
 def canonical(start: Key, original_of: Callable[[Key], Key | None]) -> Key:

@@ -9,7 +9,9 @@ from app.lifecycle.details import follows
 
 def _latest(events: Sequence[Event], plan: Plan) -> Planned | Snapshot | None:
     """The listing that stands. A snapshot that has no `Planned` beside it shows that there was none."""
-    snapshots = [e for e in events if isinstance(e, Snapshot) and e.source not in ("page", "mail")]
+    snapshots = [
+        e for e in events if isinstance(e, Snapshot) and (e.tracker or e.source not in ("page", "mail"))
+    ]
     listings: list[Planned | Snapshot] = [e for e in snapshots if plan not in e.silent_on]
     listings += [e for e in events if isinstance(e, Planned) and getattr(e, plan)]
     # Within one second, the API shows the result and each delivery a step.
@@ -44,7 +46,8 @@ def assignees(events: Sequence[Event]) -> tuple[str, ...]:
     listing = _latest(events, "assignees")
     logins = set(listing.assignees) if isinstance(listing, Planned) else set()
     for change in sorted((e for e in events if isinstance(e, Assigned)), key=_in_order):
-        if listing and not follows(change, listing):
+        # Jira lists the assignee beside every change, and not always under the same name.
+        if listing and (listing.tracker or not follows(change, listing)):
             continue
         if change.assignee:
             (logins.discard if change.removed else logins.add)(change.assignee)

@@ -84,7 +84,8 @@ def _by_merge(fixes: Fixes) -> Finding | None:
     """A fix was merged, no other is waiting, and no one has had anything to add."""
     talk = fixes.talk
     if any(
-        change.state == "open" and role in ("closes", "addresses") for change, role in fixes.around.changes
+        change.state == "open" and role in ("closes", "addresses", "keyed")
+        for change, role in fixes.around.changes
     ):
         return None
     if any(_KEEP_OPEN.search(turn.comment.body) for turn in talk.turns):
@@ -94,6 +95,11 @@ def _by_merge(fixes: Fixes) -> Finding | None:
     found = [
         (fix, Finding(fix.ref, "stated", f"its fix, {fix}, is merged"))
         for fix in fixes.merged("closes", "addresses")
+    ]
+    found += [
+        (fix, Finding(fix.ref, "inferred", f"{fix} has its key in the title, and is merged"))
+        for fix in fixes.merged("keyed")
+        if not any(change.state == "open" and role == "tries" for change, role in fixes.around.changes)
     ]
     # A longer comment may well go on to say what the proposal leaves undone.
     brief = [turn for turn in talk.last_words if len({remark.said.quote for remark in turn.remarks}) == 1]

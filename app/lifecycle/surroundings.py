@@ -36,12 +36,13 @@ class Other:
 
     def __str__(self) -> str:
         ref = self.ref
-        return f"{ref.repo or ''}#{ref.number}" if ref.number else f"commit {(ref.commit or '')[:7]}"
+        name = f"{ref.repo or ''}#{ref.number}" if ref.number else f"commit {(ref.commit or '')[:7]}"
+        return ref.key or name
 
     def is_named_by(self, ref: Ref) -> bool:
         """Whether `ref` is its number, or a short or long form of its commit."""
         if ref.number:
-            return (ref.number, ref.repo) == (self.ref.number, self.ref.repo)
+            return (ref.number, ref.repo, ref.tracker) == (self.ref.number, self.ref.repo, self.ref.tracker)
         return bool(ref.commit and self.commit and same_commit(ref.commit, self.commit))
 
     @property
@@ -67,6 +68,8 @@ class Surroundings:
     changes: Sequence[tuple[Other, Role]] = ()
     undone: Sequence[Ref] = ()
     """The pull requests that this one reverts by their commits or titles."""
+    linked: Sequence[Ref] = ()
+    """The pull requests that this ticket links to, or has copies from."""
 
     def other(self, ref: Ref | None) -> Other | None:
         """What is known of a thread or a commit."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from app import times
-from app.events import Assigned, Event, Labeled, Milestoned, Retitled, Reviewed, Transferred
+from app.events import Assigned, Event, Labeled, Milestoned, Rekeyed, Retitled, Reviewed, Transferred
 from app.lifecycle.copies import best_actor, best_time, near, shown_apart
 from app.lifecycle.history import Entry, places_of, sources_of
 from app.lifecycle.people import account
@@ -27,6 +27,8 @@ def _describe(event: Event) -> tuple[str, _Details] | None:
             return "unassigned" if event.removed else "assigned", (("assignee", event.assignee),)
         case Reviewed():
             return {"dismissed": "review-dismissed"}.get(event.verdict, event.verdict.replace("_", "-")), ()
+        case Rekeyed() if event.at:
+            return "moved", (("key", event.former_key),)
         case Transferred():
             return "transferred", (("repo", event.to.repo), ("number", event.to.number))
     return None

@@ -91,7 +91,7 @@ def _commit(sha: str | None) -> Ref | None:
 
 def reopenings(events: Sequence[Event]) -> list[Opened]:
     """The openings that are really reopens: GitBox sends the same mail for both."""
-    openings = [event for event in events if isinstance(event, Opened)]
+    openings = [event for event in events if isinstance(event, Opened) and not event.tracker]
     return [opening for opening in openings if _follows_earlier_life(opening, openings, events)]
 
 

@@ -20,7 +20,8 @@ from app.store.tables.operations import deliveries, uploads
 
 _LOGIN_COLUMNS = ("actor", "undone_by", "muted_by", "created_by")
 _NAMING = ("closed_by", "assignee")
-_LOGIN = re.compile(r"[A-Za-z0-9][\w-]{0,38}(?:\[bot\])?", re.A)
+_LOGIN = re.compile(r"\w[\w.@:'-]{0,127}(?: \w[\w.'-]{0,40}){0,5}(?:\[bot\])?")
+"""Jira's may be an address, and its mail gives a person's name."""
 
 
 def forget_repository(context: Context, repository: Repository) -> int:
@@ -43,7 +44,7 @@ def forget_person(context: Context, login: str) -> int:
     """Erase what a person wrote, and their login. Returns the number of events. Raises ValueError."""
     login = login.removeprefix("@")
     if not _LOGIN.fullmatch(login) or login.lower() == GHOST:
-        raise ValueError(f"{login!r} is not a GitHub login")
+        raise ValueError(f"{login!r} is not a login or a name")
     spellings = [account(login), f"{account(login)}[bot]"]
     with context.store.write() as connection:
         advisory_lock(connection, "repositories")

@@ -10,15 +10,24 @@ from app import tasks, times
 from app.auth import installations
 from app.imports import mail_sources
 from app.settings import Settings
+from app.store.repositories import Repository
 from app.store.tables.decisions import summaries
 from app.store.tables.flakes import ci_builds
 from app.sync import status as sync_status
+from app.sync.jira import projects as jira_projects
 
 _STALE_SECONDS = 2 * times.DAY_SECONDS
 _QUIET_SECONDS = 14 * times.DAY_SECONDS
 
 Tone = Literal["good", "warning", "bad", "off"]
 _MAIL_TONES: dict[str, Tone] = {"ok": "good", "waiting": "off", "stale": "warning", "failing": "bad"}
+_JIRA: dict[str, tuple[Tone, str | None]] = {
+    "current": ("good", None),
+    "off": ("off", "The operator has named no Jira."),
+    "backfilling": ("off", "The first sync has not finished."),
+    "stale": ("warning", None),
+    "failing": ("bad", "The last try failed."),
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,17 @@ def sources(connection: Connection, repository_id: int, now: times.Time) -> list
         _aged("CI results", run, now, _QUIET_SECONDS, "None were sent, so tests have no flake rate."),
         _github(connection, repository_id, now),
     ]
+
+
+def jira(
+    connection: Connection, settings: Settings, repository: Repository, now: times.Time
+) -> Iterator[Source]:
+    """Its Jira projects. No error is quoted, so anyone may see these."""
+    for found in jira_projects.statuses(connection, settings, repository, now):
+        tone, note = _JIRA[found.status]
+        if found.unreadable and not note:
+            tone, note = "warning", "Some tickets could not be read."
+        yield Source(f"Jira sync of {found.project}", tone, found.synced_at, note)
 
 
 def mail(connection: Connection, settings: Settings, now: times.Time) -> Iterator[Source]:

@@ -12,14 +12,16 @@ from app.events import (
     Committed,
     Deleted,
     Event,
+    Ref,
     ThreadEvent,
     Transferred,
     Vanished,
 )
 from app.evidence import references
+from app.lifecycle import ticket_keys
 from app.lifecycle.comments import fingerprint
-from app.pipeline import erasing
-from app.store import dirty, event_log, forgotten, provenance, repositories, transfers
+from app.pipeline import erasing, moves
+from app.store import dirty, event_log, forgotten, provenance, repositories, ticket_moves, transfers
 from app.store.database import Store, chunks
 from app.store.repositories import RepositoryIndex
 from app.store.tables.core import commit_mentions, threads
@@ -89,6 +91,9 @@ def _append(
 
     changed = [event for event in (*added.values(), *corrected) if isinstance(event, ThreadEvent)]
     touched = {ids[event.tracker, event.number] for event in changed}
+    if any(event.tracker for event in changed):
+        moves.note(connection, repository_id, added)
+        touched = ticket_moves.with_other_keys(connection, touched)
     dirty.mark(connection, sorted(touched))
     commits = {event_id: event for event_id, event in added.items() if isinstance(event, Committed)}
     note_commits(connection, repository_id, commits)
@@ -107,14 +112,23 @@ def _append(
 
 
 def note_commits(connection: Connection, repository_id: int, commits: Mapping[int, Committed]) -> None:
-    """Tie each commit event to the thread numbers in its message, and mark those threads dirty."""
+    """Tie each commit event to the threads that its message names, and mark those threads dirty."""
     named = {
-        (event_id, found.ref.number)
+        (event_id, ref.number, ref.tracker)
         for event_id, commit in commits.items()
-        for found in references.find(commit.body, commit.repo.host)
-        if found.ref.number
+        for ref in (
+            *(found.ref for found in references.find(commit.body, commit.repo.host)),
+            *ticket_keys.roles(commit.body.partition("\n")[0]),
+        )
+        if ref.number
     }
-    if rows := [{"event_id": i, "repository_id": repository_id, "number": n} for i, n in sorted(named)]:
+    rows = [
+        {"event_id": i, "repository_id": repository_id, "number": n, "tracker": t}
+        for i, n, t in sorted(named)
+    ]
+    if rows:
         connection.execute(insert(commit_mentions), rows)
-    for chunk in chunks({number for _, number in named}):
+    for chunk in chunks({number for _, number, _ in named}):
         dirty.mark_where(connection, threads.c.repository_id == repository_id, threads.c.number.in_(chunk))
+    tickets = {Ref(number, tracker=tracker) for _, number, tracker in named if tracker}
+    dirty.mark(connection, ticket_moves.destinations(connection, repository_id, tickets).values())

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, delete, select, update
 
 from app.clones import update as clone_update
 from app.flakes import catalogue
-from app.pipeline import erasing, intake
+from app.pipeline import erasing, intake, moves
 from app.store import dirty, event_log, register_stamps
 from app.store.repositories import Repository
 from app.store.tables.core import commit_mentions, threads
@@ -17,6 +17,7 @@ def start_afresh(connection: Connection, repository: Repository) -> None:
     own = threads.c.repository_id == repository.id
     connection.execute(delete(commit_mentions).where(commit_mentions.c.repository_id == repository.id))
     intake.note_commits(connection, repository.id, dict(event_log.commits(connection, repository)))
+    moves.note_afresh(connection, repository.id)
     buried = connection.scalars(select(threads.c.id).where(own, threads.c.has_tombstone)).all()
     erasing.erase(connection, repository, buried)
     dirty.mark_where(connection, own)

@@ -21,7 +21,7 @@ from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.core import threads
 from app.store.tables.decisions import thread_labels
 from app.tasks import Task
-from app.threads import corrections, isolation, summaries
+from app.threads import corrections, isolation, jira_site, summaries
 from app.threads import update as thread_update
 from app.threads.neighbours import is_out_of_sight
 from app.threads.parsing import ParsedThread, parse_events
@@ -138,7 +138,10 @@ def _refresh(context: Context, repository_id: int, marks: dirty.Marks) -> None:
         batch = {thread_id: parsed for thread_id, parsed in batch.items() if thread_id in claimed}
         tasks.drop(connection, tasks.c.thread_id.in_(claimed), tasks.c.kind == RETRY)
         thread_update.write(connection, RepositoryIndex(connection), repository, batch)
-        flake_update.write(connection, repository_id, batch, known, test_mentions)
+        jira_site.update_with(connection, repository_id, batch.values(), context.settings.jira_url)
+        flake_update.write(
+            connection, repository_id, batch, known, test_mentions, context.settings.archive_url
+        )
         summaries.replace_rows(
             connection, thread_labels, batch, [row for row in labels if row["thread_id"] in batch]
         )

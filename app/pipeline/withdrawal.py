@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Select, delete, exists, select, update
 
 from app.lifecycle import erasure
 from app.pipeline import erasing, intake
-from app.store import dirty, provenance
+from app.store import dirty, provenance, ticket_moves
 from app.store.database import chunks, rows_in
 from app.store.repositories import Repository
 from app.store.tables.core import commit_mentions, events, threads
@@ -49,7 +49,7 @@ def withdraw_some(connection: Connection, repository: Repository, upload_id: int
         # The erased text may be another upload's, with which this should go in turn.
         provenance.hand_on(connection, event_id, other_uploads[found[event_id].thread_id])
 
-    dirty.mark(connection, sorted(thread_ids))
+    dirty.mark(connection, sorted(ticket_moves.with_other_keys(connection, thread_ids)))
     named = select(commit_mentions.c.number).where(commit_mentions.c.event_id.in_([row.id for row in batch]))
     dirty.mark_where(connection, threads.c.repository_id == repository.id, threads.c.number.in_(named))
     for chunk in chunks(going - kept):

@@ -173,4 +173,8 @@ class Replay:
 def _group(facts: RowMapping) -> tuple[object, ...]:
     """The same for all issues that people have called duplicates of one original."""
     original = facts["canonical"]
-    return (original["repo"] or "", original["number"]) if original else (facts["tracker"], facts["number"])
+    return (
+        (original["repo"] or original.get("tracker", ""), original["number"])
+        if original
+        else (facts["tracker"], facts["number"])
+    )

@@ -1,4 +1,4 @@
-"""JSON exports: REST objects, github-backup, migration archives, `gh --json`, plain rows, GitBox bodies."""
+"""JSON exports: GitHub's in their several shapes, Jira's, plain rows and GitBox bodies."""
 
 import re
 from collections.abc import Iterator
@@ -25,13 +25,15 @@ from app.events import (
 )
 from app.sources import gitbox, migration_archive
 from app.sources.github_objects import Comment, Repository, Thread, Where, address, repository_named_in
+from app.sources.jira import rest, tickets
 from app.sources.json_fields import LabelName, Lenient, Line, Login, MilestoneTitle, When, explain, repo_name
 from app.sources.json_values import listed, read_values
 from app.sources.outcomes import Failed, Outcome, Skipped
 
 ACCEPTED = (
     "JSON is accepted as GitHub's issues, pull requests and comments "
-    "(REST, github-backup, a migration archive, `gh --json`), or as rows with a `title` and a `number`"
+    "(REST, github-backup, a migration archive, `gh --json`), as Jira's tickets, "
+    "or as rows with a `title` and a `number`"
 )
 
 _OTHER_GITHUB_OBJECT = re.compile(r"/(?:labels|milestones?|releases|hooks|discussions)/")
@@ -157,6 +159,12 @@ def _read_value(value: Any, origin: str, repo: str | None) -> list[Outcome] | No
         return None
     url = str(value.get("html_url") or value.get("url") or "")
     try:
+        if rest.recognises(value):
+            return (
+                list(rest.read(value, Repo(repo), origin=origin))
+                if repo
+                else [Failed(origin, tickets.NEEDS_REPO)]
+            )
         if kind := migration_archive.kind_of(value):
             return list(_read_record(kind, value, origin)) or [Skipped(origin)]
         if not address(url) and _OTHER_GITHUB_OBJECT.search(url):

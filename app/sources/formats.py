@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from app.sources import charsets, exports, limits, strays, streams
+from app.sources.jira import csv_export, xml_export
 from app.sources.mail import mbox, raw_mail
 from app.sources.outcomes import Failed, Outcome, Results
 from app.sources.pages import github_html, github_page, github_text, html_text, mail_archive, ponymail
@@ -17,12 +18,13 @@ HEAD_SIZE = 64 * 1024
 
 ACCEPTED = (
     "mail (mbox, Pipermail, .eml, Maildir), pages saved from Pony Mail, mail-archive.com or a GitHub issue "
-    f"or pull request, GitHub exports in JSON, and test reports in {kinds.FORMATS}; "
+    f"or pull request, GitHub exports in JSON, Jira's exports in JSON, CSV or XML, "
+    f"and test reports in {kinds.FORMATS}; "
     "alone, in folders, or packed with gzip, zip or tar"
 )
 
 _JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*["}]|\[\s*(?:\]\s*)?$|\{\s*$)')
-_JSON_LINE = re.compile(r'^\{".*"(?:title|body)": ?"', re.MULTILINE)
+_JSON_LINE = re.compile(r'^\{".*"(?:title|body|summary)": ?"', re.MULTILINE)
 _GIST = "Instantly share code, notes, and snippets"
 _LOG = re.compile(
     r"^\W{0,2}(?:[0-9]{4}-[0-9]{2}-[0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}|\x1b\[[0-9;]{0,20}[mK]|^\$ |^\+ "
@@ -39,19 +41,19 @@ class Text:
     origin: str
     repo: str | None
 
-    def raw(self, what: str) -> bytes:
+    def raw(self, what: str, limit: int | None = None) -> bytes:
         """All of the bytes, for a format that cannot be read in pieces."""
         pieces, size = [], 0
         for piece in streams.with_plain_line_ends(self.chunks):
             size += len(piece)
-            if size > limits.MAX_MESSAGE_SIZE:
-                raise limits.too_large(what)
+            if size > (limit or limits.MAX_MESSAGE_SIZE):
+                raise limits.too_large(what, limit)
             pieces.append(piece)
         return b"".join(pieces)
 
-    def whole(self, what: str) -> str:
+    def whole(self, what: str, limit: int | None = None) -> str:
         """All of the text, cleaned."""
-        return clean("".join(streams.decode(iter([self.raw(what)]))))
+        return clean("".join(streams.decode(iter([self.raw(what, limit)]))))
 
 
 Reader: TypeAlias = Callable[[Text], Iterable[Outcome]]
@@ -110,6 +112,14 @@ def _read_mbox(text: Text) -> Iterable[Outcome]:
     return mbox.read_chunks(text.chunks, origin=text.origin, repo=text.repo)
 
 
+def _read_jira_csv(text: Text) -> Iterable[Outcome]:
+    return csv_export.read(text.whole("CSV", csv_export.MAX_SIZE), origin=text.origin, repo=text.repo)
+
+
+def _read_jira_xml(text: Text) -> Iterable[Outcome]:
+    return xml_export.read(streams.decode(text.chunks), origin=text.origin, repo=text.repo)
+
+
 def _read_github_text(text: Text) -> Iterable[Outcome]:
     return github_page.events(github_text.parse(text.whole("page")), origin=text.origin, repo=text.repo)
 
@@ -126,16 +136,17 @@ def _read_html(text: Text) -> Iterable[Outcome]:
 Format: TypeAlias = tuple[Callable[[str], object], Reader]
 
 _THREAD_PAGES: list[Format] = [
-    (ponymail.recognises, lambda text: ponymail.read(text.whole("page"), origin=text.origin)),
+    (ponymail.recognises, lambda text: ponymail.read(text.whole("page"), origin=text.origin, repo=text.repo)),
     (github_text.recognises, _read_github_text),
 ]
 _SHOWN_MAIL: Format = (
     mail_archive.recognises,
-    lambda text: mail_archive.read(text.whole("page"), origin=text.origin),
+    lambda text: mail_archive.read(text.whole("page"), origin=text.origin, repo=text.repo),
 )
 REPORT: Format = (kinds.is_report, _read_report)
 FORMATS: list[Format] = [
     (_JSON.match, _read_json),
+    (xml_export.recognises, _read_jira_xml),
     REPORT,
     (mbox.starts, _read_mbox),
     (
@@ -143,6 +154,7 @@ FORMATS: list[Format] = [
         lambda text: raw_mail.read_tidied(text.raw("mail"), origin=text.origin, repo=text.repo),
     ),
     (html_text.recognises, _read_html),
+    (csv_export.recognises, _read_jira_csv),
     *_THREAD_PAGES,
     # What follows can stand anywhere in a text, and so could also be quoted on one of the pages above.
     (mbox.starts_later, _read_mbox),

@@ -20,6 +20,9 @@ _ACTIONS = (
 ).replace(" ", r"\s")
 ACTION_LINE = re.compile(rf"(?P<actor>{LOGIN}) (?P<action>{_ACTIONS})\s#(?P<number>{NUMBER}):")
 
+JIRA_BOT = "ASF GitHub Bot"
+"""The name under which it writes on Jira."""
+
 _URL = re.compile(rf"\sURL:\s{{0,3}}{LINK}")
 _URL_WITHIN = 2_000
 _MERGES_MAILED_FROM = "2019-01-14"

@@ -12,7 +12,7 @@ from app.sources.outcomes import Failed
 MAX_OBJECT_CHARACTERS = 64 * 1024 * 1024
 """The limit on one object: a thread with all its comments."""
 
-_WRAPPERS = ("items", "value", "nodes")
+_WRAPPERS = ("items", "value", "nodes", "issues")
 _OWN_KEYS = frozenset(("title", "body", "number"))
 _CHUNK = 256 * 1024
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")

@@ -31,9 +31,9 @@ class Unreadable(Exception):
     """Input that cannot be read. The message names the cause."""
 
 
-def too_large(what: str) -> Unreadable:
-    """The refusal of a mail or page over `MAX_MESSAGE_SIZE`."""
-    return Unreadable(f"the {what} is larger than the limit of {MAX_MESSAGE_SIZE // MEGABYTE} MB")
+def too_large(what: str, limit: int | None = None) -> Unreadable:
+    """The refusal of input over `limit`, by default that of a mail or page."""
+    return Unreadable(f"the {what} is larger than the limit of {(limit or MAX_MESSAGE_SIZE) // MEGABYTE} MB")
 
 
 def no_temporary_copy(error: OSError) -> str:

@@ -9,9 +9,11 @@ from app.sources.reports import Report
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """A readable message that is not GitHub activity."""
+    """A readable message that has nothing to store."""
 
     origin: str
+    why: str = field(default="", compare=False)
+    """Given if whoever imports it may have expected otherwise."""
 
 
 @dataclass(frozen=True, slots=True)

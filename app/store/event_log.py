@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, insert, select, update
 
 from app import events as vocabulary
 from app.event_keys import content
-from app.events import Committed, Event, Ref, Repo, ThreadEvent, TicketLink, Trust
-from app.store import provenance, renames
+from app.events import Committed, Event, Ref, Rekeyed, Repo, ThreadEvent, TicketLink, Trust
+from app.store import provenance, renames, ticket_moves
 from app.store.database import chunks, rows_in
 from app.store.repositories import Repository
 from app.store.tables.core import commit_mentions, events, texts, threads
@@ -102,13 +103,41 @@ def append(
 
 
 def load(connection: Connection, repository: Repository, thread_ids: Iterable[int]) -> dict[int, list[Event]]:
-    """Each thread's events, with the commits that name it. Labels and milestones have today's names."""
+    """Each thread's events, with the commits that name it. Labels and milestones have today's names.
+
+    A ticket that has moved has all its events under its present key, and none under an earlier one.
+    """
+    loaded = _load(connection, repository, thread_ids)
+    tickets = [
+        i for i, own in loaded.items() if any(isinstance(e, ThreadEvent) and e.tracker for e in own[:1])
+    ]
+    if moves := ticket_moves.of(connection, tickets):
+        apart = _load(connection, repository, moves)
+        for thread_id in moves.keys() & loaded.keys():
+            moved = moves[thread_id]
+            loaded[thread_id] = list(_under_one_key(moved, apart)) if thread_id == moved.current else []
+    return loaded
+
+
+def _under_one_key(moved: ticket_moves.Moved, apart: Mapping[int, list[Event]]) -> Iterator[Event]:
+    now = moved.keys[moved.current]
+    name: dict[str, Any] = {"tracker": now.tracker, "number": now.number}
+    for thread_id, then in moved.keys.items():
+        yield from (replace(e, **name) if isinstance(e, ThreadEvent) else e for e in apart[thread_id])
+        if then != now:
+            repo = apart[moved.current][0].repo
+            yield Rekeyed(repo=repo, source="export", **name, former_key=then.key or "")
+
+
+def _load(
+    connection: Connection, repository: Repository, thread_ids: Iterable[int]
+) -> dict[int, list[Event]]:
     repo = Repo(repository.name, repository.host)
     # Forged mail must not put words into a private repository.
     trusted: list[ColumnElement[bool]] = [events.c.trust > Trust.POLLED] if repository.private else []
     loaded: dict[int, list[Event]] = defaultdict(list)
-    named = (threads.c.repository_id == commit_mentions.c.repository_id) & (
-        threads.c.number == commit_mentions.c.number
+    named = and_(
+        *(threads.c[name] == commit_mentions.c[name] for name in ("repository_id", "number", "tracker"))
     )
     commits = _STORED.add_columns(threads.c.id.label("named_id")).join(commit_mentions).join(threads, named)
     renamed = renames.load(connection, repository.id)
@@ -117,9 +146,7 @@ def load(connection: Connection, repository: Repository, thread_ids: Iterable[in
         for row in connection.execute(_STORED.where(events.c.thread_id.in_(chunk), *trusted)):
             event = _decode(row, repo)
             loaded[row.thread_id].append(renames.applied(event, row.id, renamed) if has_renames else event)
-        for row in connection.execute(
-            commits.where(threads.c.id.in_(chunk), threads.c.tracker == "", *trusted)
-        ):
+        for row in connection.execute(commits.where(threads.c.id.in_(chunk), *trusted)):
             loaded[row.named_id].append(_decode(row, repo))
     return loaded
 

@@ -5,7 +5,7 @@ from sqlalchemy.exc import IntegrityError
 
 from app.store import configs, confirmed_recipients, dirty, provenance, register_stamps, stored_settings
 from app.store.tables import metadata
-from app.store.tables.core import commit_mentions, events, repositories, threads
+from app.store.tables.core import commit_mentions, events, repositories, threads, ticket_names
 
 
 def absorb(connection: Connection, repository_id: int, *, into: int) -> None:
@@ -43,7 +43,9 @@ def absorb(connection: Connection, repository_id: int, *, into: int) -> None:
 
 def _move_all(connection: Connection, column: str, old: int, new: int) -> None:
     for table in metadata.sorted_tables:
-        if column in table.c and (table.info["kind"] != "projection" or table is commit_mentions):
+        if column in table.c and (
+            table.info["kind"] != "projection" or table in (commit_mentions, ticket_names)
+        ):
             _move(connection, table, column, old, new)
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields, replace
 
 from sqlalchemy import Connection, delete, insert, select, tuple_, update
 
-from app.events import Committed, Event, Ref, Repo, RepoSeen, Trust
+from app.events import Committed, Event, Ref, Repo, RepoSeen, ThreadEvent, Trust
 from app.names import slug
 from app.store import confirmed_recipients, dirty, merging, provenance, transfers
 from app.store.database import advisory_lock
@@ -28,6 +28,7 @@ class Repository:
     default_branch: str | None
     name_rank: str = ""
     facts_rank: str = ""
+    jira_site: str | None = None
 
     def informs(self, other: "Repository") -> bool:
         """Whether its threads may affect those of `other`: if it is public, or both are just archives."""
@@ -107,12 +108,14 @@ def lock(connection: Connection, repository_id: int) -> bool:
 
 def _rank(event: Event) -> str:
     """Sorts sources of a repository's name: GitHub's word first, then the latest."""
-    # A commit's time is its author's to choose.
-    at = "" if isinstance(event, Committed) else event.at or ""
+    # A commit's time is its author's to choose, and a ticket's repository is whatever it was filed under.
+    is_filed = isinstance(event, ThreadEvent) and bool(event.tracker)
+    at = "" if isinstance(event, Committed) or is_filed else event.at or ""
+    trust = min(event.trust, Trust.IMPORTED) if is_filed else event.trust
     graduated = "/incubator-" not in event.repo.name
     repo = event.repo
     flags = f"{isinstance(event, RepoSeen):d}{graduated:d}{bool(repo.private):d}"
-    return f"{event.trust:d}{repo.github_id is not None:d} {at:<20} {flags} {repo.name} {repo.default_branch}"
+    return f"{trust:d}{repo.github_id is not None:d} {at:<20} {flags} {repo.name} {repo.default_branch}"
 
 
 def register(

@@ -118,13 +118,12 @@ def standing(connection: Connection, thread_ids: Iterable[int]) -> dict[int, Sta
 
 
 def subject_of(ref: Ref) -> str:
-    """How a correction names the other thread: `#12`, or `owner/repo#12` in another repository."""
-    return f"{ref.repo or ''}#{ref.number}"
+    """How a correction names the other thread: `#12`, `owner/repo#12` in another repository, or a key."""
+    return ref.key or f"{ref.repo or ''}#{ref.number}"
 
 
 def subject_for(name: ThreadName) -> str:
-    """The same for a thread that may be a ticket."""
-    return f"{name.tracker}-{name.number}" if name.tracker else subject_of(Ref(name.number, repo=name.repo))
+    return subject_of(Ref(name.number, None, name.repo, name.tracker))
 
 
 def named_in(subject: str) -> ThreadName | None:
@@ -168,14 +167,11 @@ def corrected(
     """`found`, with each decision that a maintainer has made in place of ours, unless it is impossible."""
     for (kind, subject), said in decided.items():
         if kind == "duplicate" and (name := named_in(subject)):
-            ref = None if name.tracker else localise(Ref(name.number, repo=name.repo))
-            if said.value and replace(name, repo=ref.repo if ref else None) != own:
+            original = localise(Ref(name.number, None, name.repo, name.tracker))
+            if said.value and replace(name, repo=original.repo) != own:
                 outcome = found.outcome if found.closed_via or history.state != "closed" else "duplicate"
-                ticket = name if name.tracker else None
-                found = replace(
-                    found, duplicate_of=_set_by(said, ref), original_ticket=ticket, outcome=outcome
-                )
-            elif ref and found.duplicate_of and found.duplicate_of.ref == ref:
+                found = replace(found, duplicate_of=_set_by(said, original), outcome=outcome)
+            elif found.duplicate_of and found.duplicate_of.ref == original:
                 outcome = None if found.outcome == "duplicate" else found.outcome
                 found = replace(found, duplicate_of=None, outcome=outcome)
         elif kind == "ready" and found.ready and reason_digest(found.ready.reason) == subject:

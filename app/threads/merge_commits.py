@@ -18,7 +18,7 @@ _PREFIX = 7
 def named_by(parsed: ParsedThread) -> list[Ref]:
     """The commits of its own repository that a thread was closed by, says something of, or reverts."""
     ending = parsed.history.ending
-    refs = [remark.said.ref for remark in parsed.remarks if remark.said.claim != "mention"]
+    refs = [remark.said.ref for remark in parsed.remarks if remark.said.claim != "mention" or parsed.tracker]
     refs += [parsed.shown_closer if ending and parsed.history.state == "closed" else None, *parsed.reverts]
     return list(dict.fromkeys(ref for ref in refs if ref and ref.commit and not ref.number and not ref.repo))
 

@@ -18,8 +18,8 @@ from app.store.repositories import Repository, RepositoryIndex
 from app.threads import merge_commits, summaries
 from app.threads.parsing import ParsedThread
 
-_Key: TypeAlias = tuple[int, str]
-"""A number and a repository's name. The number comes first so that in a circle the oldest is the original."""
+_Key: TypeAlias = tuple[int, str, str]
+"""A number, a repository's name and a tracker. In a circle the least, and so the oldest, is the original."""
 
 
 def named_by(parsed: ParsedThread) -> list[Ref]:
@@ -29,9 +29,12 @@ def named_by(parsed: ParsedThread) -> list[Ref]:
         parsed.shown_closer,
         *parsed.roles,
         *parsed.reverts,
+        *parsed.linked,
         parsed.decided_closer,
     ]
-    latest_first = dict.fromkeys(Ref(r.number, repo=r.repo) for r in reversed(refs) if r and r.number)
+    latest_first = dict.fromkeys(
+        Ref(r.number, None, r.repo, r.tracker) for r in reversed(refs) if r and r.number
+    )
     return list(latest_first)[:MAX_LINKS]
 
 
@@ -51,6 +54,7 @@ def mention_rows(
             "to_repository_id": there.id if there else None,
             "to_slug": slug(ref.repo) if ref.repo else None,
             "to_number": ref.number,
+            "to_tracker": ref.tracker,
             "role": roles.get(ref),
         }
 
@@ -70,7 +74,7 @@ def surroundings(
 ) -> dict[int, Surroundings]:
     """The surroundings of each listed thread in `batch`."""
     parsed_threads = [parsed for parsed in batch.values() if parsed]
-    own = {parsed.facts.ref: parsed for parsed in parsed_threads if not parsed.tracker}
+    own = {name: parsed for parsed in parsed_threads for name in parsed.names}
     known = _stored(connection, repo_index, repository, batch) | {
         ref: each.facts for ref, each in own.items()
     }
@@ -87,7 +91,7 @@ def surroundings(
         if pull.thread_id not in batch and there.informs(repository):
             ref = Ref(pull.number, repo=None if there.id == repository.id else there.name)
             known[ref] = Other(ref, **pull.facts)
-            naming[Ref(pull.to_number)].append((ref, pull.role))
+            naming[Ref(pull.to_number, tracker=pull.to_tracker)].append((ref, pull.role))
 
     def named(parsed: ParsedThread) -> dict[Ref, Other]:
         return {
@@ -95,7 +99,7 @@ def surroundings(
         }
 
     def changes(parsed: ParsedThread) -> list[tuple[Other, Role]]:
-        pulls = [] if parsed.tracker else naming[parsed.facts.ref]
+        pulls = [pull for name in parsed.names for pull in naming[name]]
         in_order = sorted(pulls, key=lambda pair: (pair[0].repo or "", pair[0].number or 0))
         return [*((known[ref], role) for ref, role in in_order), *parsed.commits]
 
@@ -107,7 +111,9 @@ def surroundings(
         undoing = [change for change, role in changes(parsed) if role == "reverts"]
         known[parsed.facts.ref] = reverts.as_it_stands(parsed.facts, undoing)
     return {
-        parsed.thread_id: Surroundings(named(parsed), changes(parsed), resolved[parsed.thread_id][1])
+        parsed.thread_id: Surroundings(
+            named(parsed), changes(parsed), resolved[parsed.thread_id][1], parsed.linked
+        )
         for parsed in parsed_threads
     }
 
@@ -125,16 +131,15 @@ def _stored(
         for i, pull in merge_commits.pulls(connection, repository.id, parsed_threads)
         if i not in batch
     }
-    wanted: dict[str | None, set[int]] = defaultdict(set)
+    wanted: dict[str | None, set[Ref]] = defaultdict(set)
     for parsed in parsed_threads:
         for ref in named_by(parsed):
-            wanted[ref.repo].add(ref.number or 0)
-    for name, numbers in wanted.items():
+            wanted[ref.repo].add(ref)
+    for name, refs in wanted.items():
         there = repo_index.repository_of(Ref(repo=name), repository)
         if there and there.informs(repository):
-            for row in summaries.by_number(connection, there.id, numbers):
+            for ref, row in summaries.by_ref(connection, there.id, refs).items():
                 if row["thread_id"] not in batch:
-                    ref = Ref(row["number"], repo=name)
                     found[ref] = Other(ref, **row["facts"])
     return found
 
@@ -147,35 +152,32 @@ class Groups:
         connection: Connection,
         repo_index: RepositoryIndex,
         repository: Repository,
-        claims: Mapping[int, Ref | None],
+        claims: Mapping[Ref, Ref | None],
     ) -> None:
-        """`claims` holds, by number, what each thread of the batch is now said to duplicate."""
+        """`claims` holds what each thread of the batch is now said to duplicate."""
         self._connection, self._repo_index, self._repository = connection, repo_index, repository
-        self._claims = {(n, repository.name): self._key(ref, repository) for n, ref in claims.items()}
+        self._claims = {self._key(own, repository): self._key(to, repository) for own, to in claims.items()}
 
-    def original(self, number: int | None, claim: Ref) -> Ref | None:
-        """The original for thread `number`, whose own claim is `claim`; None if it is the original itself."""
-        start = self._key(Ref(number) if number is not None else claim, self._repository)
-        if start is None:
+    def original(self, own: Ref) -> Ref | None:
+        """The original for a thread of the batch; None if it is the original itself."""
+        start = self._key(own, self._repository)
+        if start is None or (found := canonical(start, self._claim_of)) == start:
             return None
-        found = canonical(start, self._claim_of)
-        if number is not None and found == start:
-            return None
-        return Ref(found[0], repo=None if found[1] == self._repository.name else found[1])
+        return Ref(found[0], None, None if found[1] == self._repository.name else found[1], found[2])
 
     def _key(self, ref: Ref | None, within: Repository) -> _Key | None:
         if ref is None or ref.number is None:
             return None
         there = self._repo_index.repository_of(ref, within)
-        return ref.number, there.name if there else ref.repo or ""
+        return ref.number, there.name if there else ref.repo or "", ref.tracker
 
     def _claim_of(self, key: _Key) -> _Key | None:
         if key not in self._claims:
             self._claims[key] = None
-            there = self._repo_index.find(key[1], self._repository.host)
+            there, ref = self._repo_index.find(key[1], self._repository.host), Ref(key[0], tracker=key[2])
             # What a private repository's thread duplicates is that repository's own business.
             if there and there.informs(self._repository):
-                row = summaries.numbered(self._connection, there.id, key[0])
+                row = summaries.by_ref(self._connection, there.id, [ref]).get(ref)
                 if row and row["duplicate_claim"]:
                     self._claims[key] = self._key(Ref(**row["duplicate_claim"]), there)
         return self._claims[key]

@@ -10,7 +10,7 @@ from app.events import Ref
 from app.names import ThreadName
 from app.store import dirty, event_log
 from app.store.database import rows_in
-from app.store.tables.decisions import links, mentions, summaries
+from app.store.tables.decisions import mentions, summaries
 from app.threads import corrections, neighbours
 from app.threads.corrections import Correction, Standing
 from app.threads.parsing import parse_events
@@ -44,7 +44,7 @@ def _claimed(sight: Sight, row: RowMapping, standing: Standing, *, is_current: b
     if by_decision := decided(sight, row, standing):
         return by_decision[0]
     ref = Ref(**(row["duplicate_claim"] or {})) if is_current else _concluded(sight, row, standing) or Ref()
-    return sight.local(ThreadName(ref.repo, ref.number), row) if ref.number else None
+    return sight.local(ThreadName(ref.repo, ref.number, ref.tracker), row) if ref.number else None
 
 
 def _concluded(sight: Sight, row: RowMapping, standing: Standing) -> Ref | None:
@@ -91,29 +91,17 @@ def duplicates(sight: Sight, row: RowMapping) -> Iterator[tuple[RowMapping, Thre
 
 def _naming(sight: Sight, originals: list[RowMapping]) -> dict[int, list[RowMapping]]:
     """For the id of each of `originals`, the duplicates in sight that name it, for whatever reason."""
-    by_number = (
-        select(summaries, mentions.c.to_number.label("named"))
+    query = (
+        select(summaries, *mentions.c["to_repository_id", "to_number", "to_tracker"])
         .join(mentions, mentions.c.thread_id == summaries.c.thread_id)
         .where(summaries.c.canonical.is_not(None))
+        .where(mentions.c.to_repository_id.in_({each["repository_id"] for each in originals}))
+        .order_by(summaries.c.number, summaries.c.thread_id)
     )
-    by_key = (
-        select(summaries, links.c.to_key.label("named"))
-        .join(links, links.c.thread_id == summaries.c.thread_id)
-        .where(links.c.type == "duplicate")
-    )
-    places: dict[tuple[int, bool], dict[int | str, int]] = defaultdict(dict)
-    for each in originals:
-        name = corrections.subject_for(sight.name(each)) if each["tracker"] else each["number"]
-        places[each["repository_id"], bool(each["tracker"])][name] = each["thread_id"]
+    ids = {(each["repository_id"], each["number"], each["tracker"]): each["thread_id"] for each in originals}
     found: dict[int, list[RowMapping]] = defaultdict(list)
-    for (repository_id, are_tickets), ids in places.items():
-        query, named = (
-            (by_key.where(links.c.repository_id == repository_id), links.c.to_key)
-            if are_tickets
-            else (by_number.where(mentions.c.to_repository_id == repository_id), mentions.c.to_number)
-        )
-        in_order = query.order_by(summaries.c.number, summaries.c.thread_id)
-        for row in rows_in(sight.connection, in_order, named, ids):
-            if sight.sees(sight.repo_index.by_id[row.repository_id]):
-                found[ids[row.named]].append(row._mapping)
+    for row in rows_in(sight.connection, query, mentions.c.to_number, {number for _, number, _ in ids}):
+        original = ids.get((row.to_repository_id, row.to_number, row.to_tracker))
+        if original and sight.sees(sight.repo_index.by_id[row.repository_id]):
+            found[original].append(row._mapping)
     return found

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from app.events import Committed, Event, Ref, Trust
-from app.evidence import branches, changes
+from app.evidence import branches, changes, references
 from app.evidence.reverts import quoted_title, reverted
-from app.lifecycle import commits, keywords, landing, links, reverts
+from app.lifecycle import commits, keywords, landing, links, reverts, ticket_keys
 from app.lifecycle.discussion import Discussion
 from app.lifecycle.fixes import Fixes
 from app.lifecycle.fold import fold
@@ -44,6 +44,13 @@ class ParsedThread:
     ending_polled: bool = False
     """Only polled mail says how it ended."""
     decided_closer: Ref | None = None
+    linked: Sequence[Ref] = ()
+    """For a ticket, the pull requests that it links to or has copies from."""
+
+    @property
+    def names(self) -> list[Ref]:
+        """What other threads call it: its number, or each key that it has had."""
+        return _names(self.history)
 
 
 def parse_events(
@@ -63,7 +70,7 @@ def parse_events(
     seen_as = replace(history, number=0) if tracker else history
     said = remarks(seen_as, repository.host, localise)
     pushed = [event for event in sorted(events, key=lambda event: event.key) if isinstance(event, Committed)]
-    naming = _commit_roles(pushed, history, repository, localise)
+    naming = _commit_roles(pushed, seen_as, _names(history), repository, localise)
     undone = reverted(history.title, history.body, repository.host) if history.kind == "pull" else []
     closer = corrections.get(("closed-via", ""))
     return ParsedThread(
@@ -83,7 +90,21 @@ def parse_events(
         facts=_facts(history, said, naming, repository),
         ending_polled=_ending_polled(history, events, repository),
         decided_closer=localise(Ref(**closer.value)) if closer else None,
+        linked=_linked(history, repository.host, localise),
     )
+
+
+def _names(history: History) -> list[Ref]:
+    former = history.ticket.former_keys if history.ticket else ()
+    return [Ref(history.number, tracker=history.tracker), *map(Ref.of_key, former)]
+
+
+def _linked(history: History, host: str, localise: Localise) -> list[Ref]:
+    if history.ticket is None:
+        return []
+    found = references.find(" ".join(history.ticket.remote_links), host)
+    pulls = (*(each.ref for each in found if each.kind == "pull"), *history.ticket.relayed)
+    return list(dict.fromkeys(map(localise, pulls)))
 
 
 def _ending_polled(history: History, events: Sequence[Event], repository: Repository) -> bool:
@@ -95,10 +116,10 @@ def _ending_polled(history: History, events: Sequence[Event], repository: Reposi
 
 
 def _commit_roles(
-    pushed: list[Committed], history: History, repository: Repository, localise: Localise
+    pushed: list[Committed], history: History, names: list[Ref], repository: Repository, localise: Localise
 ) -> list[tuple[Other, Role]]:
     """What each commit does to the thread. One that reverts another has taken that one back."""
-    own, host = Ref(history.number), repository.host
+    own, host = names[0], repository.host
     made = [(_as_change(commit, history, repository), commit.body) for commit in pushed]
     undoing = [
         (change, localise(ref)) for change, body in made for ref in reverted(*body.partition("\n")[::2], host)
@@ -108,6 +129,8 @@ def _commit_roles(
         roles = {role for ref, role in keywords.roles(body, host) if localise(ref) == own}
         change = reverts.as_it_stands(change, (by for by, ref in undoing if change.is_named_by(ref)))
         found += [(change, keywords.strongest(roles))] if roles else []
+        keyed = ticket_keys.roles(body.partition("\n")[0]) if own.tracker else {}
+        found += [(change, role) for ref, role in keyed.items() if ref in names]
     # Whether a fix stands decides what is quarantined, where polled mail has no say.
     trusted = {commit.sha for commit in pushed if commit.trust > Trust.POLLED}
     return found + [(by, "reverts") for by, ref in undoing if ref == own and by.commit in trusted]
@@ -134,7 +157,7 @@ def _facts(
 ) -> Other:
     ending = history.ending
     if history.kind == "issue":
-        return Other(Ref(history.number), "issue", "unknown", may_have_landed=history.state == "unknown")
+        return Other(_names(history)[0], "issue", "unknown", may_have_landed=history.state == "unknown")
     talk = Discussion(history, said)
     closer = landing.find(Fixes(talk, Surroundings(changes=naming)))
     has_landed = landing.has_landed(talk, closer)

@@ -8,13 +8,14 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, RowMapping, exists, func, select
 
 from app.config import BUILT_IN
+from app.events import Ref
 from app.lifecycle.details import split_label_run
-from app.names import ThreadName, web_url
+from app.names import ThreadName, ticket_url, web_url
 from app.store import configs
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries, thread_labels
 from app.threads.shapes import Finding, Label, ThreadSummary
-from app.threads.summaries import rows_of, tracker_label_counts
+from app.threads.summaries import by_ref, rows_of, tracker_label_counts
 
 STATES = ("open", "closed", "merged", "unknown")
 KINDS = ("issue", "pull")
@@ -90,16 +91,20 @@ def locate(connection: Connection, repo_index: RepositoryIndex, name: ThreadName
     if name.tracker or name.host:
         query = query.where(summaries.c.tracker == name.tracker)
     first = query.order_by(summaries.c.tracker, summaries.c.thread_id).limit(1)
-    return connection.execute(first).mappings().first()
+    if (row := connection.execute(first).mappings().first()) or not name.tracker:
+        return row
+    places = [repo_index.find(name.repo, name.host)] if name.repo else repo_index.by_id.values()
+    moved = (in_repository(connection, each, name.number, name.tracker) for each in places if each)
+    return next(filter(None, moved), None)
 
 
 def in_repository(
     connection: Connection, repository: Repository, number: int, tracker: str = ""
 ) -> RowMapping | None:
     """Like `locate`, by the repository's id: two repositories may have had one name."""
-    query = select(summaries).where(summaries.c.repository_id == repository.id, summaries.c.number == number)
     if tracker:
-        query = query.where(summaries.c.tracker == tracker)
+        return next(iter(by_ref(connection, repository.id, [Ref(number, tracker=tracker)]).values()), None)
+    query = select(summaries).where(summaries.c.repository_id == repository.id, summaries.c.number == number)
     return connection.execute(query.order_by(summaries.c.tracker).limit(1)).mappings().first()
 
 
@@ -126,11 +131,12 @@ def _summary(
         tracker_labels = sorted({*tracker_labels, *split_label_run(row["label_run"], known[repository.id])})
     labels = sorted(labels, key=lambda label: _place(label["name"]))
     url = web_url(repository.host, repository.name, row["number"], is_pull=row["kind"] == "pull")
+    key = Ref(row["number"], tracker=row["tracker"]).key
     return {
         "repo": repository.name,
         "number": row["number"],
-        "key": f"{row['tracker']}-{row['number']}" if row["tracker"] else None,
-        "url": None if row["tracker"] else url,
+        "key": key,
+        "url": ticket_url(repository.jira_site, key) if key else url,
         "kind": row["kind"],
         "title": row["title"],
         "author": row["author"],

@@ -59,21 +59,18 @@ class ThreadTitle(Shape):
     title: str
 
 
-class ThreadState(ThreadTitle):
-    kind: ThreadKind
-    state: State
-    opened_at: Time | None
-    closed_at: Time | None
-    outcome: Outcome | None
-
-
-class ThreadSummary(ThreadState):
+class ThreadSummary(ThreadTitle):
     """An issue or pull request, as a list has it. A time is ISO 8601 in UTC, a date alone, or null.
 
     Only a ticket of another tracker has a `key`, such as KAFKA-4. `state` is unknown when only comments were
     seen, or GitHub has stopped showing a thread that was open. `tracker_labels` are as named on the tracker.
     """
 
+    kind: ThreadKind
+    state: State
+    opened_at: Time | None
+    closed_at: Time | None
+    outcome: Outcome | None
     author: str | None
     active_at: Time | None
     labels: list[Label]
@@ -120,6 +117,8 @@ class TimelineEntry(Shape, _Retitle):
     milestone: NotRequired[str | None]
     """Null if the source does not say which, as with `assignee`."""
     assignee: NotRequired[str | None]
+    key: NotRequired[str]
+    """The key that a ticket had before it was `moved`."""
     deleted: NotRequired[bool]
     """The repository no longer has this label or milestone."""
     repo: NotRequired[str | None]
@@ -147,9 +146,32 @@ class Destination(Shape):
     number: int | None
 
 
+class TicketLink(Shape):
+    type: str
+    """Jira's name for it, such as `Duplicate`."""
+    outward: bool
+    """This ticket duplicates, causes or blocks the other, and not the other way round."""
+    key: str
+
+
+class Ticket(Shape):
+    """What only a Jira ticket has. Null, or nothing, also stands for what no source has said."""
+
+    type: str | None
+    priority: str | None
+    status: str | None
+    resolution: str | None
+    components: list[str]
+    affects_versions: list[str]
+    fix_versions: list[str]
+    links: list[TicketLink]
+    former_keys: list[str]
+
+
 class Thread(ThreadSummary):
     """An issue or pull request, whole: the fields of a summary, and its texts."""
 
+    ticket: Ticket | None
     original_title: str
     body: str
     body_truncated: bool

@@ -62,7 +62,7 @@ class Sight:
     def summary(self, name: ThreadName) -> RowMapping | None:
         there = self.called(name.repo)
         row = queries.in_repository(self.connection, there, name.number, name.tracker) if there else None
-        return row if row and row["tracker"] == name.tracker else None
+        return row if row and (name.tracker or not row["tracker"]) else None
 
     def words(self, name: ThreadName) -> str:
         return corrections.subject_for(name) if self.called(name.repo) else ELSEWHERE

@@ -19,7 +19,9 @@ from sqlalchemy import (
     select,
 )
 
+from app.events import Ref
 from app.lifecycle.history import History
+from app.store import ticket_moves
 from app.store.database import chunks, rows_in
 from app.store.tables.decisions import links, mentions, summaries
 
@@ -41,6 +43,8 @@ def told_by(history: History) -> dict[str, Any]:
         "label_run": history.label_run,
         "milestone": history.milestone,
         "assignees": history.assignees,
+        "site": history.ticket and history.ticket.site,
+        "former_keys": list(history.ticket.former_keys) if history.ticket else None,
     }
 
 
@@ -87,6 +91,18 @@ def by_number(connection: Connection, repository_id: int, numbers: Iterable[int]
     return (row._mapping for row in rows_in(connection, query, summaries.c.number, numbers))
 
 
+def by_ref(connection: Connection, repository_id: int, refs: Iterable[Ref]) -> dict[Ref, RowMapping]:
+    """The summaries of these threads of one repository. A ticket is also found by a key that it has left."""
+    wanted = {(ref.number, ref.tracker): ref for ref in refs}
+    query = select(summaries).where(summaries.c.repository_id == repository_id)
+    rows = rows_in(connection, query, summaries.c.number, {number for number, _ in wanted})
+    found = {wanted[name]: row._mapping for row in rows if (name := (row.number, row.tracker)) in wanted}
+    missing = [ref for ref in wanted.values() if ref.tracker and ref not in found]
+    moved = ticket_moves.destinations(connection, repository_id, missing)
+    present = by_id(connection, moved.values())
+    return found | {ref: present[thread_id] for ref, thread_id in moved.items() if thread_id in present}
+
+
 def numbered(connection: Connection, repository_id: int, number: int) -> RowMapping | None:
     return next(by_number(connection, repository_id, [number]), None)
 
@@ -112,10 +128,10 @@ def tracker_label_counts(connection: Connection, repository_id: int) -> Counter[
 
 
 def pulls_naming(connection: Connection, repository_id: int, numbers: Iterable[int]) -> Iterator[Row[Any]]:
-    """The pull requests that name these threads, each with the `to_number` named and its `role`."""
+    """The pull requests that name one of these numbers, each with `to_number`, `to_tracker` and `role`."""
     pull = summaries.c["repository_id", "number", "thread_id", "facts"]
     query = (
-        select(mentions.c.to_number, mentions.c.role, *pull)
+        select(*mentions.c["to_number", "to_tracker", "role"], *pull)
         .join(summaries, summaries.c.thread_id == mentions.c.thread_id)
         .where(mentions.c.to_repository_id == repository_id, mentions.c.role.is_not(None))
     )

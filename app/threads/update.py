@@ -15,7 +15,7 @@ from app.lifecycle.history import History
 from app.lifecycle.remarks import Localise
 from app.lifecycle.surroundings import Other, Surroundings
 from app.names import ThreadName
-from app.store import dirty
+from app.store import dirty, ticket_moves
 from app.store.database import rows_in
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import decisions
@@ -26,8 +26,8 @@ from app.threads.neighbours import Groups
 from app.threads.parsing import ParsedThread
 
 _FACTS = [field.name for field in fields(Other) if field.name != "ref"]
-_Role = tuple[int, int | None, int, str]
-"""A pull request's id, the repository and number that it names, and what it does to that thread."""
+_Role = tuple[int, int | None, Ref, str]
+"""A pull request's id, the repository and thread that it names, and what it does to that thread."""
 
 
 def write(
@@ -44,8 +44,8 @@ def write(
         each.thread_id: conclusions_of(each, around[each.thread_id], localise) for each in parsed_threads
     }
     before = summaries.by_id(connection, batch)
-    claims: dict[int, Ref | None] = {row["number"]: None for row in before.values() if not row["tracker"]}
-    claims |= {r.history.number: _claim(concluded[r.thread_id]) for r in parsed_threads if not r.tracker}
+    claims: dict[Ref, Ref | None] = dict.fromkeys(name for row in before.values() for name in _names(row))
+    claims |= {name: _claim(concluded[each.thread_id]) for each in parsed_threads for name in each.names}
     groups = Groups(connection, repo_index, repository, claims)
 
     summary_rows: list[dict[str, Any]] = []
@@ -53,8 +53,7 @@ def write(
     link_rows: list[dict[str, Any]] = []
     for parsed in parsed_threads:
         found, claim = concluded[parsed.thread_id], _claim(concluded[parsed.thread_id])
-        number = None if parsed.tracker else parsed.history.number
-        original = groups.original(number, claim) if claim else None
+        original = groups.original(parsed.facts.ref) if claim else None
         if claim and original is None and found.outcome == "duplicate":
             found = replace(found, outcome=None)
         near = around[parsed.thread_id]
@@ -130,17 +129,13 @@ def _link_rows(
     if original and found.duplicate_of:
         others = [link for link in made if link.ref != original]
         made = [links.Link("duplicate", original, reason=found.duplicate_of.reason), *others]
-    if found.original_ticket and found.duplicate_of:
-        yield {
-            "thread_id": parsed.thread_id,
-            "type": "duplicate",
-            "to_number": found.original_ticket.number,
-            "to_key": corrections.subject_for(found.original_ticket),
-            "reasons": [found.duplicate_of.reason],
-        }
     rejected = corrections.rejected(parsed.corrections)
     for link in made:
-        if link.type == "possible-duplicate" and corrections.subject_of(link.ref) in rejected:
+        if (
+            link.type.endswith("duplicate")
+            and link.ref != original
+            and corrections.subject_of(link.ref) in rejected
+        ):
             continue
         yield {
             "thread_id": parsed.thread_id,
@@ -148,6 +143,7 @@ def _link_rows(
             "to_repo": link.ref.repo,
             "to_number": link.ref.number,
             "to_commit": link.ref.commit,
+            "to_key": link.ref.key,
             "inverse": link.inverse,
             "reasons": [link.reason] if link.reason and link.type != "mention" else [],
         }
@@ -155,28 +151,46 @@ def _link_rows(
 
 def _seen_by_neighbours(summary: Mapping[Any, Any] | None) -> list[Any] | None:
     """Only a change to these columns makes other threads stale, so that marking them comes to an end."""
-    return [summary[name] for name in ("facts", "duplicate_claim", "canonical")] if summary else None
+    seen = "facts", "duplicate_claim", "canonical", "former_keys"
+    return [summary[name] for name in seen] if summary else None
+
+
+def _names(summary: Mapping[Any, Any]) -> list[Ref]:
+    return [
+        Ref(summary["number"], tracker=summary["tracker"]),
+        *map(Ref.of_key, summary["former_keys"] or ()),
+    ]
 
 
 def _naming(connection: Connection, repository: Repository, changed: Iterable[Mapping[Any, Any]]) -> set[int]:
     """The threads that name one with these summaries."""
-    mention, numbers = decisions.mentions.c, {row["number"] for row in changed if not row["tracker"]}
-    query = select(mention.thread_id).where(mention.to_repository_id == repository.id)
-    return {row.thread_id for row in rows_in(connection, query, mention.to_number, numbers)}
+    mention, names = decisions.mentions.c, {name for row in changed for name in _names(row)}
+    query = select(*mention["thread_id", "to_number", "to_tracker"]).where(
+        mention.to_repository_id == repository.id
+    )
+    rows = rows_in(connection, query, mention.to_number, {name.number for name in names})
+    return {thread_id for thread_id, number, tracker in rows if Ref(number, tracker=tracker) in names}
 
 
 def _roles(mentions: Iterable[Mapping[Any, Any]]) -> set[_Role]:
-    return {(m["thread_id"], m["to_repository_id"], m["to_number"], m["role"]) for m in mentions if m["role"]}
+    return {
+        (m["thread_id"], m["to_repository_id"], Ref(m["to_number"], tracker=m["to_tracker"]), m["role"])
+        for m in mentions
+        if m["role"]
+    }
 
 
 def _named_by_pulls(connection: Connection, changed: set[int], old: set[_Role], new: set[_Role]) -> set[int]:
     """The threads that a changed pull request names, and those for which its role is new or gone."""
-    numbers: dict[int, set[int]] = defaultdict(set)
-    for _, repository_id, number, _ in (old ^ new) | {role for role in old if role[0] in changed}:
+    refs: dict[int, set[Ref]] = defaultdict(set)
+    for _, repository_id, ref, _ in (old ^ new) | {role for role in old if role[0] in changed}:
         if repository_id:
-            numbers[repository_id].add(number)
+            refs[repository_id].add(ref)
     found: set[int] = set()
-    for repository_id, named in numbers.items():
-        query = select(threads.c.id).where(threads.c.repository_id == repository_id, threads.c.tracker == "")
-        found.update(row.id for row in rows_in(connection, query, threads.c.number, named))
+    for repository_id, named in refs.items():
+        query = select(*threads.c["id", "number", "tracker"]).where(threads.c.repository_id == repository_id)
+        rows = rows_in(connection, query, threads.c.number, {ref.number for ref in named})
+        own = [row for row in rows if Ref(row.number, tracker=row.tracker) in named]
+        found.update(row.id for row in own)
+        found.update(ticket_moves.of(connection, [row.id for row in own if row.tracker]))
     return found

@@ -59,6 +59,8 @@ def history(test: TestHistory, dropped: Iterable[shapes.Sighting] = ()) -> list[
 
 
 def thread_part(thread: shapes.TestThread, comment: int | None = None) -> Part:
+    if thread["kind"] == "mail":
+        return Part(thread["title"] or "a mail", "link" if thread["url"] else "strong", thread["url"])
     return Part(f"{wording.short_name(thread)} {thread['title']}".strip(), "thread", (thread, comment))
 
 

@@ -1,4 +1,4 @@
-"""Strangers' Markdown as HTML that runs nothing and loads nothing.
+"""Strangers' Markdown, or Jira's markup, as HTML that runs nothing and loads nothing.
 
 A few bare tags that people use on GitHub are kept. Any other HTML is shown as the text that it is, since
 `Vec<T>` is far more common than markup. nh3 then checks and balances the result.
@@ -14,6 +14,8 @@ import nh3
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
+
+from app.views.wiki_markup import Renderer
 
 MAX_CHARACTERS = 65_536
 """GitHub's own limit. A longer text is a pasted log, and is shown as one."""
@@ -40,10 +42,6 @@ _TAGS = _BARE_TAGS | {
 }
 _HTML = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([A-Za-z][A-Za-z0-9]{0,20})((?:[\s/][^<>]{0,2000})?)>", re.S)
 _ADDRESS = re.compile(r"""\b(?:src|href)=["']?(https?://[^\s"'<>]+)""")
-_JIRA_BLOCK = re.compile(r"\{(code|noformat)(?::[^}\n]{0,200})?\}(.*?)(?:\{\1\}|\Z)", re.S)
-_JIRA_INLINE = re.compile(r"\{\{([^{}\n`]{1,500})\}\}")
-_JIRA_LINK = re.compile(r"\[(?:([^\[\]|\n]{1,500})\|)?(https?://[^\s\[\]|<>]{1,2000})\]")
-_JIRA_HEADING = re.compile(r"^h[1-6]\. ", re.M)
 _LINKABLE = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)\]'|]|(?<![\w&/])#(\d{1,9})\b")
 
 
@@ -53,7 +51,12 @@ def render(text: str, *, threads_url: str = "", marked: Sequence[str] = (), jira
         html = _code_block(text[:MAX_SHOWN] + ("\n[cut short]" if len(text) > MAX_SHOWN else ""))
     else:
         environment = {"threads_url": threads_url, "marked": marked, "links_open": 0}
-        html = _parser().render(_from_jira(text) if jira else text, environment)
+        wiki = Renderer(
+            lambda words: _linked(words, environment),
+            _code_block,
+            lambda file: _not_loaded(file, "", environment),
+        )
+        html = wiki.render(text) if jira else _parser().render(text, environment)
     return Markup(_cleaner().clean(html))
 
 
@@ -64,16 +67,6 @@ def highlight(text: str, phrases: Sequence[str]) -> Markup:
         return Markup(escape(text))
     pieces = re.split(f"({'|'.join(map(re.escape, wanted))})", text, flags=re.I)
     return Markup("".join(f"<mark>{escape(p)}</mark>" if i % 2 else escape(p) for i, p in enumerate(pieces)))
-
-
-def _from_jira(text: str) -> str:
-    def prose(part: str) -> str:
-        part = _JIRA_LINK.sub(lambda link: f"[{link[1]}](<{link[2]}>)" if link[1] else f"<{link[2]}>", part)
-        return _JIRA_HEADING.sub("### ", _JIRA_INLINE.sub(r"`\1`", part)).replace("{quote}", "")
-
-    parts = _JIRA_BLOCK.split(text)
-    blocks = [f"\n~~~~~~~~\n{code.strip(chr(10))}\n~~~~~~~~\n" for code in parts[2::3]]
-    return "".join(prose(words) + block for words, block in zip(parts[::3], [*blocks, ""], strict=True))
 
 
 @cache
@@ -92,7 +85,7 @@ def _cleaner() -> nh3.Cleaner:
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"])
     rules = {
-        "text": _text,
+        "text": lambda token, env: _linked(token.content, env),
         "code_inline": _code_inline,
         "fence": lambda token, _: _code_block(token.content),
         "code_block": lambda token, _: _code_block(token.content),
@@ -110,8 +103,8 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-def _text(token: Token, env: dict[str, Any]) -> str:
-    text, html, done = token.content, [], 0
+def _linked(text: str, env: dict[str, Any]) -> str:
+    html, done = [], 0
     for found in () if env["links_open"] else _LINKABLE.finditer(text):
         if found[1] and not env["threads_url"]:
             continue

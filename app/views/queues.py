@@ -106,16 +106,13 @@ def _labels(repository_id: int) -> Select[Any]:
 def _duplicates(repository_id: int) -> Select[Any]:
     subject = func.coalesce(links.c.to_key, "#" + links.c.to_number.cast(Text))
     earlier, original = _EARLIER, _ORIGINAL
-    # A duplicate's link leads to the end of its chain, which may be a ticket.
-    has_original = exists().where(
-        original.c.thread_id == summaries.c.thread_id, original.c.type == "duplicate"
-    )
     repeats_this_one = exists().where(
         earlier.c.repository_id == repository_id,
         earlier.c.number == links.c.to_number,
         earlier.c.tracker == summaries.c.tracker,
         original.c.thread_id == earlier.c.thread_id,
         original.c.type == "duplicate",
+        ~original.c.inverse,
         original.c.to_number == summaries.c.number,
         original.c.to_repo.is_(None),
     )
@@ -124,7 +121,7 @@ def _duplicates(repository_id: int) -> Select[Any]:
         .join(summaries, summaries.c.thread_id == links.c.thread_id)
         .where(_unclosed(repository_id), links.c.type == "possible-duplicate")
         .where(links.c.confident | (links.c.score >= MIN_SCORE), links.c.to_repo.is_(None))
-        .where(summaries.c.duplicate_claim.is_(None), ~has_original)
+        .where(summaries.c.duplicate_claim.is_(None))
         .where(_undecided("duplicate", subject), ~repeats_this_one)
     )
 

@@ -124,6 +124,6 @@ def find_thread(
         )
     for place in places:
         row = threads.in_repository(connection, place, name.number, name.tracker)
-        if row and row["tracker"] == name.tracker:
+        if row and (name.tracker or not row["tracker"]):
             return place, row
     return None

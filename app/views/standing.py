@@ -97,7 +97,7 @@ def _tracking(test: TestSummary) -> Iterator[Statement]:
     def pointers(state: str) -> list[Part]:
         return [_pointer(issue, test["repo"]) for issue in test["issue_details"] if issue["state"] == state]
 
-    if places := [*pointers("open")[-3:], *map(Part, test["tracked_in"][:3])]:
+    if places := [*pointers("open")[-3:], *(Part(key, "ticket", key) for key in test["tracked_in"][:3])]:
         yield say("tracked", threads=_listed(places))
     elif unknown := pointers("unknown"):
         yield say("state-unknown", threads=unknown[-1])

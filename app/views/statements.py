@@ -88,7 +88,7 @@ class Part:
     """Words, and what a page may show in their place or link them to."""
 
     text: str
-    kind: Literal["text", "strong", "pointer", "commit", "time", "thread", "link", "count"] = "text"
+    kind: Literal["text", "strong", "pointer", "commit", "time", "thread", "link", "count", "ticket"] = "text"
     value: Any = None
 
 

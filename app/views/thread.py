@@ -7,17 +7,18 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, RowMapping
 
+from app.events import Ref
 from app.evidence import prose, timings
 from app.flakes import queries as flakes
 from app.flakes.rules.mentions import is_ours
 from app.lifecycle.fold import fold
-from app.lifecycle.history import History
+from app.lifecycle.history import History, Ticket
 from app.names import ThreadName
 from app.store import event_log
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import decisions
 from app.threads import queries as threads
-from app.threads import summaries
+from app.threads import shapes, summaries
 from app.threads.neighbours import is_out_of_sight
 from app.threads.shapes import Comment, Link, Thread, TimelineEntry, Timing
 
@@ -95,6 +96,7 @@ def _with_texts(
     measured = [timing for text in texts for timing in timings.find(_unquoted(text))]
     return {
         **summary,
+        "ticket": _ticket(history.ticket) if history.ticket else None,
         "original_title": history.original_title,
         "body": history.body,
         "body_truncated": history.body_truncated,
@@ -117,6 +119,20 @@ def _with_texts(
         "links": links,
         "tests": flakes.names_in_thread(connection, repository, thread_id),
         "timings": _TIMINGS.validate_python(timing.to_json() for timing in measured),
+    }
+
+
+def _ticket(ticket: Ticket) -> shapes.Ticket:
+    return {
+        "type": ticket.issue_type,
+        "priority": ticket.priority,
+        "status": ticket.status,
+        "resolution": ticket.resolution,
+        "components": list(ticket.components),
+        "affects_versions": list(ticket.affects_versions),
+        "fix_versions": list(ticket.fix_versions),
+        "links": [{"type": link.type, "outward": link.outward, "key": link.key} for link in ticket.links],
+        "former_keys": list(ticket.former_keys),
     }
 
 
@@ -203,22 +219,13 @@ def _links(connection: Connection, repository: Repository, thread_id: int) -> li
         for kind, link in types.items()
         if not _SUPERSEDED_BY.get(kind, set()) & types.keys() and not _only_shares_a_test(link, types)
     ]
-    targets = summaries.by_number(
-        connection, repository.id, [link["number"] for link in kept if link["number"]]
-    )
-    known = {row["number"]: row for row in targets}
-    for link in kept:
-        if link["repo"] == repository.name and (own := _own_target(connection, repository, link, known)):
-            link["title"], link["state"] = own["title"], own["state"]
+    own = [(Ref.of_key(k) if (k := link["key"]) else Ref(link["number"]), link) for link in kept]
+    own = [(ref, link) for ref, link in own if ref.number and link["repo"] == repository.name]
+    known = summaries.by_ref(connection, repository.id, (ref for ref, _ in own))
+    for ref, link in own:
+        if ref in known:
+            link["title"], link["state"] = known[ref]["title"], known[ref]["state"]
     return sorted(kept, key=_link_order)
-
-
-def _own_target(
-    connection: Connection, repository: Repository, link: Link, known: Mapping[int | None, RowMapping]
-) -> RowMapping | None:
-    if link["key"] and link["number"]:
-        return threads.in_repository(connection, repository, link["number"], link["key"].rpartition("-")[0])
-    return None if link["key"] else known.get(link["number"])
 
 
 def _only_shares_a_test(link: Link, types: dict[str, Link]) -> bool:

@@ -79,6 +79,8 @@ def happening(entry: TimelineEntry, thread: Thread) -> str:
         return f"{'added it to' if kind == 'milestoned' else 'removed it from'} {which}"
     if kind in ("assigned", "unassigned"):
         return f"{kind} {entry['assignee'] or 'someone'}"
+    if kind == "moved":
+        return f"moved it here from {entry['key']}"
     if kind in ("fix-proposed", "transferred"):
         verb = "proposed a fix in" if kind == "fix-proposed" else "moved it to"
         return f"{verb} {target(entry, thread['repo']) if 'repo' in entry else 'another repository'}"
@@ -96,6 +98,23 @@ def with_texts(thread: Thread) -> list[tuple[TimelineEntry, CommentText | None]]
         (entry, next(texts[entry["kind"]]) if entry["kind"] in texts else None)
         for entry in thread["timeline"]
     ]
+
+
+def of_ticket(thread: Thread) -> dict[str, str]:
+    """The fields that a ticket has a value in, under Jira's names for them."""
+    if (ticket := thread["ticket"]) is None:
+        return {}
+    fields = {
+        "Type": ticket["type"],
+        "Priority": ticket["priority"],
+        "Status": ticket["status"],
+        "Resolution": ticket["resolution"],
+        "Components": ", ".join(ticket["components"]),
+        "Affects": ", ".join(ticket["affects_versions"]),
+        "Fix versions": ", ".join(ticket["fix_versions"]),
+        "Formerly": ", ".join(ticket["former_keys"]),
+    }
+    return {name: words for name, words in fields.items() if words}
 
 
 def link(link: Link) -> str:

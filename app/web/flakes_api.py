@@ -6,10 +6,10 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.responses import PlainTextResponse
 
 from app import times
-from app.flakes import ci
+from app.flakes import ci, list_mails
 from app.flakes import queries as flakes
 from app.flakes.rules.quarantine import Format
-from app.flakes.shapes import CommitFailures, Status, TestHistory, TestSummary
+from app.flakes.shapes import CommitFailures, MailedJob, Status, TestHistory, TestSummary
 from app.web.access import ReadConnection, Viewer, WholeRepo
 from app.web.api import Paging
 
@@ -68,3 +68,9 @@ def get_commit_failures(
 ) -> CommitFailures:
     """What failed on a commit: known flakes, flaky tests with a new error, and new failures."""
     return ci.commit_failures(connection, repository, commit.replace("\0", ""), as_of)
+
+
+@router.get("/builds")
+def list_mailed_jobs(repository: WholeRepo, connection: ReadConnection, as_of: AsOf) -> list[MailedJob]:
+    """The jobs that have mailed a failure to a list, those that have not passed since first."""
+    return list_mails.jobs(connection, repository, as_of)

@@ -19,6 +19,8 @@ from app.operations import health, purge
 from app.pipeline import refresh
 from app.replay import replay_runs
 from app.sync import reconciliation, runner, turns
+from app.sync.jira import projects as jira_projects
+from app.sync.jira import reading as jira_reading
 from app.tasks import Policy
 
 _MINUTE, _DAY = timedelta(minutes=1), timedelta(days=1)
@@ -102,6 +104,8 @@ QUEUES: dict[str, dict[str, Rows | Backlog]] = {
     "reads": {
         "reconcile": every(15 * _MINUTE, reconciliation.want_all),
         **dict.fromkeys(turns.KINDS, Rows(runner.advance)),
+        "jira-projects": every(jira_projects.EVERY, jira_projects.want_all),
+        jira_projects.TASK: Rows(jira_reading.advance),
     },
     "mail": {
         "send-digests": every(_MINUTE, digest_send.queue_due),

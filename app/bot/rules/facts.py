@@ -13,6 +13,9 @@ class Issue:
     number: int
     state: str
     closed_via: int | None = None
+    key: str | None = None
+    """A ticket's, with its `url` if that is known."""
+    url: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

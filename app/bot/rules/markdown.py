@@ -48,9 +48,10 @@ def capped(items: Sequence[str]) -> list[str]:
 
 
 def issue(found: Issue) -> str:
-    """An issue's number, with its state if that is known."""
+    """An issue's number or a ticket's key, with its state if that is known."""
+    name = f"[{found.key}]({found.url})" if found.url else found.key or f"#{found.number}"
     state = Say.CLOSED_VIA(found.closed_via) if found.closed_via else found.state
-    return f"#{found.number}" if state == "unknown" else Say.IN_STATE(found.number, state)
+    return name if state == "unknown" else Say.IN_STATE(name, state)
 
 
 def issues(found: Sequence[Issue]) -> str:

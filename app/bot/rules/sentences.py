@@ -18,7 +18,7 @@ class Say(StrEnum):
     MAYBE_REPORTED = "**This may have been reported before**"
     COME_BACK = "**This looks like a fault that has come back**"
     CONFIRMED_BY = "confirmed by {}"
-    IN_STATE = "#{} ({})"
+    IN_STATE = "{} ({})"
     CLOSED_VIA = "closed via #{}"
 
     # A test's history.

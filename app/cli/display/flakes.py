@@ -63,6 +63,10 @@ def history(test: TestHistory) -> list[str]:
         "In the catalogue": [*filter(None, [test["file"]]), *map(str, standing.sources(test))],
         "Also called": test["aliases"],
         "Issues": [f"{wording.target(i, repo)} ({i['state']}) {i['title']}" for i in test["issue_details"]],
+        "On the list": [
+            "  ".join(filter(None, (wording.when(each["at"]), each["subject"], each["url"])))
+            for each in test["discussions"]
+        ],
         "Errors": [f"{each['count']:>4}  {each['signature']}" for each in test["signatures"]],
         "Slowdowns": [_step_up(step) for step in test["slowdowns"]],
         "History": told or [str(statements.say("no-history"))],

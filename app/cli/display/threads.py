@@ -82,6 +82,7 @@ def _facts(thread: Thread, full: bool) -> dict[str, list[str]]:
         if via
         else [thread["state"]],
         "On GitHub": [f"not shown since {wording.when(unseen)}"] if unseen else [],
+        **{name: [words] for name, words in wording.of_ticket(thread).items()},
         "Outcome": [thread["outcome"]] if thread["outcome"] else [],
         "Ready to close": [ready["reason"]] if ready else [],
         "Labels": [_label(label) for label in thread["labels"]],

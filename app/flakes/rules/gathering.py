@@ -7,13 +7,14 @@ from operator import attrgetter
 
 from app.clones.rules.entries import FileEntry
 from app.config import Tests
+from app.events import Ref
 from app.evidence.catalogue import Learned
 from app.evidence.changes import Action
 from app.evidence.identity import Test
 from app.flakes.rules import in_files, naming, shorter_names
 from app.flakes.rules.ci_record import CiTest
 from app.flakes.rules.in_files import InFiles
-from app.flakes.rules.mentions import UNDONE, TestMention, parsed
+from app.flakes.rules.mentions import POST, UNDONE, TestMention, parsed
 from app.flakes.rules.naming import Decisions
 from app.flakes.rules.records import (
     OPPOSITES,
@@ -40,7 +41,7 @@ class Known:
 
 def gather(
     mentions: Sequence[tuple[Thread, TestMention]],
-    issue_changes: Mapping[int, Sequence[Change]],
+    issue_changes: Mapping[Ref, Sequence[Change]],
     ci_tests: Sequence[CiTest],
     decisions: Decisions,
     cited: Mapping[int, Thread],
@@ -106,7 +107,7 @@ def _record(
     test: Test,
     mentions: list[tuple[Thread, TestMention]],
     ci_tests: list[CiTest],
-    issue_changes: Mapping[int, Sequence[Change]],
+    issue_changes: Mapping[Ref, Sequence[Change]],
     decisions: Decisions,
     cited: Mapping[int, Thread],
 ) -> TestRecord:
@@ -117,8 +118,8 @@ def _record(
     by_age, in_order = attrgetter("order"), attrgetter("at", "commit", "job", "attempt")
     issues = sorted({thread for thread, mention in mentions if mention.tracks}, key=by_age)
     changes = {Change(Action(action), thread) for thread, mention in mentions for action in mention.actions}
-    for issue in (issue for issue in issues if not issue.tracker):
-        changes.update(c for c in issue_changes.get(issue.number, ()) if _is_for_every_test(c, issue))
+    for issue in issues:
+        changes.update(c for c in issue_changes.get(issue.ref, ()) if _is_for_every_test(c, issue))
     said = [Said(thread, mention) for thread, mention in mentions if mention.said not in (None, UNDONE)]
     # Whether and where a pull request was merged is known better than from anyone's word.
     known = {(change.action, change.pull.id) for change in changes}
@@ -142,6 +143,7 @@ def _record(
         changes=sorted(changes, key=_change_order),
         said=[each for each in said if each.mention.cites not in cited],
         tickets=tickets,
+        posts=[Sighting(*pair) for pair in mentions if pair[1].place == POST],
         flakes=sorted((flake for each in ci_tests for flake in each.flakes), key=in_order),
         failures=sorted((failure for each in ci_tests for failure in each.failures), key=in_order),
         ci_tests=ci_tests,

@@ -35,7 +35,7 @@ def terms(record: TestRecord, status: Status, horizon: Time) -> HarmTerms:
         age = max(end - times.to_datetime(at).toordinal(), 0)
         return _LASTING + (1 - _LASTING) * float(0.5 ** (age / HALF_LIFE_DAYS))
 
-    reports = [(each.thread.number, fading(each.mention.at)) for each in record.sightings]
+    reports = [(0 if s.thread.tracker else s.thread.number, fading(s.mention.at)) for s in record.sightings]
     flakes = [(flake.pull or 0, fading(flake.at)) for flake in record.flakes]
     pulls = dict.fromkeys(record.pulls_hit, 0.0)
     for number, weight in (*reports, *flakes):

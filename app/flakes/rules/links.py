@@ -101,7 +101,7 @@ def _alike(issues: Sequence[Thread], kind: str, reason: str) -> Iterator[Link]:
 def _closed_before(old: Thread, new: Thread) -> bool:
     if old.closed_at and new.opened_at:
         return old.closed_at <= new.opened_at
-    fix = old.via.number if old.via and not old.via.repo else None
+    fix = old.via.number if old.via and not (old.via.repo or old.tracker) else None
     return old.tracker == new.tracker and new.number > max(old.number, fix or 0)
 
 

@@ -12,6 +12,8 @@ from app.times import Time
 
 BODY = "body"
 """The place of a thread's title and description."""
+BUILD, POST = "build", "post"
+"""The places of a build's mail, and of a person's."""
 OWN_MARKER = "<!-- triagebox"
 """Starts the hidden marker in whatever Triagebox writes, which is never a new report."""
 UNDONE = "undone"

@@ -1,10 +1,11 @@
 """Everything on record about one test, gathered from threads and CI."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from app.clones.rules.entries import FileEntry
-from app.events import Ref, ThreadKind
+from app.events import MAIL, Ref, ThreadKind
 from app.evidence import branches
 from app.evidence.changes import Action
 from app.evidence.identity import Test
@@ -30,12 +31,12 @@ OPPOSITES = {
 
 @dataclass(frozen=True, slots=True)
 class Thread:
-    """What the register needs to know of an issue or pull request."""
+    """What the register needs to know of an issue, a pull request or a list's mail."""
 
     id: int
     tracker: str
     number: int
-    kind: ThreadKind
+    kind: ThreadKind | Literal["mail"]
     title: str
     state: State
     opened_at: Time | None
@@ -56,11 +57,17 @@ class Thread:
     """The issue says that an old fault has come back."""
     reverted_at: Time | None = None
     """When a pull request was reverted without another pull request; empty if that is undated."""
+    archive_url: str | None = None
+    """Where a mail can be read."""
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.number, tracker=self.tracker)
 
     @property
     def name(self) -> str:
         """`#12`, or a ticket's key."""
-        return f"{self.tracker}-{self.number}" if self.tracker else f"#{self.number}"
+        return f"mail-{self.number}" if self.tracker == MAIL else self.ref.key or f"#{self.number}"
 
     @property
     def is_open(self) -> bool:
@@ -177,6 +184,10 @@ class TestRecord:
     said: list[Said] = field(default_factory=list)
     tickets: dict[str, Time | None] = field(default_factory=dict)
     """The keys of other trackers' tickets, each with when it was first named."""
+    tickets_closed: Mapping[str, Time] = field(default_factory=dict)
+    """When each of those was closed, if it is stored and closed. An undated close is empty."""
+    posts: list[Sighting] = field(default_factory=list)
+    """The mails in which people name it. They are no reports."""
     flakes: list[CiFailure] = field(default_factory=list)
     """Its failures in CI that passed on a retry."""
     failures: list[CiFailure] = field(default_factory=list)
@@ -241,7 +252,12 @@ class TestRecord:
                 replace(c, pull=c.pull.as_of(time)) for c in self.changes if (c.pull.opened_at or "") <= time
             ],
             said=[each for each in self.said if (each.mention.at or "") <= time],
-            tickets={key: at for key, at in self.tickets.items() if (at or "") <= time},
+            tickets={
+                key: at
+                for key, at in self.tickets.items()
+                if (at or "") <= time < self.tickets_closed.get(key, "~")
+            },
+            posts=[each for each in self.posts if (each.mention.at or "") <= time],
             flakes=[flake for flake in self.flakes if flake.at <= time],
             failures=[failure for failure in self.failures if failure.at <= time],
             mainline_at=self.mainline_at if self.mainline_at <= time else "",

@@ -29,7 +29,8 @@ class Step:
         """Whether something at `at` in `thread` is known to be later. Undated, only a newer thread is."""
         if at and self.at:
             return at[:10] > self.at[:10] if times.is_day(at) or times.is_day(self.at) else at > self.at
-        number = max(self.thread.number, (self.ref and not self.ref.repo and self.ref.number) or 0)
+        closer = self.ref.number if self.ref and not (self.ref.repo or self.thread.tracker) else None
+        number = max(self.thread.number, closer or 0)
         return thread is not None and thread.tracker == self.thread.tracker and thread.number > number
 
 

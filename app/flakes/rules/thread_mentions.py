@@ -34,8 +34,8 @@ class ThreadMentions:
     """All that the register takes from one thread."""
 
     tests: tuple[TestMention, ...] = ()
-    issue_changes: tuple[tuple[int, Action], ...] = ()
-    """What this pull request does to the tests of the issues with these numbers."""
+    issue_changes: tuple[tuple[Ref, Action], ...] = ()
+    """What this pull request does to the tests of these issues."""
     signature: str | None = None
     """The error that this issue reports."""
     kind: Kind | None = None
@@ -254,7 +254,7 @@ def _where(text: str) -> tuple[str | None, str | None]:
 
 def _issue_changes(
     proposed: list[Change], roles: Mapping[Ref, keywords.Role], localise: Localise
-) -> tuple[tuple[int, Action], ...]:
+) -> tuple[tuple[Ref, Action], ...]:
     found = {(localise(ref), change.action) for change in proposed for ref in change.issues}
     # "Disable test_a. Fixes #12" closes the issue without fixing anything.
     switched = {change.action for change in proposed} - {Action.FIX}
@@ -264,4 +264,10 @@ def _issue_changes(
             found |= {(ref, action) for action in switched}
         if role == "closes" and fixes:
             found.add((ref, Action.FIX))
-    return tuple(sorted((ref.number, action) for ref, action in found if ref.number and ref.repo is None))
+        if role == "keyed":
+            # "KAFKA-4: Disable the flaky test" means that ticket's, unless it names others.
+            found |= {(ref, change.action) for change in proposed if not change.tests}
+    own = {
+        (Ref(ref.number, tracker=ref.tracker), act) for ref, act in found if ref.number and ref.repo is None
+    }
+    return tuple(sorted(own, key=lambda pair: (pair[0].tracker, pair[0].number, pair[1])))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from typing import Literal
 
 from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
@@ -23,6 +24,7 @@ from app.store import dirty, schema
 from app.store.database import StoreError
 from app.store.repositories import RepositoryIndex
 from app.store.tables.operations import deliveries
+from app.sync.jira import projects as jira_projects
 from app.text import shorten
 
 
@@ -54,6 +56,7 @@ def of_store(context: Context) -> Iterator[Finding]:
         connection.execute(deliveries.delete().where(deliveries.c.id < 0))
     yield Finding("database", "ok", f"{kind} at {schema.place(store.url)}, schema {schema.revisions()[-1]}")
     yield from connection_to_github.run(context)
+    yield from _jira(context)
     yield from _worker(context)
     with store.read() as connection:
         known = RepositoryIndex(connection).by_id.values()
@@ -69,6 +72,26 @@ def of_store(context: Context) -> Iterator[Finding]:
     for name, used in sorted(in_use.items()):
         if used.problem:
             yield Finding("label model", "warning", f"{name}: {used.problem}", "Run `triagebox train`.")
+
+
+def _jira(context: Context) -> Iterator[Finding]:
+    """How the last sync of each project went. Jira is not asked."""
+    with context.store.read() as connection:
+        known = RepositoryIndex(connection).by_id.values()
+        found = [
+            s
+            for each in known
+            for s in jira_projects.statuses(connection, context.settings, each, context.now())
+        ]
+    for status in found:
+        name, again = f"{status.repo} {status.project}", f"Run `triagebox jira {status.repo}`."
+        if status.status == "off":
+            yield Finding("jira", "warning", f"{name} is not read", "Set TRIAGEBOX_JIRA_URL.")
+        elif status.status == "current":
+            yield Finding("jira", "ok", f"{name} was read at {status.synced_at}")
+        else:
+            level: Literal["problem", "warning"] = "problem" if status.status == "failing" else "warning"
+            yield Finding("jira", level, f"{name}: {status.error or status.status}", again)
 
 
 def _worker(context: Context) -> Iterator[Finding]:

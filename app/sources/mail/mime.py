@@ -22,7 +22,7 @@ from app.text import clean, one_line
 
 _HEADER = re.compile(
     r"\n(from|subject|date|message-id|content-type|content-transfer-encoding|x-github-sender"
-    r"|list-id|list-post|in-reply-to|references|x-jenkins-job|x-jenkins-result)[ \t]*:"
+    r"|list-id|x-jenkins-job|x-jenkins-result)[ \t]*:"
     r"(.*(?:\n[ \t].*)*)",
     re.IGNORECASE | re.ASCII,
 )

@@ -68,7 +68,7 @@ def _message(raw: bytes, origin: str, trust: Trust, repo: str | None) -> Message
         raise Unreadable("it has no mail headers")
     sender, subject = headers.get("from") or None, headers.get("subject", "")
     message_id = headers.get("message-id") or None
-    if not senders.readers_for(sender, subject, message_id):
+    if not senders.readers_for(sender, subject, message_id, headers, repo):
         return None
     body, charset = mime.text_body(raw_body, headers)
     if charset and not charset.startswith(charsets.WIDE) and (not raw_head.isascii() or b"\x1b" in raw_head):

@@ -1,18 +1,18 @@
-"""Decides who sent a message, and so which reader gets it. People's mail gets none."""
+"""Decides who sent a message, and so which reader gets it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from app.events import Event
 from app.sources import gitbox
+from app.sources.jira import notifications as jira
 from app.sources.limits import Unreadable
-from app.sources.mail import banners, commits, early_relays, notifications
+from app.sources.mail import banners, builds, commits, early_relays, notifications, posts
 from app.sources.mail.message import Message
 from app.sources.outcomes import Failed, Outcome, Skipped
 
-Reader: TypeAlias = Callable[[Message], list[Event]]
+Reader: TypeAlias = Callable[[Message], Sequence[Outcome]]
 
 # Archives shorten or respell the address, and a list that rewrites it keeps the name.
 _GITBOX = re.compile(
@@ -20,7 +20,6 @@ _GITBOX = re.compile(
     r"|^\W{0,2}GitBox\b|\((?:via )?GitHub\)",
     re.IGNORECASE,
 )
-_JIRA_BOT = "ASF GitHub Bot"
 # Discussions and Actions count too: what such a mail quotes further down is not its own first line.
 _FIRST_LINE = re.compile(
     "|".join(
@@ -40,22 +39,28 @@ def is_gitbox(sender: str) -> bool:
     return _GITBOX.search(sender) is not None
 
 
-def readers_for(sender: str | None, subject: str, message_id: str | None) -> list[Reader]:
+def readers_for(
+    sender: str | None, subject: str, message_id: str | None, headers: Mapping[str, str], repo: str | None
+) -> list[Reader]:
     """The readers that may find something under these headers. With none, the body can stay unread."""
     if notifications.is_notification(sender, message_id):
         return [notifications.events]
     if sender is None:
-        return [gitbox.events, commits.events, gitbox.jira_events]
+        return [gitbox.events, commits.events, jira.events, builds.of_actions, builds.of_jenkins]
     if is_gitbox(sender):
-        return [gitbox.events, commits.events]
-    if _JIRA_BOT in sender:
-        return [gitbox.jira_events]
-    return [commits.events] if commits.SUBJECT.search(subject) else []
+        return [gitbox.events, commits.events, builds.of_actions]
+    if gitbox.JIRA_BOT in sender or jira.is_one(sender, subject):
+        return [jira.events]
+    if builds.is_of_jenkins(subject, headers):
+        return [builds.of_jenkins]
+    if commits.SUBJECT.search(subject):
+        return [commits.events]
+    return [posts.events] if repo and posts.is_for_developers(headers.get("list-id")) else []
 
 
 def read(message: Message) -> Sequence[Outcome]:
     """The events in `message`, or else that it was skipped or why it failed."""
-    readers = readers_for(message.sender, message.subject, message.message_id)
+    readers = readers_for(message.sender, message.subject, message.message_id, message.headers, message.repo)
     try:
         for version in _versions(message):
             for reader in readers:

@@ -51,7 +51,7 @@ def parse(html: str) -> LexborNode:
 def render(root: LexborNode, *, markdown: bool = False) -> str:
     """The text under `root`. A time element reads as its exact `datetime`, not the local day it shows."""
     page = _Page()
-    for node, entering in _walk(root):
+    for node, entering in walk(root):
         tag = node.tag or ""
         if tag == "-text":
             page.write(node.text_content or "")
@@ -76,7 +76,7 @@ def render(root: LexborNode, *, markdown: bool = False) -> str:
     return clean("".join(page.pieces))
 
 
-def _walk(root: LexborNode) -> Iterator[tuple[LexborNode, bool]]:
+def walk(root: LexborNode) -> Iterator[tuple[LexborNode, bool]]:
     """Each node on the way in, and each container on the way out. A loop, since pages nest deeply."""
     stack = [(root, True)]
     while stack:

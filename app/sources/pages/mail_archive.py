@@ -52,7 +52,7 @@ def recognises(head: str) -> bool:
     return bool(_SEARCH_BYLINE.search(head) or (_BODY.search(head) and _GITHUB_LINK.search(head)))
 
 
-def read(text: str, *, origin: str) -> Iterator[Outcome]:
+def read(text: str, *, origin: str, repo: str | None = None) -> Iterator[Outcome]:
     """The outcomes of the mails on the page."""
     mails = list(_by_bylines(text) if _SEARCH_BYLINE.search(text) else _by_bodies(text))
     direction = _direction(mails)
@@ -67,6 +67,7 @@ def read(text: str, *, origin: str) -> Iterator[Outcome]:
                 body=one_line(mail.body) if mail.is_snippet else mail.body + "\n",
                 origin=where,
                 subject=one_line(mail.subject),
+                repo=repo,
                 at=mail.at,
                 is_snippet=mail.is_snippet,
                 page=page,

@@ -36,7 +36,7 @@ def escape_subjects(page: str) -> str:
     return _HEADING.sub(lambda h: f"<{h[1]}>{html.escape(html.unescape(h[2]))}</{h[1]}>", page)
 
 
-def read(text: str, *, origin: str) -> Iterator[Outcome]:
+def read(text: str, *, origin: str, repo: str | None = None) -> Iterator[Outcome]:
     """The outcomes of the mails on the page."""
     first = _FIRST.search(text)
     if first is None:
@@ -54,6 +54,7 @@ def read(text: str, *, origin: str) -> Iterator[Outcome]:
                 origin=f"{origin}, message {number}",
                 subject=one_line(subject),
                 sender=byline["sender"],
+                repo=repo,
                 at=shown_time(first["time"].replace("/", "-")) if byline is first else None,
             )
         )

@@ -31,6 +31,8 @@ repositories = table(
     Column("revision", BigInteger, nullable=False, default=0),
     # A new random value whenever documents were deleted, which no revision shows.
     Column("index_stamp", Text),
+    # The address of the Jira that has its tickets. It follows from them: see `threads.jira_site`.
+    Column("jira_site", Text),
     UniqueConstraint("host", "github_id"),
 )
 
@@ -94,14 +96,29 @@ texts = table(
     Column("body", Text),
 )
 
-# The thread numbers that a commit's message names.
+# The threads that a commit's message names.
 commit_mentions = table(
     "commit_mentions",
     "projection",
     Column("event_id", Id, ForeignKey("events.id", ondelete="CASCADE"), primary_key=True),
     Column("number", BigInteger, primary_key=True),
+    Column("tracker", Text, primary_key=True, server_default=""),
     repository_id(),
     Index(None, "repository_id", "number"),
+)
+
+# Threads that share a name here are one ticket, which has moved to another key. See `store.ticket_moves`.
+ticket_names = table(
+    "ticket_names",
+    "projection",
+    Column("event_id", Id, ForeignKey("events.id", ondelete="CASCADE"), primary_key=True),
+    thread_id(primary_key=True, index=True),
+    repository_id(),
+    Column("name", Text, nullable=False),
+    # The event says that the ticket has left this thread's key.
+    Column("is_former", Boolean, nullable=False),
+    Column("at", Text, nullable=False),
+    Index(None, "repository_id", "name"),
 )
 
 # Threads whose projections are behind. A thread may stand here many times, so marking one never waits.

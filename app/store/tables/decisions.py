@@ -27,6 +27,9 @@ summaries = table(
     Column("label_run", Text),
     Column("milestone", Text),
     Column("assignees", Json),
+    # For a ticket: the address of its Jira, and the keys that it had before.
+    Column("site", Text),
+    Column("former_keys", Json),
     # What other threads need to know of this one: the fields of `lifecycle.surroundings.Other`.
     Column("facts", Json, nullable=False),
     Column("closed_via", Json),
@@ -54,6 +57,7 @@ mentions = table(
     Column("to_repository_id", Id),
     Column("to_slug", Text, index=True),
     Column("to_number", BigInteger, nullable=False),
+    Column("to_tracker", Text, nullable=False, server_default=""),
     # What a pull request does to the thread; null for a mention in a discussion.
     Column("role", Text),
     Index(None, "to_repository_id", "to_number"),

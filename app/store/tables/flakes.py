@@ -27,6 +27,28 @@ thread_evidence = table(
     Index(None, "repository_id", "signature"),
 )
 
+# A build's mail, and a person's that names a test. Such a thread has no summary.
+list_mails = table(
+    "list_mails",
+    "projection",
+    thread_id(primary_key=True, autoincrement=False),
+    repository_id(),
+    Column("number", BigInteger, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("at", Text),
+    Column("polled", Boolean, nullable=False),
+    Column("archive_url", Text),
+    # The rest is null for a person's mail.
+    Column("job", Text),
+    Column("branch", Text),
+    Column("result", Text),
+    Column("build_url", Text),
+    Column("commit", Text),
+    Column("signature", Text),
+    Column("failure_kind", Text),
+    Index(None, "repository_id", "at"),
+)
+
 # The fields of `flakes.rules.mentions.TestMention`.
 test_notes = table(
     "test_notes",
@@ -89,6 +111,7 @@ issue_changes = table(
     thread_id(primary_key=True),
     Column("issue_number", BigInteger, primary_key=True),
     Column("action", Text, primary_key=True),
+    Column("issue_tracker", Text, primary_key=True, server_default=""),
     repository_id(),
     Index(None, "repository_id", "issue_number"),
 )

@@ -19,6 +19,8 @@ mail_sources = table(
     Column("error", Text),
     # The last mail that could not be read, and why.
     Column("unreadable", Text),
+    # The repository for a list's mail that names none, such as Jira's.
+    Column("repo", Text),
 )
 
 # The past months that `import --list` has stored whole.
@@ -29,6 +31,8 @@ list_months = table(
     Column("address", Text, primary_key=True),
     Column("month", Text, primary_key=True),
     Column("size", BigInteger, nullable=False),
+    # What its mail that names no repository was filed under. Null if that was skipped.
+    Column("repo", Text),
 )
 
 # Each week that was considered for a digest. No title is kept here, so that a deleted issue stays deleted.

@@ -49,6 +49,7 @@ def repositories_page(request: PageRequest, connection: ReadConnection) -> Respo
 def overview_page(repository: ReadRepo, request: PageRequest, connection: ReadConnection) -> Response:
     is_operator, clock = request.viewer.is_operator, request.context.clock()
     sources = freshness.sources(connection, repository.id, request.now)
+    sources += freshness.jira(connection, request.context.settings, repository, request.now)
     if is_operator:
         sources += freshness.mail(connection, request.context.settings, request.now)
     return request.render_in(

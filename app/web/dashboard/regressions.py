@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from app.flakes import ci, error_groups
+from app.flakes import ci, error_groups, list_mails
 from app.flakes import queries as flakes
 from app.views import story
 from app.web.access import ReadConnection, ReadRepo
@@ -66,6 +66,7 @@ def builds_page(
         repository,
         "builds",
         broken=flakes.broken(connection, repository, request.now, BROKEN),
+        jobs=list_mails.jobs(connection, repository, request.now) if page == 1 else [],
         groups=groups,
         total=total,
         page=page,

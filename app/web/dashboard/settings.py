@@ -114,6 +114,7 @@ def _page(
         status,
         address=f"{request.base(repository)}/settings",
         values=config_form.values(config),
+        jira_url=request.context.settings.jira_url,
         clashes=shared_names.clashes(config),
         unsubscribed=subscriptions.unsubscribed(connection, repository.id),
         hold=subscriptions.hold(connection, repository),

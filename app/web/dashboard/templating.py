@@ -11,7 +11,9 @@ from markupsafe import Markup
 
 from app.config import BUILT_IN, Weekday
 from app.evidence.signatures import id_of
+from app.lifecycle.links import ON_JIRA
 from app.lifecycle.outcomes import OUTCOMES
+from app.names import ticket_url
 from app.store.repositories import Repository
 from app.text import counted
 from app.threads.corrections import reason_digest
@@ -115,6 +117,8 @@ environment.globals |= {
     "QUEUES": QUEUES,
     "BUILT_IN": BUILT_IN,
     "OUTCOMES": OUTCOMES,
+    "ON_JIRA": ON_JIRA,
+    "ticket_url": ticket_url,
     "WEEKDAYS": get_args(Weekday),
 }
 environment.filters |= {
