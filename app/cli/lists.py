@@ -37,7 +37,7 @@ AgainFlag = Annotated[
 
 
 def import_list(
-    address: str | None, first: str | None, last: str | None, again: bool, repo: str | None
+    address: str | None, first: str | None, last: str | None, again: bool, repo: str | None = None
 ) -> "Tally":
     """Do `import --list`, ending the command on wrong use. The caller prints the tally."""
     from app import times

@@ -13,6 +13,7 @@ from app.events import (
     Deleted,
     Event,
     Ref,
+    Repo,
     ThreadEvent,
     Transferred,
     Vanished,
@@ -45,7 +46,7 @@ def take(store: Store, events: Sequence[Event], upload_id: int | None = None) ->
     Those of an upload can be taken back. Raises `provenance.Withdrawn` if it is no longer being read.
     """
     taken = Taken()
-    waiting = dict(enumerate(events))
+    waiting = dict(enumerate(_with_hosts(store, events)))
     while waiting:
         with store.write() as connection:
             ids = repositories.register(connection, waiting.values(), upload_id)
@@ -61,6 +62,26 @@ def take(store: Store, events: Sequence[Event], upload_id: int | None = None) ->
                     # It was merged into another in the meantime.
                     waiting |= own
     return taken
+
+
+def _with_hosts(store: Store, events: Sequence[Event]) -> Sequence[Event]:
+    """Tickets and lists are filed under a bare name, which may be that of a repository on another host."""
+    filed = {event.repo for event in events if isinstance(event, ThreadEvent) and event.tracker}
+    if not filed:
+        return events
+    with store.read() as connection:
+        index = RepositoryIndex(connection)
+    elsewhere = {
+        repo: replace(repo, host=known.host)
+        for repo in filed
+        if repo == Repo(repo.name) and not index.identify(repo) and (known := index.find(repo.name))
+    }
+    return [
+        replace(event, repo=elsewhere[event.repo])
+        if isinstance(event, ThreadEvent) and event.tracker and event.repo in elsewhere
+        else event
+        for event in events
+    ]
 
 
 def _append(

@@ -2,6 +2,7 @@ import pytest
 
 from app.bot import ci_comments, flake_issues
 from app.bot import undo as bot_undo
+from tests import example_jira
 from tests.bot.project import ERROR, LIVE, TEST, flaky
 from tests.examples import MAINTAINER
 
@@ -142,3 +143,14 @@ def test_an_issue_does_not_bring_back_a_deleted_label(live, github):
     for commit in "ab":
         flake(live, [BROKEN], commit)
     assert [issue.labels for issue in opened_by_bot(live)] == [[]]
+
+
+def test_a_known_flakes_ticket_is_named_and_linked(live, github, tmp_path):
+    title, body = flaky(TEST, ERROR)
+    tickets = example_jira.as_json(example_jira.ticket("SHOP-1", summary=title, description=body))
+    example_jira.take(live.box, tmp_path, tickets, repo=live.repository.name)
+    pull = github.open_pull(live.repo, "Crop to squares")
+    live.settle()
+    finish(live, pull, {TEST: ERROR})
+    assert f"- `{TEST}`, tracked in [SHOP-1]({example_jira.SITE}/browse/SHOP-1) (open)" in live.said(pull)
+    assert [write.verb for write in github.writes if "comments" in write.path] == ["POST"]

@@ -2,8 +2,9 @@ import socket
 
 from app import demo
 from app.bot import action_log
+from app.demo import other_mail
 from app.digest import building
-from app.flakes import ci, error_groups
+from app.flakes import ci, error_groups, list_mails
 from app.flakes import queries as flakes
 from app.flakes.rules.status import STATUSES
 from app.replay import queries as replay
@@ -44,3 +45,16 @@ def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, m
     assert max(thread["active_at"] for thread in threads)[:10] == now[:10]
     assert all(thread["author"].startswith("example-") for thread in threads)
     assert looked_up == []
+
+
+def test_the_demo_follows_a_ticket_to_its_pull_request(quick_box, tmp_path):
+    demo.load(quick_box.context, tmp_path)
+    found = quick_box.show(other_mail.KEY)
+    closer = quick_box.show(f"{found['repo']}#{found['closed_via']['number']}")
+    assert (found["outcome"], closer["title"], closer["state"]) == ("fixed", other_mail.FIX.title, "merged")
+    with quick_box.store.read() as connection:
+        [repository], now = quick_box.context.repositories(), quick_box.context.now()
+        test = flakes.history(connection, repository, found["tests"][0], now)
+        jobs = list_mails.jobs(connection, repository, now)
+    assert (test["status"], test["bot_sightings"], len(test["discussions"])) == ("fixed", 1, 1)
+    assert [job["passed"] is None for job in jobs] == [True, False]

@@ -28,9 +28,9 @@ from app.text import shorten
 
 AUDIT_EVERY = timedelta(hours=6)
 _OVERLAP = timedelta(hours=14)
-"""JQL reads a time in a zone that it does not name, up to twelve hours behind ours. The rest is for clocks."""
+"""JQL reads a time in a zone that it does not name, up to twelve hours behind. The rest is for clocks."""
 _UNSETTLED = timedelta(minutes=10)
-"""A ticket that was this fresh at the last walk is fetched again. It may change twice in a second."""
+"""A ticket that was this fresh at the last walk is fetched again: a second can hold two updates."""
 _TRIES_FOR_ONE = 3
 _UNREADABLE_KEPT = 20
 _STEP_BACK = 50

@@ -104,6 +104,7 @@ def test_openapi_names_the_shape_of_every_json_answer(quick_site):
         "/flakes": "list of TestSummary",
         "/flakes/history": "TestHistory",
         "/commits/{commit}/failures": "CommitFailures",
+        "/builds": "list of MailedJob",
         "/test-runs": "Upload",
     }
     certainty = described["components"]["schemas"]["Finding"]["properties"]["certainty"]
