@@ -188,6 +188,8 @@ class TicketShown(ThreadEvent):
     """The address of the Jira, such as https://issues.apache.org/jira, if the source gives it."""
     identity: str | None = None
     """What outlasts a move to another key: Jira's own id, with the month of the ticket's creation."""
+    is_public: bool = False
+    """The source gives security levels, and this ticket's restricts no one."""
     issue_type: str | None = None
     priority: str | None = None
     status: str | None = None

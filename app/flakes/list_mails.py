@@ -9,6 +9,7 @@ from urllib.parse import quote, urlsplit
 from sqlalchemy import Connection, Row, select
 
 from app.events import MAIL, BuildPosted, Posted
+from app.evidence import branches
 from app.flakes import register
 from app.flakes.rules import list_mail
 from app.flakes.rules.list_mail import Mail
@@ -78,7 +79,10 @@ def _in_archive(posted: Posted, archive: str) -> str | None:
 
 
 def jobs(connection: Connection, repository: Repository, as_of: Time) -> list[MailedJob]:
-    """Each job that has mailed a failure: those whose last mail did first, and then the latest."""
+    """Each job that has mailed a failure: those whose last mail did first, and then the latest.
+
+    Those of a side branch come last. Once it is merged or deleted, no pass is ever mailed.
+    """
     mail = list_mails.c
     own = select(list_mails).where(mail.repository_id == repository.id, mail.at <= register.moment(as_of))
     latest = own.where(mail.job.is_not(None)).order_by(mail.at.desc(), mail.number).limit(LATEST)
@@ -89,7 +93,13 @@ def jobs(connection: Connection, repository: Repository, as_of: Time) -> list[Ma
     found = [
         _job(repository, rows) for rows in by_job.values() if any(row.result != "passed" for row in rows)
     ]
-    return sorted(found, key=lambda job: job["passed"] is not None)
+    return sorted(found, key=lambda job: (_is_aside(job["branch"], repository), job["passed"] is not None))
+
+
+def _is_aside(branch: str | None, repository: Repository) -> bool:
+    default = repository.default_branch
+    is_main = branch == default if default else branches.names_mainline(branch or "")
+    return bool(branch) and not (is_main or branches.is_release(branch))
 
 
 def _job(repository: Repository, rows: list[Row[Any]]) -> MailedJob:
@@ -110,7 +120,8 @@ def _build(row: Row[Any]) -> MailedBuild:
         "result": row.result,
         "at": row.at,
         "commit": row.commit,
-        "url": row.build_url,
+        # Anyone can send such a mail, and choose its link.
+        "url": None if row.polled else row.build_url,
         "mail_url": row.archive_url,
         "signature": row.signature,
         "kind": row.failure_kind,

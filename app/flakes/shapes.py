@@ -289,7 +289,7 @@ class MailedBuild(Shape):
     result: BuildResult
     at: Time
     commit: str | None
-    url: str | None  # The build's page, as the mail gives it.
+    url: str | None  # The build's page, unless only polled mail gives it.
     mail_url: str | None
     signature: str | None
     kind: str | None

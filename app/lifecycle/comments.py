@@ -73,13 +73,32 @@ def gather(events: Sequence[Event]) -> list[Copies]:
     groups = [by_id[identity] for identity in sorted(by_id)]
     if not any(isinstance(event, ThreadEvent) and event.tracker for event in events):
         return groups + _place_nameless(nameless, groups) if nameless else groups
-    groups += _place_nameless([version for version in nameless if version.source != "jira-csv"], groups)
+    groups += _place_by_time(_place_nameless([v for v in nameless if v.source != "jira-csv"], groups), groups)
     groups += _place_cells([version for version in nameless if version.source == "jira-csv"], groups)
     if unnamed := by_id.get(("comment", UNNAMED)):
         for group in groups:
             texts = set(map(fingerprint, group.versions))
             group.tombstones += [stone for stone in unnamed.tombstones if fingerprint(stone) in texts]
     return groups
+
+
+def _place_by_time(unplaced: list[Copies], groups: list[Copies]) -> list[Copies]:
+    """Jira mails a comment within a minute or two. An export may have it edited, or rendered."""
+    unmailed = [group for group in groups if all(event.source != "mail" for event in group.events)]
+    left = []
+    for mailed in unplaced:
+        at = mailed.versions[0].at if mailed.versions[0].source == "mail" else None
+        waits = [
+            (wait, place)
+            for place, group in enumerate(unmailed)
+            for event in group.events
+            if at and event.at and 0 <= (wait := times.seconds_between(event.at, at)) <= 2 * _RELAY_SECONDS
+        ]
+        if waits:
+            unmailed.pop(min(waits)[1]).versions += mailed.versions
+        else:
+            left.append(mailed)
+    return left
 
 
 def _place_cells(cells: list[Commented], groups: list[Copies]) -> list[Copies]:

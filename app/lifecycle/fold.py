@@ -15,6 +15,7 @@ from app.events import (
     Snapshot,
     ThreadEvent,
     ThreadKind,
+    TicketShown,
     Transferred,
     Trust,
     Vanished,
@@ -99,9 +100,18 @@ def absences(events: Sequence[Event]) -> list[Vanished]:
     gone = [event for event in events if isinstance(event, Vanished) and not event.is_back]
     if not gone:
         return []
-    shown = [e for e in events if isinstance(e, Snapshot) or (isinstance(e, Vanished) and e.is_back)]
-    seen = max(((event.trust, event.at or "") for event in shown), default=(0, ""))
+    seen = max(filter(None, map(_shown_at, events)), default=(0, ""))
     return [event for event in gone if (event.trust, event.at or "") >= seen]
+
+
+def _shown_at(event: Event) -> tuple[int, str] | None:
+    match event:
+        case Vanished(is_back=True) | TicketShown(is_public=True) | Snapshot(tracker=""):
+            return event.trust, event.at or ""
+        case Snapshot():
+            # Whoever exported a ticket may see restricted ones. That it is later does not make it public.
+            return event.trust, ""
+    return None
 
 
 def _admitted(events: list[Event]) -> list[Event]:

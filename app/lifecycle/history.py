@@ -73,6 +73,7 @@ class Ticket:
     remote_links: tuple[str, ...] = ()
     relayed: tuple[Ref, ...] = ()
     """The GitHub threads whose activity was copied to it."""
+    relayed_since: Time = ""
     former_keys: tuple[str, ...] = ()
 
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from app import times
 from app.events import Ref
 from app.evidence import branches, prose, tickets
-from app.lifecycle.fixes import Fixes, quoted
+from app.lifecycle.discussion import Discussion, Turn
+from app.lifecycle.fixes import SOON_SECONDS, Fixes, quoted
 from app.lifecycle.history import Ticket
 from app.lifecycle.outcomes import Outcome
 from app.lifecycle.remarks import Remark
@@ -26,6 +28,7 @@ _BY_SCRIPT = re.compile(r"^Issue resolved by pull request (\d{1,9})\b", re.M)
 _CHANGE_OR_PERSON = re.compile(
     r"https?://[^\s\]|]+/(?:commits?|pull)/[^\s\]|]*|https?://\S+;h=\S*|\b[0-9a-f]{7,40}\b|@\S+|\[~[^\]]*\]"
 )
+_RELAPSE = re.compile(r"(?i)\b(?:revert|still (?:unstable|flak|fail)|(?:fail|happen|occurr?)\w* again)")
 _LANDED = re.compile(r"(?i)\b(?:merged?|fix(?:ed)?|resolved|committed|pushed|landed)\b")
 # All that a note such as "master (1.18) via 3b5c1f7" has. Another word may name a different repository.
 _OF_A_NOTE = re.compile(
@@ -73,16 +76,22 @@ def closer(fixes: Fixes, ticket: Ticket) -> Finding | None:
 
 def _closers(fixes: Fixes, ticket: Ticket) -> Iterator[Finding]:
     talk = fixes.talk
-    for turn in talk.turns:
-        # A merge script leaves its pull request closed, and not merged.
+    # The script resolves a ticket as it comments. A backport has it comment again.
+    for turn in sorted(talk.turns, key=lambda turn: (abs(talk.wait(turn.comment.at) or 0), -turn.index)):
         if said := _BY_SCRIPT.search(prose.split(turn.comment.body).prose):
             named = (r.said.ref for r in turn.remarks if r.said.ref and r.said.ref.number == int(said[1]))
             ref = next((ref for ref in named if ref.repo), Ref(int(said[1])))
-            yield Finding(
-                ref, "stated", f"{turn.comment.author or 'someone'} wrote: {said[0]}", turn.comment.id
-            )
+            # A merge script leaves its pull request closed, and not merged.
+            pull = fixes.around.other(ref)
+            if not (
+                _did_not_hold(talk, turn) or (pull and (pull.reverted_at or "~") < (talk.closed_at or ""))
+            ):
+                yield Finding(
+                    ref, "stated", f"{turn.comment.author or 'someone'} wrote: {said[0]}", turn.comment.id
+                )
     if resolved_as(ticket) == "fixed":
-        notes = [r for turn in reversed(talk.turns) for r in turn.remarks if _is_note(r) and fixes.fits(r)]
+        standing = (turn for turn in reversed(talk.turns) if not _is_outdated(talk, turn))
+        notes = [r for turn in standing for r in turn.remarks if _is_note(r) and fixes.fits(r)]
         notes.sort(key=lambda remark: not branches.names_mainline(remark.said.quote))
         # A link's words may be the bare hash, and its address have the repository.
         same = [r for r in notes if r.said.quote == notes[0].said.quote and r.said.ref and r.said.ref.repo]
@@ -92,6 +101,26 @@ def _closers(fixes: Fixes, ticket: Ticket) -> Iterator[Finding]:
             yield quoted(remark, "stated")
     if resolved_as(ticket) == "fixed" or not ticket.resolution:
         yield from _merged(fixes)
+
+
+def _since(talk: Discussion, turn: Turn) -> list[Turn]:
+    return [later for later in talk.turns if turn.index < later.index < talk.close]
+
+
+def _did_not_hold(talk: Discussion, turn: Turn) -> bool:
+    """Few exports tell of a reopening. The comments between `turn` and the last close do."""
+    return any(
+        later.says("dispute", "not-fix") or _RELAPSE.search(prose.split(later.comment.body).prose)
+        for later in _since(talk, turn)
+    )
+
+
+def _is_outdated(talk: Discussion, turn: Turn) -> bool:
+    """Whether a note in `turn` would be of an attempt, after which the work went on."""
+    if not any(map(_is_note, turn.remarks)):
+        return False
+    went_on = any(not (t.only_agrees or any(map(_is_note, t.remarks))) for t in _since(talk, turn))
+    return _did_not_hold(talk, turn) or (went_on and (talk.wait(turn.comment.at) or 0) > SOON_SECONDS)
 
 
 def _is_note(remark: Remark) -> bool:
@@ -125,6 +154,8 @@ def _merged(fixes: Fixes) -> Iterator[Finding]:
         if change and change.state == "merged" and change.on_default_branch
         if fixes.stood(change) and talk.follows_reopen(change) and not talk.denies(change)
     ]
+    parts = {change.ref for change, role in fixes.around.changes if role == "tries"}
+    landed = [each for each in landed if each[0].ref not in parts] or landed
     if landed:
         change, tie = max(landed, key=lambda c: (bool(c[0].ref.number), c[0].closed_at or "", str(c[0])))
         how = "is merged" if len(landed) == 1 else f"is the last of {len(landed)} that were merged by then"
@@ -137,6 +168,9 @@ def _only_link(fixes: Fixes, ticket: Ticket) -> Finding | None:
     if resolved_as(ticket) != "fixed" or len(tied) != 1 or fixes.talk.history.last_reopen is not None:
         return None
     [(ref, (change, tie))] = tied.items()
+    first_seen = max(ticket.relayed_since, (change.opened_at if change else None) or "")
+    if ref.repo or (fixes.talk.wait(first_seen[:10]) or 0) < -times.DAY_SECONDS:
+        return None
     if change and not (change.kind == "pull" and (change.state == "unknown" or change.may_have_landed)):
         return None
     return Finding(ref, "inferred", f"it is resolved as {ticket.resolution}, and only {Other(ref)} {tie}")

@@ -13,8 +13,13 @@ _KEY = re.compile(r"(?<![\w./=-])([A-Z][A-Z0-9_]{1,39})-([1-9]\d{0,8})(?!\w|[.-]
 _MISCASED = re.compile(r"^\[?[A-Za-z]\w{1,39}-\d{1,9}(?=\]|[:.] )", re.A)
 # Tags such as [SQL] or [WIP] may stand before the keys, and among them.
 _OPENING = re.compile(r"(?:[\s,&/+:()\[\]]|and\b|[A-Z][A-Z0-9_]+-\d+|(?<=\[)[^\[\]]{1,40}\])*+", re.A)
-_OF_ANOTHER = re.compile(r"(?i)\b(?:after|since|by|from|of|in|like|see|until)\W{1,3}$|^\W?(?:minor|hotfix)\b")
-_NO_FIX = re.compile(r"(?i)^(?:\W*\S+-\d+\W+)?\W*revert\b|\bback-?port|\bcherry[- ]?pick|\[bp\b")
+_OF_ANOTHER = re.compile(
+    r"(?i)\b(?:after|since|by|from|of|in|like|see|until|with|workaround for)\W{1,3}$|^\W?(?:minor|hotfix)\b"
+)
+_NO_FIX = re.compile(
+    r"(?i)^(?:\W*\S+-\d+\W+)?\W*revert\b|\bback-?port|\bcherry[- ]?pick|\[bp\b"
+    r"|\b(?:add|more|improve|enable) (?:debug(?:ging)?|diagnos\w+|log(?:s|ging))\b"
+)
 _A_PART = re.compile(
     r"(?i)\b\d{1,2}/(?:\d{1,2}|n)\b|\b(?:part|phase|step)[ -]?\d|\b(?:wip|follow[- ]?ups?)\b"
     r"|\b(?:addendum|partial\w*|debug(?:ging)?|diagnos\w+|(?:add|more|improve) log\w*)\b"

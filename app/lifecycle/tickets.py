@@ -23,10 +23,13 @@ def fold(events: Sequence[Event]) -> Ticket:
     latest: dict[str, Any] = {}
     for event in sorted(shown, key=lambda event: (event.trust, event.at or "", exactness(event))):
         latest |= {name: value for name in _SHOWN if (value := getattr(event, name)) is not None}
-    relayed = {event.of for event in events if isinstance(event, Relayed)}
+    relays = [event for event in events if isinstance(event, Relayed)]
     return Ticket(
         **{name: value for name, value in latest.items() if value},
-        relayed=tuple(sorted(relayed, key=lambda ref: (ref.repo or "", ref.number or 0))),
+        relayed=tuple(
+            sorted({each.of for each in relays}, key=lambda ref: (ref.repo or "", ref.number or 0))
+        ),
+        relayed_since=min((each.at or "" for each in relays), default=""),
         former_keys=tuple(sorted({event.former_key for event in events if isinstance(event, Rekeyed)})),
     )
 
@@ -34,14 +37,14 @@ def fold(events: Sequence[Event]) -> Ticket:
 def shown(comments: list[Copies], events: Sequence[Event]) -> list[Copies]:
     """The comments that stand. Nothing tells of one that is gone, since it may be restricted.
 
-    A CSV export has restricted comments too, unmarked and with no id. They go once the API has left them out.
+    Exports and mail may have what is restricted, or has become so. It goes once the API has left it out.
     """
     listed_at = max(
         (e.at or "" for e in events if isinstance(e, Snapshot) and e.source == "api"), default=None
     )
 
     def stands(version: Commented) -> bool:
-        return version.source != "jira-csv" or listed_at is None or (version.at or "") > listed_at
+        return version.source == "api" or listed_at is None or (version.at or "") > listed_at
 
     return [each for each in comments if any(stands(v) and not each.is_removed(v) for v in each.versions)]
 

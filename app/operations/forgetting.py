@@ -1,6 +1,7 @@
 """Forget a repository or a person, for good."""
 
 import re
+from typing import Any
 
 from sqlalchemy import Connection, delete, func, or_, select, update
 
@@ -20,7 +21,7 @@ from app.store.tables.operations import deliveries, uploads
 
 _LOGIN_COLUMNS = ("actor", "undone_by", "muted_by", "created_by")
 _NAMING = ("closed_by", "assignee")
-_LOGIN = re.compile(r"\w[\w.@:'-]{0,127}(?: \w[\w.'-]{0,40}){0,5}(?:\[bot\])?")
+_LOGIN = re.compile(r"\w[\w.@:'-]{0,127}(?:,? \(?\w[\w.'-]{0,40}\)?){0,5}(?:\[bot\])?")
 """Jira's may be an address, and its mail gives a person's name."""
 
 
@@ -57,13 +58,19 @@ def forget_person(context: Context, login: str) -> int:
     return count
 
 
+def _people(data: dict[str, Any]) -> set[str]:
+    named = (data.get(field, "") for field in ("actor", *_NAMING))
+    return {name.lower() for name in (*named, *data.get("assignees", ()))}
+
+
 def _anonymise_events(connection: Connection, spellings: list[str]) -> int:
-    named = [func.lower(events.c.data[field].as_string()).in_(spellings) for field in ("actor", *_NAMING)]
-    listed = func.lower(events.c.data["assignees"].as_string())
-    among = [listed.contains(f'"{spelling}"', autoescape=True) for spelling in spellings]
-    found = connection.execute(
-        select(events.c.id, events.c.thread_id, events.c.data).where(or_(*named, *among))
-    ).all()
+    # SQL lowers only ASCII, and JSON may escape the rest.
+    alike = "%" + re.sub(r"[^ -~]+", "%", spellings[0]) + "%"
+    fields = ("actor", *_NAMING, "assignees")
+    query = select(*events.c["id", "thread_id", "data"]).where(
+        or_(*(func.lower(events.c.data[field].as_string()).like(alike) for field in fields))
+    )
+    found = [row for row in connection.execute(query) if not _people(row.data).isdisjoint(spellings)]
     for event_id, _, data in found:
         data |= {field: GHOST for field in _NAMING if data.get(field, "").lower() in spellings}
         if "assignees" in data:

@@ -13,12 +13,17 @@ from app.lifecycle.details import split_label_run
 from app.names import ThreadName, ticket_url, web_url
 from app.store import configs
 from app.store.repositories import Repository, RepositoryIndex
+from app.store.tables.core import events
 from app.store.tables.decisions import summaries, thread_labels
 from app.threads.shapes import Finding, Label, ThreadSummary
 from app.threads.summaries import by_ref, rows_of, tracker_label_counts
 
 STATES = ("open", "closed", "merged", "unknown")
 KINDS = ("issue", "pull")
+_GOES_BY_NUMBER = (summaries.c.tracker == "") | ~exists().where(
+    events.c.thread_id == summaries.c.thread_id, events.c.type == "TicketShown"
+)
+"""GitHub's thread, or else a plain row that has a key beside its number. Never a ticket from Jira."""
 
 
 @dataclass(frozen=True)
@@ -81,8 +86,10 @@ def repositories(connection: Connection) -> list[tuple[Repository, int]]:
 
 
 def locate(connection: Connection, repo_index: RepositoryIndex, name: ThreadName) -> RowMapping | None:
-    """The summary of the thread `name`. A bare number finds a ticket only if GitHub has no such thread."""
-    query = select(summaries).where(summaries.c.number == name.number)
+    """The summary of the thread `name`. See `_GOES_BY_NUMBER` for what a bare number finds."""
+    query = select(summaries).where(
+        summaries.c.number == name.number, *([] if name.tracker else [_GOES_BY_NUMBER])
+    )
     if name.repo:
         repository = repo_index.find(name.repo, name.host)
         if repository is None:
@@ -105,7 +112,11 @@ def in_repository(
     if tracker:
         return next(iter(by_ref(connection, repository.id, [Ref(number, tracker=tracker)]).values()), None)
     query = select(summaries).where(summaries.c.repository_id == repository.id, summaries.c.number == number)
-    return connection.execute(query.order_by(summaries.c.tracker).limit(1)).mappings().first()
+    return (
+        connection.execute(query.where(_GOES_BY_NUMBER).order_by(summaries.c.tracker).limit(1))
+        .mappings()
+        .first()
+    )
 
 
 def describe(

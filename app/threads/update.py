@@ -54,7 +54,8 @@ def write(
     for parsed in parsed_threads:
         found, claim = concluded[parsed.thread_id], _claim(concluded[parsed.thread_id])
         original = groups.original(parsed.facts.ref) if claim else None
-        if claim and original is None and found.outcome == "duplicate":
+        # A ticket's outcome is its resolution, whatever the links say.
+        if claim and original is None and found.outcome == "duplicate" and not parsed.history.ticket:
             found = replace(found, outcome=None)
         near = around[parsed.thread_id]
         summary_rows.append(_summary_row(repository, parsed, near, found, original))

@@ -11,6 +11,7 @@ _BOX = re.compile(r"(?<!\\)\{(quote|panel)(?::[^}\n]{0,200})?\}")
 _HEADING = re.compile(r"h[1-6]\. +")
 _BULLET = re.compile(r"([*#]{1,8}|-) +")
 _CELL = re.compile(r"(\|\|?)((?:\[[^\[\]]{1,2000}\]|\{\{.{1,200}?\}\}|\\.|[^|])*+)")
+_CODE = re.compile(r"\{\{(.{1,500}?)\}\}")
 _EFFECTS = {"*": "strong", "_": "em", "-": "del"}
 _INLINE = re.compile(
     r"""(?P<url>https?://[^\s<>"|\[\]{}]{1,2000})
@@ -99,7 +100,8 @@ class Renderer:
         if code := found["code"]:
             return f"<code>{escape(code.removeprefix('{}').removesuffix('{}'))}</code>"
         if address := found["address"]:
-            return f'<a href="{escape(address)}">{escape(found["words"] or address)}</a>'
+            words = _CODE.sub(r"<code>\1</code>", escape(found["words"] or address))
+            return f'<a href="{escape(address)}">{words}</a>'
         if image := found["image"]:
             return self.image(image)
         if mark := found["mark"] or found["braced"]:

@@ -10,8 +10,12 @@ from email.utils import parsedate_to_datetime
 from itertools import permutations
 
 import pytest
+from sqlalchemy import select
 
+from app.events import Trust
+from app.operations import forgetting
 from app.pipeline import backlog
+from app.store.tables.core import events
 from tests import example_jira as jira
 from tests.example_jira import REPO, comment, edit, take, ticket, told
 from tests.harness import Box, json_lines, run
@@ -205,7 +209,10 @@ def test_a_restricted_ticket_is_not_stored_and_hides_its_earlier_copy(box, tmp_p
     assert take(box, tmp_path, jira.as_json(ticket()), export(secret, public)).skipped == 1
     assert ([each["key"] for each in box.list()], box.show("SHOP-4")) == (["SHOP-5"], None)
     assert box.tables_that_hold("hidden flaw") == set()
-    take(box, tmp_path, export(ticket(updated="03-10 10:00:00")))
+    silent = mbox(told("[Commented]", "commented on", "\nAny news?", "03-09 11:00:00", comment_id=1))
+    take(box, tmp_path, silent, jira.as_json(ticket(updated="03-09 12:00:00")))
+    assert box.show("SHOP-4") is None
+    take(box, tmp_path, export(ticket(updated="03-10 10:00:00", security={"name": "Public(For all)"})))
     assert box.show("SHOP-4")["body"] == jira.BODY
 
 
@@ -217,6 +224,56 @@ def test_a_restricted_comment_leaves_no_trace_and_takes_its_copies_along(quick_b
     take(quick_box, tmp_path, jira.as_csv(secret), export(secret))
     assert steps(quick_box.show("SHOP-4")) == ["opened"]
     assert quick_box.tables_that_hold("hidden flaw") == set()
+
+
+@pytest.mark.parametrize(
+    "shown_by", [{"id": 1004}, {"edits": [edit("ben", "03-04 10:00:00", Key=("SHOP-4", "SEC-9"))]}]
+)
+def test_a_ticket_that_is_moved_out_of_sight_goes_under_its_old_key_too(quick_box, tmp_path, shown_by):
+    moved = ticket("SEC-9", updated="03-04 10:00:00", security={"name": "Security team"}, **shown_by)
+    take(quick_box, tmp_path, jira.as_json(ticket()), jira.as_json(moved))
+    assert (quick_box.list(), quick_box.show("SHOP-4")) == ([], None)
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"), [({}, ["Rotated. It was zebra."]), ({"visibility": {"type": "role"}}, [])]
+)
+def test_a_mailed_comment_without_an_id_is_known_again_after_an_edit(quick_box, tmp_path, more, expected):
+    mail = told("[Resolved]", "resolved", "    Resolution: Fixed\n\nThe password is zebra.", "03-05 12:01:00")
+    edited = comment(1, "ben", "03-05 12:00:20", "Rotated. It was zebra.", **more)
+    edited["updated"] = jira.stamp("03-06 09:00:00")
+    take(quick_box, tmp_path, mbox(mail), jira.as_json(ticket("SHOP-4", edited, resolution="Fixed")))
+    assert bodies(quick_box.show("SHOP-4")) == expected
+
+
+def test_words_in_a_mailed_description_or_title_are_no_fields(quick_box, tmp_path):
+    title = "New title (was: thing)"
+    changes = "    Description: \nIt says:\n    Status: Done\n    Labels: app=cart\n\n  was:\nNothing\n\n"
+    changes += f"        Summary: {title}  (was: Old)"
+    take(
+        quick_box,
+        tmp_path,
+        mbox(jira.created(), told("[Updated]", "updated", changes, "03-04 10:00:00", title=title)),
+    )
+    found = quick_box.show("SHOP-4")
+    assert (found["state"], found["tracker_labels"], found["title"]) == ("open", [], title)
+
+
+def test_githubbots_name_without_its_login_cannot_overrule_a_better_source(quick_box, tmp_path):
+    said = comment(1, "ben", "03-03 08:00:00", f"example-ben merged PR #12:\nURL: {URL}/pull/12\n")
+    said["author"] = {"accountId": "abc", "displayName": "ASF GitHub Bot"}
+    take(quick_box, tmp_path, jira.as_json(ticket("SHOP-4", said)))
+    with quick_box.store.read() as connection:
+        assert connection.scalars(select(events.c.trust).where(events.c.type == "Merged")).all() == [
+            Trust.POLLED
+        ]
+
+
+def test_a_name_with_any_letters_can_be_forgotten(box, tmp_path):
+    said = comment(1, "ben", "03-02 08:00:00", "My words") | {"author": {"displayName": "Öz, Ümit"}}
+    take(box, tmp_path, jira.as_json(ticket("SHOP-4", said, assignee={"displayName": "Öz, Ümit"})))
+    assert forgetting.forget_person(box.context, "öz, ümit") == 2
+    assert (box.show("SHOP-4")["assignees"], box.tables_that_hold("My words")) == (["ghost"], set())
 
 
 def test_restricted_mail_is_not_stored(quick_box, tmp_path):

@@ -165,6 +165,18 @@ def test_a_thread_that_names_a_catalogued_test_is_on_its_page(box, tmp_path, cat
     assert (ask(box, flakes.history, TEST)["discussions"], box.tables_that_hold("Example Ada")) == ([], set())
 
 
+def test_a_person_who_writes_like_jenkins_is_no_build(quick_box, tmp_path):
+    asked = post(21, "Jenkins build is unstable: who can look?", "CartTest.testCheckout fails there.")
+    take(quick_box, tmp_path, mbox(jenkins(20), asked))
+    assert [job["job"] for job in ask(quick_box, list_mails.jobs)] == ["Shop » main"]
+    assert len(ask(quick_box, flakes.history, TEST)["discussions"]) == 1
+
+
+def test_a_side_branch_comes_after_the_mainline(quick_box, tmp_path):
+    take(quick_box, tmp_path, mbox(actions(19), actions(20).replace("example/main", "example/dependabot/x")))
+    assert [job["branch"] for job in ask(quick_box, list_mails.jobs)] == ["main", "dependabot/x"]
+
+
 def test_the_digest_names_a_builds_mail_and_links_a_ticket(quick_box, tmp_path):
     report = jira.ticket(created=jira.stamp("05-21 10:00:00"), updated="05-21 10:00:00")
     take(quick_box, tmp_path, mbox(jenkins(22), jenkins(23)), jira.as_json(report))
@@ -199,6 +211,8 @@ def test_polled_mail_keeps_its_level_of_trust(box, archive, tmp_path):
     [test] = ask(box, flakes.every)
     assert (test["polled"], test["sources"]) == (True, [])
     assert ask(box, flakes.history, TEST, trusted_only=True) is None
+    [[failure]] = [job["failures"] for job in ask(box, list_mails.jobs)]
+    assert (failure["polled"], failure["url"]) == (True, None)
 
 
 def test_a_list_is_read_again_once_its_repository_is_given(quick_box, archive):

@@ -6,6 +6,7 @@ from app.bot import corrections
 from app.events import Committed, Repo
 from app.flakes import queries as flakes
 from app.lifecycle import ticket_keys
+from app.views import search
 from tests import example_jira as jira
 from tests.example_jira import REPO, comment, link, pull, take, ticket
 from tests.examples import ADMIN
@@ -41,7 +42,9 @@ def links(box, name):
         ("Fix the regression from SHOP-4", {"SHOP-4": "mentions"}),
         ("MINOR: Tidy up SHOP-4", {"SHOP-4": "mentions"}),
         ("SHOP-4: Lock the cart [2/N]", {"SHOP-4": "tries"}),
-        ("SHOP-4: Add logging to the test", {"SHOP-4": "tries"}),
+        ("SHOP-4: Add logging to the test", {"SHOP-4": "mentions"}),
+        ("[SHOP-4][FOLLOWUP] Fix a typo", {"SHOP-4": "tries"}),
+        ("Add a workaround for SHOP-4", {"SHOP-4": "mentions"}),
         ('Revert "SHOP-4: Lock the cart"', {"SHOP-4": "mentions"}),
         ("[BP-1.17][SHOP-4] Lock the cart", {"SHOP-4": "mentions"}),
         ("Bump spark-3 and log4j-2.17", {}),
@@ -77,6 +80,15 @@ REMOTE = {
 }
 LINKED = jira.as_json(ticket(resolution="Fixed") | REMOTE)
 SCRIPT = f"Issue resolved by pull request 12\n[{URL}/pull/12]"
+AGAIN = SCRIPT.replace("12", "13")
+FOREIGN = {"remoteLinks": [{"object": {"url": "https://github.com/other/library/pull/12"}}]}
+COPIED = f"example-ben commented on PR #12:\nURL: {URL}/pull/12#issuecomment-77\n\n   Is this needed?\n"
+
+
+def fixed_after(*said):
+    """Each comment is a time, its author and its words."""
+    comments = (comment(n, author, at, words) for n, (at, author, words) in enumerate(said, 1))
+    return jira.as_json(ticket("SHOP-4", *comments, resolution="Fixed", resolved="05-05 12:00:00"))
 
 
 @pytest.mark.parametrize(
@@ -111,8 +123,43 @@ SCRIPT = f"Issue resolved by pull request 12\n[{URL}/pull/12]"
         ([fixed(f"Fixed in shop-connectors (main): {SHA}")], None),
         ([fixed(f"It fails on master at {SHA}")], None),
         ([fixed(f"Reverted in master via {SHA}")], None),
+        ([fixed_after(("03-03 10:00:00", "ben", SCRIPT))], (12, "stated")),
+        ([fixed_after(("03-03 10:00:00", "ben", SCRIPT), ("05-05 12:00:00", "ben", AGAIN))], (13, "stated")),
+        ([fixed_after(("05-05 12:00:00", "ben", SCRIPT), ("05-05 12:30:00", "ben", AGAIN))], (12, "stated")),
+        ([fixed_after(("03-03 10:00:00", "ben", SCRIPT), ("03-04 10:00:00", "ada", "I reverted it."))], None),
+        ([fixed_after(("03-03 10:00:00", "ben", f"master: {SHA}"))], (SHA, "stated")),
+        (
+            [
+                fixed_after(
+                    ("03-03 10:00:00", "ben", f"master: {SHA}"),
+                    ("04-20 10:00:00", "ada", "The lock has a hole."),
+                )
+            ],
+            None,
+        ),
+        (
+            [
+                fixed_after(
+                    ("05-03 10:00:00", "ben", f"master: {SHA}"),
+                    ("05-04 10:00:00", "ada", "It is still unstable"),
+                )
+            ],
+            None,
+        ),
+        ([fixed_after(("05-04 10:00:00", "githubbot", COPIED))], (12, "inferred")),
+        ([fixed_after(("09-02 10:00:00", "githubbot", COPIED))], None),
+        ([jira.as_json(ticket(resolution="Fixed") | FOREIGN)], None),
+        (
+            [
+                fixed(),
+                pull(12, "SHOP-4: Lock it", "03-03 10:00:00"),
+                pull(13, "[SHOP-4][FOLLOWUP] Fix a typo"),
+            ],
+            (12, "inferred"),
+        ),
+        ([fixed(), pull(12, "SHOP-4: Add debug logging")], None),
     ],
-    ids=range(20),
+    ids=range(32),
 )
 def test_what_closed_a_ticket(quick_box, tmp_path, texts, expected):
     take(quick_box, tmp_path, *texts)
@@ -213,3 +260,24 @@ def test_a_key_beside_a_test_tracks_it_only_while_that_ticket_is_open(quick_box,
     assert tracked_in() == (["SHOP-4"], "active")
     take(quick_box, tmp_path, fixed(**plain))
     assert tracked_in() == ([], "untracked")
+
+
+def test_a_reopened_ticket_is_not_ready_by_the_fix_that_did_not_hold(quick_box, tmp_path):
+    reopened = ticket(status="Reopened", updated="03-09 10:00:00")
+    take(quick_box, tmp_path, pull(12, "SHOP-4: Lock it"), jira.as_json(reopened))
+    assert not quick_box.show("SHOP-4")["ready_to_close"]
+
+
+def test_a_link_the_wrong_way_round_leaves_the_resolution(quick_box, tmp_path):
+    closed = ticket("SHOP-1", resolution="Duplicate", issuelinks=[link("Duplicate", "SHOP-2", outward=False)])
+    take(
+        quick_box, tmp_path, jira.as_json(closed, ticket("SHOP-2", issuelinks=[link("Duplicate", "SHOP-1")]))
+    )
+    assert quick_box.show("SHOP-1")["outcome"] == "duplicate"
+
+
+def test_a_number_of_github_finds_no_ticket(quick_box, tmp_path):
+    take(quick_box, tmp_path, jira.as_json(ticket()))
+    assert quick_box.show(f"{REPO}#4") is None
+    with quick_box.store.read() as connection:
+        assert search.locate(connection, quick_box.context.repositories()[0], "4") is None

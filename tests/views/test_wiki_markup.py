@@ -41,6 +41,7 @@ def render(text):
             "https://a.example/_x_/y [~ada] [^log.txt]",
             '<p><a href="https://a.example/_x_/y">https://a.example/_x_/y</a> @ada log.txt</p>',
         ),
+        ("[{{b3e<}}|https://a.example]", '<p><a href="https://a.example"><code>b3e&lt;</code></a></p>'),
         ("!shot.png|width=5! Oh! No!", "<p>[image] Oh! No!</p>"),
         (
             "<script>x</script> [x|javascript:y] **not** `Markdown`",

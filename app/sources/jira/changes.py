@@ -24,6 +24,10 @@ def events(edit: Edit, place: Where, actor: str | None, at: Time | None) -> Iter
     old, new = edit.get("assignee", ("", ""))
     if old or new:
         yield Assigned(**place, actor=actor, at=at, assignee=new or old, removed=not new)
+    yield from move(edit, place, actor, at)
+
+
+def move(edit: Edit, place: Where, actor: str | None, at: Time | None) -> Iterator[Rekeyed]:
     old, _ = edit.get("key", ("", ""))
     if re.fullmatch(KEY, old):
         yield Rekeyed(**place, actor=actor, at=at, former_key=old)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta, tzinfo
 from typing import Any, TypeAlias
+from unicodedata import normalize
 
 from app import times
 from app.events import Commented, Event, Repo, Trust
@@ -112,9 +113,11 @@ def _rows(text: str, origin: str) -> Iterator[tuple[str, _Row] | Failed]:
 
 def _heading(cell: str) -> str:
     # pandas numbers the headings that repeat.
-    name = re.sub(r"\.\d+$", "", one_line(cell[:200]))
+    name = re.sub(r"\.\d+$", "", one_line(normalize("NFKC", cell[:200])))
     plain = name.lower().replace("_", " ")
-    return name if _LINK.fullmatch(name) else _ALIASES.get(plain, plain)
+    if _LINK.fullmatch(name):
+        return name.title() if name.isupper() or name.islower() else name
+    return _ALIASES.get(plain, plain)
 
 
 def _ticket(row: _Row, clock: Dates, names: dict[str, str]) -> Ticket:
@@ -173,7 +176,8 @@ def _comment(cell: str, clock: Dates, names: dict[str, str]) -> Comment:
     parts = cell.split(";", 2)
     if len(parts) < 3 or not dates.is_one(parts[0]):
         return Comment(None, cell, None)
-    return Comment(one_line(names.get(parts[1], parts[1])) or None, parts[2].strip(), clock.read(parts[0]))
+    author = one_line(names.get(parts[1], parts[1])) or None
+    return Comment(author, parts[2].strip(), clock.read(parts[0]), has_login=parts[1] not in names)
 
 
 def _work_logs(row: _Row, clock: Dates) -> Iterator[Comment]:

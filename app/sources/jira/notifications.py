@@ -59,8 +59,8 @@ def events(message: Message) -> list[Outcome]:
     place = tickets.where(subject["key"], Repo(message.repo), "mail", message.trust, message.origin)
     mail = _Mail(message, subject)
     if mail.ticket.is_restricted:
-        return list(tickets.events(mail.ticket, place))
-    own = [*tickets.relayed(copied, place)] if copied else mail.events(place)
+        return [*tickets.events(mail.ticket, place), *changes.move(mail.edit, place, None, message.at)]
+    own = [*tickets.relayed(copied, place, message.at)] if copied else mail.events(place)
     return [
         *copied,
         *(
@@ -90,23 +90,23 @@ class _Mail:
         found = _COMMENT_ID.search(address[1]) if address else None
         self._comment_id = int(found[1]) if found else None
         fields, description = _ticket_in(text if is_creation else quoted)
-        self._edit, self._comment = ({}, "") if " on" in self.verb or is_creation else _edit_in(self._text)
+        self.edit, self._comment = ({}, "") if " on" in self.verb or is_creation else _edit_in(self._text)
         if status := _STATUSES.get(self.verb):
             was_resolved = self.verb == "reopened" or (
-                self.verb == "closed" and "resolution" not in self._edit
+                self.verb == "closed" and "resolution" not in self.edit
             )
-            self._edit.setdefault("status", ("Resolved" if was_resolved else "", status))
+            self.edit.setdefault("status", ("Resolved" if was_resolved else "", status))
         self.ticket = replace(
             _ticket(fields, description),
             title=subject["title"],
             updated=message.at,
-            status="Open" if is_creation else self._edit.get("status", ("", None))[1],
+            status="Open" if is_creation else self.edit.get("status", ("", None))[1],
             resolution=self._resolution(),
         )
 
     def _resolution(self) -> str | None:
-        is_open = self._edit.get("status", ("", ""))[1].lower() in tickets.NOT_DONE
-        return "" if is_open else self._edit.get("resolution", ("", None))[1]
+        is_open = self.edit.get("status", ("", ""))[1].lower() in tickets.NOT_DONE
+        return "" if is_open else self.edit.get("resolution", ("", None))[1]
 
     def events(self, place: Where) -> Iterator[Event]:
         actor, at = self._actor, self._at
@@ -122,7 +122,7 @@ class _Mail:
             yield Commented(**place, body=new.strip(), comment_id=self._comment_id, edited=True, edited_at=at)
         elif removed := _removed(self._text, old if self.verb.startswith("deleted") else []):
             yield CommentRemoved(**place, at=at, comment_id=self._comment_id or UNNAMED, body=removed)
-        yield from changes.events(self._edit, place, actor, at)
+        yield from changes.events(self.edit, place, actor, at)
         if self._comment:
             yield Commented(**place, actor=actor, at=at, body=self._comment)
 
@@ -188,14 +188,15 @@ def _ticket(fields: dict[str, str], description: str | None) -> Ticket:
 def _edit_in(text: str) -> tuple[dict[str, tuple[str, str]], str]:
     """The changed fields, and the comment below them. After a free text, nothing shows where that begins."""
     edit: dict[str, tuple[str, str]] = {}
-    lines, has_free_text = text.lstrip("\n").split("\n"), False
+    lines, free_text_at = text.lstrip("\n").split("\n"), None
     for place, line in enumerate(lines):
         found = _FIELD.match(line) if line.startswith("    ") else None
-        if found:
-            new, _, old = (found["value"] or "").partition("(was: ")
+        # Jira puts the fields' colons below each other. What stands otherwise is part of a free text.
+        if found and free_text_at in (None, found.end("name")):
             name = "assignee" if found["name"] == "Assign To" else found["name"].lower()
+            new, _, old = (found["value"] or "").partition("  (was: " if name == "summary" else "(was: ")
             edit.setdefault(name, (one_line(old).removesuffix(")"), one_line(new)))
-            has_free_text = has_free_text or found["name"] in _FREE_TEXT
-        elif not has_free_text and not (edit and line.startswith("    ")):
+            free_text_at = found.end("name") if found["name"] in _FREE_TEXT else free_text_at
+        elif free_text_at is None and not (edit and line.startswith("    ")):
             return edit, "\n".join(lines[place:]).strip()
     return edit, ""

@@ -50,6 +50,7 @@ _OrNone = BeforeValidator(lambda value: value or [])
 class _Comment(Lenient):
     id: Number | None = None
     author: _Name = None
+    login: Line | None = _at("author", "name")
     body: _Text = Field("", validation_alias=AliasChoices("body", "comment"))
     created: When = None
     updated: When = None
@@ -59,7 +60,13 @@ class _Comment(Lenient):
     def plain(self) -> tickets.Comment:
         is_restricted = bool(self.visibility) or self.is_for_customers is False
         return tickets.Comment(
-            self.author or None, self.body, self.created, self.id, self.updated, is_restricted
+            self.author or None,
+            self.body,
+            self.created,
+            self.id,
+            self.updated,
+            is_restricted,
+            bool(self.login),
         )
 
 
@@ -80,7 +87,7 @@ class _Fields(Lenient):
     status: _Name = None
     category: Line | None = _at("status", "statusCategory", "key")
     resolution: _Name = None
-    security: Annotated[Line, BeforeValidator(_level)] = ""
+    security: Annotated[Line | None, BeforeValidator(_level)] = None
     issuetype: _Name = None
     priority: _Name = None
     labels: Labels = None
@@ -143,9 +150,12 @@ def read(
     issue = _Issue.model_validate(value)
     place, ticket = tickets.where(issue.key, repo, source, trust, origin), _ticket(issue, site)
     yield from tickets.events(ticket, place)
-    for edit in () if ticket.is_restricted else issue.edits:
+    for edit in issue.edits:
         changed = {item.field.lower(): (item.old, item.new) for item in edit.items}
-        yield from changes.events(changed, place, edit.author or None, edit.created)
+        if ticket.is_restricted:
+            yield from changes.move(changed, place, None, edit.created)
+        else:
+            yield from changes.events(changed, place, edit.author or None, edit.created)
 
 
 def _ticket(issue: _Issue, site: str | None) -> Ticket:

@@ -34,7 +34,7 @@ NOT_DONE = ("open", "reopened", "in progress", "patch available", "to do", "back
 """Common statuses. Any other may be of either kind."""
 RELAYS = ("githubbot", gitbox.JIRA_BOT)
 
-_FOR_EVERYONE = re.compile(r"(?i)(?:public|none|everyone|anyone)?(?: \(.*)?")
+_FOR_EVERYONE = re.compile(r"(?i)(?:public|none|everyone|anyone)?(?: ?\(.*)?")
 _SITE = re.compile(
     r"(https?://(?!api\.atlassian\.com)[A-Za-z0-9.-]{1,200}(?::[0-9]{1,5})?(?:/[\w.~-]{1,50}){0,5}?)"
     r"/(?:browse|rest/api|secure)/",
@@ -64,6 +64,8 @@ class Comment:
     id: int | None = None
     edited_at: Time | None = None
     is_restricted: bool = False
+    has_login: bool = True
+    """False if `author` is only a name, which anyone may give themselves."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -138,9 +140,12 @@ def link(kind: str, key: str, *, outward: bool) -> list[TicketLink]:
 
 
 def events(ticket: Ticket, place: Where) -> Iterator[Outcome]:
-    """Of what is restricted there is only the event that hides earlier copies."""
+    """Of what is restricted there is only what hides earlier copies, under any key."""
     at = ticket.updated
+    # Another Jira has the same ids for other tickets.
+    identity = f"{ticket.id} {ticket.created[:7]}" if ticket.id and ticket.created else None
     if ticket.is_restricted:
+        yield from [TicketShown(**place, at=at, identity=identity)] if identity else ()
         yield from (Vanished(**place, at=at), Skipped(place["origin"], RESTRICTED))
         return
     yield Snapshot(
@@ -152,6 +157,7 @@ def events(ticket: Ticket, place: Where) -> Iterator[Outcome]:
         created_at=ticket.created,
         state=None if ticket.is_done is None else "closed" if ticket.is_done else "open",
         closed_at=ticket.resolved if ticket.is_done else None,
+        was_reopened=(ticket.status or "").lower() == "reopened",
         labels=_sorted(ticket.labels),
         silent_on=("milestone", "assignees") if ticket.assignee is None else ("milestone",),
     )
@@ -161,8 +167,8 @@ def events(ticket: Ticket, place: Where) -> Iterator[Outcome]:
         **place,
         at=at,
         site=ticket.site,
-        # Another Jira has the same ids for other tickets.
-        identity=f"{ticket.id} {ticket.created[:7]}" if ticket.id and ticket.created else None,
+        identity=identity,
+        is_public=ticket.security is not None,
         issue_type=ticket.issue_type,
         priority=ticket.priority,
         status=ticket.status,
@@ -214,13 +220,14 @@ def _copied(comment: Comment, place: Where) -> list[Event]:
         event if getattr(event, "edited", False) else replace(event, at=at, at_is_arrival=at is not None)
         for event in found
     ]
-    copies: list[Event] = [replace(event, sender_id=f"<{comment.id or at}@jira>") for event in dated]
-    return [*copies, *relayed(copies, place)]
+    trust = Trust.IMPORTED if comment.has_login else Trust.POLLED
+    copies: list[Event] = [replace(e, sender_id=f"<{comment.id or at}@jira>", trust=trust) for e in dated]
+    return [*copies, *relayed(copies, place, comment.at)]
 
 
-def relayed(copies: Iterable[Event], place: Where) -> Iterator[Relayed]:
+def relayed(copies: Iterable[Event], place: Where, at: Time | None) -> Iterator[Relayed]:
     """That the pull requests of these events belong to the ticket."""
     pulls = {
         (e.repo.name, e.number) for e in copies if isinstance(e, ThreadEvent) and e.thread_kind == "pull"
     }
-    return (Relayed(**place, of=Ref(number, repo=repo)) for repo, number in sorted(pulls))
+    return (Relayed(**place, at=at and at[:10], of=Ref(number, repo=repo)) for repo, number in sorted(pulls))

@@ -27,6 +27,8 @@ _RESULTS: dict[str, BuildResult] = {
     **dict.fromkeys(("succeeded", "success", "successful", "normal", "stable", "fixed"), "passed"),
 }
 _REPLY = re.compile(rf"(?i){_TAG}(?:re|fwd?|aw):")
+_SENDER = re.compile(r"(?i)jenkins|hudson")
+_SEE = re.compile(r"\s*See <?https?://")
 _NUMBER = re.compile(r"(?: - Build)? # ?\d+$")
 _ADDRESS = re.compile(
     r"(https?://[\w.:-]{1,200}(?:/[\w.~%-]++)*?(?:/job/[^\s/<>]++)++/)((?:[^\s/<>]++/)?\d++/)?", re.A
@@ -59,6 +61,11 @@ def _told(subject: str, headers: Mapping[str, str]) -> tuple[str, BuildResult] |
 
 def of_jenkins(message: Message) -> list[Outcome]:
     if (told := _told(message.subject, message.headers)) is None or message.is_snippet:
+        return []
+    if not (
+        "x-jenkins-job" in message.headers or _SENDER.search(message.sender or "") or _SEE.match(message.body)
+    ):
+        # A person may write such a subject too.
         return []
     if message.repo is None:
         return [Skipped(message.origin, NEEDS_REPO)]

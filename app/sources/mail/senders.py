@@ -51,11 +51,12 @@ def readers_for(
         return [gitbox.events, commits.events, builds.of_actions]
     if gitbox.JIRA_BOT in sender or jira.is_one(sender, subject):
         return [jira.events]
+    of_people: list[Reader] = (
+        [posts.events] if repo and posts.is_for_developers(headers.get("list-id")) else []
+    )
     if builds.is_of_jenkins(subject, headers):
-        return [builds.of_jenkins]
-    if commits.SUBJECT.search(subject):
-        return [commits.events]
-    return [posts.events] if repo and posts.is_for_developers(headers.get("list-id")) else []
+        return [builds.of_jenkins, *of_people]
+    return [commits.events] if commits.SUBJECT.search(subject) else of_people
 
 
 def read(message: Message) -> Sequence[Outcome]:

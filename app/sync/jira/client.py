@@ -48,7 +48,7 @@ class Client:
         from jira import JIRA
 
         self._clock, self._with_token = clock, with_token
-        token = settings.jira_token.get_secret_value() if with_token and settings.jira_token else None
+        token = settings.jira_token.get_secret_value().strip() if with_token and settings.jira_token else None
         user = settings.jira_user
         with self._asking():
             # A worker must not sleep through a rate limit, so the library tries nothing twice.
@@ -91,6 +91,10 @@ class Client:
         """None if it is deleted or restricted, which look alike. One that has moved has its new key."""
         return self._unless_hidden(lambda: self._jira.issue(key, rest.FIELDS, "changelog").raw)
 
+    def is_unrestricted(self, key: str) -> bool:
+        found = self._unless_hidden(lambda: self._jira.issue(key, "updated,security").raw)
+        return found is not None and not rest.is_restricted(found)
+
     def complete(self, ticket: Object) -> None:
         """Add what Jira cuts short or leaves out."""
         key, fields, changelog = ticket["key"], ticket["fields"], ticket.get("changelog")
@@ -103,8 +107,15 @@ class Client:
             items = (
                 item for edit in (changelog or {}).get("histories", ()) for item in edit.get("items") or ()
             )
-            if fields.get("resolution") or any(str(item.get("field")).startswith("Remote") for item in items):
-                ticket[rest.REMOTE_LINKS] = [link.raw for link in self._jira.remote_links(key)]
+            may_link = fields.get("resolution") or any(
+                str(i.get("field")).startswith("Remote") for i in items
+            )
+        if may_link:
+            # Refused where linking is switched off.
+            found = self._unless_hidden(
+                lambda: {rest.REMOTE_LINKS: [e.raw for e in self._jira.remote_links(key)]}
+            )
+            ticket.update(found or {})
 
     def _fill(self, embedded: Object | None, name: str, path: str, listed_as: str) -> None:
         """The library has no call for a changelog, and its others drop the `total`."""

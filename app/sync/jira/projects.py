@@ -43,9 +43,16 @@ def want(connection: Connection, now: times.Time, repository_id: int, *, afresh:
     """Have the repository's projects read, and no others."""
     keys = configs.load(connection, repository_id).jira.projects
     own = tasks.c.kind == TASK, tasks.c.repository_id == repository_id
-    tasks.drop(connection, *own, *([] if afresh else [tasks.c.key.not_in(keys)]))
-    for key in keys:
+    # One that was read with the token has a last turn, in which it is hidden.
+    leaving = [task.key for task in tasks.find(connection, *own) if task.key not in keys and used_token(task)]
+    tasks.drop(connection, *own, tasks.c.key.not_in(leaving if afresh else [*keys, *leaving]))
+    for key in (*keys, *leaving):
         tasks.add(connection, now, TASK, repository_id, key)
+
+
+def used_token(task: tasks.Task) -> bool:
+    _, has_token = task.state.get("rights", (None, False))
+    return bool(has_token)
 
 
 def want_all(context: Context) -> None:

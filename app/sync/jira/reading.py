@@ -5,16 +5,17 @@ one lists the times of update, and fetches what has changed: of the last hours, 
 tickets, to find those that Jira has stopped showing.
 """
 
+import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import update
+from sqlalchemy import Connection, update
 
 from app import tasks, times
 from app.context import Context
-from app.events import Event, Ref, Rekeyed, Repo, Trust
+from app.events import Event, Ref, Rekeyed, Trust
 from app.pipeline import intake
 from app.sources.jira import rest, tickets
 from app.sources.json_fields import explain
@@ -40,16 +41,20 @@ _POLL_SECONDS = 0.5
 def advance(context: Context, task: Task) -> timedelta | None:
     repository = tasks.repository_of(context, task)
     with context.store.read() as connection:
-        is_wanted = task.key in configs.load(connection, repository.id).jira.projects
+        wanted = configs.load(connection, repository.id).jira.projects
         with_token = projects.with_token(connection, context.settings, repository.id)
-    if not (is_wanted and context.settings.jira_url):
+    if task.key not in wanted and projects.used_token(task):
+        # No one would notice any more that a ticket has become restricted.
+        stored_tickets.hide_all(context, repository, task.key)
+        task.state.clear()
+    if not (task.key in wanted and context.settings.jira_url):
         return None
     if task.key in with_token and not context.settings.jira_token:
         raise tasks.Failed(
             f"{task.key} is to be read with a token, and TRIAGEBOX_JIRA_TOKEN is not set", final=True
         )
     try:
-        return _Turn(context, task, with_token).take()
+        return _Turn(context, task, wanted, with_token).take()
     except tasks.Postponed as wait:
         _pause_all(context, wait.until)
         raise
@@ -82,11 +87,10 @@ def _clients(_: Context) -> dict[bool, Client]:
 
 
 class _Turn:
-    def __init__(self, context: Context, task: Task, with_token: set[str]) -> None:
-        self._context, self._task, self._with_token = context, task, with_token
+    def __init__(self, context: Context, task: Task, wanted: Collection[str], with_token: set[str]) -> None:
+        self._context, self._wanted, self._with_token = context, wanted, with_token
         self._project, self._state = task.key, task.state
-        self._repository = repository = tasks.repository_of(context, task)
-        self._repo = Repo(repository.name, repository.host, repository.github_id)
+        self._repository = tasks.repository_of(context, task)
         self._has_token = task.key in with_token
         known = context.shared(_clients)
         if self._has_token not in known:
@@ -118,7 +122,8 @@ class _Turn:
     def _begin(self) -> None:
         now, state = self._context.now(), self._state
         if not self._client.shows(self._project):
-            self._hide_all()
+            state.pop("audited_at", None)
+            stored_tickets.hide_all(self._context, self._repository, self._project)
             raise tasks.Failed(self._why_unseen(), final=True)
         is_audited = times.shifted(now, -AUDIT_EVERY) < state.get("audited_at", "")
         since = state["synced_at"] if is_audited else None
@@ -138,15 +143,6 @@ class _Turn:
             f"Jira shows no project {self._project} to everyone. If all who read {name} here may see it, "
             f"the operator can run: triagebox jira {name} --project {self._project} --with-token"
         )
-
-    def _hide_all(self) -> None:
-        """What came from a project that has been closed to us goes out of sight, until it is open again."""
-        self._state.pop("audited_at", None)
-        with self._context.store.read() as connection:
-            numbers = stored_tickets.listed(connection, self._repository.id, self._project, 0, None)
-            seen = stored_tickets.seen(connection, self._repository.id, self._project, numbers)
-        synced = (self._hidden(number, own) for number, own in seen.items() if own.updated)
-        intake.take(self._context.store, [event for events in synced for event in events])
 
     def _page(self, walk: dict[str, Any]) -> Page | None:
         """None if the place was lost, and has been moved back."""
@@ -179,12 +175,7 @@ class _Turn:
         found = {number: each for each in page.tickets if (number := _number(each)) > walk["last"]}
         repository_id, up_to = self._repository.id, None if page.is_last else max(found, default=0)
         with self._context.store.read() as connection:
-            is_complete = not walk["since"]
-            held = (
-                stored_tickets.listed(connection, repository_id, self._project, walk["last"], up_to)
-                if is_complete
-                else set()
-            )
+            held = set() if walk["since"] else self._held(connection, walk["last"], up_to)
             seen = stored_tickets.seen(connection, repository_id, self._project, held | found.keys())
         events, last = list[Event](), walk["last"]
         try:
@@ -194,6 +185,14 @@ class _Turn:
         finally:
             self._state["new"] = self._state.get("new", 0) + intake.take(self._context.store, events).new
             walk["last"] = last
+
+    def _held(self, connection: Connection, above: int, up_to: int | None) -> set[int]:
+        """The numbers to ask for if a full listing lacks them."""
+        own = connection, self._repository.id, self._project
+        others = {Ref.of_key(key).number or 0 for key in self._state.get("unreadable", ())}
+        others |= stored_tickets.moved_away(*own, self._wanted)
+        others = {number for number in others if number > above and (up_to is None or number <= up_to)}
+        return stored_tickets.listed(*own, above, up_to) | others
 
     def _tried(self, number: int, listed: Object | None, seen: Seen, *, whole: bool) -> list[Event]:
         """One ticket that cannot be had must not hold up the rest."""
@@ -223,9 +222,13 @@ class _Turn:
             yield from self._hidden(number, seen)
             return
         self._client.complete(ticket)
+        # Jira answers with all the fields that were asked for, if they have a value.
+        ticket["fields"].setdefault("security", None)
+        if self._has_token and (links := ticket["fields"].get("issuelinks")):
+            ticket["fields"]["issuelinks"] = list(filter(self._may_name, links))
         place, site = self._place(ticket["key"]), self._context.settings.jira_url
         read = rest.read(
-            ticket, self._repo, origin=place["origin"], source="api", trust=Trust.GITHUB, site=site
+            ticket, place["repo"], origin=place["origin"], source="api", trust=Trust.GITHUB, site=site
         )
         yield from (each for each in read if isinstance(each, Event))
         with self._context.store.read() as connection:
@@ -245,11 +248,18 @@ class _Turn:
         """The token also follows a ticket into a project that it was not allowed for."""
         return not self._has_token or Ref.of_key(key).tracker in self._with_token
 
+    def _may_name(self, link: Object) -> bool:
+        """Jira shows a link only to those who may see its other end."""
+        key = (link.get("outwardIssue") or link.get("inwardIssue") or {}).get("key", "")
+        return (
+            bool(re.fullmatch(tickets.KEY, key)) and self._may_keep(key) and self._client.is_unrestricted(key)
+        )
+
     def _hidden(self, number: int, seen: Seen) -> list[Event]:
         return seen.change(self._place(f"{self._project}-{number}"), self._context.now(), hides=True)
 
     def _place(self, key: str) -> tickets.Where:
-        return tickets.where(key, self._repo, "api", Trust.GITHUB, f"Jira's API, {key}")
+        return stored_tickets.place(self._repository, key)
 
 
 def _number(ticket: Object) -> int:

@@ -7,12 +7,14 @@ from datetime import timedelta
 from sqlalchemy import Connection, select
 
 from app import times
-from app.events import Commented, CommentRemoved, Event, Trust, Vanished
-from app.pipeline import erasing
-from app.sources.jira.tickets import Where
+from app.context import Context
+from app.events import Commented, CommentRemoved, Event, Repo, Trust, Vanished
+from app.pipeline import erasing, intake
+from app.sources.jira.tickets import Where, where
+from app.store import ticket_moves
 from app.store.database import rows_in
 from app.store.repositories import Repository
-from app.store.tables.core import events, threads
+from app.store.tables.core import events, threads, ticket_names
 from app.store.tables.decisions import summaries
 from app.sync.jira.client import Object
 from app.times import Time
@@ -65,6 +67,35 @@ def listed(
         row.repository_id == repository_id, row.tracker == project, row.number > above
     )
     return set(connection.scalars(query if up_to is None else query.where(row.number <= up_to)))
+
+
+def moved_away(connection: Connection, repository_id: int, project: str, read: Collection[str]) -> set[int]:
+    """The numbers that the project's tickets had before they went to one that is not `read`."""
+    own = threads.c.repository_id == repository_id, threads.c.tracker == project
+    left = select(*threads.c["id", "number"]).join(ticket_names).where(*own, ticket_names.c.is_former)
+    numbers = {row.id: row.number for row in connection.execute(left)}
+    moves = ticket_moves.of(connection, numbers)
+    return {n for i, n in numbers.items() if (to := moves.get(i)) and to.keys[to.current].tracker not in read}
+
+
+def hide_all(context: Context, repository: Repository, project: str) -> None:
+    """What was synced from a project goes out of sight, until it is read again."""
+    with context.store.read() as connection:
+        numbers = listed(connection, repository.id, project, 0, None)
+        found = seen(
+            connection, repository.id, project, numbers | moved_away(connection, repository.id, project, ())
+        )
+    hiding = (
+        own.change(place(repository, f"{project}-{number}"), context.now(), hides=True)
+        for number, own in found.items()
+        if own.updated
+    )
+    intake.take(context.store, [event for each in hiding for event in each])
+
+
+def place(repository: Repository, key: str) -> Where:
+    repo = Repo(repository.name, repository.host, repository.github_id)
+    return where(key, repo, "api", Trust.GITHUB, f"Jira's API, {key}")
 
 
 def gone_comments(

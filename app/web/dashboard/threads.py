@@ -102,6 +102,7 @@ def thread_page(
     found = request.shown(connection, repository)(found)
     via = found["closed_via"]
     entries, thread_id = wording.with_texts(found)[offset_of(page) :], row["thread_id"]
+    closer = search.locate(connection, repository, str(via["number"])) if via else None
     return request.render_in(
         connection,
         repository,
@@ -111,7 +112,7 @@ def thread_page(
         entries=entries[:PAGE_SIZE],
         page=page,
         has_more=len(entries) > PAGE_SIZE,
-        closer_is_listed=bool(via and search.locate(connection, repository, str(via["number"]))),
+        closer_is_listed=bool(closer and not closer["tracker"]),
         phrases=story.telling_phrases(found),
         failure=story.failure(found),
         tests=flakes.of_thread(connection, repository, thread_id, request.now),

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from app import tasks
 from app.bot import configuration
 from app.config import Jira
 from app.flakes.ci_results import repository_named
@@ -13,7 +14,7 @@ from tests import example_jira as example
 from tests.example_jira import REPO, comment, edit, ticket
 from tests.examples import ADMIN
 from tests.harness import Box, Clock, json_lines, run, start
-from tests.sources.example_mail import URL
+from tests.sources.example_mail import URL, mbox
 from tests.sync.jira import fake_jira
 from tests.sync.jira.fake_jira import TOKEN, USER, Refusal
 
@@ -26,7 +27,7 @@ def jira(request, _own_settings, monkeypatch):
     with fake_jira.running(is_cloud=request.param == "cloud") as running:
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("TRIAGEBOX_JIRA_URL", running.url)
-        monkeypatch.setenv("TRIAGEBOX_JIRA_TOKEN", TOKEN)
+        monkeypatch.setenv("TRIAGEBOX_JIRA_TOKEN", f"{TOKEN}\n")
         monkeypatch.setenv("TRIAGEBOX_JIRA_USER", USER if running.is_cloud else "")
         running.add(*map(ticket, KEYS))
         yield running
@@ -238,6 +239,68 @@ def test_sync_hides_what_an_export_showed_and_jira_does_not(jira, project, tmp_p
     assert (project.sync(), project.bodies("SHOP-1")) == (KEYS, [])
 
 
+def test_mail_that_comes_after_the_sync_shows_no_restricted_comment(jira, project, tmp_path):
+    hidden = comment(2, "ben", "03-02 09:00:00", "A flaw", visibility={"type": "role"})
+    jira.add(ticket("SHOP-4", hidden, updated="03-03 09:00:00"))
+    project.sync()
+    mails = (
+        example.told("[Commented]", "commented on", f"\n{words}", at, comment_id=number)
+        for number, at, words in ((2, "03-02 09:00:30", "A flaw"), (3, "06-01 12:20:00", "News"))
+    )
+    example.take(project.box, tmp_path, mbox(*mails))
+    assert project.bodies("SHOP-4") == ["News"]
+
+
+@pytest.mark.parametrize("file_first", [False, True])
+def test_a_file_cannot_join_or_move_what_was_synced(jira, project, tmp_path, file_first):
+    if not file_first:
+        project.sync()
+    later = {"updated": "06-01 12:00:00"}
+    example.take(
+        project.box,
+        tmp_path,
+        example.as_json(ticket("SHOP-2", id=1001, **later), ticket("CART-9", id=1003, **later)),
+    )
+    assert project.sync() == KEYS
+
+
+def test_a_link_shows_no_key_that_only_the_token_sees(jira, project):
+    project.allow_token()
+    jira.projects["CART"] = "private"
+    links = [example.link("Relates", key) for key in ("SHOP-2", "SHOP-3", "CART-9")]
+    jira.add(ticket("SHOP-1", issuelinks=links), ticket("SHOP-2", **SECRET), ticket("CART-9", id=9))
+    project.sync()
+    assert [link["key"] for link in project.box.show("SHOP-1")["ticket"]["links"]] == ["SHOP-3"]
+
+
+def test_what_the_token_read_goes_when_its_project_is_no_longer_named(jira, project):
+    project.allow_token()
+    assert project.sync() == KEYS
+    project.name()
+    assert (project.sync(), project.sync(), project.box.tasks(tasks.c.kind == projects.TASK)) == ([], [], [])
+    project.name("SHOP")
+    assert project.sync() == KEYS
+
+
+def test_a_jira_without_links_gives_its_tickets(jira, project):
+    def refuse(path):
+        if path.endswith("remotelink"):
+            raise Refusal(403, "Issue linking is currently disabled.")
+
+    jira.add(ticket("SHOP-2", resolution="Fixed"))
+    jira.before = refuse
+    assert project.sync() == KEYS
+
+
+def test_an_unreadable_ticket_that_is_deleted_is_no_trouble_any_more(jira, project):
+    jira.add(ticket("SHOP-5", created="the day before"))
+    project.sync()
+    assert list(project.status.unreadable) == ["SHOP-5"]
+    del jira.tickets["SHOP-5"]
+    project.sync(hours=7)
+    assert project.status.unreadable == {}
+
+
 def test_a_configuration_cannot_make_the_token_read_a_project(jira, project):
     jira.projects["SHOP"] = "private"
     assert project.sync() == []
@@ -258,7 +321,12 @@ def test_a_ticket_is_followed_into_another_project_only_if_that_is_open(jira, pr
     jira.projects["CART"], jira.moved["SHOP-4"] = other, "CART-9"
     del jira.tickets["SHOP-4"]
     jira.add(ticket("CART-9", id=1004, updated="06-01 13:00:00"))
-    assert project.sync(hours=7) == expected + [key for key in KEYS if key != "SHOP-4"]
+    rest = [key for key in KEYS if key != "SHOP-4"]
+    assert project.sync(hours=7) == expected + rest
+    jira.add(ticket("CART-9", id=1004, updated="06-01 20:00:00", **SECRET))
+    assert project.sync(hours=7) == rest
+    jira.add(ticket("CART-9", id=1004, updated="06-02 03:00:00"))
+    assert project.sync(hours=7) == expected + rest
 
 
 def test_a_project_that_is_no_longer_named_is_no_longer_read(jira, project):
