@@ -246,6 +246,14 @@ def test_a_mailed_comment_without_an_id_is_known_again_after_an_edit(quick_box, 
     assert bodies(quick_box.show("SHOP-4")) == expected
 
 
+def test_spaces_at_the_ends_of_a_mails_lines_change_nothing(quick_box, tmp_path):
+    mail = told("[Resolved]", "resolved", "    Resolution: Fixed\n\nIt was a race.", "03-05 12:01:00")
+    head, _, body = mail.partition("\n\n")
+    take(quick_box, tmp_path, mbox(head + "\n\n" + body.replace("\n", "  \n")))
+    found = quick_box.show("SHOP-4")
+    assert (found["outcome"], bodies(found)) == ("fixed", ["It was a race."])
+
+
 def test_words_in_a_mailed_description_or_title_are_no_fields(quick_box, tmp_path):
     title = "New title (was: thing)"
     changes = "    Description: \nIt says:\n    Status: Done\n    Labels: app=cart\n\n  was:\nNothing\n\n"

@@ -27,7 +27,8 @@ _Row: TypeAlias = dict[str, list[str]]
 
 _HAS_CELL = r'(?=(?:[^\n]*?[,;\t|])? *+"? *+{} *+"? *+(?:[,;\t|]|$))'
 _HEADER = re.compile(
-    "^" + _HAS_CELL.format("summary") + _HAS_CELL.format("(?:issue[ _]|work item )?key"), re.I | re.M
+    "^" + _HAS_CELL.format("(?:summary|issue id)") + _HAS_CELL.format("(?:issue[ _]|work item )?key"),
+    re.I | re.M,
 )
 _TITLE_ROWS = 10
 _ALIASES = {

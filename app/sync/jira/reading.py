@@ -45,7 +45,7 @@ def advance(context: Context, task: Task) -> timedelta | None:
         with_token = projects.with_token(connection, context.settings, repository.id)
     if task.key not in wanted and projects.used_token(task):
         # No one would notice any more that a ticket has become restricted.
-        stored_tickets.hide_all(context, repository, task.key)
+        stored_tickets.hide_all(context, repository, task.key, wanted)
         task.state.clear()
     if not (task.key in wanted and context.settings.jira_url):
         return None
@@ -123,7 +123,7 @@ class _Turn:
         now, state = self._context.now(), self._state
         if not self._client.shows(self._project):
             state.pop("audited_at", None)
-            stored_tickets.hide_all(self._context, self._repository, self._project)
+            stored_tickets.hide_all(self._context, self._repository, self._project, self._wanted)
             raise tasks.Failed(self._why_unseen(), final=True)
         is_audited = times.shifted(now, -AUDIT_EVERY) < state.get("audited_at", "")
         since = state["synced_at"] if is_audited else None

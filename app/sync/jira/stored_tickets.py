@@ -78,12 +78,12 @@ def moved_away(connection: Connection, repository_id: int, project: str, read: C
     return {n for i, n in numbers.items() if (to := moves.get(i)) and to.keys[to.current].tracker not in read}
 
 
-def hide_all(context: Context, repository: Repository, project: str) -> None:
+def hide_all(context: Context, repository: Repository, project: str, read: Collection[str]) -> None:
     """What was synced from a project goes out of sight, until it is read again."""
     with context.store.read() as connection:
         numbers = listed(connection, repository.id, project, 0, None)
         found = seen(
-            connection, repository.id, project, numbers | moved_away(connection, repository.id, project, ())
+            connection, repository.id, project, numbers | moved_away(connection, repository.id, project, read)
         )
     hiding = (
         own.change(place(repository, f"{project}-{number}"), context.now(), hides=True)

@@ -329,6 +329,19 @@ def test_a_ticket_is_followed_into_another_project_only_if_that_is_open(jira, pr
     assert project.sync(hours=7) == expected + rest
 
 
+def test_closing_a_project_leaves_a_ticket_that_moved_to_another_one(jira, project):
+    jira.projects["CART"] = "public"
+    project.name("SHOP", "CART")
+    project.sync()
+    del jira.tickets["SHOP-4"]
+    moved = edit("ben", "06-01 13:00:00", Key=("SHOP-4", "CART-9"))
+    jira.moved["SHOP-4"] = "CART-9"
+    jira.add(ticket("CART-9", id=1004, updated="06-01 13:00:00", edits=[moved]))
+    project.sync(hours=7)
+    jira.projects["SHOP"] = "private"
+    assert project.sync() == ["CART-9"]
+
+
 def test_a_project_that_is_no_longer_named_is_no_longer_read(jira, project):
     project.sync()
     project.name()
