@@ -13,7 +13,7 @@ from app.bot.preconditions import Objection, Result, Skip, check_mode, check_thr
 from app.bot.rules import label_guards
 from app.bot.write_rules import Target
 from app.context import Context
-from app.events import Labeled, Repo, Trust
+from app.events import Labeled, Trust
 from app.github.writes import LabelEvent, Writer
 from app.labels import label_names
 from app.pipeline import intake
@@ -120,7 +120,7 @@ def _check_not_renamed_unseen(
 
 def _store_missed(context: Context, target: Target, events: Sequence[LabelEvent]) -> None:
     """Keep label changes that no delivery told of, so that the dashboard and the model see them too."""
-    repo = Repo(target.repository.name, target.repository.host, target.repository.github_id)
+    repo = target.repository.as_repo
     labeled = partial(Labeled, repo=repo, number=target.number, source="api", trust=Trust.GITHUB)
     changes = [labeled(actor=e.actor, at=e.at, label=e.name, removed=not e.added) for e in events]
     intake.take(context.store, changes)

@@ -14,6 +14,7 @@ from app.duplicates.indexes import STORED, Copy, Indexes, issue_of
 from app.duplicates.rules.decision import first_sureness, judged
 from app.duplicates.rules.index import RELATED, Candidate
 from app.duplicates.rules.mentions import mentioned_numbers
+from app.events import Ref
 from app.store import dirty, repositories
 from app.store.repositories import RepositoryIndex
 from app.store.tables.decisions import documents
@@ -212,7 +213,7 @@ def _link_rows(
                     is_back=thread_id in back,
                 ),
                 "to_number": other["number"],
-                "to_key": f"{other['tracker']}-{other['number']}" if other["tracker"] else None,
+                "to_key": Ref(other["number"], tracker=other["tracker"]).key,
                 "score": round(candidate.score, 3),
                 "confident": candidate.confident,
                 "reasons": candidate.reasons,

@@ -124,7 +124,7 @@ class _Reading:
             elif not self._is_about(outcome.repo, self._only):
                 self._tally["foreign"] += 1
             elif not isinstance(outcome, RepoSeen):
-                yield replace(outcome, repo=_as_repo(self._only), trust=min(outcome.trust, Trust.IMPORTED))
+                yield replace(outcome, repo=self._only.as_repo, trust=min(outcome.trust, Trust.IMPORTED))
 
     def _is_about(self, repo: Repo, repository: Repository) -> bool:
         if repo.github_id is not None and repository.github_id is not None:
@@ -145,11 +145,7 @@ class _Reading:
         if not (name := self._upload["belongs_to"]):
             return []
         known = self._only or self._repo_index.find(name)
-        repo = _as_repo(known) if known else Repo(name)
+        repo = known.as_repo if known else Repo(name)
         return [
             replace(each, repo=repo) for each in some if isinstance(each, Event) and each.repo == _NOWHERE
         ]
-
-
-def _as_repo(repository: Repository) -> Repo:
-    return Repo(repository.name, repository.host, repository.github_id)

@@ -76,19 +76,7 @@ def closer(fixes: Fixes, ticket: Ticket) -> Finding | None:
 
 def _closers(fixes: Fixes, ticket: Ticket) -> Iterator[Finding]:
     talk = fixes.talk
-    # The script resolves a ticket as it comments. A backport has it comment again.
-    for turn in sorted(talk.turns, key=lambda turn: (abs(talk.wait(turn.comment.at) or 0), -turn.index)):
-        if said := _BY_SCRIPT.search(prose.split(turn.comment.body).prose):
-            named = (r.said.ref for r in turn.remarks if r.said.ref and r.said.ref.number == int(said[1]))
-            ref = next((ref for ref in named if ref.repo), Ref(int(said[1])))
-            # A merge script leaves its pull request closed, and not merged.
-            pull = fixes.around.other(ref)
-            if not (
-                _did_not_hold(talk, turn) or (pull and (pull.reverted_at or "~") < (talk.closed_at or ""))
-            ):
-                yield Finding(
-                    ref, "stated", f"{turn.comment.author or 'someone'} wrote: {said[0]}", turn.comment.id
-                )
+    yield from _by_script(fixes)
     if resolved_as(ticket) == "fixed":
         standing = (turn for turn in reversed(talk.turns) if not _is_outdated(talk, turn))
         notes = [r for turn in standing for r in turn.remarks if _is_note(r) and fixes.fits(r)]
@@ -101,6 +89,22 @@ def _closers(fixes: Fixes, ticket: Ticket) -> Iterator[Finding]:
             yield quoted(remark, "stated")
     if resolved_as(ticket) == "fixed" or not ticket.resolution:
         yield from _merged(fixes)
+
+
+def _by_script(fixes: Fixes) -> Iterator[Finding]:
+    """The nearest to the close first. The script resolves a ticket as it comments, unlike a backport."""
+    talk = fixes.talk
+    for turn in sorted(talk.turns, key=lambda turn: (abs(talk.wait(turn.comment.at) or 0), -turn.index)):
+        said = _BY_SCRIPT.search(prose.split(turn.comment.body).prose)
+        if said is None or _did_not_hold(talk, turn):
+            continue
+        named = (r.said.ref for r in turn.remarks if r.said.ref and r.said.ref.number == int(said[1]))
+        ref = next((ref for ref in named if ref.repo), Ref(int(said[1])))
+        # Only a revert counts against it: a merge script leaves its pull request closed, and not merged.
+        pull = fixes.around.other(ref)
+        if not (pull and (pull.reverted_at or "~") < (talk.closed_at or "")):
+            reason = f"{turn.comment.author or 'someone'} wrote: {said[0]}"
+            yield Finding(ref, "stated", reason, turn.comment.id)
 
 
 def _since(talk: Discussion, turn: Turn) -> list[Turn]:

@@ -30,6 +30,11 @@ class Repository:
     facts_rank: str = ""
     jira_site: str | None = None
 
+    @property
+    def as_repo(self) -> Repo:
+        """How an event names it, saying nothing new of it."""
+        return Repo(self.name, self.host, self.github_id)
+
     def informs(self, other: "Repository") -> bool:
         """Whether its threads may affect those of `other`: if it is public, or both are just archives."""
         return (

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from app import times
 from app.context import Context
-from app.events import Event, Repo, Snapshot, Trust, Vanished
+from app.events import Event, Snapshot, Trust, Vanished
 from app.lifecycle.fold import absences
 from app.pipeline import erasing, intake
 from app.store import stored_settings
@@ -78,7 +78,7 @@ def _vanished(
     )
     now, latest = context.now(), max(earlier, default="")
     return Vanished(
-        repo=Repo(repository.name, repository.host, repository.github_id),
+        repo=repository.as_repo,
         source="api",
         trust=Trust.GITHUB,
         origin="GitHub's API",

@@ -51,7 +51,7 @@ class Turn:
     @property
     def repo(self) -> Repo:
         """The repository by its id. An issue's JSON has only its name, which another may have had."""
-        return Repo(self.repository.name, self.repository.host, self.repository.github_id)
+        return self.repository.as_repo
 
     def read_repository(self) -> None:
         """Learn how the repository stands. Raises `GitHubError` if it is out of reach."""

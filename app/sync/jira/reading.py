@@ -188,11 +188,11 @@ class _Turn:
 
     def _held(self, connection: Connection, above: int, up_to: int | None) -> set[int]:
         """The numbers to ask for if a full listing lacks them."""
-        own = connection, self._repository.id, self._project
-        others = {Ref.of_key(key).number or 0 for key in self._state.get("unreadable", ())}
-        others |= stored_tickets.moved_away(*own, self._wanted)
-        others = {number for number in others if number > above and (up_to is None or number <= up_to)}
-        return stored_tickets.listed(*own, above, up_to) | others
+        unreadable = (Ref.of_key(key).number or 0 for key in self._state.get("unreadable", ()))
+        held = stored_tickets.held(connection, self._repository.id, self._project, self._wanted, above, up_to)
+        return held | {
+            number for number in unreadable if number > above and (up_to is None or number <= up_to)
+        }
 
     def _tried(self, number: int, listed: Object | None, seen: Seen, *, whole: bool) -> list[Event]:
         """One ticket that cannot be had must not hold up the rest."""

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, Table, select
 
 from app import times
 from app.context import Context
-from app.events import Commented, CommentRemoved, Event, Repo, Trust, Vanished
+from app.events import Commented, CommentRemoved, Event, Trust, Vanished
 from app.pipeline import erasing, intake
 from app.sources.jira.tickets import Where, where
 from app.store import ticket_moves
@@ -58,33 +58,41 @@ def seen(
     return found
 
 
-def listed(
-    connection: Connection, repository_id: int, project: str, above: int, up_to: int | None
+def held(
+    connection: Connection,
+    repository_id: int,
+    project: str,
+    read: Collection[str],
+    above: int = 0,
+    up_to: int | None = None,
 ) -> set[int]:
-    """The numbers of the project's tickets that are shown here, from whichever source."""
-    row = summaries.c
-    query = select(row.number).where(
-        row.repository_id == repository_id, row.tracker == project, row.number > above
+    """The numbers of the project's tickets that are shown here, from whichever source.
+
+    With them come those that tickets had before they went to a project that is not `read`.
+    """
+
+    def within(table: Table) -> list[ColumnElement[bool]]:
+        row = table.c
+        own = [row.repository_id == repository_id, row.tracker == project, row.number > above]
+        return own if up_to is None else [*own, row.number <= up_to]
+
+    shown = set(connection.scalars(select(summaries.c.number).where(*within(summaries))))
+    left = (
+        select(*threads.c["id", "number"])
+        .join(ticket_names)
+        .where(*within(threads), ticket_names.c.is_former)
     )
-    return set(connection.scalars(query if up_to is None else query.where(row.number <= up_to)))
-
-
-def moved_away(connection: Connection, repository_id: int, project: str, read: Collection[str]) -> set[int]:
-    """The numbers that the project's tickets had before they went to one that is not `read`."""
-    own = threads.c.repository_id == repository_id, threads.c.tracker == project
-    left = select(*threads.c["id", "number"]).join(ticket_names).where(*own, ticket_names.c.is_former)
     numbers = {row.id: row.number for row in connection.execute(left)}
     moves = ticket_moves.of(connection, numbers)
-    return {n for i, n in numbers.items() if (to := moves.get(i)) and to.keys[to.current].tracker not in read}
+    return shown | {
+        n for i, n in numbers.items() if (to := moves.get(i)) and to.keys[to.current].tracker not in read
+    }
 
 
 def hide_all(context: Context, repository: Repository, project: str, read: Collection[str]) -> None:
     """What was synced from a project goes out of sight, until it is read again."""
     with context.store.read() as connection:
-        numbers = listed(connection, repository.id, project, 0, None)
-        found = seen(
-            connection, repository.id, project, numbers | moved_away(connection, repository.id, project, read)
-        )
+        found = seen(connection, repository.id, project, held(connection, repository.id, project, read))
     hiding = (
         own.change(place(repository, f"{project}-{number}"), context.now(), hides=True)
         for number, own in found.items()
@@ -94,8 +102,7 @@ def hide_all(context: Context, repository: Repository, project: str, read: Colle
 
 
 def place(repository: Repository, key: str) -> Where:
-    repo = Repo(repository.name, repository.host, repository.github_id)
-    return where(key, repo, "api", Trust.GITHUB, f"Jira's API, {key}")
+    return where(key, repository.as_repo, "api", Trust.GITHUB, f"Jira's API, {key}")
 
 
 def gone_comments(
