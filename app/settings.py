@@ -63,6 +63,7 @@ class Settings(BaseSettings):
     imap_url: SecretStr | None = None
     smtp_url: SecretStr | None = None
     mail_from: str | None = None
+    slack_webhook_url: SecretStr | None = None
     embeddings: str = "auto"
     log_format: Literal["text", "json"] = "text"
     delivery_retention_days: int = Field(14, ge=0, le=36_500)
@@ -84,6 +85,17 @@ class Settings(BaseSettings):
                 "give an address such as https://issues.apache.org/jira, with no user or password"
             )
         return given
+
+    @field_validator("slack_webhook_url")
+    @classmethod
+    def _check_webhook(cls, given: SecretStr | None) -> SecretStr | None:
+        """The address is a credential, so it travels in the clear only within this machine."""
+        url = given.get_secret_value().strip() if given else ""
+        if url and not re.fullmatch(
+            r"(?:https://[\w.-]+|http://(?:127\.0\.0\.1|localhost))(?::\d{1,5})?/[!-~]*", url, re.A
+        ):
+            raise ValueError("give the https address of an incoming webhook")
+        return SecretStr(url) if url else None
 
     @model_validator(mode="before")
     @classmethod

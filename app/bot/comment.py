@@ -179,7 +179,7 @@ def _histories(
     found = (
         history_of(connection, repository, test, {target.number, *apart_from})
         for subject in subjects[:MAX_TESTS]
-        if (test := flakes.history(connection, repository, subject["test"], then, trusted_only=True))
+        if (test := flakes.summary(connection, repository, subject["test"], then))
     )
     return tuple(known for known in found if known.issues or known.flakes or known.broken_for)
 

@@ -108,7 +108,8 @@ def open_issue(context: Context, writer: Writer, action: Action) -> Result:
         # Naming a label that a person has deleted would create it again.
         is_lost = label_names.lost(connection, repository, "flaky-test")
         labels = [] if is_lost else [label_names.name_to_write(connection, repository, "flaky-test")]
-    title, body = comment_text.new_issue(history, [error["signature"] for error in test["signatures"]])
+    owners = [each["name"] for each in test["owners"]] if rules.config.writes.mention_owners else []
+    title, body = comment_text.new_issue(history, [each["signature"] for each in test["signatures"]], owners)
     return {"number": writer.open_issue(title, body, labels if rules.config.allows("issue_labels") else [])}
 
 

@@ -34,6 +34,10 @@ def digest(
     to: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="With --send: mail one copy here instead.")
     ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PART", help="Only owner:NAME, path:GLOB or component:NAME. May be repeated."),
+    ] = None,
     confirm_recipients: Annotated[
         bool,
         typer.Option("--confirm-recipients", help="Let a private repository's digest go to its recipients."),
@@ -47,11 +51,16 @@ def digest(
     json: JsonFlag = False,
 ) -> None:
     """Show, write or send a week's digest of broken and flaky tests."""
+    from app.config import parts
     from app.digest import building, rendering, subscriptions, week_links
     from app.threads import queries as threads
 
     if to is not None and not send:
         fail("--to goes with --send")
+    if only and send and to is None:
+        fail("--only goes with --send only beside --to: each recipient has parts of their own")
+    with failing_on(ValueError, "--only: "):
+        wanted = list(map(parts.parse, only or ()))
     changes = {
         "--confirm-recipients": confirm_recipients,
         "--unsubscribe": unsubscribe,
@@ -81,7 +90,9 @@ def digest(
         made = []
         for repository in chosen:
             with failing_on(ValueError, "--week: "):
-                preview = building.preview(context, repository, week, partial(_link, context, repository))
+                preview = building.preview(
+                    context, repository, week, partial(_link, context, repository), wanted
+                )
             if not week and (active := preview.last_active_week) and active < preview.digest.week.name:
                 warn(f"{repository.name} was last active in {active}. To see that week: --week {active}")
             made.append((repository, preview.digest))

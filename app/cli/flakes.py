@@ -25,6 +25,11 @@ def flakes(
     slow: Annotated[
         bool, typer.Option("--slow", help="List the tests whose duration stepped up instead.")
     ] = False,
+    owner: Annotated[str, typer.Option(metavar="NAME", help="Only the tests of this person or team.")] = "",
+    by_owner: Annotated[bool, typer.Option("--by-owner", help="List each owner's totals instead.")] = False,
+    by_cause: Annotated[
+        bool, typer.Option("--by-cause", help="List the groups of tests that fail alike instead.")
+    ] = False,
     form: Annotated[
         Literal["pytest", "pytest-plugin", "maven", "gradle"] | None,
         typer.Option("--format", help="Write a quarantine list for this tool."),
@@ -45,6 +50,8 @@ def flakes(
         fail(f"--status: {min(unknown)} is not one of {', '.join(STATUSES)}")
     if sum(map(bool, (test, broken, slow, form))) > 1 or (form and json):
         fail("give only one of --test, --broken, --slow and --format; and --format has no JSON form")
+    if (by_owner and by_cause) or ((owner or by_owner or by_cause) and (test or slow or form)):
+        fail("--owner, and --by-owner or --by-cause, go with none of --test, --slow and --format")
     try:
         moment = times.parse(as_of) if as_of else None
     except ValueError:
@@ -73,6 +80,7 @@ def flakes(
             elif not flake_lines.show(rows, lines):
                 warn("No test matches. `triagebox import` takes in archives, exports and test reports.")
 
+        wanted = register.Filter(["broken"] if broken else status or (), owner=owner)
         if test:
             known = (register.history(connection, r, test, moment, with_traces=True) for r in chosen)
             if not (histories := list(filter(None, known))):
@@ -80,8 +88,17 @@ def flakes(
             show(histories, flake_lines.history)
         elif slow:
             show((step for r in chosen for step in ci.slowdowns(connection, r, moment)), flake_lines.slowdown)
+        elif by_owner:
+            show(
+                (each for r in chosen for each in register.by_owner(connection, r, moment, wanted)),
+                flake_lines.owner,
+            )
+        elif by_cause:
+            show(
+                (each for r in chosen for each in register.groups(connection, r, moment, wanted)),
+                flake_lines.group,
+            )
         else:
-            wanted = register.Filter(["broken"] if broken else status or ())
             show(
                 (t for r in chosen for t in register.every(connection, r, moment, wanted)), flake_lines.entry
             )

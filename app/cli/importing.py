@@ -48,7 +48,7 @@ def import_(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Take in mail, saved pages, exports of GitHub or Jira, and test reports, recognised by content."""
+    """Take in mail, saved pages, exports of GitHub or Jira, test reports and lists of failures."""
     from zoneinfo import ZoneInfo
 
     from app.config import time_zones

@@ -15,6 +15,7 @@ from app.cli import (
     digest,
     evaluate,
     flakes,
+    health,
     importing,
     issue_files,
     jira,
@@ -23,6 +24,7 @@ from app.cli import (
     replay,
     scan,
     serving,
+    slack,
     sync,
     threads,
     train,
@@ -46,9 +48,11 @@ def _add(group: str, *commands: Callable[..., object]) -> None:
 
 
 _add("Take in", serving.demo, importing.import_, sync.sync, jira.jira, scan.scan, lists.follow)
-_add("Look", threads.list_, threads.show, flakes.flakes, digest.digest)
+_add("Look", threads.list_, threads.show, flakes.flakes, health.health, digest.digest)
 _add("Read a file", issue_files.classify, issue_files.duplicates, analyze.analyze)
-_add("The bot", replay.replay, config.config, bot.actions, bot.undo, bot.brake, bot.label_backlog)
+_add(
+    "The bot", replay.replay, config.config, bot.actions, bot.undo, bot.brake, bot.label_backlog, slack.slack
+)
 _add("Models", labels.labels, train.train, train.models, train.embed, evaluate.evaluate)
 _add(
     "Serve",

@@ -1,14 +1,19 @@
-"""What is known of a repository's tests from its files."""
+"""What is known of a repository's tests from its files and commits."""
 
 from collections.abc import Iterable
 from typing import Any, get_args
 
 from sqlalchemy import Connection, Row, select
 
+from app.clones.rules.codeowners import Rule
+from app.clones.rules.commits import Commit, Release
 from app.clones.rules.entries import Entry, FileEntry, Scan, Source
 from app.store import configs, stored_settings
 from app.store.database import rows_in
-from app.store.tables.clones import file_entries, former_keys
+from app.store.tables.clones import clone_commits, file_entries, former_keys
+
+OWNERS, RELEASES = "code-owners", "release-branches"
+"""The names of stored settings."""
 
 _ROWS = select(file_entries.c.id, *file_entries.c[Entry._fields])
 
@@ -61,3 +66,21 @@ def last_scan(connection: Connection, repository_id: int, source: Source | None 
     sources = [source] if source else get_args(Source)
     stored = (stored_settings.get(connection, f"scan-{each}", repository_id) for each in sources)
     return max((Scan(**each) for each in stored if each), key=lambda scan: scan.at, default=None)
+
+
+def owner_rules(connection: Connection, repository_id: int) -> list[Rule]:
+    stored = stored_settings.get(connection, OWNERS, repository_id) or ()
+    return [Rule(line, pattern, tuple(owners)) for line, pattern, owners in stored]
+
+
+def commits(connection: Connection, repository_id: int) -> list[Commit]:
+    """The default branch's recent commits, the newest first."""
+    row = clone_commits.c
+    query = select(*row[Commit._fields]).where(row.repository_id == repository_id)
+    return list(map(Commit._make, connection.execute(query.order_by(row.at.desc(), row.id))))
+
+
+def releases(connection: Connection, repository_id: int) -> dict[str, Release]:
+    """The release branches that a clone has shown."""
+    stored = stored_settings.get(connection, RELEASES, repository_id) or {}
+    return {name: Release(**each) for name, each in stored.items()}

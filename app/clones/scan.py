@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from app.clones import branches, queries, update
+from app.clones import branches, commits, queries, update
 from app.clones.branches import Tip
 from app.clones.git import Clone
 from app.clones.history import History
@@ -55,16 +55,15 @@ def scan(context: Context, repository: Repository, clone: Clone, *, afresh: bool
         lambda blob: _text(clone.content(blob, MAX_BYTES)),
         lambda many: map(_text, clone.contents(many, MAX_BYTES)),
     )
-    owners = (path := codeowners.path_among(blobs)) and _text(
-        clone.content(blobs[path], codeowners.MAX_BYTES)
-    )
+    path = codeowners.path_among(blobs)
+    owners = codeowners.rules((path and _text(clone.content(blobs[path], codeowners.MAX_BYTES))) or "")
     found = Scan(
         "clone",
         tip.commit.id,
         context.now(),
         files=len(files.blobs),
         tests=entries.count_tests((each for own in files.entries.values() for each in own), configured),
-        owner_rules=len(codeowners.rules(owners or "")),
+        owner_rules=len(owners),
         committed_at=min(tip.commit.at or context.now(), context.now()),
         is_whole=not files.unread,
         is_on_branch=tip.branch is not None,
@@ -78,7 +77,7 @@ def scan(context: Context, repository: Repository, clone: Clone, *, afresh: bool
         if not tip.is_checked_out:
             outcome.notes.append(f"Read {tip.branch}, the default branch, and not what is checked out.")
         try:
-            _store(context, repository, clone, tip, files, outcome, afresh)
+            _store(context, repository, clone, tip, files, owners, outcome, afresh)
         except update.Overtaken:
             continue
         return outcome
@@ -99,6 +98,7 @@ def _store(
     clone: Clone,
     tip: Tip,
     files: Files,
+    owners: list[codeowners.Rule],
     outcome: Outcome,
     afresh: bool,
 ) -> None:
@@ -140,6 +140,15 @@ def _store(
     was_read = follows or bool(history.ancestors) or not tip.commit.parents
     has_past = bool(last and last.is_whole_past) or (was_read and not (clone.is_shallow or clone.is_partial))
     try:
+        if not is_behind:
+            turn.save_owners(owners)
+        if tip.branch:
+            now = context.now()
+            turn.save_commits(
+                commits.recent(clone, tip.commit.id, {entry.file for entry in result if entry.is_test}, now),
+                commits.releases(clone, tip.commit.id, tip.branch, now),
+                is_all=afresh or not clone.is_shallow,
+            )
         turn.save(result, replace(outcome.scan, ancestors=ancestors, is_whole_past=has_past))
     except update.Overtaken:
         turn.wait_for_other()

@@ -6,7 +6,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,15 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from app import tasks
 from app.clones import queries
+from app.clones.commits import MAX_COMMITS, MAX_RELEASES
+from app.clones.rules.codeowners import Rule
+from app.clones.rules.commits import Commit, Release
 from app.clones.rules.entries import Entry, Scan, key_of
 from app.config import Tests
 from app.context import Context
-from app.store import candidates, register_stamps, repositories, stored_settings
-from app.store.database import StoreError, chunks
-from app.store.tables.clones import file_entries, former_keys
+from app.store import candidates, forgotten, register_stamps, repositories, stored_settings
+from app.store.database import StoreError, chunks, upsert
+from app.store.tables.clones import clone_commits, file_entries, former_keys
 from app.times import Time
 
 TREE_TASK = "tree"
@@ -80,6 +83,40 @@ class Turn:
         with self._writing() as connection:
             stored_settings.put(connection, f"scan-{scan.source}", asdict(scan), self._repository_id)
             stored_settings.remove(connection, [_TURN], self._repository_id)
+
+    def save_owners(self, rules: Sequence[Rule]) -> None:
+        """Keep the rules of CODEOWNERS. Like the next, it must come before `save`, which ends the turn."""
+        with self._writing() as connection:
+            if list(rules) != queries.owner_rules(connection, self._repository_id):
+                stored_settings.put(
+                    connection, queries.OWNERS, list(map(astuple, rules)), self._repository_id
+                )
+                register_stamps.restamp(connection, self._repository_id)
+
+    def save_commits(self, found: Sequence[Commit], releases: Mapping[str, Release], *, is_all: bool) -> None:
+        """Unless `is_all`, as from a shallow clone, they are added to what earlier scans found."""
+        row, repository_id = clone_commits.c, self._repository_id
+        own = row.repository_id == repository_id
+        with self._writing() as connection:
+            if is_all:
+                connection.execute(delete(clone_commits).where(own))
+            if found:
+                rows: list[dict[str, Any]] = [
+                    {"repository_id": repository_id, **each._asdict()} for each in found
+                ]
+                marks = forgotten.everyone(connection)
+                for each in rows if marks else ():
+                    if forgotten.mark((each["author"] or "").removeprefix("@")) in marks:
+                        each["author"] = None
+                connection.execute(upsert(connection, clone_commits).on_conflict_do_nothing(), rows)
+            old = select(row.id).where(own).order_by(row.at.desc()).offset(MAX_COMMITS).correlate(None)
+            connection.execute(delete(clone_commits).where(own, row.id.in_(old)))
+            # A clone may have been made of one branch only.
+            known = stored_settings.get(connection, queries.RELEASES, repository_id) or {}
+            known |= {name: asdict(each) for name, each in releases.items()}
+            kept = sorted(known, key=lambda name: known[name]["scanned_at"])[-2 * MAX_RELEASES :]
+            stored_settings.put(connection, queries.RELEASES, {n: known[n] for n in kept}, repository_id)
+            register_stamps.restamp(connection, repository_id)
 
     def wait_for_other(self) -> None:
         """Give the turn that ended this one some time, so that two scans do not end each other for ever."""

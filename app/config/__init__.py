@@ -1,5 +1,6 @@
 """A repository's configuration: the shape of `.github/triagebox.yml`, and of the dashboard's settings."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, TypeAlias
@@ -16,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from app.config import globs, time_zones
+from app.config import globs, parts, time_zones
 
 BUILT_IN = ("flaky-test", "performance", "build-failure")
 """The labels that every repository has. Any other under `labels` is one of the tracker's own.
@@ -39,9 +40,8 @@ MAX_PROJECTS = 20
 DEFAULT_PRECISION = 0.9
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]{1,100}$")]
-Address = Annotated[
-    str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9._%+'=-]{1,64}@[A-Za-z0-9.-]{1,200}$")
-]
+ADDRESS = r"^[A-Za-z0-9._%+'=-]{1,64}@[A-Za-z0-9.-]{1,200}$"
+Address = Annotated[str, StringConstraints(strip_whitespace=True, pattern=ADDRESS)]
 Glob = Annotated[
     str,
     StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]{1,200}$"),
@@ -58,6 +58,13 @@ def built_in_like(name: str) -> str | None:
     lowered = name.lower()
     begun = [label for label in BUILT_IN if lowered in ("flaky", "perf") and label.startswith(lowered)]
     return next(iter(begun or get_close_matches(lowered, BUILT_IN, 1, 0.8)), None)
+
+
+def _address_and_part(given: str) -> str:
+    address, _, part = " ".join(given.split()).partition(" ")
+    if not re.fullmatch(ADDRESS, address):
+        raise ValueError("give a mail address and then a part, as in `net@example.org path:tests/net/`")
+    return f"{address} {parts.parse(part)}"
 
 
 class _Section(BaseModel):
@@ -102,6 +109,8 @@ class Writes(_Section):
     ci_comments: bool = True
     new_issues_per_day: Annotated[int, Field(ge=0, le=20)] = 0
     """How many issues a day it may open for untracked flaky tests."""
+    mention_owners: bool = False
+    """Such an issue mentions the test's owners."""
 
 
 class Limits(_Section):
@@ -150,6 +159,8 @@ class Digest(_Section):
 
     people: tuple[Address, ...] = ()
     lists: tuple[Address, ...] = ()
+    parts: tuple[Annotated[str, AfterValidator(_address_and_part)], ...] = ()
+    """Each is an address, and a part that it gets in place of the whole."""
     day: Weekday = "monday"
     hour: Annotated[int, Field(ge=0, le=23)] = 9
     timezone: Annotated[str, AfterValidator(time_zones.checked)] = "UTC"
@@ -158,8 +169,18 @@ class Digest(_Section):
 
     @property
     def addresses(self) -> set[str]:
-        """People and lists, in lower case."""
-        return {address.lower() for address in (*self.people, *self.lists)}
+        """All that it names, in lower case."""
+        return {each.partition(" ")[0].lower() for each in (*self.people, *self.lists, *self.parts)}
+
+
+class Slack(_Section):
+    """What is posted to Slack, if the operator has set a webhook."""
+
+    digest: bool = True
+    daily: bool = False
+    """The day's top flakes, at the digest's hour."""
+    notices: bool = True
+    """When a test breaks on the mainline, or a fixed one returns."""
 
 
 class RepoConfig(_Section):
@@ -173,6 +194,7 @@ class RepoConfig(_Section):
     tests: Tests = Tests()
     jira: Jira = Jira()
     digest: Digest = Digest()
+    slack: Slack = Slack()
 
     @field_validator("labels")
     @classmethod

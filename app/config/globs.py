@@ -20,7 +20,7 @@ def checked(glob: str) -> str:
     if len(re.findall(r"\*+|[?\[]", glob)) > MAX_WILDCARDS:
         raise ValueError(f"{glob!r} has more than {MAX_WILDCARDS} wildcards")
     try:
-        _compile(_translate(glob))
+        _compile(translate(glob))
     except (ValueError, re2.error):
         raise ValueError(f"{glob!r} is not a glob such as tests/**/check_*.py") from None
     return glob
@@ -49,13 +49,14 @@ def _forms(text: str) -> set[bytes]:
 @lru_cache(maxsize=256)
 def _compiled(globs: Sequence[str]) -> tuple[Any, list[tuple[Any, bool]]]:
     """One pattern for all; and if one takes back what others match, each by itself, the last first."""
-    any_of = _compile("|".join(f"(?:{_translate(glob)})" for glob in globs))
+    any_of = _compile("|".join(f"(?:{translate(glob)})" for glob in globs))
     if not any(glob.startswith("!") for glob in globs):
         return any_of, []
-    return any_of, [(_compile(_translate(glob)), not glob.startswith("!")) for glob in reversed(globs)]
+    return any_of, [(_compile(translate(glob)), not glob.startswith("!")) for glob in reversed(globs)]
 
 
-def _translate(glob: str) -> str:
+def translate(glob: str) -> str:
+    """The regular expression to search a path with. Raises ValueError."""
     from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
     pattern, _ = GitIgnoreBasicPattern.pattern_to_regex(glob)
@@ -64,7 +65,11 @@ def _translate(glob: str) -> str:
     return str(pattern)
 
 
+def options() -> Any:
+    chosen = re2.Options()
+    chosen.log_errors, chosen.never_capture, chosen.max_mem = False, True, 32 << 20
+    return chosen
+
+
 def _compile(pattern: str) -> Any:
-    options = re2.Options()
-    options.log_errors, options.never_capture, options.max_mem = False, True, 32 << 20
-    return re2.compile(pattern.encode(), options)
+    return re2.compile(pattern.encode(), options())

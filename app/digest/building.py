@@ -1,21 +1,23 @@
 """Put a week's digest together, as things stood at the week's end."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from sqlalchemy import Connection, select
 
+from app.config.parts import Part
 from app.context import Context
 from app.digest import items, past_issues, register_sections, rendering, stored_digests, weeks, wording
 from app.digest.content import Digest, Item, Movement, Pointer, Report
 from app.digest.links import Links
 from app.digest.past_issues import Issue
+from app.digest.selection import Selection
 from app.digest.weeks import Week
 from app.evidence.slowness import got_slower
-from app.flakes import register, stored_records
+from app.flakes import leads, register, stored_records
 from app.flakes.register import Entry
-from app.flakes.rules.records import Thread
+from app.flakes.rules.records import TestRecord, Thread
 from app.lifecycle.surroundings import Finding
 from app.store import configs
 from app.store.database import rows_in
@@ -47,7 +49,11 @@ class Preview:
 
 
 def preview(
-    context: Context, repository: Repository, name: str | None = None, url_of: UrlOf = lambda _: None
+    context: Context,
+    repository: Repository,
+    name: str | None = None,
+    url_of: UrlOf = lambda _: None,
+    parts: Sequence[Part] = (),
 ) -> Preview:
     """The week called `name`, or the last that has ended. Raises ValueError for a bad or future week."""
     now = context.now()
@@ -58,7 +64,7 @@ def preview(
             raise ValueError(f"{week.name} has not begun")
     url = url_of(week)
     with context.store.read() as connection:
-        digest = build(connection, repository, week, url, now)
+        digest = build(connection, repository, week, url, now, parts)
         end = stored_records.end_of_record(connection, repository.id)
     following = weeks.shifted(week, 1, schedule)
     return Preview(
@@ -79,7 +85,14 @@ def week_of(connection: Connection, repository: Repository, name: str) -> Week:
     return replace(week, since=sent.since, until=sent.until) if sent else week
 
 
-def build(connection: Connection, repository: Repository, week: Week, url: str | None, at: Time) -> Digest:
+def build(
+    connection: Connection,
+    repository: Repository,
+    week: Week,
+    url: str | None,
+    at: Time,
+    parts: Sequence[Part] = (),
+) -> Digest:
     """The digest to be sent at `at`, without what is dismissed or snoozed then. `url` has it whole."""
     links = Links(repository, url, RepositoryIndex(connection))
     is_shelved = register_sections.shelved_at(connection, repository.id, at)
@@ -88,14 +101,22 @@ def build(connection: Connection, repository: Repository, week: Week, url: str |
     stood = past_issues.as_they_stood(connection, repository, week, also=seem_open)
     entries = register.restated(connection, repository.id, entries, _closed_then(seem_open, stood))
     inferred = _inferred(connection, entries, stood)
-    tests = register_sections.sections(connection, links, week, entries, is_shelved, inferred)
+    known = leads.of(connection, repository.id, week.last_moment)
+    wanted = Selection(connection, repository.id, known, parts)
+
+    def is_left_out(record: TestRecord) -> bool:
+        return is_shelved(record) or not wanted.has_test(record)
+
+    tests = register_sections.sections(connection, links, week, entries, is_left_out, inferred, known)
 
     def issues_about(chosen: Iterable[Entry]) -> set[int]:
         return {issue.id for entry in chosen for issue in items.issues_of(entry.record)}
 
-    shelved = issues_about(entry for entry in entries if is_shelved(entry.record.test))
-    shelved -= issues_about(entry for entry in entries if not is_shelved(entry.record.test))
+    shelved = issues_about(entry for entry in entries if is_shelved(entry.record))
+    shelved -= issues_about(entry for entry in entries if not is_shelved(entry.record))
+    of_wanted = issues_about(entry for entry in entries if parts and wanted.has_test(entry.record))
     issues = [issue for issue in stood if issue.labels and issue.thread_id not in shelved]
+    issues = [issue for issue in issues if wanted.has_issue(issue) or issue.thread_id in of_wanted]
 
     # The register speaks for the issues that name a test. The others are listed by their titles.
     named = issues_about(filter(register_sections.belongs, entries))
@@ -136,8 +157,9 @@ def build(connection: Connection, repository: Repository, week: Week, url: str |
         ready_to_close=tuple(_concluded(links, issue, issue.found.ready) for issue in ready),
         closed_unfixed=tuple(_report(links, issue) for issue in closed if issue not in fixed),
         slowdowns=_movement(links, week, performance, _tells_of_slowdown),
-        slower_tests=register_sections.slower(connection, links, week, is_shelved),
+        slower_tests=register_sections.slower(connection, links, week, is_left_out),
         build_failures=_movement(links, week, [issue for issue in issues if "build-failure" in issue.labels]),
+        parts=tuple(map(str, parts)),
     )
 
 

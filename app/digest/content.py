@@ -54,10 +54,12 @@ class Figures:
     """Mainline runs that it failed on a commit on which it never passed. They are not among `runs`."""
     by_bots: int = 0
     """How many of the reports bots made."""
+    listed: int = 0
+    """Failed runs of which no more is known, as from a list of failures."""
 
     @property
     def failures(self) -> int:
-        return self.reports + self.flaked + self.failed
+        return self.reports + self.flaked + self.failed + self.listed
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,8 @@ class Item:
     """The latest of the week; for a broken test, of its row of failures."""
     reason: str | None = None
     """What the conclusion about an issue rests on."""
+    cause: str | None = None
+    """The id of the group of tests that fail alike."""
 
     @property
     def may_be_tracked(self) -> bool:
@@ -174,6 +178,8 @@ class Digest:
     slowdowns: Movement = Movement()
     slower_tests: tuple[SlowerTest, ...] = ()
     build_failures: Movement = Movement()
+    parts: tuple[str, ...] = ()
+    """What it is narrowed to, such as `owner:@example/network`."""
 
     def in_week(self, items: Iterable[Item]) -> list[Item]:
         return [item for item in items if self.week.holds(item.at)]

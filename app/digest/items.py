@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from app.digest.content import Breakage, Failure, Figures, Item
 from app.digest.links import Links
 from app.digest.weeks import Week
+from app.evidence.names import TestName
 from app.flakes import ci_queries
 from app.flakes.register import Entry
 from app.flakes.rules import ci_record
@@ -53,6 +54,7 @@ class Maker:
     week: Week
     counts: Mapping[int, list[tuple[Time, Counts]]]
     inferred: Collection[int]
+    causes: Mapping[TestName, str]
 
     def item(self, record: TestRecord, step: Step | None = None) -> Item:
         links, week = self.links, self.week
@@ -66,6 +68,7 @@ class Maker:
         return Item(
             test=record.test.display,
             guess=record.is_guess,
+            cause=self.causes.get(record.test.name),
             url=links.place_of(record.test.display),
             issues=tuple(links.thread(issue, issue.state) for issue in issues),
             tickets=tuple(sorted(record.tickets)),
@@ -110,6 +113,7 @@ class Maker:
             runs=counts.clean + counts.flaked if counts.flaked == flaked else 0,
             flaked=flaked,
             failed=sum(week.holds(run.at) for run in record.failures if run.mainline),
+            listed=sum(week.holds(run.at) for run in record.failures if run.bare),
             by_bots=sum(sighting.by_bot for sighting in reports),
         )
 
@@ -125,7 +129,7 @@ class Maker:
 
 
 def _failed_runs(record: TestRecord) -> list[ci_record.CiFailure]:
-    return [*record.flakes, *(run for run in record.failures if run.mainline)]
+    return [*record.flakes, *(run for run in record.failures if run.mainline or run.bare)]
 
 
 def _latest(errors: Iterable[tuple[Time | None, str | None]]) -> str | None:

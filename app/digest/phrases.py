@@ -94,6 +94,7 @@ class Say(Enum):
     FLAKED_SHARE = "flaked in {flaked} of {n:run}"
     FLAKED = "flaked in {n:run}"
     FAILED = "failed outright in {n:mainline run}"
+    LISTED = "failed in {n:run}"
     REPORTS = "{n:report}"
     BY_BOTS = "{n} of them by bots"
     BOT_REPORTS = "{n:automatic report}"
@@ -114,6 +115,7 @@ class Say(Enum):
     NO_ISSUE = "no issue known"
     SEEN_ON = "seen on {threads}"
     OTHER_TESTS = "with {n:other test}"
+    ALIKE = "with {n:other test} failing alike"
     GUESS = "the name is a guess"
     MORE = "and {n} more"
 
@@ -126,6 +128,7 @@ class Say(Enum):
     WHAT_A_REPORT_IS = (
         "A report is an issue or comment that says a test failed. It is not a count of failed CI runs."
     )
+    ONLY = "This has only what belongs to {parts}."
     SIGNATURE = "Sent by Triagebox."
     WHOLE_WEEK = "This week in full"
     UNSUBSCRIBE = "Unsubscribe"

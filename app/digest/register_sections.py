@@ -10,8 +10,8 @@ from app.digest import items, past_breakages
 from app.digest.content import Item, SlowerTest
 from app.digest.links import Links
 from app.digest.weeks import Week
-from app.evidence.identity import Test
 from app.flakes import ci, register, stored_records
+from app.flakes.leads import Leads
 from app.flakes.register import Entry
 from app.flakes.rules import naming
 from app.flakes.rules.records import TestRecord
@@ -21,15 +21,15 @@ from app.times import Time
 FORGOTTEN_AFTER_DAYS = 28
 """A disabled test is listed after this long, or at once if it has no open issue."""
 
-IsShelved = Callable[[Test], bool]
+Picks = Callable[[TestRecord], bool]
 
 
-def shelved_at(connection: Connection, repository_id: int, at: Time) -> IsShelved:
+def shelved_at(connection: Connection, repository_id: int, at: Time) -> Picks:
     """Tells whether a test was dismissed or snoozed at that moment."""
     decided = stored_records.decisions(connection, repository_id)
     names = [name for name, since in decided.dismissed.items() if since <= at]
     names += [name for name, (since, until) in decided.snoozed.items() if since <= at < until]
-    return lambda test: any(naming.is_meant(test, name) for name in names)
+    return lambda record: any(naming.is_meant(record.test, name) for name in names)
 
 
 def shelved_since(connection: Connection, repository_id: int, at: Time) -> Time | None:
@@ -42,7 +42,8 @@ def shelved_since(connection: Connection, repository_id: int, at: Time) -> Time 
 def belongs(entry: Entry) -> bool:
     """Whether a test is broken or flaky. A failure on one pull request may well be that change's fault."""
     record = entry.record
-    return entry.standing.status == "broken" or items.is_flaky(record) or len(record.pulls_hit) > 1
+    is_widespread = len(record.pulls_hit) > 1 or entry.standing.likely_flaky is not None
+    return entry.standing.status == "broken" or items.is_flaky(record) or is_widespread
 
 
 def sections(
@@ -50,19 +51,21 @@ def sections(
     links: Links,
     week: Week,
     judged: Iterable[Entry],
-    is_shelved: IsShelved,
+    is_left_out: Picks,
     inferred: Collection[int],
+    known: Leads,
 ) -> dict[str, tuple[Item, ...]]:
     """Every section of tests. `judged` comes the most harmful first.
 
     `inferred` has the ids of the issues whose closer is only inferred.
     """
-    shown = [entry for entry in judged if not is_shelved(entry.record.test)]
+    shown = [entry for entry in judged if not is_left_out(entry.record)]
     entries = [entry for entry in shown if entry.is_listed and belongs(entry)]
     unbroken = [entry for entry in entries if entry.standing.status != "broken"]
     seen = [entry for entry in unbroken if any(map(week.holds, seen_at(entry.record)))]
     failing = [entry for entry in unbroken if any(map(week.holds, failed_at(entry.record)))]
-    maker = items.Maker(links, week, items.counts_of(connection, week, failing), inferred)
+    causes = {name: group.id for group in known.groups for name in group.tests}
+    maker = items.Maker(links, week, items.counts_of(connection, week, failing), inferred, causes)
 
     def having(*statuses: str) -> list[Entry]:
         return [entry for entry in entries if entry.standing.status in statuses]
@@ -99,13 +102,13 @@ def sections(
         "was_broken": tuple(
             maker.broken(record, row, passed_since=passed)
             for record, row, passed in past_breakages.ended_in(connection, links.repository, week)
-            if not is_shelved(record.test)
+            if not is_left_out(record)
         ),
         **{name: _one_for_each_issue(found) for name, found in flaky.items()},
     }
 
 
-def slower(connection: Connection, links: Links, week: Week, is_shelved: IsShelved) -> tuple[SlowerTest, ...]:
+def slower(connection: Connection, links: Links, week: Week, is_left_out: Picks) -> tuple[SlowerTest, ...]:
     """The slowdowns that became clear in this week. That takes some runs, so one may have begun earlier."""
     repository = links.repository
     earlier = ci.steps_up(connection, repository, week.before().last_moment)
@@ -115,16 +118,14 @@ def slower(connection: Connection, links: Links, week: Week, is_shelved: IsShelv
         if (name := step["test"], step["first_slow"]) not in known:
             found.setdefault(name, SlowerTest(name, step["before"], step["after"], links.place_of(name)))
     named = register.named(connection, repository.id, found, week.last_moment)
-    return tuple(
-        s for name, s in found.items() if not (name in named and is_shelved(named[name].record.test))
-    )
+    return tuple(s for name, s in found.items() if not (name in named and is_left_out(named[name].record)))
 
 
 def _is_new(record: TestRecord, week: Week) -> bool:
     """Anything undated is history, as is an issue whose opening we never saw."""
     known: list[Time | None] = [
         *(sighting.mention.at for sighting in record.sightings),
-        *(flake.at for flake in record.flakes),
+        *(run.at for run in (*record.flakes, *(each for each in record.failures if each.bare))),
         *(issue.opened_at for issue in record.issues),
         *(change.pull.closed_at for change in record.changes if change.landed),
     ]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from app.digest.content import Breakage, Figures, Item, Pointer, Report, SlowerTest
@@ -44,11 +44,28 @@ class Row:
     """An error, or what someone wrote."""
     details: list[Words] = field(default_factory=list)
     """Lines for the page of the whole week."""
+    stands_for: int = 1
 
 
 def inert(text: str, limit: int = 200) -> str:
     """A stranger's text on one line, without the characters that steer a terminal or reverse a line."""
     return shorten(_CONTROL.sub("", clean(text)), limit)
+
+
+def rows_of(key: str, items: Sequence[Item], week: Week, *, whole: bool) -> list[Row]:
+    """Unless `whole`, the tests that fail alike have one row: one broken fixture is one thing to look at."""
+    groups: dict[object, list[Item]] = {}
+    for place, item in enumerate(items):
+        is_grouped = item.cause and not whole and key in (*_WITH_ERRORS, "worst")
+        branch = item.breakage.branch if item.breakage else None
+        groups.setdefault((item.cause, branch) if is_grouped else place, []).append(item)
+    return [
+        replace(row, facts=joined([row.facts, Say.ALIKE(n=len(others))], "; "), stands_for=1 + len(others))
+        if others
+        else row
+        for first, *others in groups.values()
+        for row in [row_of(key, first, week)]
+    ]
 
 
 def row_of(key: str, item: Item, week: Week) -> Row:
@@ -154,7 +171,7 @@ def _breakage(row: Breakage, week: Week, is_over: bool) -> Iterator[Words]:
 
 def _compared(now: Figures, before: Figures, week: Week) -> Words:
     """A week in which CI did not run is not one without flakes, so nothing is said of it."""
-    only_reports = not any(each.runs or each.flaked or each.failed for each in (now, before))
+    only_reports = not any(each.runs or each.flaked or each.failed or each.listed for each in (now, before))
     earlier = [Span(f"{before.reports:,}")] if only_reports else _figures(before)
     if not (figures := _figures(now)) or not earlier:
         return figures
@@ -172,6 +189,8 @@ def _figures(figures: Figures) -> Words:
         parts.append(Say.FLAKED(n=figures.flaked))
     if figures.failed:
         parts.append(Say.FAILED(n=figures.failed))
+    if figures.listed:
+        parts.append(Say.LISTED(n=figures.listed))
     if figures.reports > figures.by_bots:
         parts += [Say.REPORTS(n=figures.reports), Say.BY_BOTS(n=figures.by_bots) if figures.by_bots else []]
     elif figures.reports:

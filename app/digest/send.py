@@ -12,7 +12,7 @@ from app import tasks, times
 from app.context import Context
 from app.digest import building, message, smtp, stored_digests, week_links, weeks, wording
 from app.digest.content import Digest
-from app.digest.subscriptions import hold, recipients, unsubscribe_link
+from app.digest.subscriptions import hold, parts_for, readers, recipients, unsubscribe_link
 from app.digest.weeks import Week
 from app.pipeline import refresh
 from app.settings import Settings
@@ -49,7 +49,7 @@ def queue_due(context: Context) -> None:
     for repository in repositories:
         try:
             week = _due_week(context, repository)
-            if week and _has_readers(context, repository, week) and _is_caught_up(context, repository):
+            if week and _has_readers(context, repository, week) and is_caught_up(context, repository):
                 with context.store.read() as connection:
                     digest = building.build(connection, repository, week, None, context.now())
                 queue(context, repository, digest)
@@ -58,7 +58,7 @@ def queue_due(context: Context) -> None:
             log.exception("could not make the digest of %s", repository.name)
 
 
-def _is_caught_up(context: Context, repository: Repository) -> bool:
+def is_caught_up(context: Context, repository: Repository) -> bool:
     """Refresh a few threads here. While more have never been read, as during an import, the digest waits."""
     with context.store.read() as connection:
         behind = dirty.oldest(connection, repository.id, _FEW_THREADS)
@@ -99,30 +99,34 @@ def _has_readers(context: Context, repository: Repository, week: Week) -> bool:
 
 def _due_week(context: Context, repository: Repository) -> Week | None:
     """The week to settle now, stretched back to the end of the last one so that no day is left out."""
-    now, started = context.clock(), context.shared(_started)
+    context.shared(_started)
     with context.store.read() as connection:
         schedule = configs.load(connection, repository.id).digest
         wanted_since = stored_settings.get(connection, "digest_wanted_since", repository.id)
-        last = stored_digests.latest(connection, repository.id)
-    if bool(wanted_since) != bool(schedule.people or schedule.lists):
+        last, is_wanted = stored_digests.latest(connection, repository.id), readers(connection, repository.id)
+    if bool(wanted_since) != bool(is_wanted):
         wanted_since = "" if wanted_since else context.now()
         with context.store.write() as connection:
             stored_settings.put(connection, "digest_wanted_since", wanted_since, repository.id)
     if not wanted_since:
         return None
     week = weeks.last_due(context.now(), schedule)
-    send_at = times.to_datetime(week.send_at)
     if last and (last.week >= week.name or last.until >= week.until):
         return None
-    # Adding recipients on a Thursday does not send them Monday's mail.
-    if send_at + _FIRST_DIGEST_GRACE < times.to_datetime(wanted_since):
-        return None
-    # After downtime, the sources first get time to catch up. Otherwise the week would look quiet.
-    if now - send_at > _ON_TIME and now - started < _WARM_UP:
+    if not is_time_for(context, week, wanted_since):
         return None
     first_wanted = min(week.since, weeks.holding(wanted_since, schedule).since)
     earliest = times.from_datetime(times.to_datetime(week.until) - _LONGEST_CATCH_UP)
     return replace(week, since=max(last.until if last else "", first_wanted, earliest))
+
+
+def is_time_for(context: Context, week: Week, wanted_since: times.Time) -> bool:
+    """Whether a week whose hour has come is to be sent now."""
+    now, send_at = context.clock(), times.to_datetime(week.send_at)
+    # After downtime, the sources first get time to catch up. Otherwise the week would look quiet.
+    is_warm = now - context.shared(_started) >= _WARM_UP or now - send_at <= _ON_TIME
+    # Adding recipients on a Thursday does not send them Monday's mail.
+    return is_warm and send_at + _FIRST_DIGEST_GRACE >= times.to_datetime(wanted_since)
 
 
 def is_worth_sending(connection: Connection, repository: Repository, digest: Digest) -> bool:
@@ -203,11 +207,17 @@ def _send(context: Context, task: Task, week: str, address: str) -> bool:
     page = week_links.link(context, repository, week, address)
     with context.store.read() as connection:
         covered = building.week_of(connection, repository, week)
-        digest = building.build(connection, repository, covered, page, context.now())
+        parts = parts_for(connection, repository.id, address)
+        digest = building.build(connection, repository, covered, page, context.now(), parts)
         is_wanted = is_worth_sending(connection, repository, digest)
     if not is_wanted:
         with context.store.write() as connection:
-            stored_digests.note(connection, task, "cancelled", error="no news was left to tell")
+            stored_digests.note(
+                connection,
+                task,
+                "cancelled",
+                error="its part had no news" if parts else "no news was left to tell",
+            )
         return False
     with smtp.connected(url) as session:
         # The repository may have turned private in the meantime.

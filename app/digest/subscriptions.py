@@ -2,18 +2,21 @@
 
 import base64
 import hmac
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from sqlalchemy import Connection, delete, select
 
+from app.config import parts
+from app.config.parts import Part
 from app.context import Context
 from app.roles import Actor
 from app.store import configs, confirmed_recipients, repositories, stored_settings
 from app.store.database import upsert
 from app.store.repositories import Repository
-from app.store.tables.mail import digest_mails, digest_unsubscribed
+from app.store.tables.mail import digest_mails, digest_subscriptions, digest_unsubscribed
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,37 @@ def recipients(connection: Connection, repository_id: int) -> dict[str, bool]:
     """Each address, in lower case, with whether it is a list."""
     chosen = configs.load(connection, repository_id).digest
     gone = _left(connection, repository_id)
-    people = {address.lower(): False for address in chosen.people if address.lower() not in gone}
+    people = dict.fromkeys(sorted(readers(connection, repository_id) - gone), False)
     return people | {address.lower(): True for address in chosen.lists}
+
+
+def readers(connection: Connection, repository_id: int) -> set[str]:
+    """Those whom the configuration names or who have subscribed, even if they have left since."""
+    return configs.load(connection, repository_id).digest.addresses.union(
+        _subscribed(connection, repository_id)
+    )
+
+
+def parts_for(connection: Connection, repository_id: int, address: str) -> list[Part]:
+    """Empty for the whole digest. No one can narrow what the configuration gives to an address."""
+    chosen = configs.load(connection, repository_id).digest
+    named = (each.partition(" ") for each in chosen.parts)
+    found = [parts.parse(part) for to, _, part in named if to.lower() == address]
+    if address in chosen.addresses and not found:
+        return []
+    return list(dict.fromkeys([*found, *_subscribed(connection, repository_id).get(address, ())]))
+
+
+def _subscribed(connection: Connection, repository_id: int) -> dict[str, list[Part]]:
+    """A private repository has none: nothing would tell when one of them may no longer read it."""
+    row, found = digest_subscriptions.c, defaultdict[str, list[Part]](list)
+    query = select(digest_subscriptions).where(
+        row.repository_id == repository_id, row.confirmed_at.is_not(None)
+    )
+    rows = connection.execute(query.order_by(row.kind, row.value)).all()
+    for each in rows if rows and not confirmed_recipients.is_private(connection, repository_id) else ():
+        found[each.address].append(Part(each.kind, each.value))
+    return found
 
 
 def unsubscribed(connection: Connection, repository_id: int) -> list[str]:
@@ -82,13 +114,13 @@ def unsubscribe_link(context: Context, repository_id: int, address: str, sender:
     """The link for a person's mail. Without a dashboard to point at, it writes to the sender."""
     if not (site := context.public_address()):
         return f"mailto:{quote(sender, safe='@')}?subject=unsubscribe"
-    token = _token(_secret(context), repository_id, address)
+    token = _token(link_secret(context), repository_id, address)
     return f"{site}/unsubscribe/{token}"
 
 
 def subscription(context: Context, token: str) -> Subscription | None:
     """What a link's token stands for; None if we did not sign it."""
-    secret = _secret(context)
+    secret = link_secret(context)
     repository = {str(found.id): found for found in context.repositories()}.get(token.partition("-")[0])
     if repository is None or not token.isascii():
         return None
@@ -116,13 +148,14 @@ def set_active(context: Context, found: Subscription, active: bool) -> Subscript
 def leave(context: Context, repository: Repository, address: str) -> bool:
     """Unsubscribe someone who has asked by mail. False if they are not among the digest's people."""
     with context.store.read() as connection:
-        people = configs.load(connection, repository.id).digest.people
-    if is_known := address.lower() in map(str.lower, people):
+        lists = configs.load(connection, repository.id).digest.lists
+        people = readers(connection, repository.id).difference(map(str.lower, lists))
+    if is_known := address.lower() in people:
         set_active(context, Subscription(repository.id, repository.name, address.lower(), True), False)
     return is_known
 
 
-def _secret(context: Context) -> str:
+def link_secret(context: Context) -> str:
     # A secret of its own, so that links in old mail outlive a change of the API token.
     return stored_settings.generated_secret(context.store, "unsubscribe_secret")
 

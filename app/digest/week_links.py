@@ -1,6 +1,6 @@
 """The signed links by which a digest's reader opens its whole week, with no sign-in.
 
-A link opens one week of one repository, and nothing else. It holds only while the settings name its reader,
+A link opens one week of one repository, and nothing else. It holds only while its reader is a recipient,
 and one that was made in public ends when the repository turns private.
 """
 
@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 
 from app import times
 from app.context import Context
-from app.digest import building, register_sections
+from app.digest import building, register_sections, subscriptions
 from app.digest.content import Digest
 from app.digest.subscriptions import signature
-from app.store import configs, confirmed_recipients, stored_settings
+from app.store import confirmed_recipients, stored_settings
 from app.store.repositories import Repository
 
 COPY = ""
@@ -52,7 +52,7 @@ def digest_of(context: Context, token: str) -> Digest | None:
     with context.store.read() as connection:
         if repository is None or not (secret := stored_settings.get(connection, _SECRET, repository.id)):
             return None
-        named = configs.load(connection, repository.id).digest.addresses
+        named = subscriptions.readers(connection, repository.id)
         readers = named.difference(confirmed_recipients.unconfirmed(connection, repository.id, named))
         made_when = {True, confirmed_recipients.is_private(connection, repository.id)}
         valid = (_sign(secret, claim, address, then) for address in (*readers, COPY) for then in made_when)

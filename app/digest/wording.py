@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from app.digest.content import SECTIONS, Digest, Item, Movement
 from app.digest.phrases import Say, Span, Words, joined, plain
-from app.digest.rows import Row, day_name, inert, row_of, row_of_report, row_of_slower
+from app.digest.rows import Row, day_name, inert, row_of_report, row_of_slower, rows_of
 from app.digest.weeks import Week
 
 MAX_ROWS = 16
@@ -103,7 +103,7 @@ def period(week: Week) -> str:
 
 def sections(digest: Digest, *, whole: bool = False) -> list[Section]:
     """The sections that have anything. Unless `whole`, they are cut so that the longest give way first."""
-    found = {heading: (key, rows) for key, heading, rows in _sections(digest) if rows}
+    found = {heading: (key, rows) for key, heading, rows in _sections(digest, whole) if rows}
     limits = {heading: _MAX_PER_SECTION.get(heading, _MAX_OTHERS) for heading in found}
     shown = {h: len(rows) if whole else min(len(rows), limits[h]) for h, (_, rows) in found.items()}
     room = MAX_ROWS + sum(key not in SECTIONS for key, _ in found.values())
@@ -114,15 +114,17 @@ def sections(digest: Digest, *, whole: bool = False) -> list[Section]:
         Section(
             key,
             plain(heading()),
-            len(rows),
+            sum(row.stands_for for row in rows),
             rows[: shown[heading]],
-            Span(plain(Say.MORE(n=cut)), digest.url) if (cut := len(rows) - shown[heading]) else None,
+            Span(plain(Say.MORE(n=cut)), digest.url)
+            if (cut := sum(row.stands_for for row in rows[shown[heading] :]))
+            else None,
         )
         for heading, (key, rows) in found.items()
     ]
 
 
-def _sections(digest: Digest) -> Iterator[tuple[str, Say, list[Row]]]:
+def _sections(digest: Digest, whole: bool) -> Iterator[tuple[str, Say, list[Row]]]:
     """What is unsure has a heading of its own, since a heading is a statement too."""
     week = digest.week
     returned, fixed, ready = map(_by_certainty, (digest.returned, digest.fixed, digest.ready_to_close))
@@ -146,7 +148,7 @@ def _sections(digest: Digest) -> Iterator[tuple[str, Say, list[Row]]]:
         ("ready_to_close", Say.READY, ready[0]),
         ("ready_to_close", Say.PERHAPS_READY, ready[1]),
     ):
-        yield key, heading, [row_of(key, item, week) for item in items]
+        yield key, heading, rows_of(key, items, week, whole=whole)
     yield "slower_tests", Say.SLOWER, [row_of_slower(step) for step in digest.slower_tests]
     yield "slowdowns", Say.SLOWDOWNS, _movement(digest.slowdowns, week)
     yield "build_failures", Say.BUILD_FAILURES, _movement(digest.build_failures, week)
@@ -166,6 +168,8 @@ def foot(digest: Digest, unsubscribe: str | None = None, *, whole: bool = False)
         item.this_week.reports > (item in digest.new and bool(item.issues)) for item in listed
     )
     lines = Say.WHAT_A_REPORT_IS() if counts_reports else []
+    if digest.parts:
+        lines.append(Span(plain(Say.ONLY(parts=inert(", ".join(digest.parts), 300))), is_quoted=True))
     if whole:
         return lines
     lines += Say.SIGNATURE()

@@ -5,17 +5,30 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, case, exists, func, select
 
 from app.evidence import branches
 from app.flakes.rules.counts import CommitResult, Counts, Tally, Verdict, settle
-from app.flakes.rules.runs import Result, Run, commit_name, either_abbreviates
+from app.flakes.rules.runs import UNREAD, Result, Run, commit_name, either_abbreviates
 from app.store.database import rows_in
-from app.store.tables.flakes import ci_builds, ci_days, ci_failures, ci_results, ci_tests
+from app.store.tables.flakes import ci_builds, ci_days, ci_failures, ci_results, ci_tests, ci_uploads
 from app.times import Time
 
 TALLY = [field.name for field in fields(Tally)]
 COUNTS = [field.name for field in fields(Counts)]
+
+_first = ci_uploads.alias()
+_FIRST = select(func.min(_first.c.attempt)).where(_first.c.build_id == ci_builds.c.id).correlate(ci_builds)
+_FAILED, _UNFINISHED = (
+    exists()
+    .where(own.c.build_id == ci_builds.c.id, own.c.attempt == _FIRST.scalar_subquery(), *more)
+    .correlate(ci_builds)
+    for own, *more in ((ci_failures,), (ci_uploads, ci_uploads.c.partial | (ci_uploads.c.digest == UNREAD)))
+)
+PASSED_FIRST = func.coalesce(
+    ci_builds.c.passed_first, case((ci_builds.c.rolled_up, None), (_FAILED, False), (~_UNFINISHED, True))
+)
+"""Whether a build's first attempt had no failure. Null if it was cut short, or that is no longer known."""
 
 
 def result_of(row: Row[Any]) -> Result:

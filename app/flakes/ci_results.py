@@ -122,7 +122,7 @@ def _pieces(report: Report, results: Results, traces: ci_traces.Traces) -> Itera
                 result.signatures,
                 lost_ms=result.tally.failed_ms,
                 trace=traces.get((report.digest, name)),
-            )
+            ).shown_by(runs.text_of(result.failure) if result.failure else None)
             for name, result in part.items()
             if result.has_failure
         ]
@@ -234,6 +234,10 @@ def _log_failures(diagnosis: Diagnosis) -> list[Failure]:
         {shown[0]: stack_traces.kept(diagnosis.excerpt.text)} if diagnosis.excerpt and len(shown) == 1 else {}
     )
     return [
-        Failure(name, tuple(sorted(found))[: runs.MAX_SIGNATURES], trace=traces.get(name))
+        # Only with a single failure is all of the excerpt its own.
+        Failure(name, tuple(sorted(found))[: runs.MAX_SIGNATURES], trace=trace).shown_by(
+            trace if len(by_name) == 1 else None
+        )
         for name, found in sorted(by_name.items())
+        for trace in [traces.get(name)]
     ]

@@ -63,6 +63,11 @@ def roll_up(store: Store, build_id: int, untouched_since: Time, limit: int) -> b
             summing = adding.on_conflict_do_update(index_elements=["test_id", "day"], set_=sums)
             connection.execute(summing, [row for row in rows if row["test_id"] in taken])
         if len(rows) < limit:
+            connection.execute(
+                update(ci_builds)
+                .where(ci_builds.c.id == build_id)
+                .values(passed_first=ci_queries.PASSED_FIRST)
+            )
             counted = ~ci_failures.c.test_id.in_(select(ci_results.c.test_id).where(own))
             spent = ci_failures.c.build_id == build_id, ~ci_failures.c.flaked
             connection.execute(delete(ci_failures).where(*spent, counted | ci_failures.c.test_id.is_(None)))

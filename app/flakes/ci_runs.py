@@ -1,11 +1,12 @@
 """Write CI results. The caller holds the repository's lock."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, exists, insert, select, update
 
+from app.evidence import origins, symptoms
 from app.flakes import ci_commits, ci_setups, ci_traces, ci_verdicts
 from app.flakes.ci_queries import TALLY, result_of
 from app.flakes.rules import runs
@@ -28,7 +29,36 @@ class Failure:
     kind: str | None = "test"
     lost_ms: int = 0
     trace: str | None = field(default=None, repr=False)
-    """No part of the digest by which a log is known again."""
+    """Like the rest below, no part of the digest by which a log is known again."""
+    symptom: str = field(default="", repr=False)
+    origin: str = field(default="", repr=False)
+    """Both are empty for none. Rows from before they were kept have null."""
+
+    def shown_by(self, text: str | None) -> "Failure":
+        """With the symptom and origin that its own text shows, or else its signature."""
+        signature = next(iter(self.signatures), None)
+        symptom = symptoms.of_failure(text) if text else None
+        symptom = symptom or (symptoms.of_signature(signature) if signature and not text else None)
+        origin = origins.of_failure(text or "", signature, symptom)
+        return replace(self, symptom=symptom or "", origin=origin or "")
+
+    def joined(self, old: Mapping[str, Any]) -> dict[str, Any]:
+        """The columns of a stored failure that this is another account of. Their order does not matter."""
+        return {
+            "signatures": sorted({*old["signatures"], *self.signatures})[: runs.MAX_SIGNATURES],
+            "lost_ms": old["lost_ms"] + self.lost_ms,
+            **{
+                name: max(given, key=lambda text: (len(text), text), default=None)
+                for name in ("trace", "symptom", "origin")
+                for given in [[each for each in (old[name], getattr(self, name)) if each is not None]]
+            },
+        }
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """Those of a new row."""
+        own = {name: value for name, value in asdict(self).items() if name != "test"}
+        return own | {"flaked": False}
 
 
 class Build:
@@ -111,20 +141,12 @@ class Build:
         for failure in failures:
             test_id = ids[failure.test] if failure.test else None
             if old := known.get(test_id):
-                both = sorted({*old.signatures, *failure.signatures})[: runs.MAX_SIGNATURES]
                 merging = update(ci_failures).values(
-                    signatures=both,
-                    lost_ms=old.lost_ms + failure.lost_ms,
-                    at=min(old.at, self._at),
-                    trace=max(
-                        filter(None, (old.trace, failure.trace)), key=lambda t: (len(t), t), default=None
-                    ),
+                    **failure.joined(old._asdict()), at=min(old.at, self._at)
                 )
                 self._connection.execute(merging.where(ci_failures.c.id == old.id))
             else:
-                what = {"signatures": failure.signatures, "kind": failure.kind, "lost_ms": failure.lost_ms}
-                what |= {"test_id": test_id, "trace": failure.trace, "flaked": False}
-                new.append({**self._own, **where, **what})
+                new.append({**self._own, **where, **failure.columns, "test_id": test_id})
         if new:
             self._connection.execute(insert(ci_failures), new)
 
@@ -163,7 +185,8 @@ class Build:
         )
         if self._connection.execute(failed.limit(1)).first():
             ci_verdicts.judge(self._connection, self._repository_id, row.commit)
-            ci_traces.drop_surplus(self._connection, row.id)
+            its_tests = select(ci_failures.c.test_id).where(ci_failures.c.build_id == row.id).correlate(None)
+            ci_traces.drop_surplus(self._connection, its_tests)
 
     def rename(self, later: Mapping[str, str]) -> None:
         """Tie the tests that an older version stored to their names now, given by the earlier ones."""
@@ -178,22 +201,7 @@ class Build:
                 self._connection.execute(update(ci_tests).filter_by(id=row.id).values(later_name=new))
 
     def _test_ids(self, names: Collection[str]) -> dict[str, int]:
-        keys = {name: key_of(name) for name in names if name not in self._ids}
-        own = select(ci_tests.c.name, ci_tests.c.id).where(ci_tests.c.repository_id == self._repository_id)
-        found = rows_in(
-            self._connection, own.order_by(ci_tests.c.id.desc()), ci_tests.c.key, set(keys.values())
-        )
-        self._ids |= {row.name: row.id for row in found}
-        new: list[dict[str, Any]] = [
-            {"repository_id": self._repository_id, "key": key, "name": name, "later_name": None}
-            for name, key in keys.items()
-            if name not in self._ids
-        ]
-        if new:
-            added = self._connection.execute(insert(ci_tests).returning(ci_tests.c.name, ci_tests.c.id), new)
-            self._ids |= {row.name: row.id for row in added}
-            # Earlier threads may have named these tests.
-            candidates.mark_threads(self._connection, self._repository_id, {row["key"] for row in new})
+        self._ids |= test_ids(self._connection, self._repository_id, [n for n in names if n not in self._ids])
         return self._ids
 
     def _note_runs(self, durations: Mapping[int, int]) -> None:
@@ -205,6 +213,25 @@ class Build:
             update(ci_tests).where(*shorter).values(longest_ms=bindparam("ms")),
             [{"test": test_id, "ms": ms} for test_id, ms in durations.items()],
         )
+
+
+def test_ids(connection: Connection, repository_id: int, names: Iterable[str]) -> dict[str, int]:
+    """The id of each of these tests, and perhaps of others. New ones are added."""
+    keys = {name: key_of(name) for name in names}
+    own = select(ci_tests.c.name, ci_tests.c.id).where(ci_tests.c.repository_id == repository_id)
+    found = rows_in(connection, own.order_by(ci_tests.c.id.desc()), ci_tests.c.key, set(keys.values()))
+    ids = {row.name: row.id for row in found}
+    new: list[dict[str, Any]] = [
+        {"repository_id": repository_id, "key": key, "name": name, "later_name": None}
+        for name, key in keys.items()
+        if name not in ids
+    ]
+    if new:
+        added = connection.execute(insert(ci_tests).returning(ci_tests.c.name, ci_tests.c.id), new)
+        ids |= {row.name: row.id for row in added}
+        # Earlier threads may have named these tests.
+        candidates.mark_threads(connection, repository_id, {row["key"] for row in new})
+    return ids
 
 
 def _may_be(build: Row[Any], run: Run) -> bool:

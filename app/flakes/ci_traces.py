@@ -1,10 +1,11 @@
 """The stack traces of failures in CI. They may hold what was never meant to be published, so few are kept."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from itertools import islice
+from typing import Any
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, Select, func, select, update
 
 from app import times
 from app.context import Context
@@ -45,9 +46,8 @@ def of_tests(connection: Connection, test_ids: Iterable[int]) -> dict[int, str]:
     return {row.id: row.trace for row in rows_in(connection, query, _row.test_id, test_ids)}
 
 
-def drop_surplus(connection: Connection, build_id: int) -> None:
-    """Keep only the newest of each test that failed in this build."""
-    tests = select(_row.test_id).where(_row.build_id == build_id).correlate(None)
+def drop_surplus(connection: Connection, tests: Sequence[int] | Select[Any]) -> None:
+    """Keep only the newest of each of these tests."""
     # A pull request that breaks a test must not push out the traces of the mainline.
     alike = _row.test_id, _row.flaked, ci_builds.c.mainline
     age = func.row_number().over(partition_by=alike, order_by=(_row.at.desc(), _row.id))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from app.flakes import ci_queries, ci_traces, flake_entries, queries, register, shapes, stored_records
+from app.flakes import ci_queries, ci_traces, flake_entries, leads, queries, register, shapes, stored_records
 from app.flakes.register import Entry
 from app.flakes.rules import naming
 from app.flakes.rules.counts import CommitResult, Counts, combine
@@ -68,13 +68,14 @@ def find(
     branches = where.of_record(entry.record, results)
     traces = ci_traces.of_tests(connection, ids) if with_traces else {}
     summary = flake_entries.summary(repository, entry, as_of, results, days)
-    whole = shown = queries.history_of(connection, repository, entry, summary, traces)
+    known = leads.of(connection, repository.id, as_of)
+    whole = shown = queries.history_of(connection, repository, known, entry, summary, traces)
     if branch:
         entry = _narrowed(entry, where, branch)
         results = [result for result in results if branch in where.of_run(result)]
         days, left_out = [], sum(counts.runs for _, counts in days)
         summary = flake_entries.summary(repository, entry, as_of, results, days)
-        shown = queries.history_of(connection, repository, entry, summary, traces)
+        shown = queries.history_of(connection, repository, known, entry, summary, traces)
         shown["changes"] = [c for c in shown["changes"] if branch == (c["branch"] or where.mainline)]
     listed = [
         each.record.test.name for each in queries.matching(connection, repository, as_of, queries.EVERY)

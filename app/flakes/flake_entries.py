@@ -12,11 +12,11 @@ from app.events import Ref
 from app.evidence.error_paths import without_paths
 from app.flakes import ci_queries, shapes
 from app.flakes.register import Entry, moment
-from app.flakes.rules import rates, slowdowns
+from app.flakes.rules import causes, confinement, onset, rates, slowdowns
 from app.flakes.rules.ci_record import Breakage, CiFailure
 from app.flakes.rules.counts import CommitResult, Counts, combine
 from app.flakes.rules.records import Said, Sighting, TestRecord, Thread
-from app.flakes.rules.runs import UNKNOWN_COMMIT
+from app.flakes.rules.runs import UNKNOWN_COMMIT, is_abbreviation
 from app.flakes.rules.status import failed_at, reopened_since
 from app.flakes.rules.steps import Line, Step
 from app.names import ticket_url, web_url
@@ -62,6 +62,8 @@ def summary(
     breakage = standing.breakage
     health = "broken" if breakage else "failing" if found.health == "broken" else found.health
     errors = _errors(record)
+    began = onset.of_breakage(breakage) if breakage else onset.of_runs(results, standing.fix)
+    reported = [each.mention.at or "" for each in record.sightings]
     week_ago, two_weeks_ago = (times.shifted(as_of, timedelta(weeks=-n)) for n in (1, 2))
     return {
         "repo": repository.name,
@@ -92,10 +94,10 @@ def summary(
         "weekly": _weekly(seen, entry.horizon),
         "weekly_until": entry.horizon[:10],
         "signatures": [{"signature": text, "count": n} for text, n in errors.most_common()],
-        "fixed_by": _step(repository, standing.fix),
-        "reverted_by": _step(repository, standing.revert),
+        "fixed_by": step_of(repository, standing.fix),
+        "reverted_by": step_of(repository, standing.revert),
         "reopened": bool(standing.fix and reopened_since(record, standing.fix)),
-        "disabled_by": _step(repository, standing.disabling),
+        "disabled_by": step_of(repository, standing.disabling),
         "removed_in": record.removal.removed_in if record.removal and standing.status == "removed" else None,
         "proposed": [
             {**thread(repository, change.pull), "action": str(change.action)}
@@ -117,13 +119,39 @@ def summary(
         "seconds_lost": found.seconds_lost,
         "since_fix": _since_fix(standing.fix, results, days) if runs else None,
         "slowdowns": slowdowns.find(results),
+        "symptom": causes.chief_symptom(record),
+        "symptoms": dict(causes.symptoms(record).most_common()),
+        "onset": _onset(repository, began) if began else None,
+        "first_reported": min(reported, default=None) if all(reported) else None,
+        "only_on": list(
+            confinement.only_on([*record.flakes, *record.failures], results, is_broken=breakage is not None)
+        ),
+        "likely_flaky": standing.likely_flaky,
+    }
+
+
+def _onset(repository: Repository, found: onset.Onset) -> shapes.Onset:
+    before, after = (
+        each and shapes.Share(failed=each[0], runs=each[1]) for each in (found.before, found.after)
+    )
+    ends = found.last_good, found.first_bad
+    url = f"https://{repository.host}/{repository.name}/compare/{'...'.join(ends)}"
+    return {
+        "last_good": found.last_good,
+        "first_bad": found.first_bad,
+        "at": found.at[:10],
+        "last_good_at": found.last_good_at[:10],
+        "compare_url": url if all(is_abbreviation(each, each) for each in ends) else None,
+        "before": before,
+        "after": after,
     }
 
 
 def history(
     repository: Repository,
     entry: Entry,
-    brief: shapes.TestSummary,
+    brief: shapes.TestEntry,
+    connections: shapes.Connections,
     decided: list[Correction],
     traces: Mapping[int, str],
 ) -> shapes.TestHistory:
@@ -131,6 +159,7 @@ def history(
     record = entry.record
     return {
         **brief,
+        **connections,
         "sighting_details": [sighting(repository, each) for each in record.sightings],
         "flake_details": [_flake(flake, traces) for flake in record.flakes],
         "failure_details": [_flake(failure, traces) for failure in record.failures],
@@ -220,7 +249,7 @@ def _weekly(seen: list[Time], horizon: Time) -> list[int]:
     return [ago[week] for week in reversed(range(WEEKS))]
 
 
-def _step(repository: Repository, step: Step | None) -> shapes.Step | None:
+def step_of(repository: Repository, step: Step | None) -> shapes.Step | None:
     if step is None:
         return None
     ref = step.ref or Ref()
@@ -247,8 +276,8 @@ def _release_branches(repository: Repository, entry: Entry) -> Iterator[shapes.R
                 "failures": len(seen),
                 "last_seen": max(filter(None, seen), default=None),
                 "breakage": _breakage(rows[branch]) if branch in rows else None,
-                "fixed_by": _step(repository, line.fix),
-                "disabled_by": _step(repository, line.disabling),
+                "fixed_by": step_of(repository, line.fix),
+                "disabled_by": step_of(repository, line.disabling),
             }
 
 
@@ -302,6 +331,7 @@ def _flake(flake: CiFailure, traces: Mapping[int, str]) -> shapes.Flake:
         "pull": flake.pull,
         "url": flake.url,
         "signatures": list(flake.signatures),
+        "symptom": flake.symptom,
         "trace": traces.get(flake.id),
     }
 

@@ -5,19 +5,28 @@ to be written to GitHub must be asked for with `trusted_only`, which leaves out 
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Connection
 
 from app.clones import queries as files
-from app.flakes import ci_queries, ci_traces, flake_entries, register, stored_mentions, stored_records
+from app.flakes import (
+    ci_queries,
+    ci_traces,
+    connections,
+    flake_entries,
+    leads,
+    register,
+    stored_mentions,
+    stored_records,
+)
 from app.flakes.register import Entry
-from app.flakes.rules import naming, quarantine
+from app.flakes.rules import naming, owners, quarantine
 from app.flakes.rules.mentions import parsed
 from app.flakes.rules.status import STATUSES, TROUBLESOME
-from app.flakes.shapes import TestHistory, TestSummary
+from app.flakes.shapes import CauseGroup, OwnerTotal, TestEntry, TestHistory, TestSummary
 from app.store.database import chunks
 from app.store.repositories import Repository
 from app.times import Time
@@ -33,18 +42,23 @@ class Filter:
     """Part of one of its names, in any case."""
     closed_but_disabled: bool = False
     only_flaky: bool = False
-    """Leave out tests that were seen failing, but that neither people nor CI call flaky."""
+    """Leave out tests that were seen failing, but are neither called flaky nor likely to be."""
     shelf: Literal["listed", "snoozed", "dismissed", "any"] = "listed"
     trusted_only: bool = False
+    owner: str = ""
+    """Any of its owners, or `owners.NOBODY`."""
+    cause: str = ""
+    """The id of a group."""
 
     def admits(self, entry: Entry) -> bool:
+        """As far as the entry alone tells."""
         shelf = "dismissed" if entry.dismissed else "snoozed" if entry.snoozed_until else "listed"
         wanted = self.search.lower()
         return (
             self.shelf in (shelf, "any")
             and (not self.statuses or entry.standing.status in self.statuses)
             and (not self.closed_but_disabled or bool(entry.closed_but_disabled))
-            and (not self.only_flaky or entry.record.is_flaky)
+            and (not self.only_flaky or entry.may_be_flaky)
             and (not wanted or any(wanted in name.label.lower() for name in entry.record.test.names))
         )
 
@@ -62,7 +76,81 @@ def matching(connection: Connection, repository: Repository, as_of: Time, chosen
         entries = register.shelved(connection, repository.id, as_of)
     else:
         entries = register.ranked(connection, repository.id, as_of, trusted_only=chosen.trusted_only)
-    return [entry for entry in entries if chosen.admits(entry)]
+    entries = [entry for entry in entries if chosen.admits(entry)]
+    if chosen.owner or chosen.cause:
+        known = leads.of(connection, repository.id, as_of, trusted_only=chosen.trusted_only)
+        if chosen.owner:
+            entries = [entry for entry in entries if known.is_owned_by(entry, chosen.owner)]
+        if chosen.cause:
+            entries = [e for e in entries if (group := known.group_of(e)) and group.id == chosen.cause]
+    return entries
+
+
+def described(
+    connection: Connection,
+    repository: Repository,
+    entries: Sequence[Entry],
+    as_of: Time,
+    *,
+    trusted_only: bool = False,
+) -> list[TestEntry]:
+    """Entries as the register lists them."""
+    if not entries:
+        return []
+    known = leads.of(connection, repository.id, as_of, trusted_only=trusted_only)
+    return list(map(known.entry, entries, flake_entries.summaries(connection, repository, entries, as_of)))
+
+
+def one_for_each_cause(
+    connection: Connection,
+    repository: Repository,
+    entries: Iterable[Entry],
+    as_of: Time,
+    *,
+    trusted_only: bool = False,
+) -> list[tuple[Entry, int]]:
+    """Of each group among `entries` only the first. Each comes with how many it stands for."""
+    known = leads.of(connection, repository.id, as_of, trusted_only=trusted_only)
+    found: dict[int, list[Entry]] = {}
+    for entry in entries:
+        found.setdefault(id(known.group_of(entry) or entry), []).append(entry)
+    return [(own[0], len(own)) for own in found.values()]
+
+
+def groups(
+    connection: Connection, repository: Repository, as_of: Time, chosen: Filter = EVERY
+) -> list[CauseGroup]:
+    """The groups that have a matching test, the largest first."""
+    known = leads.of(connection, repository.id, as_of)
+    wanted = {
+        group.id for e in matching(connection, repository, as_of, chosen) if (group := known.group_of(e))
+    }
+    return [
+        {"repo": repository.name, **leads.cause(group), "tests": list(map(known.display, group.tests))}
+        for group in known.groups
+        if group.id in wanted
+    ]
+
+
+def by_owner(
+    connection: Connection, repository: Repository, as_of: Time, chosen: Filter = EVERY
+) -> list[OwnerTotal]:
+    """The matching tests of each owner, the most harm first. Those without one come last."""
+
+    def total(_: object) -> list[OwnerTotal]:
+        known, found = leads.of(connection, repository.id, as_of), dict[str, OwnerTotal]()
+        for entry in matching(connection, repository, as_of, chosen):
+            for name in [each["name"] for each in known.owners(entry)] or [""]:
+                new = OwnerTotal(repo=repository.name, owner=name or None, tests=0, broken=0, harm=0)
+                own = found.setdefault(owners.plain(name), new)
+                own["tests"] += 1
+                own["broken"] += entry.standing.status == "broken"
+                own["harm"] = round(own["harm"] + entry.standing.harm, 3)
+        return sorted(found.values(), key=lambda each: (not each["owner"], -each["harm"], each["owner"]))
+
+    if chosen != EVERY:
+        return total(None)
+    return register.derived(connection, repository.id, as_of, ("owners", as_of[:10]), total)
 
 
 def count(connection: Connection, repository: Repository, as_of: Time, chosen: Filter = EVERY) -> int:
@@ -87,18 +175,18 @@ def page(
     *,
     offset: int = 0,
     limit: int = 50,
-) -> list[TestSummary]:
+) -> list[TestEntry]:
     """Part of the register: broken tests, then the most harmful."""
     entries = matching(connection, repository, as_of, chosen)[offset : offset + limit]
-    return flake_entries.summaries(connection, repository, entries, as_of)
+    return described(connection, repository, entries, as_of, trusted_only=chosen.trusted_only)
 
 
 def every(
     connection: Connection, repository: Repository, as_of: Time, chosen: Filter = EVERY
-) -> Iterator[TestSummary]:
+) -> Iterator[TestEntry]:
     """All matching tests, the most harmful first."""
     for entries in chunks(matching(connection, repository, as_of, chosen), 200):
-        yield from flake_entries.summaries(connection, repository, entries, as_of)
+        yield from described(connection, repository, entries, as_of, trusted_only=chosen.trusted_only)
 
 
 def broken(
@@ -108,6 +196,12 @@ def broken(
     judged = (entry for entry in register.judged(connection, repository.id, as_of) if EVERY.admits(entry))
     entries = [entry for entry in judged if entry.standing.breakage or entry.standing.release_breakages]
     return flake_entries.summaries(connection, repository, entries[offset:][:limit], as_of), len(entries)
+
+
+def summary(connection: Connection, repository: Repository, name: str, as_of: Time) -> TestSummary | None:
+    """One test without polled mail, and without the cost of the whole register."""
+    entry = register.named(connection, repository.id, [name], as_of, trusted_only=True).get(name)
+    return flake_entries.summaries(connection, repository, [entry], as_of)[0] if entry else None
 
 
 def history(
@@ -127,13 +221,15 @@ def history(
     if entry is None:
         return None
     [summary] = flake_entries.summaries(connection, repository, [entry], as_of)
+    known = leads.of(connection, repository.id, as_of, trusted_only=trusted_only)
     traces = ci_traces.of_tests(connection, entry.record.ci_ids) if with_traces else {}
-    return history_of(connection, repository, entry, summary, traces)
+    return history_of(connection, repository, known, entry, summary, traces)
 
 
 def history_of(
     connection: Connection,
     repository: Repository,
+    known: leads.Leads,
     entry: Entry,
     summary: TestSummary,
     traces: Mapping[int, str],
@@ -143,7 +239,8 @@ def history_of(
         for said in stored_records.standing(connection, repository.id)
         if any(naming.is_meant(entry.record.test, name) for name in stored_records.names_in(said))
     ]
-    return flake_entries.history(repository, entry, summary, decided, traces)
+    around = connections.of(connection, repository, known, entry, summary["onset"])
+    return flake_entries.history(repository, entry, known.entry(entry, summary), around, decided, traces)
 
 
 def _of_thread(
@@ -167,8 +264,8 @@ def of_thread(
     """The summary of each of a thread's tests that is in the register, and not dismissed."""
     found = _of_thread(connection, repository, thread_id, as_of, trusted_only)
     listed = [(entry, own) for entry, own in found if entry.is_listed and not entry.dismissed]
-    described = flake_entries.summaries(connection, repository, [entry for entry, _ in listed], as_of)
-    return [{**summary, "is_subject": own} for summary, (_, own) in zip(described, listed, strict=True)]
+    summaries = flake_entries.summaries(connection, repository, [entry for entry, _ in listed], as_of)
+    return [{**summary, "is_subject": own} for summary, (_, own) in zip(summaries, listed, strict=True)]
 
 
 def names_in_thread(connection: Connection, repository: Repository, thread_id: int) -> list[str]:
@@ -188,8 +285,10 @@ def quarantine_list(
 
     A build acts on it, so it ignores polled mail, and whole classes and ambiguous names are left out.
     """
-    chosen = Filter(statuses or TROUBLESOME, only_flaky=True, shelf="any", trusted_only=True)
-    entries = [entry for entry in matching(connection, repository, as_of, chosen) if not entry.dismissed]
+    chosen = Filter(statuses or TROUBLESOME, shelf="any", trusted_only=True)
+    entries = [
+        e for e in matching(connection, repository, as_of, chosen) if e.record.is_flaky and not e.dismissed
+    ]
     tests = [entry.record.test for entry in entries]
     vague = {test.name: "its name fits several tests" for test in tests if test.ambiguous}
     # A Go test looks like a class, but no format here could select it either.

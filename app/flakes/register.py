@@ -20,7 +20,7 @@ from app.times import Time
 
 T = TypeVar("T")
 
-_CACHED = 24
+_CACHED = 60
 _cache: dict[Hashable, Any] = {}
 _cache_lock = Lock()
 
@@ -40,6 +40,11 @@ class Entry:
     def is_listed(self) -> bool:
         """Whether it belongs in the register."""
         return self.standing.status in ("broken", "removed") or self.record.is_listed
+
+    @property
+    def may_be_flaky(self) -> bool:
+        """Whether people or reruns call it flaky, or its failures alone make that likely."""
+        return self.record.is_flaky or self.standing.likely_flaky is not None
 
     @property
     def is_shelved(self) -> bool:
@@ -78,14 +83,38 @@ def ranked(
     connection: Connection, repository_id: int, as_of: Time, *, trusted_only: bool = False
 ) -> list[Entry]:
     """The whole register: broken tests, then the most harmful. Dismissed and snoozed ones are marked."""
-    return [e for e in judged(connection, repository_id, as_of, trusted_only=trusted_only) if e.is_listed]
+
+    def listed(entries: list[Entry]) -> list[Entry]:
+        return [entry for entry in entries if entry.is_listed]
+
+    return derived(connection, repository_id, as_of, "listed", listed, trusted_only=trusted_only)
 
 
 def judged(
     connection: Connection, repository_id: int, as_of: Time, *, trusted_only: bool = False
 ) -> list[Entry]:
     """`ranked`, with the tests that are left out of it because they are broken only on a release branch."""
-    as_of = moment(as_of)
+    return _judged(connection, repository_id, moment(as_of), trusted_only)[1]
+
+
+def derived(
+    connection: Connection,
+    repository_id: int,
+    as_of: Time,
+    key: Hashable,
+    make: Callable[[list[Entry]], T],
+    *,
+    trusted_only: bool = False,
+) -> T:
+    """What `make` makes of the `judged` entries, remembered for as long as they are."""
+    when, entries = _judged(connection, repository_id, moment(as_of), trusted_only)
+    return cached(connection, repository_id, (key, trusted_only, when), lambda: make(entries))
+
+
+def _judged(
+    connection: Connection, repository_id: int, as_of: Time, trusted_only: bool
+) -> tuple[Hashable, list[Entry]]:
+    """With what tells them from those of another moment."""
     decided = stored_records.decisions(connection, repository_id)
     end = stored_records.end_of_record(connection, repository_id)
 
@@ -108,7 +137,7 @@ def judged(
     edges = [*decided.dismissed.values(), *(edge for span in decided.snoozed.values() for edge in span)]
     settled = as_of >= max(end or "", latest)
     when = (_horizon(as_of, end), sum(edge <= as_of for edge in edges)) if settled else as_of
-    return cached(connection, repository_id, ("ranked", trusted_only, when), rank)
+    return when, cached(connection, repository_id, ("ranked", trusted_only, when), rank)
 
 
 def shelved(connection: Connection, repository_id: int, as_of: Time) -> list[Entry]:

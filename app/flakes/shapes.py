@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias
 
 from app.events import BuildResult, ThreadKind
+from app.evidence.symptoms import Symptom
 from app.lifecycle.history import State
 from app.lifecycle.outcomes import Outcome
 from app.shapes import Shape
@@ -138,8 +139,47 @@ class HarmTerms(Shape):
     flaky_factor: float
 
 
+class Share(Shape):
+    failed: int
+    runs: int
+
+
+class Onset(Shape):
+    """The change that set a test failing is probably after `last_good`, and at or before `first_bad`."""
+
+    last_good: str
+    first_bad: str
+    at: Time  # The day on which CI first ran `first_bad`.
+    last_good_at: Time
+    compare_url: str | None
+    before: Share | None  # Up to `last_good`. Null for a broken test, as is `after`.
+    after: Share | None
+
+
+class OnlyOn(Shape):
+    """All its failures in CI are in one place. The counts are of recent builds, since its first failure."""
+
+    kind: Literal["platform", "job", "branch"]
+    name: str
+    failures: int
+    runs: int
+    passes_elsewhere: int
+
+
+class LikelyFlaky(Shape):
+    """From failures alone: it failed on unrelated changes between two moments, while others got by."""
+
+    runs: int
+    pulls: int
+    days: int
+    since: Time
+    until: Time
+    merged: int  # The pull requests that were merged meanwhile.
+    other_runs: int  # The runs on record meanwhile in which it did not fail.
+
+
 class TestSummary(Shape):
-    """A test, as the register lists it. Without CI runs it has no `flake_rate` or `health`."""
+    """What a test's own record shows. Without CI runs it has no `flake_rate` or `health`."""
 
     repo: str
     test: str
@@ -160,7 +200,7 @@ class TestSummary(Shape):
     sightings: int
     bot_sightings: int  # Those of the `sightings` that bots reported.
     ci_flakes: int
-    ci_failures: int  # Recent failures on the mainline or a release branch, that passed on no retry.
+    ci_failures: int  # Those that passed on no retry: recent ones on a branch, and all of a list of failures.
     pulls_hit: list[int]
     first_seen: Time | None
     last_seen: Time | None
@@ -190,6 +230,74 @@ class TestSummary(Shape):
     seconds_lost: float
     since_fix: FixCheck | None
     slowdowns: list[Slowdown]
+    symptom: Symptom | None
+    symptoms: dict[Symptom, int]  # How many of its failures show each.
+    onset: Onset | None
+    first_reported: Time | None
+    only_on: list[OnlyOn]
+    likely_flaky: LikelyFlaky | None
+
+
+class Owner(Shape):
+    name: str  # `@login`, `@org/team`, an address from CODEOWNERS, or a name from git or Jira.
+    reason: str
+
+
+class Cause(Shape):
+    """What some tests' failures share. It is a reason to look at them together, and no root cause."""
+
+    id: str
+    error: str
+    place: str | None  # The function or file that raised it.
+    in_same_runs: bool  # They failed in the very same runs.
+    size: int  # How many tests.
+
+
+class TestEntry(TestSummary):
+    """A test, as the register lists it."""
+
+    owners: list[Owner]  # The best first.
+    fails_with: list[str]
+    cause: Cause | None
+
+
+class CauseGroup(Cause):
+    repo: str
+    tests: list[str]  # The most harmful first.
+
+
+class OwnerTotal(Shape):
+    repo: str
+    owner: str | None  # Null for the tests that have none. One with several counts for each.
+    tests: int
+    broken: int
+    harm: float
+
+
+class Suspect(Shape):
+    """A pull request that was merged within a test's onset."""
+
+    repo: str
+    number: int
+    title: str | None
+    author: str | None
+    merged_at: Time | None
+    url: str
+    touched_file: bool  # A clone shows that it changed the test's file.
+
+
+class Companion(Shape):
+    test: str
+    times: int
+
+
+class EarlierFix(Shape):
+    """How a test that had failed with the same error was fixed."""
+
+    test: str
+    error: str
+    fixed_by: Step
+    title: str | None  # The pull request's.
 
 
 class InJob(Shape):
@@ -205,6 +313,7 @@ class Flake(InJob):
     mainline: bool
     branch: str | None  # A release branch.
     pull: int | None
+    symptom: Symptom | None
     trace: str | None  # Only of a test's newest failures, and for those who may decide.
 
 
@@ -227,8 +336,16 @@ class Discussion(Shape):
     polled: bool
 
 
-class TestHistory(TestSummary):
-    """A test's summary, and all that is on record about it. Each list is oldest first."""
+class Connections(Shape):
+    """What ties a test to changes and to other tests, each list the likeliest first."""
+
+    onset_pulls: list[Suspect]
+    companions: list[Companion]  # The tests of `fails_with`.
+    earlier_fixes: list[EarlierFix]
+
+
+class TestHistory(TestEntry, Connections):
+    """A test's entry, and all that is on record about it. Each list below is oldest first."""
 
     sighting_details: list[Sighting]
     flake_details: list[Flake]

@@ -19,7 +19,7 @@ FIELDS = [field.name for field in fields(TestMention)]
 _MENTIONS = select(*test_notes.c[("thread_id", *FIELDS)]).order_by(*test_notes.primary_key)
 _THREADS = select(
     *summaries.c["thread_id", "tracker", "number", "kind", "title", "state", "opened_at", "closed_at"],
-    *summaries.c["outcome", "closed_via", "facts", "trust"],
+    *summaries.c["outcome", "closed_via", "facts", "trust", "author", "assignees"],
     *thread_evidence.c["ending_polled", "branch", "reopened_at", "subjects", "signature", "says_is_back"],
 ).outerjoin(thread_evidence, thread_evidence.c.thread_id == summaries.c.thread_id)
 
@@ -37,6 +37,14 @@ def threads(connection: Connection, thread_ids: Iterable[int]) -> dict[int, Thre
             archive_url=row.archive_url,
         )
     return found
+
+
+def authors(connection: Connection, repository_id: int, numbers: Iterable[int]) -> dict[int, str]:
+    """Who opened these pull requests, where more than polled mail says so."""
+    row = summaries.c
+    own = row.repository_id == repository_id, row.tracker == "", row.kind == "pull", row.trust > Trust.POLLED
+    found = rows_in(connection, select(row.number, row.author).where(*own), row.number, numbers)
+    return {number: author for number, author in found if author}
 
 
 def threads_where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Thread]:
@@ -58,6 +66,8 @@ def _thread(row: Row[*tuple[Any, ...]]) -> Thread:
         reopened_at=row.reopened_at,
         subjects=row.subjects or 0,
         signature=row.signature,
+        author=row.author,
+        assignees=tuple(row.assignees or ()),
         says_is_back=bool(row.says_is_back),
         reverted_at=None if facts.get("reverted_by") else facts.get("reverted_at"),
     )

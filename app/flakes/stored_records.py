@@ -102,6 +102,10 @@ def load(
         }
     found = gathering.gather(mentions, changes, ci_tests, decided, cited, known)
     _note_closed_tickets(connection, repository_id, found)
+    if bare := [failure for each in ci_tests for failure in each.bare]:
+        around = stored_runs.meanwhile(connection, repository_id, bare)
+        for record in found:
+            record.meanwhile = around
     return _with_reverts(connection, repository_id, found, trusted_only)
 
 

@@ -1,19 +1,28 @@
 """Load what CI has on record about tests."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from typing import Any
 
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import Connection, Row, exists, func, select
 
-from app.flakes import ci_queries
+from app.events import Trust
+from app.evidence import origins, symptoms
+from app.flakes import ci_queries, stored_mentions
+from app.flakes.rules import bare_failures
+from app.flakes.rules.bare_failures import Meanwhile
 from app.flakes.rules.ci_record import Build, Builds, CiFailure, CiTest
 from app.flakes.rules.rates import MIN_TRIES
+from app.flakes.rules.runs import LISTED
 from app.store.database import rows_in
+from app.store.tables.decisions import summaries
 from app.store.tables.flakes import ci_builds, ci_failures, ci_results, ci_tests, ci_uploads
+from app.times import Time
 
 _EVER = "9999-12-31"
-_COPIED = [field.name for field in fields(CiFailure) if field.name not in ("signatures", "branch")]
+_DERIVED = ("signatures", "branch", "symptom", "origin", "bare")
+_COPIED = [field.name for field in fields(CiFailure) if field.name not in _DERIVED]
 _FAILURES = (
     select(
         *(column for column in ci_failures.c if column.name != "trace"),
@@ -28,13 +37,15 @@ _FAILURES = (
 
 
 def troubled_keys(connection: Connection, repository_id: int) -> set[str]:
-    """The keys of the tests that have flaked, or have lately failed anywhere but on a pull request."""
+    """The keys of the tests that have flaked, or have lately failed on a branch or several pull requests."""
     query = select(ci_tests.c.key).select_from(ci_tests).join(ci_failures).join(ci_builds)
     query = query.where(ci_failures.c.repository_id == repository_id).group_by(ci_tests.c.key)
     pushed = ci_builds.c.mainline | ci_failures.c.pull.is_(None)
     own_fault = query.where(~ci_failures.c.outage, ci_failures.c.flaked | pushed)
     lasting = query.where(~ci_failures.c.passed, pushed).having(func.count() >= MIN_TRIES)
-    return {*connection.scalars(own_fault), *connection.scalars(lasting)}
+    bare = query.where((ci_builds.c.trigger == LISTED) | (ci_tests.c.mainline_at == ""))
+    widespread = bare.having(func.count(ci_failures.c.pull.distinct()) >= bare_failures.SEVERAL)
+    return {key for each in (own_fault, lasting, widespread) for key in connection.scalars(each)}
 
 
 def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> list[CiTest]:
@@ -44,13 +55,22 @@ def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> li
     failed = list(rows_in(connection, _FAILURES, ci_failures.c.test_id, [row.id for row in rows]))
     flakes: dict[int, list[CiFailure]] = defaultdict(list)
     failures: dict[int, list[CiFailure]] = defaultdict(list)
+    listed: dict[int, list[CiFailure]] = defaultdict(list)
+    on_pulls: dict[int, list[CiFailure]] = defaultdict(list)
+    # Where the mainline's results are sent, they tell. Pull requests do break the same tests over and over.
+    never_on_mainline = {row.id for row in rows if not row.mainline_at}
     for row in failed:
-        values = {name: getattr(row, name) for name in _COPIED}
-        failure = CiFailure(**values, signatures=tuple(row.signatures), branch=ci_queries.release_of(row))
-        if row.flaked:
-            flakes[row.test_id].append(failure)
-        elif failure.mainline or failure.branch:
-            failures[row.test_id].append(failure)
+        branch = ci_queries.release_of(row)
+        if row.flaked or row.mainline or branch:
+            (flakes if row.flaked else failures)[row.test_id].append(_failure(row, branch, bare=False))
+        elif row.trigger == LISTED:
+            listed[row.test_id].append(_failure(row, None, bare=True))
+        elif row.pull and not row.outage and row.test_id in never_on_mainline:
+            on_pulls[row.test_id].append(_failure(row, None, bare=True))
+    for test_id, own_failures in on_pulls.items():
+        # A project that reruns shows its flakes.
+        if bare_failures.are_several(own_failures) and test_id not in flakes:
+            listed[test_id] += own_failures
     # An outage says nothing of a test, unless it goes on from commit to commit.
     for test_id, own_failures in list(failures.items()):
         if len({each.commit for each in own_failures if each.outage}) < MIN_TRIES:
@@ -59,9 +79,40 @@ def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> li
     days = ci_queries.days(connection, list(failures), _EVER)
     builds = _builds(connection, repository_id) if failures else {}
     return [
-        CiTest(i, name, mainline_at, flakes[i], failures[i], results[i], days[i], builds)
+        CiTest(i, name, mainline_at, flakes[i], failures[i], results[i], days[i], builds, listed[i])
         for i, name, mainline_at in ((row.id, row.name, row.mainline_at) for row in rows)
     ]
+
+
+def _failure(row: Row[Any], branch: str | None, *, bare: bool) -> CiFailure:
+    symptom, origin = row.symptom or None, row.origin or None
+    if row.symptom is None and row.signatures:
+        symptom = symptoms.of_signature(row.signatures[0])
+        origin = origins.of_signature(row.signatures[0], symptom)
+    values = {name: getattr(row, name) for name in _COPIED}
+    return CiFailure(
+        **values, signatures=tuple(row.signatures), branch=branch, symptom=symptom, origin=origin, bare=bare
+    )
+
+
+def meanwhile(connection: Connection, repository_id: int, failures: Sequence[CiFailure]) -> Meanwhile:
+    """What else went on while tests failed so."""
+    since, until = min(each.at for each in failures), max(each.at for each in failures) + "~"
+    pull, build = summaries.c, ci_builds.c
+    merged = select(pull.closed_at).where(
+        pull.repository_id == repository_id,
+        pull.closed_at.between(since, until),
+        pull.state == "merged",
+        pull.branch.is_(None),
+        pull.trust > Trust.POLLED,
+    )
+    runs = select(build.commit, func.min(build.at)).where(build.repository_id == repository_id)
+    runs = runs.where(build.at.between(since, until)).group_by(build.commit)
+    began: dict[str, Time] = dict(connection.execute(runs).all())
+    authors = stored_mentions.authors(
+        connection, repository_id, {each.pull for each in failures if each.pull}
+    )
+    return Meanwhile(sorted(connection.scalars(merged)), sorted(began.values()), began, authors)
 
 
 def _builds(connection: Connection, repository_id: int) -> Builds:
@@ -81,3 +132,8 @@ def _builds(connection: Connection, repository_id: int) -> Builds:
             facts = row.passed_attempt > 0, not row.cut_short, row.has_reports, bool(row.run)
             found[release, row.job].append(Build(row.id, row.commit, row.at, *facts))
     return dict(found)
+
+
+def has_failure_lists(connection: Connection, repository_id: int) -> bool:
+    own = ci_builds.c.repository_id == repository_id, ci_builds.c.trigger == LISTED
+    return bool(connection.scalar(select(exists().where(*own))))

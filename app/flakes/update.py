@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Table
 from app.events import BuildPosted
 from app.evidence.catalogue import Learned, by_key
 from app.evidence.names import TestName
-from app.flakes import catalogue, flake_links, list_mails, stored_mentions
+from app.flakes import catalogue, flake_links, list_mails, stored_mentions, stored_runs
 from app.flakes.rules import list_mail, thread_mentions
 from app.flakes.rules.mentions import key_of
 from app.flakes.rules.records import Thread
@@ -116,10 +116,14 @@ def _write_mentions(
     }
     changed = {thread_id for thread_id in batch if old.get(thread_id) != new.get(thread_id, {}).get("digest")}
     if not changed:
-        pulls = [each.history.number for each in batch.values() if each and each.history.kind == "pull"]
-        # A test may be tracked in a ticket that does not name it.
-        has_tickets = any(each.tracker for each in batch.values() if each)
-        if has_tickets or stored_mentions.is_any_cited(connection, repository_id, pulls):
+        threads = list(filter(None, batch.values()))
+        pulls = [each.history.number for each in threads if each.history.kind == "pull"]
+        # A test may be tracked in a ticket that does not name it, and any merge bears on a list of failures.
+        may_matter = any(each.tracker for each in threads) or (
+            any(each.facts.state == "merged" for each in threads)
+            and stored_runs.has_failure_lists(connection, repository_id)
+        )
+        if may_matter or stored_mentions.is_any_cited(connection, repository_id, pulls):
             register_stamps.restamp(connection, repository_id)
         return
     tables = thread_evidence, test_notes, issue_changes, pull_reverts
@@ -148,7 +152,8 @@ def _evidence(found: ThreadMentions, thread: Thread, ending_polled: bool, known:
     The `known` names decide which of its tests are one with another thread's.
     """
     ending = thread.state, thread.closed_at, thread.outcome, thread.via, thread.reverted_at
-    said = found, thread.kind, thread.title, thread.opened_at, thread.polled, ending, ending_polled, known
+    own = thread.kind, thread.title, thread.opened_at, thread.polled, thread.author, thread.assignees
+    said = found, own, ending, ending_polled, known
     return {
         "signature": found.signature,
         "failure_kind": found.kind and str(found.kind),

@@ -8,17 +8,18 @@ from pathlib import Path
 
 from app.context import Context
 from app.events import Event
-from app.flakes import ci_commits, ci_results
-from app.flakes.rules.runs import Run
+from app.flakes import ci_commits, ci_results, failure_lists
+from app.flakes.rules.runs import BadRun, Run
 from app.pipeline import intake, unfinished_imports
 from app.pipeline.backlog import Stages, catch_up, unshown
 from app.sources import files, uploads
 from app.sources.jira import csv_export
-from app.sources.outcomes import Failed, Outcome, Results, Skipped
+from app.sources.outcomes import Failed, ListedFailure, Outcome, Results, Skipped
 from app.text import clean
 
 _NEEDS_REPO = "a test report does not name its repository; give it with --repo OWNER/NAME"
 _NEEDS_RUN = "a test report belongs to a CI run; have CI send it to the test-runs route"
+_NEEDS_COMMAND = "a list of failures could not be taken back; read it with `triagebox import`"
 _BATCH_EVENTS = 1000
 _BATCH_CHARACTERS = 20_000_000
 
@@ -60,11 +61,12 @@ def import_paths(
     results: list[Results] = []
     unread: list[Failed] = []
     marker = unfinished_imports.Marker(context.store, map(_name, paths), context.now())
-    tally = store_outcomes(
-        context, _collect_results(outcomes, results, unread, repo), on_failure, marker.begin
-    )
+    listed = Tally()
+    outcomes = _store_failure_lists(context, _collect_results(outcomes, results, unread, repo), repo, listed)
+    tally = store_outcomes(context, outcomes, on_failure, marker.begin)
     if tally.events:
         marker.end()
+    tally += listed
     tell_of(skips, on_notice)
     if repo and (reports := [each.report for each in results if each.report.cases]):
         repository = ci_results.repository_named(context, repo)
@@ -109,6 +111,33 @@ def _collect_results(
     yield from uploads.empty_among(results)
 
 
+def _store_failure_lists(
+    context: Context, outcomes: Iterable[Outcome], repo: str | None, tally: Tally
+) -> Iterator[Outcome]:
+    """Store the listed failures among `outcomes`, count them in `tally`, and pass on the rest."""
+    rows: list[failure_lists.Row] = []
+
+    def store() -> None:
+        if rows and repo:
+            tally.events += len(rows)
+            tally.new += failure_lists.record(context, ci_results.repository_named(context, repo), rows)
+            rows.clear()
+
+    for outcome in outcomes:
+        if not isinstance(outcome, ListedFailure):
+            yield outcome
+        elif repo is None:
+            yield Failed(outcome.origin, _NEEDS_REPO.replace("test report", "list of failures"))
+        else:
+            try:
+                rows.append(failure_lists.checked(context, outcome))
+            except BadRun as error:
+                yield Failed(outcome.origin, str(error))
+            if len(rows) >= failure_lists.AT_ONCE:
+                store()
+    store()
+
+
 def store_outcomes(
     context: Context,
     outcomes: Iterable[Outcome],
@@ -130,9 +159,10 @@ def store_outcomes(
     for outcome in outcomes:
         if isinstance(outcome, Skipped):
             tally.skipped += 1
-        elif isinstance(outcome, Failed | Results):
+        elif isinstance(outcome, Failed | Results | ListedFailure):
             tally.failed += 1
-            on_failure(outcome if isinstance(outcome, Failed) else Failed(outcome.origin, _NEEDS_RUN))
+            why = _NEEDS_RUN if isinstance(outcome, Results) else _NEEDS_COMMAND
+            on_failure(outcome if isinstance(outcome, Failed) else Failed(outcome.origin, why))
         else:
             batch.append(outcome)
             size += len(getattr(outcome, "body", None) or "")

@@ -10,12 +10,13 @@ from app.context import Context
 from app.lifecycle.people import account
 from app.operations import purge
 from app.pipeline import backlog
-from app.store import dirty, forgotten, provenance, repositories
+from app.store import dirty, forgotten, provenance, register_stamps, repositories
 from app.store.database import advisory_lock, chunks
 from app.store.forgotten import GHOST
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables import core
 from app.store.tables.base import of_kind
+from app.store.tables.clones import clone_commits
 from app.store.tables.core import events, texts, threads
 from app.store.tables.operations import deliveries, uploads
 
@@ -51,6 +52,7 @@ def forget_person(context: Context, login: str) -> int:
         advisory_lock(connection, "repositories")
         for repository_id in sorted(RepositoryIndex(connection).by_id):
             repositories.lock(connection, repository_id)
+            register_stamps.restamp(connection, repository_id)
         forgotten.add(connection, login)
         count = _anonymise_events(connection, spellings)
         _anonymise_records(connection, spellings)
@@ -104,6 +106,8 @@ def _anonymise_records(connection: Connection, spellings: list[str]) -> None:
             connection.execute(update(table).where(theirs).values({column: GHOST}))
         if "login" in table.c:
             connection.execute(delete(table).where(func.lower(table.c.login).in_(spellings)))
+    authors = func.lower(clone_commits.c.author).in_([*spellings, f"@{spellings[0]}"])
+    connection.execute(update(clone_commits).where(authors).values(author=None))
     tasks.drop(
         connection, tasks.c.kind == "command", func.lower(tasks.c.state["actor"].as_string()).in_(spellings)
     )

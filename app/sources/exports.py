@@ -23,7 +23,7 @@ from app.events import (
     ThreadEvent,
     Trust,
 )
-from app.sources import gitbox, migration_archive
+from app.sources import failure_lists, gitbox, migration_archive
 from app.sources.github_objects import Comment, Repository, Thread, Where, address, repository_named_in
 from app.sources.jira import rest, tickets
 from app.sources.json_fields import LabelName, Lenient, Line, Login, MilestoneTitle, When, explain, repo_name
@@ -33,7 +33,7 @@ from app.sources.outcomes import Failed, Outcome, Skipped
 ACCEPTED = (
     "JSON is accepted as GitHub's issues, pull requests and comments "
     "(REST, github-backup, a migration archive, `gh --json`), as Jira's tickets, "
-    "or as rows with a `title` and a `number`"
+    "as rows with a `title` and a `number`, or as failures with a `test` and a `time`"
 )
 
 _OTHER_GITHUB_OBJECT = re.compile(r"/(?:labels|milestones?|releases|hooks|discussions)/")
@@ -165,6 +165,8 @@ def _read_value(value: Any, origin: str, repo: str | None) -> list[Outcome] | No
                 if repo
                 else [Failed(origin, tickets.NEEDS_REPO)]
             )
+        if failure_lists.is_row(value):
+            return failure_lists.read_row(value, origin=origin)
         if kind := migration_archive.kind_of(value):
             return list(_read_record(kind, value, origin)) or [Skipped(origin)]
         if not address(url) and _OTHER_GITHUB_OBJECT.search(url):

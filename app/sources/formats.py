@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from app.sources import charsets, exports, limits, strays, streams
+from app.sources import charsets, csv_rows, exports, failure_lists, limits, strays, streams
 from app.sources.jira import csv_export, xml_export
 from app.sources.mail import mbox, raw_mail
 from app.sources.outcomes import Failed, Outcome, Results
@@ -19,12 +19,12 @@ HEAD_SIZE = 64 * 1024
 ACCEPTED = (
     "mail (mbox, Pipermail, .eml, Maildir), pages saved from Pony Mail, mail-archive.com or a GitHub issue "
     f"or pull request, GitHub exports in JSON, Jira's exports in JSON, CSV or XML, "
-    f"and test reports in {kinds.FORMATS}; "
+    f"lists of failures in CSV or JSON, and test reports in {kinds.FORMATS}; "
     "alone, in folders, or packed with gzip, zip or tar"
 )
 
 _JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*["}]|\[\s*(?:\]\s*)?$|\{\s*$)')
-_JSON_LINE = re.compile(r'^\{".*"(?:title|body|summary)": ?"', re.MULTILINE)
+_JSON_LINE = re.compile(r'^\{".*"(?:title|body|summary|test)": ?"', re.MULTILINE)
 _GIST = "Instantly share code, notes, and snippets"
 _LOG = re.compile(
     r"^\W{0,2}(?:[0-9]{4}-[0-9]{2}-[0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}|\x1b\[[0-9;]{0,20}[mK]|^\$ |^\+ "
@@ -113,7 +113,11 @@ def _read_mbox(text: Text) -> Iterable[Outcome]:
 
 
 def _read_jira_csv(text: Text) -> Iterable[Outcome]:
-    return csv_export.read(text.whole("CSV", csv_export.MAX_SIZE), origin=text.origin, repo=text.repo)
+    return csv_export.read(text.whole("CSV", csv_rows.MAX_SIZE), origin=text.origin, repo=text.repo)
+
+
+def _read_failure_csv(text: Text) -> Iterable[Outcome]:
+    return failure_lists.read_csv(text.whole("CSV", csv_rows.MAX_SIZE), origin=text.origin)
 
 
 def _read_jira_xml(text: Text) -> Iterable[Outcome]:
@@ -155,6 +159,7 @@ FORMATS: list[Format] = [
     ),
     (html_text.recognises, _read_html),
     (csv_export.recognises, _read_jira_csv),
+    (failure_lists.is_csv, _read_failure_csv),
     *_THREAD_PAGES,
     # What follows can stand anywhere in a text, and so could also be quoted on one of the pages above.
     (mbox.starts_later, _read_mbox),

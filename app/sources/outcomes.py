@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from app.events import Event
 from app.sources.reports import Report
+from app.times import Time
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,4 +43,18 @@ class Results:
     report: Report
 
 
-Outcome: TypeAlias = Event | Results | Skipped | Failed
+@dataclass(frozen=True, slots=True)
+class ListedFailure:
+    """One row of a list of failures."""
+
+    origin: str
+    test: str
+    at: Time
+    run: str = ""
+    pull: int | None = None
+    job: str = ""
+    url: str | None = None
+    log: str = ""
+
+
+Outcome: TypeAlias = Event | Results | ListedFailure | Skipped | Failed

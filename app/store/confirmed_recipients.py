@@ -15,6 +15,8 @@ from app.store.tables.core import repositories
 from app.store.tables.github import UNWATCHED
 
 _CONFIRMED, _FILE_SEEN = "digest_confirmed", "config_file_seen_in_private"
+SLACK = "slack_confirmed"
+"""The same for Slack's webhook. See `slack.consent`."""
 
 
 def is_private(connection: Connection, repository_id: int) -> bool:
@@ -60,4 +62,4 @@ def note_file_seen(connection: Connection, repository_id: int) -> bool:
 
 
 def forget(connection: Connection, repository_id: int) -> None:
-    stored_settings.remove(connection, [_CONFIRMED, _FILE_SEEN], repository_id)
+    stored_settings.remove(connection, [_CONFIRMED, _FILE_SEEN, SLACK], repository_id)

@@ -1,6 +1,7 @@
 """Read the default branch's tree, which tells the paths of a repository's tests where there is no clone."""
 
 import base64
+import zlib
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -57,18 +58,19 @@ def _read(turn: Turn) -> None:
     commit, etag = _head(turn, known)
     if not (known and commit and commit == known.commit):
         blobs, is_whole = _list(turn, commit or "HEAD")
+        owners = _owner_rules(turn, blobs)
         found = Scan(
             "tree",
             commit,
             now,
             files=len(blobs),
             tests=0,
-            owner_rules=_owner_rules(turn, blobs),
+            owner_rules=len(owners),
             committed_at=_time_of(turn, commit),
             is_whole=is_whole,
             rules=rules,
         )
-        _store(turn, Files(blobs, configured, "tree"), found, last, clone, configured)
+        _store(turn, Files(blobs, configured, "tree"), found, owners, last, clone, configured)
     turn.state.update(is_read=True, etag=etag)
 
 
@@ -115,20 +117,31 @@ def _list(turn: Turn, root: str) -> tuple[dict[str, str], bool]:
     return blobs, False
 
 
-def _owner_rules(turn: Turn, blobs: dict[str, str]) -> int:
+def _owner_rules(turn: Turn, blobs: dict[str, str]) -> list[codeowners.Rule]:
+    """The file is fetched only if the stored rules are not those that it gave last time."""
     if (path := codeowners.path_among(blobs)) is None:
-        return 0
-    if turn.state.get("owners", [None])[0] != blobs[path]:
+        return []
+    with turn.context.store.read() as connection:
+        rules = queries.owner_rules(connection, turn.repository.id)
+    if turn.state.get("owners") != [blobs[path], zlib.crc32(repr(rules).encode())]:
         content = b""
         with suppress(errors.NotFound, errors.Rejected):
             content = base64.b64decode(turn.client.get(f"{turn.path}/git/blobs/{blobs[path]}")["content"])
-        text = clean(charsets.text(content)) if len(content) <= codeowners.MAX_BYTES else ""
-        turn.state["owners"] = [blobs[path], len(codeowners.rules(text))]
-    return int(turn.state["owners"][1])
+        rules = codeowners.rules(
+            clean(charsets.text(content)) if len(content) <= codeowners.MAX_BYTES else ""
+        )
+        turn.state["owners"] = [blobs[path], zlib.crc32(repr(rules).encode())]
+    return rules
 
 
 def _store(
-    turn: Turn, files: Files, found: Scan, last: Scan | None, clone: Scan | None, configured: Tests
+    turn: Turn,
+    files: Files,
+    found: Scan,
+    owners: list[codeowners.Rule],
+    last: Scan | None,
+    clone: Scan | None,
+    configured: Tests,
 ) -> None:
     writing = update.Turn(turn.context, turn.repository.id)
     stored = writing.stored.values()
@@ -148,6 +161,8 @@ def _store(
     result = changes.reconcile(
         stored, files, Evidence(lambda _: Removal(found.at), departures, untouched=lost)
     )
+    if found.is_whole or owners:
+        writing.save_owners(owners)
     writing.save(result, replace(found, tests=entries.count_tests(result, configured)))
 
 

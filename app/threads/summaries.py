@@ -43,6 +43,8 @@ def told_by(history: History) -> dict[str, Any]:
         "label_run": history.label_run,
         "milestone": history.milestone,
         "assignees": history.assignees,
+        "components": list(history.ticket.components) if history.ticket else None,
+        "fix_versions": list(history.ticket.fix_versions) if history.ticket else None,
         "site": history.ticket and history.ticket.site,
         "former_keys": list(history.ticket.former_keys) if history.ticket else None,
     }

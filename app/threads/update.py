@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from app.events import Ref
+from app.evidence import branches
 from app.lifecycle import links, reverts
 from app.lifecycle.conclusions import Conclusions, conclude
 from app.lifecycle.history import History
@@ -108,12 +109,14 @@ def _summary_row(
     facts = reverts.as_it_stands(
         parsed.facts, (change for change, role in around.changes if role == "reverts")
     )
-    claim = _claim(found)
+    claim, history = _claim(found), parsed.history
+    branch = branches.of_pull(history.title, history.base_branch, repository.default_branch)
     return {
         "thread_id": parsed.thread_id,
         "repository_id": repository.id,
         "tracker": parsed.tracker,
-        **summaries.told_by(parsed.history),
+        **summaries.told_by(history),
+        "branch": branch if history.kind == "pull" else None,
         "facts": {name: getattr(facts, name) for name in _FACTS},
         "closed_via": asdict(found.closed_via) if found.closed_via else None,
         "outcome": found.outcome,

@@ -1,12 +1,13 @@
 """Which statements follow from a test's record: its status, its release branches and its figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from app.flakes import shapes
+from app.flakes.rules.status import TROUBLESOME
 from app.flakes.shapes import TestHistory, TestSummary
 from app.text import counted
 from app.views import wording
-from app.views.statements import Part, Statement, count_of, say
+from app.views.statements import Part, Statement, bracketed, count_of, listed, pointer_to, say, time_of
 
 _FACTORS = {2.0: "twice", 0.25: "a quarter", 0.05: "a twentieth"}
 _BECAUSE = {
@@ -17,38 +18,29 @@ _BECAUSE = {
 }
 
 
-def _time(at: str) -> Part:
-    return Part(at[:10], "time", at)
-
-
-def _when(at: str | None, lead: str = "") -> list[str | Part]:
-    return [f" ({lead}", _time(at), ")"] if at else []
-
-
-def _pointer(to: shapes.Step | shapes.TestThread, repo: str) -> Part:
-    return Part(wording.target(to, repo), "pointer", to)
-
-
 def _by(step: shapes.Step, repo: str, *, dated: bool = True) -> list[str | Part]:
-    doer: list[str | Part] = [" by ", _pointer(step, repo)] if step["number"] or step["commit"] else []
-    return doer + _when(step["at"] if dated else None)
-
-
-def _listed(items: Sequence[str | Part]) -> list[str | Part]:
-    return [piece for item in items for piece in (", ", item)][1:]
+    doer: list[str | Part] = [" by ", pointer_to(step, repo)] if step["number"] or step["commit"] else []
+    return doer + bracketed(step["at"] if dated else None)
 
 
 def _breakage(key: str, row: shapes.Breakage) -> Statement:
-    job, commit = f" in the job {row['job']}" if row["job"] else "", row["commit"]
-    first = Part(commit[:7], "commit", commit)
-    return say(key, "bad", branch=row["branch"] or "", job=job, commit=first, when=_when(row["since"]))
+    job: list[str | Part] = [" in the job ", Part(row["job"], "name")] if row["job"] else []
+    first = Part(row["commit"][:7], "commit", row["commit"])
+    return say(
+        key,
+        "bad",
+        branch=Part(row["branch"] or "", "name"),
+        job=job,
+        commit=first,
+        when=bracketed(row["since"]),
+    )
 
 
 def status(test: TestSummary) -> Iterator[Statement]:
     """Why the test has its status."""
     repo, name, fix = test["repo"], test["status"], test["fixed_by"]
     if name == "removed":
-        commit, when = test["removed_in"], _when(test["since"])
+        commit, when = test["removed_in"], bracketed(test["since"])
         if commit:
             yield say("removed", by=[" in ", Part(commit[:7], "commit", commit), *when])
         else:
@@ -77,16 +69,16 @@ def status(test: TestSummary) -> Iterator[Statement]:
 def _disabled(step: shapes.Step, repo: str) -> Statement:
     if (said := step["said"]) is None:
         return say("disabled", by=_by(step, repo))
-    thread = _pointer(said["thread"], repo)
+    thread = pointer_to(said["thread"], repo)
     if said["automatic"]:
         return say("held-off", thread=thread)
     who, by = said["author"] or "Someone", _by(step, repo, dated=False)
-    return say("said-disabled", who=who, thread=thread, when=_when(said["at"]), by=by)
+    return say("said-disabled", who=who, thread=thread, when=bracketed(said["at"]), by=by)
 
 
 def _quiet(test: TestSummary) -> Iterator[Statement]:
     if test["last_seen"]:
-        yield say("last-seen", time=_time(test["last_seen"]))
+        yield say("last-seen", time=time_of(test["last_seen"]))
     issues, has_fix = test["issue_details"], test["fixed_by"] or test["reverted_by"]
     if issues and not has_fix and all(i["state"] == "closed" and i["outcome"] != "fixed" for i in issues):
         yield say("given-up")
@@ -95,16 +87,22 @@ def _quiet(test: TestSummary) -> Iterator[Statement]:
 
 def _tracking(test: TestSummary) -> Iterator[Statement]:
     def pointers(state: str) -> list[Part]:
-        return [_pointer(issue, test["repo"]) for issue in test["issue_details"] if issue["state"] == state]
+        return [pointer_to(issue, test["repo"]) for issue in test["issue_details"] if issue["state"] == state]
 
     if places := [*pointers("open")[-3:], *(Part(key, "ticket", key) for key in test["tracked_in"][:3])]:
-        yield say("tracked", threads=_listed(places))
+        yield say("tracked", threads=listed(places))
     elif unknown := pointers("unknown"):
         yield say("state-unknown", threads=unknown[-1])
     else:
         yield say("untracked")
-    if fixes := [_pointer(pull, test["repo"]) for pull in test["proposed"] if pull["action"] == "fix"]:
-        yield say("fix-proposed", threads=_listed(fixes[-3:]))
+    if fixes := [pointer_to(pull, test["repo"]) for pull in test["proposed"] if pull["action"] == "fix"]:
+        yield say("fix-proposed", threads=listed(fixes[-3:]))
+
+
+def needs_issue(test: TestSummary) -> bool:
+    """Whether it is failing, and no issue or ticket may be open for it."""
+    is_tracked = test["tracked_in"] or any(issue["state"] != "closed" for issue in test["issue_details"])
+    return test["status"] in ("broken", *TROUBLESOME) and not is_tracked
 
 
 def ranking(test: TestSummary) -> Iterator[Statement]:
@@ -146,7 +144,7 @@ def releases(test: TestSummary) -> Iterator[Statement]:
         if each["breakage"]:
             yield _breakage("release-broken", each["breakage"])
         elif count := each["failures"]:
-            when = _when(each["last_seen"], "last " if count > 1 else "")
+            when = bracketed(each["last_seen"], "last " if count > 1 else "")
             times = count_of(test, counted(count, "time"), "failures", branch=each["branch"])
             yield say("release-failed", "warning", branch=each["branch"], count=times, when=when)
         if step := each["fixed_by"]:

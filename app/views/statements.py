@@ -1,7 +1,7 @@
 """Every statement that a test's page and `triagebox flakes` make about it.
 
-`standing` and `happenings` decide which follow from its record. A test holds each of `TEMPLATES` to a scene
-in which it appears, and to a near one in which it must not.
+`standing`, `leads` and `happenings` decide which follow from its record. A test holds each of `TEMPLATES` to
+a scene in which it appears, and to a near one in which it must not.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from string import Formatter
 from typing import Any, Literal
 
+from app.flakes import shapes
 from app.flakes.shapes import TestSummary
+from app.views import wording
 
 TEMPLATES = {
     # Why it has its status
@@ -60,6 +62,19 @@ TEMPLATES = {
     "clean-runs": "It has had {count} since the fix.",
     "convincing": "That is convincing.",
     "not-yet-convincing": "At its earlier rate, {count} would be convincing.",
+    # Since when
+    "broke": "It passed at {good} and has failed since {bad}{when}{link}.",
+    "began": "It probably began to fail after {good}, and by {bad}{when}{link}. {counts}",
+    "worsened": "It probably began to fail more often after {good}, and by {bad}{when}{link}. {counts}",
+    "first-reported": "It was first reported {time}. Reports do not show when it began.",
+    # What its failures show
+    "symptom": "{count} {symptom}.",
+    "only-on": "In CI it has failed only {place}: {count} there, while it passed {elsewhere} elsewhere.",
+    "likely-flaky": "It is likely flaky: it failed in {runs}{pulls} on {days}{until}, while {others}.",
+    "no-rate": "Failures alone give no rate.",
+    "fails-with": "It fails together with {tests}.",
+    "same-cause": "It is one of {count} that fail with {error}, and may share a cause with them.",
+    "fixed-alike": "{test} failed with the same error, and was fixed by {by}.",
     # Figures
     "row": "{value} failing {noun} in a row",
     "rate": "{value} of {runs} flaked ({interval})",
@@ -88,7 +103,22 @@ class Part:
     """Words, and what a page may show in their place or link them to."""
 
     text: str
-    kind: Literal["text", "strong", "pointer", "commit", "time", "thread", "link", "count", "ticket"] = "text"
+    kind: Literal[
+        "text",
+        "strong",
+        "pointer",
+        "commit",
+        "time",
+        "thread",
+        "link",
+        "count",
+        "ticket",
+        "test",
+        "cause",
+        "code",
+        "name",
+    ] = "text"
+    """A `name`, such as a job's, is shown as it is, but is not our own word."""
     value: Any = None
 
 
@@ -110,6 +140,22 @@ def count_of(test: TestSummary, text: str, show: str, **narrowed: object) -> Par
     return Part(
         text, "count", {"name": test["test"], "show": show, **{n: v for n, v in narrowed.items() if v}}
     )
+
+
+def time_of(at: str) -> Part:
+    return Part(at[:10], "time", at)
+
+
+def bracketed(at: str | None, lead: str = "") -> list[str | Part]:
+    return [f" ({lead}", time_of(at), ")"] if at else []
+
+
+def pointer_to(to: shapes.Step | shapes.TestThread, repo: str) -> Part:
+    return Part(wording.target(to, repo), "pointer", to)
+
+
+def listed(items: Sequence[str | Part]) -> list[str | Part]:
+    return [piece for item in items for piece in (", ", item)][1:]
 
 
 def phrase(*parts: str | Part, key: str = "", tone: str = "") -> Statement:

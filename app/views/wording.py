@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterator
 from datetime import date, datetime
-from urllib.parse import urlencode
 
 from app import times
 from app.evidence import names
-from app.flakes.shapes import Correction, TestSummary
-from app.text import counted, shorten
+from app.flakes.shapes import Correction
 from app.threads.shapes import CommentText, Link, Pointer, Thread, ThreadSummary, ThreadTitle, TimelineEntry
 
 _VERBS = {
@@ -200,17 +198,3 @@ def test_decision(said: Correction) -> str:
         case "drop", {"sighting": str(sighting)}:
             return f"Dropped the report on {sighting.partition('/')[0]}"
     return "Dismissed"
-
-
-def new_issue_url(host: str, test: TestSummary) -> str:
-    """GitHub's form for a new issue, filled in for a test. Untrusted text in it is marked as code."""
-    name = shorten(test["test"].replace("`", ""), 200)
-    failures = test["sightings"] + test["ci_flakes"] + test["ci_failures"]
-    lines = [f"`{name}` has been seen failing {counted(failures, 'time')}."]
-    if pulls := test["pulls_hit"][-10:]:
-        lines += ["", f"It hit {', '.join(f'#{number}' for number in pulls)}."]
-    for found in test["signatures"][:3]:
-        lines += ["", f"    {shorten(found['signature'], 300)}"]
-    kind = "Flaky" if test["flaky"] and test["status"] != "broken" else "Failing"
-    fields = {"title": f"{kind} test: `{name}`", "body": "\n".join(lines)}
-    return f"https://{host}/{test['repo']}/issues/new?{urlencode(fields)}"

@@ -9,7 +9,18 @@ from app import times
 from app.flakes import ci, list_mails
 from app.flakes import queries as flakes
 from app.flakes.rules.quarantine import Format
-from app.flakes.shapes import CommitFailures, MailedJob, Status, TestHistory, TestSummary
+from app.flakes.shapes import (
+    CauseGroup,
+    CommitFailures,
+    MailedJob,
+    OwnerTotal,
+    Status,
+    TestEntry,
+    TestHistory,
+)
+from app.health import report
+from app.health.shapes import Health
+from app.text import one_line
 from app.web.access import ReadConnection, Viewer, WholeRepo
 from app.web.api import Paging
 
@@ -35,11 +46,41 @@ def list_flakes(
     as_of: AsOf,
     status: Statuses = None,
     q: str = "",
-) -> list[TestSummary]:
+    owned_by: str = "",
+    cause: str = "",
+) -> list[TestEntry]:
     """The register, the most harmful test first. `Link` names the next page, as on GitHub."""
-    chosen = flakes.Filter(status or (), q)
+    chosen = flakes.Filter(status or (), q, owner=owned_by, cause=cause)
     paging.announce(flakes.count(connection, repository, as_of, chosen))
     return flakes.page(connection, repository, as_of, chosen, offset=paging.offset, limit=paging.per_page)
+
+
+@router.get("/flakes/owners")
+def list_owners(
+    repository: WholeRepo, connection: ReadConnection, paging: Paging, as_of: AsOf
+) -> list[OwnerTotal]:
+    """The register's totals for each owner, the most harm first."""
+    found = flakes.by_owner(connection, repository, as_of)
+    paging.announce(len(found))
+    return found[paging.offset :][: paging.per_page]
+
+
+@router.get("/flakes/causes")
+def list_causes(
+    repository: WholeRepo, connection: ReadConnection, paging: Paging, as_of: AsOf
+) -> list[CauseGroup]:
+    """The groups of tests that seem to fail for one reason, the largest first."""
+    found = flakes.groups(connection, repository, as_of)
+    paging.announce(len(found))
+    return found[paging.offset :][: paging.per_page]
+
+
+@router.get("/health")
+def get_health(
+    repository: WholeRepo, connection: ReadConnection, as_of: AsOf, branch: str = "", milestone: str = ""
+) -> Health:
+    """What stands between a branch or milestone and a release. Each list has at most 100 items."""
+    return report.of(connection, repository, as_of, one_line(branch), one_line(milestone), limit=100)
 
 
 @router.get("/flakes/history")

@@ -10,6 +10,7 @@ from app.bot import commands, configuration, flake_issues, send, uploaded_runs, 
 from app.context import Context
 from app.deliveries import processing
 from app.digest import send as digest_send
+from app.digest import sign_up
 from app.duplicates import embedding, indexes
 from app.duplicates import update as duplicate_update
 from app.flakes import ci_results
@@ -18,6 +19,9 @@ from app.labels import demotion, models, training
 from app.operations import health, purge
 from app.pipeline import refresh
 from app.replay import replay_runs
+from app.slack import outbox as slack_outbox
+from app.slack import schedule as slack_schedule
+from app.slack import send as slack_send
 from app.sync import reconciliation, runner, turns
 from app.sync.jira import projects as jira_projects
 from app.sync.jira import reading as jira_reading
@@ -110,6 +114,9 @@ QUEUES: dict[str, dict[str, Rows | Backlog]] = {
     "mail": {
         "send-digests": every(_MINUTE, digest_send.queue_due),
         "digest-mail": Rows(digest_send.send_mail, digest_send.POLICY),
+        sign_up.TASK: Rows(sign_up.send_request),
+        "queue-slack": every(slack_schedule.EVERY, slack_schedule.queue_due),
+        slack_outbox.TASK: Rows(slack_send.send, slack_send.POLICY),
         "poll-mailbox": Rows(polling.poll_mailbox, Policy(every=5 * _MINUTE)),
         "poll-list": Rows(polling.poll_list),
     },

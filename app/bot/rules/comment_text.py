@@ -5,12 +5,13 @@ a number anyway. The words "Duplicate of" are avoided, as GitHub would act on th
 """
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from app.bot.rules import ci_text
 from app.bot.rules.facts import Explanation, Facts, History, Related
-from app.bot.rules.markdown import MAX_ROWS, code, issue, issues, some, table, test_name
+from app.bot.rules.markdown import MAX_ROWS, code, issue, issues, listed, some, table, test_name
 from app.bot.rules.sentences import Say
 from app.config import Switch
 from app.evidence.timings import Timing
@@ -25,6 +26,8 @@ SWITCHES: dict[str, Switch | None] = {
 }
 """The switch that allows each section. An explanation is asked for, so needs none."""
 MARKER = "<!-- triagebox:comment -->"
+_HANDLE = re.compile(r"@[\w-]+(?:/[\w.-]+)?", re.A)
+_MENTIONED = 3
 
 
 def render(facts: Facts) -> str | None:
@@ -127,11 +130,13 @@ def issue_marker(test: str) -> str:
     return f"<!-- triagebox:issue {digest(test)} -->"
 
 
-def new_issue(history: History, errors: Sequence[str]) -> tuple[str, str]:
-    """The title and text of an issue for a flaky test that has none."""
+def new_issue(history: History, errors: Sequence[str], owners: Sequence[str] = ()) -> tuple[str, str]:
+    """The title and text of an issue for a flaky test that has none. It mentions the first few `owners`."""
     name = test_name(history.test)
     parts = [issue_marker(history.test), Say.UNTRACKED(name), "\n".join(_record(history))]
     if errors:
         parts.append("\n".join([Say.FAILED_WITH, "", *(f"- {code(error)}" for error in errors[:3])]))
+    if handles := [name for name in owners if _HANDLE.fullmatch(name)][:_MENTIONED]:
+        parts.append(Say.OWNERS(listed(handles)))
     parts.append(f"<sub>{Say.ISSUE_FOOTER}</sub>")
     return Say.ISSUE_TITLE(name), "\n\n".join(filter(None, parts))

@@ -92,4 +92,5 @@ class Say(StrEnum):
     ISSUE_TITLE = "Flaky test: {}"
     UNTRACKED = "{} is flaky, and Triagebox knows of no open issue that tracks it."
     FAILED_WITH = "It failed with:"
+    OWNERS = "This may be for {}."
     ISSUE_FOOTER = "Opened by Triagebox from CI results. It opens no second issue for this test."

@@ -6,14 +6,24 @@ from typing import TypeVar
 
 from app.cli.output import printable
 from app.flakes.ci import TestSlowdown
-from app.flakes.shapes import FixCheck, Slowdown, Step, TestHistory, TestSummary
+from app.flakes.shapes import (
+    CauseGroup,
+    FixCheck,
+    OwnerTotal,
+    Slowdown,
+    Step,
+    TestEntry,
+    TestHistory,
+    TestSummary,
+)
 from app.text import counted
-from app.views import happenings, standing, statements, wording
+from app.views import happenings, leads, standing, statements, wording
 
 _NAMED_ISSUES = 3
+_NAMED_TESTS = 8
 _ONCE_FIXED = ("fixed", "returned", "possibly-returned")
 
-Row = TypeVar("Row", bound=TestSummary | TestSlowdown)
+Row = TypeVar("Row", bound=TestSummary | TestSlowdown | OwnerTotal | CauseGroup)
 
 
 def show(rows: Iterable[Row], lines: Callable[[Row], list[str]]) -> int:
@@ -27,13 +37,16 @@ def show(rows: Iterable[Row], lines: Callable[[Row], list[str]]) -> int:
     return total
 
 
-def entry(test: TestSummary) -> list[str]:
+def entry(test: TestEntry) -> list[str]:
     """A test's status and name, with its figures below."""
     issues = [wording.target(issue, test["repo"]) for issue in test["issue_details"]]
     more = f" and {len(issues) - _NAMED_ISSUES} more" if len(issues) > _NAMED_ISSUES else ""
     facts = [
         counted(test["sightings"], "sighting") if test["sightings"] else "",
         _runs(test),
+        counted(test["ci_failures"], "failure") + " in CI"
+        if test["ci_failures"] and not test["runs"]
+        else "",
         counted(len(test["pulls_hit"]), "pull request") + " hit" if test["pulls_hit"] else "",
         test["last_seen"] and f"last seen {test['last_seen'][:10]}",
         " ".join([*issues[-_NAMED_ISSUES:], *test["tracked_in"]]) + more,
@@ -47,18 +60,33 @@ def entry(test: TestSummary) -> list[str]:
     scope = " (the class: reports that name none of its tests)" if test["scope"] == "class" else ""
     scope = " (a short name that fits several tests)" if test["ambiguous"] else scope
     scope += " (a guess)" if test["guess"] else ""
-    return [f"{test['status']:<18}{test['test']}{scope}", " " * 18 + "; ".join(filter(None, facts))]
+    below = filter(None, ("; ".join(filter(None, facts)), leads.brief(test)))
+    return [f"{test['status']:<18}{test['test']}{scope}", *(" " * 18 + line for line in below)]
+
+
+def owner(total: OwnerTotal) -> list[str]:
+    broken = f", {total['broken']:,} broken" if total["broken"] else ""
+    figures = f"{counted(total['tests'], 'test')}{broken}, harm {total['harm']:,.1f}"
+    return [f"{total['owner'] or 'No known owner':<32}  {figures}"]
+
+
+def group(found: CauseGroup) -> list[str]:
+    more = [f"and {found['size'] - _NAMED_TESTS:,} more"] * (found["size"] > _NAMED_TESTS)
+    head = f"{counted(found['size'], 'test')}: {leads.shared(found)}"
+    return [head, *(f"    {name}" for name in (*found["tests"][:_NAMED_TESTS], *more))]
 
 
 def history(test: TestHistory) -> list[str]:
     """All that is known of a test, in the words of its page."""
     repo = test["repo"]
-    told = [
-        f"{wording.when(each.at):<18}{each.what}"
-        + "".join(f"  {p.value}" for p in each.what.parts if p.kind == "link")
-        for each in happenings.history(test)
-    ]
+    told = [f"{wording.when(each.at):<18}{_linked(each.what)}" for each in happenings.history(test)]
     sections = {
+        "Who": [f"{each['name']}: {each['reason']}" for each in test["owners"]],
+        "Since when": [
+            *map(_linked, leads.since(test)),
+            *(f"  {leads.suspect(each)}" for each in test["onset_pulls"][: leads.PULLS_SHOWN]),
+        ],
+        "What the failures show": list(map(str, leads.why(test))),
         "Release branches": list(map(str, standing.releases(test))),
         "In the catalogue": [*filter(None, [test["file"]]), *map(str, standing.sources(test))],
         "Also called": test["aliases"],
@@ -80,6 +108,10 @@ def history(test: TestHistory) -> list[str]:
     for title, items in sections.items():
         lines += ["", title, *(f"  {item}" for item in items)] if items else []
     return lines
+
+
+def _linked(statement: statements.Statement) -> str:
+    return str(statement) + "".join(f"  {part.value}" for part in statement.parts if part.kind == "link")
 
 
 def slowdown(step: TestSlowdown) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from app import times
+from app.evidence.symptoms import Symptom
 from app.flakes.rules import rates
 from app.flakes.rules.counts import CommitResult, Counts, Tally, combine
 from app.times import Time
@@ -39,6 +40,10 @@ class CiFailure:
     ran_on: str | None = None
     """The branch that its build names, of whatever kind."""
     id: int = 0
+    symptom: Symptom | None = None
+    origin: str | None = None
+    bare: bool = False
+    """It is of a list or a pull request, and no run is known that could show it a flake or a breakage."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +68,7 @@ Builds: TypeAlias = Mapping[tuple[str | None, str], Sequence[Build]]
 
 @dataclass(frozen=True, slots=True)
 class CiTest:
-    """A name under which CI reports a test. Only one with `failures` has the fields after them."""
+    """A name under which CI reports a test. Only one with `failures` has results, days and builds."""
 
     id: int
     name: str
@@ -76,6 +81,7 @@ class CiTest:
     results: Sequence[CommitResult] = ()
     days: Sequence[tuple[Time, Counts]] = ()
     builds: Builds = field(default_factory=dict)
+    bare: Sequence[CiFailure] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +97,8 @@ class Breakage:
     """Each of them, with when it was run."""
     branch: str | None
     """A release branch; None for the mainline."""
+    last_good: Build | None = None
+    """The latest build before them in which it is known to have passed."""
 
     @property
     def commits(self) -> int:
@@ -112,13 +120,13 @@ def breakages(tests: Iterable[CiTest], as_of: Time) -> list[Breakage]:
     logged = _logged([failure for failure in failures if failure.at <= as_of])
     found = []
     for branch, job in {(failure.branch, failure.job) for failure in failures}:
-        row = _row(builds.get((branch, job), ()), reported, logged)
+        last_good, row = _row(builds.get((branch, job), ()), reported, logged)
         newest = max((own[-1].at for line, own in builds.items() if own and line[0] == branch), default="")
         if not row or times.seconds_between(row[-1].at, newest) > _RETIRED_DAYS * times.DAY_SECONDS:
             continue
         if rates.is_broken(row, counts):
             commits = tuple({result.commit: result.at for result in row}.items())
-            found.append(Breakage(job, row[0].commit, row[0].at, row[-1].at, commits, branch))
+            found.append(Breakage(job, row[0].commit, row[0].at, row[-1].at, commits, branch, last_good))
     return sorted(found, key=lambda each: (each.since, each.branch or "", each.job))
 
 
@@ -140,9 +148,10 @@ def _logged(failures: Sequence[CiFailure]) -> dict[int, CommitResult]:
 
 def _row(
     builds: Sequence[Build], reported: Mapping[int, CommitResult], logged: Mapping[int, CommitResult]
-) -> list[CommitResult]:
-    """The builds, up to the newest, in which the test never passed. Empty if it has left the job."""
+) -> tuple[Build | None, list[CommitResult]]:
+    """Its last pass, and the builds since in which it never passed: none if it has left the job."""
     row: list[CommitResult] = []
+    last_good = None
     absences = longest = 0
     for build in builds:
         result = reported.get(build.id) or (logged.get(build.id) if build.from_github else None)
@@ -152,8 +161,8 @@ def _row(
             absences = 0
         # Many workflows send reports only when they fail, and a log names only the tests that did.
         elif result or build.passed or (build.complete and not build.has_reports):
-            row = []
+            row, last_good = [], build if result or build.passed else last_good if not row else None
         elif build.complete:
             absences += 1
     # Suites that share a job's name may run at different paces.
-    return row if absences < max(_BUILDS_WITHOUT_IT, 2 * longest) else []
+    return last_good, row if absences < max(_BUILDS_WITHOUT_IT, 2 * longest) else []

@@ -87,6 +87,7 @@ def _placed(
         outer.entry.file if outer else min((n.file for n in test.names if n.file), key=_fullest, default=None)
     )
     record.file = None if outer and outer.is_in_several else record.file
+    record.is_placed = bool(outer and record.file)
     record.removal = outer.entry if outer and outer.entry.removed_at else None
     verdicts = [configured.says(name) for name in (test.display, record.file) if name]
     sources: dict[Source, object] = {
@@ -145,7 +146,9 @@ def _record(
         tickets=tickets,
         posts=[Sighting(*pair) for pair in mentions if pair[1].place == POST],
         flakes=sorted((flake for each in ci_tests for flake in each.flakes), key=in_order),
-        failures=sorted((failure for each in ci_tests for failure in each.failures), key=in_order),
+        failures=sorted(
+            (failure for each in ci_tests for failure in (*each.failures, *each.bare)), key=in_order
+        ),
         ci_tests=ci_tests,
         mainline_at=max((each.mainline_at for each in ci_tests), default=""),
         flaky_in={thread.id for thread, mention in mentions if mention.flaky},

@@ -25,7 +25,7 @@ _WEIGHTS: dict[Status, float] = {
 }
 
 
-def terms(record: TestRecord, status: Status, horizon: Time) -> HarmTerms:
+def terms(record: TestRecord, status: Status, horizon: Time, *, is_flaky: bool) -> HarmTerms:
     """A point for each failure, pull request hit and ten minutes lost, each fading with its age."""
     end = times.to_datetime(horizon).toordinal()
 
@@ -37,19 +37,20 @@ def terms(record: TestRecord, status: Status, horizon: Time) -> HarmTerms:
 
     reports = [(0 if s.thread.tracker else s.thread.number, fading(s.mention.at)) for s in record.sightings]
     flakes = [(flake.pull or 0, fading(flake.at)) for flake in record.flakes]
+    failures = [(failure.pull or 0, fading(failure.at)) for failure in record.failures]
     pulls = dict.fromkeys(record.pulls_hit, 0.0)
-    for number, weight in (*reports, *flakes):
+    for number, weight in (*reports, *flakes, *failures):
         if number in pulls:
             pulls[number] = max(pulls[number], weight)
     lost_ms = sum(flake.lost_ms * weight for flake, (_, weight) in zip(record.flakes, flakes, strict=True))
     return {
         "sightings": sum(weight for _, weight in reports),
         "ci_flakes": sum(weight for _, weight in flakes),
-        "ci_failures": sum(fading(failure.at) for failure in record.failures),
+        "ci_failures": sum(weight for _, weight in failures),
         "pulls_hit": sum(pulls.values()),
         "time_lost": lost_ms / _LOST_MS_FOR_ONE,
         "status_factor": _WEIGHTS[status],
-        "flaky_factor": 1.0 if record.is_flaky else _NOT_CALLED_FLAKY,
+        "flaky_factor": 1.0 if is_flaky else _NOT_CALLED_FLAKY,
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.events import BuildPosted, Event, Posted, Trust
-from app.evidence import names, reading, signatures
+from app.evidence import names, reading, signatures, symptoms
 from app.evidence.catalogue import Basis, Catalogue, Learned
 from app.evidence.diagnosis import diagnose
 from app.evidence.errors import Kind
@@ -92,6 +92,7 @@ def take(mail: Mail, known: Catalogue) -> ThreadMentions:
                 *(name.text, (), BUILD, posted.actor, posted.at, mail.is_polled),
                 sighting=True,
                 signature=signature,
+                symptom=symptoms.in_output(posted.body, signature),
                 commit=posted.commit,
                 branch=posted.branch,
             )

@@ -6,6 +6,7 @@ from functools import lru_cache
 from app.events import Trust
 from app.evidence import names
 from app.evidence.names import TestName
+from app.evidence.symptoms import Symptom
 from app.lifecycle.history import Entry
 from app.lifecycle.people import is_bot
 from app.times import Time
@@ -54,6 +55,7 @@ class TestMention:
     """That follows from the issue's being open or closed."""
     shorter: tuple[str, ...] = ()
     """The class or function that stands in the name as it is written here, and that the name is not."""
+    symptom: Symptom | None = None
 
     @property
     def is_subject(self) -> bool:

@@ -9,7 +9,8 @@ from app.events import MAIL, Ref, ThreadKind
 from app.evidence import branches
 from app.evidence.changes import Action
 from app.evidence.identity import Test
-from app.flakes.rules import thread_facts
+from app.flakes.rules import bare_failures, thread_facts
+from app.flakes.rules.bare_failures import Meanwhile
 from app.flakes.rules.ci_record import CiFailure, CiTest
 from app.flakes.rules.mentions import TestMention
 from app.flakes.shapes import Source
@@ -59,6 +60,8 @@ class Thread:
     """When a pull request was reverted without another pull request; empty if that is undated."""
     archive_url: str | None = None
     """Where a mail can be read."""
+    author: str | None = None
+    assignees: tuple[str, ...] = ()
 
     @property
     def ref(self) -> Ref:
@@ -191,7 +194,9 @@ class TestRecord:
     flakes: list[CiFailure] = field(default_factory=list)
     """Its failures in CI that passed on a retry."""
     failures: list[CiFailure] = field(default_factory=list)
-    """Its other recent failures in CI, on the mainline and on release branches."""
+    """Its other failures in CI: recent ones on the mainline and release branches, and `bare` ones."""
+    meanwhile: Meanwhile = field(default_factory=Meanwhile)
+    """Given only with bare failures."""
     ci_tests: Sequence[CiTest] = ()
     mainline_at: Time = ""
     flaky_in: set[int] = field(default_factory=set)
@@ -201,6 +206,8 @@ class TestRecord:
     until: Time = "9999-12-31"
     """The moment at which it stands."""
     file: str | None = None
+    is_placed: bool = False
+    """The repository's files show that `file` is its whole path."""
     sources: Sequence[Source] = ()
     """Where the catalogue learned that it is a test."""
     removal: FileEntry | None = None
@@ -228,14 +235,15 @@ class TestRecord:
         landed = (c for c in self.changes if c.landed)
         dealt_with = any(c.action is Action.DISABLE or c.pull.id in self.flaky_in for c in landed)
         is_muted = any(each.action is Action.DISABLE and not each.mention.branch for each in self.said)
-        return bool(self.sightings or self.flakes or self.issues or dealt_with or is_muted)
+        is_seen = self.sightings or self.flakes or self.issues or bare_failures.are_several(self.failures)
+        return bool(is_seen or dealt_with or is_muted)
 
     @property
     def pulls_hit(self) -> set[int]:
         """The numbers of the pull requests on which it failed, but for those that deal with it."""
         seen = {each.thread.number for each in self.sightings if each.thread.kind == "pull"}
-        flaked = {flake.pull for flake in self.flakes if flake.pull}
-        return (seen | flaked) - {change.pull.number for change in self.changes}
+        in_ci = {each.pull for each in (*self.flakes, *self.failures) if each.pull}
+        return (seen | in_ci) - {change.pull.number for change in self.changes}
 
     def as_of(self, time: Time) -> "TestRecord":
         """The record as it stood at `time`. What is undated has always been there."""

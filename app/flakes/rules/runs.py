@@ -24,6 +24,9 @@ MAX_SIGNATURES = 5
 UNKNOWN_COMMIT = "unknown:"
 """Starts the stand-in for a commit that was not given. Such a run is compared with no other."""
 
+LISTED = "failure-list"
+"""The `trigger` of a run that is known only from a list of failures."""
+
 UNREAD = "unread"
 """Stands for the digest of an attempt's reports that could not be read."""
 
@@ -248,9 +251,21 @@ def _parameters(names: list[tuple[TestName, bool]]) -> Parameters:
 
 
 def trace_of(failure: Attempt) -> str | None:
-    """What is kept of a failure's text. Most producers repeat the message in it."""
-    is_repeated = failure.message.strip().partition("\n")[0][:100] in failure.text
-    return stack_traces.kept(failure.text if is_repeated else f"{failure.message}\n{failure.text}")
+    """What is kept of a failure's text."""
+    return stack_traces.kept(_text(failure, failure.message))
+
+
+def text_of(failure: Attempt) -> str:
+    """All that a report says of a failure, the type of its exception included."""
+    kind = failure.exception.rpartition(".")[2]
+    is_named = not re.fullmatch(r"[\w$]*[A-Z][\w$]*", kind) or kind in failure.message or kind in failure.text
+    return _text(failure, failure.message if is_named else f"{failure.exception}: {failure.message}")
+
+
+def _text(failure: Attempt, message: str) -> str:
+    """Most producers repeat the message in the text."""
+    is_repeated = message.strip().partition("\n")[0][:100] in failure.text
+    return failure.text if is_repeated else f"{message}\n{failure.text}"
 
 
 def signatures_of(cases: Iterable[Case]) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Where a test stands, and how much harm it is doing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Literal, TypeAlias, get_args
@@ -8,11 +8,11 @@ from typing import Literal, TypeAlias, get_args
 from app import times
 from app.evidence import branches
 from app.evidence.changes import Action
-from app.flakes.rules import harm, rhythm, steps
+from app.flakes.rules import bare_failures, harm, rhythm, steps
 from app.flakes.rules.ci_record import Breakage, CiFailure, breakages
 from app.flakes.rules.records import Sighting, TestRecord, Thread
 from app.flakes.rules.steps import Line, Step
-from app.flakes.shapes import HarmTerms, Status
+from app.flakes.shapes import HarmTerms, LikelyFlaky, Status
 from app.lifecycle.commits import same_commit
 from app.times import Time
 
@@ -44,17 +44,20 @@ class Standing:
     """What took its latest fix back."""
     releases: Mapping[str, Line] = field(default_factory=dict)
     """What has been done to it on each release branch."""
+    fixes: Sequence[Step] = ()
+    """All that were made on the mainline, reverted ones too."""
+    likely_flaky: LikelyFlaky | None = None
 
 
 def seen_at(record: TestRecord) -> list[Time]:
-    """The times of its dated sightings and flakes, in order."""
+    """The times of its dated sightings, flakes and bare failures, in order."""
     said = [each.mention.at for each in record.sightings if each.mention.at]
-    return sorted([*said, *(flake.at for flake in record.flakes)])
+    return sorted([*said, *(each.at for each in record.flakes), *(e.at for e in record.failures if e.bare)])
 
 
 def failed_at(record: TestRecord) -> list[Time]:
     """`seen_at`, with the times of its other failures in CI."""
-    return sorted([*seen_at(record), *(failure.at for failure in record.failures)])
+    return sorted([*seen_at(record), *(each.at for each in record.failures if not each.bare)])
 
 
 def judge(record: TestRecord, horizon: Time, commits: Mapping[str, Time]) -> Standing:
@@ -78,7 +81,9 @@ def judge(record: TestRecord, horizon: Time, commits: Mapping[str, Time]) -> Sta
         status, since = _running(record, lines, horizon, commits)
     else:
         status, since = "unlisted", None
-    terms = harm.terms(record, status, horizon)
+    own_pulls = {change.pull.number for change in record.changes}
+    likely = None if breakage else bare_failures.likely_flaky(record.failures, own_pulls, record.meanwhile)
+    terms = harm.terms(record, status, horizon, is_flaky=record.is_flaky or likely is not None)
     on_releases = {
         each.branch: each
         for each in reversed(broken)
@@ -97,6 +102,8 @@ def judge(record: TestRecord, horizon: Time, commits: Mapping[str, Time]) -> Sta
         tuple(on_releases.values()),
         revert,
         releases,
+        lines[None].fixes,
+        likely,
     )
 
 

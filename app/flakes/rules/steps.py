@@ -43,6 +43,8 @@ class Line:
     revert: Step | None
     """The revert of a later fix than that."""
     disabling: Step | None
+    fixes: tuple[Step, ...] = ()
+    """All of them, reverted ones too."""
 
 
 def lines(record: TestRecord) -> dict[str | None, Line]:
@@ -51,7 +53,8 @@ def lines(record: TestRecord) -> dict[str | None, Line]:
     found = {}
     for branch in {None, *(step.branch for step in steps)}:
         own = [step for step in steps if step.branch == branch]
-        found[branch] = Line(*_fix(record, own), _disabling(record, own, branch))
+        fixes = tuple(step for step in own if step.action is Action.FIX and _is_whole(record, step))
+        found[branch] = Line(*_fix(record, own), _disabling(record, own, branch), fixes)
     return found
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from app import times
 from app.events import Ref, Trust
-from app.evidence import branches, changes, prose, reading, references, tickets
+from app.evidence import branches, changes, prose, reading, references, symptoms, tickets
 from app.evidence.catalogue import Catalogue, Learned
 from app.evidence.changes import Action, Change
 from app.evidence.errors import Kind
@@ -166,6 +166,7 @@ def _opening(
                 tracks=named.name in about and troubled,
                 sighting=seen and (is_issue or not named.in_title),
                 flaky=flaky and named not in crowd and (troubled or bool(actions)),
+                symptom=symptoms.in_output(history.body, named.signature) if seen else None,
                 commit=commit if seen else None,
                 branch=branch if seen else None,
                 tickets=_beside(named, keys, () if is_about else own_keys),
@@ -200,8 +201,9 @@ def _in_comment(
     for named in named_tests:
         mention = _mention(named, place_of(comment), comment.author, comment.at, comment.trust)
         mention = replace(mention, tickets=_beside(named, keys, own_keys))
+        symptom = symptoms.in_output(text, named.signature) if named in seen else None
         yield (
-            replace(mention, sighting=True, flaky=flaky, commit=commit, branch=branch)
+            replace(mention, sighting=True, flaky=flaky, commit=commit, branch=branch, symptom=symptom)
             if named in seen
             else mention
         )

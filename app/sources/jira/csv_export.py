@@ -1,17 +1,17 @@
 """Jira's CSV export. A heading is repeated for each value, so cells are read by their place."""
 
-import csv
-import io
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta, tzinfo
-from typing import Any, TypeAlias
+from typing import Any
 from unicodedata import normalize
 
 from app import times
 from app.events import Commented, Event, Repo, Trust
+from app.sources import csv_rows
+from app.sources.csv_rows import Row
 from app.sources.jira import dates, tickets
 from app.sources.jira.dates import Dates
 from app.sources.jira.tickets import Comment, Ticket
@@ -19,18 +19,7 @@ from app.sources.outcomes import Failed, Outcome
 from app.text import one_line
 from app.times import Time
 
-MAX_SIZE = 200 * 2**20
-"""Bytes in one export. All its dates are looked at before the first is read."""
-
-_Row: TypeAlias = dict[str, list[str]]
-"""A row's cells under each heading."""
-
-_HAS_CELL = r'(?=(?:[^\n]*?[,;\t|])? *+"? *+{} *+"? *+(?:[,;\t|]|$))'
-_HEADER = re.compile(
-    "^" + _HAS_CELL.format("(?:summary|issue id)") + _HAS_CELL.format("(?:issue[ _]|work item )?key"),
-    re.I | re.M,
-)
-_TITLE_ROWS = 10
+_HEADER = csv_rows.header("summary|issue id", "(?:issue[ _]|work item )?key")
 _ALIASES = {
     "key": "issue key",
     "work item key": "issue key",
@@ -47,12 +36,7 @@ _TIME_FIELDS = ("at", "created_at", "closed_at", "edited_at")
 
 
 def recognises(head: str) -> bool:
-    return _header(head) is not None
-
-
-def _header(text: str) -> re.Match[str] | None:
-    """The start of the row of headings, above which someone may have put a title."""
-    return _HEADER.search("\n".join(text[:65_536].split("\n")[:_TITLE_ROWS]))
+    return csv_rows.start_of(head, _HEADER) is not None
 
 
 def read(text: str, *, origin: str, repo: str | None) -> Iterator[Outcome]:
@@ -60,7 +44,7 @@ def read(text: str, *, origin: str, repo: str | None) -> Iterator[Outcome]:
     if repo is None:
         yield Failed(origin, tickets.NEEDS_REPO)
         return
-    found = list(_rows(text, origin))
+    found = list(csv_rows.read(text, origin, _HEADER, _heading))
     rows = [each for each in found if not isinstance(each, Failed)]
     clock = Dates(cell for _, row in rows for name in _TIMES for cell in row.get(name, ()))
     # Cloud signs a comment with an account's id, and has the names of some in other columns.
@@ -82,36 +66,6 @@ def read(text: str, *, origin: str, repo: str | None) -> Iterator[Outcome]:
     yield from (each for each in found if isinstance(each, Failed))
 
 
-def _rows(text: str, origin: str) -> Iterator[tuple[str, _Row] | Failed]:
-    start = header.start() if (header := _header(text)) else 0
-    above, text = text.count("\n", 0, start), text[start:]
-    delimiter = max(",;\t|", key=text.partition("\n")[0].count)
-    # A description can be far longer than the module's own limit, which is for the whole process.
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    headings: list[str] = []
-    while True:
-        where = f"{origin}, line {above + reader.line_num + 1}"
-        try:
-            cells = next(reader, None)
-        except csv.Error as error:
-            yield Failed(where, f"the CSV is cut off or damaged from here on: {error}")
-            return
-        if cells is None:
-            return
-        if not headings:
-            headings = list(map(_heading, cells))
-        elif any(cell.strip() for cell in cells[len(headings) :]):
-            yield Failed(where, f"the row has {len(cells)} cells, and there are {len(headings)} headings")
-        elif len(cells) < len(headings) and reader.line_num > text.count("\n"):
-            yield Failed(where, "the file ends within this row")
-        elif any(cell.strip() for cell in cells) and list(map(_heading, cells[:3])) != headings[:3]:
-            row: _Row = defaultdict(list)
-            for place, heading in enumerate(headings):
-                row[heading].append(cells[place].strip() if place < len(cells) else "")
-            yield where, row
-
-
 def _heading(cell: str) -> str:
     # pandas numbers the headings that repeat.
     name = re.sub(r"\.\d+$", "", one_line(normalize("NFKC", cell[:200])))
@@ -121,7 +75,7 @@ def _heading(cell: str) -> str:
     return _ALIASES.get(plain, plain)
 
 
-def _ticket(row: _Row, clock: Dates, names: dict[str, str]) -> Ticket:
+def _ticket(row: Row, clock: Dates, names: dict[str, str]) -> Ticket:
     def line(heading: str) -> str | None:
         return one_line(row[heading][0]) if heading in row else None
 
@@ -181,7 +135,7 @@ def _comment(cell: str, clock: Dates, names: dict[str, str]) -> Comment:
     return Comment(author, parts[2].strip(), clock.read(parts[0]), has_login=parts[1] not in names)
 
 
-def _work_logs(row: _Row, clock: Dates) -> Iterator[Comment]:
+def _work_logs(row: Row, clock: Dates) -> Iterator[Comment]:
     """A cell is `TEXT;DATE;LOGIN;SECONDS`."""
     for parts in (cell.rsplit(";", 3) for cell in row.get("log work", ())):
         if len(parts) == 4 and dates.is_one(parts[1]):

@@ -68,3 +68,16 @@ spent_writes = table(
     Column("at", Float, nullable=False),
     Index(None, "account", "at"),
 )
+
+# The outbox for Slack. `app.slack.outbox` explains the columns.
+slack_posts = table(
+    "slack_posts",
+    "record",
+    repository_id(primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("note", Text),
+    Column("created_at", Text, nullable=False),
+    Column("sent_at", Text),
+)

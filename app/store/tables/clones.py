@@ -1,6 +1,6 @@
-"""The tests that a repository's files hold or once held."""
+"""The tests that a repository's files hold or once held, and the commits that changed them."""
 
-from sqlalchemy import Boolean, Column, ForeignKey, Index, Text
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Text
 
 from app.store.tables.base import Id, Json, repository_id, row_id, table
 
@@ -32,4 +32,17 @@ former_keys = table(
     Column("key", Text, primary_key=True),
     repository_id(),
     Index(None, "repository_id", "key"),
+)
+
+# The fields of `clones.rules.commits.Commit`.
+clone_commits = table(
+    "clone_commits",
+    "record",
+    repository_id(primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("parent", Text),
+    Column("at", Text, nullable=False),
+    Column("author", Text),
+    Column("pull", BigInteger),
+    Column("files", Json, nullable=False),
 )

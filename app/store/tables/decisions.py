@@ -27,7 +27,11 @@ summaries = table(
     Column("label_run", Text),
     Column("milestone", Text),
     Column("assignees", Json),
-    # For a ticket: the address of its Jira, and the keys that it had before.
+    # What a pull request goes into, if not the mainline.
+    Column("branch", Text),
+    # For a ticket: its components and fix versions, the address of its Jira, and the keys that it had before.
+    Column("components", Json),
+    Column("fix_versions", Json),
     Column("site", Text),
     Column("former_keys", Json),
     # What other threads need to know of this one: the fields of `lifecycle.surroundings.Other`.

@@ -76,6 +76,7 @@ test_notes = table(
     Column("cites", BigInteger),
     Column("automatic", Boolean),
     Column("shorter", Json, nullable=False, server_default="[]"),
+    Column("symptom", Text),
     Index(None, "repository_id", "cites"),
     Index(None, "repository_id", "key"),
 )
@@ -173,7 +174,10 @@ ci_builds = table(
     # As an upload said, or else as the commit tells.
     Column("branch", Text),
     Column("pull", BigInteger),
+    # Whether its first attempt had no failure. Set as it is rolled up, when most failures are deleted.
+    Column("passed_first", Boolean),
     Index(None, "repository_id", "commit"),
+    Index(None, "repository_id", "at"),
     Index(None, "rolled_up", "repository_id"),
 )
 
@@ -244,6 +248,9 @@ ci_failures = table(
     Column("url", Text),
     Column("signatures", Json, nullable=False),
     Column("trace", Text),
+    # What the trace showed, which outlasts it. See `evidence.symptoms` and `evidence.origins`.
+    Column("symptom", Text),
+    Column("origin", Text),
     Column("kind", Text),
     Column("lost_ms", BigInteger, nullable=False),
     # The fields of `flakes.rules.counts.Verdict`.

@@ -67,3 +67,17 @@ digest_unsubscribed = table(
     Column("address", Text, primary_key=True),
     Column("at", Text, nullable=False),
 )
+
+# Those who asked on the dashboard for a part of the digest. `kind` and `value` are a `config.parts.Part`.
+digest_subscriptions = table(
+    "digest_subscriptions",
+    "record",
+    repository_id(primary_key=True),
+    Column("address", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("value", Text, primary_key=True),
+    Column("login", Text, nullable=False),
+    Column("asked_at", Text, nullable=False),
+    # Null until the link in the mail to that address has been followed.
+    Column("confirmed_at", Text),
+)

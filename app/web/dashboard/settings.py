@@ -17,6 +17,8 @@ from app.events import MAX_NUMBER
 from app.labels import demotion, label_settings, models, training
 from app.labels import queries as labels
 from app.labels.rules.archives import UnreadableModel
+from app.slack import consent
+from app.slack import queries as slack
 from app.store import configs
 from app.store.repositories import Repository
 from app.web import forms
@@ -81,6 +83,15 @@ def answer_on_label(
     return request.done(repository, "/settings#learning")
 
 
+@router.post("/slack")
+def allow_slack(
+    repository: AdminRepo, request: PageRequest, webhook: Annotated[Line, Form(max_length=100)] = ""
+) -> Response:
+    """Only the webhook that the page showed, not one that has been set since."""
+    consent.give(request.context, repository, webhook or None, request.viewer)
+    return request.done(repository, "/settings#slack-posts")
+
+
 @router.post("/train")
 def train(repository: AdminRepo, request: PageRequest) -> Response:
     with request.context.store.write() as connection:
@@ -112,6 +123,7 @@ def _page(
         repository,
         "settings",
         status,
+        slack=slack.state(request.context, connection, repository),
         address=f"{request.base(repository)}/settings",
         values=config_form.values(config),
         jira_url=request.context.settings.jira_url,

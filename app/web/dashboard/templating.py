@@ -11,13 +11,14 @@ from markupsafe import Markup
 
 from app.config import BUILT_IN, Weekday
 from app.evidence.signatures import id_of
+from app.flakes.rules.owners import NOBODY
 from app.lifecycle.links import ON_JIRA
 from app.lifecycle.outcomes import OUTCOMES
 from app.names import ticket_url
 from app.store.repositories import Repository
 from app.text import counted
 from app.threads.corrections import reason_digest
-from app.views import charts, evidence_lists, markdown, queues, standing, statements, story, wording
+from app.views import charts, evidence_lists, leads, markdown, queues, standing, statements, story, wording
 from app.web import forms
 
 _JOINTS = re.compile(r"(?<=[./:_#])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z])")
@@ -74,7 +75,7 @@ _QUEUES = (
         "Untracked",
         "untracked",
         "untracked",
-        "People or CI have called these tests flaky, and no open issue tracks them.",
+        "These tests are flaky, or likely to be, and no open issue tracks them.",
         "No test is known to be flaking without an issue.",
     ),
     Queue(
@@ -109,6 +110,8 @@ environment.globals |= {
     "forms": forms,
     "wording": wording,
     "standing": standing,
+    "leads": leads,
+    "NOBODY": NOBODY,
     "evidence_lists": evidence_lists,
     "say": statements.say,
     "counted": counted,

@@ -1,18 +1,22 @@
 """The list of flaky tests, one test's page, and maintainers' corrections of them."""
 
+from collections import Counter
 from datetime import timedelta
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Query, Response
+from fastapi.responses import RedirectResponse
 
 from app import times
+from app.bot import issue_draft
 from app.events import MAX_NUMBER
 from app.flakes import coverage, details, flake_corrections, pasted_traces, register, shelves, suggestions
 from app.flakes import queries as flakes
+from app.flakes.rules.status import STATUSES
 from app.flakes.shapes import Status
 from app.flakes.stored_records import DISMISS, DROP, SNOOZE, name_in
-from app.views import evidence_lists, story
+from app.views import evidence_lists, standing, story
 from app.web.access import ReadConnection, ReadRepo, TriageRepo
 from app.web.dashboard.rendering import PAGE_SIZE, REPO, Line, PageNumber, PageRequest, offset_of
 from app.web.refusals import refusing
@@ -32,17 +36,27 @@ def register_page(
     q: Annotated[Line, Query(max_length=200)] = "",
     status: Status | Literal[""] = "",
     shelf: Literal["", "snoozed", "dismissed"] = "",
+    owned_by: Annotated[Line, Query(max_length=300)] = "",
+    cause: Annotated[Line, Query(max_length=64)] = "",
     page: PageNumber = 1,
 ) -> Response:
-    matching = flakes.Filter(search=q, shelf=shelf or "listed")
-    counts = flakes.by_status(connection, repository, request.now, matching)
-    chosen = flakes.Filter([status], q, shelf=matching.shelf) if status else matching
-    tests = flakes.page(connection, repository, request.now, chosen, offset=offset_of(page), limit=PAGE_SIZE)
+    wanted = flakes.Filter(search=q, shelf=shelf or "listed", owner=owned_by, cause=cause)
+    entries = flakes.matching(connection, repository, request.now, wanted)
+    counts = dict.fromkeys(STATUSES, 0) | Counter(entry.standing.status for entry in entries)
+    entries = [entry for entry in entries if entry.standing.status == status] if status else entries
+    # Whoever looks for a test by its name, or opens a group, wants to see each.
+    rows = (
+        [(e, 1) for e in entries]
+        if q or cause
+        else flakes.one_for_each_cause(connection, repository, entries, request.now)
+    )
+    shown = rows[offset_of(page) :][:PAGE_SIZE]
+    tests = flakes.described(connection, repository, [entry for entry, _ in shown], request.now)
     kind = {"dismissed": DISMISS, "snoozed": SNOOZE}.get(shelf)
     decided = shelves.by_test(connection, repository.id, kind, request.now) if kind else {}
     dropped = shelves.standing(connection, repository.id, [DROP], request.now) if kind == DISMISS else []
     # What has no row in the table has no status either.
-    others = [] if status else [*decided.get(None, ()), *dropped]
+    others = [] if status or owned_by or cause else [*decided.get(None, ()), *dropped]
     others = [each for each in others if q.lower() in each.subject.lower()]
     return request.render_in(
         connection,
@@ -51,15 +65,27 @@ def register_page(
         decided=decided,
         others=[(name_in(e.kind, e.subject), e) for e in others[offset_of(page) :][:PAGE_SIZE]],
         tests=tests,
+        alike={test["test"]: count for test, (_, count) in zip(tests, shown, strict=True)},
+        owners=flakes.by_owner(connection, repository, request.now),
+        owned_by=owned_by,
+        cause=cause,
         counts=counts,
         gap=coverage.gap(connection, repository, request.now),
         q=q,
         status=status,
         shelf=shelf,
         page=page,
-        has_more=page * PAGE_SIZE
-        < max(counts.get(status, 0) if status else sum(counts.values()), len(others)),
+        has_more=page * PAGE_SIZE < max(len(rows), len(others)),
     )
+
+
+@router.get("/tests/owners")
+def owners_page(
+    repository: ReadRepo, request: PageRequest, connection: ReadConnection, page: PageNumber = 1
+) -> Response:
+    totals = flakes.by_owner(connection, repository, request.now)
+    shown, has_more = totals[offset_of(page) :][:PAGE_SIZE], page * PAGE_SIZE < len(totals)
+    return request.render_in(connection, repository, "owners", totals=shown, page=page, has_more=has_more)
 
 
 @router.get("/test")
@@ -92,6 +118,9 @@ def test_page(
         repository,
         "test",
         details=found,
+        draft=issue_draft.of(repository.host, found.whole)
+        if may_decide and standing.needs_issue(found.whole)
+        else None,
         decisions=story.test_decisions(connection, repository, found.whole, request.now),
         listing=listing,
         lines=lines[:PAGE_SIZE],
@@ -99,6 +128,16 @@ def test_page(
         page=page,
         has_more=len(lines) > PAGE_SIZE,
     )
+
+
+@router.get("/test/issue")
+def to_new_issue(
+    repository: ReadRepo, request: PageRequest, connection: ReadConnection, name: Name = ""
+) -> Response:
+    """Lead on to GitHub's form, filled in. A list would be slow to gather each test's evidence."""
+    if (test := flakes.history(connection, repository, name, request.now)) is None:
+        return request.render_in(connection, repository, "no_test", 404, name=name, decisions=[])
+    return RedirectResponse(issue_draft.of(repository.host, test).url, 303)
 
 
 @router.get("/test/names")

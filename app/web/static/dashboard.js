@@ -1,5 +1,6 @@
 // What every page of the dashboard runs. Each can be read, and its forms sent, without it.
 
+import "./copy.js";
 import { all, onEveryPage } from "./dom.js";
 import { fillIn } from "./drafts.js";
 import "./filters.js";

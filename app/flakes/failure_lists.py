@@ -1,0 +1,120 @@
+"""Take in lists of failures. Their runs are stored as already rolled up: no rerun or pass will follow."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Connection, insert, select, update
+
+from app.context import Context
+from app.evidence import failures, signatures, stack_traces
+from app.evidence.log import Log
+from app.flakes import ci_runs, ci_traces
+from app.flakes.ci_runs import Failure
+from app.flakes.rules import runs
+from app.flakes.rules.mentions import parsed
+from app.flakes.rules.runs import LISTED, UNKNOWN_COMMIT, BadRun, Run
+from app.redaction import redact_name
+from app.sources.outcomes import ListedFailure
+from app.store import register_stamps, repositories
+from app.store.database import StoreError, chunks, rows_in
+from app.store.repositories import Repository
+from app.store.tables.flakes import ci_builds, ci_failures
+
+AT_ONCE = 500
+_MAX_LOG = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A failure that is ready to be stored."""
+
+    run: Run
+    failure: Failure
+
+
+def checked(context: Context, listed: ListedFailure) -> Row:
+    """Raises `BadRun`."""
+    run = Run(job=listed.job, pull=listed.pull, url=listed.url, at=listed.at).checked()
+    if (run.at or "") > context.now():
+        raise BadRun("time is in the future")
+    identity = listed.run or (listed.url or "").partition("#")[0] or f"{run.at} {run.pull}"
+    commit = UNKNOWN_COMMIT + hashlib.sha256(identity.encode()).hexdigest()[:16]
+    failure = _shown(listed.log[:_MAX_LOG], ci_traces.are_kept(context))
+    return Row(
+        replace(run, commit=commit), replace(failure, test=runs.stored_name(parsed(redact_name(listed.test))))
+    )
+
+
+@lru_cache(maxsize=16)
+def _shown(log: str, keeps_trace: bool) -> Failure:
+    """Lists give one log for many failures."""
+    named = failures.find(Log(log)) if log else []
+    if len(named) > 1:
+        # It is not known to be of this test alone.
+        return Failure(None, ())
+    signature = named[0].signature if named else signatures.of_failure("", "", log)
+    trace = stack_traces.kept(log) if keeps_trace else None
+    return Failure(None, (signature,) if signature else (), trace=trace).shown_by(log)
+
+
+def record(context: Context, repository: Repository, rows: Sequence[Row]) -> int:
+    """Store some rows, and return how many were new. A test fails once in one run of one job."""
+    with context.store.write() as connection:
+        if not repositories.lock(connection, repository.id):
+            raise StoreError(f"{repository.name} has just been merged or removed; import the list again")
+        tests = ci_runs.test_ids(connection, repository.id, {row.failure.test or "" for row in rows})
+        builds = _builds(connection, repository.id, [row.run for row in rows], context.now())
+        stored = rows_in(connection, select(ci_failures), ci_failures.c.build_id, builds.values())
+        old = {(each.build_id, each.test_id): each._asdict() for each in stored}
+        now: dict[tuple[int, int], dict[str, Any]] = {}
+        for run, failure in ((row.run, row.failure) for row in rows):
+            key = builds[run.commit, run.job], tests[failure.test or ""]
+            where = {"at": run.at, "pull": run.pull, "url": run.url}
+            if known := now.get(key, old.get(key)):
+                where = {n: min(filter(None, (known[n], value)), default=None) for n, value in where.items()}
+                now[key] = known | where | failure.joined(known)
+            else:
+                own = {"repository_id": repository.id, "build_id": key[0], "test_id": key[1], "attempt": 1}
+                now[key] = own | where | failure.columns
+        for key in now.keys() & old.keys():
+            if now[key] != old[key]:
+                connection.execute(update(ci_failures).filter_by(id=old[key]["id"]).values(now[key]))
+        if new := [row for key, row in now.items() if key not in old]:
+            connection.execute(insert(ci_failures), new)
+        for chunk in chunks({test_id for _, test_id in now}):
+            ci_traces.drop_surplus(connection, chunk)
+        register_stamps.restamp(connection, repository.id)
+    return len(new)
+
+
+def _builds(
+    connection: Connection, repository_id: int, given: Sequence[Run], now: str
+) -> dict[tuple[str | None, str], int]:
+    """The id of each run's build, which began with its first failure."""
+    first = {
+        (run.commit, run.job): run.at for run in sorted(given, key=lambda run: run.at or "", reverse=True)
+    }
+    own = select(*ci_builds.c["id", "commit", "job", "at"]).filter_by(
+        repository_id=repository_id, trigger=LISTED
+    )
+    ids: dict[tuple[str | None, str], int] = {}
+    for row in list(rows_in(connection, own, ci_builds.c.commit, {commit for commit, _ in first})):
+        ids[row.commit, row.job] = row.id
+        if (at := first.get((row.commit, row.job))) and at < row.at:
+            connection.execute(update(ci_builds).filter_by(id=row.id).values(at=at))
+    same = {
+        "repository_id": repository_id,
+        "trigger": LISTED,
+        "received_at": now,
+        "mainline": False,
+        "rolled_up": True,
+    }
+    if new := [
+        {**same, "commit": c, "job": job, "at": at} for (c, job), at in first.items() if (c, job) not in ids
+    ]:
+        added = connection.execute(insert(ci_builds).returning(*ci_builds.c["id", "commit", "job"]), new)
+        ids |= {(row.commit, row.job): row.id for row in added}
+    return ids

@@ -1,0 +1,83 @@
+"""The issues that stood open against a branch or milestone. Labels and milestones are today's."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Row, Text, cast, func, select
+
+from app.evidence import branches
+from app.health.scope import Scope
+from app.store.tables.decisions import summaries, thread_labels
+from app.store.tables.flakes import thread_evidence
+from app.text import counted
+
+_STALE_DAYS = 30
+_row = summaries.c
+
+
+def labelled(scope: Scope, *labels: str) -> ColumnElement[bool]:
+    own = thread_labels.c
+    chosen = select(own.thread_id).where(
+        own.repository_id == scope.repository.id, own.name.in_(labels), own.applied
+    )
+    return _row.thread_id.in_(chosen) & (_row.kind == "issue")
+
+
+def open_ones(
+    connection: Connection,
+    scope: Scope,
+    label: Literal["performance", "build-failure"],
+    planned: set[int] | None,
+) -> tuple[list[int], int]:
+    """Their ids, the newest first; and how many more may be open, since no source gives their state."""
+    query = select(*_row["thread_id", "title", "state"]).where(
+        labelled(scope, label),
+        func.coalesce(_row.opened_at, "") <= scope.as_of,
+        _row.state.in_(("open", "unknown")) | (_row.closed_at > scope.as_of),
+    )
+    if label == "performance":
+        query = query.join(thread_evidence, thread_evidence.c.thread_id == _row.thread_id).where(
+            thread_evidence.c.slower
+        )
+    rows: Sequence[Row[Any]] = connection.execute(
+        query.order_by(_row.opened_at.desc().nulls_last(), _row.number.desc())
+    ).all()
+    if planned is not None:
+        rows = [row for row in rows if row.thread_id in planned]
+    else:
+        rows = [row for row in rows if branches.named_in(row.title) in (None, scope.branch)]
+    found = [row.thread_id for row in rows if row.state != "unknown"]
+    return found, len(rows) - len(found)
+
+
+def in_milestone(connection: Connection, scope: Scope) -> set[int] | None:
+    """The ids of its threads, or of the tickets with that fix version. None if none was asked for."""
+    if scope.milestone is None:
+        return None
+    wanted = scope.milestone.casefold()
+    has_any = _row.milestone.is_not(None) | (cast(_row.fix_versions, Text) != "[]")
+    query = select(*_row["thread_id", "milestone", "fix_versions"]).filter_by(
+        repository_id=scope.repository.id
+    )
+    return {
+        thread_id
+        for thread_id, milestone, versions in connection.execute(query.where(has_any))
+        if any(wanted == name.casefold() for name in (milestone or "", *(versions or ())))
+    }
+
+
+def gaps(connection: Connection, scope: Scope, planned: set[int] | None, unknown: int) -> list[str]:
+    """Why an open issue may be missing."""
+    own = _row.repository_id == scope.repository.id
+    first = connection.scalar(select(func.min(_row.opened_at)).where(own))
+    last = connection.scalar(select(func.max(_row.active_at)).where(own))
+    if not (first or last) or (first or "") > scope.as_of:
+        return ["No issues are on record, so slowdowns and build failures are not known."]
+    found = []
+    if last and last <= scope.days_ago(_STALE_DAYS):
+        found.append(f"Nothing is on record of any issue since {last[:10]}.")
+    if planned is not None and not planned:
+        found.append(f"No issue on record is in the milestone {scope.milestone}.")
+    if unknown:
+        found.append(f"No source gives the state of {counted(unknown, 'issue')} that would count if open.")
+    return found

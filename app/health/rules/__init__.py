@@ -1,0 +1,1 @@
+"""The arithmetic of release health. It knows no database."""

@@ -1,0 +1,1 @@
+"""Posts to Slack, through the incoming webhook that the operator sets."""
