@@ -10,13 +10,11 @@ from pathlib import Path
 
 from app import times
 from app.bot import configuration
-from app.clones import update as clone_update
-from app.clones.rules.entries import Entry
 from app.config import BUILT_IN, Digest, LabelConfig, RepoConfig
 from app.context import Context
 from app.deliveries import inbox, processing
 from app.deliveries.inbox import Delivery
-from app.demo import archive, ci, everyday, flaky_tests, other_mail, regressions, script, webhooks
+from app.demo import archive, ci, clone, everyday, flaky_tests, other_mail, regressions, script, webhooks
 from app.flakes import ci_results
 from app.flakes.rules.runs import Run
 from app.imports import file_import
@@ -55,17 +53,16 @@ def load(context: Context, folder: Path, stages: Stages = unshown) -> None:
     configuration.change_settings(
         context, repository, lambda _: _CONFIG, Actor(script.MAINTAINER, is_operator=True)
     )
-    file_import.import_paths(context, [path], repo=script.REPO, stages=stages)
+    failures = folder / "failures.csv"
+    failures.write_text(ci.failure_list(threads, now))
+    file_import.import_paths(context, [path, failures], repo=script.REPO, stages=stages)
     labellings = [webhooks.delivery(thread, step, now) for thread, step in past if step.action == "labeled"]
     _deliver(context, now - timedelta(days=LIVE_DAYS), labellings)
     for build in ci.builds():
         at = times.from_datetime(now - timedelta(days=build.days_ago, minutes=30 - 10 * build.attempt))
-        run = Run(build.commit, "main", "nightly", build.attempt, at=at)
+        run = Run(build.commit, build.branch, build.job, build.attempt, at=at)
         ci_results.record_run(context, repository, [build.report], run)
-    gone = times.from_datetime(now - timedelta(days=40))
-    with context.store.write() as connection:
-        removed = Entry(flaky_tests.REMOVED, flaky_tests.REMOVED, True, source="tree", removed_at=gone)
-        clone_update.write(connection, repository.id, {}, [removed])
+    clone.store(context, repository.id, threads, now)
     advance = stages("Following GitHub", len(recent))
     for thread, step in recent:
         _deliver(context, step.at(now), [webhooks.delivery(thread, step, now)])

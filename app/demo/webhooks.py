@@ -6,10 +6,12 @@ from typing import Any
 
 from app import times
 from app.deliveries.inbox import Delivery
-from app.demo.script import MAINTAINER, REPO, Step, Thread, sha
+from app.demo.script import ADA, DANA, MAINTAINER, REPO, Step, Thread, sha
 
 _URL = f"https://github.com/{REPO}"
 _REPOSITORY = {"id": 1, "full_name": REPO, "html_url": _URL, "private": False, "default_branch": "main"}
+_ASSIGNEES = {"tombstones": [DANA], "quota": [ADA]}
+_IN_MILESTONE = ("tombstones", "replay", "zstd_link")
 
 UNREADABLE = Delivery(
     "example-unreadable",
@@ -61,6 +63,8 @@ def _as_it_stood(thread: Thread, latest: Step, now: datetime) -> dict[str, Any]:
         "author_association": "MEMBER" if opening.actor == MAINTAINER else "CONTRIBUTOR",
         "state": "closed" if ending else "open",
         "labels": [{"name": step.text} for step in so_far if step.action == "labeled"],
+        "assignees": [_user(login) for login in _ASSIGNEES.get(thread.key, ())],
+        "milestone": {"title": "2.4"} if thread.key in _IN_MILESTONE else None,
         "created_at": times.from_datetime(opening.at(now)),
         "updated_at": times.from_datetime(latest.at(now)),
         "closed_at": ended_at,

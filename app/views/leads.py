@@ -75,11 +75,10 @@ def why(test: TestHistory) -> Iterator[Statement]:
         group = Part(counted(cause["size"], "test"), "cause", cause["id"])
         yield say("same-cause", count=group, error=[Part(cause["error"], "code"), *_where(cause)])
     for fix in test["earlier_fixes"]:
-        by: list[str | Part] = [
-            pointer_to(fix["fixed_by"], test["repo"]),
-            *([" ", Part(fix["title"], "strong")] if fix["title"] else []),
-        ]
-        yield say("fixed-alike", test=_test(fix["test"]), by=by)
+        title: list[str | Part] = [" ", Part(fix["title"], "strong")] if fix["title"] else []
+        yield say(
+            "fixed-alike", test=_test(fix["test"]), by=[pointer_to(fix["fixed_by"], test["repo"]), *title]
+        )
 
 
 def _test(name: str) -> Part:
