@@ -9,7 +9,18 @@ import typer
 
 from app.cli.output import UNREADABLE, JsonFlag, fail, print_json
 
-SUITES = ("labels", "adaptation", "own-labels", "duplicates", "logs", "junit", "flakes", "endings")
+SUITES = (
+    "labels",
+    "adaptation",
+    "own-labels",
+    "duplicates",
+    "logs",
+    "junit",
+    "flakes",
+    "endings",
+    "symptoms",
+    "onsets",
+)
 """Each is a module of `app.evaluation` with a function `evaluate`."""
 
 

@@ -45,7 +45,7 @@ def health(
         repository = session.find_repository(context, repo)
         with context.store.read() as connection:
             asked = moment or context.now(), one_line(branch), one_line(milestone)
-            found = report.of(connection, repository, *asked, limit=None if json else _ROWS)
+            found = report.of(connection, repository, *asked, limit=None if json else _ROWS, fold=not json)
         if json:
             print_json(found)
         else:
@@ -84,11 +84,11 @@ def _lines(found: "Health") -> list[str]:
             f"{job['job'] or 'The build'}, {job['at'][:10]}  {wording.failing(job)}".rstrip()
             for job in found["failing_jobs"]
         ],
-        ("Flaky", "flaky"): [f"{test['test']}  {wording.trend(test['trend'])}" for test in found["flaky"]],
-        ("Open slowdowns", "slowdowns"): [f"{short_name(e)} {e['title']}" for e in found["slowdowns"]],
-        ("Slower in CI", "slower_tests"): [
-            f"{e['test']}  {e['ratio']:.1f} times" for e in found["slower_tests"]
+        ("Flaky", "flaky"): [
+            f"{test['test']}  {wording.trend(test['trend'])}; {leads.brief(test)}".removesuffix("; ")
+            for test in found["flaky"]
         ],
+        ("Open slowdowns", "slowdowns"): [f"{short_name(e)} {e['title']}" for e in found["slowdowns"]],
         ("Open build failures", "build_failures"): [
             f"{short_name(e)} {e['title']}" for e in found["build_failures"]
         ],

@@ -98,6 +98,7 @@ class Turn:
         row, repository_id = clone_commits.c, self._repository_id
         own = row.repository_id == repository_id
         with self._writing() as connection:
+            before = self._shown(connection)
             if is_all:
                 connection.execute(delete(clone_commits).where(own))
             if found:
@@ -116,7 +117,15 @@ class Turn:
             known |= {name: asdict(each) for name, each in releases.items()}
             kept = sorted(known, key=lambda name: known[name]["scanned_at"])[-2 * MAX_RELEASES :]
             stored_settings.put(connection, queries.RELEASES, {n: known[n] for n in kept}, repository_id)
-            register_stamps.restamp(connection, repository_id)
+            if self._shown(connection) != before:
+                register_stamps.restamp(connection, repository_id)
+
+    def _shown(self, connection: Connection) -> object:
+        """What the register's caches hold of commits and branches."""
+        changes = [
+            each for each in queries.commits(connection, self._repository_id) if each.files or each.pull
+        ]
+        return changes, set(queries.releases(connection, self._repository_id))
 
     def wait_for_other(self) -> None:
         """Give the turn that ended this one some time, so that two scans do not end each other for ever."""

@@ -1,7 +1,7 @@
 """The words for one test or issue of a digest."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -9,6 +9,7 @@ from app.digest.content import Breakage, Figures, Item, Pointer, Report, SlowerT
 from app.digest.phrases import Say, Span, Words, joined
 from app.digest.weeks import Week
 from app.evidence import names
+from app.flakes.rules import causes
 from app.text import clean, shorten
 from app.times import Time
 
@@ -53,18 +54,18 @@ def inert(text: str, limit: int = 200) -> str:
 
 
 def rows_of(key: str, items: Sequence[Item], week: Week, *, whole: bool) -> list[Row]:
-    """Unless `whole`, the tests that fail alike have one row: one broken fixture is one thing to look at."""
-    groups: dict[object, list[Item]] = {}
-    for place, item in enumerate(items):
-        is_grouped = item.cause and not whole and key in (*_WITH_ERRORS, "worst")
-        branch = item.breakage.branch if item.breakage else None
-        groups.setdefault((item.cause, branch) if is_grouped else place, []).append(item)
+    """Unless `whole`, tests that fail alike and have no issue share a row: they are one thing to look at."""
+
+    def group_of(item: Item) -> Hashable | None:
+        is_folded = item.cause and not (whole or item.issues) and key in (*_WITH_ERRORS, "worst")
+        return (item.cause, item.breakage and item.breakage.branch) if is_folded else None
+
     return [
-        replace(row, facts=joined([row.facts, Say.ALIKE(n=len(others))], "; "), stands_for=1 + len(others))
-        if others
+        replace(row, facts=joined([row.facts, Say.ALIKE(n=count - 1)], "; "), stands_for=count)
+        if count > 1
         else row
-        for first, *others in groups.values()
-        for row in [row_of(key, first, week)]
+        for item, count in causes.folded(items, group_of)
+        for row in [row_of(key, item, week)]
     ]
 
 

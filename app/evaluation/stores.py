@@ -13,11 +13,12 @@ from app.sources import files
 
 
 @contextmanager
-def imported(path: Path) -> Iterator[Context]:
+def imported(path: Path, repo: str | None = None) -> Iterator[Context]:
     """A temporary store that holds the file, with everything derived from it."""
     with tempfile.TemporaryDirectory() as folder:
         context = Context.open(settings.load(database_url=f"sqlite:///{folder}/store.db"))
         with closing(context.store):
-            file_import.store_outcomes(context, files.read(path), lambda _: None)
+            outcomes = file_import.store_failure_lists(context, files.read(path), repo, file_import.Tally())
+            file_import.store_outcomes(context, outcomes, lambda _: None)
             refresh.refresh_all(context)
             yield context

@@ -1,4 +1,4 @@
-"""Where a failure comes from: its innermost error, and the project's own code that raised it.
+"""Where a failure comes from: its innermost telling error, and the project's own code that raised it.
 
 Tests whose failures have one origin probably have one cause. That says nothing of what the cause is.
 """
@@ -20,8 +20,8 @@ _NOT_THE_PLACE = re.compile(
     r"|Exception(?:\.[\w$<>]+)?$"
 )
 _RELAYED = re.compile(r"(?i)-* ?an unexpected error occurred[\w ]*-*$|-> at ")
-_STATUS_ONLY = re.compile(r"HTTP(?: Error)? <n>:?[ A-Za-z{}]{0,30}$")
-"""A server answers so whatever went wrong."""
+_STATUS_ONLY = re.compile(r"HTTP(?: Error)? <n>:?[ A-Za-z{}]{0,30}$|Thread\.State: ")
+"""A server answers so, and a thread's dump begins so, whatever went wrong."""
 
 
 def of_failure(text: str, signature: str | None, symptom: Symptom | None) -> str | None:
@@ -29,13 +29,14 @@ def of_failure(text: str, signature: str | None, symptom: Symptom | None) -> str
     rows = error_rows.plain(text)
     if not (starts := error_rows.starts(rows)):
         return of_signature(signature, symptom)
-    head, *rest = error_rows.message(rows, starts[-1]) or [""]
-    if head.endswith(":"):
-        head = " ".join([head, *(row for row in rest if not _RELAYED.match(row))][:2])
-    error = signatures.signature(head)
-    if of_signature(error, None) and (place := next(_places(rows, starts[-1]), None)):
-        return f"{error}{_RAISED_IN}{place})"
-    return of_signature(error, symptom)
+    for start in reversed(starts):
+        head, *rest = error_rows.message(rows, start) or [""]
+        if head.endswith(":"):
+            head = " ".join([head, *(row for row in rest if not _RELAYED.match(row))][:2])
+        if error := of_signature(signatures.signature(head), None):
+            place = next(_places(rows, start), None)
+            return f"{error}{_RAISED_IN}{place})" if place else of_signature(error, symptom)
+    return None
 
 
 def of_signature(signature: str | None, symptom: Symptom | None) -> str | None:

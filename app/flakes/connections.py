@@ -1,10 +1,11 @@
 """What ties one test to changes and to other tests. It is worked out only for a test's own history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 from sqlalchemy import Connection, func, select
 
+from app.clones import queries as clones
 from app.clones.rules.commits import Commit
 from app.events import Trust
 from app.flakes import flake_entries, shapes
@@ -29,7 +30,7 @@ def of(
 ) -> shapes.Connections:
     file = entry.record.file if entry.record.is_placed else None
     return {
-        "onset_pulls": _merged_within(connection, repository, onset, leads.commits, file) if onset else [],
+        "onset_pulls": _merged_within(connection, repository, onset, file) if onset else [],
         "companions": leads.companions(entry),
         "earlier_fixes": list(islice(_earlier_fixes(connection, repository, leads, entry), _EARLIER_FIXES)),
     }
@@ -53,10 +54,10 @@ def _merged_within(
     connection: Connection,
     repository: Repository,
     onset: shapes.Onset,
-    commits: Sequence[Commit],
     file: str | None,
 ) -> list[shapes.Suspect]:
     """By the clone's line of commits if it has the whole range, else by when pull requests were merged."""
+    commits = clones.commits(connection, repository.id)
     by_id = {each.id[:_SHORT]: each for each in commits}
     good, bad = onset["last_good"][:_SHORT], onset["first_bad"][:_SHORT]
     merges = (
@@ -118,7 +119,7 @@ def _line(by_id: dict[str, Commit], good: str, bad: str) -> list[Commit] | None:
             return None
         line.append(commit)
         bad = (commit.parent or "")[:_SHORT]
-    return line
+    return line or None
 
 
 def _first_known(

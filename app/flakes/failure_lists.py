@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import Connection, insert, select, update
 
+from app import times
 from app.context import Context
 from app.evidence import failures, signatures, stack_traces
 from app.evidence.log import Log
@@ -38,13 +40,15 @@ class Row:
 def checked(context: Context, listed: ListedFailure) -> Row:
     """Raises `BadRun`."""
     run = Run(job=listed.job, pull=listed.pull, url=listed.url, at=listed.at).checked()
-    if (run.at or "") > context.now():
+    # A time without a zone may be some hours ahead.
+    if listed.at > times.shifted(now := context.now(), timedelta(days=1)):
         raise BadRun("time is in the future")
     identity = listed.run or (listed.url or "").partition("#")[0] or f"{run.at} {run.pull}"
     commit = UNKNOWN_COMMIT + hashlib.sha256(identity.encode()).hexdigest()[:16]
     failure = _shown(listed.log[:_MAX_LOG], ci_traces.are_kept(context))
     return Row(
-        replace(run, commit=commit), replace(failure, test=runs.stored_name(parsed(redact_name(listed.test))))
+        replace(run, commit=commit, at=min(listed.at, now)),
+        replace(failure, test=runs.stored_name(parsed(redact_name(listed.test)))),
     )
 
 

@@ -8,7 +8,6 @@ from sqlalchemy import Connection, func, select
 
 from app.clones import queries as clones
 from app.clones.rules.codeowners import Matcher
-from app.clones.rules.commits import Commit
 from app.evidence.error_paths import without_paths
 from app.evidence.names import TestName
 from app.evidence.signatures import is_distinctive
@@ -32,7 +31,7 @@ def of(connection: Connection, repository_id: int, as_of: Time, *, trusted_only:
         rules = Matcher(clones.owner_rules(connection, repository_id))
         tested = select(func.count(ci_builds.c.commit.distinct())).filter_by(repository_id=repository_id)
         owners = Owners(rules, commits, authors, register.moment(as_of[:10]))
-        return Leads(entries, owners, commits, connection.scalar(tested) or 0)
+        return Leads(entries, owners, connection.scalar(tested) or 0)
 
     return register.derived(
         connection, repository_id, as_of, ("leads", as_of[:10]), make, trusted_only=trusted_only
@@ -42,10 +41,7 @@ def of(connection: Connection, repository_id: int, as_of: Time, *, trusted_only:
 class Leads:
     """Each part is worked out when it is first asked for."""
 
-    def __init__(
-        self, entries: Sequence[Entry], owners: Owners, commits: Sequence[Commit], tested: int
-    ) -> None:
-        self.commits = commits
+    def __init__(self, entries: Sequence[Entry], owners: Owners, tested: int) -> None:
         self._entries = {entry.record.test.name: entry for entry in entries if not entry.is_shelved}
         self._owners, self._tested = owners, tested
         self._owned: dict[TestName, tuple[list[shapes.Owner], frozenset[str]]] = {}
@@ -100,9 +96,7 @@ class Leads:
     def fixed_alike(self, entry: Entry) -> Iterator[tuple[Entry, str]]:
         """The other tests that had one of its errors until a fix that has held, each with that error."""
         told = {entry.record.test.name}
-        for error in dict.fromkeys(
-            error for _, error, _ in sorted(causes.errors(entry.record), key=_time, reverse=True)
-        ):
+        for error in dict.fromkeys(error for error, _ in causes.errors(entry.record)):
             for other in self._fixed.get(without_paths(error), ()):
                 if other.record.test.name not in told:
                     told.add(other.record.test.name)
@@ -126,14 +120,10 @@ class Leads:
         )
         for entry in sorted(fixed, key=lambda entry: entry.standing.since or "", reverse=True):
             for error in {
-                without_paths(error) for _, error, _ in causes.errors(entry.record) if is_distinctive(error)
+                without_paths(error) for error, _ in causes.errors(entry.record) if is_distinctive(error)
             }:
                 found[error].append(entry)
         return dict(found)
-
-
-def _time(error: tuple[Time, str, str | None]) -> Time:
-    return error[0]
 
 
 def cause(group: Group) -> shapes.Cause:

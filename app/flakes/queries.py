@@ -5,7 +5,7 @@ to be written to GitHub must be asked for with `trusted_only`, which leaves out 
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,7 +23,7 @@ from app.flakes import (
     stored_records,
 )
 from app.flakes.register import Entry
-from app.flakes.rules import naming, owners, quarantine
+from app.flakes.rules import causes, naming, owners, quarantine
 from app.flakes.rules.mentions import parsed
 from app.flakes.rules.status import STATUSES, TROUBLESOME
 from app.flakes.shapes import CauseGroup, OwnerTotal, TestEntry, TestHistory, TestSummary
@@ -104,17 +104,14 @@ def described(
 def one_for_each_cause(
     connection: Connection,
     repository: Repository,
-    entries: Iterable[Entry],
+    entries: Sequence[Entry],
     as_of: Time,
     *,
     trusted_only: bool = False,
 ) -> list[tuple[Entry, int]]:
-    """Of each group among `entries` only the first. Each comes with how many it stands for."""
+    """`causes.folded`, by the register's groups."""
     known = leads.of(connection, repository.id, as_of, trusted_only=trusted_only)
-    found: dict[int, list[Entry]] = {}
-    for entry in entries:
-        found.setdefault(id(known.group_of(entry) or entry), []).append(entry)
-    return [(own[0], len(own)) for own in found.values()]
+    return causes.folded(entries, lambda entry: group.id if (group := known.group_of(entry)) else None)
 
 
 def groups(

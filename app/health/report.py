@@ -6,8 +6,9 @@ from sqlalchemy import Connection, select
 
 from app.clones import queries as clones
 from app.evidence.branches import is_release
-from app.flakes import ci, register
 from app.flakes import queries as flakes
+from app.flakes import register
+from app.flakes.register import Entry
 from app.health import backports, issues, runs, tests, totals
 from app.health.scope import Scope
 from app.health.shapes import FlakyTest, Gap, Health, Kind, Source
@@ -20,7 +21,7 @@ from app.threads.shapes import ThreadSummary
 from app.times import Time
 
 RESTS_ON: Mapping[Kind, Source] = {
-    **dict.fromkeys(("broken", "failing_jobs", "worse", "flaky", "slower_tests"), "ci"),
+    **dict.fromkeys(("broken", "failing_jobs", "worse", "flaky"), "ci"),
     **dict.fromkeys(("slowdowns", "build_failures"), "issues"),
     "missing_fixes": "commits",
 }
@@ -35,8 +36,12 @@ def of(
     milestone: str = "",
     *,
     limit: int | None = None,
+    fold: bool = False,
 ) -> Health:
-    """A milestone narrows issues, flaky tests and fixes to its own. What is broken holds up any release."""
+    """A milestone narrows issues, flaky tests and fixes to its own. What is broken holds up any release.
+
+    `limit` cuts each list, and `fold` keeps only the first of many tests that fail alike. `counts` has all.
+    """
     scope = Scope.of(repository, as_of, branch, milestone)
     planned, found = issues.in_milestone(connection, scope), tests.on_branch(connection, scope)
     flaky = found.flaky
@@ -46,7 +51,6 @@ def of(
     build_failures, more_unknown = issues.open_ones(connection, scope, "build-failure", planned)
     failing_jobs, ci_gaps = runs.latest(connection, scope)
     missing, commit_gaps = backports.missing(connection, scope, found.fixed, planned)
-    slower = [] if scope.branch else ci.slowdowns(connection, repository, as_of)
     reasons: dict[Source, list[str]] = {
         "ci": ci_gaps,
         "issues": issues.gaps(connection, scope, planned, unknown + more_unknown),
@@ -59,14 +63,21 @@ def of(
         "flaky": len(flaky),
         "worse": sum(trend["worse"] for _, trend in flaky),
         "slowdowns": len(slowdowns),
-        "slower_tests": len(slower),
         "build_failures": len(build_failures),
         "missing_fixes": len(missing),
     }
-    described: list[FlakyTest] = []
-    for some in chunks(flaky[:limit], 200):
-        entries = flakes.described(connection, repository, [entry for entry, _ in some], as_of)
-        described += [{**entry, "trend": trend} for entry, (_, trend) in zip(entries, some, strict=True)]
+
+    def shown(entries: list[Entry]) -> list[Entry]:
+        if fold:
+            entries = [
+                entry for entry, _ in flakes.one_for_each_cause(connection, repository, entries, as_of)
+            ]
+        return entries[:limit]
+
+    trends, described = {id(entry): trend for entry, trend in flaky}, list[FlakyTest]()
+    for some in chunks(shown([entry for entry, _ in flaky]), 200):
+        own = zip(some, flakes.described(connection, repository, some, as_of), strict=True)
+        described += [{**test, "trend": trends[id(entry)]} for entry, test in own]
     key = "totals", scope.branch, as_of[:10]
     return {
         "repo": repository.name,
@@ -77,11 +88,10 @@ def of(
         "verdict": "problems" if any(counts.values()) else "too-little-data" if gaps else "none-known",
         "gaps": gaps,
         "counts": counts,
-        "broken": flakes.described(connection, repository, found.broken[:limit], as_of),
+        "broken": flakes.described(connection, repository, shown(found.broken), as_of),
         "failing_jobs": failing_jobs[:limit],
         "flaky": described,
         "slowdowns": _threads(connection, slowdowns[:limit]),
-        "slower_tests": slower[:limit],
         "build_failures": _threads(connection, build_failures[:limit]),
         "missing_fixes": missing[:limit],
         "totals": register.derived(

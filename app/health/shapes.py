@@ -2,14 +2,13 @@
 
 from typing import Literal, TypeAlias
 
-from app.flakes.ci import TestSlowdown
 from app.flakes.shapes import TestEntry
 from app.shapes import Shape
 from app.threads.shapes import Pointer, ThreadSummary
 from app.times import Time
 
 Kind: TypeAlias = Literal[
-    "broken", "failing_jobs", "worse", "flaky", "slowdowns", "slower_tests", "build_failures", "missing_fixes"
+    "broken", "failing_jobs", "worse", "flaky", "slowdowns", "build_failures", "missing_fixes"
 ]
 Source: TypeAlias = Literal["ci", "issues", "commits"]
 
@@ -90,7 +89,6 @@ class Health(Shape):
     failing_jobs: list[FailingJob]
     flaky: list[FlakyTest]  # Those that are getting worse first.
     slowdowns: list[ThreadSummary]
-    slower_tests: list[TestSlowdown]
     build_failures: list[ThreadSummary]
     missing_fixes: list[MissingFix]
     totals: Totals

@@ -13,7 +13,6 @@ NOUNS: Mapping[Kind, tuple[str, str]] = {
     "flaky": ("flaky test", "flaky tests"),
     "worse": ("of them getting worse", "of them getting worse"),
     "slowdowns": ("open slowdown", "open slowdowns"),
-    "slower_tests": ("test that got slower", "tests that got slower"),
     "build_failures": ("open build failure", "open build failures"),
     "missing_fixes": ("fix with no known backport", "fixes with no known backport"),
 }

@@ -62,7 +62,7 @@ def import_paths(
     unread: list[Failed] = []
     marker = unfinished_imports.Marker(context.store, map(_name, paths), context.now())
     listed = Tally()
-    outcomes = _store_failure_lists(context, _collect_results(outcomes, results, unread, repo), repo, listed)
+    outcomes = store_failure_lists(context, _collect_results(outcomes, results, unread, repo), repo, listed)
     tally = store_outcomes(context, outcomes, on_failure, marker.begin)
     if tally.events:
         marker.end()
@@ -111,7 +111,7 @@ def _collect_results(
     yield from uploads.empty_among(results)
 
 
-def _store_failure_lists(
+def store_failure_lists(
     context: Context, outcomes: Iterable[Outcome], repo: str | None, tally: Tally
 ) -> Iterator[Outcome]:
     """Store the listed failures among `outcomes`, count them in `tally`, and pass on the rest."""

@@ -143,8 +143,8 @@ def explained_pull(project):
     return _explained(project, project.open_pull())
 
 
-def _issue_for(project, error):
-    project.configure(LIVE + "writes: {new_issues_per_day: 1}")
+def _issue_for(project, error, more=""):
+    project.configure(LIVE + f"writes: {{new_issues_per_day: 1{more}}}")
     for commit in "ab":
         _flake(project, commit, error, live=True)
     project.settle(seconds=flake_issues.DELAY.total_seconds())
@@ -154,6 +154,19 @@ def _issue_for(project, error):
 
 def untracked_flake(project):
     return _issue_for(project, ERROR)
+
+
+def untracked_flake_that_has_owners(project, more=""):
+    project.github.push(
+        project.repo, {"CODEOWNERS": "* @example-org/qa qa@example.org", TEST.partition("::")[0]: ""}
+    )
+    text = _issue_for(project, ERROR, more)
+    assert ("@example-org/qa." in text, text.count("@")) == (bool(more), bool(more))
+    return text
+
+
+def untracked_flake_for_its_owners(project):
+    return untracked_flake_that_has_owners(project, ", mention_owners: true")
 
 
 def untracked_flake_without_an_error(project):

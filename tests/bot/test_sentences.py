@@ -83,6 +83,7 @@ NONE_SIMILAR       explained_label                explained_repeat explained_pul
 ISSUE_TITLE        untracked_flake                tracked_flake
 UNTRACKED          untracked_flake                tracked_flake
 FAILED_WITH        untracked_flake                untracked_flake_without_an_error
+OWNERS             untracked_flake_for_its_owners untracked_flake_that_has_owners
 ISSUE_FOOTER       untracked_flake                tracked_flake
 """
 ROWS = [(Say[name], said, unsaid) for name, said, *unsaid in map(str.split, TABLE.strip().splitlines())]

@@ -37,9 +37,13 @@ def state(box):
 def test_a_scan_that_finds_nothing_new_wakes_no_one(box, moved):
     scanned(box, moved)
     before = state(box)
-    moved.commit({B: python_tests("bind", "close") + "# A note\n"})
+    moved.commit({"README.md": "A note\n"})
     scanned(box, moved)
     assert state(box) == before
+    # Whoever changes a test's file is among its owners, but no thread need be read again for that.
+    moved.commit({B: python_tests("bind", "close") + "# A note\n"})
+    scanned(box, moved)
+    assert state(box)[0] == 0 and state(box) != before
     moved.commit({B: python_tests("bind")})
     scanned(box, moved)
     assert state(box) != before

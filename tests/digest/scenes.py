@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from app.config.parts import Part
 from app.digest import stored_digests
 from tests.digest import project
 from tests.digest.project import breaks, day, disabling, fix, flakes_in_ci, flaky, report, run_in_ci
 from tests.examples import closed, comment, merged, opened, pull
+from tests.flakes import example_runs
 
 BOT = "example-ci[bot]"
 BUILD = (
@@ -34,6 +36,7 @@ class Scene:
     unsubscribe: str | None = None
     url: str | None = "https://triage.example.org/digests/example"
     whole: bool = False
+    parts: tuple = ()
 
     def set_up(self, box):
         box.clock.now = datetime(2024, 3, 11, 9, tzinfo=UTC)
@@ -55,6 +58,11 @@ def guessed(change, on, issue, title="Wait for the spindle"):
     """The issue is closed by whoever has just merged a change that refers to it. No one says why."""
     at = day(on)
     return [pull(change, at - 60, title, f"See #{issue}"), merged(change, at), closed(issue, at + 0.2)]
+
+
+def break_alike(box):
+    for test in ("testTurn", "testStop", "testShift"):
+        breaks(box, 1, 2, 3, test=test)
 
 
 def steps(after):
@@ -112,6 +120,10 @@ SCENES = {
     "new, in full": Scene([flaky(1, 1, "test_spin")], whole=True),
     "only a name": Scene([opened(1, day(1), "Flaky test: test_spin")]),
     "undated": Scene([flaky(1, None, "test_spin")]),
+    "in a list of failures": Scene(ci=lambda box: example_runs.on_pulls(box, day(0), day(2), day(4))),
+    "three fail alike": Scene(ci=break_alike),
+    "three fail alike, in full": Scene(ci=break_alike, whole=True),
+    "a part": Scene([flaky(1, 1, "test_a")], parts=(Part("path", "tests/"),)),
     "two tests": Scene([opened(1, day(0), "Flaky tests: test_spin and test_turn", TWO_TESTS)]),
     "two tests, in full": Scene(
         [opened(1, day(0), "Flaky tests: test_spin and test_turn", TWO_TESTS)], whole=True

@@ -74,6 +74,7 @@ OLDER_CODE           | perhaps returned | returned; returned after a guess
 FLAKED_SHARE         | flaked | reported; flaked with no clean run; broken
 FLAKED               | flaked with no clean run | reported; broken
 FAILED               | flaked and failed | flaked
+LISTED               | in a list of failures | flaked and failed; reported
 REPORTS              | reported | reported by a bot; flaked
 BY_BOTS              | reported by both | reported; reported by a bot
 BOT_REPORTS          | reported by a bot | reported; reported by both
@@ -94,12 +95,14 @@ IS_CLOSED            | its issue is closed | reported; its issue may be open
 NO_ISSUE             | broken | broken with an issue; its issue may be open; told on an open issue
 SEEN_ON              | untracked | reported; broken; told on a pull request long ago
 OTHER_TESTS          | two tests | new; nine new
+ALIKE                | three fail alike | nine new; two tests; three fail alike, in full
 GUESS                | only a name | new; flaked; broken
 MORE                 | nine new | new; nine new, in full
 SAME_ISSUE           | two tests, in full | nine new, in full
 REPORTED_ON          | new, in full | broken, in full
 FAILED_IN_CI         | broken, in full | new, in full
 WHAT_A_REPORT_IS     | reported | flaked; new
+ONLY                 | a part | new
 SIGNATURE            | new | new, in full
 WHOLE_WEEK           | new | no server; new, in full
 UNSUBSCRIBE          | to a person | nothing; no server
@@ -151,7 +154,7 @@ def test_a_week_has_the_sentences_that_are_true_of_it_and_not_the_others(quick_b
     scene, fill, used = SCENES[name], Say.__call__, {}
     scene.set_up(quick_box)
     found = building.preview(
-        quick_box.context, project.repository(quick_box), project.WEEK, lambda _: scene.url
+        quick_box.context, project.repository(quick_box), project.WEEK, lambda _: scene.url, scene.parts
     )
 
     def noting(say, **slots):

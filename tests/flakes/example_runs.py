@@ -4,12 +4,14 @@ import io
 from itertools import count
 
 from app.clones import update as clone_update
+from app.clones.rules import codeowners
 from app.config import RepoConfig
-from app.flakes import ci_results
+from app.flakes import ci_results, failure_lists
 from app.flakes import queries as flakes
 from app.flakes.rules.runs import Run
 from app.pipeline import backlog
 from app.roles import Actor
+from app.sources.outcomes import ListedFailure
 from app.sources.reports import read_report
 from app.store import configs
 from tests.examples import NAME, at
@@ -48,6 +50,33 @@ def ran(box, commit, minute, error=None, *, seconds=1.0, **run):
 def flaked(box, commit, minute, error=TIMEOUT, **run):
     ran(box, commit, minute, error, **run)
     ran(box, commit, minute + 1, attempt=2, **run)
+
+
+def listed(box, *rows):
+    """Import failures of `TEST`, each given by what sets it apart."""
+    failures = [ListedFailure(**{"origin": "", "test": TEST, **row}) for row in rows]
+    failure_lists.record(
+        box.context, repository(box), [failure_lists.checked(box.context, f) for f in failures]
+    )
+
+
+def on_pulls(box, *minutes, **row):
+    """`TEST` fails on the pull requests 101, 102 and so on."""
+    listed(box, *({"at": at(minute), "pull": number, **row} for number, minute in enumerate(minutes, 101)))
+
+
+def history(box, outcomes, start=0, every=60, **run):
+    """A commit for each letter: `.` passes, `f` flakes, `x` fails. Commit 7 is `c0ffee07`."""
+    for n, outcome in enumerate(outcomes):
+        where = box, f"c0ffee{n:02}", start + every * n
+        flaked(*where, **run) if outcome == "f" else ran(*where, TIMEOUT if outcome == "x" else None, **run)
+
+
+def scanned(box, owners="", commits=(), releases=None):
+    """What a scan keeps beside the entries."""
+    turn = clone_update.Turn(box.context, repository(box).id)
+    turn.save_owners(codeowners.rules(owners))
+    turn.save_commits(commits, releases or {}, is_all=True)
 
 
 def declare(box, *entries):

@@ -1,10 +1,10 @@
 """What a test's failures show, and which tests seem to fail for one reason. No reason is named."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import comb
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from app.evidence import origins
 from app.evidence.error_paths import without_paths
@@ -14,7 +14,11 @@ from app.evidence.symptoms import Symptom
 from app.flakes.rules.records import TestRecord
 
 T = TypeVar("T")
+_Key: TypeAlias = tuple[str, frozenset[Hashable]]
+"""An origin; or a signature, and the runs that showed it."""
 
+MANY = 3
+"""So many tests of one group share a row in a list."""
 _TOGETHER = 3
 """On so many different changes. One pull request can break any two tests."""
 _LUCK = 0.01
@@ -48,14 +52,18 @@ def chief_symptom(record: TestRecord) -> Symptom | None:
     return next((name for name, count in symptoms(record).most_common(1) if count >= unnamed), None)
 
 
-def errors(record: TestRecord) -> Iterator[tuple[str, str, str | None]]:
-    """The time, signature and origin of each failure that shows an error."""
-    for said in (each.mention for each in record.sightings):
-        if said.signature:
-            yield said.at or "", said.signature, origins.of_signature(said.signature, said.symptom)
-    for each in (*record.flakes, *record.failures):
-        if each.signatures or each.origin:
-            yield each.at, next(iter(each.signatures), ""), each.origin
+def errors(record: TestRecord) -> list[tuple[str, str | None]]:
+    """The signature and origin of each failure that shows anything, even a bare crash, the latest first."""
+    found = [
+        (said.at or "", said.signature or "", origins.of_signature(said.signature, said.symptom))
+        for said in (each.mention for each in record.sightings)
+        if said.signature
+    ]
+    runs = (
+        each for each in (*record.flakes, *record.failures) if each.signatures or each.origin or each.symptom
+    )
+    found += [(each.at, next(iter(each.signatures), ""), each.origin) for each in runs]
+    return [(error, origin) for _, error, origin in sorted(found, key=lambda each: each[0], reverse=True)]
 
 
 def occasions(record: TestRecord) -> dict[Hashable, Hashable]:
@@ -66,19 +74,26 @@ def occasions(record: TestRecord) -> dict[Hashable, Hashable]:
 
 
 def groups(records: Iterable[TestRecord], kind: str) -> list[Group]:
-    """Each test is in one at most, by the error of most of its failures. `kind` sets their ids apart."""
-    keys: dict[TestName, list[tuple[str, frozenset[Hashable]]]] = defaultdict(list)
+    """Each test is in one at most, by the error of most of its failures, the latest too.
+
+    `kind` sets their ids apart.
+    """
+    keys: dict[TestName, list[_Key]] = defaultdict(list)
     for record in records:
-        shown = list(errors(record))
-        if origin := _of_most([origin for *_, origin in shown]):
+        shown = errors(record)
+        if (origin := _of_most([origin for _, origin in shown])) and origin == shown[0][1]:
             keys[record.test.name].append((origin, frozenset()))
         runs = occasions(record)
-        if len(set(runs.values())) >= _TOGETHER and (error := _of_most([e for _, e, _ in shown])):
+        if len(set(runs.values())) >= _TOGETHER and (error := _of_most([error for error, _ in shown])):
             keys[record.test.name].append((without_paths(error), frozenset(runs)))
-    sizes = Counter(key for own in keys.values() for key in own)
-    members: dict[tuple[str, frozenset[Hashable]], list[TestName]] = defaultdict(list)
+    # Tests that fail in the same runs go with the origin of most of them. A cut log may not show it.
+    origins_in: dict[_Key, list[_Key]] = defaultdict(list)
+    for own in keys.values():
+        origins_in[own[-1]].append(own[0])
+    joined = {key: _of_most(own) or key for key, own in origins_in.items()}
+    members: dict[_Key, list[TestName]] = defaultdict(list)
     for name, own in keys.items():
-        members[max(own, key=sizes.__getitem__)].append(name)
+        members[joined[own[-1]]].append(name)
     return [
         Group(
             id_of(f"{kind} {error} {min(tests).text if runs else ''}"),
@@ -127,3 +142,16 @@ class Company:
         a, b = (len(set(each.values())) for each in (one, other))
         ways = sum(comb(a, k) * comb(total - a, b - k) for k in range(both, min(a, b) + 1))
         return both >= _TOGETHER and ways * round(1 / _LUCK) < comb(total, b)
+
+
+def folded(items: Sequence[T], group_of: Callable[[T], Hashable | None]) -> list[tuple[T, int]]:
+    """Of each group that has `MANY` among `items`, only the first. Each comes with how many it stands for."""
+    keys = list(map(group_of, items))
+    sizes, told, found = Counter(keys), set(), []
+    for item, key in zip(items, keys, strict=True):
+        if key is None or sizes[key] < MANY:
+            found.append((item, 1))
+        elif key not in told:
+            told.add(key)
+            found.append((item, sizes[key]))
+    return found

@@ -13,9 +13,9 @@ from app.flakes.rules.steps import Step
 from app.times import Time
 
 _MIN_FAILURES = 3
-_EVIDENCE = 7.0
+_EVIDENCE = 3.0
 """A change must explain the runs so many times better than one rate throughout."""
-_LEFT_OUT = 0.03
+_LEFT_OUT = 0.02
 """The chance that is left beyond each end of the range."""
 _RISE = 3
 _NEVER_BEFORE = 0.7

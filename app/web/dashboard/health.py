@@ -35,7 +35,7 @@ def health_page(
         connection,
         repository,
         "health",
-        health=report.of(connection, repository, moment, branch, milestone, limit=rows),
+        health=report.of(connection, repository, moment, branch, milestone, limit=rows, fold=True),
         words=wording,
         branches=report.release_branches(connection, repository),
         asked={"branch": branch, "milestone": milestone, "as_of": as_of},

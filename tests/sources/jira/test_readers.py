@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.events import Commented, Snapshot, TicketShown
-from app.sources.jira import csv_export, wiki
+from app.sources import csv_rows
+from app.sources.jira import wiki
 from app.sources.jira.dates import Dates
 from app.sources.outcomes import Failed, Skipped
 from tests import example_jira as jira
@@ -108,7 +109,7 @@ def test_a_bad_row_loses_only_itself(tmp_path):
 
 
 def test_a_csv_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(csv_export, "MAX_SIZE", 2**20)
+    monkeypatch.setattr(csv_rows, "MAX_SIZE", 2**20)
     [failed] = read_saved(tmp_path, jira.as_csv(ticket(description="x" * 2**20)), REPO)
     assert failed.reason == "the CSV is larger than the limit of 1 MB"
 

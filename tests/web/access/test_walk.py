@@ -32,6 +32,7 @@ OPEN_TO_ALL = {
     # These have a proof of their own: a signature.
     "/webhooks/github",
     "/digests/{token}",
+    "/subscribe/{token}",
     "/unsubscribe/{token}",
     "/unsubscribe/{token}/undo",
 }
@@ -171,6 +172,8 @@ def test_no_route_gives_private_data_or_changes_anything(site, kind):
             may = pattern in OPEN_TO_ALL or (kind, pattern, repo) == ("upload token", UPLOAD, PRIVATE)
             if method == "GET" and kind not in ("stranger", "upload token"):
                 may = may or "{repo}" not in pattern or repo in may_read
+            if pattern.endswith("/digest/subscribe") and kind == "reader of another repository":
+                may = repo in may_read
             if not (may or is_refusal(answer)) or answer.status_code >= 500:
                 faults.add(f"{method} {pattern} answers {answer.status_code} for {repo}")
             faults.update(f"{method} {answer.url.path} tells {secret}" for secret in told(answer))

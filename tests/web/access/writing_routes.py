@@ -10,6 +10,7 @@ from sqlalchemy import update
 
 from app.bot import brakes
 from app.labels import demotion
+from app.slack import consent
 from app.store.tables.access import upload_tokens
 from app.store.tables.actions import actions
 from app.store.tables.operations import uploads
@@ -23,6 +24,7 @@ NEED_NO_ROLE = {
     "/sign-in",
     "/sign-out",
     "/webhooks/github",
+    "/subscribe/{token}",
     "/unsubscribe/{token}",
     "/unsubscribe/{token}/undo",
 }
@@ -227,6 +229,14 @@ def retry_deliveries(site):
     return {}
 
 
+@write("Subscribe", f"{REPO}/digest/subscribe", "digest_subscriptions")
+def subscribe(site):
+    settings = site.box.context.settings
+    settings.smtp_url, settings.mail_from = SecretStr("smtp://127.0.0.1:1"), "triage@example.org"
+    settings.base_url = settings.base_url or "http://testserver"
+    return {"data": {"address": "ann@example.org", "kind": "path", "value": "tests/net/"}}
+
+
 @write("Configure", f"{REPO}/digest/confirm")
 def confirm_recipients(site):
     """It ends anonymous reading, so it comes after the other routes of the repository."""
@@ -234,6 +244,13 @@ def confirm_recipients(site):
     site.github.make_private(site.public)
     site.box.work()
     return {"data": {"address": "dev@example.org"}}
+
+
+@write("Configure", f"{REPO}/settings/slack")
+def allow_slack(site):
+    """The repository is private by now."""
+    site.box.context.settings.slack_webhook_url = SecretStr("http://127.0.0.1:1/example")
+    return {"data": {"webhook": consent.mark(site.box.context)}}
 
 
 @write("Operate", "/setup", "store_settings")

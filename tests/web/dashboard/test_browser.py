@@ -22,6 +22,7 @@ PAGES = [
     "/builds",
 ]
 PAGES += ["/actions", "/actions/backlog", "/deliveries", "/import", "/settings", "/replay"]
+PAGES += ["/tests/owners", "/health", "/health?branch=2.x", "/test?name=test_reload_certificates"]
 
 expect.set_options(timeout=60_000)
 
@@ -212,3 +213,15 @@ def test_two_tabs_of_settings_keep_each_others_changes_and_tell_of_a_conflict(pa
     expect(third.get_by_label("Hour", exact=True)).to_have_value("8")
     expect(third.get_by_label("Label pull requests")).to_be_checked()
     expect(third.locator("[name=mode][value=shadow]")).to_be_checked()
+
+
+def test_one_button_copies_a_ready_made_issue(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(f"{page.url}/test?name=test_lists_topics")
+    page.get_by_role("button", name="Copy an issue").click()
+    expect(page.locator("#draft-copied")).to_have_text("Copied.")
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert (
+        copied.startswith("Flaky test: `tests/test_gateway.py::test_lists_topics`")
+        and "a port in use" in copied
+    )

@@ -19,6 +19,7 @@ LOG = f"```\nFAILED {TEST} - TimeoutError: the peer never answered\n```"
 READERS_PAGES = [
     HOME,
     *("/threads", "/threads?q=flaky", "/threads/1", "/tests", f"/test?name={TEST}", "/slowdowns", "/builds"),
+    *("/tests/owners", "/health", "/health?branch=7.x&milestone=2.0&as_of=2024-03-05", "/digest?slack=true"),
     *("/digest?week=2024-W09", "/digest?week=2024-W09&plain=true", "/actions", "/replay"),
     *(f"/queues/{name}" for name in QUEUES),
 ]

@@ -10,12 +10,26 @@ from jinja2 import nodes
 from app.cli.display import flakes as terminal
 from app.clones.rules.entries import Entry
 from app.events import Ref
-from app.flakes import flake_corrections
+from app.flakes import ci_results, flake_corrections
 from app.flakes import queries as flakes
+from app.flakes.rules.runs import Run
 from app.views import statements
 from app.web.dashboard.templating import environment
 from tests.examples import DAY, MAINTAINER, at, closed, comment, merged, opened, pull, reopened
-from tests.flakes.example_runs import TEST, TIMEOUT, configure, declare, flaked, ran, repository, view
+from tests.flakes.example_runs import (
+    OTHER_ERROR,
+    TEST,
+    TIMEOUT,
+    configure,
+    declare,
+    flaked,
+    history,
+    on_pulls,
+    ran,
+    report,
+    repository,
+    view,
+)
 
 NAME = "WidgetTest.testSpin"
 BOT = "example-bot"
@@ -57,7 +71,44 @@ def in_files(source="clone", **removal):
     )
 
 
+def with_another(*minutes, error=TIMEOUT):
+    """`testStop` flakes beside it on these commits, among twenty on which neither does."""
+
+    def record(box):
+        history(box, "." * 20, start=1000)
+        for minute in minutes:
+            for attempt, shown in enumerate((error, None), 1):
+                run = Run(f"b07b{minute:03}", "main", attempt=attempt, at=at(minute))
+                ci_results.record_run(
+                    box.context, repository(box), [report(testSpin=shown, testStop=shown)], run
+                )
+
+    return record
+
+
+def on_two_platforms(windows, linux):
+    return lambda box: [history(box, windows, job="windows"), history(box, linux, job="linux")]
+
+
+def other_test(error):
+    body = f"```\n[ERROR] WidgetTest.testStop:12 {error}\n```"
+    return opened(1, 0, "WidgetTest.testStop is flaky", body), pull(2, 10, "Seal it last", "Fixes #1")
+
+
 SCENES = {
+    "never passed": (fails(),),
+    "began to flake": (lambda box: history(box, "." * 30 + "f.ff.f"),),
+    "got worse": (lambda box: history(box, "..f" + "." * 40 + "ff.fff.ff"),),
+    "always flaked": (lambda box: history(box, "f...f..f...f...f..f."),),
+    "only on Windows": (on_two_platforms("ffffff", "......"),),
+    "on both platforms": (on_two_platforms("ffffff", ".....f"),),
+    "on three pull requests": (lambda box: on_pulls(box, 0, DAY, 3 * DAY),),
+    "on three, others merged": (pull(7), merged(7, 2 * DAY), lambda box: on_pulls(box, 0, DAY, 3 * DAY)),
+    "with another": (with_another(10, 20, 30),),
+    "once with another": (with_another(10, error="expected 1 but was 2"),),
+    "another was fixed": (*other_test(TIMEOUT), merged(2, 20), closed(1, 20), flakes_at(30)),
+    "another is not fixed": (*other_test(TIMEOUT), flakes_at(30)),
+    "another error was fixed": (*other_test(OTHER_ERROR), merged(2, 20), closed(1, 20), flakes_at(30)),
     "reported": (ISSUE,),
     "filed by a bot": (opened(1, 0, f"{NAME} is flaky", actor=BOT),),
     "unsigned": aside(5, actor=None),
@@ -186,6 +237,28 @@ ROWS = [
     ),
     ("convincing", "That is convincing", "fixed, many runs", "fixed, few runs"),
     ("not-yet-convincing", "would be convincing", "fixed, few runs", "fixed, many runs", "fixed"),
+    ("broke", "It passed at c0ffee0 and has failed since", "broken", "never passed", "began to flake"),
+    ("began", "began to fail after", "began to flake", "got worse", "always flaked", "reported"),
+    ("worsened", "began to fail more often", "got worse", "began to flake", "always flaked"),
+    ("first-reported", "It was first reported", "reported", "flaked", "began to flake"),
+    ("symptom", "1 failure shows a time-out", "flaked", "reported"),
+    ("only-on", "failed only on Windows: 6 of 6 builds", "only on Windows", "on both platforms", "flaked"),
+    (
+        "likely-flaky",
+        "in 3 runs of 3 pull requests on 3 days",
+        "on three, others merged",
+        "on three pull requests",
+    ),
+    ("no-rate", "Failures alone give no rate", "on three, others merged", "flaked"),
+    ("fails-with", "together with WidgetTest.testStop (3 times)", "with another", "once with another"),
+    ("same-cause", "one of 2 tests that fail with", "with another", "once with another"),
+    (
+        "fixed-alike",
+        "was fixed by #2 Seal it last",
+        "another was fixed",
+        "another is not fixed",
+        "another error was fixed",
+    ),
     ("row", "3 failing commits in a row", "broken", "broken on 7.x"),
     ("rate", "50% of 2 runs flaked", "flaked", "reported", "broken"),
     ("by-people", "by people", "reported", "filed by a bot", "unsigned", "broken"),
