@@ -1,5 +1,6 @@
 """`triagebox health`."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
@@ -78,14 +79,15 @@ def _lines(found: "Health") -> list[str]:
     from app.views import leads
     from app.views.wording import short_name, target
 
+    brief = partial(leads.brief, on_mainline=found["is_mainline"])
     sections: dict[tuple[str, Kind], list[str]] = {
-        ("Broken", "broken"): [f"{test['test']}  {leads.brief(test)}".rstrip() for test in found["broken"]],
+        ("Broken", "broken"): [f"{test['test']}  {brief(test)}".rstrip() for test in found["broken"]],
         ("Failing jobs", "failing_jobs"): [
             f"{job['job'] or 'The build'}, {job['at'][:10]}  {wording.failing(job)}".rstrip()
             for job in found["failing_jobs"]
         ],
         ("Flaky", "flaky"): [
-            f"{test['test']}  {wording.trend(test['trend'])}; {leads.brief(test)}".removesuffix("; ")
+            f"{test['test']}  {wording.trend(test['trend'])}; {brief(test)}".removesuffix("; ")
             for test in found["flaky"]
         ],
         ("Open slowdowns", "slowdowns"): [f"{short_name(e)} {e['title']}" for e in found["slowdowns"]],

@@ -1,5 +1,7 @@
 """Posts in Slack's markup. Strangers' words stand in code spans, so they format and notify nothing."""
 
+import html
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 from urllib.parse import quote, urlencode
@@ -56,8 +58,9 @@ def of_top_flakes(
 
 
 def as_text(message: Message) -> str:
-    """Its markup, for a maintainer to see what would be posted."""
-    return "\n".join(block["text"]["text"] for block in message["blocks"])
+    """Without its links, for a maintainer to see what would be posted."""
+    marked = "\n".join(block["text"]["text"] for block in message["blocks"])
+    return html.unescape(re.sub(r"<[^|>]*\|([^>]*)>", r"\1", marked))
 
 
 def _happened(test: TestEntry) -> list[Span]:

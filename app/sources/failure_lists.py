@@ -28,13 +28,15 @@ _MAX_DEPTH = 3
 _HEADER = csv_rows.header(*("|".join(_NAMES[each]).replace("_", "[ _-]") for each in ("test", "time")))
 _NOT_FAILED = re.compile(r"(?i)pass|success|ok$|skip|ignore|cancel")
 _WAS_SKIPPED = re.compile(r"\s*[\w.$]*(?:SkipException|SkipTest|AssumptionViolatedException)\b")
+_NOTHING = re.compile(r"(?i)|none|null|nan|n/?a|-")
+"""How scripts and spreadsheets write an empty cell."""
 _PULL = re.compile(r"(?:#|https?://\S+/pull/)?(\d+)(?:\.0|/\S*)?")
 
 
 def _pull(value: Any) -> Any:
     found = _PULL.fullmatch(value.strip()) if isinstance(value, str) else None
     number = int(found[1][:20]) if found else value
-    return None if number in (0, "-") else number
+    return number or None
 
 
 class _Row(Lenient):
@@ -106,7 +108,7 @@ def _of_node(value: dict[str, Any], origin: str) -> list[Outcome]:
 
 
 def _read(given: dict[str, Any], origin: str) -> Outcome:
-    filled = {name: value for name, value in given.items() if value not in (None, "")}
+    filled = {name: value for name, value in given.items() if not _NOTHING.fullmatch(str(value)[:10])}
     fields = {
         field: filled[name] for field, names in _NAMES.items() for name in names[::-1] if name in filled
     }
@@ -118,7 +120,9 @@ def _read(given: dict[str, Any], origin: str) -> Outcome:
         return Failed(origin, "the field `time` is missing")
     if _NOT_FAILED.match(row.status) or _WAS_SKIPPED.match(row.log):
         return Skipped(origin, "rows of tests that passed or were skipped")
-    return ListedFailure(origin, row.test, row.time, row.run, row.pull, row.job, row.url, row.log)
+    # pandas writes whole numbers so in a column that has gaps.
+    run = re.sub(r"^(\d+)\.0$", r"\1", row.run)
+    return ListedFailure(origin, row.test, row.time, run, row.pull, row.job, row.url, row.log)
 
 
 def _plain(name: str) -> str:

@@ -120,9 +120,9 @@ def shared(cause: shapes.Cause) -> str:
     return str(phrase(cause["error"], *_where(cause)))
 
 
-def tags(test: TestEntry) -> list[str]:
-    """What a list has room for."""
-    onset = test["onset"]
+def tags(test: TestEntry, *, on_mainline: bool = True) -> list[str]:
+    """What a list has room for. An onset says nothing of another branch."""
+    onset = test["onset"] if on_mainline else None
     found = [
         "likely flaky" * bool(test["likely_flaky"]),
         test["symptom"] or "",
@@ -132,7 +132,13 @@ def tags(test: TestEntry) -> list[str]:
     return list(filter(None, found))
 
 
-def brief(test: TestEntry) -> str:
+def brief(test: TestEntry, *, on_mainline: bool = True) -> str:
     """The `tags`, its group and its best owner."""
     group = [f"fails like {counted(cause['size'] - 1, 'other')}"] if (cause := test["cause"]) else []
-    return "; ".join([*tags(test), *group, *(f"ask {each['name']}" for each in test["owners"][:1])])
+    return "; ".join(
+        [
+            *tags(test, on_mainline=on_mainline),
+            *group,
+            *(f"ask {each['name']}" for each in test["owners"][:1]),
+        ]
+    )

@@ -83,6 +83,13 @@ def test_a_list_gives_counts_and_no_rate(box, tmp_path, form):
     assert only(box) == test
 
 
+def test_what_pandas_makes_of_gaps_is_the_same_list(quick_box, tmp_path):
+    row = {"test": TEST, "time": at(0), "run": 811, "pull": None}
+    rows = [row, row | {"run": "811.0", "pull": float("nan")}, row | {"pull": "N/A"}]
+    tally = quick_box.import_(as_jsonl(tmp_path / "list", rows), repo=NAME)
+    assert (tally.events, tally.new, tally.failed) == (3, 1, 0)
+
+
 def test_a_bad_row_is_named_and_the_rest_is_kept(quick_box, tmp_path):
     bad = [
         {"time": "1.5"},
