@@ -6,14 +6,16 @@ from typing import Any, get_args
 from sqlalchemy import Connection, Row, select
 
 from app.clones.rules.codeowners import Rule
-from app.clones.rules.commits import Commit, Release
+from app.clones.rules.commits import Commit
 from app.clones.rules.entries import Entry, FileEntry, Scan, Source
+from app.clones.rules.releases import Apart, Release
 from app.store import configs, stored_settings
 from app.store.database import rows_in
 from app.store.tables.clones import clone_commits, file_entries, former_keys
+from app.store.tables.operations import repository_settings
 
-OWNERS, RELEASES = "code-owners", "release-branches"
-"""The names of stored settings."""
+OWNERS, RELEASE = "code-owners", "release-branch "
+"""The names of stored settings. A branch's name follows the second."""
 
 _ROWS = select(file_entries.c.id, *file_entries.c[Entry._fields])
 
@@ -80,7 +82,13 @@ def commits(connection: Connection, repository_id: int) -> list[Commit]:
     return list(map(Commit._make, connection.execute(query.order_by(row.at.desc(), row.id))))
 
 
-def releases(connection: Connection, repository_id: int) -> dict[str, Release]:
+def release_names(connection: Connection, repository_id: int) -> set[str]:
     """The release branches that a clone has shown."""
-    stored = stored_settings.get(connection, RELEASES, repository_id) or {}
-    return {name: Release(**each) for name, each in stored.items()}
+    row = repository_settings.c
+    query = select(row.name).where(row.repository_id == repository_id, row.name.startswith(RELEASE))
+    return {name.removeprefix(RELEASE) for name in connection.scalars(query)}
+
+
+def release(connection: Connection, repository_id: int, branch: str) -> Release | None:
+    stored = stored_settings.get(connection, RELEASE + branch, repository_id)
+    return Release(**stored | {"apart": list(map(Apart._make, stored["apart"]))}) if stored else None

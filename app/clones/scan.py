@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from app.clones import branches, commits, queries, update
+from app.clones import branches, commits, queries, releases, update
 from app.clones.branches import Tip
 from app.clones.git import Clone
 from app.clones.history import History
@@ -11,6 +11,7 @@ from app.clones.rules import changes, codeowners, entries
 from app.clones.rules.changes import Evidence, Removal
 from app.clones.rules.entries import Entry, Scan
 from app.clones.rules.reading import Files
+from app.clones.rules.releases import Change
 from app.context import Context
 from app.sources import charsets
 from app.store import configs
@@ -143,10 +144,12 @@ def _store(
         if not is_behind:
             turn.save_owners(owners)
         if tip.branch:
-            now = context.now()
+            own = [entry for entry in result if entry.is_file and entry.is_test]
+            paths = {old: e.file for e in own for old in e.former_names} | {e.file: e.file for e in own}
+            head = Change(tip.commit.id, outcome.scan.committed_at or "", "")
             turn.save_commits(
-                commits.recent(clone, tip.commit.id, {entry.file for entry in result if entry.is_test}, now),
-                commits.releases(clone, tip.commit.id, tip.branch, now),
+                commits.recent(clone, tip.commit.id, paths, context.now()),
+                releases.read(clone, head, tip.branch),
                 is_all=afresh or not clone.is_shallow,
             )
         turn.save(result, replace(outcome.scan, ancestors=ancestors, is_whole_past=has_past))

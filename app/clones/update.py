@@ -15,10 +15,11 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from app import tasks
 from app.clones import queries
-from app.clones.commits import MAX_COMMITS, MAX_RELEASES
+from app.clones.commits import MAX_COMMITS
 from app.clones.rules.codeowners import Rule
-from app.clones.rules.commits import Commit, Release
+from app.clones.rules.commits import Commit
 from app.clones.rules.entries import Entry, Scan, key_of
+from app.clones.rules.releases import Release
 from app.config import Tests
 from app.context import Context
 from app.store import candidates, forgotten, register_stamps, repositories, stored_settings
@@ -112,11 +113,10 @@ class Turn:
                 connection.execute(upsert(connection, clone_commits).on_conflict_do_nothing(), rows)
             old = select(row.id).where(own).order_by(row.at.desc()).offset(MAX_COMMITS).correlate(None)
             connection.execute(delete(clone_commits).where(own, row.id.in_(old)))
-            # A clone may have been made of one branch only.
-            known = stored_settings.get(connection, queries.RELEASES, repository_id) or {}
-            known |= {name: asdict(each) for name, each in releases.items()}
-            kept = sorted(known, key=lambda name: known[name]["scanned_at"])[-2 * MAX_RELEASES :]
-            stored_settings.put(connection, queries.RELEASES, {n: known[n] for n in kept}, repository_id)
+            # Others stay, since a clone may have been made of one branch only.
+            for name, release in releases.items():
+                plain = asdict(release) | {"apart": [list(commit) for commit in release.apart]}
+                stored_settings.put(connection, queries.RELEASE + name, plain, repository_id)
             if self._shown(connection) != before:
                 register_stamps.restamp(connection, repository_id)
 
@@ -125,7 +125,7 @@ class Turn:
         changes = [
             each for each in queries.commits(connection, self._repository_id) if each.files or each.pull
         ]
-        return changes, set(queries.releases(connection, self._repository_id))
+        return changes, queries.release_names(connection, self._repository_id)
 
     def wait_for_other(self) -> None:
         """Give the turn that ended this one some time, so that two scans do not end each other for ever."""

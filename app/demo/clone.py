@@ -7,8 +7,9 @@ from itertools import pairwise
 from app import times
 from app.clones import update
 from app.clones.rules import codeowners
-from app.clones.rules.commits import SHORT, Commit, Release
+from app.clones.rules.commits import Commit
 from app.clones.rules.entries import Entry, Scan
+from app.clones.rules.releases import SHORT, Apart, Release
 from app.context import Context
 from app.demo import ci, flaky_tests
 from app.demo.script import Thread, sha
@@ -54,13 +55,15 @@ def store(context: Context, repository_id: int, threads: Sequence[Thread], now: 
         )
     made.sort(key=lambda each: each.at)
     commits = [each._replace(parent=parent.id) for parent, each in pairwise(made)]
-    lacks = [
-        each.id[:SHORT] for each in commits if each.at > ago(ci.RELEASE_CUT) and each.id != sha(_BACKPORTED)
+    apart = [
+        Apart(each.id[:SHORT], ago(9) if each.id == sha(_BACKPORTED) else None, [])
+        for each in commits
+        if each.at > ago(ci.RELEASE_CUT)
     ]
     removed = Entry(flaky_tests.REMOVED, flaky_tests.REMOVED, True, removed_at=ago(40))
     rules = codeowners.rules(_CODEOWNERS)
     turn = update.Turn(context, repository_id)
     turn.save_owners(rules)
-    turn.save_commits(commits, {ci.RELEASE: Release(ago(0), lacks, [])}, is_all=True)
+    turn.save_commits(commits, {ci.RELEASE: Release(ago(ci.RELEASE_CUT), ago(0), apart, {})}, is_all=True)
     scan = Scan("clone", made[-1].id, ago(0), len(ci.FILES), len(ci.FILES), len(rules))
     turn.save([removed, *(Entry(file, file, True) for file in ci.FILES)], scan)

@@ -64,11 +64,11 @@ def readers(connection: Connection, repository_id: int) -> set[str]:
 
 
 def parts_for(connection: Connection, repository_id: int, address: str) -> list[Part]:
-    """Empty for the whole digest. No one can narrow what the configuration gives to an address."""
+    """Empty for the whole digest. A list's readers cannot narrow what the configuration gives it."""
     chosen = configs.load(connection, repository_id).digest
     named = (each.partition(" ") for each in chosen.parts)
     found = [parts.parse(part) for to, _, part in named if to.lower() == address]
-    if address in chosen.addresses and not found:
+    if address in map(str.lower, chosen.lists) and not found:
         return []
     return list(dict.fromkeys([*found, *_subscribed(connection, repository_id).get(address, ())]))
 

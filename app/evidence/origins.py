@@ -57,7 +57,7 @@ def _places(rows: Sequence[str], start: int) -> Iterator[str]:
         if frame.re is _JVM_FRAME:
             yield re.sub(r"\$+(?:\d+|Lambda.*)|(?<=\.)lambda\$", "", ".".join(frame[1].split(".")[-2:]))
         else:
-            yield re.split(r"[/\\]", frame[1])[-1]
+            yield "/".join(re.split(r"[/\\]+", frame[1])[-2:])
 
 
 def parts(origin: str) -> tuple[str, str | None]:

@@ -64,6 +64,11 @@ _UNMISTAKABLE: dict[Symptom, str] = {
     "crash": _CRASH,
 }
 _IN_AN_ERROR: dict[Symptom, str] = _UNMISTAKABLE | {
+    "null-reference": (
+        r"Null(?:Pointer|Reference)Exception|nil pointer dereference|'NoneType' object|for nil(?::NilClass|$)"
+        r"|Cannot (?:read|set) propert(?:y \S+|ies) of (?:null|undefined)|on a `None` value"
+        r"|Cannot invoke \".*\" because .* is null"
+    ),
     "connection": (
         r"\b(?:ECONN(?:RESET|REFUSED|ABORTED)|EPIPE|E(?:HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN)\b"
         r"|connect ETIMEDOUT"
@@ -76,18 +81,16 @@ _IN_AN_ERROR: dict[Symptom, str] = _UNMISTAKABLE | {
     ),
     "timeout": (
         r"Time[dD]?[oO]ut(?:Exception|Error|Expired)|\bETIMEDOUT\b|DEADLINE_EXCEEDED"
-        r"|(?i:\btimed[ -]out\b|\btime-?out\b(?! ?=| must| value| option)|deadline exceeded"
+        r"|(?i:\btimed[ -]out\b|deadline exceeded|(?:^|: )timeout(?:$|[.:!>]| [(>\d])"
+        r"|\btime-?out (?:of|after|while|when|waiting|on|in|during|was|exceeded|expired|reached|occurred)\b"
+        r"|\b(?:i/o|read|write|socket|request|operation|lock|wait|handshake|given|due to a?) ?timeout\b"
+        r"|exceeded (?:the )?timeout"
         r"|did(?: not|n't) (?:finish|complete|start|exit|stop) (?:with)?in\b|\b(?:not|never) \w+ in time\b)"
     ),
     "file-access": (
         r"\b(?:ENOENT|EACCES|EPERM|EBUSY|ENOTEMPTY|EMFILE)\b(?<!kill EPERM)|(?i:no such file or directory"
         r"|too many open files|being used by another process)"
         r"|(?:FileNotFound|NoSuchFile|DirectoryNotEmpty)(?:Exception|Error)|PermissionError"
-    ),
-    "null-reference": (
-        r"Null(?:Pointer|Reference)Exception|nil pointer dereference|'NoneType' object|for nil(?::NilClass|$)"
-        r"|Cannot (?:read|set) propert(?:y \S+|ies) of (?:null|undefined)|on a `None` value"
-        r"|Cannot invoke \".*\" because .* is null"
     ),
     "server-error": (
         r"HTTP(?: Error| status)?:? 5\d\d\b|Internal ?Server ?Error|Bad Gateway|Service ?Unavailable"
@@ -105,24 +108,32 @@ _ASSERTION = re.compile(
     r"|Expectation(?:NotMet|Failed)|TestFailedException|(?i:\bassertion\b.*\bfailed\b)|^assert\b|^expect\("
     r"|Failed asserting|XCTAssert|Assert\.\w+(?:\(\))? [Ff]ail|Wanted but not invoked"
     r"|mockito\.exceptions\.verif|Mismatched .* function calls"
-    r"|^Error: +(?:expect\(|Not equal|Should )|^Value of: |^Failure/Error: expect"
+    r"|^Error:\s+(?:expect\(|Not equal|Should )|^Value of: |^Failure/Error: expect"
 )
 _COMPARISON = re.compile(
     r"(?i)\bexpect(?:ed|ing)\b.*\b(?:but|to (?:be|equal|contain|have|match)|got|actual|received)\b"
     r"|^assert\b|^expected equality|\bgot\b.*\b(?:want|expected)\b|did not (?:expect|match|raise)| [!=]==? "
+    r"|, want\b|\bnot (?:raised|thrown)\b|\bshould(?: not|n't)? have\b|\bexpected (?:an? )?exception\b"
 )
+_CHECKED_AT = re.compile(r"\S+_test\.go:\d+: +(?=\S)")
 _ALSO_IN_A_CHECK: tuple[Symptom, ...] = ("connection", "timeout")
 _PATTERNS = [
     {symptom: re.compile(pattern) for symptom, pattern in table.items()}
     for table in (_VERDICTS, _UNMISTAKABLE, _IN_AN_ERROR)
 ]
-_PATH = re.compile(r"(?<!\S)\S*?[\w.][/\\][\w.][^\s:'\"]*")
+_PATH = re.compile(r"(?<!\S)(?!i/o )\S*?[\w.][/\\][\w.][^\s:'\"]*")
 """A test called `net/test-timeout` has not timed out."""
 
 
 def of_failure(text: str) -> Symptom | None:
     """The symptom of one test's failure, from its stack trace or output. None if it shows none."""
     rows = error_rows.plain(text)
+    # pytest lists the source around its marked rows.
+    rows = (
+        [row if row.partition(" ")[0] == "E" else "" for row in rows]
+        if any(r.startswith("E  ") for r in rows)
+        else rows
+    )
     verdicts, unmistakable, _ = _PATTERNS
     verdict, errors = _first(verdicts, rows), error_rows.chain(rows)
     if verdict == "crash" and re.search(_MEMORY, "\n".join(rows)):
@@ -130,7 +141,8 @@ def of_failure(text: str) -> Symptom | None:
     if verdict or errors:
         return verdict or _of_errors(errors) or _first({"crash": unmistakable["crash"]}, rows)
     said = [row for row in rows if row and not error_rows.is_frame(row)]
-    found = _first(unmistakable, said) or _of_errors([said[:3]] if said else [])
+    said = [row[place.end() :] for row in said if (place := _CHECKED_AT.match(row))] or said
+    found = _first(unmistakable, rows) or _of_errors([said[:3]] if said else [])
     return found or _of_errors([[row] for row in said if _ASSERTION.match(row)][:1])
 
 

@@ -92,6 +92,10 @@ def _merged_within(
             list(connection.execute(merges.where(_pull.closed_at > since, _pull.closed_at <= until))),
         )
     known = {row.number: row for row in rows}
+    # A subject may end in the number of an issue.
+    for other in by_number(connection, repository.id, named.keys() - known.keys()):
+        if other["kind"] == "issue" or other["state"] == "open":
+            del named[other["number"]]
     touching = [each for each in (commits if line is None else line) if file in each.files]
     marks = {mark for each in touching for mark in (each.pull, each.id[:_SHORT]) if mark}
     found = [

@@ -11,13 +11,13 @@ from sqlalchemy import Connection, insert, select, update
 
 from app import times
 from app.context import Context
-from app.evidence import failures, signatures, stack_traces
+from app.evidence import failures, reported_names, signatures, stack_traces
 from app.evidence.log import Log
 from app.flakes import ci_runs, ci_traces
 from app.flakes.ci_runs import Failure
 from app.flakes.rules import runs
 from app.flakes.rules.mentions import parsed
-from app.flakes.rules.runs import LISTED, UNKNOWN_COMMIT, BadRun, Run
+from app.flakes.rules.runs import LISTED, UNKNOWN_COMMIT, UNNAMED_RUN, BadRun, Run
 from app.redaction import redact_name
 from app.sources.outcomes import ListedFailure
 from app.store import register_stamps, repositories
@@ -39,17 +39,26 @@ class Row:
 
 def checked(context: Context, listed: ListedFailure) -> Row:
     """Raises `BadRun`."""
-    run = Run(job=listed.job, pull=listed.pull, url=listed.url, at=listed.at).checked()
+    run = Run(
+        None, listed.branch, listed.job, 1, listed.pull, listed.url, listed.at, run=listed.run[:100]
+    ).checked()
     # A time without a zone may be some hours ahead.
     if listed.at > times.shifted(now := context.now(), timedelta(days=1)):
         raise BadRun("time is in the future")
-    identity = listed.run or (listed.url or "").partition("#")[0] or f"{run.at} {run.pull}"
-    commit = UNKNOWN_COMMIT + hashlib.sha256(identity.encode()).hexdigest()[:16]
-    failure = _shown(listed.log[:_MAX_LOG], ci_traces.are_kept(context))
-    return Row(
-        replace(run, commit=commit, at=min(listed.at, now)),
-        replace(failure, test=runs.stored_name(parsed(redact_name(listed.test)))),
+    name = redact_name(listed.test)
+    test = runs.stored_name(
+        reported_names.name_of(redact_name(listed.classname), name, "", ())
+        if listed.classname
+        else parsed(name)
     )
+    # Jenkins counts each pull request's builds from 1. Of one day's failures, no two need be of one run.
+    named = listed.run or (listed.url or "").partition("#")[0]
+    identity = run.pull, named or listed.at, "" if named or run.pull or not times.is_day(listed.at) else test
+    commit = (UNKNOWN_COMMIT if named else UNNAMED_RUN) + hashlib.sha256(repr(identity).encode()).hexdigest()[
+        :16
+    ]
+    failure = _shown(listed.log[:_MAX_LOG], ci_traces.are_kept(context))
+    return Row(replace(run, commit=commit, at=min(listed.at, now)), replace(failure, test=test))
 
 
 @lru_cache(maxsize=16)
@@ -98,27 +107,27 @@ def _builds(
     connection: Connection, repository_id: int, given: Sequence[Run], now: str
 ) -> dict[tuple[str | None, str], int]:
     """The id of each run's build, which began with its first failure."""
-    first = {
-        (run.commit, run.job): run.at for run in sorted(given, key=lambda run: run.at or "", reverse=True)
-    }
+    first = {(run.commit, run.job): run for run in sorted(given, key=lambda run: run.at or "", reverse=True)}
     own = select(*ci_builds.c["id", "commit", "job", "at"]).filter_by(
         repository_id=repository_id, trigger=LISTED
     )
     ids: dict[tuple[str | None, str], int] = {}
     for row in list(rows_in(connection, own, ci_builds.c.commit, {commit for commit, _ in first})):
         ids[row.commit, row.job] = row.id
-        if (at := first.get((row.commit, row.job))) and at < row.at:
-            connection.execute(update(ci_builds).filter_by(id=row.id).values(at=at))
-    same = {
-        "repository_id": repository_id,
-        "trigger": LISTED,
-        "received_at": now,
-        "mainline": False,
-        "rolled_up": True,
-    }
-    if new := [
-        {**same, "commit": c, "job": job, "at": at} for (c, job), at in first.items() if (c, job) not in ids
-    ]:
+        if (run := first.get((row.commit, row.job))) and run.at < row.at:
+            connection.execute(update(ci_builds).filter_by(id=row.id).values(at=run.at))
+    # The pull request is kept with each failure, since a build that names one counts in its CI comment.
+    same = {"repository_id": repository_id, "trigger": LISTED, "received_at": now, "rolled_up": True}
+    new = [
+        {
+            **same,
+            "mainline": False,
+            **{name: getattr(run, name) for name in ("commit", "job", "at", "run", "branch")},
+        }
+        for key, run in first.items()
+        if key not in ids
+    ]
+    if new:
         added = connection.execute(insert(ci_builds).returning(*ci_builds.c["id", "commit", "job"]), new)
         ids |= {(row.commit, row.job): row.id for row in added}
     return ids

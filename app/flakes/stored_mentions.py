@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, select
 from app.events import MAIL, Ref, Trust
 from app.evidence.changes import Action
 from app.flakes.rules.mentions import BODY, TestMention
-from app.flakes.rules.records import Change, Thread
+from app.flakes.rules.records import Change, Pull, Thread
 from app.store.database import rows_in
 from app.store.tables.decisions import summaries
 from app.store.tables.flakes import issue_changes, list_mails, pull_reverts, test_notes, thread_evidence
@@ -39,12 +39,13 @@ def threads(connection: Connection, thread_ids: Iterable[int]) -> dict[int, Thre
     return found
 
 
-def authors(connection: Connection, repository_id: int, numbers: Iterable[int]) -> dict[int, str]:
+def authors(connection: Connection, repository_id: int, numbers: Iterable[int]) -> dict[int, Pull]:
     """Who opened these pull requests, where more than polled mail says so."""
     row = summaries.c
     own = row.repository_id == repository_id, row.tracker == "", row.kind == "pull", row.trust > Trust.POLLED
-    found = rows_in(connection, select(row.number, row.author).where(*own), row.number, numbers)
-    return {number: author for number, author in found if author}
+    query = select(row.number, row.author, row.facts["commit"].as_string()).where(*own)
+    found = rows_in(connection, query, row.number, numbers)
+    return {number: Pull(author, commit) for number, author, commit in found if author}
 
 
 def threads_where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Thread]:

@@ -14,11 +14,10 @@ from app.flakes.rules import bare_failures
 from app.flakes.rules.bare_failures import Meanwhile
 from app.flakes.rules.ci_record import Build, Builds, CiFailure, CiTest
 from app.flakes.rules.rates import MIN_TRIES
-from app.flakes.rules.runs import LISTED
+from app.flakes.rules.runs import LISTED, UNNAMED_RUN
 from app.store.database import rows_in
 from app.store.tables.decisions import summaries
 from app.store.tables.flakes import ci_builds, ci_failures, ci_results, ci_tests, ci_uploads
-from app.times import Time
 
 _EVER = "9999-12-31"
 _DERIVED = ("signatures", "branch", "symptom", "origin", "bare")
@@ -26,7 +25,7 @@ _COPIED = [field.name for field in fields(CiFailure) if field.name not in _DERIV
 _FAILURES = (
     select(
         *(column for column in ci_failures.c if column.name != "trace"),
-        *ci_builds.c["commit", "job", "mainline", "branch", "trigger"],
+        *ci_builds.c["commit", "job", "mainline", "branch", "trigger", "run"],
         ci_builds.c.at.label("first_run_at"),
         ci_builds.c.branch.label("ran_on"),
     )
@@ -59,12 +58,13 @@ def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> li
     on_pulls: dict[int, list[CiFailure]] = defaultdict(list)
     # Where the mainline's results are sent, they tell. Pull requests do break the same tests over and over.
     never_on_mainline = {row.id for row in rows if not row.mainline_at}
+    in_ci = {mark for row in failed if row.trigger != LISTED for mark in _marks(row)}
     for row in failed:
         branch = ci_queries.release_of(row)
         if row.flaked or row.mainline or branch:
             (flakes if row.flaked else failures)[row.test_id].append(_failure(row, branch, bare=False))
         elif row.trigger == LISTED:
-            listed[row.test_id].append(_failure(row, None, bare=True))
+            listed[row.test_id] += [_failure(row, None, bare=True)] * in_ci.isdisjoint(_marks(row))
         elif row.pull and not row.outage and row.test_id in never_on_mainline:
             on_pulls[row.test_id].append(_failure(row, None, bare=True))
     for test_id, own_failures in on_pulls.items():
@@ -82,6 +82,11 @@ def tests(connection: Connection, repository_id: int, keys: Iterable[str]) -> li
         CiTest(i, name, mainline_at, flakes[i], failures[i], results[i], days[i], builds, listed[i])
         for i, name, mainline_at in ((row.id, row.name, row.mainline_at) for row in rows)
     ]
+
+
+def _marks(row: Row[Any]) -> list[tuple[object, ...]]:
+    """By any of these, a failure in a list is one that CI has sent too."""
+    return [(row.test_id, row.pull, mark) for mark in (row.at, row.url, row.run) if mark]
 
 
 def _failure(row: Row[Any], branch: str | None, *, bare: bool) -> CiFailure:
@@ -106,13 +111,22 @@ def meanwhile(connection: Connection, repository_id: int, failures: Sequence[CiF
         pull.branch.is_(None),
         pull.trust > Trust.POLLED,
     )
-    runs = select(build.commit, func.min(build.at)).where(build.repository_id == repository_id)
-    runs = runs.where(build.at.between(since, until)).group_by(build.commit)
-    began: dict[str, Time] = dict(connection.execute(runs).all())
+    its_pull = func.min(func.coalesce(build.pull, ci_failures.c.pull))
+    runs = (
+        select(func.min(build.at), build.commit, its_pull)
+        .outerjoin(ci_failures)
+        .where(build.repository_id == repository_id, build.at.between(since, until))
+        .where(~build.commit.startswith(UNNAMED_RUN))
+    )
+    began = [(at, commit, number) for at, commit, number in connection.execute(runs.group_by(build.commit))]
     authors = stored_mentions.authors(
         connection, repository_id, {each.pull for each in failures if each.pull}
     )
-    return Meanwhile(sorted(connection.scalars(merged)), sorted(began.values()), began, authors)
+    return Meanwhile(
+        sorted(connection.scalars(merged)),
+        sorted(began, key=lambda run: run[0]),
+        {n: each.author for n, each in authors.items()},
+    )
 
 
 def _builds(connection: Connection, repository_id: int) -> Builds:

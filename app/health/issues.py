@@ -1,5 +1,6 @@
 """The issues that stood open against a branch or milestone. Labels and milestones are today's."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -12,6 +13,7 @@ from app.store.tables.flakes import thread_evidence
 from app.text import counted
 
 _STALE_DAYS = 30
+_NUMBER = re.compile(r"\d+")
 _row = summaries.c
 
 
@@ -45,9 +47,16 @@ def open_ones(
     if planned is not None:
         rows = [row for row in rows if row.thread_id in planned]
     else:
-        rows = [row for row in rows if branches.named_in(row.title) in (None, scope.branch)]
+        rows = [row for row in rows if _may_be_of(scope.branch, branches.named_in(row.title))]
     found = [row.thread_id for row in rows if row.state != "unknown"]
     return found, len(rows) - len(found)
+
+
+def _may_be_of(branch: str | None, named: str | None) -> bool:
+    """People write `7.x` for `release/7.x`, and `7.2.1` for what came from it."""
+    if named is None or branch is None:
+        return named is None
+    return all(one == other for one, other in zip(*map(_NUMBER.findall, (branch, named)), strict=False))
 
 
 def in_milestone(connection: Connection, scope: Scope) -> set[int] | None:
@@ -66,7 +75,7 @@ def in_milestone(connection: Connection, scope: Scope) -> set[int] | None:
     }
 
 
-def gaps(connection: Connection, scope: Scope, planned: set[int] | None, unknown: int) -> list[str]:
+def gaps(connection: Connection, scope: Scope, unknown: int) -> list[str]:
     """Why an open issue may be missing."""
     own = _row.repository_id == scope.repository.id
     first = connection.scalar(select(func.min(_row.opened_at)).where(own))
@@ -76,8 +85,6 @@ def gaps(connection: Connection, scope: Scope, planned: set[int] | None, unknown
     found = []
     if last and last <= scope.days_ago(_STALE_DAYS):
         found.append(f"Nothing is on record of any issue since {last[:10]}.")
-    if planned is not None and not planned:
-        found.append(f"No issue on record is in the milestone {scope.milestone}.")
     if unknown:
         found.append(f"No source gives the state of {counted(unknown, 'issue')} that would count if open.")
     return found

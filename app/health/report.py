@@ -1,6 +1,6 @@
 """Put the health of a branch or milestone together."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection, select
 
@@ -20,12 +20,16 @@ from app.threads import summaries
 from app.threads.shapes import ThreadSummary
 from app.times import Time
 
-RESTS_ON: Mapping[Kind, Source] = {
-    **dict.fromkeys(("broken", "failing_jobs", "worse", "flaky"), "ci"),
-    **dict.fromkeys(("slowdowns", "build_failures"), "issues"),
-    "missing_fixes": "commits",
+RESTS_ON: Mapping[Kind, Collection[Source]] = {
+    "broken": ["ci"],
+    "failing_jobs": ["ci"],
+    "flaky": ["ci", "reruns", "milestone"],
+    "worse": ["ci", "reruns", "milestone", "past"],
+    "slowdowns": ["issues", "milestone"],
+    "build_failures": ["issues", "milestone"],
+    "missing_fixes": ["commits", "milestone"],
 }
-"""The source without which a count of nought says nothing."""
+"""A gap in one of these sources, and a count may be too low."""
 
 
 def of(
@@ -42,7 +46,7 @@ def of(
 
     `limit` cuts each list, and `fold` keeps only the first of many tests that fail alike. `counts` has all.
     """
-    scope = Scope.of(repository, as_of, branch, milestone)
+    scope = Scope.of(connection, repository, as_of, branch, milestone)
     planned, found = issues.in_milestone(connection, scope), tests.on_branch(connection, scope)
     flaky = found.flaky
     if planned is not None:
@@ -50,10 +54,15 @@ def of(
     slowdowns, unknown = issues.open_ones(connection, scope, "performance", planned)
     build_failures, more_unknown = issues.open_ones(connection, scope, "build-failure", planned)
     failing_jobs, ci_gaps = runs.latest(connection, scope)
+    listed = {i for entry in (*found.broken, *(e for e, _ in found.flaky)) for i in entry.record.ci_ids}
     missing, commit_gaps = backports.missing(connection, scope, found.fixed, planned)
     reasons: dict[Source, list[str]] = {
         "ci": ci_gaps,
-        "issues": issues.gaps(connection, scope, planned, unknown + more_unknown),
+        "reruns": runs.unexplained(connection, scope, listed),
+        "past": ["The record is too short to tell what is getting worse."]
+        * any(t["before"] is None and t["lately"] for _, t in flaky),
+        "issues": issues.gaps(connection, scope, unknown + more_unknown),
+        "milestone": [f"No issue on record is in the milestone {scope.milestone}."] * (planned == set()),
         "commits": commit_gaps,
     }
     gaps = [Gap(source=source, reason=reason) for source, own in reasons.items() for reason in own]
@@ -110,7 +119,7 @@ def release_branches(connection: Connection, repository: Repository) -> list[str
 
     def find() -> list[str]:
         ran = select(ci_builds.c.branch).filter_by(repository_id=repository.id, pull=None, mainline=False)
-        names = {*connection.scalars(ran.distinct()), *clones.releases(connection, repository.id)}
+        names = {*connection.scalars(ran.distinct()), *clones.release_names(connection, repository.id)}
         return sorted(filter(is_release, names), reverse=True)
 
     return register.cached(connection, repository.id, "release-branches", find)

@@ -1,6 +1,6 @@
 """What a branch's latest builds show, and whether there are enough of them to go by."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from sqlalchemy import Connection, Row, exists, func, select
@@ -13,6 +13,7 @@ from app.flakes.rules.runs import UNREAD
 from app.health.scope import Scope
 from app.health.shapes import FailingJob
 from app.lifecycle.commits import is_default_branch
+from app.store.database import rows_in
 from app.store.tables.flakes import ci_builds, ci_failures, ci_results, ci_tests, ci_uploads
 from app.text import counted
 
@@ -29,23 +30,29 @@ def latest(connection: Connection, scope: Scope) -> tuple[list[FailingJob], list
         return mailed, ["No CI run of this branch is on record."]
     # A job that has not run for long beside the others has been retired.
     since = Scope(scope.repository, last_at, None, None).days_ago(FRESH_DAYS)
-    recent = select(*_build["id", "job", "commit", "at", "rolled_up"]).where(*scope.builds, _build.at > since)
-    builds = connection.execute(recent.order_by(_build.at, _build.id)).all()
-    newest = {build.job: build for build in builds}
+    has_results = exists().where(ci_results.c.build_id == _build.id).label("has_results")
+    recent = select(*_build["id", "job", "commit", "at", "rolled_up"], has_results)
+    builds = connection.execute(recent.where(*scope.builds, _build.at > since)).all()
+    # An old commit that is run again is not the newest.
+    first_runs = select(_build.commit, func.min(_build.at)).where(*scope.builds).group_by(_build.commit)
+    began = dict(
+        tuple(row) for row in rows_in(connection, first_runs, _build.commit, {b.commit for b in builds})
+    )
+    newest = {build.job: build for build in sorted(builds, key=lambda b: (began[b.commit], b.at, b.id))}
     failing = [job for name in sorted(newest) if (job := _failing(connection, scope, newest[name]))]
     fresh = [build for build in builds if build.at > scope.days_ago(FRESH_DAYS)]
-    commits = len({build.commit for build in fresh if not build.rolled_up})
+    commits = len({build.commit for build in fresh if build.has_results})
     gaps = []
     if not fresh:
         gaps.append(f"CI last ran on this branch on {last_at[:10]}.")
     elif any(build.rolled_up for build in newest.values()):
         gaps.append("CI's results of that time are kept only as counts.")
     elif commits < MIN_TRIES:
-        gaps.append(f"CI has run only {counted(commits, 'commit')} of this branch in {FRESH_DAYS} days.")
-    elif not connection.scalar(
-        select(exists().where(ci_results.c.build_id.in_([b.id for b in newest.values()])))
-    ):
-        gaps.append("CI's latest runs sent no test reports.")
+        gaps.append(
+            f"CI has sent test reports of {counted(commits, 'commit')} of this branch in {FRESH_DAYS} days."
+        )
+    if stopped := [job["job"] or "the build" for job in failing if not job["failed"]]:
+        gaps.append(f"Tests may not have run in {', '.join(stopped[:_TESTS_NAMED])}.")
     if cut := sorted(
         job or "the build" for job, build in newest.items() if _is_cut_short(connection, build.id)
     ):
@@ -55,7 +62,28 @@ def latest(connection: Connection, scope: Scope) -> tuple[list[FailingJob], list
     return [*failing, *(job for job in mailed if job["job"] not in newest)], gaps
 
 
-def _failing(connection: Connection, scope: Scope, build: Row[Any]) -> FailingJob | None:
+def unexplained(connection: Connection, scope: Scope, listed: Collection[int]) -> list[str]:
+    """Without reruns, a flaky test is never shown to be one. `listed` are the ids of those that are known."""
+    failure = ci_failures.c
+    lately = (
+        select(failure.test_id)
+        .join(ci_builds)
+        .where(
+            *scope.builds,
+            _build.at > scope.days_ago(FRESH_DAYS),
+            ~failure.passed,
+            ~failure.outage,
+            ~failure.flaked,
+        )
+    )
+    repeated = lately.group_by(failure.test_id).having(func.count(_build.commit.distinct()) > 1)
+    count = len({*connection.scalars(repeated)} - {None, *listed})
+    return [
+        f"No rerun explains why {counted(count, 'other test')} failed more than once in {FRESH_DAYS} days."
+    ] * bool(count)
+
+
+def _failing(connection: Connection, scope: Scope, build: Row[*tuple[Any, ...]]) -> FailingJob | None:
     failure = ci_failures.c
     query = select(failure.url, ci_tests.c.name).outerjoin(ci_tests).order_by(ci_tests.c.name)
     rows = connection.execute(

@@ -10,14 +10,14 @@ from app.times import Time
 Kind: TypeAlias = Literal[
     "broken", "failing_jobs", "worse", "flaky", "slowdowns", "build_failures", "missing_fixes"
 ]
-Source: TypeAlias = Literal["ci", "issues", "commits"]
+Source: TypeAlias = Literal["ci", "reruns", "past", "issues", "milestone", "commits"]
 
 
 class Trend(Shape):
     """Failures in the last 14 days, and in the 28 before them."""
 
     lately: int
-    before: int
+    before: int | None  # Null if nothing of those days is on record.
     worse: bool  # By more than luck and a busier CI explain.
 
 

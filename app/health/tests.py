@@ -1,10 +1,12 @@
 """The register's part of a report: the tests that are broken or flaky on a branch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
 from app import times
+from app.evidence.branches import is_release
 from app.flakes import register
 from app.flakes.register import Entry
 from app.flakes.rules.status import TROUBLESOME
@@ -33,11 +35,13 @@ def on_branch(connection: Connection, scope: Scope) -> Tests:
     def make(judged: list[Entry]) -> Tests:
         entries, branch = [entry for entry in judged if not entry.is_shelved], scope.branch
         trends, cutoff = _Trends(connection, scope), scope.days_ago(_STILL_DAYS)
+        bases = _bases(connection, scope)
         flaky = [entry for entry in entries if entry.may_be_flaky]
-        failing = (e for e in flaky if not _is_broken(e, branch) and _is_failing(e, branch, cutoff))
+        seen = ((e, failures(e, branch, bases)) for e in flaky if not _is_broken(e, branch))
+        failing = ((e, trends.of(own)) for e, own in seen if _is_failing(e, own, branch, cutoff))
         return Tests(
             [entry for entry in entries if _is_broken(entry, branch)],
-            sorted(((entry, trends.of(entry)) for entry in failing), key=lambda pair: not pair[1]["worse"]),
+            sorted(failing, key=lambda pair: not pair[1]["worse"]),
             [e for e in entries if branch and e.standing.fix and not _own_fix(e, branch)],
             [spell for entry in flaky for spell in spells.of(entry.record, entry.standing)],
         )
@@ -46,16 +50,26 @@ def on_branch(connection: Connection, scope: Scope) -> Tests:
     return register.derived(connection, scope.repository.id, scope.as_of, key, make)
 
 
-def failures(entry: Entry, branch: str | None) -> list[tuple[Time, bool]]:
-    """When it failed there, and whether in CI. Pull requests count for the mainline."""
+def failures(entry: Entry, branch: str | None, bases: Mapping[int, str]) -> list[tuple[Time, bool]]:
+    """When it failed there, and whether in CI. A pull request counts for its base, or the mainline."""
     record = entry.record
     runs = (
         each
         for each in (*record.flakes, *record.failures)
-        if each.branch == branch or (branch and each.ran_on == branch and not each.pull)
+        if (bases.get(each.pull) if each.pull else each.branch) == branch
+        or (branch and each.ran_on == branch and not each.pull)
     )
     reports = (each.mention.at or "" for each in record.sightings if each.branch == branch)
     return [*((each.at, True) for each in runs), *((at, False) for at in reports)]
+
+
+def _bases(connection: Connection, scope: Scope) -> dict[int, str]:
+    """Of the pull requests that go into a release branch."""
+    pull = summaries.c
+    query = select(pull.number, pull.branch).where(
+        pull.repository_id == scope.repository.id, pull.branch.is_not(None)
+    )
+    return {number: base for number, base in connection.execute(query) if is_release(base)}
 
 
 def _is_broken(entry: Entry, branch: str | None) -> bool:
@@ -69,8 +83,8 @@ def _own_fix(entry: Entry, branch: str) -> Time | None:
     return line.fix.at or "~" if line and line.fix else None
 
 
-def _is_failing(entry: Entry, branch: str | None, cutoff: Time) -> bool:
-    seen = [at for at, _ in failures(entry, branch)]
+def _is_failing(entry: Entry, failed: list[tuple[Time, bool]], branch: str | None, cutoff: Time) -> bool:
+    seen = [at for at, _ in failed]
     if branch is None:
         record = entry.record
         is_only_elsewhere = not seen and (record.sightings or record.flakes)
@@ -85,7 +99,6 @@ class _Trends:
     """CI's failures are set against its runs, and reports against the days that the record covers."""
 
     def __init__(self, connection: Connection, scope: Scope) -> None:
-        self._branch = scope.branch
         self._start, self._middle = scope.days_ago(trend.LATELY + trend.BEFORE), scope.days_ago(trend.LATELY)
         build, own = ci_builds.c, scope.repository.id
         chosen = scope.builds if scope.branch else [build.repository_id == own, build.at <= scope.as_of]
@@ -97,8 +110,10 @@ class _Trends:
         covered = times.seconds_between(first, self._middle[:10]) / times.DAY_SECONDS if first else 0
         self._days = trend.LATELY, min(max(covered, 0), trend.BEFORE)
 
-    def of(self, entry: Entry) -> Trend:
-        seen = [(at > self._middle, in_ci) for at, in_ci in failures(entry, self._branch) if at > self._start]
+    def of(self, failed: list[tuple[Time, bool]]) -> Trend:
+        seen = [(at > self._middle, in_ci) for at, in_ci in failed if at > self._start]
         in_ci, reported = ((seen.count((True, kind)), seen.count((False, kind))) for kind in (True, False))
         worse = trend.is_worse(*in_ci, *self._runs) or trend.is_worse(*reported, *self._days)
-        return Trend(lately=in_ci[0] + reported[0], before=in_ci[1] + reported[1], worse=worse)
+        before = in_ci[1] + reported[1]
+        has_past = before or (self._runs[1] if in_ci[0] else self._days[1])
+        return Trend(lately=in_ci[0] + reported[0], before=before if has_past else None, worse=worse)

@@ -28,11 +28,12 @@ def verdict(health: Health) -> str:
 
 def is_unknown(health: Health, kind: Kind) -> bool:
     """Whether more of this kind may be unseen."""
-    return any(gap["source"] == RESTS_ON[kind] for gap in health["gaps"])
+    return any(gap["source"] in RESTS_ON[kind] for gap in health["gaps"])
 
 
 def trend(found: Trend) -> str:
-    words = f"{counted(found['lately'], 'failure')} in 14 days, {found['before']:,} in the 28 before"
+    words = f"{counted(found['lately'], 'failure')} in 14 days"
+    words += "" if found["before"] is None else f", {found['before']:,} in the 28 before"
     return f"getting worse: {words}" if found["worse"] else words
 
 

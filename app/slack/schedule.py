@@ -89,7 +89,7 @@ def _day_due(context: Context, config: RepoConfig) -> str | None:
 
 
 def _new_notices(connection: Connection, repository: Repository, since: Time, now: Time) -> list[str]:
-    """A late upload can move the start of a breakage, which makes it no new one."""
+    """Another job or a late upload can move the start of a breakage. It is a new one only after a pass."""
     posted = outbox.find(connection, repository.id, outbox.c.kind == "notice", outbox.c.created_at >= since)
     keys, last_at = (
         {row.key for row in posted},
@@ -98,5 +98,5 @@ def _new_notices(connection: Connection, repository: Repository, since: Time, no
     return [
         key
         for key, entry in news.notices(connection, repository.id, since, now).items()
-        if key not in keys and last_at.get(key.rpartition(" ")[0], "") <= (entry.standing.since or "")
+        if key not in keys and news.is_anew(entry, last_at.get(key.rpartition(" ")[0]))
     ]

@@ -14,10 +14,12 @@ from app.text import one_line
 
 _NAMES = {
     "test": ("test", "test_name", "testname"),
-    "time": ("time", "at", "timestamp", "date", "reported", "failed_at"),
+    "time": ("timestamp", "failed_at", "at", "time", "date", "reported"),
     "run": ("run", "run_id", "build", "build_id"),
     "pull": ("pull", "pull_request", "pr"),
     "log": ("log", "trace", "stack_trace", "error", "message"),
+    "classname": ("classname", "class_name", "class"),
+    "branch": ("branch",),
     "job": ("job",),
     "url": ("url",),
     "status": ("status", "result", "outcome"),
@@ -26,7 +28,10 @@ _NAMES = {
 _NESTED = ("failures", "variants", "examples")
 _MAX_DEPTH = 3
 _HEADER = csv_rows.header(*("|".join(_NAMES[each]).replace("_", "[ _-]") for each in ("test", "time")))
-_NOT_FAILED = re.compile(r"(?i)pass|success|ok$|skip|ignore|cancel")
+_FAILED = re.compile(r"(?i)$|fail|error|flak|time[d _]*out|crash|broken|regress|not ok")
+_NOT_FAILED = re.compile(
+    r"(?i)x?pass|xfail|succe|ok$|fixed|skip|ignore|cancel|pending|disabled|not.?(?:run|exec)|todo"
+)
 _WAS_SKIPPED = re.compile(r"\s*[\w.$]*(?:SkipException|SkipTest|AssumptionViolatedException)\b")
 _NOTHING = re.compile(r"(?i)|none|null|nan|n/?a|-")
 """How scripts and spreadsheets write an empty cell."""
@@ -47,6 +52,8 @@ class _Row(Lenient):
         Annotated[int, Field(ge=1, le=MAX_NUMBER, strict=False)] | None, BeforeValidator(_pull)
     ] = None
     log: Body = ""
+    classname: Line = ""
+    branch: Line | None = None
     job: Line = ""
     url: Line | None = None
     status: Line = ""
@@ -120,9 +127,13 @@ def _read(given: dict[str, Any], origin: str) -> Outcome:
         return Failed(origin, "the field `time` is missing")
     if _NOT_FAILED.match(row.status) or _WAS_SKIPPED.match(row.log):
         return Skipped(origin, "rows of tests that passed or were skipped")
+    if not _FAILED.match(row.status):
+        return Failed(origin, f"field `status`: {row.status[:40]!r} is not a word such as failed or passed")
     # pandas writes whole numbers so in a column that has gaps.
     run = re.sub(r"^(\d+)\.0$", r"\1", row.run)
-    return ListedFailure(origin, row.test, row.time, run, row.pull, row.job, row.url, row.log)
+    return ListedFailure(
+        origin, row.test, row.time, run, row.pull, row.job, row.url, row.log, row.classname, row.branch
+    )
 
 
 def _plain(name: str) -> str:

@@ -55,6 +55,8 @@ class ListedFailure:
     job: str = ""
     url: str | None = None
     log: str = ""
+    classname: str = ""
+    branch: str | None = None
 
 
 Outcome: TypeAlias = Event | Results | ListedFailure | Skipped | Failed

@@ -148,7 +148,43 @@ def test_a_release_branch_lacks_what_was_neither_picked_nor_ported(quick_box, pr
     project.git("revert", "--no-edit", "HEAD")
     project.git("checkout", "main")
     scanned(quick_box, project.clone("fetched"))
-    repository = repository_named(quick_box.context, REPO)
-    with quick_box.store.read() as connection:
-        [(name, release)] = queries.releases(connection, repository.id).items()
-    assert (name, release.lacks, release.names) == ("2.x", [reverted[:10], left[:10]], [12, 15])
+    found = release(quick_box)
+    assert [each.id for each in found.apart if each.copied_at is None] == [reverted[:7], left[:7]]
+    assert sorted(found.named) == ["#12", "#15"]
+
+
+def release(box):
+    repository = repository_named(box.context, REPO)
+    with box.store.read() as connection:
+        return queries.release(connection, repository.id, "2.x")
+
+
+@pytest.mark.parametrize("options", [[], ["-x"]])
+def test_a_pick_covers_its_own_merge_but_no_namesake_and_nothing_once_reverted(quick_box, project, options):
+    ann = "Ann <ann@example.org>"
+    project.commit({FILE: python_tests("turn")})
+    project.git("branch", "2.x")
+    left = change(project, ann, "[streams] Fix the flaky test (#2)\n\nFixes #1", {"src/a": "a"})
+    picked = change(project, ann, "[core] Fix the flaky test (#4)", {"src/b": "b"})
+    undone = change(project, ann, "WID-1: Wait", {"src/c": "c"})
+    project.git("checkout", "-b", "topic")
+    inner = change(project, ann, "Oil it", {"src/d": "d"})
+    project.git("checkout", "main")
+    project.git("merge", "--no-ff", "-m", "Merge pull request #6 from example/topic", "topic")
+    project.git("checkout", "2.x")
+    project.git("cherry-pick", *options, picked, inner, undone)
+    project.git("revert", "--no-edit", "HEAD")
+    scanned(quick_box, project)
+    lacking = {each.id: list(each.fixes) for each in release(quick_box).apart if each.copied_at is None}
+    assert lacking == {left[:7]: ["#1", "#2"], undone[:7]: ["WID-1"]}
+
+
+def test_people_are_followed_through_a_rename_and_machines_and_addresses_left_out(quick_box, project):
+    quick_box.take(opened(1, 0, "test_turn is flaky"))
+    change(project, "ann@example.org <ann@example.org>", files={"tests/test_old.py": python_tests("turn")})
+    project.git("mv", "tests/test_old.py", FILE)
+    project.git("commit", "--author", "Jenkins <jenkins@example.org>", "-m", "Move")
+    change(project, "GitHub Action <action@github.com>")
+    scanned(quick_box, project)
+    quick_box.take()
+    assert told(quick_box) == [("ann", "changed its file in 1 commit")]

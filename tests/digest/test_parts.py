@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from app.auth.rights import Viewer
 from app.clones.rules.entries import Entry
 from app.config import Digest, parts
-from app.digest import building, sign_up
+from app.digest import building, sign_up, subscriptions
 from app.events import Assigned, Labeled, Repo, RepoSeen, Trust
 from app.roles import Role
 from app.web import access
@@ -152,6 +152,14 @@ def test_no_one_can_flood_inboxes_or_narrow_a_lists_digest(office, quick_box):
     assert "too many requests" in answers[-1][0].text.lower()
     assert reader.ask("a@example.org\nBcc: b@example.org")[0].status_code == 400
     assert reader.monday() == [LIST] and numbers(text_to(office, LIST)) == ["1", "2", "3"]
+
+
+def test_someone_who_had_left_the_whole_digest_gets_only_the_part(office, quick_box):
+    reader = Reader(office, quick_box)
+    project.configure(quick_box, people=[ANN])
+    assert subscriptions.leave(quick_box.context, project.repository(quick_box), ANN)
+    reader.client.post(reader.ask()[1][0])
+    assert reader.monday() == [ANN] and numbers(text_to(office, ANN)) == ["2"]
 
 
 def test_a_repository_that_turns_private_mails_no_subscriber(office, quick_box):

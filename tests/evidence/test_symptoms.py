@@ -73,7 +73,23 @@ OSError: [Errno 28] No space left on device
         # What a test expected, is called, or printed on the way is not what happened.
         ("java.lang.AssertionError: expected [ConnectionLost] but found [null]", "assertion"),
         ("AssertionError: expected a TimeoutError to be raised, but got none", "assertion"),
-        (PYTEST.format("KeyError: 'orders'"), None),
+        ("AssertionError: TimeoutError not raised", "assertion"),
+        ("java.lang.AssertionError: Expected exception: java.util.concurrent.TimeoutException", "assertion"),
+        ("AssertionError: Should have timed out", "assertion"),
+        ("=== RUN   TestWait\n    wait_test.go:9: Timeout() = 5s, want 10s", "assertion"),
+        ("    wait_test.go:9: expected timeout error, got nil", "assertion"),
+        ("    wait_test.go:9: read tcp 127.0.0.1:80: i/o timeout", "timeout"),
+        (
+            "    sum_test.go:9:\n        Error Trace:\tsum_test.go:9\n        Error:      \tNot equal:",
+            "assertion",
+        ),
+        (PYTEST.format("AttributeError: 'NoneType' object has no attribute 'timeout'"), "null-reference"),
+        (PYTEST.format("KeyError: 'timeout'"), None),
+        ("TypeError: wait() got an unexpected keyword argument 'timeout'", None),
+        (
+            "    # It died with Segmentation fault, exit code 139\n" + PYTEST.format("ValueError: sealed"),
+            None,
+        ),
         (TAP.format(1, ""), None),
         ("java.lang.IllegalStateException: sealed\n\tat org.junit.FailOnTimeout.call(A.java:1)", None),
         ("Error: ENOSPC: System limit for number of file watchers reached", None),
@@ -104,8 +120,11 @@ def test_an_origin_is_the_innermost_error_and_the_projects_own_frame():
     assert origins.parts(found) == ("BindException: Address already in use", "Fixture.bind")
     assert origin(WRAPPED.format("GearTest", "Fixture.lambda$bind$3")) == found
     assert origin(WRAPPED.format("WidgetTest", "Proxy.open")) != found
-    assert origins.parts(origin(CHAINED))[1] == "helpers.py"
-    assert origins.parts(origin(PYTEST.format("OSError: the example broker is sealed")))[1] == "conftest.py"
+    assert origins.parts(origin(CHAINED))[1] == "tests/helpers.py"
+    assert (
+        origins.parts(origin(PYTEST.format("OSError: the example broker is sealed")))[1]
+        == "tests/conftest.py"
+    )
 
 
 @pytest.mark.parametrize(

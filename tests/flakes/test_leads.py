@@ -215,6 +215,23 @@ def test_it_fails_only_in_one_place_if_it_passes_enough_elsewhere(quick_box, run
     assert [(each["kind"], each["name"]) for each in only(quick_box)["only_on"]] == found
 
 
+@pytest.mark.parametrize("scene", ["it fails on pull requests elsewhere", "no other job ran a bad commit"])
+def test_only_runs_that_could_have_failed_show_that_it_passes_elsewhere(quick_box, scene):
+    history(quick_box, "......xxxx", job="linux")
+    history(quick_box, "." * (6 if scene.startswith("no") else 10), job="macos")
+    if not scene.startswith("no"):
+        ran(quick_box, "aaaaaaa", 500, TIMEOUT, job="windows", pull=5)
+    assert only(quick_box)["only_on"] == []
+
+
+def test_a_follow_up_does_not_make_its_author_that_of_the_pull_request(quick_box):
+    flaked(quick_box, "aaaaaaa", 0)
+    quick_box.take(pull(5, actor="example-bob"), merged(5, 9, commit="b0bb0bb"))
+    declare(quick_box, Entry(TEST, FILE, True, "testSpin"))
+    scanned(quick_box, commits=[Commit("a11ce00", None, at(10), "Example Alice", 5, [FILE])])
+    assert [each["name"] for each in only(quick_box)["owners"]] == ["Example Alice"]
+
+
 def test_it_fails_only_on_one_branch(quick_box):
     history(quick_box, "." * 12)
     for n in range(4):

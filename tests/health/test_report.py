@@ -4,12 +4,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.clones.rules.commits import Release
+from app.clones.rules.releases import Apart, Release
 from app.events import Milestoned
 from app.evidence.diagnosis import diagnose
 from app.flakes import ci_results, ci_roll_up
 from app.flakes.rules.runs import Run
-from app.health import report
+from app.health import report, wording
+from tests.digest import project
 from tests.digest.scenes import BUILD, SLOWER
 from tests.examples import DAY, NAME, REPO, at, closed, comment, commit, merged, opened, pull
 from tests.flakes.example_runs import TEST, TIMEOUT, flaked, history, on_pulls, ran, repository, scanned, view
@@ -57,7 +58,7 @@ def test_only_fresh_runs_and_issues_let_it_say_that_no_problem_is_known(box):
 @pytest.mark.parametrize(
     ("outcomes", "run", "words"),
     [
-        ("..", {}, "only 2 commits"),
+        ("..", {}, "reports of 2 commits"),
         ("...", {"partial": True}, "incomplete"),
         ("...", {"pull": 4}, "No CI run"),
     ],
@@ -112,7 +113,8 @@ def test_issues_are_those_that_stood_open_that_day(box):
         ([], [2], [4, 5]),
     ]
     assert numbers(day=4, milestone="2.0") == ([1], [], [5])
-    assert numbers(day=6, branch="7.x") == ([], [2, 3], [])
+    assert numbers(day=6, branch="7.x") == numbers(day=6, branch="release/7.x") == ([], [2, 3], [])
+    assert numbers(day=6, branch="8.x") == ([], [2], [])
 
 
 @pytest.mark.parametrize(
@@ -150,15 +152,65 @@ def test_without_a_clone_a_fix_is_missing_until_a_backport_is_heard_of(box, back
 
 
 @pytest.mark.parametrize(
-    ("lacks", "names", "found"),
-    [(["f1f1f1f1f1"], [], [(2, "confirmed", False)]), ([], [], []), (["f1f1f1f1f1"], [2], [])],
+    ("until", "apart", "named", "found"),
+    [
+        (9, [Apart("f1f1f1f", None, [])], {}, [(2, "confirmed", False)]),
+        (9, [Apart("f1f1f1f", at(6 * DAY), [])], {}, []),
+        (30, [Apart("f1f1f1f", at(20 * DAY), [])], {}, [(2, "confirmed", False)]),
+        (9, [Apart("f1f1f1f", None, [])], {"#2": at(6 * DAY)}, []),
+        (9, [], {}, []),
+        (3, [], {}, [(2, "inferred", False)]),
+    ],
 )
-def test_a_clone_says_which_fixes_a_branch_lacks(quick_box, lacks, names, found):
-    quick_box.take(opened(1, 0, *BUILD), *FIX)
-    ran(quick_box, "bbbbbbb", DAY, branch="7.x")
-    scanned(quick_box, releases={"7.x": Release(at(9 * DAY), lacks, names)})
+def test_a_clone_says_which_fixes_a_branch_lacked_as_far_as_it_goes(quick_box, until, apart, named, found):
+    quick_box.take(
+        opened(1, 0, *BUILD), *FIX, pull(3, 0, "[7.x] Tidy", "It does not include #2."), merged(3, 9)
+    )
+    scanned(quick_box, releases={"7.x": Release(at(DAY), at(until * DAY), apart, named)})
     assert missing(quick_box) == found
-    assert "commits" not in {gap["source"] for gap in health(quick_box, branch="7.x")["gaps"]}
+    assert ("The scanned clone ends" in reasons(health(quick_box, branch="7.x"))) == (until == 3)
+
+
+def test_a_fix_by_no_known_change_is_found_in_the_clone_or_is_a_gap(quick_box):
+    quick_box.take(opened(1, 0, *BUILD), closed(1, 5 * DAY))
+    project.correct(quick_box, 1, "outcome", "", "fixed")
+    for apart, found in (([], []), ([Apart("abcdef1", None, ["#1"])], ["abcdef1"])):
+        scanned(quick_box, releases={"7.x": Release(at(DAY), at(9 * DAY), apart, {})})
+        answer = health(quick_box, branch="7.x")
+        assert [each["commit"] for each in answer["missing_fixes"]] == found
+        assert ("No commit is known of 1 fix" in reasons(answer)) == (not found)
+
+
+@pytest.mark.parametrize(
+    ("scene", "kind"),
+    [
+        ("never rerun", "flaky"),
+        ("no past", "worse"),
+        ("did not compile", "broken"),
+        ("no such milestone", "flaky"),
+    ],
+)
+def test_a_count_of_nought_is_not_trusted_across_a_gap(quick_box, scene, kind):
+    history(quick_box, {"never rerun": "..x.x.x.", "no past": ".fffff"}.get(scene, "..."), every=DAY)
+    if scene == "did not compile":
+        run = Run("aaaaaaa", "main", "unit", at=at(9 * DAY))
+        ci_results.record_job(quick_box.context, repository(quick_box), diagnose(BUILD[1]), run)
+    found = health(quick_box, milestone="9.9" * (scene == "no such milestone"))
+    assert found["counts"][kind] == 0 and wording.is_unknown(found, kind)
+    assert wording.is_unknown(found, "broken") == (kind == "broken")
+
+
+def test_neither_an_old_commits_pass_nor_another_branchs_runs_clear_a_branch(quick_box):
+    history(quick_box, "...x", every=DAY, run="1")
+    ran(quick_box, "c0ffee01", 5 * DAY, run="2")
+    assert health(quick_box)["counts"]["failing_jobs"] == 1
+    assert "No CI run" in reasons(health(quick_box, branch="develop"))
+
+
+def test_a_pull_requests_flake_counts_for_its_base(quick_box):
+    quick_box.take(pull(5, 0, "[7.x] Tidy"))
+    flaked(quick_box, "aaaaaaa", 9 * DAY, pull=5)
+    assert [health(quick_box, branch=each)["counts"]["flaky"] for each in ("", "7.x")] == [0, 1]
 
 
 def test_totals_count_first_attempts_reruns_and_fixes(box, monkeypatch):

@@ -12,7 +12,18 @@ from app.flakes import queries as flakes
 from app.flakes.rules.runs import Run
 from app.imports import file_import
 from tests.examples import DAY, NAME, at, merged, pull
-from tests.flakes.example_runs import TEST, TIMEOUT, listed, on_pulls, only, ran, register, repository, view
+from tests.flakes.example_runs import (
+    TEST,
+    TIMEOUT,
+    flaked,
+    listed,
+    on_pulls,
+    only,
+    ran,
+    register,
+    repository,
+    view,
+)
 from tests.shared_data import DATA, needs_data
 
 LOG = f'{TIMEOUT}, "password=hunter2"\n\tat org.example.Broker.ask(Broker.java:7)'
@@ -98,11 +109,16 @@ def test_a_bad_row_is_named_and_the_rest_is_kept(quick_box, tmp_path):
         {"time": "2999-01-01"},
         {"test": " "},
         {"url": "javascript:a"},
+        {"status": "purple"},
     ]
-    skipped = [{"status": "passed"}, {"log": "org.testng.SkipException: an earlier test failed"}]
+    skipped = [
+        {"status": "succeeded"},
+        {"status": "xfail"},
+        {"log": "org.testng.SkipException: an earlier test failed"},
+    ]
     path, faults = as_jsonl(tmp_path / "list", [*(ROWS[0] | each for each in (*bad, *skipped)), *ROWS]), []
     tally = file_import.import_paths(quick_box.context, [path], repo=NAME, on_failure=faults.append)
-    assert (tally.new, tally.skipped, tally.failed) == (3, 2, 6)
+    assert (tally.new, tally.skipped, tally.failed) == (3, 3, 7)
     for line, (fault, row) in enumerate(zip(faults, bad, strict=True), 1):
         assert fault.origin.endswith(f"line {line}") and next(iter(row)) in fault.reason
     file_import.import_paths(quick_box.context, [as_csv(path, ROWS)], on_failure=faults.append)
@@ -129,7 +145,10 @@ def test_what_makes_it_likely_flaky(quick_box, scene, is_listed, is_likely):
         {"all within a day": (1.6, 1.9, 2.2), "months apart": (0, 40, 80)}.get(scene, (0, 1, 3)),
     )
     if scene == "other runs did not name it":
-        listed(box, *({"test": "GearTest.testTurn", "at": at(n * DAY), "pull": 7} for n in (0.5, 2)))
+        listed(
+            box,
+            *({"test": "GearTest.testTurn", "at": at(n * DAY), "pull": 7, "run": str(n)} for n in (0.5, 2)),
+        )
     elif scene != "nothing shows that others got by":
         box.take(*MERGE, *(pull(n) for n in (101, 102, 103) if scene == "one author's"))
     if scene == "the mainline failed too":
@@ -140,6 +159,34 @@ def test_what_makes_it_likely_flaky(quick_box, scene, is_listed, is_likely):
         on_pulls(box, *(n * DAY for n in days), **({"pull": 101} if scene.startswith("one pull") else {}))
     found = register(box).get(TEST)
     assert (found is not None, bool(found and found["likely_flaky"])) == (is_listed, is_likely)
+
+
+def test_rows_are_not_taken_for_runs_that_they_are_not_known_to_be(quick_box):
+    for second, test in enumerate((TEST, "GearTest.testTurn")):
+        listed(quick_box, *({"test": test, "at": at(n * DAY + second), "pull": n} for n in range(1, 6)))
+    for test in ("ATest.testA", "BTest.testB"):
+        listed(quick_box, *({"test": test, "at": at(n * DAY)[:10], "log": "assert 1 == 2"} for n in range(5)))
+    assert [(each["likely_flaky"], each["cause"]) for each in register(quick_box).values()] == [
+        (None, None)
+    ] * 4
+
+
+def test_class_branch_and_pull_request_tell_rows_apart(quick_box, tmp_path):
+    quick_box.take(*MERGE)
+    rows = [{"test": "testInit", "classname": f"{name}Test", "pull": n} for n, name in enumerate("ABC", 1)]
+    rows += [{"test": "NightTest.testA", "branch": "main", "run": n} for n in range(6)]
+    rows += [{"test": "PullTest.testA", "run": 1, "pull": n} for n in range(1, 4)]
+    dated = [{"time": 0.5, "timestamp": at(n % 7 * DAY), **row} for n, row in enumerate(rows, -3)]
+    assert quick_box.import_(as_jsonl(tmp_path / "list", dated), repo=NAME).new == 12
+    found = {name: bool(each["likely_flaky"]) for name, each in register(quick_box).items()}
+    assert found == {"NightTest.testA": False, "PullTest.testA": True}
+
+
+def test_a_failure_that_ci_has_sent_too_counts_once(quick_box):
+    for n in range(3):
+        flaked(quick_box, f"aaaaaa{n}", n * DAY, pull=101 + n, run=str(n))
+        listed(quick_box, {"at": at(n * DAY + 5), "pull": 101 + n, "run": str(n)})
+    assert (only(quick_box)["ci_flakes"], only(quick_box)["ci_failures"]) == (3, 0)
 
 
 def test_a_merge_that_is_heard_of_later_counts_but_no_build_skips_the_test_for_it(quick_box):

@@ -118,6 +118,23 @@ def test_a_breakage_and_a_return_are_each_told_once(slack, box):
     )
 
 
+def test_a_breakage_is_new_only_after_a_pass(slack, quick_box):
+    begin(quick_box, digest=False)
+    quick_box.clock.now = datetime(2024, 3, 8, 13, tzinfo=UTC)
+    breaks(quick_box, 2, 3, 4)
+    counts = []
+    for days, job in (((5, 6, 7), "windows"), ((9, 10, 11), "")):
+        tick(quick_box)
+        quick_box.clock.advance(days=4)
+        if not job:
+            for each in ("", "windows"):
+                run_in_ci(quick_box, 8, 1008, job=each)
+        breaks(quick_box, *days, job=job)
+        tick(quick_box)
+        counts.append(len(slack.posts))
+    assert counts == [1, 2]
+
+
 def test_old_results_are_no_news(slack, quick_box):
     begin(quick_box, digest=False)
     quick_box.clock.advance(days=30)

@@ -23,10 +23,8 @@ class Meanwhile:
 
     merges: Sequence[Time] = ()
     """When pull requests were merged into the mainline."""
-    runs: Sequence[Time] = ()
-    """When each run on record began, whatever failed in it."""
-    began: Mapping[str, Time] = field(default_factory=dict)
-    """The same by its commit."""
+    runs: Sequence[tuple[Time, str, int | None]] = ()
+    """The time, commit and pull request of each run on record, whatever failed in it."""
     authors: Mapping[int, str] = field(default_factory=dict)
     """Of the pull requests, where they are known."""
 
@@ -45,8 +43,8 @@ def likely_flaky(
     """
     bare = [each for each in failures if each.bare and each.pull not in own_pulls]
     when = [each.at for each in bare]
-    # A failure on the mainline would explain those on pull requests.
-    on_mainline = [each.at for each in failures if each.mainline]
+    # A failure on the mainline, as a list's branch may be, would explain those on pull requests.
+    on_mainline = [each.at for each in failures if each.mainline or (each.ran_on and not each.pull)]
     for day in sorted({at[:10] for at in when[SEVERAL - 1 :]}, reverse=True):
         start = times.shifted(day, -_WINDOW)[:10]
         window = bare[bisect_right(when, f"{start}~") : bisect_right(when, f"{day}~")]
@@ -66,16 +64,11 @@ def _judged(failures: Sequence[CiFailure], around: Meanwhile) -> LikelyFlaky | N
     if not is_widespread or times.seconds_between(first, last) <= times.DAY_SECONDS:
         return None
 
-    def between(moments: Sequence[Time]) -> int:
-        return max(
-            bisect_left(moments, last[:10] if times.is_day(last) else last)
-            - bisect_right(moments, f"{first}~"),
-            0,
-        )
-
+    after, before = f"{first}~", last
     runs = {each.commit for each in failures}
-    own = between(sorted(around.began[run] for run in runs if run in around.began))
-    merged, others = between(around.merges), between(around.runs) - own
+    merged = max(bisect_left(around.merges, before) - bisect_right(around.merges, after), 0)
+    start, end = (bisect_left(around.runs, edge, key=lambda run: run[0]) for edge in (after, before))
+    others = sum(commit not in runs and pull not in pulls for _, commit, pull in around.runs[start:end])
     if not merged and 2 * others < len(runs):
         return None
     return LikelyFlaky(

@@ -9,8 +9,8 @@ from typing import TypeAlias, TypeVar
 from app.evidence import origins
 from app.evidence.error_paths import without_paths
 from app.evidence.names import TestName
-from app.evidence.signatures import id_of
-from app.evidence.symptoms import Symptom
+from app.evidence.signatures import id_of, is_telling
+from app.evidence.symptoms import Symptom, of_signature
 from app.flakes.rules.records import TestRecord
 
 T = TypeVar("T")
@@ -21,6 +21,8 @@ MANY = 3
 """So many tests of one group share a row in a list."""
 _TOGETHER = 3
 """On so many different changes. One pull request can break any two tests."""
+_HANGING = 5
+"""A slow machine times out any few tests. Only so many that do so together suggest more."""
 _LUCK = 0.01
 _MAX_COMPANIONS = 30
 
@@ -102,8 +104,12 @@ def groups(records: Iterable[TestRecord], kind: str) -> list[Group]:
             tests,
         )
         for (error, runs), tests in members.items()
-        if len(tests) > 1
+        if len(tests) >= (_HANGING if runs and _is_bare_timeout(error) else 2)
     ]
+
+
+def _is_bare_timeout(error: str) -> bool:
+    return not is_telling(error) and of_signature(error) == "timeout"
 
 
 def _of_most(values: Sequence[T]) -> T | None:

@@ -43,18 +43,17 @@ def only_on(
         "branch": lambda run: run.branch or ("the mainline" if run.mainline else None),
     }
     # Runs from before its first failure say nothing of where it fails.
-    since = min((each.first_run_at[:10] for each in failures), default="")
-    runs = [each for each in results if each.at >= since and each.counts.runs and not each.outage]
-    builds = {each.build for each in runs}
-    failed = len({each.build_id for each in failures} & builds)
+    since, commits = min((each.first_run_at for each in failures), default=""), {f.commit for f in failures}
+    runs = [e for e in results if (e.at >= since or e.commit in commits) and e.counts.runs and not e.outage]
+    failed = len({each.build_id for each in failures} & {each.build for each in runs})
+    # Those on pull requests are no part of a test's record, but they did happen.
+    others = [each for each in results if each.tally.failed and not each.outage]
     for kind, place_of in places.items() if failed >= MIN_TRIES else ():
-        name, *others = set(map(place_of, failures))
-        if others or name is None:
+        name, *more = {*map(place_of, failures), *map(place_of, others)}
+        if more or name is None:
             continue
         here = sum(place_of(each) == name for each in runs)
-        elsewhere = Counter(
-            place_of(e) for e in runs if not e.tally.failed and place_of(e) not in (name, None)
-        )
+        elsewhere = Counter(place for place in map(place_of, runs) if place not in (name, None))
         luck = (len(elsewhere) + 1) * (here / (here + elsewhere.total())) ** failed
         if elsewhere.total() >= MIN_TRIES and (is_broken or luck < _LUCK):
             yield OnlyOn(kind=kind, name=name, failures=failed, runs=here, passes_elsewhere=elsewhere.total())

@@ -7,9 +7,10 @@ from datetime import timedelta
 from app import times
 from app.clones.rules.codeowners import Matcher
 from app.clones.rules.commits import Commit
-from app.flakes.rules.records import TestRecord
+from app.flakes.rules.records import Pull, TestRecord
 from app.flakes.rules.steps import Step
 from app.flakes.shapes import Owner
+from app.lifecycle.commits import same_commit
 from app.lifecycle.people import is_bot
 from app.text import counted
 from app.times import Time
@@ -29,19 +30,19 @@ class Owners:
     """Finds the owners of one repository's tests."""
 
     def __init__(
-        self, rules: Matcher, commits: Sequence[Commit], authors: Mapping[int, str], as_of: Time
+        self, rules: Matcher, commits: Sequence[Commit], pulls: Mapping[int, Pull], as_of: Time
     ) -> None:
-        """`commits` come the newest first. `authors` are those of pull requests, by number."""
-        self._rules, self._authors = rules, authors
+        """`commits` come the newest first."""
+        self._rules, self._pulls = rules, pulls
         commits = [each for each in commits if each.at <= as_of]
-        # A squashed pull request tells the login behind a name.
+        # A squashed pull request tells the login behind a name. A follow-up may end in its number too.
+        claims = Counter(each.pull for each in commits)
         self._logins = {
-            each.author: f"@{login}"
+            each.author: f"@{pull.author}"
             for each in reversed(commits)
-            if each.author
-            and each.author[0] != "@"
-            and (login := authors.get(each.pull or 0))
-            and not is_bot(login)
+            if each.author and each.author[0] != "@" and (pull := pulls.get(each.pull or 0))
+            if (same_commit(pull.commit, each.id) if pull.commit else claims[each.pull] == 1)
+            and not is_bot(pull.author)
         }
         self._by_id = {each.id[:7]: each for each in commits}
         since = times.shifted(commits[0].at, -_RECENT) if commits else ""
@@ -78,8 +79,8 @@ class Owners:
         if fix.ref is None or fix.ref.repo:
             return None
         if fix.ref.number:
-            login = self._authors.get(fix.ref.number)
-            return (f"@{login}", f"fixed it in #{fix.ref.number}") if login else None
+            pull = self._pulls.get(fix.ref.number)
+            return (f"@{pull.author}", f"fixed it in #{fix.ref.number}") if pull else None
         commit = self._by_id.get((fix.ref.commit or "")[:7])
         return (self._person(commit), f"fixed it in {commit.id[:7]}") if commit and commit.author else None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from app.clones.rules.entries import FileEntry
 from app.events import MAIL, Ref, ThreadKind
@@ -95,6 +95,13 @@ class Thread:
         thread = replace(self, reopened_at=None) if (self.reopened_at or "") > time else self
         thread = replace(thread, reverted_at=None) if (self.reverted_at or "") > time else thread
         return thread.reopened() if (self.closed_at or "") > time else thread
+
+
+class Pull(NamedTuple):
+    """Who opened a pull request, and what it was merged as."""
+
+    author: str
+    commit: str | None
 
 
 @dataclass(frozen=True, slots=True)

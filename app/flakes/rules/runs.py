@@ -27,6 +27,9 @@ UNKNOWN_COMMIT = "unknown:"
 LISTED = "failure-list"
 """The `trigger` of a run that is known only from a list of failures."""
 
+UNNAMED_RUN = UNKNOWN_COMMIT + "row:"
+"""Starts the stand-in for the commit of such a run, if the list does not say which run it was."""
+
 UNREAD = "unread"
 """Stands for the digest of an attempt's reports that could not be read."""
 
