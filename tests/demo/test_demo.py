@@ -2,11 +2,13 @@ import socket
 
 from app import demo
 from app.bot import action_log
+from app.clones import queries as clones
 from app.demo import other_mail
 from app.digest import building
 from app.flakes import ci, error_groups, list_mails
 from app.flakes import queries as flakes
 from app.flakes.rules.status import STATUSES
+from app.health import report as health
 from app.replay import queries as replay
 from app.store.repositories import RepositoryIndex
 from app.views import queues
@@ -45,6 +47,20 @@ def test_the_demo_shows_every_feature_without_the_network(quick_box, tmp_path, m
     assert max(thread["active_at"] for thread in threads)[:10] == now[:10]
     assert all(thread["author"].startswith("example-") for thread in threads)
     assert looked_up == []
+
+
+def test_the_demo_says_who_since_when_why_and_what_a_release_lacks(quick_box, tmp_path):
+    demo.load(quick_box.context, tmp_path)
+    [repository], now = quick_box.context.repositories(), quick_box.context.now()
+    with quick_box.store.read() as connection:
+        tests = list(flakes.every(connection, repository, now))
+        [branch] = clones.release_names(connection, repository.id)
+        mainline, release = (health.of(connection, repository, now, each) for each in ("", branch))
+    for field in ("owners", "onset", "symptom", "only_on", "fails_with", "cause", "likely_flaky"):
+        assert any(test[field] for test in tests), field
+    assert mainline["broken"]
+    assert mainline["flaky"]
+    assert "confirmed" in {fix["certainty"] for fix in release["missing_fixes"]}
 
 
 def test_the_demo_follows_a_ticket_to_its_pull_request(quick_box, tmp_path):
