@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from app.events import GITHUB_HOST
 
+DIGEST_MARKER = "<!-- triagebox:digest "
+"""What the issue that holds the digest begins with."""
+
 _REPO = r"(?P<repo>[\w.-]+/[\w.-]+)"
 _FORMS = (
     rf"{_REPO}#(?P<number>\d{{1,18}})",

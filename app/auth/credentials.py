@@ -1,4 +1,7 @@
-"""Who Triagebox is on GitHub: an App, from the settings or the store, or a plain token that only reads."""
+"""Who Triagebox is on GitHub: an App, from the settings or the store, or a token.
+
+A token only reads, unless it is that of a workflow in the repository itself.
+"""
 
 import json
 import threading
@@ -13,6 +16,7 @@ from app.auth import encryption, installations
 from app.context import Context
 from app.github.auth import App, Token
 from app.github.client import Client
+from app.github.limits import Allowance
 from app.store import app_accounts, stored_settings
 from app.store.repositories import Repository
 
@@ -57,7 +61,10 @@ class _Held:
         self.problem: str | None = None
         self.apps: dict[AppCredentials, App] = {}
         token = _plain(context.settings.github_token)
-        self.reader = Client(context.settings.github_api_url, Token(token), context.clock) if token else None
+        self.allowance = Allowance()
+        url = context.settings.github_api_url
+        self.reader = Client(url, Token(token), context.clock, self.allowance) if token else None
+        self.job_logins: dict[int, str] = {}
 
 
 def _plain(secret: SecretStr | None) -> str | None:
@@ -122,8 +129,26 @@ def app(context: Context) -> App | None:
     credentials = app_credentials(context)
     if credentials is None:
         return None
-    made = App(context.settings.github_api_url, credentials.app_id, credentials.private_key, context.clock)
-    return context.shared(_Held).apps.setdefault(credentials, made)
+    held, url = context.shared(_Held), context.settings.github_api_url
+    made = App(url, credentials.app_id, credentials.private_key, context.clock, held.allowance)
+    return held.apps.setdefault(credentials, made)
+
+
+def allowance(context: Context) -> Allowance:
+    return context.shared(_Held).allowance
+
+
+def write_as_job(context: Context, repository: Repository, login: str) -> None:
+    """Let this process write to a repository with the token, which is its workflow's and has this login."""
+    context.shared(_Held).job_logins[repository.id] = login
+    with context.store.write() as connection:
+        app_accounts.save(connection, "job", login.removesuffix("[bot]"))
+        stored_settings.put(connection, installations.HAS_JOB, True, repository.id)
+
+
+def job_login(context: Context, repository: Repository) -> str | None:
+    """What `write_as_job` was given."""
+    return context.shared(_Held).job_logins.get(repository.id)
 
 
 def token_client(context: Context) -> Client | None:
@@ -175,7 +200,7 @@ def bot_login(context: Context, *, ask_again: bool = False) -> str | None:
 
 
 def client_for(context: Context, repository: Repository) -> Access | None:
-    """How to reach a repository: its installation if that is active, else the token, which may not write."""
+    """How to reach a repository: its installation if that is active, else the token."""
     with context.store.read() as connection:
         source = installations.source(connection, repository.id)
     path = f"/repositories/{repository.github_id}" if repository.github_id else f"/repos/{repository.name}"
@@ -185,5 +210,5 @@ def client_for(context: Context, repository: Repository) -> Access | None:
     if (reader := token_client(context)) and (
         repository.host == host(context) or (source and source.enrolled)
     ):
-        return Access(reader, path, may_write=False)
+        return Access(reader, path, may_write=job_login(context, repository) is not None)
     return None

@@ -13,6 +13,9 @@ from app.times import Time
 
 Status: TypeAlias = Literal["active", "suspended", "removed"]
 
+HAS_JOB = "has_job"
+"""The stored setting of a repository that a workflow writes to, in place of the App."""
+
 _NOT_INSTALLED = "the App is not installed on the repository"
 _SUSPENDED = "the App's installation is suspended"
 _READ_ONLY = "the App may only read"

@@ -39,7 +39,7 @@ def pull_in_storm(connection: Connection, repository_id: int, since: Time, limit
     released = stored_settings.get(connection, "brake_released", repository_id) or {}
     recent = select(func.count()).where(
         actions.c.repository_id == repository_id,
-        actions.c.created_at >= since,
+        actions.c.created_at.between(since, now),
         actions.c.id > released.get("after_action", 0),
         actions.c.cause == "activity",
         actions.c.status != "shadow",

@@ -20,7 +20,7 @@ from app.threads import summaries
 from app.times import Time
 
 _TIME_TO_START = timedelta(minutes=5)
-_GREEN = "is green"
+GREEN = "is green"
 _VERDICTS: dict[Verdict, str] = {
     "known-flake": "known flake",
     "broken": "broken test",
@@ -39,12 +39,14 @@ def pushed(context: Context, repository_id: int, thread_id: int, head: str) -> N
             tasks.add(connection, due, "run", repository_id, f"on {head}", head=head)
 
 
-def runs_finished(context: Context, repository: Repository, pull_number: int, sha: str) -> None:
+def runs_finished(
+    context: Context, repository: Repository, pull_number: int, sha: str, at: Time | None = None
+) -> None:
     """Queue the pull request's comment, or its update, now that the runs of `sha` are recorded.
 
     Call it for live runs only. It may be called again: the same results lead to no second action.
     """
-    results_came(context, repository, pull_number, sha, context.now(), are_complete=True)
+    results_came(context, repository, pull_number, sha, at or context.now(), are_complete=True)
 
 
 def results_came(
@@ -73,7 +75,7 @@ def results_came(
     key = f"ci {checks.sha} {len(same_commit)} {found}"
     intent = target.intent("comment", subject, "activity", key=key, reason=_reason(checks))
     with context.store.write() as connection:
-        outbox.add(connection, intent, context.now(), target.rules.withheld("ci_comments", at))
+        outbox.add(connection, intent, at, target.rules.withheld("ci_comments", at))
 
 
 def _may_comment_on(target: Target) -> bool:
@@ -87,7 +89,10 @@ def _corrects(earlier: list[Action], checks: Checks, are_complete: bool) -> bool
     said = [action for action in earlier if action.status in ("pending", "done")]
     if not said:
         return False
-    was_green, is_same_commit = said[-1].reason.endswith(_GREEN), said[-1].subject == f"ci @{checks.sha}"
+    was_green, is_same_commit = (
+        said[-1].reason.endswith(GREEN),
+        f"ci @{checks.sha}".startswith(said[-1].subject),
+    )
     if checks.is_green:
         return not was_green
     # Uploads come job by job. Each edit is a mail, so the comment waits for those that are still to come.
@@ -108,7 +113,7 @@ def _reason(checks: Checks) -> str:
     verdicts = [failure.verdict for failure in checks.failures]
     parts = [counted(verdicts.count(name), words) for name, words in _VERDICTS.items() if name in verdicts]
     parts += [counted(len(checks.failed_jobs), "failed job")] if checks.failed_jobs else []
-    found = f"has {listed(parts)}" if parts else _GREEN if checks.is_green else "has incomplete results"
+    found = f"has {listed(parts)}" if parts else GREEN if checks.is_green else "has incomplete results"
     return f"CI on {checks.sha[:7]} {found}"
 
 

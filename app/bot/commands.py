@@ -1,5 +1,6 @@
 """Carry out `/triage` commands, once GitHub has said that their author may triage."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -30,8 +31,10 @@ from app.times import Time
 _USAGE = "the commands are label X, unlabel X, duplicate #N, not-duplicate and explain"
 
 
-def notice(context: Context, said: Commented, repository_id: int, thread_id: int) -> None:
-    """Queue the commands of a comment that a person has just made. Each comment counts once."""
+def notice(
+    context: Context, said: Commented, repository_id: int, thread_id: int, is_old: bool = False
+) -> None:
+    """Queue the commands of a person's comment, which counts once. Of an old one only the decisions stand."""
     if not command_syntax.parse(said.body) or said.comment_id is None or not said.actor:
         return
     with context.store.write() as connection:
@@ -44,12 +47,17 @@ def notice(context: Context, said: Commented, repository_id: int, thread_id: int
             if name
             else command
             for command in found
+            if not (is_old and command.verb == "explain")
             for name in [(command.label or "").lower()]
         ]
         at, commands = said.at or context.now(), list(map(asdict, known))
         details: dict[str, Any] = {"actor": said.actor, "at": at, "commands": commands}
         own = "command", repository_id, said.comment_id
         tasks.add(connection, context.now(), *own, once=True, thread_id=thread_id, **details)
+
+
+def any_in(comments: Iterable[Commented]) -> bool:
+    return any(command_syntax.parse(said.body) for said in comments)
 
 
 def _own_number(sight: Sight, text: str) -> int | None:
@@ -95,7 +103,7 @@ def _carry_out(
     if command.verb == "explain":
         reason = f"{actor} asked for an explanation"
         intent = corrections.request(target, "comment", "explain", actor, reason)
-        outbox.add(connection, intent, now, target.rules.withheld(None, at))
+        outbox.add(connection, intent, min(at, now), target.rules.withheld(None, at))
         return
     sight = Sight(connection, target.repository)
     for kind, subject, value in _decisions(connection, target, command):

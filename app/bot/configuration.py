@@ -139,7 +139,7 @@ def read_file(context: Context, task: Task) -> None:
     named, problem = None, None
     with task_errors.translated():
         try:
-            content = _fetch(access) if access else None
+            content = fetch(access) if access else None
             named = None if content is None else config_file.named(content)
         except BadConfig as error:
             problem = str(error)
@@ -172,9 +172,12 @@ def _follow(connection: Connection, repository_id: int, before: RepoConfig, now:
     label_settings.follow(connection, repository_id, before, now)
 
 
-def _fetch(access: Access) -> bytes | None:
+def fetch(access: Access, commit: str | None = None) -> bytes | None:
+    """The file on the default branch, or at `commit`. Raises `GitHubError` and `BadConfig`."""
     try:
-        found = access.client.get(f"{access.path}/contents/{config_file.PATH}")
+        found = access.client.get(
+            f"{access.path}/contents/{config_file.PATH}", **({"ref": commit} if commit else {})
+        )
     except errors.NotFound:
         # A repository that is out of reach answers 404 too, and that says nothing about its file.
         access.client.get(access.path)

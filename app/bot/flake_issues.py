@@ -35,7 +35,7 @@ def notice(context: Context, repository_id: int, sha: str, mark: str, at: Time) 
         if not configs.load(connection, repository_id).writes.new_issues_per_day:
             return
     with context.store.write() as connection:
-        due_at = times.shifted(context.now(), DELAY)
+        due_at = times.shifted(at, DELAY)
         tasks.add(connection, due_at, "flakes", repository_id, mark, once=True, sha=sha, at=at)
 
 
@@ -88,11 +88,14 @@ def _queue(
 
 
 def open_issue(context: Context, writer: Writer, action: Action) -> Result:
-    if number := writer.own_issue(comment_text.issue_marker(action.subject)):
+    opened, now = list(writer.own_issues(comment_text.ISSUE_MARKER)), context.now()
+    if same := [
+        each.number for each in opened if each.body.startswith(comment_text.issue_marker(action.subject))
+    ]:
         if action.uncertain:
-            return {"number": number}
-        raise Skip(f"the bot opened #{number} for this test before")
-    now = context.now()
+            return {"number": same[0]}
+        raise Skip(f"the bot opened #{same[0]} for this test before")
+    on_github = sum(each.created_at > times.shifted(now, -_DAY) for each in opened)
     with context.store.read() as connection:
         repository = RepositoryIndex(connection).by_id[action.repository_id]
         rules = Rules.of(connection, repository.id)
@@ -100,7 +103,7 @@ def open_issue(context: Context, writer: Writer, action: Action) -> Result:
         # Actions that a brake held for days must not all go out on the same day.
         sent = actions.c.repository_id == repository.id, actions.c.kind == "open-issue", actions.c.uncertain
         today = outbox.find(connection, *sent, actions.c.finished_at > times.shifted(now, -_DAY))
-        if len(today) >= rules.config.writes.new_issues_per_day:
+        if max(len(today), on_github) >= rules.config.writes.new_issues_per_day:
             raise Skip("the day's cap on new issues is reached")
         if (test := _deserving(connection, repository, action.subject, now)) is None:
             raise Skip("the test is tracked by now, or was dismissed")
@@ -110,13 +113,14 @@ def open_issue(context: Context, writer: Writer, action: Action) -> Result:
         labels = [] if is_lost else [label_names.name_to_write(connection, repository, "flaky-test")]
     owners = [each["name"] for each in test["owners"]] if rules.config.writes.mention_owners else []
     title, body = comment_text.new_issue(history, [each["signature"] for each in test["signatures"]], owners)
-    return {"number": writer.open_issue(title, body, labels if rules.config.allows("issue_labels") else [])}
+    issue = writer.open_issue(title, body, labels if rules.config.allows("issue_labels") else [])
+    return {"number": issue.number}
 
 
 def close_issue(_: Context, writer: Writer, action: Action) -> Result:
     """Only ever a maintainer's undoing of the opening."""
-    number = writer.own_issue(comment_text.issue_marker(action.subject))
-    if number is None or not (writer.thread(number).is_open or action.uncertain):
+    issue = next(writer.own_issues(comment_text.issue_marker(action.subject)), None)
+    if issue is None or not (issue.is_open or action.uncertain):
         raise Skip("the issue is not open")
-    writer.withdraw_issue(number)
-    return {"number": number}
+    writer.withdraw_issue(issue.number)
+    return {"number": issue.number}

@@ -33,10 +33,18 @@ class Activity:
     received_at: Time
     changed_text: bool = False
     """Text was edited or deleted, which the bot's comment must follow even on a closed thread."""
+    may_comment: bool = True
+    may_edit: bool = True
+    """False if a comment that is there has taken this activity into account."""
 
 
-def react(context: Context, activities: list[Activity], bot_login: str | None) -> None:
-    """Queue the labels and comments that `activities` call for, or in shadow log them."""
+def react(
+    context: Context, activities: list[Activity], bot_login: str | None, at: Time | None = None
+) -> None:
+    """Queue the labels and comments that `activities` call for, or in shadow log them.
+
+    A pass dates them `at` the activity, so that it sees a storm where there was one, and only there.
+    """
     planned: list[Planned] = []
     with context.store.read() as connection:
         for activity in activities:
@@ -46,7 +54,7 @@ def react(context: Context, activities: list[Activity], bot_login: str | None) -
                 planned += _comment(connection, target, activity, context.now())
     for intent, withheld in planned:
         with context.store.write() as connection:
-            outbox.add(connection, intent, context.now(), withheld)
+            outbox.add(connection, intent, at or context.now(), withheld)
 
 
 def _is_open_to_us(target: Target) -> bool:
@@ -82,6 +90,8 @@ def _labels(connection: Connection, target: Target, activity: Activity) -> list[
 
 def _comment(connection: Connection, target: Target, activity: Activity, now: Time) -> list[Planned]:
     posted = bot_comments.get(connection, target.thread_id)
+    if not activity.may_comment or (posted.comment_id and not activity.may_edit):
+        return []
     is_open_issue = _is_open_to_us(target) and target.summary["kind"] == "issue"
     addable = _addable(connection, target, activity, posted) if is_open_issue else {}
     may_edit = target.rules.may_edit(posted.sections, activity.received_at)

@@ -57,21 +57,27 @@ def send_some(context: Context) -> int:
     return 1
 
 
-def _writer(context: Context, action: Action, repository: Repository) -> Writer:
+def writer_for(context: Context, repository: Repository, before_write: Callable[[], None]) -> Writer:
+    """Raises `OutOfReach` and `GitHubError`."""
+    access = credentials.client_for(context, repository)
+    if access and (login := credentials.job_login(context, repository)):
+        return Writer(access.client, access.path, login, before_write, forgets=True)
     with context.store.read() as connection:
         source = installations.source(connection, repository.id)
     why = installations.hindrance(source) if credentials.app_credentials(context) else writing.NO_KEY
-    access = credentials.client_for(context, repository)
     if why or not (access and access.may_write) or (login := credentials.bot_login(context)) is None:
         raise OutOfReach(why or "the App has just lost its access")
+    return Writer(access.client, access.path, login, before_write)
 
+
+def _writer(context: Context, action: Action, repository: Repository) -> Writer:
     def before_write() -> None:
         with context.store.write() as connection:
             is_mine = throttle.spend(connection, action, repository, context.clock())
         if not is_mine:
             raise Skip("it was undone, or another worker took it over")
 
-    return Writer(access.client, access.path, login, before_write)
+    return writer_for(context, repository, before_write)
 
 
 def _settle(context: Context, action: Action, outcome: Result | Exception) -> None:

@@ -124,9 +124,14 @@ def spend(connection: Connection, action: Action, repository: Repository, now: d
         return False
     connection.execute(update(write_gates).where(held).values(closed_until=(now + LEASE).timestamp()))
     connection.execute(delete(spent_writes).where(spent_writes.c.at < now.timestamp() - budget.HOUR))
-    booked = {"repository_id": repository.id, "account": account_of(repository), "at": now.timestamp()}
-    connection.execute(insert(spent_writes).values(booked))
+    book(connection, repository, now)
     return True
+
+
+def book(connection: Connection, repository: Repository, at: datetime) -> None:
+    """Count a write against the budget."""
+    booked = {"repository_id": repository.id, "account": account_of(repository), "at": at.timestamp()}
+    connection.execute(insert(spent_writes).values(booked))
 
 
 def finish(

@@ -10,7 +10,7 @@ from app.bot.outbox import SHADOW_MODE, Cause, Intent, Kind
 from app.bot.rules import comment_text
 from app.config import RepoConfig, Switch
 from app.events import Trust
-from app.store import configs, renames
+from app.store import configs, renames, stored_settings
 from app.store.renames import Renames
 from app.store.repositories import Repository, RepositoryIndex
 from app.store.tables.decisions import summaries
@@ -35,10 +35,11 @@ class Rules:
 
     @classmethod
     def of(cls, connection: Connection, repository_id: int) -> "Rules":
+        why = installations.hindrance(installations.source(connection, repository_id))
         return cls(
             configs.load(connection, repository_id),
             configs.live_since(connection, repository_id),
-            installations.hindrance(installations.source(connection, repository_id)),
+            None if why and stored_settings.get(connection, installations.HAS_JOB, repository_id) else why,
             renames.load(connection, repository_id)["label"],
         )
 

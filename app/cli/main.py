@@ -22,6 +22,7 @@ from app.cli import (
     labels,
     lists,
     replay,
+    run,
     scan,
     serving,
     slack,
@@ -56,6 +57,7 @@ _add(
 _add("Models", labels.labels, train.train, train.models, train.embed, evaluate.evaluate)
 _add(
     "Serve",
+    run.run,
     serving.serve,
     serving.worker,
     serving.tasks,

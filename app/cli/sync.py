@@ -29,16 +29,28 @@ def sync(
     json: JsonFlag = False,
 ) -> None:
     """Read a repository from GitHub, and keep it up to date whenever a worker runs. Writes nothing there."""
-    named = _NAME.fullmatch(repo.strip()) if repo is not None else None
-    if named is None and (repo is not None or wait or full or stop):
-        fail("name the repository as OWNER/NAME, or by its URL")
+    named = _named(repo or "") if repo is not None or wait or full or stop else None
     with session.opened() as context:
         if named is None:
             _show_all(context, json)
         elif stop:
             _stop(context, named["name"], json)
         else:
-            _sync(context, named["name"], named["host"], wait=wait, full=full, json=json)
+            _sync(context, repository_name(context, named[0]), wait=wait, full=full, json=json)
+
+
+def _named(given: str) -> re.Match[str]:
+    return _NAME.fullmatch(given.strip()) or fail("name the repository as OWNER/NAME, or by its URL")
+
+
+def repository_name(context: "Context", given: str) -> str:
+    """`OWNER/NAME` of a repository on the GitHub that is set, or the end of the command."""
+    from app.auth import credentials
+
+    named = _named(given)
+    if (host := named["host"]) and host.lower().removeprefix("www.") != credentials.host(context):
+        fail(f"that is not on {credentials.host(context)}: set TRIAGEBOX_GITHUB_API_URL and _WEB_URL")
+    return named["name"]
 
 
 def _show_all(context: "Context", json: bool) -> None:
@@ -63,15 +75,12 @@ def _stop(context: "Context", name: str, json: bool) -> None:
     say(json, {"repo": repository.name, "status": "disconnected"}, f"{repository.name} is no longer synced.")
 
 
-def _sync(context: "Context", name: str, host: str | None, *, wait: bool, full: bool, json: bool) -> None:
-    from app.auth import credentials
+def _sync(context: "Context", name: str, *, wait: bool, full: bool, json: bool) -> None:
     from app.github.errors import GitHubError
     from app.pipeline import backlog
     from app.sync import enrolment
     from app.sync import status as sync_status
 
-    if host and host.lower().removeprefix("www.") != credentials.host(context):
-        fail(f"that is not on {credentials.host(context)}: set TRIAGEBOX_GITHUB_API_URL and _WEB_URL")
     try:
         repository = enrolment.enrol(context, name, afresh=full)
     except enrolment.OutOfReach as error:

@@ -166,6 +166,8 @@ class Digest(_Section):
     timezone: Annotated[str, AfterValidator(time_zones.checked)] = "UTC"
     quiet_weeks: bool = False
     """Send it also when there is no news."""
+    issue: bool = False
+    """In live mode, keep it in one pinned issue."""
 
     @property
     def addresses(self) -> set[str]:

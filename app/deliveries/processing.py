@@ -86,14 +86,14 @@ def _process(context: Context, group: Sequence[Claimed]) -> None:
         repository_id, thread_id = places[index] if arrival.events else (None, None)
         arrivals.append(replace(arrival, repository_id=repository_id, thread_id=thread_id))
         index += len(arrival.events)
-    _bring_up_to_date(context, places.values())
+    bring_up_to_date(context, places.values())
     bot_webhooks.respond(context, arrivals)
     with context.store.write() as connection:
         for arrival in arrivals:
             inbox.finish(connection, arrival.id, arrival.repository_id, arrival.thread_id)
 
 
-def _bring_up_to_date(context: Context, places: Iterable[tuple[int, int | None]]) -> None:
+def bring_up_to_date(context: Context, places: Iterable[tuple[int, int | None]]) -> None:
     touched: dict[int, set[int]] = defaultdict(set)
     for repository_id, thread_id in places:
         touched[repository_id].update([] if thread_id is None else [thread_id])

@@ -1,7 +1,7 @@
 """Send digests: settle each week once, queue a mail for each recipient, and send each as a task."""
 
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from email.headerregistry import Address
 from typing import Any
@@ -17,7 +17,7 @@ from app.digest.weeks import Week
 from app.pipeline import refresh
 from app.settings import Settings
 from app.store import configs, confirmed_recipients, dirty, stored_settings
-from app.store.repositories import Repository, RepositoryIndex
+from app.store.repositories import Repository
 from app.tasks import Task
 
 POLICY = tasks.Policy(tries=24, first_pause=timedelta(minutes=5), longest_pause=timedelta(hours=6))
@@ -42,20 +42,32 @@ def account(settings: Settings) -> tuple[str, Address]:
 
 def queue_due(context: Context) -> None:
     """Queue the mails of the digests whose hour has come."""
-    if not context.settings.smtp_url:
-        return
-    with context.store.read() as connection:
-        repositories = list(RepositoryIndex(connection).by_id.values())
-    for repository in repositories:
+    for repository in context.repositories() if context.settings.smtp_url else ():
         try:
-            week = _due_week(context, repository)
-            if week and _has_readers(context, repository, week) and is_caught_up(context, repository):
-                with context.store.read() as connection:
-                    digest = building.build(connection, repository, week, None, context.now())
-                queue(context, repository, digest)
+            queue_if_due(context, repository)
         except Exception:
             # One repository must not cost the others their digest.
             log.exception("could not make the digest of %s", repository.name)
+
+
+def queue_if_due(context: Context, repository: Repository) -> None:
+    week = _due_week(context, repository) if context.settings.smtp_url else None
+    if week and _has_readers(context, repository, week) and is_caught_up(context, repository):
+        with context.store.read() as connection:
+            digest = building.build(connection, repository, week, None, context.now())
+        queue(context, repository, digest)
+
+
+def forgo(connection: Connection, repository_id: int, until: times.Time) -> Week | None:
+    """Send nothing that was due by `until`: a copy of this store that is lost may have.
+
+    Returns the week that this settles, if any.
+    """
+    stored_digests.give_up(connection, repository_id, "a run whose store is lost may have sent it")
+    week = weeks.last_due(until, configs.load(connection, repository_id).digest)
+    span = {"since": week.since, "until": week.until}
+    is_new = stored_digests.settle(connection, repository_id, week.name, **span, quiet=False, subject="")
+    return week if is_new else None
 
 
 def is_caught_up(context: Context, repository: Repository) -> bool:
@@ -67,8 +79,18 @@ def is_caught_up(context: Context, repository: Repository) -> bool:
         return not dirty.unread(connection, repository.id, 1)
 
 
-def _started(context: Context) -> datetime:
-    return context.clock()
+@dataclass
+class _WarmUp:
+    ends: datetime
+
+
+def _warm_up(context: Context) -> _WarmUp:
+    return _WarmUp(context.clock() + _WARM_UP)
+
+
+def end_warm_up(context: Context) -> None:
+    """For a process that has brought the sources up to date itself."""
+    context.shared(_warm_up).ends = context.clock()
 
 
 def _holds_logged(_: Context) -> set[tuple[int, str]]:
@@ -99,7 +121,7 @@ def _has_readers(context: Context, repository: Repository, week: Week) -> bool:
 
 def _due_week(context: Context, repository: Repository) -> Week | None:
     """The week to settle now, stretched back to the end of the last one so that no day is left out."""
-    context.shared(_started)
+    context.shared(_warm_up)
     with context.store.read() as connection:
         schedule = configs.load(connection, repository.id).digest
         wanted_since = stored_settings.get(connection, "digest_wanted_since", repository.id)
@@ -124,7 +146,7 @@ def is_time_for(context: Context, week: Week, wanted_since: times.Time) -> bool:
     """Whether a week whose hour has come is to be sent now."""
     now, send_at = context.clock(), times.to_datetime(week.send_at)
     # After downtime, the sources first get time to catch up. Otherwise the week would look quiet.
-    is_warm = now - context.shared(_started) >= _WARM_UP or now - send_at <= _ON_TIME
+    is_warm = now >= context.shared(_warm_up).ends or now - send_at <= _ON_TIME
     # Adding recipients on a Thursday does not send them Monday's mail.
     return is_warm and send_at + _FIRST_DIGEST_GRACE >= times.to_datetime(wanted_since)
 

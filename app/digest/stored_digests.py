@@ -58,6 +58,12 @@ def queue(
     return queued
 
 
+def give_up(connection: Connection, repository_id: int, why: str) -> None:
+    """Try none of the waiting mails again."""
+    waiting = update(digest_mails).filter_by(repository_id=repository_id, status="pending")
+    connection.execute(waiting.values(status="unconfirmed", error=why))
+
+
 def _of(task: tasks.Task) -> ColumnElement[bool]:
     week, _, address = task.key.partition(" ")
     own = digest_mails.c

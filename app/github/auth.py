@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from app import times
 from app.github import errors
 from app.github.client import Client
+from app.github.limits import Allowance
 
 _JWT_REUSE_SECONDS = 120
 _RENEW_BEFORE = timedelta(minutes=5)
@@ -34,11 +35,16 @@ class App:
     """A GitHub App. Keep it for the life of the process: it holds its installations' tokens."""
 
     def __init__(
-        self, api_url: str, app_id: str, private_key: str, clock: Callable[[], datetime] = times.now
+        self,
+        api_url: str,
+        app_id: str,
+        private_key: str,
+        clock: Callable[[], datetime] = times.now,
+        allowance: Allowance | None = None,
     ) -> None:
-        self.client = Client(api_url, _Jwt(app_id, private_key), clock)
+        self.client = Client(api_url, _Jwt(app_id, private_key), clock, allowance)
         """For the App's own endpoints, under `/app`."""
-        self._clock = clock
+        self._clock, self._allowance = clock, allowance
         self._installations: dict[int, Client] = {}
 
     @property
@@ -50,7 +56,7 @@ class App:
         """The client for one installation's repositories."""
         credential = _InstallationToken(self.client, installation_id, self._clock)
         return self._installations.setdefault(
-            installation_id, Client(self.client.api_url, credential, self._clock)
+            installation_id, Client(self.client.api_url, credential, self._clock, self._allowance)
         )
 
 

@@ -16,7 +16,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from app import times
 from app.github import downloads, errors, graphql_errors, pages
-from app.github.limits import Limits
+from app.github.limits import Allowance, Limits
 from app.text import shorten
 
 API_VERSION = "2022-11-28"
@@ -68,10 +68,14 @@ class Client:
     """GitHub's API under one credential. Threads may share it: each gets a connection of its own."""
 
     def __init__(
-        self, api_url: str, credential: Credential | None, clock: Callable[[], datetime] = times.now
+        self,
+        api_url: str,
+        credential: Credential | None,
+        clock: Callable[[], datetime] = times.now,
+        allowance: Allowance | None = None,
     ) -> None:
         self.api_url = api_url.rstrip("/")
-        self.limits = Limits(clock)
+        self.limits = Limits(clock, allowance)
         self._credential = credential
         self._local = threading.local()
 
@@ -154,7 +158,7 @@ class Client:
         body: Any,
         etag: str | None,
     ) -> Reply:
-        self.limits.check(resource)
+        self.limits.spend(resource)
         status, headers, text = self._send(verb, path, params, body, etag)
         # A 401 did nothing, so this one repeat is safe even for a write.
         if status == 401 and self._credential and self._credential.renew():

@@ -22,6 +22,13 @@ class RateLimited(GitHubError):
         self.retry_at = retry_at
 
 
+class Spent(RateLimited):
+    """The process has used up its own allowance. Another may ask at once."""
+
+    def __str__(self) -> str:
+        return "it is left for the next pass"
+
+
 class Uncertain(GitHubError):
     """A server error or a broken connection. A write may or may not have happened."""
 

@@ -1,6 +1,6 @@
 """Every request that changes something on GitHub, and the reads that make those safe."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -8,8 +8,15 @@ from typing import Any
 from app import times
 from app.github import errors
 from app.github.client import Client, segment
+from app.lifecycle.people import same_person
 
 _MAY_TRIAGE = ("triage", "write", "maintain", "admin")
+_DELETED = """timelineItems(last: 100, itemTypes: [COMMENT_DELETED_EVENT]) { nodes {
+    ... on CommentDeletedEvent {
+        createdAt actor { __typename login } deletedCommentAuthor { __typename login } } } }"""
+_DELETIONS = f"""query($id: ID!) {{ node(id: $id) {{
+    ... on Issue {{ {_DELETED} }} ... on PullRequest {{ {_DELETED} }} }} }}"""
+_PIN = "mutation($id: ID!) { pinIssue(input: {issueId: $id}) { issue { number } } }"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +38,8 @@ class ThreadNow:
     is_locked: bool
     author: str | None
     labels: tuple[str, ...]
+    node: str = ""
+    """Its id in GraphQL."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +48,18 @@ class OwnComment:
 
     id: int
     body: str
+    updated_at: times.Time
+
+
+@dataclass(frozen=True, slots=True)
+class OwnIssue:
+    """An issue that the App has opened."""
+
+    number: int
+    node: str
+    body: str
+    is_open: bool
+    created_at: times.Time
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,25 +71,28 @@ class Writer:
     login: str
     before_write: Callable[[], None]
     """Called right before each write, which it can stop by raising."""
+    forgets: bool = False
+    """It is a workflow. Its store may lack what earlier runs did, and other workflows share its login."""
 
     def thread(self, number: int) -> ThreadNow:
         found = self.client.get(f"{self.path}/issues/{number}")
         labels = tuple(label["name"] for label in found["labels"])
-        return ThreadNow(found["state"] == "open", bool(found.get("locked")), _login(found["user"]), labels)
+        is_open, is_locked = found["state"] == "open", bool(found.get("locked"))
+        return ThreadNow(is_open, is_locked, _login(found["user"]), labels, found.get("node_id", ""))
 
     def head(self, pull_number: int) -> str:
         """The latest commit of a pull request."""
         return str(self.client.get(f"{self.path}/pulls/{pull_number}")["head"]["sha"])
 
     def label_events(self, number: int) -> list[LabelEvent]:
-        """Who added and removed which labels, oldest first."""
+        """Who added and removed which labels, oldest first. If it `forgets`, no removal is its own."""
         events = [
             LabelEvent(
                 event["label"]["name"],
                 event["event"] == "labeled",
                 _login(event["actor"]) or "someone",
                 times.parse(event["created_at"]),
-                self._is_us(event["actor"]),
+                self._is_us(event["actor"]) and (event["event"] == "labeled" or not self.forgets),
             )
             for event in self.client.items(f"{self.path}/issues/{number}/events")
             if event["event"] in ("labeled", "unlabeled")
@@ -92,8 +116,23 @@ class Writer:
         """The App's comment. Anyone can paste the marker, so the author must be the App too."""
         for found in self.client.items(f"{self.path}/issues/{number}/comments"):
             if self._is_us(found["user"]) and (found["body"] or "").startswith(marker):
-                return OwnComment(found["id"], found["body"])
+                return OwnComment(found["id"], found["body"], times.parse(found["updated_at"]))
         return None
+
+    def last_deletion(self, thread: ThreadNow) -> tuple[times.Time, str] | None:
+        """When someone else last deleted a comment of this login there, and who. REST does not say whose."""
+        items = (
+            (self.client.graphql(_DELETIONS, id=thread.node).get("node") or {}).get("timelineItems")
+        ) or {}
+        if (deletions := items.get("nodes")) is None or not all(deletions):
+            raise errors.Uncertain("GraphQL's answer about deleted comments is not whole")
+        own = (each for each in deletions if self._is_our_bot(each["deletedCommentAuthor"]))
+        found = [
+            (times.parse(each["createdAt"]), _login(each["actor"]) or "someone")
+            for each in own
+            if not self._is_our_bot(each["actor"])
+        ]
+        return max(found, default=None)
 
     def post_comment(self, number: int, body: str) -> int:
         return int(self._write("POST", f"issues/{number}/comments", {"body": body})["id"])
@@ -106,15 +145,21 @@ class Writer:
         with suppress(errors.NotFound):
             self._write("DELETE", f"issues/comments/{comment_id}")
 
-    def own_issue(self, marker: str) -> int | None:
-        """The number of the App's issue that begins with `marker`, open or closed."""
+    def own_issues(self, marker: str) -> Iterator[OwnIssue]:
+        """The App's issues that begin with `marker`, open or closed, the newest first."""
         for found in self.client.items(f"{self.path}/issues", state="all", creator=self.login):
             if self._is_us(found["user"]) and (found["body"] or "").startswith(marker):
-                return int(found["number"])
-        return None
+                yield _own_issue(found)
 
-    def open_issue(self, title: str, body: str, labels: list[str]) -> int:
-        return int(self._write("POST", "issues", {"title": title, "body": body, "labels": labels})["number"])
+    def open_issue(self, title: str, body: str, labels: list[str]) -> OwnIssue:
+        return _own_issue(self._write("POST", "issues", {"title": title, "body": body, "labels": labels}))
+
+    def edit_issue(self, number: int, body: str) -> None:
+        self._write("PATCH", f"issues/{number}", {"body": body})
+
+    def pin(self, issue: OwnIssue) -> None:
+        self.before_write()
+        self.client.graphql(_PIN, id=issue.node)
 
     def withdraw_issue(self, number: int) -> None:
         """Close an issue of the App's own, when a maintainer undoes its opening."""
@@ -123,9 +168,18 @@ class Writer:
     def _is_us(self, user: Any) -> bool:
         return (_login(user) or "").lower() == self.login.lower()
 
+    def _is_our_bot(self, actor: Any) -> bool:
+        """GraphQL leaves the `[bot]` off a login."""
+        return bool(actor) and actor["__typename"] == "Bot" and same_person(actor["login"], self.login)
+
     def _write(self, verb: str, path: str, body: Any = None) -> Any:
         self.before_write()
         return self.client.request(verb, f"{self.path}/{path}", body=body).data
+
+
+def _own_issue(found: Any) -> OwnIssue:
+    is_open, created_at = found["state"] == "open", times.parse(found["created_at"])
+    return OwnIssue(found["number"], found["node_id"], found["body"], is_open, created_at)
 
 
 def _login(user: Any) -> str | None:

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
 
+from app import times
 from app.config import RepoConfig
 from app.context import Context
 from app.digest import send as digest_send
@@ -37,7 +38,7 @@ def wanted(context: Context, connection: Connection, repository: Repository) -> 
 def queue_due(context: Context) -> None:
     for repository in context.repositories() if context.settings.slack_webhook_url else ():
         try:
-            _queue(context, repository)
+            queue_if_due(context, repository)
         except Exception:
             # One repository must not cost the others their posts.
             log.exception("could not look for posts of %s", repository.name)
@@ -47,7 +48,7 @@ def _stamps_seen(_: Context) -> dict[int, str | None]:
     return {}
 
 
-def _queue(context: Context, repository: Repository) -> None:
+def queue_if_due(context: Context, repository: Repository) -> None:
     now = context.now()
     with context.store.read() as connection:
         config, stored = (
@@ -65,7 +66,7 @@ def _queue(context: Context, repository: Repository) -> None:
         week = weeks.last_due(now, config.digest)
         if "digest" in since and digest_send.is_time_for(context, week, since["digest"]):
             due["digest"] = [f"digest {week.name}"]
-        if "daily" in since and (day := _day_due(context, config)):
+        if "daily" in since and (day := _day_due(now, config)):
             due["daily"] = [f"daily {day}"]
         due = {
             kind: keys
@@ -83,8 +84,25 @@ def _queue(context: Context, repository: Repository) -> None:
     seen[repository.id] = stamp
 
 
-def _day_due(context: Context, config: RepoConfig) -> str | None:
-    local = context.clock().astimezone(ZoneInfo(config.digest.timezone))
+def forgo(connection: Connection, repository_id: int, until: Time) -> None:
+    """Post nothing that was due by `until`: a copy of this store that is lost may have."""
+    config = configs.load(connection, repository_id)
+    outbox.add(
+        connection, repository_id, "digest", [f"digest {weeks.last_due(until, config.digest).name}"], until
+    )
+    if day := _day_due(until, config):
+        outbox.add(connection, repository_id, "daily", [f"daily {day}"], until)
+    waiting = [row.key for row in outbox.find(connection, repository_id, outbox.c.status == "pending")]
+    outbox.note(
+        connection, repository_id, waiting, "unconfirmed", "a run whose store is lost may have posted it"
+    )
+    since = stored_settings.get(connection, SINCE, repository_id) or {}
+    if since.get("notice", until) < until:
+        stored_settings.put(connection, SINCE, since | {"notice": until}, repository_id)
+
+
+def _day_due(now: Time, config: RepoConfig) -> str | None:
+    local = times.to_datetime(now).astimezone(ZoneInfo(config.digest.timezone))
     return local.date().isoformat() if local.hour >= config.digest.hour else None
 
 

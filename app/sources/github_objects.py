@@ -26,6 +26,7 @@ from app.events import (
     ThreadKind,
     Trust,
 )
+from app.names import DIGEST_MARKER
 from app.sources.json_fields import (
     Body,
     Labels,
@@ -166,6 +167,12 @@ class Thread(Lenient):
         place = address(self.url)
         return place.kind if place else "issue"
 
+    @property
+    def _own_words(self) -> str:
+        """The bot's digest only repeats what other threads say."""
+        is_digest = (self.author or "").endswith("[bot]") and self.body.startswith(DIGEST_MARKER)
+        return f"{DIGEST_MARKER}-->" if is_digest else self.body
+
     def snapshot(self, where: Where) -> Snapshot:
         """The thread as this object shows it."""
         said = (self.state or "").lower()
@@ -185,7 +192,7 @@ class Thread(Lenient):
             actor=self.author,
             association=self.association,
             title=self.title,
-            body=self.body if "body" in self.model_fields_set else None,
+            body=self._own_words if "body" in self.model_fields_set else None,
             created_at=self.created_at,
             state=state,
             closed_at=(self.merged_at or self.closed_at) if ended else None,

@@ -61,6 +61,7 @@ class Run(_Part):
     title: Line | None = Field(None, validation_alias="display_title")
     created_at: When = None
     started_at: When = Field(None, validation_alias="run_started_at")
+    ended_at: When = Field(None, validation_alias="updated_at")
     pull_requests: list[NamedPull] | None = None
     home: Number | None = Field(None, validation_alias=AliasPath("repository", "id"))
     head: Number | None = Field(None, validation_alias=AliasPath("head_repository", "id"))

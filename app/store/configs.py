@@ -47,6 +47,10 @@ def live_since(connection: Connection, repository_id: int) -> dict[Switch, times
     return stored_settings.get(connection, "live_since", repository_id) or {}
 
 
+def set_live_since(connection: Connection, repository_id: int, since: dict[Switch, times.Time]) -> None:
+    stored_settings.put(connection, "live_since", since, repository_id)
+
+
 def save(connection: Connection, repository_id: int, config: RepoConfig, now: times.Time, by: Actor) -> None:
     """Keep `config` as the saved settings, and put it in force unless a file is. Raises `SharedName`."""
     actor = by.require(Role.ADMIN, repository_id)
@@ -143,4 +147,4 @@ def _enforce(
     since = {switch: before.get(switch, now) for switch in get_args(Switch) if config.allows(switch)}
     stored_settings.put(connection, "config", _plain(config), repository_id)
     stored_settings.put(connection, "config_origin", asdict(source), repository_id)
-    stored_settings.put(connection, "live_since", since, repository_id)
+    set_live_since(connection, repository_id, since)

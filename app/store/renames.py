@@ -5,7 +5,7 @@ events keep the name of their day, without an id. So the names are followed here
 the present ones as they are loaded.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -135,6 +135,15 @@ def note_all(connection: Connection, repository_id: int, kind: Kind, listed: Lis
         ]
         stored_settings.remove(connection, [_NAMES_ALONE], repository_id)
     _save(connection, repository_id, kind, replace(listed, is_whole=True), lost, now)
+
+
+def note_written(connection: Connection, repository_id: int, names: Iterable[str], now: Time) -> None:
+    """Take in that the bot once added these labels. Those that the repository lacks have gone since."""
+    known = listing(connection, repository_id, "label")
+    formers = load(connection, repository_id)["label"].formers
+    explained = {name.lower() for name in (*known.names.values(), *(each.name for each in formers))}
+    if known.is_whole and (lost := sorted({name for name in names if name.lower() not in explained})):
+        _save(connection, repository_id, "label", known, [(None, name) for name in lost], now)
 
 
 def _without_ids(connection: Connection, repository_id: int) -> list[str]:

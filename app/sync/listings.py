@@ -31,7 +31,9 @@ def _start(mark: dict[str, Any]) -> str:
 
 
 def _stamps(reply: Reply) -> list[times.Time]:
-    return [times.parse(item["updated_at"]) for item in reply.data or () if item.get("updated_at")]
+    """An issue's events are never updated."""
+    stamps = (item.get("updated_at") or item.get("created_at") for item in reply.data or ())
+    return [times.parse(stamp) for stamp in stamps if stamp]
 
 
 def _url(turn: Turn, name: str, size: int, **params: str) -> str:

@@ -1,14 +1,14 @@
 """Bring a repository up to date, a page a turn. The first pass is the backfill; later ones reconcile.
 
-It only stores events, so nothing that it reads can lead to a write.
+It only stores events. Nothing that it reads leads to a write, unless a pass is `polling`.
 """
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, exists, select
 
@@ -31,7 +31,7 @@ _ASK_AGAIN = timedelta(hours=6)
 log = logging.getLogger(__name__)
 
 
-def _store(turn: Turn, items: Sequence[Any], read: Callable[..., Iterable[Event]]) -> None:
+def store(turn: Turn, items: Sequence[Any], read: Callable[..., Iterable[Event]]) -> None:
     events: list[Event] = []
     for item in items:
         try:
@@ -45,10 +45,10 @@ def _store(turn: Turn, items: Sequence[Any], read: Callable[..., Iterable[Event]
 
 
 def _threads(turn: Turn, items: Sequence[Any]) -> None:
-    _store(turn, items, partial(exports.read_thread, repo=turn.repo.name))
+    store(turn, items, partial(exports.read_thread, repo=turn.repo.name))
 
 
-def _issues(turn: Turn, items: Sequence[Any]) -> None:
+def take_issues(turn: Turn, items: Sequence[Any]) -> None:
     _threads(turn, items)
     presence.note_shown(turn.context, turn.repository, [item.get("number") for item in items])
     if any(item.get("milestone") for item in items):
@@ -64,8 +64,8 @@ def _issues(turn: Turn, items: Sequence[Any]) -> None:
         audits.compare_counts(turn, items)
 
 
-def _comments(turn: Turn, items: Sequence[Any]) -> None:
-    _store(turn, items, exports.read_comment)
+def take_comments(turn: Turn, items: Sequence[Any]) -> None:
+    store(turn, items, exports.read_comment)
 
 
 def _repository(turn: Turn) -> bool:
@@ -75,7 +75,7 @@ def _repository(turn: Turn) -> bool:
     return True
 
 
-def _labels(turn: Turn) -> bool:
+def read_labels(turn: Turn) -> bool:
     names.read(turn.context, turn.client, turn.path, turn.repository.id, "label")
     return True
 
@@ -96,26 +96,34 @@ def _any_has_a_milestone(turn: Turn) -> bool:
     return bool(turn.state["has_milestones"])
 
 
-STEPS: dict[str, Callable[[Turn], bool]] = {
+def _list_issues(turn: Turn) -> bool:
+    """Where requests are few, the backfill takes long, and so begins with the newest."""
+    place, is_begun = turn.state["pass"], turn.state.get("issues", {}).get("newest")
+    is_backward = "floor" in place or (turn.polling and not is_begun and "spans" not in place)
+    return (listings.backward if is_backward else listings.forward)(turn, "issues", take_issues, state="all")
+
+
+Steps: TypeAlias = Mapping[str, Callable[[Turn], bool]]
+STEPS: Steps = {
     "repository": _repository,
-    "labels": _labels,
-    "issues": partial(listings.forward, name="issues", take=_issues, state="all"),
+    "labels": read_labels,
+    "issues": _list_issues,
     "milestones": _milestones,
     # The list of issues has pull requests too, but without their base branches and merge commits.
     "pull requests": partial(listings.backward, name="pulls", take=_threads, state="all"),
-    "comments": partial(listings.forward, name="issues/comments", take=_comments),
-    "review comments": partial(listings.forward, name="pulls/comments", take=_comments),
+    "comments": partial(listings.forward, name="issues/comments", take=take_comments),
+    "review comments": partial(listings.forward, name="pulls/comments", take=take_comments),
     "open issues": audits.audit,
     "workflow runs": run_listing.discover,
 }
 """Each does a page's worth, and returns whether it has finished."""
 
 
-def _do(turn: Turn, step: str) -> bool:
+def _do(turn: Turn, steps: Steps, step: str) -> bool:
     """Do a page's worth of a step. One that GitHub refuses, or keeps failing on, holds up no other."""
     left_out = turn.state.setdefault("left_out", {})
     try:
-        is_done = STEPS[step](turn)
+        is_done = steps[step](turn)
     except (Outage, errors.Unauthorized, errors.RateLimited):
         raise
     except errors.GitHubError as error:
@@ -137,22 +145,27 @@ def _do(turn: Turn, step: str) -> bool:
     return is_done
 
 
-def advance(turn: Turn) -> timedelta | None:
-    """Do the next page of the pass in hand, or start one."""
-    state, context, order = turn.state, turn.context, list(STEPS)
-    if state.get("pass", {}).get("step") not in STEPS:
-        state |= {"pass": {"step": order[0]}, "started": context.now()}
-    step = state["pass"]["step"]
-    if not _do(turn, step):
-        return AT_ONCE
+def go_on(turn: Turn, steps: Steps) -> bool:
+    """Do the next page of the pass in hand, or start one. Returns whether that was its last."""
+    state, order = turn.state, list(steps)
+    if state.get("pass", {}).get("step") not in steps:
+        state |= {"pass": {"step": order[0]}, "started": turn.context.now()}
+    step: str = state["pass"]["step"]
+    if not _do(turn, steps, step):
+        return False
     if step != order[-1]:
         state["pass"] = {"step": order[order.index(step) + 1]}
+    return step == order[-1]
+
+
+def advance(turn: Turn) -> timedelta | None:
+    if not go_on(turn, STEPS):
         return AT_ONCE
-    with context.store.write() as connection:
-        installations.set_source(connection, turn.repository.id, synced_at=state["started"])
+    with turn.context.store.write() as connection:
+        installations.set_source(connection, turn.repository.id, synced_at=turn.state["started"])
         _ask_again(connection, turn)
-    del state["pass"]
-    state["finished"] = context.now()
+    del turn.state["pass"]
+    turn.state["finished"] = turn.context.now()
     return None
 
 

@@ -5,12 +5,15 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from app import tasks, times
+from app.bot import flake_issues
 from app.github.client import PAGE_SIZE
 from app.sources.workflows import Run
 from app.sync.turns import Turn
 
 LOOK_BACK = timedelta(days=3)
 """A sync reads the runs that began this recently, and so sees their reruns."""
+LONG_LOOK_BACK = timedelta(days=14)
+"""For one that polls, if it has missed as much: it soon has to tell which failures are known flakes."""
 MAX_FOUND = 1000
 """GitHub ends a filtered list of runs here, without a word. The older ones need a search of their own."""
 
@@ -19,7 +22,7 @@ def discover(turn: Turn) -> bool:
     """Have the runs on one page of the recent ones read, unless they have been. True after the last."""
     place = turn.state["pass"]
     # The window moves once a day, so that a quiet repository keeps answering 304.
-    since = place.setdefault("since", times.shifted(turn.context.now(), -LOOK_BACK)[:10])
+    since = place.setdefault("since", _since(turn)[:10])
     until = place.get("until")
     created = f"{since}T00:00:00Z..{until}" if until else f">={since}"
     recent = {"status": "completed", "created": created, "per_page": PAGE_SIZE}
@@ -28,9 +31,16 @@ def discover(turn: Turn) -> bool:
         return True
     runs = [Run.model_validate(run) for run in reply.data["workflow_runs"]]
     with turn.context.store.write() as connection:
-        for run in reversed(runs):
-            if run.has_results and not _is_in_hand(connection, turn, run):
-                tasks.add(connection, turn.context.now(), "old-run", turn.repository.id, run.id, run=run.id)
+        unread = [
+            run for run in reversed(runs) if _is_wanted(turn, run) and not _is_in_hand(connection, turn, run)
+        ]
+        for run in unread:
+            kind = "run" if _is_live(turn, run) else "old-run"
+            tasks.add(connection, turn.context.now(), kind, turn.repository.id, run.id, run=run.id)
+    for run in unread:
+        if _is_live(turn, run) and run.ended_at:
+            mark = f"run {run.id} {run.attempt}"
+            flake_issues.notice(turn.context, turn.repository.id, run.sha, mark, run.ended_at)
     turn.state["runs"] = None if until or place.get("url") or reply.next_url else reply.etag
     found = place.get("found", 0) + len(runs)
     oldest = min(filter(None, [place.get("oldest"), *(run.created_at for run in runs)]), default=None)
@@ -42,6 +52,23 @@ def discover(turn: Turn) -> bool:
     until = times.shifted(until, timedelta(seconds=-1)) if until and oldest >= until else oldest
     place |= {"url": None, "found": 0, "until": until}
     return bool(until < since)
+
+
+def _since(turn: Turn) -> times.Time:
+    usual, longest = (times.shifted(turn.context.now(), -span) for span in (LOOK_BACK, LONG_LOOK_BACK))
+    return min(usual, max(longest, turn.state.get("finished", ""))) if turn.polling else usual
+
+
+def _is_live(turn: Turn, run: Run) -> bool:
+    return bool(turn.polling and (run.ended_at or "") >= turn.polling.live_from)
+
+
+def _is_wanted(turn: Turn, run: Run) -> bool:
+    is_own = turn.polling and run.workflow == turn.polling.own_workflow
+    # A project may have added Triagebox to the workflow that tests its changes.
+    if is_own and not (run.is_of_a_merge or run.event in ("push", "merge_group")):
+        return False
+    return run.has_results or _is_live(turn, run)
 
 
 def _is_in_hand(connection: Connection, turn: Turn, run: Run) -> bool:

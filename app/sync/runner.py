@@ -16,6 +16,7 @@ from app.store.tables import operations
 from app.sync import (
     closers,
     installation_checks,
+    recent,
     reconciliation,
     redelivery,
     thread_checks,
@@ -36,6 +37,8 @@ _OF_THE_APP: dict[str, Callable[[Context, App, Task], timedelta | None]] = {
 }
 _OF_A_REPOSITORY: dict[str, Callable[[Turn], timedelta | None]] = {
     "sync": reconciliation.advance,
+    "recent": recent.advance,
+    "old-labels": recent.advance_labels,
     "thread": thread_checks.advance,
     TREE_TASK: trees.advance,
     "closer": closers.advance,

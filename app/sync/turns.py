@@ -21,9 +21,9 @@ from app.sync.gaps import Gap
 from app.tasks import Task
 from app.times import Time
 
-CATCHING_UP = ("sync", "thread", TREE_TASK, "old-run", "old-closer")
+CATCHING_UP = ("sync", "thread", TREE_TASK, "old-labels", "old-run", "old-closer")
 """These take only the time and the requests that the others leave."""
-KINDS = ("app", "installation", "closer", "redelivery", "run", *CATCHING_UP)
+KINDS = ("app", "installation", "recent", "closer", "redelivery", "run", *CATCHING_UP)
 """The kinds of task that read from GitHub, the most urgent first."""
 
 _WITHHELD = "withheld_by_github"
@@ -31,6 +31,21 @@ _WITHHELD = "withheld_by_github"
 
 class Outage(errors.Uncertain):
     """GitHub as a whole does not answer, so nothing follows about what was asked for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Polling:
+    """How this process reads a repository for which it gets no deliveries, and still acts."""
+
+    live_from: Time
+    """A run that has ended since then is told of."""
+    own_workflow: str | None = None
+    """The name of the workflow that runs this process. Its runs test nothing."""
+
+
+def polled(_: Context) -> dict[int, Polling]:
+    """For `Context.shared`: by repository."""
+    return {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +67,10 @@ class Turn:
     def repo(self) -> Repo:
         """The repository by its id. An issue's JSON has only its name, which another may have had."""
         return self.repository.as_repo
+
+    @property
+    def polling(self) -> Polling | None:
+        return self.context.shared(polled).get(self.repository.id)
 
     def read_repository(self) -> None:
         """Learn how the repository stands. Raises `GitHubError` if it is out of reach."""

@@ -1,6 +1,7 @@
 """Follow GitHub Actions: read each finished run, and tell its pull requests when no other is under way.
 
-A `run` task comes from a delivery. An `old-run` comes from a sync, and never leads to a comment.
+A `run` task comes from a delivery, or from a pass that finds the run has just ended. An `old-run` comes
+from a sync, and never leads to a comment.
 """
 
 from dataclasses import replace
@@ -137,7 +138,8 @@ def _tell_if_last(turn: Turn, this: Run, pulls: list[int]) -> None:
     for number in pulls:
         # After a further push, no comment is wanted.
         if turn.client.get(f"{turn.path}/pulls/{number}")["head"]["sha"] == this.sha:
-            ci_comments.runs_finished(turn.context, turn.repository, number, this.sha)
+            ended_at = this.ended_at if turn.polling else None
+            ci_comments.runs_finished(turn.context, turn.repository, number, this.sha, ended_at)
 
 
 def _is_awaited(connection: Connection, turn: Turn, run: Run, known: RunEnd | None) -> bool:

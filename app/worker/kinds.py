@@ -9,8 +9,8 @@ from app import tasks
 from app.bot import commands, configuration, flake_issues, send, uploaded_runs, writing
 from app.context import Context
 from app.deliveries import processing
+from app.digest import pinned_issue, sign_up
 from app.digest import send as digest_send
-from app.digest import sign_up
 from app.duplicates import embedding, indexes
 from app.duplicates import update as duplicate_update
 from app.flakes import ci_results
@@ -113,6 +113,7 @@ QUEUES: dict[str, dict[str, Rows | Backlog]] = {
     },
     "mail": {
         "send-digests": every(_MINUTE, digest_send.queue_due),
+        "digest-issues": every(5 * _MINUTE, pinned_issue.update_all),
         "digest-mail": Rows(digest_send.send_mail, digest_send.POLICY),
         sign_up.TASK: Rows(sign_up.send_request),
         "queue-slack": every(slack_schedule.EVERY, slack_schedule.queue_due),

@@ -21,7 +21,9 @@ def authenticate(github, request):
     caller = github.tokens.get(token)
     if caller is None or (caller.expires_at and caller.expires_at <= github.now()):
         raise Refusal(401, "Bad credentials")
-    if caller.installation and caller.installation.id not in github.installations:
+    if caller.installation and not (
+        caller.installation.only or caller.installation.id in github.installations
+    ):
         raise Refusal(401, "Bad credentials")
     if caller.installation and caller.installation.suspended:
         raise Refusal(403, "This installation has been suspended")
@@ -40,9 +42,13 @@ def _verify_jwt(github, token):
         raise Refusal(404, "Integration not found")
 
 
+def _covers(installation, repo):
+    return repo.installation is installation or installation.only is repo
+
+
 def can_see(caller, repo):
     if caller.installation:
-        return not repo.private or repo.installation is caller.installation
+        return not repo.private or _covers(caller.installation, repo)
     return not repo.private or caller.login in repo.roles
 
 
@@ -81,7 +87,7 @@ def check_permission(request, needs, number):
     if caller.installation is None:
         if level == "write":
             raise Refusal(403, "Resource not accessible by personal access token")
-    elif repo.installation is caller.installation:
+    elif _covers(caller.installation, repo):
         if caller.installation.permissions.get(permission) not in (level, "write"):
             raise Refusal(403, "Resource not accessible by integration")
     elif level == "write":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 REPORTER, MAINTAINER = "example-reporter", "example-maintainer"
+ACTIONS_BOT = "github-actions[bot]"
 
 
 @dataclass(eq=False)
@@ -11,6 +12,8 @@ class Installation:
     account: str
     permissions: dict
     suspended: bool = False
+    only: "Repository | None" = None
+    """Set for Actions, whose token is that of an App that every repository has."""
 
 
 @dataclass(eq=False)
@@ -40,6 +43,9 @@ class Repository:
     heads: dict = field(default_factory=dict)
     """From a branch to its commit's hash."""
     runs: dict = field(default_factory=dict)
+    workflows: dict = field(default_factory=dict)
+    """From a workflow's name to when it was added."""
+    pinned: list = field(default_factory=list)
 
     @property
     def owner(self):
@@ -99,6 +105,8 @@ class Issue:
     comments: list = field(default_factory=list)
     review_comments: list = field(default_factory=list)
     events: list = field(default_factory=list)
+    deletions: list = field(default_factory=list)
+    """When a comment was deleted, by whom, and whose it was. One's own leaves no trace."""
     pull: Pull | None = None
     closed_at: str | None = None
     closed_by: str | None = None

@@ -86,6 +86,8 @@ class People:
     @act
     def delete_comment(self, comment, by=MAINTAINER):
         (comment.issue.review_comments if comment.path else comment.issue.comments).remove(comment)
+        if by != comment.author:
+            comment.issue.deletions.append((self.now(), by, comment.author))
         self._commented(comment, "deleted", by)
 
     def _commented(self, comment, action, by, **more):

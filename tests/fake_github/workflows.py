@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from tests.fake_github.model import Artifact, Issue, Job, Run
+from tests.fake_github.model import ACTIONS_BOT, Artifact, Caller, Installation, Issue, Job, Run
 from tests.fake_github.people import act, sha_of
 
 STATUSES = ("requested", "pending", "queued", "waiting", "in_progress")
@@ -32,6 +32,15 @@ def zipped(files):
 
 class Workflows:
     """The part of `FakeGitHub` that runs workflows."""
+
+    def job_token(self, repo, permissions=None):
+        """A `GITHUB_TOKEN`. All of a repository's share one rate limit."""
+        known = (each.installation for each in self.tokens.values() if each.installation)
+        actions = next((each for each in known if each.only is repo), None)
+        actions = actions or Installation(self.new_id(), repo.owner, {}, only=repo)
+        actions.permissions = {"metadata": "read", **(permissions or self.permissions)}
+        self.tokens[token := f"ghs_{sha_of(self.new_id())}"] = Caller("installation", ACTIONS_BOT, actions)
+        return token
 
     @act
     def start_run(self, on, workflow="CI", sha=None, event=None, status="in_progress"):

@@ -54,6 +54,10 @@ MODELS = {
     "GET {repo}/issues/{number}": "Issue",
     "PATCH {repo}/issues/{number}": "Issue",
     "GET {repo}/issues/{number}/events": "[IssueEvent]",
+    "GET {repo}/issues/events": "[IssueEvent]",
+    "GET {repo}/commits": "[Commit]",
+    "GET {repo}/actions/workflows/{file}": "Workflow",
+    "GET {repo}/actions/workflows/{file}/runs": "ReposOwnerRepoActionsWorkflowsWorkflowIdRunsGetResponse200",
     "GET {repo}/issues/comments": "[IssueComment]",
     "GET {repo}/issues/comments/{id}": "IssueComment",
     "PATCH {repo}/issues/comments/{id}": "IssueComment",
@@ -94,6 +98,7 @@ def call_every_route(github):
     run = github.finish_run(github.start_run(pull), {"test": "A log"}, artifacts={"reports": {"a.xml": ""}})
     github.finish_run(github.start_run(github.open_pull(repo, fork=True)))
     github.merge(pull)
+    repo.workflows["CI"] = github.now()
 
     app = App(github.api_url, github.client_id, github.private_key, github.clock)
     for path in f"app app/installations app/installations/{own} app/hook/config app/hook/deliveries".split():
@@ -117,7 +122,8 @@ def call_every_route(github):
         "labels labels/bug collaborators/example-maintainer/permission contents/a.txt issues?state=all "
         f"git/ref/heads/main git/commits/{first} git/trees/{first}?recursive=1 git/blobs/{blob_id(b'Text')} "
         f"compare/{first}...main "
-        "issues/1 issues/1/events milestones "
+        "issues/1 issues/1/events issues/events milestones commits?path=a.txt "
+        "actions/workflows/ci.yml actions/workflows/ci.yml/runs "
         f"issues/1/comments issues/1/labels issues/comments issues/comments/{comment.id} "
         f"pulls/2/comments pulls/comments/{remark.id} "
         f"pulls?state=all pulls/2 pulls/comments commits/{pull.pull.sha}/pulls actions/runs "

@@ -6,7 +6,7 @@ a number anyway. The words "Duplicate of" are avoided, as GitHub would act on th
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from app.bot.rules import ci_text
@@ -26,24 +26,34 @@ SWITCHES: dict[str, Switch | None] = {
 }
 """The switch that allows each section. An explanation is asked for, so needs none."""
 MARKER = "<!-- triagebox:comment -->"
+ISSUE_MARKER = "<!-- triagebox:issue "
 _HANDLE = re.compile(r"@[\w-]+(?:/[\w.-]+)?", re.A)
 _MENTIONED = 3
 
 
 def render(facts: Facts) -> str | None:
     """The comment; None if there is nothing to tell."""
-    sections = [
-        *([_related(facts.related)] if facts.related else []),
-        *map(_history, facts.history),
-        *([_timings(facts.timings)] if facts.timings else []),
-        *([ci_text.render(facts.ci)] if facts.ci else []),
-        *([_explanation(facts.explain)] if facts.explain else []),
-    ]
-    if not sections:
-        return None
-    is_a_guess = any(not related.stated_by for related in facts.related)
+    return joined(sections(facts))
+
+
+def sections(facts: Facts) -> dict[str, str]:
+    """The text of each section that has something to say."""
+    texts = {
+        "related": _related(facts.related) if facts.related else "",
+        "history": "\n\n".join(map(_history, facts.history)),
+        "timings": _timings(facts.timings) if facts.timings else "",
+        "ci": ci_text.render(facts.ci) if facts.ci else "",
+        "explain": _explanation(facts.explain) if facts.explain else "",
+    }
+    return {name: text for name, text in texts.items() if text}
+
+
+def joined(texts: Mapping[str, str]) -> str | None:
+    """The comment that has these sections."""
+    is_a_guess = texts.get("related", "").startswith((Say.COME_BACK, Say.MAYBE_REPORTED))
     footer = f"{Say.FOOTER} {Say.WRONG_ISSUE}" if is_a_guess else Say.FOOTER
-    return "\n\n".join([MARKER, *sections, f"<sub>{footer}</sub>"])
+    in_order = [texts[name] for name in SWITCHES if name in texts]
+    return "\n\n".join([MARKER, *in_order, f"<sub>{footer}</sub>"]) if in_order else None
 
 
 def digest(body: str | None) -> str | None:
@@ -127,7 +137,7 @@ def _explanation(explanation: Explanation) -> str:
 
 def issue_marker(test: str) -> str:
     """What the bot's issue about `test` begins with."""
-    return f"<!-- triagebox:issue {digest(test)} -->"
+    return f"{ISSUE_MARKER}{digest(test)} -->"
 
 
 def new_issue(history: History, errors: Sequence[str], owners: Sequence[str] = ()) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Put strangers' text into a comment so that it stays text."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ MAX_IN_A_LINE = 5
 # A backtick would end the span, and a bar its table cell. GitHub acts on nothing inside a code span, but
 # other bots search a comment's source for `@their-name`, so a space without width follows each `@`.
 _SAFE = str.maketrans({"`": "'", "|": "¦", "@": "@\u200b"})
+_MARKUP = re.compile(r"[\\`*_\[\]<>&~$|]")
 
 
 def code(text: str, limit: int = 160) -> str:
@@ -21,6 +23,12 @@ def code(text: str, limit: int = 160) -> str:
     # Control and formatting characters could reverse or hide what follows.
     visible = "".join(letter for letter in line if not unicodedata.category(letter).startswith("C"))
     return f"`{visible.translate(_SAFE).replace('<!--', '<!-').strip() or '?'}`"
+
+
+def escaped(text: str, limit: int = 500) -> str:
+    """Our own sentence, which may quote others, as one line without markup, a mention or a link."""
+    line = _MARKUP.sub(r"\\\g<0>", shorten(clean(text), limit))
+    return line.replace("@", "@\u200b").replace("://", ":\u200b//").replace("www.", "www\u200b.")
 
 
 def test_name(name: str) -> str:

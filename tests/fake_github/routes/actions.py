@@ -1,7 +1,7 @@
 """Workflow runs, their jobs and artifacts, and the storage that downloads are redirected to."""
 
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta, timezone
 from operator import ge, gt, le, lt
 
 from tests.fake_github.routing import Refusal, Response, found, paged, route
@@ -21,13 +21,35 @@ def _is_within(at, wanted):
     return (first == "*" or at[: len(first)] >= first) and (last == "*" or at[: len(last)] <= last)
 
 
+def _workflow(repo, file):
+    return found(next((name for name in repo.workflows if f"{name.lower()}.yml" == file), None))
+
+
+@route("GET", "{repo}/actions/workflows/{file}", "actions:read")
+def get_workflow(github, request, file):
+    name, url = _workflow(request.repo, file), f"{github.shapes.api(request.repo)}/actions/workflows/{file}"
+    # Unlike all other times, these have a zone of their own.
+    added = datetime.fromisoformat(request.repo.workflows[name]).astimezone(timezone(timedelta(hours=-8)))
+    return {
+        "id": 1,
+        "node_id": "W_1",
+        "name": name,
+        "path": f".github/workflows/{file}",
+        "state": "active",
+        **dict.fromkeys(["created_at", "updated_at"], added.isoformat(timespec="milliseconds")),
+        **dict.fromkeys(["url", "html_url", "badge_url"], url),
+    }
+
+
 @route("GET", "{repo}/actions/runs", "actions:read")
-def list_runs(github, request):
-    asked = request.query
+@route("GET", "{repo}/actions/workflows/{file}/runs", "actions:read")
+def list_runs(github, request, file=None):
+    asked, workflow = request.query, file and _workflow(request.repo, file)
     runs = [
         run
         for run in sorted(request.repo.runs.values(), key=lambda run: (run.created_at, run.id), reverse=True)
-        if asked.get("head_sha") in (None, run.sha)
+        if workflow in (None, run.workflow)
+        and asked.get("head_sha") in (None, run.sha)
         and asked.get("event") in (None, run.event)
         and asked.get("branch") in (None, run.branch)
         and asked.get("status")

@@ -4,7 +4,7 @@ import base64
 import hashlib
 from difflib import SequenceMatcher
 
-from tests.fake_github.routing import Refusal, found, route
+from tests.fake_github.routing import Refusal, found, paged, route
 
 
 def blob_id(content):
@@ -139,6 +139,17 @@ def compare(github, request, span):
         ],
         "files": [file | rest for file in files],
     }
+
+
+@route("GET", "{repo}/commits", "contents:read")
+def list_commits(github, request):
+    """Those of the default branch that change `path`."""
+    commit, path, changing = _commit(request.repo, "HEAD"), request.query["path"], []
+    while commit:
+        parent = request.repo.commits.get(commit.parent)
+        changing += [commit] * (commit.files.get(path) != (parent.files.get(path) if parent else None))
+        commit = parent
+    return paged(github, request, changing, lambda each: _listed(github, request, each))
 
 
 def _listed(github, request, commit):

@@ -54,7 +54,7 @@ def list_issues(github, request):
 def create_issue(github, request):
     body = request.body.get("body") and _text(request)
     labels = request.body.get("labels", ())
-    issue = github.open_issue(request.repo, _text(request, "title"), body, github.bot, labels)
+    issue = github.open_issue(request.repo, _text(request, "title"), body, request.caller.login, labels)
     return Response(github.shapes.issue(issue), 201)
 
 
@@ -67,18 +67,28 @@ def get_issue(github, request, number):
 def update_issue(github, request, number):
     issue, wanted = issue_of(github, request, number), request.body
     if texts := {name: _text(request, name) for name in ("title", "body") if name in wanted}:
-        github.edit(issue, github.bot, **texts)
+        github.edit(issue, request.caller.login, **texts)
     if (issue.state, wanted.get("state")) == ("open", "closed"):
         original = next((i for i in request.repo.present() if i.id == wanted.get("duplicate_issue_id")), None)
-        github.close(issue, github.bot, wanted.get("state_reason", "completed"), duplicate_of=original)
+        github.close(
+            issue, request.caller.login, wanted.get("state_reason", "completed"), duplicate_of=original
+        )
     elif (issue.state, wanted.get("state")) == ("closed", "open"):
-        github.reopen(issue, github.bot)
+        github.reopen(issue, request.caller.login)
     return github.shapes.issue(issue)
 
 
 @route("GET", "{repo}/issues/{number}/events", "issues:read")
 def list_events(github, request, number):
     return paged(github, request, issue_of(github, request, number).events, dict)
+
+
+@route("GET", "{repo}/issues/events", "issues:read")
+def list_all_events(github, request):
+    """The newest first, whatever is asked."""
+    every = [(event, issue) for issue in request.repo.present() for event in issue.events]
+    every.sort(key=lambda pair: pair[0]["id"], reverse=True)
+    return paged(github, request, every, lambda pair: pair[0] | {"issue": github.shapes.issue(pair[1])})
 
 
 @route("GET", "{repo}/issues/comments", "issues:read")
@@ -94,7 +104,7 @@ def list_comments(github, request, number):
 
 @route("POST", "{repo}/issues/{number}/comments", "issues:write")
 def create_comment(github, request, number):
-    comment = github.comment(issue_of(github, request, number), _text(request), github.bot)
+    comment = github.comment(issue_of(github, request, number), _text(request), request.caller.login)
     return Response(github.shapes.comment(comment), 201)
 
 
@@ -105,13 +115,13 @@ def get_comment(github, request, id):
 
 @route("PATCH", "{repo}/issues/comments/{id}", "issues:write")
 def update_comment(github, request, id):
-    github.edit_comment(comment := _comment(request, id), _text(request), github.bot)
+    github.edit_comment(comment := _comment(request, id), _text(request), request.caller.login)
     return github.shapes.comment(comment)
 
 
 @route("DELETE", "{repo}/issues/comments/{id}", "issues:write")
 def delete_comment(github, request, id):
-    github.delete_comment(_comment(request, id), github.bot)
+    github.delete_comment(_comment(request, id), request.caller.login)
     return Response(None, 204)
 
 
@@ -127,7 +137,7 @@ def add_labels(github, request, number):
     if any(len(name) > 50 for name in names):
         raise Refusal(422, "Validation Failed")
     for name in names:
-        github.label(issue, name, github.bot)
+        github.label(issue, name, request.caller.login)
     return _labels(github, issue)
 
 
@@ -136,5 +146,5 @@ def remove_label(github, request, number, name):
     issue = issue_of(github, request, number)
     if request.repo.label(name) not in issue.labels:
         raise Refusal(404, "Label does not exist")
-    github.unlabel(issue, name, github.bot)
+    github.unlabel(issue, name, request.caller.login)
     return _labels(github, issue)

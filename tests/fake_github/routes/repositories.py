@@ -52,7 +52,8 @@ def get_permission(github, request, login):
 @route("GET", "{repo}/contents/{path}", "contents:read")
 def get_file(github, request, path):
     repo = request.repo
-    content = found(repo.files.get((request.query.get("ref", repo.default_branch), path)))
+    ref = request.query.get("ref", repo.default_branch)
+    content = found(repo.commits[ref].files.get(path) if ref in repo.commits else repo.files.get((ref, path)))
     url, inline = f"{github.shapes.api(repo)}/contents/{path}", len(content) <= 2**20
     return {
         "type": "file",
