@@ -31,11 +31,14 @@ def health_page(
         moment = min(times.parse(as_of), request.now) if as_of else request.now
     except ValueError:
         raise forms.WrongValues({"as_of": "give a day such as 2024-03-01"}) from None
+    health = report.of(connection, repository, moment, branch, milestone, limit=rows, fold=True)
+    for issues in (health["slowdowns"], health["build_failures"]):
+        issues[:] = map(request.shown(connection, repository), issues)
     return request.render_in(
         connection,
         repository,
         "health",
-        health=report.of(connection, repository, moment, branch, milestone, limit=rows, fold=True),
+        health=health,
         words=wording,
         branches=report.release_branches(connection, repository),
         asked={"branch": branch, "milestone": milestone, "as_of": as_of},

@@ -24,13 +24,14 @@ def slowdowns_page(
 ) -> Response:
     every = ci.steps_up(connection, repository, request.now)
     steps = ci.unshelved(connection, repository, request.now, every)
+    reported, shown = story.slowdowns(connection, repository, REPORTS), request.shown(connection, repository)
     return request.render_in(
         connection,
         repository,
         "slowdowns",
         steps=steps[(page - 1) * STEPS : page * STEPS],
         has_shelved=len(steps) < len(every),
-        reported=story.slowdowns(connection, repository, REPORTS),
+        reported=[(shown(thread), timing) for thread, timing in reported],
         page=page,
         has_more=page * STEPS < len(steps),
     )

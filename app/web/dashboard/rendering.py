@@ -119,6 +119,7 @@ class _PageRequest:
             "can_triage": self.viewer.can_triage(repository),
             "can_administer": self.viewer.can_administer(repository),
             "waiting": self.waiting(connection, repository),
+            "is_hidden": self.hides(connection, repository),
         }
         return self.render(template, status, **frame, **values)
 
