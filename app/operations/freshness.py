@@ -18,6 +18,7 @@ from app.sync.jira import projects as jira_projects
 
 _STALE_SECONDS = 2 * times.DAY_SECONDS
 _QUIET_SECONDS = 14 * times.DAY_SECONDS
+_ACTIVITY, _CI = "Latest activity", "CI results"
 
 Tone = Literal["good", "warning", "bad", "off"]
 _MAIL_TONES: dict[str, Tone] = {"ok": "good", "waiting": "off", "stale": "warning", "failing": "bad"}
@@ -39,6 +40,11 @@ class Source:
     at: times.Time | None = None
     note: str | None = None
 
+    @property
+    def is_of_record(self) -> bool:
+        """Whether it tells how far the record reaches, and nothing of how Triagebox is run."""
+        return self.name in (_ACTIVITY, _CI)
+
 
 def sources(connection: Connection, repository_id: int, now: times.Time) -> list[Source]:
     """The newest thread activity and CI run, the last sync with GitHub, and a worker that has stopped."""
@@ -51,8 +57,8 @@ def sources(connection: Connection, repository_id: int, now: times.Time) -> list
     silent = tasks.silent_since(connection, now)
     return [
         *([Source("Worker", "bad", silent, "It has stopped, so these pages fall behind.")] if silent else []),
-        _aged("Latest activity", active, now, _QUIET_SECONDS, "Nothing is dated."),
-        _aged("CI results", run, now, _QUIET_SECONDS, "None were sent, so tests have no flake rate."),
+        _aged(_ACTIVITY, active, now, _QUIET_SECONDS, "Nothing is dated."),
+        _aged(_CI, run, now, _QUIET_SECONDS, "None were sent, so tests have no flake rate."),
         _github(connection, repository_id, now),
     ]
 

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Template
 from pydantic import AfterValidator
 from sqlalchemy import Connection
 
@@ -31,7 +32,7 @@ Line = Annotated[str, AfterValidator(one_line)]
 
 
 @dataclass(frozen=True)
-class _PageRequest:
+class Visit:
     """One request that has passed the access checks."""
 
     http: Request
@@ -83,6 +84,9 @@ class _PageRequest:
         query = urlencode({name: value for name, value in fields.items() if value not in (None, "")})
         return f"{path or pages.here(self.http).partition('?')[0]}?{query}".removesuffix("?")
 
+    def template(self, name: str) -> Template:
+        return environment.get_template(f"pages/{name}.html")
+
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
         """A page that belongs to no repository."""
         address = pages.here(self.http) if self.http.method == "GET" else self.sent.get("on", "")
@@ -98,8 +102,7 @@ class _PageRequest:
             "page_view": getattr(self.http.state, "page_view", ""),
             "form_fields": lambda name: forms.Fields(name, getattr(self.http.state, "refusal", None)),
         }
-        page = environment.get_template(f"pages/{template}.html")
-        return HTMLResponse(page.render(shared | values), status)
+        return HTMLResponse(self.template(template).render(shared | values), status)
 
     def render_in(
         self,
@@ -138,12 +141,12 @@ class _PageRequest:
         return RedirectResponse(address, 303)
 
 
-async def _without_form(http: Request, viewer: access.Viewer) -> _PageRequest:
-    return _PageRequest(http, viewer, {})
+async def _without_form(http: Request, viewer: access.Viewer) -> Visit:
+    return Visit(http, viewer, {})
 
 
-PageRequest = Annotated[_PageRequest, Depends(_PageRequest)]
-FileRequest = Annotated[_PageRequest, Depends(_without_form)]
+PageRequest = Annotated[Visit, Depends(Visit)]
+FileRequest = Annotated[Visit, Depends(_without_form)]
 """A request whose body is left for its route to read, whatever type it claims."""
 
 

@@ -1,0 +1,1 @@
+"""The read-only dashboard as files. Start reading at `building.py`."""
