@@ -22,6 +22,7 @@ with TemporaryDirectory() as store:
         ["duplicates", data],
         ["register"],
         ["scan"],
+        ["site", data],
     ]:
         subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
         print(flush=True)
