@@ -25,6 +25,7 @@ from app.cli import (
     run,
     scan,
     serving,
+    site,
     slack,
     sync,
     threads,
@@ -49,7 +50,7 @@ def _add(group: str, *commands: Callable[..., object]) -> None:
 
 
 _add("Take in", serving.demo, importing.import_, sync.sync, jira.jira, scan.scan, lists.follow)
-_add("Look", threads.list_, threads.show, flakes.flakes, health.health, digest.digest)
+_add("Look", threads.list_, threads.show, flakes.flakes, health.health, digest.digest, site.site)
 _add("Read a file", issue_files.classify, issue_files.duplicates, analyze.analyze)
 _add(
     "The bot", replay.replay, config.config, bot.actions, bot.undo, bot.brake, bot.label_backlog, slack.slack

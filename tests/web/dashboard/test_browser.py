@@ -217,7 +217,7 @@ def test_two_tabs_of_settings_keep_each_others_changes_and_tell_of_a_conflict(pa
 
 def test_one_button_copies_a_ready_made_issue(page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.goto(f"{page.url}/test?name=test_lists_topics")
+    page.goto(f"/repos/{REPO}/test?name=test_lists_topics")
     page.get_by_role("button", name="Copy an issue").click()
     expect(page.locator("#draft-copied")).to_have_text("Copied.")
     copied = page.evaluate("navigator.clipboard.readText()")
