@@ -159,13 +159,19 @@ def _is_free(now: times.Time) -> ColumnElement[bool]:
     return (c.due_at <= now) & (c.leased_until.is_(None) | (c.leased_until <= now))
 
 
-def due(context: Context, kinds: Sequence[str], *conditions: ColumnElement[bool]) -> list[tuple[str, int]]:
-    """The kind and id of the next few that could be claimed: in the order of `kinds`, the oldest first."""
+def due(
+    context: Context,
+    kinds: Sequence[str],
+    *conditions: ColumnElement[bool],
+    first: Sequence[ColumnElement[Any]] = (),
+) -> list[tuple[str, int]]:
+    """The kind and id of the next few that could be claimed: by `first`, then by `kinds`, then by age."""
     urgency = case({kind: place for place, kind in enumerate(kinds)}, value=c.kind)
     query = select(c.kind, c.id).where(c.kind.in_(kinds), _is_free(context.now()), *conditions)
     with context.store.read() as connection:
         return [
-            (kind, i) for kind, i in connection.execute(query.order_by(urgency, c.due_at, c.id).limit(20))
+            (kind, i)
+            for kind, i in connection.execute(query.order_by(*first, urgency, c.due_at, c.id).limit(20))
         ]
 
 

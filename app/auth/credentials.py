@@ -143,7 +143,8 @@ def write_as_job(context: Context, repository: Repository, login: str) -> None:
     context.shared(_Held).job_logins[repository.id] = login
     with context.store.write() as connection:
         app_accounts.save(connection, "job", login.removesuffix("[bot]"))
-        stored_settings.put(connection, installations.HAS_JOB, True, repository.id)
+        since = stored_settings.get(connection, installations.JOB_SINCE, repository.id) or context.now()
+        stored_settings.put(connection, installations.JOB_SINCE, since, repository.id)
 
 
 def job_login(context: Context, repository: Repository) -> str | None:

@@ -13,8 +13,8 @@ from app.times import Time
 
 Status: TypeAlias = Literal["active", "suspended", "removed"]
 
-HAS_JOB = "has_job"
-"""The stored setting of a repository that a workflow writes to, in place of the App."""
+JOB_SINCE = "job_since"
+"""A repository's stored setting: since when a workflow has had this store, in place of the App."""
 
 _NOT_INSTALLED = "the App is not installed on the repository"
 _SUSPENDED = "the App's installation is suspended"

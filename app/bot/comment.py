@@ -165,6 +165,12 @@ def _tests(connection: Connection, target: Target, now: Time) -> list[flakes.Tes
     return flakes.of_thread(connection, target.repository, target.thread_id, now, trusted_only=True)
 
 
+def subjects(connection: Connection, target: Target, now: Time) -> list[str]:
+    """The first few tests that an issue is about."""
+    tests = _tests(connection, target, now)
+    return [test["test"] for test in tests if test["is_subject"] and not test["ambiguous"]][:MAX_TESTS]
+
+
 def _histories(
     connection: Connection, target: Target, apart_from: Collection[int], now: Time
 ) -> tuple[History, ...]:
@@ -173,13 +179,10 @@ def _histories(
     Later runs would change the figures daily, and each edit is a mail to everyone who follows a list.
     """
     repository, then = target.repository, target.summary["opened_at"] or now
-    subjects = [
-        test for test in _tests(connection, target, now) if test["is_subject"] and not test["ambiguous"]
-    ]
     found = (
         history_of(connection, repository, test, {target.number, *apart_from})
-        for subject in subjects[:MAX_TESTS]
-        if (test := flakes.summary(connection, repository, subject["test"], then))
+        for subject in subjects(connection, target, now)
+        if (test := flakes.summary(connection, repository, subject, then))
     )
     return tuple(known for known in found if known.issues or known.flakes or known.broken_for)
 

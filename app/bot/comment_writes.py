@@ -2,14 +2,11 @@
 
 from dataclasses import replace
 
-from sqlalchemy import Connection
-
-from app.bot import bot_comments, ci_comments, comment, outbox, trusted
+from app.bot import bot_comments, ci_comments, comment, earlier_comments, outbox
 from app.bot.bot_comments import BotComment
 from app.bot.outbox import Action
-from app.bot.preconditions import Result, Skip, check_mode, check_thread, fresh_target, skip_if
+from app.bot.preconditions import Objection, Result, Skip, check_mode, check_thread, fresh_target, skip_if
 from app.bot.rules import comment_text as wording
-from app.bot.rules import posted_text
 from app.bot.write_rules import Target
 from app.context import Context
 from app.github.writes import OwnComment, Writer
@@ -20,9 +17,9 @@ def write_comment(context: Context, writer: Writer, action: Action) -> Result:
     target = fresh_target(context, action)
     check_mode(target, action, None)
     found = writer.own_comment(target.number, wording.MARKER)
-    posted = posted_text.sections(found.body) if found and writer.forgets else {}
-    if writer.forgets:
-        _check_earlier_runs(context, writer, target, action, found)
+    if found and found.author:
+        raise Objection(f"Triagebox has commented there as {found.author}")
+    posted = earlier_comments.heed(context, writer, target, action, found) if writer.forgets else {}
     before = _standing(context, target, action, found)
     before = replace(before, sections=before.sections.union(posted))
     wanted = _with_sections(target, action, before)
@@ -34,7 +31,7 @@ def write_comment(context: Context, writer: Writer, action: Action) -> Result:
     with context.store.read() as connection:
         facts = comment.gather(connection, target, wanted.sections, wanted.sha, context.now())
         texts = wording.sections(facts)
-        texts |= _kept(connection, target, action, posted, texts)
+        texts |= earlier_comments.kept(connection, target, action, posted, context.now())
     body, told = wording.joined(texts), list(texts)
     if body is None:
         return _withdraw(context, writer, target, action, found)
@@ -47,38 +44,6 @@ def write_comment(context: Context, writer: Writer, action: Action) -> Result:
     if found and found.body == body and not action.uncertain:
         raise Skip("the comment says so already" if wanted.sha == asked_for else "a later commit has results")
     return {"comment_id": comment_id}
-
-
-def _check_earlier_runs(
-    context: Context, writer: Writer, target: Target, action: Action, found: OwnComment | None
-) -> None:
-    """Stop at what a run that left no store has done: it has answered, or its comment was deleted."""
-    posted = posted_text.sections(found.body) if found else {}
-    if found and action.subject == "explain" and "explain" in posted and found.updated_at > action.created_at:
-        raise Skip("it has been explained")
-    adds = action.cause == "activity" and set(action.subject.partition(" @")[0].split()) - posted.keys()
-    if (found and not adds) or not (deletion := writer.last_deletion(writer.thread(target.number))):
-        return
-    at, actor = deletion
-    with context.store.write() as connection:
-        known = bot_comments.get(connection, target.thread_id)
-        bot_comments.mute(connection, target.repository.id, target.thread_id, actor)
-        if found:
-            bot_comments.posted(connection, target.repository.id, target.thread_id, known)
-    if action.subject != "explain" or at >= action.created_at:
-        raise Skip(f"{actor} deleted the bot's comment")
-
-
-def _kept(
-    connection: Connection, target: Target, action: Action, posted: dict[str, str], fresh: dict[str, str]
-) -> dict[str, str]:
-    """The `posted` sections that stay as they are, since the runs behind them may be lost to this store."""
-    kept = {"ci": posted["ci"]} if "ci" in posted and not action.subject.startswith("ci @") else {}
-    figures = posted_text.figures(posted.get("history", ""))
-    if figures and figures != posted_text.figures(fresh.get("history", "")):
-        label = trusted.labels(connection, target).get("flaky-test")
-        kept |= {"history": posted["history"]} if label and label["applied"] else {}
-    return kept
 
 
 def _standing(context: Context, target: Target, action: Action, found: OwnComment | None) -> BotComment:
@@ -148,4 +113,5 @@ def _remember(context: Context, target: Target, posted: BotComment) -> None:
 def remove_comment(context: Context, writer: Writer, action: Action) -> Result:
     """Delete the comment, for a maintainer who undoes it."""
     target = fresh_target(context, action)
-    return _withdraw(context, writer, target, action, writer.own_comment(target.number, wording.MARKER))
+    found = writer.own_comment(target.number, wording.MARKER)
+    return _withdraw(context, writer, target, action, None if found and found.author else found)

@@ -89,9 +89,11 @@ def add(connection: Connection, intent: Intent, now: times.Time, withheld: str |
     return added
 
 
-def add_done(connection: Connection, intent: Intent, at: times.Time, result: dict[str, Any]) -> bool:
+def add_done(
+    connection: Connection, intent: Intent, since: times.Time, at: times.Time, result: dict[str, Any]
+) -> bool:
     """Log a write that GitHub shows, and that this store did not make. False if its key is taken."""
-    state = {"status": "done", "created_at": at, "finished_at": at, "result": result, "uncertain": True}
+    state = {"status": "done", "created_at": since, "finished_at": at, "result": result, "uncertain": True}
     statement = upsert(connection, actions).values(**asdict(intent), **state).on_conflict_do_nothing()
     return connection.scalar(statement.returning(actions.c.id)) is not None
 

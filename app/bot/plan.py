@@ -14,6 +14,7 @@ from app.bot.write_rules import Target
 from app.context import Context
 from app.labels import label_names
 from app.lifecycle.people import same_person
+from app.store import renames
 from app.text import counted
 from app.times import Time
 
@@ -34,6 +35,8 @@ class Activity:
     changed_text: bool = False
     """Text was edited or deleted, which the bot's comment must follow even on a closed thread."""
     may_comment: bool = True
+    may_create: bool = True
+    """False while it is not known whether a person has deleted a label that the repository lacks."""
     may_edit: bool = True
     """False if a comment that is there has taken this activity into account."""
 
@@ -81,11 +84,18 @@ def _labels(connection: Connection, target: Target, activity: Activity) -> list[
     withheld = target.rules.withheld(target.label_switch, _began(target, activity))
     planned: list[Planned] = []
     for label, row in applied.items():
+        if not (activity.may_create or _exists(connection, target, label)):
+            continue
         if label not in settled and not label_names.lost(connection, target.repository, label):
             reason = f"the model scored it {row['score']:.2f}, which reaches the cut-off"
             intent = target.intent("add-label", label, "activity", key=f"label {label}", reason=reason)
             planned.append((intent, withheld))
     return planned
+
+
+def _exists(connection: Connection, target: Target, label: str) -> bool:
+    name = label_names.name_to_write(connection, target.repository, label)
+    return name.lower() in map(str.lower, renames.labels(connection, target.repository.id) or ())
 
 
 def _comment(connection: Connection, target: Target, activity: Activity, now: Time) -> list[Planned]:

@@ -89,7 +89,13 @@ def _allowed(
         return None
     if not budget.repository_has_room(own, moment, per_hour, in_bulk=False):
         return None
-    conditions: list[ColumnElement[bool]] = []
+    # A command that waits may reverse the one before it.
+    commands = (
+        tasks.c.kind == "command",
+        tasks.c.thread_id == actions.c.thread_id,
+        tasks.c.due_at.is_not(None),
+    )
+    conditions: list[ColumnElement[bool]] = [~exists().where(*commands)]
     if not budget.repository_has_room(own, moment, per_hour, in_bulk=True):
         conditions.append(actions.c.batch.is_(None))
     if brakes.get(connection, repository.id):

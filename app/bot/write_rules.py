@@ -39,7 +39,7 @@ class Rules:
         return cls(
             configs.load(connection, repository_id),
             configs.live_since(connection, repository_id),
-            None if why and stored_settings.get(connection, installations.HAS_JOB, repository_id) else why,
+            None if why and stored_settings.get(connection, installations.JOB_SINCE, repository_id) else why,
             renames.load(connection, repository_id)["label"],
         )
 

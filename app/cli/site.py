@@ -8,9 +8,17 @@ from typing import Annotated
 import typer
 
 from app.cli import session
-from app.cli.output import UNREADABLE, JsonFlag, failing_on, say, warn
+from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, say, warn
 
-_WHY_LEFT_OUT = {"private": "it is private", "unknown": "no source says that it is public"}
+_LEFT_OUT = {
+    "private": ("it is private.", "--include-private includes private repositories."),
+    "unknown": (
+        "no source says that it is public.",
+        "If one is, say so with `triagebox access OWNER/NAME --anonymous --is-public`, "
+        "or give --repo OWNER/NAME --include-private.",
+    ),
+}
+"""For each visibility, the reason and the remedy."""
 
 
 def site(
@@ -27,15 +35,20 @@ def site(
     from app.web.site import building, folder
 
     with _failing():
-        folder.read_manifest(directory)
+        earlier = folder.read_manifest(directory)
     with session.caught_up() as context:
         asked = [session.find_repository(context, repo)] if repo is not None else context.repositories()
+        if earlier and not asked:
+            fail(f"nothing was changed: the store has no repository. To end the site, delete {directory}")
         with context.store.read() as connection:
-            reasons = {each: _WHY_LEFT_OUT.get(building.visibility(connection, each)) for each in asked}
-        chosen = [each for each in asked if include_private or not reasons[each]]
-        for each in asked:
-            if each not in chosen:
-                warn(f"Left out {each.name}: {reasons[each]}. --include-private includes it.")
+            reasons = {each: building.visibility(connection, each) for each in asked}
+        chosen = [each for each in asked if include_private or reasons[each] == "public"]
+        for visibility, (reason, remedy) in _LEFT_OUT.items():
+            names = [each.name for each in asked if each not in chosen and reasons[each] == visibility]
+            for name in names:
+                warn(f"Left out {name}: {reason}")
+            if names:
+                warn(remedy)
         with session.progress() as stages:
             files = building.build(context, chosen, stages("Making pages", None))
         with _failing():
@@ -45,9 +58,12 @@ def site(
         pages = sum(name.endswith(".html") for name in files)
         why = "every repository was left out" if asked else "the store has no repository yet"
         if not pages:
-            warn(f"The site is empty, since {why}. Any pages of an earlier run were removed.")
+            removed = " The pages of an earlier run were removed." * bool(earlier and not changed)
+            warn(f"No page was written, since {why}.{removed}")
         front = f" Open {directory / 'index.html'}." if pages else ""
         say(json, {"pages": pages}, f"Wrote {counted(pages, 'page')}.{front}")
+    if changed:
+        raise typer.Exit(UNREADABLE)
 
 
 @contextmanager

@@ -29,6 +29,9 @@ def update_all(context: Context) -> None:
             update(context, repository)
         except (Skip, errors.GitHubError) as error:
             log.warning("the digest's issue of %s: %s", repository.name, error)
+        except Exception:
+            # One repository must not cost the others their issue.
+            log.exception("could not write the digest's issue of %s", repository.name)
 
 
 def _is_wanted(connection: Connection, repository: Repository) -> bool:

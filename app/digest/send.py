@@ -23,6 +23,7 @@ from app.tasks import Task
 POLICY = tasks.Policy(tries=24, first_pause=timedelta(minutes=5), longest_pause=timedelta(hours=6))
 """A refused mail is tried for about four days."""
 
+_WANTED_SINCE = "digest_wanted_since"
 _FEW_THREADS = 500
 _WHILE_HELD = timedelta(minutes=1)
 _LONGEST_CATCH_UP = timedelta(weeks=8)
@@ -64,6 +65,8 @@ def forgo(connection: Connection, repository_id: int, until: times.Time) -> Week
     Returns the week that this settles, if any.
     """
     stored_digests.give_up(connection, repository_id, "a run whose store is lost may have sent it")
+    if not stored_settings.get(connection, _WANTED_SINCE, repository_id):
+        stored_settings.put(connection, _WANTED_SINCE, until, repository_id)
     week = weeks.last_due(until, configs.load(connection, repository_id).digest)
     span = {"since": week.since, "until": week.until}
     is_new = stored_digests.settle(connection, repository_id, week.name, **span, quiet=False, subject="")
@@ -124,12 +127,12 @@ def _due_week(context: Context, repository: Repository) -> Week | None:
     context.shared(_warm_up)
     with context.store.read() as connection:
         schedule = configs.load(connection, repository.id).digest
-        wanted_since = stored_settings.get(connection, "digest_wanted_since", repository.id)
+        wanted_since = stored_settings.get(connection, _WANTED_SINCE, repository.id)
         last, is_wanted = stored_digests.latest(connection, repository.id), readers(connection, repository.id)
     if bool(wanted_since) != bool(is_wanted):
         wanted_since = "" if wanted_since else context.now()
         with context.store.write() as connection:
-            stored_settings.put(connection, "digest_wanted_since", wanted_since, repository.id)
+            stored_settings.put(connection, _WANTED_SINCE, wanted_since, repository.id)
     if not wanted_since:
         return None
     week = weeks.last_due(context.now(), schedule)

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from app import times
 from app.github import errors
 from app.github.client import Client, segment
 from app.lifecycle.people import same_person
+
+JOB_LOGIN = "github-actions[bot]"
 
 _MAY_TRIAGE = ("triage", "write", "maintain", "admin")
 _DELETED = """timelineItems(last: 100, itemTypes: [COMMENT_DELETED_EVENT]) { nodes {
@@ -49,6 +51,8 @@ class OwnComment:
     id: int
     body: str
     updated_at: times.Time
+    author: str | None = None
+    """Set if it was written under another login, as before a move from the workflow to the App."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,10 +118,17 @@ class Writer:
 
     def own_comment(self, number: int, marker: str) -> OwnComment | None:
         """The App's comment. Anyone can paste the marker, so the author must be the App too."""
+        elsewhere = None
         for found in self.client.items(f"{self.path}/issues/{number}/comments"):
-            if self._is_us(found["user"]) and (found["body"] or "").startswith(marker):
-                return OwnComment(found["id"], found["body"], times.parse(found["updated_at"]))
-        return None
+            if (found["body"] or "").startswith(marker):
+                comment = OwnComment(found["id"], found["body"], times.parse(found["updated_at"]))
+                if self._is_us(found["user"]):
+                    return comment
+                if (login := _login(found["user"]) or "") == JOB_LOGIN or (
+                    self.forgets and login.endswith("[bot]")
+                ):
+                    elsewhere = replace(comment, author=login)
+        return elsewhere
 
     def last_deletion(self, thread: ThreadNow) -> tuple[times.Time, str] | None:
         """When someone else last deleted a comment of this login there, and who. REST does not say whose."""

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, Text, cast, func, select
 
+from app import tasks
+from app.auth import installations
 from app.evidence import branches
 from app.health.scope import Scope
 from app.store.tables.decisions import summaries, thread_labels
@@ -82,9 +84,20 @@ def gaps(connection: Connection, scope: Scope, unknown: int) -> list[str]:
     last = connection.scalar(select(func.max(_row.active_at)).where(own))
     if not (first or last) or (first or "") > scope.as_of:
         return ["No issues are on record, so slowdowns and build failures are not known."]
-    found = []
+    found = _unread(connection, scope.repository.id)
     if last and last <= scope.days_ago(_STALE_DAYS):
         found.append(f"Nothing is on record of any issue since {last[:10]}.")
     if unknown:
         found.append(f"No source gives the state of {counted(unknown, 'issue')} that would count if open.")
     return found
+
+
+def _unread(connection: Connection, repository_id: int) -> list[str]:
+    source = installations.source(connection, repository_id)
+    if not (source and (source.installed or source.enrolled)):
+        return []
+    if source.synced_at is None:
+        return ["The first sync with GitHub has not finished."]
+    states = [task.state for task in tasks.find(connection, tasks.named("sync", repository_id))]
+    is_short = any("issues" in state.get(part, ()) for state in states for part in ("gaps", "left_out"))
+    return ["GitHub has failed to list some issues."] * is_short

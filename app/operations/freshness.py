@@ -19,13 +19,14 @@ from app.sync.jira import projects as jira_projects
 _STALE_SECONDS = 2 * times.DAY_SECONDS
 _QUIET_SECONDS = 14 * times.DAY_SECONDS
 _ACTIVITY, _CI = "Latest activity", "CI results"
+_UNFINISHED = "The first sync has not finished."
 
 Tone = Literal["good", "warning", "bad", "off"]
 _MAIL_TONES: dict[str, Tone] = {"ok": "good", "waiting": "off", "stale": "warning", "failing": "bad"}
 _JIRA: dict[str, tuple[Tone, str | None]] = {
     "current": ("good", None),
     "off": ("off", "The operator has named no Jira."),
-    "backfilling": ("off", "The first sync has not finished."),
+    "backfilling": ("off", _UNFINISHED),
     "stale": ("warning", None),
     "failing": ("bad", "The last try failed."),
 }
@@ -43,7 +44,9 @@ class Source:
     @property
     def is_of_record(self) -> bool:
         """Whether it tells how far the record reaches, and nothing of how Triagebox is run."""
-        return self.name in (_ACTIVITY, _CI)
+        return self.name in (_ACTIVITY, _CI) or (self.note or "").startswith(
+            (_UNFINISHED, sync_status.IN_PART)
+        )
 
 
 def sources(connection: Connection, repository_id: int, now: times.Time) -> list[Source]:
@@ -88,7 +91,7 @@ def _github(connection: Connection, repository_id: int, now: times.Time) -> Sour
     if source and (source.installed or source.enrolled):
         if note := sync_status.shortfall(connection, repository_id):
             return Source(name, "warning", source.synced_at, note)
-        return _aged(name, source.synced_at, now, _STALE_SECONDS, "The first sync has not finished.")
+        return _aged(name, source.synced_at, now, _STALE_SECONDS, _UNFINISHED)
     if source and source.status:
         return Source(name, "warning", source.synced_at, f"The App's installation is {source.status}.")
     return Source(name, "off", source.synced_at if source else None, "Not connected.")

@@ -26,6 +26,9 @@ class Stir:
     """A thread on which someone other than the bot has done something."""
 
     thread_id: int
+    number: int
+    is_own: bool
+    """The bot has opened it."""
     opened_at: Time
     at: Time
     """The last time."""
@@ -48,7 +51,7 @@ def since(connection: Connection, repository: Repository, start: Time, login: st
 
 def _stir(thread_id: int, stored: Sequence[Event], start: Time, login: str | None) -> Stir | None:
     shots = sorted((e for e in stored if isinstance(e, Snapshot) and not e.tracker), key=lambda e: e.at or "")
-    if not shots or (same_person(shots[-1].actor, login) and (shots[-1].body or "").startswith(OWN_MARKER)):
+    if not shots:
         return None
     own = [
         e
@@ -64,6 +67,8 @@ def _stir(thread_id: int, stored: Sequence[Event], start: Time, login: str | Non
     comments = {e.comment_id: e for e in said if e.comment_kind == "comment" and not is_bot(e.actor)}
     return Stir(
         thread_id,
+        shots[-1].number,
+        same_person(shots[-1].actor, login) and (shots[-1].body or "").startswith(OWN_MARKER),
         shots[-1].created_at or "",
         at,
         bool(removed)

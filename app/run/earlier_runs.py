@@ -14,15 +14,14 @@ _LISTED = 30
 _REMEMBERED = 200
 
 
-def account_for(access: Access, job: Job, memory: Memory, now: Time) -> Time | None:
-    """Bring `memory` up to date. Returns when the last such run ended that may have sent something.
-
-    Raises `GitHubError`.
-    """
+def account_for(access: Access, job: Job, memory: Memory, now: Time) -> None:
+    """Bring `memory` up to date. Raises `GitHubError`."""
     if job.workflow is None:
         raise errors.NotFound("GITHUB_WORKFLOW_REF names no workflow")
     path = f"{access.path}/actions/workflows/{segment(job.workflow)}"
-    memory.installed_at = memory.installed_at or times.parse(access.client.get(path)["created_at"])
+    if memory.installed_at is None:
+        # It may have had another name before.
+        memory.installed_at = memory.sent_until = times.parse(access.client.get(path)["created_at"])
     pages = (access.client.get(f"{path}/runs", event=event, per_page=_LISTED) for event in KEEPING)
     listed = [Run.model_validate(run) for page in pages for run in page["workflow_runs"]]
     unknown = [
@@ -34,7 +33,9 @@ def account_for(access: Access, job: Job, memory: Memory, now: Time) -> Time | N
     succeeded = (run.created_at or "" for run in unknown if run.conclusion == "success" and run.attempt == 1)
     memory.dealt_until = max([memory.dealt_until, *succeeded])
     memory.runs = sorted({*memory.runs, *(run.id for run in unknown if run.is_finished)})[-_REMEMBERED:]
-    return None if last is None else last.ended_at if last.is_finished and last.ended_at else now
+    if last:
+        ended_at = last.ended_at if last.is_finished and last.ended_at else now
+        memory.sent_until = max(memory.sent_until or "", ended_at)
 
 
 def _has_begun(access: Access, run: Run) -> bool:

@@ -27,6 +27,12 @@ class Job:
         """Whether its store is saved. Only such a run sends what GitHub will not show: mail and posts."""
         return self.event in KEEPING and self.attempt == 1
 
+    @property
+    def finished_run(self) -> int | None:
+        """The run of CI whose end has started this one."""
+        run = self.payload.get("workflow_run") if self.event == "workflow_run" else None
+        return run["id"] if isinstance(run, dict) and isinstance(run.get("id"), int) else None
+
 
 def of(environment: Mapping[str, str]) -> Job | None:
     """None outside a workflow. Raises ValueError if the event cannot be read."""

@@ -23,6 +23,8 @@ class Memory:
     """When the workflow was added."""
     runs: list[int] = field(default_factory=list)
     """The workflow's runs that this store accounts for."""
+    sent_until: Time | None = None
+    """A store that is lost may have sent what was due by then. Cleared once this one has forgone that."""
     dealt_until: Time = ""
     """A run whose store is lost has dealt with what happened before."""
     reacted_until: Time = ""

@@ -33,7 +33,7 @@ _RESERVE_UNSAVED = 0.5
 
 _THREADS = ("sync", "thread", "closer", "old-labels")
 _JUDGE = (refresh.RETRY, "refresh", "review-labels", "embed", duplicate_update.RETRY, "rank-recent")
-_HISTORY = (TREE_TASK, "run", "old-run", "old-closer")
+_HISTORY = (TREE_TASK, "run", "old-closer")
 _OTHER_SOURCES = (
     "deliveries",
     "uploaded-run",
@@ -42,7 +42,7 @@ _OTHER_SOURCES = (
     "poll-list",
     "poll-mailbox",
 )
-_UPKEEP = ("rank", "roll-up", "purge", "train", models.TRAINING_TASK)
+_UPKEEP = ("roll-up", "purge", "train", models.TRAINING_TASK)
 
 
 @dataclass
@@ -70,17 +70,18 @@ def run(
         visit.prepare(work)
         # A store that a pass has just made may replace one that was lost.
         if visit.repository.id not in known and not visit.memory.installed_at:
-            visit.sent_until = context.now()
-        _forgo(visit, tell=keeps)
+            visit.memory.sent_until = context.now()
+        _forgo(visit)
         visit.save()
     work.repository_ids = [*marks.keys() - {each.repository.id for each in visits if not each.is_prepared}]
-    _triage(work, visits, keeps)
+    _triage(work, visits, keeps, is_new=not known)
     if keeps:
         _send(context, work, chosen, {each.repository.id: each for each in visits}, outcome.remarks)
+        work.do(*_UPKEEP)
         work.allow(reserve=runner.RESERVE)
         work.do(*_THREADS)
-        _read_history(work, visits)
-        work.do(*_JUDGE, *_UPKEEP)
+        _read_history(work, visits, *_HISTORY)
+        work.do(*_JUDGE, "rank")
     visited = {each.repository.id: each for each in visits}
     outcome.reports = [report.of(context, each, marks[each.id], visited.get(each.id)) for each in chosen]
     outcome.requests = work.allowance.made
@@ -122,44 +123,44 @@ def _visits(context: Context, chosen: Sequence[Repository], job: Job | None) -> 
     ]
 
 
-def _forgo(visit: Visit, *, tell: bool) -> None:
-    context, own = visit.context, visit.repository.id
-    if visit.sent_until is None:
+def _forgo(visit: Visit) -> None:
+    """What was due depends on the configuration, so this waits until that has been read."""
+    context, own, until = visit.context, visit.repository.id, visit.memory.sent_until
+    if until is None or not visit.is_prepared:
         return
     with context.store.write() as connection:
         if context.settings.slack_webhook_url:
-            slack_schedule.forgo(connection, own, visit.sent_until)
-        week = digest_send.forgo(connection, own, visit.sent_until) if context.settings.smtp_url else None
-    if week and tell:
+            slack_schedule.forgo(connection, own, until)
+        week = digest_send.forgo(connection, own, until) if context.settings.smtp_url else None
+    visit.memory.sent_until = None
+    if week and visit.keeps and week.send_at > (visit.memory.installed_at or ""):
         visit.remarks.notes.append(
             f"The digest of {week.name} is not mailed: a run whose store is lost may have done so."
         )
 
 
-def _read_history(work: Work, visits: Sequence[Visit]) -> None:
+def _read_history(work: Work, visits: Sequence[Visit], *kinds: str) -> None:
     """A run's results are told to its pull request, whose comment must be known by then."""
-    everyone, work.repository_ids = (
-        work.repository_ids,
-        [each.repository.id for each in visits if each.is_caught_up],
-    )
     for visit in visits:
         visit.recall()
-    work.do(*_HISTORY)
-    work.repository_ids = everyone
+    with work.only([each.repository.id for each in visits if each.is_caught_up]):
+        work.do(*kinds)
 
 
-def _triage(work: Work, visits: Sequence[Visit], keeps: bool) -> None:
-    reserve = runner.RESERVE if keeps else _RESERVE_UNSAVED
+def _triage(work: Work, visits: Sequence[Visit], keeps: bool, is_new: bool) -> None:
     work.do("recent")
-    work.allow(_READING, reserve)
+    work.allow(_READING, runner.RESERVE if keeps else _RESERVE_UNSAVED)
     work.do(*_THREADS, "refresh")
-    _read_history(work, visits)
+    # A run that saves no store reads only what it needs itself.
+    is_for_ci = any(visit.woken_by_run for visit in visits)
+    _read_history(work, visits, *(_HISTORY if keeps or is_new else ["run"] * is_for_ci))
     work.allow(_JUDGING)
     work.do(*_JUDGE, "flakes")
     work.allow()
     for visit in visits:
-        visit.recall()
-        visit.react(work)
+        with visit.remarks.about("triage"):
+            visit.recall()
+            visit.react(work)
         visit.save()
     if any(visit.is_prepared for visit in visits):
         work.write()
@@ -181,6 +182,5 @@ def _send(
                 pinned_issue.update(context, repository)
             except Skip as why:
                 remarks.notes.append(f"The digest's issue: {why}.")
-    everyone, work.repository_ids = work.repository_ids, [each.id for each in ready]
-    work.do(stored_digests.MAIL, slack_outbox.TASK)
-    work.repository_ids = everyone
+    with work.only([each.id for each in ready]):
+        work.do(stored_digests.MAIL, slack_outbox.TASK)

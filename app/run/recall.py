@@ -58,7 +58,9 @@ def _enter(
     connection: Connection, target: Target, kind: Kind, subject: str, at: Time, reason: str, **result: object
 ) -> None:
     intent = target.intent(kind, subject, "activity", key=f"found {subject} {at}", reason=reason)
-    if outbox.add_done(connection, intent, at, result):
+    # A storm is one of activity, however late that was caught up with.
+    called_for = at if subject.startswith("ci @") else min(target.summary["opened_at"] or at, at)
+    if outbox.add_done(connection, intent, called_for, at, result):
         throttle.book(connection, target.repository, times.to_datetime(at))
 
 

@@ -99,6 +99,16 @@ def _remark_on_reading(
         remarks.notes.append("Not all threads have been read yet, so comments and the digest wait.")
     remarks.notes += [f"Left out {part}: {why}." for part, why in found["left_out"].items()]
     remarks.notes += [f"{gap['summary']}." for gap in found["missing"]]
+    for task in tasks.find(
+        connection,
+        tasks.c.kind == "command",
+        tasks.c.repository_id == own,
+        tasks.c.ran_at >= before.at,
+        limit=20,
+    ):
+        if why := task.error or task.state.get("note"):
+            among = remarks.problems if task.error and (task.attempts or not task.due_at) else remarks.notes
+            among.append(f"A command of {task.state['actor']} was not carried out: {why}.")
     lately = turns.tasks_of(own), tasks.c.error.is_not(None), tasks.c.ran_at >= before.at
     for task in tasks.find(connection, *lately, limit=5):
         is_wait = task.due_at and not task.attempts

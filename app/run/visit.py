@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import PurePosixPath
+
+from sqlalchemy import ColumnElement
 
 from app import tasks, times
 from app.auth import credentials, installations
@@ -14,20 +16,21 @@ from app.bot.plan import Activity
 from app.config import config_file
 from app.context import Context
 from app.deliveries import processing
+from app.events import Trust
 from app.github import errors
+from app.github.writes import JOB_LOGIN
 from app.pipeline import intake
 from app.roles import Actor
 from app.run import activity, earlier_runs, going_live, memory, recall
 from app.run.job import Job
 from app.run.work import Work
-from app.sources import webhooks
+from app.sources import exports, webhooks
 from app.sources.json_fields import explain
 from app.store import configs, dirty
 from app.store.repositories import Repository
-from app.sync import recent, turns
+from app.sync import recent, run_listing, turns
 from app.times import Time
 
-_JOB_LOGIN = "github-actions[bot]"
 _OVERLAP = timedelta(minutes=1)
 _CI_LOOK_BACK = timedelta(days=1)
 _BY_HAND = Actor("a run by hand", is_operator=True)
@@ -58,8 +61,7 @@ class Visit:
         self.memory = memory.load(context, repository.id)
         self.is_prepared = False
         """The configuration and the bot's past are known, so that it can act."""
-        self.sent_until: Time | None = None
-        """A store that is lost may have sent what was due by then."""
+        self.keeps = job is None or job.keeps
         self._login: str | None = None
 
     def prepare(self, work: Work) -> None:
@@ -88,7 +90,7 @@ class Visit:
             try:
                 login = self._access.client.graphql("query { viewer { login } }")["viewer"]["login"]
             except (errors.Rejected, errors.NotFound, errors.Concealed):
-                login = _JOB_LOGIN
+                login = JOB_LOGIN
             if login.endswith("[bot]"):
                 self._login = login
                 credentials.write_as_job(self.context, self.repository, login)
@@ -101,9 +103,9 @@ class Visit:
         if (job := self._job) is None:
             return
         try:
-            self.sent_until = earlier_runs.account_for(self._access, job, self.memory, self.context.now())
+            earlier_runs.account_for(self._access, job, self.memory, self.context.now())
         except (errors.NotFound, errors.Forbidden) as error:
-            self.sent_until = self.context.now()
+            self.memory.sent_until = self.context.now()
             self.remarks.notes.append(
                 f"The workflow's earlier runs are not known, so nothing is mailed or posted: {error}. "
                 "That needs the permission actions: read."
@@ -138,13 +140,21 @@ class Visit:
         now, own = self.context.now(), self.repository.id
         live_from = max(self.memory.dealt_until, times.shifted(now, -_CI_LOOK_BACK))
         workflow = PurePosixPath(self._job.workflow).stem if self._job and self._job.workflow else None
-        self.context.shared(turns.polled)[own] = turns.Polling(live_from, workflow)
+        self.context.shared(turns.polled)[own] = turns.Polling(live_from, workflow, self.keeps)
         with self.context.store.write() as connection:
             recent.want(connection, own, now)
             tasks.retry(connection, now, tasks.named("recent", own))
             tasks.add(connection, now, "sync", own)
+            long_ago = times.shifted(now, -run_listing.LONG_LOOK_BACK)
+            tasks.drop(connection, _runs_of(own), tasks.c.due_at < long_ago)
+            if self.woken_by_run:
+                tasks.add(connection, now, "run", own, self.woken_by_run, run=self.woken_by_run, urgency=2)
             if self.memory.live_since and floor < times.shifted(self.memory.began, -recent.LOOK_BACK):
                 recent.want_labels(connection, own, floor, now)
+
+    @property
+    def woken_by_run(self) -> int | None:
+        return self._job.finished_run if self._job else None
 
     @property
     def _heard_until(self) -> Time | None:
@@ -158,7 +168,8 @@ class Visit:
         """Whether the store has all threads, so that what the bot says of others is whole."""
         with self.context.store.read() as connection:
             source = installations.source(connection, self.repository.id)
-            is_behind = dirty.unread(connection, self.repository.id, 1)
+            labels = tasks.named("old-labels", self.repository.id), tasks.c.due_at.is_not(None)
+            is_behind = dirty.unread(connection, self.repository.id, 1) or tasks.count(connection, *labels)
         synced_at = source.synced_at if source else None
         is_joined = synced_at and synced_at >= times.shifted(self._began, -recent.LOOK_BACK)
         return bool(self._heard_until and is_joined and not is_behind)
@@ -168,9 +179,9 @@ class Visit:
         """Whether a digest would be whole. CI may outrun the budget for good, so its runs get only a day."""
         now = self.context.now()
         with self.context.store.read() as connection:
-            own = tasks.c.repository_id == self.repository.id, tasks.c.kind.in_(["run", "old-run"])
-            unread = tasks.count(connection, *own, tasks.c.due_at <= now)
-        return self.is_caught_up and not (unread and self.memory.began > times.shifted(now, -_CI_LOOK_BACK))
+            unread = tasks.count(connection, _runs_of(self.repository.id), tasks.c.due_at <= now)
+        is_young = self.memory.began > times.shifted(now, -_CI_LOOK_BACK)
+        return self.keeps and self.is_caught_up and not (unread and is_young)
 
     def recall(self) -> None:
         if self._login and self._heard_until:
@@ -184,18 +195,14 @@ class Visit:
             return
         context, own, is_whole = self.context, self.repository.id, self.is_caught_up
         window = times.shifted(self._began, -recent.LOOK_BACK)
-        with context.store.read() as connection:
-            stirs = activity.since(
-                connection, self.repository, max(window, self.memory.reacted_until), self._login
-            )
+        stirs = self._stirs(window)
         if not is_whole:
             stirs = [
                 each for each in stirs if each.opened_at >= window and not commands.any_in(each.comments)
             ]
         processing.bring_up_to_date(context, [(own, each.thread_id) for each in stirs])
-        answered_until = max(
-            window, self.memory.dealt_until, min(self.memory.live_since.values(), default="")
-        )
+        went_live = min(self.memory.live_since.values(), default=window)
+        answered_until = max(window, self.memory.dealt_until, went_live)
         for stir in stirs:
             for said in stir.comments:
                 commands.notice(context, said, own, stir.thread_id, is_old=(said.at or "") < answered_until)
@@ -203,12 +210,39 @@ class Visit:
         with context.store.read() as connection:
             unanswered = tasks.c.kind == "command", tasks.c.repository_id == own, tasks.c.due_at.is_not(None)
             waiting = {task.thread_id for task in tasks.find(connection, *unanswered)}
-        for stir in (each for each in stirs if each.thread_id not in waiting):
-            is_news = stir.at >= self.memory.dealt_until
-            done = Activity(stir.thread_id, f"at {stir.at}", stir.at, stir.changed_text, is_whole, is_news)
+        for stir in (each for each in stirs if not each.is_own and each.thread_id not in waiting):
+            done = Activity(
+                stir.thread_id,
+                f"at {stir.at}",
+                stir.at,
+                stir.changed_text,
+                may_comment=is_whole,
+                may_create=is_whole or went_live >= window,
+                may_edit=stir.at >= self.memory.dealt_until,
+            )
             plan.react(context, [done], None, at=stir.at)
         if is_whole and not waiting:
             self.memory.reacted_until = times.shifted(until, -_OVERLAP)
         if self._job and self._job.event == "workflow_dispatch":
             with context.store.write() as connection:
                 brakes.release(connection, own, _BY_HAND, context.now(), send_held=False)
+
+    def _stirs(self, window: Time) -> list[activity.Stir]:
+        """Where the backfill lacks comments, an old thread's are read by themselves. Raises `GitHubError`."""
+        start = max(window, self.memory.reacted_until)
+        with self.context.store.read() as connection:
+            stirs = activity.since(connection, self.repository, start, self._login)
+            syncs = tasks.find(connection, tasks.named("sync", self.repository.id))
+        if not any("comments" in each.state.get(part, ()) for each in syncs for part in ("gaps", "left_out")):
+            return stirs
+        for stir in (each for each in stirs if each.opened_at < window):
+            for item in self._access.client.items(f"{self._access.path}/issues/{stir.number}/comments"):
+                events = exports.read_comment(item, origin="GitHub's API", source="api", trust=Trust.GITHUB)
+                intake.take(self.context.store, [replace(e, repo=self.repository.as_repo) for e in events])
+        self.recall()
+        with self.context.store.read() as connection:
+            return activity.since(connection, self.repository, start, self._login)
+
+
+def _runs_of(repository_id: int) -> ColumnElement[bool]:
+    return (tasks.c.repository_id == repository_id) & tasks.c.kind.in_(run_listing.KINDS)

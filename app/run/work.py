@@ -1,6 +1,7 @@
 """Do the worker's tasks in this process, within a number of requests and a time."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from time import sleep
 
@@ -9,7 +10,7 @@ from app.auth import credentials
 from app.bot import throttle
 from app.bot.rules import budget
 from app.context import Context
-from app.sync import turns
+from app.sync import run_listing, turns
 from app.worker import lanes
 from app.worker.kinds import QUEUES, Backlog, Rows
 from app.worker.queues import Message
@@ -52,7 +53,7 @@ class Work:
     def _step(self, kinds: Sequence[str]) -> bool:
         is_spent = self.allowance.is_spent(self._context.clock())
         return any(
-            lanes.do(self._context, _QUEUE_OF[name], message)
+            lanes.do(self._context, _QUEUE_OF[message[0]], message)
             for name in kinds
             if not (is_spent and name in _ASK_GITHUB)
             for message in self._due(name)
@@ -62,7 +63,17 @@ class Work:
         if isinstance(kind := QUEUES[_QUEUE_OF[name]][name], Backlog):
             return [(name, None)] if kind.waits(self._context) else []
         of, chosen = tasks.c.repository_id, self.repository_ids
-        return tasks.due(self._context, [name], *([] if chosen is None else [of.is_(None) | of.in_(chosen)]))
+        theirs = [] if chosen is None else [of.is_(None) | of.in_(chosen)]
+        # One stands for both.
+        if name in run_listing.KINDS:
+            return tasks.due(self._context, run_listing.KINDS, *theirs, first=run_listing.NEWEST_FIRST)
+        return tasks.due(self._context, [name], *theirs)
+
+    @contextmanager
+    def only(self, repository_ids: Collection[int]) -> Iterator[None]:
+        before, self.repository_ids = self.repository_ids, repository_ids
+        yield
+        self.repository_ids = before
 
     def write(self) -> None:
         """Empty the outbox, and sit out the short pauses between writes."""

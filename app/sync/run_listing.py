@@ -1,8 +1,9 @@
 """Find a repository's recent workflow runs, for a sync."""
 
 from datetime import timedelta
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func
 
 from app import tasks, times
 from app.bot import flake_issues
@@ -16,10 +17,19 @@ LONG_LOOK_BACK = timedelta(days=14)
 """For one that polls, if it has missed as much: it soon has to tell which failures are known flakes."""
 MAX_FOUND = 1000
 """GitHub ends a filtered list of runs here, without a word. The older ones need a search of their own."""
+KINDS = ("run", "old-run")
+NEWEST_FIRST = (
+    func.coalesce(tasks.c.state["urgency"].as_integer(), 0).desc(),
+    func.length(tasks.c.key).desc(),
+    tasks.c.key.desc(),
+)
+"""The order for one who may not get to all: a pull request's failures, and then by the run's id."""
 
 
 def discover(turn: Turn) -> bool:
     """Have the runs on one page of the recent ones read, unless they have been. True after the last."""
+    if turn.polling and not turn.polling.reads_runs:
+        return True
     place = turn.state["pass"]
     # The window moves once a day, so that a quiet repository keeps answering 304.
     since = place.setdefault("since", _since(turn)[:10])
@@ -36,7 +46,9 @@ def discover(turn: Turn) -> bool:
         ]
         for run in unread:
             kind = "run" if _is_live(turn, run) else "old-run"
-            tasks.add(connection, turn.context.now(), kind, turn.repository.id, run.id, run=run.id)
+            is_awaited = kind == "run" and run.is_proposal and run.conclusion != "success"
+            urgency: dict[str, Any] = {"urgency": 1} if is_awaited else {}
+            tasks.add(connection, turn.context.now(), kind, turn.repository.id, run.id, run=run.id, **urgency)
     for run in unread:
         if _is_live(turn, run) and run.ended_at:
             mark = f"run {run.id} {run.attempt}"

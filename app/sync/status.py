@@ -15,6 +15,7 @@ from app.sync.turns import tasks_of
 
 STALE_AFTER = timedelta(hours=2)
 """A wait for the rate limit takes at most one."""
+IN_PART = "Could not be read in full"
 _ERRORS_SHOWN_FOR = timedelta(days=1)
 
 
@@ -86,7 +87,7 @@ def shortfall(connection: Connection, repository_id: int) -> str | None:
         if task.error and (task.attempts or task.due_at is None):
             return "The last try failed."
         if parts := task.state.get("gaps", {}) | task.state.get("left_out", {}):
-            return f"Could not be read in full: {', '.join(parts)}."
+            return f"{IN_PART}: {', '.join(parts)}."
     return None
 
 

@@ -41,6 +41,7 @@ class Polling:
     """A run that has ended since then is told of."""
     own_workflow: str | None = None
     """The name of the workflow that runs this process. Its runs test nothing."""
+    reads_runs: bool = True
 
 
 def polled(_: Context) -> dict[int, Polling]:

@@ -19,7 +19,8 @@ jobs:
     steps:
       - run: |
           python3 -m venv program
-          program/bin/pip install --quiet git+https://github.com/OWNER/triagebox@COMMIT
+          program/bin/pip install --quiet git+https://github.com/OWNER/triagebox@COMMIT \
+            --constraint https://raw.githubusercontent.com/OWNER/triagebox/COMMIT/constraints.txt
       - uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
           path: store
@@ -29,7 +30,7 @@ jobs:
         env:
           TRIAGEBOX_DATA_DIR: store
           TRIAGEBOX_GITHUB_TOKEN: ${{ github.token }}
-      - if: always() && (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch')
+      - if: always() && github.run_attempt == '1' && (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch')
         uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
           path: store

@@ -2,8 +2,11 @@ import json
 
 import pytest
 
+from app.auth import installations
 from app.events import Deleted, Repo
+from app.store.repositories import RepositoryIndex
 from tests.examples import NAME, at
+from tests.harness import run
 from tests.web.site.reading import HOME, PUBLIC, faults, files, flaky, holding, pages, write
 
 
@@ -47,3 +50,32 @@ def test_a_folder_that_cannot_be_made_is_a_message(quick_box, tmp_path):
 
 def test_an_empty_store_gives_an_empty_site(quick_box, tmp_path):
     assert "the store has no repository yet" in write(quick_box, tmp_path / "site").stderr
+
+
+def test_a_mistyped_store_removes_no_site(quick_box, tmp_path):
+    quick_box.take(flaky(1))
+    write(quick_box, out := tmp_path / "site")
+    before = files(out)
+    assert run("site", out, env={"TRIAGEBOX_DATA_DIR": str(tmp_path / "typo")}).exit_code == 2
+    assert files(out) == before
+
+
+def test_a_page_that_should_go_and_was_edited_is_an_error_but_other_line_ends_are_no_edit(
+    quick_box, tmp_path
+):
+    quick_box.take(flaky(1), flaky(2), flaky(3))
+    write(quick_box, out := tmp_path / "site")
+    for page in out.rglob("*.html"):
+        page.write_bytes(page.read_bytes().replace(b"\n", b"\r\n"))
+    (out / HOME / "threads/3.html").write_text("edited")
+    quick_box.take(*(Deleted(repo=PUBLIC, source="webhook", number=n, at=at(5)) for n in (2, 3)))
+    assert "3.html" in write(quick_box, out, status=1).stderr
+    assert sorted(page.name for page in (out / HOME / "threads").glob("?.html")) == ["1.html", "3.html"]
+
+
+def test_an_unfinished_sync_is_said_and_is_a_gap_in_health(quick_box, tmp_path):
+    quick_box.take(flaky(1))
+    with quick_box.store.write() as connection:
+        installations.set_source(connection, RepositoryIndex(connection).find(NAME).id, enrolled=True)
+    write(quick_box, out := tmp_path / "site")
+    assert {"index.html", f"{HOME}/health.html"} <= set(holding(out, "has not finished"))

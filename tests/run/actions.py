@@ -122,3 +122,12 @@ class Actions:
     def said(self, issue):
         [comment] = self.comments(issue)
         return comment.body
+
+
+def backlog(actions, count):
+    github = actions.github
+    github.max_page_size, github.deepest_page = 5, 1000
+    issues = [github.open_issue(actions.repo, f"An old idea, number {n}", "Text.") for n in range(count)]
+    github.clock.advance(days=30)
+    actions.events.clear()
+    return issues

@@ -1,16 +1,9 @@
 """A pass keeps within its requests and its time, and the next goes on from there."""
 
+from app import tasks
 from app.run import work
-from tests.bot.project import LIVE, flaky
-
-
-def backlog(actions, count):
-    github = actions.github
-    github.max_page_size, github.deepest_page = 5, 1000
-    issues = [github.open_issue(actions.repo, f"An old idea, number {n}", "Text.") for n in range(count)]
-    github.clock.advance(days=30)
-    actions.events.clear()
-    return issues
+from tests.bot.project import LIVE, failing, flaky
+from tests.run.actions import backlog
 
 
 def test_a_backfill_takes_the_newest_first_and_goes_on_next_time(github, shadow):
@@ -81,3 +74,40 @@ def test_it_does_not_wait_for_a_rate_limit(github, live, monkeypatch):
         assert live.on_schedule().counts["waiting"] == 1
     assert live.on_schedule().counts["written"] == 1
     assert issue.labels == ["flaky-test"]
+
+
+def busy_hour(github, repo):
+    """Returns a pull request whose failed run is neither the oldest nor the newest."""
+    pull = github.open_pull(repo)
+    runs = [github.start_run(pull if n == 15 else repo) for n in range(30)]
+    for run in runs:
+        github.finish_run(run, failing() if run.pull else None)
+    return pull, runs[15]
+
+
+def test_ci_that_outruns_the_budget_does_not_keep_pull_requests_waiting(github, live):
+    for _ in range(3):
+        pull, _ = busy_hour(github, live.repo)
+        assert live.on_schedule(arguments=["--requests", 60]).counts["tasks_left"]
+        assert "1 test failed" in live.said(pull)
+
+
+def test_the_end_of_a_run_is_told_at_once_and_no_other_run_is_read(github, live):
+    pull, run = busy_hour(github, live.repo)
+    shapes = github.shapes
+    live.run(
+        "workflow_run",
+        {"action": "completed", "repository": shapes.repository(live.repo), "workflow_run": shapes.run(run)},
+    )
+    assert "1 test failed" in live.said(pull)
+    assert len(github.requests("/jobs$")) == 1
+
+
+def test_the_store_is_purged_though_ci_takes_all_the_time(github, live, monkeypatch):
+    busy_hour(github, live.repo)
+    answer = github.answer
+    monkeypatch.setattr(github, "answer", lambda request: github.clock.advance(seconds=2) or answer(request))
+    assert live.on_schedule(minutes=24 * 60, arguments=["--minutes", 2]).counts["tasks_left"]
+    with live.box() as box:
+        [purge] = box.tasks(tasks.named("purge"))
+    assert purge.ran_at[:10] == github.now()[:10]

@@ -3,10 +3,12 @@
 import pytest
 
 from app.run import recall
-from tests.bot.project import ERROR, LIVE, TEST, failing, flaky, junit_files
+from tests.bot.project import ERROR, LIVE, TEST, Project, failing, flaky, junit_files
 from tests.fake_github.model import ACTIONS_BOT, MAINTAINER
+from tests.run.actions import backlog
 
 SECOND = "example-second-reporter"
+OTHER = "tests/test_crop.py::test_square"
 
 
 @pytest.fixture(params=["kept", "lost", "stale"])
@@ -326,3 +328,163 @@ def test_a_missing_permission_is_named(github, live):
     live.permissions["issues"] = "read"
     github.open_issue(live.repo, *flaky())
     assert "Resource not accessible by integration" in live.on_events(status=1).summary
+
+
+def test_a_failed_role_check_does_not_replay_half_the_commands(github, live):
+    issue = opened(live)
+    github.comment(issue, "/triage unlabel flaky-test")
+    live.on_events()
+    github.comment(issue, "/triage label flaky-test")
+    live.on_events()
+    assert issue.labels == ["flaky-test"]
+    seen, answer = [], github.answer
+
+    def second_fails(request):
+        if "/permission" in request.path:
+            seen.append(1)
+            if len(seen) == 2:
+                github.fail("GET", "/permission")
+        return answer(request)
+
+    github.answer = second_fails
+    live.on_schedule(status=1)
+    live.on_schedule()
+    assert [write.verb for write in github.writes] == ["POST", "DELETE", "POST"]
+
+
+def test_history_follows_the_issue(github, live):
+    flake(live, 3)
+    live.on_schedule()
+    issue = opened(live)
+    assert "test_resize" in live.said(issue)
+    live.on_schedule()
+    title, body = flaky(OTHER)
+    github.edit(issue, title=title, body=body)
+    live.on_events()
+    live.on_schedule()
+    assert not any("test_resize" in c.body for c in live.comments(issue))
+
+
+def test_commands_count_on_the_bots_own_issue(github, shadow):
+    shadow.configure(LIVE + "writes:\n  new_issues_per_day: 1\n")
+    shadow.on_schedule()
+    for _ in range(2):
+        run = github.finish_run(
+            github.start_run(shadow.repo), artifacts={"r": junit_files({TEST: ERROR})}, conclusion="failure"
+        )
+        github.finish_run(github.rerun(run), artifacts={"r": junit_files({TEST: None})})
+    shadow.on_schedule()
+    [issue] = shadow.repo.issues.values()
+    github.comment(issue, "/triage label performance")
+    shadow.on_events()
+    shadow.on_schedule()
+    assert "performance" in issue.labels
+
+
+def test_catching_up_in_an_unsaved_run_is_no_storm(github, shadow):
+    shadow.configure(LIVE + "limits:\n  storm: 3\nwrites:\n  duplicate_comments: false\n")
+    shadow.on_schedule()
+    for n in range(5):
+        github.clock.advance(minutes=30)
+        github.open_issue(shadow.repo, *flaky(f"tests/test_{n}.py::test_{n}"))
+    del shadow.events[:-1]
+    shadow.on_events()
+    github.clock.advance(minutes=3)
+    issue = opened(shadow, *flaky(OTHER))
+    ended = shadow.on_schedule()
+    assert "brake" not in ended.summary and issue.labels
+
+
+def test_a_rejection_in_a_gap_of_the_backfill_stands(github, shadow):
+    """The backfill's comments fail for good, so an old `/triage not-duplicate` is not seen."""
+    github.max_page_size, github.deepest_page = 5, 1000
+    shadow.configure(LIVE)
+    shadow.on_schedule()
+    issue = repeated(shadow)
+    github.comment(issue, "/triage not-duplicate")
+    shadow.on_events()
+    other = github.open_issue(shadow.repo, "An idea", "Text.")
+    for n in range(12):
+        github.comment(other, f"Thought {n}", SECOND)
+    shadow.on_schedule()
+    github.clock.advance(days=10)
+    shadow.lose_store()
+    github.choke(
+        r"/issues/comments",
+        lambda request, page: any("not-duplicate" in getattr(c, "body", "") for c in page),
+    )
+    github.comment(issue, "Same here.", SECOND)
+    shadow.on_schedule()
+    assert shadow.comments(issue) == []
+
+
+def test_the_same_hours_commands_are_not_written_again(github, live):
+    opened(live, "The colours look wrong", "They are too dark.")
+    opened(live, "Dark colours", "Very.")
+    late = opened(live, "Another thing", "Else.")
+    github.comment(late, "/triage duplicate #1")
+    live.on_events()
+    github.comment(late, "/triage not-duplicate")
+    live.on_events()
+    github.comment(late, "/triage duplicate #2")
+    live.on_events()
+    writes = len(github.writes)
+    live.on_schedule()
+    live.lose_store()
+    live.on_schedule()
+    assert len(github.writes) == writes and "#2" in live.said(late)
+
+
+def test_a_deleted_label_stays_deleted_during_a_backfill(github, shadow):
+    backlog(shadow, 300)
+    shadow.configure(LIVE)
+    assert opened(shadow).labels == ["flaky-test"]
+    github.delete_label(shadow.repo, "flaky-test")
+    for old in list(shadow.repo.issues.values())[:8]:  # so that the bot's event is not on the first page
+        github.label(old, "idea")
+    github.clock.advance(days=10)
+    shadow.lose_store()
+    issue = opened(shadow, *flaky(OTHER))
+    assert issue.labels == []
+
+
+def test_its_own_withdrawal_is_not_a_persons_deletion(github, live):
+    issue = repeated(live)
+    for command in ("not-duplicate", "duplicate #1"):
+        live.on_schedule()
+        github.comment(issue, f"/triage {command}")
+        live.on_events()
+    assert "confirmed by" in live.said(issue)
+
+
+def test_a_comment_outlasts_a_page_that_github_fails_on(github, shadow):
+    github.open_issue(shadow.repo, *flaky())
+    backlog(shadow, 12)
+    shadow.configure(LIVE)
+    shadow.on_schedule()
+    issue = opened(shadow, by=SECOND)
+    shadow.lose_store()
+    github.choke(r"/issues$", lambda _, page: any(each.number == 1 for each in page))
+    github.comment(issue, "Same here.", SECOND)
+    assert "may be missing" in shadow.on_schedule().summary
+    assert "#1" in shadow.said(issue)
+
+
+def test_a_command_that_is_not_carried_out_is_reported(github, live):
+    issue = opened(live)
+    github.comment(issue, "/triage label performance", "example-stranger")
+    assert "example-stranger does not have the triage role" in live.on_events().summary
+    github.fail("GET", "/permission", 403, times=50, message="Resource not accessible by integration")
+    assert "not accessible" in live.on_schedule(status=1).summary
+
+
+def test_a_move_to_the_app_makes_no_second_comment(github, live, quick_hub):
+    pull = github.open_pull(live.repo)
+    github.finish_run(github.start_run(pull), failing())
+    live.on_schedule()
+    del github.announce
+    github.install(live.repo)
+    project = Project(github, quick_hub, installed=live.repo)
+    project.run(pull, failed=failing("other"))
+    assert [each.author for each in pull.comments] == [ACTIONS_BOT]
+    assert ACTIONS_BOT in project.log(pull)[-1]["note"]

@@ -164,3 +164,33 @@ def test_the_app_keeps_the_pinned_issue_too(github, quick_hub):
     [issue] = project.repo.pinned
     assert (issue.title, issue.labels) == (pinned_issue.TITLE, [])
     assert "test_resize_keeps_ratio" in issue.body
+
+
+def test_the_digest_goes_once_though_the_file_is_unread_after_a_loss(github, shadow, office):
+    shadow.env |= {"TRIAGEBOX_SMTP_URL": office.url, "TRIAGEBOX_MAIL_FROM": "triage@example.org"}
+    shadow.configure(MAILED + "  hour: 5\n")
+    github.open_issue(shadow.repo, *flaky())
+    shadow.on_schedule()
+    github.clock.now = MONDAY.replace(hour=4, minute=20)
+    shadow.on_schedule()
+    assert len(office.received) == 1
+    shadow.lose_store()
+    github.fail("GET", "/contents/")
+    shadow.on_schedule(status=1)
+    shadow.on_schedule()
+    assert len(office.received) == 1
+
+
+def test_the_digest_goes_once_though_the_workflow_is_renamed(github, mailing, office):
+    mailing.on_schedule()
+    mailing.repo.workflows["Plain"] = github.now()
+    mailing.env["GITHUB_WORKFLOW_REF"] = f"{mailing.repo.name}/.github/workflows/plain.yml@refs/heads/main"
+    mailing.lose_store()
+    mailing.on_schedule()
+    assert office.recipients() == [LIST]
+
+
+def test_the_digest_goes_out_when_a_new_store_comes_late(mailing, office):
+    mailing.lose_store()
+    mailing.on_schedule(minutes=30 * 60)
+    assert office.recipients() == [LIST]

@@ -4,7 +4,9 @@ A stranger's words stand in code spans on one line, so none can pass for a headi
 """
 
 import re
+from collections.abc import Iterable
 
+from app.bot.rules.markdown import test_name
 from app.bot.rules.sentences import Say
 
 _HEADINGS = {
@@ -40,6 +42,16 @@ def is_green(ci: str) -> bool:
     return ci.partition("\n")[0].endswith(f"{Say.TESTS_PASS}**")
 
 
-def figures(history: str) -> list[str]:
-    """The lines that rest on CI's results."""
-    return [line for line in history.split("\n") if _begins(line, Say.FLAKE_COUNT, Say.WAS_BROKEN)]
+def issues(section: str) -> set[int]:
+    return {int(number) for number in re.findall(r"#(\d{1,9})\b", re.sub("`[^`]*`", "", section))}
+
+
+def has_figures(history: str) -> bool:
+    """Whether it rests on CI's results."""
+    return any(_begins(line, Say.FLAKE_COUNT, Say.WAS_BROKEN) for line in history.split("\n"))
+
+
+def is_about(history: str, tests: Iterable[str]) -> bool:
+    """Whether it tells of these tests only."""
+    headings = {line for line in history.split("\n") if _begins(line, Say.HISTORY)}
+    return headings <= {Say.HISTORY(test_name(test)) for test in tests}

@@ -21,6 +21,6 @@ def verdict(health: Health) -> tuple[str, str]:
 
 def svg(health: Health, end_of_record: Time | None) -> str:
     """It bears the day of the newest data, since it is shown away from the site and may be old."""
-    label = f"health, {day_of(min(end_of_record, health['as_of']))}" if end_of_record else "health"
+    label = f"health, data to {day_of(min(end_of_record, health['as_of']))}" if end_of_record else "health"
     words, colour = verdict(health)
     return environment.get_template("site/badge.svg").render(label=label, words=words, colour=colour)

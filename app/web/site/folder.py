@@ -86,7 +86,8 @@ def _found(folder: Path, name: str) -> str | None:
 
 
 def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    """Git may have changed the ends of lines."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def _note(folder: Path, hashes: Mapping[str, set[str]]) -> None:

@@ -1,6 +1,7 @@
 """What the browser searches. It is a script, since a page from `file://` may not fetch anything."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import TypedDict
 
@@ -10,6 +11,8 @@ from app.views import wording
 
 _READ = 2_000
 """Characters of a description. Every reader who searches loads the whole index."""
+_SEARCHED = 10 * _READ
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 
 
 class Entry(TypedDict):
@@ -22,7 +25,12 @@ class Entry(TypedDict):
 
 def of_thread(file: str, thread: Thread) -> Entry:
     labels = [label["name"] for label in thread["labels"]]
-    texts = [thread["author"] or "", *thread["tracker_labels"], *thread["tests"], thread["body"][:_READ]]
+    texts = [
+        thread["author"] or "",
+        *thread["tracker_labels"],
+        *thread["tests"],
+        _HIDDEN.sub("", thread["body"][:_SEARCHED])[:_READ],
+    ]
     title, note = thread["title"] or "Title unknown", " · ".join([*labels, thread["state"]])
     return Entry(file=file, name=wording.short_name(thread), title=title, note=note, words=_words(texts))
 

@@ -151,7 +151,7 @@ def test_the_badge_says_no_more_than_the_data(quick_box, out):
     quick_box.take(opened(1, None, repo=PUBLIC, source="api"))
     assert title() == "health: too little data"
     quick_box.take(flaky(2, DAY))
-    assert title() == "health, 2 Mar 2024: 1 flaky test"
+    assert title() == "health, data to 2 Mar 2024: 1 flaky test"
 
 
 @pytest.mark.parametrize(
