@@ -11,14 +11,14 @@ from app.cli import session
 from app.cli.output import UNREADABLE, JsonFlag, fail, failing_on, say, warn
 
 _LEFT_OUT = {
-    "private": ("it is private.", "--include-private includes private repositories."),
+    "private": ("it is private. --include-private includes it.", None),
     "unknown": (
         "no source says that it is public.",
         "If one is, say so with `triagebox access OWNER/NAME --anonymous --is-public`, "
         "or give --repo OWNER/NAME --include-private.",
     ),
 }
-"""For each visibility, the reason and the remedy."""
+"""For each visibility, what is said of each repository, and once of all."""
 
 
 def site(
@@ -47,7 +47,7 @@ def site(
             names = [each.name for each in asked if each not in chosen and reasons[each] == visibility]
             for name in names:
                 warn(f"Left out {name}: {reason}")
-            if names:
+            if names and remedy:
                 warn(remedy)
         with session.progress() as stages:
             files = building.build(context, chosen, stages("Making pages", None))
