@@ -5,6 +5,8 @@ PYTEST := $(BIN)/pytest --numprocesses auto --dist loadfile $(PYTEST_FLAGS)
 
 # Without cached bytecode, every process that a test starts compiles the project again.
 unexport PYTHONDONTWRITEBYTECODE
+# tests/install-system-packages puts programs here.
+export PATH := $(PATH):$(CURDIR)/.venv/tools/bin
 
 .PHONY: install demo check test lint benchmark constraints
 
