@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -68,6 +69,13 @@ def test_a_sound_app_and_token_pass_on_each_database(github, new_database):
 )
 def test_a_wrong_setting_is_named(github, wrong, said):
     assert said in trouble(doctor(**github.settings() | wrong))
+
+
+def test_a_missing_embedding_runtime_is_a_warning_that_names_a_python_with_one(monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    said = trouble(doctor(embeddings="auto"))
+    assert "warning duplicates are ranked by words alone: onnxruntime" in said
+    assert "Python 3.13" in said
 
 
 def test_another_apps_key_and_a_silent_api_are_told_apart(github):

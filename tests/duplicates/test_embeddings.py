@@ -1,3 +1,5 @@
+import sys
+
 import huggingface_hub
 import numpy as np
 import pytest
@@ -49,6 +51,14 @@ def test_a_folder_gives_the_same_vectors(embedder, tmp_path):
 
 def test_off():
     assert embeddings.load(" OFF ") is None
+
+
+def test_without_the_runtime_the_hub_is_not_asked(monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", refuse)
+    with pytest.raises(embeddings.Unavailable, match=r"onnxruntime.* is not installed"):
+        embeddings.load()
+    assert embeddings.load("off") is None
 
 
 def test_a_hub_that_does_not_answer_is_given_up_at_once(monkeypatch):

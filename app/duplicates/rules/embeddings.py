@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Container
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeAlias
 
@@ -38,6 +39,10 @@ _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_")
 
 class Unavailable(Exception):
     """The model cannot be had. The message says why, in words fit to show to a user."""
+
+
+class NoRuntime(Unavailable):
+    """onnxruntime is not installed, as on the Macs for which it has no wheels."""
 
 
 def passage(title: str, body: str, common: Container[int] = ()) -> str:
@@ -87,6 +92,8 @@ def load(setting: str = "auto") -> Embedder | None:
     choice = setting.strip()
     if choice.lower() == "off":
         return None
+    if find_spec("onnxruntime") is None:
+        raise NoRuntime("onnxruntime, which runs the embedding model, is not installed")
     automatic = choice.lower() in ("auto", "")
     model, tokenizer = (_fetch(name) if automatic else _find(Path(choice), name) for name in FILES)
     try:

@@ -144,13 +144,14 @@ def _embeddings(settings: Settings) -> Finding:
     try:
         embedder = embeddings.load(settings.embeddings)
     except embeddings.Unavailable as error:
-        return Finding(
-            "embedding model",
-            "warning",
-            f"duplicates are ranked by words alone: {error}",
-            f"Put {' and '.join(embeddings.FILES)} of {embeddings.MODEL} in a folder, and set "
-            "TRIAGEBOX_EMBEDDINGS to it; or set that to `off`.",
+        mend = (
+            "Install Triagebox again, with Python 3.13 on an Intel Mac or macOS 13; "
+            "or set TRIAGEBOX_EMBEDDINGS to `off`."
+            if isinstance(error, embeddings.NoRuntime)
+            else f"Put {' and '.join(embeddings.FILES)} of {embeddings.MODEL} in a folder, and set "
+            "TRIAGEBOX_EMBEDDINGS to it; or set that to `off`."
         )
+        return Finding("embedding model", "warning", f"duplicates are ranked by words alone: {error}", mend)
     if embedder is None:
         return Finding(
             "embedding model", "off", "duplicates are ranked by words alone", "Unset TRIAGEBOX_EMBEDDINGS."
