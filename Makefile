@@ -38,4 +38,4 @@ benchmark: $(INSTALLED)
 
 # Pin what is installed, after a change of dependencies.
 constraints:
-	$(BIN)/pip freeze --exclude-editable > constraints.txt
+	$(BIN)/python .ci/pin
