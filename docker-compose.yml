@@ -1,3 +1,4 @@
+# Needs Docker Compose 2.24 or later.
 # Copy .env.example to .env, fill in its secrets, then: docker compose up --detach
 # More workers: docker compose up --detach --scale worker=3
 
