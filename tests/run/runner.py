@@ -1,7 +1,7 @@
 """Run a workflow's steps, and those of `action.yml`, as a runner would: each `run` is a process of bash.
 
 GitHub's own actions are played here. The install is not repeated: `python -m venv` makes a folder
-whose `triagebox` is this checkout on the fake's clock. `.ci/check-action` runs the real install.
+whose `triagebox` is this checkout on the fake's clock. `.ci/check-wheel` runs the real install.
 """
 
 import os
