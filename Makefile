@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # tests/install-system-packages puts programs here.
 export PATH := $(PATH):$(CURDIR)/.venv/tools/bin
 
-.PHONY: install demo check test lint benchmark constraints
+.PHONY: install demo check test lint docs benchmark constraints
 
 install: $(INSTALLED)
 
@@ -32,6 +32,10 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/reference/generate.py
+	$(BIN)/mkdocs build
 
 benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks

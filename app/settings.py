@@ -33,7 +33,7 @@ def site_address(given: str) -> str:
 
 
 class Settings(BaseSettings):
-    """Every setting. docs/configuration.md explains them."""
+    """Every setting. The manual's reference is made from these docstrings."""
 
     model_config = SettingsConfigDict(
         env_prefix=PREFIX,
@@ -44,30 +44,62 @@ class Settings(BaseSettings):
     )
 
     data_dir: Path = Field(default_factory=lambda: user_data_path("triagebox", appauthor=False))
+    """Holds the SQLite files. By default the user's data folder."""
     database_url: SecretStr | None = None
+    """`postgresql://user:password@host/name` or `sqlite:///path`, created and migrated on first use. By
+    default SQLite in the data folder."""
     webhook_secret: SecretStr | None = None
+    """Verifies webhooks. Without it or a stored App's, deliveries are refused."""
     api_token: SecretStr | None = None
+    """The operator's token for the API and the dashboard. By default one is made, and kept in the store."""
     base_url: str | None = None
+    """Where people and GitHub reach the server; it may have a path. By default the address given at
+    `/setup`."""
     secret_key: SecretStr | None = None
+    """Encrypts stored credentials. On SQLite, by default the file `secret.key` in the data folder."""
     github_app_id: str | None = None
+    """With the key, an App made by hand. It is used before one that `/setup` has stored."""
     github_private_key: SecretStr | None = None
+    """The App's key, in PEM."""
     github_client_id: str | None = None
+    """With the client secret, signing in with GitHub through an App made by hand."""
     github_client_secret: SecretStr | None = None
+    """That App's client secret."""
     github_token: SecretStr | None = None
+    """A plain token. It only reads, unless it is a workflow's own."""
     github_api_url: str = "https://api.github.com"
+    """`https://HOST/api/v3` for Enterprise Server, or `https://api.SUB.ghe.com`. One store talks to one
+    GitHub. For a private authority, point `REQUESTS_CA_BUNDLE` and `SSL_CERT_FILE` at its bundle."""
     github_web_url: str = "https://github.com"
+    """`https://HOST` or `https://SUB.ghe.com` likewise."""
     jira_url: str | None = None
+    """The Jira to read, such as `https://issues.apache.org/jira`."""
     jira_user: str | None = None
+    """On Cloud, the mail address of the token's account."""
     jira_token: SecretStr | None = None
+    """A personal access token, or Cloud's API token. Used only where `jira --with-token` allows it."""
     archive_url: str = "https://lists.apache.org"
+    """The Pony Mail archive of mailing lists."""
     imap_url: SecretStr | None = None
+    """A mailbox to poll, as `imaps://user:password@host/folder`, or `imap://` for STARTTLS. Escaping and
+    `?ca=` are as for SMTP. OAuth is not supported."""
     smtp_url: SecretStr | None = None
+    """The server that sends the digest: `smtp://user:password@host` for STARTTLS on port 587, or `smtps://`
+    for TLS on 465. Write `/`, `?`, `#` and `%` as `%2F`, `%3F`, `%23` and `%25`. `?ca=FILE` trusts another
+    authority, and `?tls=off` is for a relay on your own network."""
     mail_from: str | None = None
+    """The digest's sender, such as `Triagebox <triage@example.org>`."""
     slack_webhook_url: SecretStr | None = None
+    """An incoming webhook of Slack. One installation has one."""
     embeddings: str = "auto"
+    """`auto` downloads the duplicate ranker's model, `Xenova/all-MiniLM-L6-v2` of 23 MB, from Hugging Face
+    once. Or a folder with its `tokenizer.json` and `onnx/model_quantized.onnx`, or `off`."""
     log_format: Literal["text", "json"] = "text"
+    """`json` gives one object a line."""
     delivery_retention_days: int = Field(14, ge=0, le=36_500)
+    """How long a processed webhook's raw body is kept."""
     trace_retention_days: int = Field(90, ge=0, le=36_500)
+    """How long a stack trace from CI is kept. With 0, none is stored."""
 
     @field_validator("base_url")
     @classmethod

@@ -36,7 +36,7 @@ def evaluate(
     if unknown := [suite for suite in suites or () if suite not in SUITES]:
         fail(f"no suite {unknown[0]!r}; there are {', '.join(SUITES)}")
     if not data.is_dir():
-        fail(f"no data folder at {data}; name one with --data. docs/accuracy.md says what it holds.")
+        fail(f"no data folder at {data}; name one with --data. training/README.md says what it holds.")
     for suite in suites or SUITES:
         try:
             tables = import_module(f"app.evaluation.{suite.replace('-', '_')}").evaluate(data)

@@ -76,14 +76,16 @@ class LabelConfig(_Section):
     """A built-in label in this repository, or one of its own."""
 
     name: Name | None = None
-    """The repository's own name for it, which the bot writes."""
+    """The name that the bot writes. By default the repository's own label of that meaning, or else `LABEL`.
+    One name cannot stand for two labels."""
     also: tuple[Name, ...] = ()
     """Other labels of the repository that mean the same."""
     apply: Score | None = None
+    """The score, from 0 to 1, from which it is applied. By default the model's."""
     suggest: Score | None = None
-    """The two cut-offs. The model's own serve where these are not set."""
+    """The score from which it is suggested, not above `apply`. By default the model's."""
     precision: Score | None = None
-    """What an own label must reach on later threads before it is applied."""
+    """What an own label must reach on later threads before it is applied. By default 0.9."""
     learn: bool | None = None
     """False drops an own label, as a file must say of one that was saved in the settings."""
 
@@ -103,20 +105,26 @@ class Writes(_Section):
     """What the bot may do in live mode."""
 
     issue_labels: bool = True
+    """Label issues."""
     pull_labels: bool = False
+    """Label pull requests."""
     duplicate_comments: bool = True
+    """Name the earlier issue that a new one probably repeats."""
     history_comments: bool = True
+    """Give a flaky test's history, and a slowdown's timings."""
     ci_comments: bool = True
+    """Sort a pull request's failing tests into known flakes and new failures."""
     new_issues_per_day: Annotated[int, Field(ge=0, le=20)] = 0
-    """How many issues a day it may open for untracked flaky tests."""
+    """How many issues it may open in 24 hours for untracked flaky tests; at most 20."""
     mention_owners: bool = False
-    """Such an issue mentions the test's owners."""
+    """Such an issue mentions up to three of the test's owners."""
 
 
 class Limits(_Section):
     """How much the bot may write."""
 
     writes_per_hour: Annotated[int, Field(ge=1, le=400)] = 120
+    """The repository's budget, from 1 to 400. Labelling the backlog stops at half of it."""
     storm: Annotated[int, Field(ge=1, le=400)] = 40
     """More actions of its own than this in ten minutes, and it stops until a maintainer releases it."""
 
@@ -125,7 +133,9 @@ class Ignore(_Section):
     """Threads that the bot leaves alone."""
 
     authors: tuple[Name, ...] = ()
+    """The bot leaves these people's threads alone. Case and `[bot]` do not count."""
     labels: tuple[Name, ...] = ()
+    """It leaves threads with these labels alone. They are still listed, and commands still work."""
 
     def covers(self, author: str | None, labels: Iterable[str]) -> bool:
         """Whether a thread with this author and these labels is ignored. Case and `[bot]` play no part."""
@@ -139,7 +149,11 @@ class Tests(_Section):
     """The paths and names that are tests, and those that are not, whatever conventions say."""
 
     patterns: Annotated[tuple[Glob, ...], Field(max_length=MAX_GLOBS)] = ()
+    """Up to 100 globs of paths or names that are tests, whatever conventions say. They are written as in
+    `.gitignore`, and tried on a whole name and on its parts: `tests/legacy/`, `*TestKit`,
+    `org.example.slow.*`."""
     ignore: Annotated[tuple[Glob, ...], Field(max_length=MAX_GLOBS)] = ()
+    """Globs of those that are not. It wins over `patterns`."""
 
     def says(self, name_or_path: str) -> bool | None:
         """True for a test, False for none, None if neither list has it. `ignore` wins."""
@@ -152,18 +166,25 @@ class Jira(_Section):
     """The projects whose tickets belong to this repository. Which Jira has them is the operator's to say."""
 
     projects: Annotated[tuple[ProjectKey, ...], Field(max_length=MAX_PROJECTS)] = ()
+    """The keys of up to 20 Jira projects whose tickets belong here, such as `[KAFKA]`."""
 
 
 class Digest(_Section):
     """Who gets the weekly mail, and when."""
 
     people: tuple[Address, ...] = ()
+    """Addresses that get the weekly digest, with a link to unsubscribe."""
     lists: tuple[Address, ...] = ()
+    """Mailing lists that get it, without such a link."""
     parts: tuple[Annotated[str, AfterValidator(_address_and_part)], ...] = ()
-    """Each is an address, and a part that it gets in place of the whole."""
+    """Each is an address, and a part that it gets in place of the whole: `owner:NAME`, `path:GLOB` or
+    `component:NAME`."""
     day: Weekday = "monday"
+    """The day of sending. A digest covers the seven days before it."""
     hour: Annotated[int, Field(ge=0, le=23)] = 9
+    """The hour of sending, from 0 to 23."""
     timezone: Annotated[str, AfterValidator(time_zones.checked)] = "UTC"
+    """That of the day and the hour, such as `Europe/Berlin`."""
     quiet_weeks: bool = False
     """Send it also when there is no news."""
     issue: bool = False
@@ -179,16 +200,19 @@ class Slack(_Section):
     """What is posted to Slack, if the operator has set a webhook."""
 
     digest: bool = True
+    """Post the weekly digest, if the operator has set a webhook."""
     daily: bool = False
-    """The day's top flakes, at the digest's hour."""
+    """Post the day's top flakes, at the digest's hour."""
     notices: bool = True
-    """When a test breaks on the mainline, or a fixed one returns."""
+    """Post when a test breaks on the mainline, or a fixed one returns."""
 
 
 class RepoConfig(_Section):
     """All of it. The defaults write nothing and mail no one."""
 
     mode: Literal["shadow", "live"] = "shadow"
+    """`shadow` decides and logs. `live` also writes what `writes` allows, each kind from when it was last
+    switched on."""
     writes: Writes = Writes()
     limits: Limits = Limits()
     labels: dict[Name, LabelConfig] = Field(default_factory=dict)

@@ -8,6 +8,17 @@ from fastapi.responses import JSONResponse
 
 from app.web import access, pages
 
+INTRODUCTION = """\
+Send the API token as `Authorization: Bearer`. A signed-in browser's cookie works too, and a repository that
+is open to everyone needs neither. Names of repositories ignore case, and a former name still works.
+
+Times are ISO 8601 in UTC, `YYYY-MM-DD` where only the day is known, or null. Answers may gain fields.
+In a paged list, `X-Total-Count` has the number of matches, and `Link` names the next page.
+
+An error's body has a `detail`. 401 is for a wrong or missing token, 403 for too low a role, 404 for what
+does not exist or may not be seen, 413 for too large a body, and 422 for a wrong parameter. 503 means that
+the database or GitHub is away, or that a list would be incomplete: ask again after `Retry-After` seconds."""
+
 router = APIRouter(include_in_schema=False)
 
 

@@ -18,7 +18,7 @@ from app.discovery import modules_of
 from app.duplicates import indexes
 from app.roles import NotAllowed
 from app.threads.page_views import Stale
-from app.web import middleware, refusals, webhook
+from app.web import api_docs, middleware, refusals, webhook
 
 
 async def _release_indexes(context: Context) -> None:
@@ -40,7 +40,13 @@ def create_app(context: Context, companion: AbstractContextManager[None] | None 
                 yield
                 releasing.cancel()
 
-    app = FastAPI(title="Triagebox", version=version("triagebox"), lifespan=lifespan, openapi_url=None)
+    app = FastAPI(
+        title="Triagebox",
+        version=version("triagebox"),
+        description=api_docs.INTRODUCTION,
+        lifespan=lifespan,
+        openapi_url=None,
+    )
     app.state.context = context
     app.state.intake = webhook.Intake(context)
     app.add_middleware(middleware.RequestGuard, context=context)

@@ -1,4 +1,4 @@
-"""The eight rules of conduct in docs/bot.md, each with a test."""
+"""The rules of conduct in docs/bot.md. The last has `test_sentences.py`."""
 
 from app.bot import brakes
 from app.bot import queries as bot

@@ -141,7 +141,7 @@ def test_every_pattern_compiles(runner):
 
 
 def test_the_example_in_the_docs_works(tmp_path, monkeypatch):
-    page = (ROOT / "docs/runners.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
     (path := tmp_path / "example.toml").write_text(dedent(page.split("```toml")[1].split("```")[0]), "utf-8")
     runner = load(path)
     monkeypatch.setattr(reports, "rules", lambda: [(runner, rule) for rule in runner.rules])

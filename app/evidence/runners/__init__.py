@@ -1,1 +1,1 @@
-"""How each test runner reports a failure: one TOML file for each, described in docs/runners.md."""
+"""How each test runner reports a failure: one TOML file for each, as `declarations.py` describes."""

@@ -1,4 +1,4 @@
-"""What a runner's TOML file may say. docs/runners.md explains each key with an example."""
+"""What a runner's TOML file may say. docs/extending.md has an example."""
 
 import re
 import tomllib
