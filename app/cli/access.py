@@ -57,7 +57,11 @@ def upload_token(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """List, make or revoke the tokens with which CI uploads a repository's test results."""
+    """List, make or revoke the tokens with which CI uploads a repository's test results.
+
+    A token starts with `tbu_`, is stored only as a hash, and follows its repository through a rename. The
+    repository must be in the store already.
+    """
     from app.auth import upload_tokens
     from app.auth.rights import OPERATOR
 

@@ -48,7 +48,17 @@ def import_(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Take in mail, saved pages, exports of GitHub or Jira, test reports and lists of failures."""
+    """Take in mail, saved pages, exports of GitHub or Jira, test reports and lists of failures.
+
+    In a folder, hidden files are left out, so name one such as `.tox` to have it read. A file of an unknown
+    kind fails, unless it lies beside test reports.
+
+    With --list, only months that are not yet whole are downloaded. A month is whole from two days after its
+    end.
+
+    --json prints the counts `events`, `new`, `skipped` (messages of no use here) and `failed` (messages or
+    files that could not be read). With any `failed`, the exit status is 1.
+    """
     from zoneinfo import ZoneInfo
 
     from app.config import time_zones

@@ -40,7 +40,15 @@ def jira(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Read a repository's Jira projects, and keep them up to date whenever a worker runs."""
+    """Read a repository's Jira projects, and keep them up to date whenever a worker runs.
+
+    After an interruption, the same command goes on. The exit status is 1 after an error, a rate limit or an
+    unreadable ticket; a worker tries again.
+
+    --json prints a line for each project: `repo`, `project`, `status` (off, backfilling, current, stale or
+    failing), `with_token`, `synced_at`, `tickets_read`, `new_events`, `unreadable`, `paused_until` and
+    `error`.
+    """
     from app.sources.json_fields import repo_name
 
     if repo is None and (project or wait or full):

@@ -84,7 +84,14 @@ def follow(
     poll: Annotated[bool, typer.Option("--poll", help="Poll every list and the mailbox now.")] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Follow mailing lists: a worker polls their archive for new mail."""
+    """Follow mailing lists: a worker polls their archive for new mail.
+
+    The first poll reads the last 30 days. Later ones resume where they stopped.
+
+    --json prints a line for each list and the mailbox: `kind`, `name`, `state` (waiting, ok, stale or
+    failing), `succeeded_at`, `news_at`, `failed_at`, `error`, `unreadable` and `repo`. With --poll, the exit
+    status is 1 if one is failing.
+    """
     from app.imports import mail_sources, polling
     from app.imports.mail_sources import statuses
     from app.sources.json_fields import repo_name

@@ -29,7 +29,12 @@ def run(
     minutes: Annotated[float, typer.Option(min=0.1, max=360, help="Begin nothing new after so long.")] = 10,
     json: JsonFlag = False,
 ) -> None:
-    """Do all that is due and exit: read GitHub, triage, write and send. For cron and GitHub Actions."""
+    """Do all that is due and exit: read GitHub, triage, write and send. For cron and GitHub Actions.
+
+    --json prints the counts `repositories`, `requests`, `new_events`, `written`, `withheld` (in shadow mode),
+    `failed`, `waiting`, `mails`, `posts` and `tasks_left`. The exit status is 1 if GitHub or the
+    configuration could not be read, or a write or a mail failed.
+    """
     from app import logs
     from app.run import job, one_pass, summary
     from app.sync.enrolment import OutOfReach

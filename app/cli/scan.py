@@ -23,7 +23,18 @@ def scan(
     afresh: Annotated[bool, typer.Option("--afresh", help="Forget what earlier scans found.")] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Learn a repository's tests from a clone. Reads the default branch's commits, and runs nothing."""
+    """Learn a repository's tests from a clone. Reads the default branch's commits, and runs nothing.
+
+    It reads that branch's newest commit, local or fetched, whatever is checked out. A shallow or partial
+    clone hides some earlier removals and moves.
+
+    --json prints `repo`, `branch`, `commit`, `files`, `tests` and `owner_rules`; the tests `added`, `removed`
+    and `renamed` since the last scan; `stored`, which is false if the clone is empty or an earlier scan knows
+    better; and `unread`, the number of test files that are over 4 MB, binary or not fetched.
+
+    The exit status is 1 if a test file is unread or the clone is damaged. It is 2 if `git` is missing, or the
+    folder is no clone or seems to be of another project. --afresh undoes a scan of the wrong clone.
+    """
     from app.clones import git
     from app.clones import scan as scanning
     from app.flakes.ci_results import repository_named

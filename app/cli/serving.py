@@ -93,7 +93,11 @@ def worker(
     ] = None,
     until_stdin_closes: Annotated[bool, typer.Option("--until-stdin-closes", hidden=True)] = False,
 ) -> None:
-    """Do the background work, with a process for each lane. `serve` starts one by itself."""
+    """Do the background work, with a process for each lane. `serve` starts one by itself.
+
+    With --lane, each of the three must run somewhere. On SIGTERM it finishes the tasks in hand, or after a
+    few seconds hands them back.
+    """
     from app import logs
     from app.worker import supervisor
 
@@ -114,7 +118,11 @@ def tasks(
     retry_all: Annotated[bool, typer.Option("--retry-all", help="Try every one again.")] = False,
     json: JsonFlag = False,
 ) -> None:
-    """List the background work that kept failing and was set aside, or try it again."""
+    """List the background work that kept failing and was set aside, or try it again.
+
+    Most work gets eight tries in about an hour. Periodic work still runs at its next time, and leaves the
+    list once it ends well.
+    """
     from app.operations import set_aside
 
     with session.opened(create=False) as context, context.store.write() as connection:

@@ -30,7 +30,14 @@ def site(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Write the read-only dashboard as files, for a browser or GitHub Pages."""
+    """Write the read-only dashboard as files, for a browser or GitHub Pages.
+
+    Each repository lies under `repos/owner/name/`, in lower case. With --repo, the pages of others are
+    removed. Whoever can reach the files can read what --include-private adds. --json prints `pages`.
+
+    A page that you have edited is never touched. If it should have gone, the exit status is 1. If it, another
+    file or a symbolic link is in the way, nothing changes and the exit status is 2.
+    """
     from app.text import counted
     from app.web.site import building, folder
 

@@ -28,7 +28,16 @@ def sync(
     stop: Annotated[bool, typer.Option("--stop", help="Take it off the schedule; its data stays.")] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Read a repository from GitHub, and keep it up to date whenever a worker runs. Writes nothing there."""
+    """Read a repository from GitHub, and keep it up to date whenever a worker runs. Writes nothing there.
+
+    The exit status is 1 if something is still unread, as after an error or a rate limit. A worker goes on.
+
+    --json prints a line for each repository: `repo`, `through` (app or token), `status` (backfilling,
+    current, incomplete, stale, suspended or disconnected), `synced_at`, `reading`, `objects_read`,
+    `objects_unreadable`, `new_events`, `tasks_waiting`, `paused_until`, `errors`, `left_out` (the parts that
+    GitHub refuses) and `missing` (what it fails to list). Each of `missing` has a `part`, `error` and
+    `summary`, and the times of update `since` and `until`, which are null at an open end.
+    """
     named = _named(repo or "") if repo is not None or wait or full or stop else None
     with session.opened() as context:
         if named is None:

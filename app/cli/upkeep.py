@@ -30,7 +30,10 @@ def rebuild(json: JsonFlag = False) -> None:
 
 
 def purge(json: JsonFlag = False) -> None:
-    """Clear removed text, old raw deliveries and old stack traces out now. A worker does so daily."""
+    """Clear removed text, old raw deliveries and old stack traces out now. A worker does so daily.
+
+    On SQLite the exit status is 1 if another process still reads the old pages. Run it again then.
+    """
     from app.operations.purge import purge
 
     with session.opened(create=False) as context:
@@ -54,7 +57,11 @@ def export(
     file: Annotated[Path, typer.Argument(help="The file to write; - is standard output.")] = Path("-"),
     json: JsonFlag = False,
 ) -> None:
-    """Write the whole store to one file, which `import` loads into an empty store of either database."""
+    """Write the whole store to one file, which `import` loads into an empty store of either database.
+
+    It writes a whole file or none, never replaces one, and fails on an empty store. `import` takes the file
+    alone, also as .gz, .bz2 or .xz, but not inside a zip, a tar or a folder.
+    """
     from sqlalchemy.exc import DBAPIError
 
     from app.context import store_url
@@ -132,7 +139,13 @@ def forget(
 
 
 def doctor(json: JsonFlag = False) -> None:
-    """Check the database, GitHub, the models and mail, and say how to mend each. Exits 1 on a problem."""
+    """Check the database, GitHub, the models and mail, and say how to mend each. Exits 1 on a problem.
+
+    It sends no mail and writes nothing to GitHub, but may download the embedding model.
+
+    --json prints `ok` and `checks`, each with `check`, `status` (ok, off, warning or problem), `detail` and
+    `mend`.
+    """
     from app.operations.doctor import checkup
 
     findings = []

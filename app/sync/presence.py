@@ -1,4 +1,9 @@
-"""Keep track of the threads that GitHub has stopped showing, and of their return."""
+"""Keep track of the threads that GitHub has stopped showing, and of their return.
+
+A 410 for a deleted issue erases it, and a 301 closes it as moved. A 404 or 451 takes it out of the lists,
+unless only an import or mail ever showed it. If issues are switched off or the whole repository is withheld,
+its threads stay listed, and the open ones have the state `unknown`.
+"""
 
 from collections.abc import Collection, Sequence
 from datetime import timedelta

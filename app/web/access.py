@@ -1,4 +1,7 @@
-"""The guards that routes depend on. Being on loopback grants nothing."""
+"""The guards that routes depend on. Being on loopback grants nothing.
+
+A guard only refuses early. A function that changes something takes the `Actor` and calls `require` itself.
+"""
 
 import hmac
 from collections.abc import Iterator

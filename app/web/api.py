@@ -94,7 +94,10 @@ def list_threads(
     state: State | None = None,
     kind: ThreadKind | None = None,
 ) -> list[ThreadSummary]:
-    """A repository's threads, the highest numbers first. `Link` names the next page, as on GitHub."""
+    """A repository's threads, the highest numbers first. `Link` names the next page, as on GitHub.
+
+    `label` is a built-in label or one of the repository's own, in any case.
+    """
     if label is not None:
         label = known_label(configs.load(connection, repository.id), label)
     chosen, repo_index = threads.Filter(repository.id, label, state, kind), RepositoryIndex(connection)

@@ -137,7 +137,10 @@ class Intake:
 
 @router.post("/webhooks/github", status_code=202, tags=["webhooks"])
 async def receive(request: Request) -> Response:
-    """Take one delivery from GitHub, as JSON or as a form. 202 means that it is on disk."""
+    """Take one delivery from GitHub, as JSON or as a form. 202 means that it is on disk.
+
+    It may have 25 MB, and needs GitHub's `X-Hub-Signature-256` in place of a token.
+    """
     intake: Intake = request.app.state.intake
     secrets = await intake.secrets()
     if not secrets:

@@ -2,6 +2,8 @@
 
 Each item has a heading of the form "WHO did WHAT, DATE", on one line or spread over several.
 A comment's text is what lies below its heading, less the buttons and badges around it.
+
+Only English is read. An item in unknown words may end up in the text of the comment above it.
 """
 
 import re
