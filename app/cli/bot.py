@@ -50,7 +50,15 @@ def actions(
     commands: Annotated[bool, typer.Option("--commands", help="List /triage commands instead.")] = False,
     json: JsonFlag = False,
 ) -> None:
-    """List what the bot did, will do or would have done, each with its reason."""
+    """List what the bot did, will do or would have done, each with its reason.
+
+    `shadow` would have been done, and its note says what held it back. `pending` waits for a worker, the
+    budget, the brake or another try. `skipped` was no longer called for when its turn came. `failed` was
+    refused by GitHub, or never got through; it is not sent again without --retry.
+
+    In JSON, `state` is the status, or else `withheld` (not for shadow mode, but for a switch or the App's
+    access), `undoing` (GitHub has not been changed yet) or `not-undone`.
+    """
     from app.bot import action_log, outbox
     from app.bot import queries as bot
     from app.views import wording
@@ -86,7 +94,12 @@ def undo(
     action: Annotated[int, typer.Argument(min=1, max=2**63 - 1, help="An id from `triagebox actions`.")],
     json: JsonFlag = False,
 ) -> None:
-    """Take back one of the bot's actions. It will not do that again."""
+    """Take back one of the bot's actions. It will not do that again.
+
+    A label is taken off, which counts as a correction. A comment is deleted, and the bot stays quiet on
+    that thread. An issue is closed as not planned. If someone has since decided about the same label or
+    comment, undo that instead.
+    """
     from app.bot import queries as bot
     from app.bot import undo as bot_undo
 
@@ -108,7 +121,10 @@ def brake(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Show the bot's write budget and its storm brake; pull the brake, or release it."""
+    """Show the bot's write budget and its storm brake; pull the brake, or release it.
+
+    It also says whether the bot writes to GitHub now. In JSON, `why_not` is what stands in the way.
+    """
     from app.bot import brakes
     from app.bot import queries as bot
 
@@ -141,7 +157,11 @@ def label_backlog(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Preview labels for the open issues from before the bot went live; apply them, or undo that."""
+    """Preview labels for the open issues from before the bot went live; apply them, or undo that.
+
+    --apply needs live mode with `writes.issue_labels`, and never comments. Undoing a batch teaches the
+    model nothing, and leaves the labels that a maintainer has confirmed since.
+    """
     from app.bot import backlog_labels
 
     if apply and undo:

@@ -37,7 +37,12 @@ def config(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Show a repository's configuration, or change it."""
+    """Show a repository's configuration, or change it.
+
+    What it prints can be edited and given to --set. There a list is replaced whole, `null` gives the
+    default, and a setting that is left out stays as it is. A bad file changes nothing, and the exit status
+    is 1. With --json, `changes` has each `key`, `before` and `after`.
+    """
     from pydantic import ValidationError
 
     from app.bot import configuration

@@ -50,7 +50,16 @@ def digest(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Show, write or send a week's digest of broken and flaky tests."""
+    """Show, write or send a week's digest of broken and flaky tests.
+
+    A past week is rebuilt from what had happened by its end. It can differ from what was sent, since later
+    imports, corrections and deletions show. With --send, the exit status is 1 if a recipient was not
+    reached or is held. A copy sent with --to is not recorded, and has no link to unsubscribe.
+
+    --json has every row of `broken`, `broken_on_release`, `was_broken`, `new`, `returned`, `worst`,
+    `fixed`, `untracked`, `disabled`, `ready_to_close`, `slower_tests`, `slowdowns`, `build_failures` and
+    `closed_unfixed`. `certain` is false for those under "perhaps" and "probably".
+    """
     from app.config import parts
     from app.digest import building, rendering, subscriptions, week_links
     from app.threads import queries as threads

@@ -56,7 +56,14 @@ def duplicates(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Rank each issue's possible duplicates among the earlier lines of a file. Stores nothing."""
+    """Rank each issue's possible duplicates among the earlier lines of a file. Stores nothing.
+
+    A line has `title`, and may have `body`, `number`, `repo`, `created_at`, `closed_at` and `author`.
+    Candidates are of the same `repo`, and a repeated number replaces the earlier line.
+
+    --json gives each line's `number`, `repo`, `confident`, and up to ten `candidates` with `number`,
+    `score` and `reasons`. An unreadable line is named, the rest is ranked, and the exit status is 1.
+    """
     from app.duplicates.rules.history import History
 
     if str(file) != "-" and not file.exists():
@@ -128,7 +135,11 @@ def classify(
     ],
     json: JsonFlag = False,
 ) -> None:
-    """Label each issue in a file with the shipped model. Nothing is stored."""
+    """Label each issue in a file with the shipped model. Nothing is stored.
+
+    --json gives each line's `number`, `labels`, `scores` and `reasons`. After an unreadable line the exit
+    status is 1.
+    """
     from app.labels.rules.model import Subject, shipped
 
     model, rows = shipped(), _Rows(file)

@@ -52,7 +52,15 @@ def labels(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Show or change which of the tracker's labels mean ours or are learned, and the cut-offs."""
+    """Show or change which of the tracker's labels mean ours or are learned, and the cut-offs.
+
+    A change labels every thread again, and writes nothing to GitHub. While `.github/triagebox.yml` is in
+    force, it prints what to add there instead.
+
+    --json has `own_labels` and `learnable`. An own label's `state` is `applied`, `suggested` or
+    `not-learned`, and `needed` is how many more examples it takes. `applied` and `suggested` say how each
+    cut-off did on later threads.
+    """
     from app.config import RepoConfig
     from app.labels import demotion, label_settings
     from app.labels import queries as view

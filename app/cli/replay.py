@@ -29,7 +29,15 @@ def replay(
     last: Annotated[bool, typer.Option("--last", help="Show the stored report, and run nothing.")] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Run the bot over the imported history, knowing only the past, and report what it would have done."""
+    """Run the bot over the imported history, knowing only the past, and report what it would have done.
+
+    Of the issues that it would have labelled, a person `agreed` or `rejected`, or maintainers `passed over`
+    the label: they gave others while it was in use. The rest are `unknown`. Precision leaves those out.
+    Coverage is the share of the maintainers' cases that it found.
+
+    Few duplicates are ever marked, so their precision is a lower bound. The row `comment` is the confident
+    ones. In JSON, `changed_since` says why a stored report is out of date.
+    """
     from app.replay import queries as view
     from app.replay import replay_runs
 

@@ -19,7 +19,12 @@ def slack(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Show whether a repository posts to Slack, and its latest posts."""
+    """Show whether a repository posts to Slack, and its latest posts.
+
+    A post that Slack cannot take for now is tried for about six hours. One is `failed` if Slack refused it,
+    and `skipped` if its news is over or it is no longer allowed. It is `unconfirmed` if no clear answer
+    came, and is then not repeated: Slack cannot be asked whether it has it.
+    """
     from app.slack import consent, queries
 
     with session.opened() as context:

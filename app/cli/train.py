@@ -29,7 +29,12 @@ def train(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Learn the tracker's own labels, and adapt the built-in ones where that is surely better."""
+    """Learn the tracker's own labels, and adapt the built-in ones where that is surely better.
+
+    It reads the newest 20,000 threads, and older ones that were corrected, as they were first filed. In
+    JSON, each of `trials` compares a `candidate` with the shipped `base` on later issues, by average
+    precision: `gain` has the 95% interval from `gain_low` to `gain_high`.
+    """
     if shipped and repo:
         fail("--shipped trains on a data folder, so it takes no --repo")
     if shipped:
@@ -64,7 +69,12 @@ def models(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """List a repository's label models, or roll back to one."""
+    """List a repository's label models, or roll back to one.
+
+    The newest 20 are kept, and seven of each own label. After --use, only `train` by hand replaces the
+    model. If an upgrade changes the shipped model, that stands in for an adapted one that no one chose,
+    until the next training.
+    """
     from app.labels import queries as labels
     from app.labels import training
     from app.labels.rules.archives import UnreadableModel

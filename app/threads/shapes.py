@@ -34,6 +34,7 @@ class Link(Pointer):
     """Such as `duplicate`, `possible-duplicate`, `proposed-fix` or `mention`."""
     key: str | None
     score: float | None
+    """Orders possible duplicates, from 0 to 1. It is no probability."""
     confident: bool
     inverse: bool
     reasons: list[str]
@@ -71,6 +72,7 @@ class ThreadSummary(ThreadTitle):
     opened_at: Time | None
     closed_at: Time | None
     outcome: Outcome | None
+    """Null if it is open, a merged pull request, unclear, or its fix was reverted."""
     author: str | None
     active_at: Time | None
     labels: list[Label]

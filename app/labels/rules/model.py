@@ -1,4 +1,8 @@
-"""The label model: one linear score per label over hashed features, with the reasons behind it."""
+"""The label model: one linear score per label over hashed features, with the reasons behind it.
+
+A stored model is a compressed NumPy archive of `format` and `_ARRAYS`, with no pickles and no text.
+Embeddings are left out on purpose: they add little here, for a download and far more time.
+"""
 
 import hashlib
 import io
