@@ -1,6 +1,8 @@
 """Run every benchmark, each in a process of its own. Nothing else should run on the machine meanwhile.
 
 Usage: python -m benchmarks [DATA]
+
+It takes about twenty minutes and 3 GB of disk, and needs npm for Probot.
 """
 
 import subprocess

@@ -1,6 +1,8 @@
 """Bulk work and webhooks at once: what each costs the other.
 
 Usage: python -m benchmarks.beside DATA [MAILS]
+
+A running `serve` gets one new issue a second. Its bulk lane shares an import's work, so that may get faster.
 """
 
 import json

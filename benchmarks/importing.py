@@ -1,6 +1,9 @@
 """`triagebox import` of an mbox, beside reading it with `mailbox` and `email` alone.
 
 Usage: python -m benchmarks.importing DATA [MAILS] [FOLDER_TO_KEEP_THE_STORE_IN]
+
+The import runs through labels, evidence, lifecycle, search and duplicates by words. Mail is streamed, but
+the duplicate index is held in memory, so that grows with the issues.
 """
 
 import sys

@@ -1,6 +1,8 @@
 """Webhook intake on loopback, beside a bare FastAPI handler and Probot's empty one.
 
 Usage: python -m benchmarks.intake DATA
+
+Signed deliveries are sent from the same machine. Each figure is the median of the rounds.
 """
 
 import asyncio

@@ -1,6 +1,9 @@
 """One more comment on a long thread, from its stored delivery to current conclusions, beside a short thread.
 
 Usage: python -m benchmarks.long_thread DATA
+
+What was read from each text is remembered, but the thread is folded again from all its events, so that their
+order does not matter. That takes time in proportion to the thread.
 """
 
 import json

@@ -3,6 +3,7 @@
 Usage: python -m benchmarks.register [FOLDER]
 
 They are timed with one test in twenty flaky, and then with all. The store is kept in FOLDER, if one is given.
+A process keeps the ranking until the register changes, so the first request after that is timed apart.
 """
 
 import gc

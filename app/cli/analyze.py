@@ -24,7 +24,28 @@ def analyze(
     ],
     as_json: JsonFlag = False,
 ) -> None:
-    """Find the failed tests, the error and the timings in logs or test reports. Stores nothing."""
+    """Find the failed tests, the error and the timings in logs or test reports. Stores nothing.
+
+    A file may have 200 MB. If one cannot be read, the rest still are, and the
+    exit status is 1. With no catalogue, names are judged by convention alone.
+
+    `--json` prints a line for each `file`. It has `failed_tests`, their
+    `test_signatures`, the run's `signature`, the `first_line` and `last_line`
+    of an `excerpt` of at most 30 lines, `labels`, `timings` and any `error`.
+    `kind` is compiler, linker, configure, dependency, test, infrastructure or
+    null; the first four are a build failure. A report adds `counts`, and the
+    `flaky_tests` that passed on a retry. Of a written text, the first line is
+    taken for a title, and the label model gives the labels.
+
+    Timings are read from tables with headings, such as benchstat's, asv's and
+    BenchmarkDotNet's, and from the output of pytest, time, timeit, pyperf,
+    hyperfine, go test, JMH, Criterion, libtest, Google Benchmark and Julia.
+    Figures in sentences are not read. Each has a `name`, `tool`, `unit`,
+    `before`, `after` and `ratio`, which is above 1 if it got slower. `before`
+    is null without a partner. Unless `ordered` is true, the text does not say
+    which run came first, and `before` is only the faster. `before_label`,
+    `after_label`, `before_allocations` and `after_allocations` appear if known.
+    """
     from app.analysis import analyze_file
     from app.sources.streams import shown
 

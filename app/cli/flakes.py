@@ -39,7 +39,15 @@ def flakes(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """List broken tests, then flaky ones, the most harmful first."""
+    """List broken tests, then flaky ones, the most harmful first.
+
+    `--json` prints a line for each test, in the API's shape TestEntry, or
+    TestHistory with `--test`. That takes any of a test's names, and exits with
+    1 if none or several have it.
+
+    `--as-of` goes by the threads' present text and latest close: edits and
+    earlier closes are not replayed.
+    """
     from app.cli.display import flakes as flake_lines
     from app.flakes import ci
     from app.flakes import queries as register

@@ -35,7 +35,15 @@ def health(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Say what stands between a branch or milestone and a release."""
+    """Say what stands between a branch or milestone and a release.
+
+    The kinds of `--max` are broken, failing-jobs, flaky, worse, slowdowns,
+    build-failures and missing-fixes. It also exits with 3 if there is too
+    little data for that kind. Without it, no verdict changes the exit status.
+
+    Dismissed and snoozed tests are left out. A past day is judged with today's
+    labels and milestones. `--json` has the API's shape Health, with whole lists.
+    """
     from app.health import report, wording
     from app.text import counted, one_line
 

@@ -1,4 +1,8 @@
-"""Why a run failed: its failed tests, the lines that say so, their signature and the kind of failure."""
+"""Why a run failed: its failed tests, the lines that say so, their signature and the kind of failure.
+
+The excerpt is built around the weightiest error. One counts for more in red, in the first step that failed,
+and near that step's end. A log with a blank line after each row may lose its signatures.
+"""
 
 import re
 from collections.abc import Iterator

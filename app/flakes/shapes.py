@@ -184,23 +184,31 @@ class TestSummary(Shape):
     repo: str
     test: str
     scope: str
+    """`test`, or `class` or `file` for an entry that stands for a whole one."""
     file: str | None
-    sources: list[Source]  # Where it was learned that this is a test.
-    guess: bool  # Only reports call it a test.
+    sources: list[Source]
+    """Where it was learned that this is a test."""
+    guess: bool
+    """Only people's words call it a test."""
     aliases: list[str]
     status: Status
     since: Time | None
     harm: float
     harm_terms: HarmTerms
     flaky: bool
+    """A person, the `flaky-test` label or CI says that its failures come and go."""
     ambiguous: bool
+    """Its name fits several tests."""
     issues: list[int]
     issue_details: list[TestThread]
     tracked_in: list[str]
+    """The Jira keys that stand beside its name."""
     sightings: int
-    bot_sightings: int  # Those of the `sightings` that bots reported.
+    bot_sightings: int
+    """Those of the `sightings` that bots reported."""
     ci_flakes: int
-    ci_failures: int  # Those that passed on no retry: recent ones on a branch, and all of a list of failures.
+    ci_failures: int
+    """Those that passed on no retry: recent ones on a branch, and all of a list of failures."""
     pulls_hit: list[int]
     first_seen: Time | None
     last_seen: Time | None
@@ -210,28 +218,37 @@ class TestSummary(Shape):
     weekly_until: Time
     signatures: list[SignatureCount]
     fixed_by: Step | None
-    reverted_by: Step | None  # What took its latest fix back.
-    reopened: bool  # An issue was reopened after `fixed_by`, and is still open.
+    reverted_by: Step | None
+    """What took its latest fix back."""
+    reopened: bool
+    """An issue was reopened after `fixed_by`, and is still open."""
     disabled_by: Step | None
-    removed_in: str | None  # The commit, if the status is `removed` and git shows it.
+    removed_in: str | None
+    """The commit, if the status is `removed` and git shows it."""
     proposed: list[Proposal]
+    """Open pull requests that would fix, disable or re-enable it."""
     closed_but_disabled: list[int]
+    """Its issues, if it is disabled and all of them are closed."""
     dismissed: bool
     snoozed_until: Time | None
     polled: bool
     runs: int
-    rate_runs: int  # The runs that `flake_rate` is a share of: those on commits that can pass.
+    rate_runs: int
+    """The runs that `flake_rate` is a share of: those on commits that can pass."""
     flake_rate: float | None
     flake_rate_interval: list[float] | None
+    """The 95% Wilson interval."""
     health: Health | None
     broken_since: str | None
     breakage: Breakage | None
     release_branches: list[ReleaseBranch]
     seconds_lost: float
+    """In its attempts that flaked, without the rest of a rerun job."""
     since_fix: FixCheck | None
     slowdowns: list[Slowdown]
     symptom: Symptom | None
-    symptoms: dict[Symptom, int]  # How many of its failures show each.
+    symptoms: dict[Symptom, int]
+    """How many of its failures show each."""
     onset: Onset | None
     first_reported: Time | None
     only_on: list[OnlyOn]
@@ -258,6 +275,7 @@ class TestEntry(TestSummary):
 
     owners: list[Owner]  # The best first.
     fails_with: list[str]
+    """Tests that failed in at least half of the builds in which either did, beyond luck."""
     cause: Cause | None
 
 
@@ -374,7 +392,10 @@ class TestFailure(Failure):
 
     test: str
     verdict: Verdict
-    """`known-flake` if it is flaky and has shown these errors before, `new-error` if it has not."""
+    """`known-flake`: it is flaky, and has shown these errors elsewhere. `suspect`: the same, but it failed
+    three times without a pass, or in an outage. `new-error`: it is flaky, with another error.
+    `unknown-error`: it is flaky, and a signature is missing. `broken`: it always fails on the mainline.
+    `new`: nobody knows it as flaky."""
     issues: list[TestThread]
     history: TestSummary | None
 
@@ -396,10 +417,13 @@ class CommitFailures(Shape):
     pulls: list[int]
     failures: list[TestFailure]
     job_failures: list[JobFailure]
-    finished: list[str]  # The jobs that are known to run tests, and that ran to their end.
+    finished: list[str]
+    """The jobs that are known to run tests, and that ran to their end."""
     gaps: list[Gap]
-    shared_with: list[int]  # Other pull requests of the branch, to which some of these runs may belong.
-    green: bool  # Tests ran, no failure stands, and there is no gap.
+    shared_with: list[int]
+    """Other pull requests of the branch, to which some of these runs may belong."""
+    green: bool
+    """Tests ran, no failure stands, and there is no gap."""
 
 
 class MailedBuild(Shape):

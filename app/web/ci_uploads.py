@@ -47,10 +47,17 @@ class Upload(ci_results.Recorded):
 async def upload_run(owner: str, repo: str, request: Request, response: Response) -> Upload:
     """Take in one run's test reports: a file, zip or tar as the body, or any number as `multipart/form-data`.
 
-    They may be JUnit XML, TRX, NUnit or xUnit.net.
-    `commit`, `branch`, `job`, `attempt`, `pull`, `url`, `at`, `trigger`, `run` and `partial` describe the
-    run, in the query or the form.
+    They may be JUnit XML, TRX, NUnit or xUnit.net, in up to 5,000 files, and are of one attempt at one job.
+
+    These optional fields describe it, in the query or the form: `commit`, a hash of at least 7 digits;
+    `branch`; `job`; `attempt`, by default 1; `pull`, a number; `url`, the build's page; `at`, by default the
+    reports' own time, or else now; `trigger`, such as `push`; `run`, the CI's id of the run whose attempts
+    are counted; and `partial`, if it was cut short. A run that a pull request, a comment or another workflow
+    triggered is never of the mainline.
+
     The answer is 201, or 200 for a repeat. `unreadable` names each damaged report; the others are kept.
+    It is 400 if no readable report has a test, 413 over 200 MB, 422 for a bad field, and 507 if the server's
+    temporary folder is full.
     """
     with refusing(ValueError, 404):
         name = repo_name(f"{owner}/{repo}")

@@ -49,7 +49,10 @@ def list_flakes(
     owned_by: str = "",
     cause: str = "",
 ) -> list[TestEntry]:
-    """The register, the most harmful test first. `Link` names the next page, as on GitHub."""
+    """The register, the most harmful test first. `Link` names the next page, as on GitHub.
+
+    Broken tests come before all others. `as_of` goes by the threads' present text and latest close.
+    """
     chosen = flakes.Filter(status or (), q, owner=owned_by, cause=cause)
     paging.announce(flakes.count(connection, repository, as_of, chosen))
     return flakes.page(connection, repository, as_of, chosen, offset=paging.offset, limit=paging.per_page)
@@ -107,7 +110,10 @@ def get_quarantine(
 def get_commit_failures(
     repository: WholeRepo, connection: ReadConnection, as_of: AsOf, commit: str
 ) -> CommitFailures:
-    """What failed on a commit: known flakes, flaky tests with a new error, and new failures."""
+    """What failed on a commit: known flakes, flaky tests with a new error, and new failures.
+
+    What the commit itself or its pull request shows does not count as known.
+    """
     return ci.commit_failures(connection, repository, commit.replace("\0", ""), as_of)
 
 

@@ -1,4 +1,16 @@
-"""What a runner's TOML file may say. docs/extending.md has an example."""
+"""What a runner's TOML file may say. docs/extending.md has an example.
+
+A file has the keys of `Runner`, a `[[failure]]` for each `Rule`, a `[[sample]]` for each `Sample`, and
+perhaps `[terms]`. Files are tried in the order of their names.
+
+A pattern is RE2, and must match a whole row apart from its indentation. `$` is an ordinary character, and
+`%{word}` stands for the pattern `word` of `[terms]`. The group `name` holds a runner's own id of the test.
+Otherwise `place` holds its file, suite or target, and `title` its title; either may be missing. `message` is
+the error, if it stands in the row. `place2` counts as `place`, for another branch of the pattern.
+
+Leave line numbers, durations, browsers and retries out of a name. A test that passed only on a retry has
+failed; a skipped one, an expected failure and a suite that only fails with its tests have not.
+"""
 
 import re
 import tomllib
@@ -61,7 +73,9 @@ class Continued:
     last: str = ""
     """Its last row, without which there is no title. The group `title` is the part to keep."""
     skip: str = ""
+    """Rows that are passed over."""
     stop: str = ""
+    """A row that ends it and is no part of it, as a blank or no deeper row is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,20 +84,36 @@ class Rule:
 
     row: str
     needs: tuple[Look, ...] = ()
+    """Looks that must all succeed. Their groups count as the row's."""
     unless: tuple[Look, ...] = ()
+    """Looks of which none may succeed."""
     takes: tuple[Look, ...] = ()
+    """Looks that add their groups if they succeed."""
     name: str = ""
-    """A template of groups. Without it, the group `name`, or else the place and the titles."""
+    """A template, such as `{suite}.{method}`. Without it, the group `name`, or else place and titles."""
     title: str = "{title}"
+    """A template too."""
     split: str = ""
+    """The text that separates the test's groups inside the title."""
     glue: str = " › "
+    """What joins the headings of `nested` and the rows of `continued`."""
     nested: str = ""
+    """Headings that enclose the row by indentation, with `group` or `place`. One with neither ends them."""
     continued: Continued | None = None
     rewrite: tuple[tuple[str, str], ...] = ()
+    """Pairs of an unanchored pattern and its replacement, for the title or name."""
     output: Output = "below"
+    """Where the error stands: `below` the row, from the row `here` on, in the `indented` rows below it,
+    `shared` below a stack of such rows, or `none`."""
     begins: str = ""
+    """The error stands above, after such a row: with a group `name` or `title`, that of the same test."""
     encloses: str = ""
+    """The output runs up to such a row, indented no further than the failure's. No rule reads the rows
+    inside, and a compiler's error there is the test's."""
     recap: Recap = ""
+    """The row repeats a failure less exactly, and counts by itself only if it is alone. `test` joins it to
+    the test with that title, and lends that a missing place or error; a place alone gives way to its tests.
+    `suite` also drops it if another test of its class failed."""
 
     def __post_init__(self) -> None:
         for key, kind in (("output", Output), ("recap", Recap)):
@@ -101,7 +131,11 @@ class Sample:
 
 @dataclass(frozen=True, slots=True)
 class Runner:
-    """One runner. Its first rule that accepts a row reads it."""
+    """One runner. Its first rule that accepts a row reads it.
+
+    A test's error is the first of: the group `message`, one of `reasons`, and an exception, panic or
+    assertion in a form that many runners share. Its output never reaches past the next failed test.
+    """
 
     name: str
     rules: tuple[Rule, ...]
@@ -109,9 +143,9 @@ class Runner:
     ends: str = ""
     """The rows that end a failed test's output."""
     reasons: tuple[str, ...] = ()
-    """The rows of that output that give the error, the best first."""
+    """The rows of that output that give the error, the best first: in `message`, or else below them."""
     plain: bool = False
-    """Whether its first row will do for the error."""
+    """Whether, failing all else, its first row will do for the error."""
 
 
 @cache

@@ -1,4 +1,7 @@
-"""Since when a test fails: a change point in its runs on the mainline."""
+"""Since when a test fails: a change point in its runs on the mainline.
+
+The thresholds rest on simulations like those of `triagebox evaluate onsets`, and on no real history.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

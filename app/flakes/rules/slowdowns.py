@@ -2,6 +2,7 @@
 
 CI machines are noisy: single runs spike, and a busy hour slows several in a row. So the series is cut where
 its level changes, and a cut counts only if it is large, abrupt, far beyond the noise, and still in force.
+The thresholds rest on the simulations of `benchmarks/slowdowns.py`, and on no real history.
 """
 
 import math
