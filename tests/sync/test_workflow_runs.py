@@ -31,9 +31,9 @@ def told(monkeypatch):
     """The pull requests and commits of which the writing side has heard."""
     calls, real = [], ci_comments.runs_finished
 
-    def listen(context, repository, number, sha):
+    def listen(context, repository, number, sha, ended_at):
         calls.append((number, sha))
-        real(context, repository, number, sha)
+        real(context, repository, number, sha, ended_at)
 
     monkeypatch.setattr(ci_comments, "runs_finished", listen)
     return calls
