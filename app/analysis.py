@@ -1,10 +1,12 @@
 """Everything that can be said about one log, text or test report without a store."""
 
+import codecs
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from app.evidence import prose, reported_names, signatures, timings
+from app.evidence import pieces, prose, reported_names, signatures, timings
 from app.evidence.diagnosis import Diagnosis, Excerpt, diagnose
 from app.evidence.errors import Kind
 from app.evidence.reading import read
@@ -64,36 +66,48 @@ class Analysis:
 
 def analyze_file(path: Path) -> Analysis:
     """Analyse a file or `-`. Of a damaged log, what came before the damage is analysed."""
-    name, content, error = shown(str(path)), bytearray(), None
+    name, size = shown(str(path)), 0
+    errors: list[Failed] = []
+
+    def chunks() -> Iterator[bytes]:
+        nonlocal size
+        try:
+            with open_text(path) as file:
+                for chunk in read_chunks(file.buffer):
+                    if (size := size + len(chunk)) > MAX_BYTES:
+                        return
+                    yield chunk
+        except Unreadable as fault:
+            errors.append(Failed(name, str(fault)))
+
+    parts = list(pieces.of(codecs.iterdecode(chunks(), "utf-8", "ignore")))
+    if size > MAX_BYTES:
+        return Analysis(error=Failed(name, f"larger than the limit of {MAX_BYTES >> 20} MB"))
+    if why := strays.spoilt_report(name, parts[0][: kinds.HEAD_SIZE]):
+        errors.append(Failed(name, why))
     try:
-        with open_text(path) as file:
-            for chunk in read_chunks(file.buffer):
-                content += chunk
-                if len(content) > MAX_BYTES:
-                    return Analysis(error=Failed(name, f"larger than the limit of {MAX_BYTES >> 20} MB"))
-    except Unreadable as fault:
-        error = Failed(name, str(fault))
-    text = content.decode()
-    if why := strays.spoilt_report(name, text[: kinds.HEAD_SIZE]):
-        error = error or Failed(name, why)
-    try:
-        result = analyze(text, name)
-        return replace(result, error=error or result.error)
+        result = _of_pieces(parts, name)
     except ReportError as fault:
-        return Analysis(error=error or Failed(f"{name}, line {fault.line}", fault.reason))
+        result = Analysis(error=Failed(f"{name}, line {fault.line}", fault.reason))
+    return replace(result, error=errors[0]) if errors else result
 
 
 def analyze(text: str, name: str = "report") -> Analysis:
     """Analyse a log, a written text or a test report. A bad report raises `ReportError` under `name`."""
-    head = text[: kinds.HEAD_SIZE]
+    return _of_pieces(list(pieces.of([text])), name)
+
+
+def _of_pieces(parts: list[str], name: str) -> Analysis:
+    head = parts[0][: kinds.HEAD_SIZE]
     # XML of any other kind is no log either, and to find no failure in it would mean nothing.
     is_xml = kinds.root_of(head) and (kinds.FILE_NAME.search(name) or head.lstrip().startswith("<?xml"))
     if is_xml or kinds.is_report(head):
-        pieces = (text[start : start + CHUNK_SIZE] for start in range(0, len(text), CHUNK_SIZE))
-        report = read_text(pieces, name)
+        chunks = (part[at : at + CHUNK_SIZE] for part in parts for at in range(0, len(part), CHUNK_SIZE))
+        report = read_text(chunks, name)
         return replace(_of_report(report), error=None if report.cases else Failed(name, NO_TESTS))
-    diagnosis = diagnose(text)
-    measured = tuple(timings.find(text))
+    short = "".join(parts) if sum(map(len, parts)) <= prose.MAX_CHARACTERS else ""
+    measured = tuple(timings.find_in_pieces(parts))
+    diagnosis = diagnose(parts)
     shown = {
         "performance": any(timing.ordered and (timing.ratio or 0) >= _SLOWDOWN for timing in measured),
         "build-failure": diagnosis.kind is not None and diagnosis.kind.breaks_build,
@@ -106,12 +120,12 @@ def analyze(text: str, name: str = "report") -> Analysis:
         labels=tuple(label for label, applies in shown.items() if applies),
         timings=measured,
     )
-    return _with_words(result, clean(text)) if _is_written(text, diagnosis) else result
+    return _with_words(result, clean(short)) if _is_written(short, diagnosis) else result
 
 
 def _is_written(text: str, diagnosis: Diagnosis) -> bool:
     """Whether a person wrote this, perhaps around a log. The label model knows only what people write."""
-    if len(text) > prose.MAX_CHARACTERS or "\x1b[" in text:
+    if not text or "\x1b[" in text:
         return False
     lines = [line for line in text[:_HEAD].split("\n") if line.strip()][:40]
     if len(lines) <= 5 and not diagnosis.excerpt:

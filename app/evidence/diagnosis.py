@@ -78,8 +78,8 @@ def _alarms() -> tuple[Patterns, ...]:
     return Patterns([*errors.ALARMS, FAILED]), Patterns([rule.row for _, rule in reports.rules()])
 
 
-def diagnose(text: str) -> Diagnosis:
-    """Read a whole log, or a piece of one."""
+def diagnose(text: str | list[str]) -> Diagnosis:
+    """Read a whole log, or a part of one. A list is of its `pieces`, and is used up."""
     log = Log(text)
     failed = {failure.row: failure for failure in failures.find(log)}
     owners = {row: failure for failure in failed.values() for rows in failure.own_rows for row in rows}

@@ -1,14 +1,19 @@
 """A log without its decoration, and linear-time search of it with many patterns at once."""
 
 import re
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
-from itertools import accumulate
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property, partial
+from io import BytesIO
+from itertools import accumulate, chain
+from os.path import commonprefix
 from textwrap import dedent
 from typing import Any
 
 import re2
+
+from app.evidence import pieces
 
 Groups = dict[str, str]
 
@@ -44,6 +49,7 @@ _NARROW_STAMP = re.compile(r"\n\d\d:\d\d:\d\d [^ \n]")
 _BRANCH = re.compile(r"\[Pipeline\] \{ \(Branch: ([^\n]{1,100})\)")
 _TAG = re.compile(r"\n\[([^\]\n]{1,100})\] ?")
 _CTEST_NUMBER = re.compile(r"\n\d{1,4}:(?: |(?=\n))")
+_INDENT = re.compile(r"\n([ \t]*+)[^\n]")
 _RETURNS_AT_END = re.compile(r"\r(?<!\r\r)\r*+\n")
 
 
@@ -54,45 +60,55 @@ class Log:
     lines are what an editor shows, counted by line feeds alone.
     """
 
-    def __init__(self, text: str) -> None:
-        for stand_in in _STAND_INS:
-            text = text.replace(stand_in, "\x1b[")
-        self._red_lines = set(_lines_in_red(text))
-        text = _ESCAPE.sub("", text.removeprefix("\ufeff"))
-        if _BARE_RESET.search(text):
-            text = _BARE_COLOUR.sub("", text)
-        if "\r" in text:
-            text = _RETURNS_AT_END.sub("\n", text.replace("\r\n", "\n"))
-        self._with_returns = text if "\r" in text else None
-        text = "\n" + _MARKUP.sub("", text).replace("\r", "\n").replace("\xa0", " ")
-        if text.startswith(("\n ", "\n\t")):
-            text = dedent(text)
-        text = _without_prefixes(_MONOSPACED_ROW.sub(r"\n\1", text))[1:]
-        self._rows = text.split("\n")
-        self._bytes = text.encode(errors="replace")
+    def __init__(self, text: str | list[str]) -> None:
+        """A list is of `pieces`, and is used up."""
+        parts = list(pieces.of([text])) if isinstance(text, str) else text
+        parts[0] = parts[0].removeprefix("\ufeff")
+        _change(parts, _with_escapes)
+        self._red_lines = set(_lines_in_red(parts))
+        _change(parts, partial(_ESCAPE.sub, ""))
+        if any(map(_BARE_RESET.search, parts)):
+            _change(parts, partial(_BARE_COLOUR.sub, ""))
+        self._line_ends = _settle_returns(parts)
+        # From here on each row has a line feed before it, and so each piece but the last has one too many.
+        _change(parts, lambda part: "\n" + _MARKUP.sub("", part).replace("\r", "\n").replace("\xa0", " "))
+        if parts[0].startswith(("\n ", "\n\t")):
+            indents = [indent for part in parts for indent in set(_INDENT.findall(part))]
+            margin = commonprefix(indents)  # noqa: RUF071 (these are no paths)
+            _change(parts, lambda part: dedent(f"{margin}.{part}")[1:])
+        _change(parts, partial(_MONOSPACED_ROW.sub, r"\n\1"))
+        _remove_prefixes(parts)
+        parts.reverse()
+        self._bytes = b"".join([parts.pop()[1:].encode(errors="replace") for _ in range(len(parts))])
         self._marks: dict[str, list[int]] = {}
 
+    @cached_property
+    def _starts(self) -> Sequence[int]:
+        """Where each row starts, and where one more would."""
+        starts = array("q", accumulate(map(len, BytesIO(self._bytes)), initial=0))
+        if starts[-1] and not self._bytes.endswith(b"\n"):
+            starts.pop()
+        starts.append(len(self._bytes) + 1)
+        return starts
+
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._starts) - 1
 
     def __getitem__(self, row: int) -> str:
         """The row counted from 0, or nothing beyond either end."""
-        if not 0 <= row < len(self._rows):
+        starts = self._starts
+        if not 0 <= row < len(starts) - 1:
             return ""
-        text = self._rows[row][:MAX_ROW].rstrip()
-        return text if text.isascii() else text.encode(errors="replace").decode()
+        start = starts[row]
+        data = self._bytes[start : min(starts[row + 1] - 1, start + 4 * MAX_ROW)]
+        return data.decode(errors="ignore")[:MAX_ROW].rstrip()
 
     def rows(self, start: int, stop: int) -> list[str]:
         return [self[row] for row in range(max(start, 0), min(stop, len(self)))]
 
-    @cached_property
-    def _line_ends(self) -> list[int]:
-        lines = (self._with_returns or "").split("\n")
-        return list(accumulate(line.count("\r") + 1 for line in lines))
-
     def line(self, row: int) -> int:
         """The number, from 1, of the line that holds `row`."""
-        return (row if self._with_returns is None else bisect_right(self._line_ends, row)) + 1
+        return (bisect_right(self._line_ends, row) if self._line_ends else row) + 1
 
     def is_red(self, row: int) -> bool:
         """Whether the tool turned to red on this row's line."""
@@ -100,7 +116,7 @@ class Log:
 
     def first_row(self, line: int) -> int:
         """The row with which `line` begins."""
-        if self._with_returns is None or line < 2:
+        if not self._line_ends or line < 2:
             return line - 1
         return self._line_ends[min(line - 1, len(self._line_ends)) - 1]
 
@@ -129,21 +145,53 @@ class Log:
         return rows[index] if (index := bisect_right(rows, row)) < len(rows) else None
 
 
-def _without_prefixes(text: str) -> str:
+def _change(parts: list[str], change: Callable[[str], str]) -> None:
+    """In place, so that no second copy of the whole is made."""
+    for place, part in enumerate(parts):
+        parts[place] = change(part)
+
+
+def _with_escapes(text: str) -> str:
+    for stand_in in _STAND_INS:
+        text = text.replace(stand_in, "\x1b[")
+    return text
+
+
+def _settle_returns(parts: list[str]) -> Sequence[int]:
+    """Drop carriage returns at the ends of lines. If others remain, give the rows up to each line's end."""
+    for place, part in enumerate(parts):
+        if "\r" in part:
+            parts[place] = _RETURNS_AT_END.sub("\n", part.replace("\r\n", "\n"))
+    if not any("\r" in part for part in parts):
+        return ()
+    lines = chain(*(_lines_of(part) for part in parts[:-1]), parts[-1].split("\n"))
+    return array("q", accumulate(line.count("\r") + 1 for line in lines))
+
+
+def _lines_of(part: str) -> Iterator[str]:
+    yield from part.split("\n")[:-1]
+
+
+def _remove_prefixes(parts: list[str]) -> None:
     """Some prefixes look like output, and are removed only where the log shows that they are none."""
-    if _WIDE_STAMP.search(text, 0, _HEAD) and not _NARROW_STAMP.search(text):  # A Jenkins pipeline's page
-        text = _WIDE_STAMP.sub("\n", text)
-    text = _PREFIX.sub("\n", text)
-    if branches := set(_BRANCH.findall(text)):
-        text = _PREFIX.sub("\n", _TAG.sub(lambda tag: "\n" if tag[1] in branches else tag[0], text))
-    return _PREFIX.sub("\n", _CTEST_NUMBER.sub("\n", text)) if ": Test command: " in text else text
+    # A Jenkins pipeline's page
+    if _WIDE_STAMP.search(parts[0], 0, _HEAD) and not any(map(_NARROW_STAMP.search, parts)):
+        _change(parts, partial(_WIDE_STAMP.sub, "\n"))
+    _change(parts, plain := partial(_PREFIX.sub, "\n"))
+    if branches := {branch for part in parts for branch in _BRANCH.findall(part)}:
+        _change(parts, lambda part: plain(_TAG.sub(lambda tag: "\n" if tag[1] in branches else tag[0], part)))
+    if any(": Test command: " in part for part in parts):
+        _change(parts, lambda part: plain(_CTEST_NUMBER.sub("\n", part)))
 
 
-def _lines_in_red(text: str) -> Iterator[int]:
-    line, position = 1, 0
-    for match in _RED.finditer(text):
-        line += text.count("\n", position, position := match.start())
-        yield line
+def _lines_in_red(parts: list[str]) -> Iterator[int]:
+    line = 1
+    for part in parts:
+        position = 0
+        for match in _RED.finditer(part):
+            line += part.count("\n", position, position := match.start())
+            yield line
+        line += part.count("\n", position)
 
 
 class Patterns:

@@ -6,16 +6,20 @@ groups them as they were run, `captions` reads what the author wrote above each 
 which run is the before.
 """
 
+import re
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from app.evidence.timings import comparisons, formats, hyperfine, pairing, runs, tables
 from app.evidence.timings.formats import Measurement
+from app.evidence.timings.lines import TIMESTAMP
 from app.evidence.timings.timing import Timing
 from app.redaction import redact_name
 
-__all__ = ["Timing", "find"]
+__all__ = ["Timing", "find", "find_in_pieces"]
+
+_BLANK_LINE = re.compile(rf"\n(?:{TIMESTAMP.pattern})?[ \r]*\n")
 
 
 def find(text: str) -> list[Timing]:
@@ -35,6 +39,32 @@ def find(text: str) -> list[Timing]:
     for measurements in by_tool.values():
         timings += pairing.compare(runs.group(text, sorted(measurements, key=lambda each: each.start)))
     return sorted(map(_redacted, timings), key=lambda timing: (timing.ratio is None, -(timing.ratio or 0)))
+
+
+def find_in_pieces(pieces: Sequence[str]) -> list[Timing]:
+    """The same for a long text, of which only the parts with timings and those beside them are joined."""
+    if len(pieces) == 1:
+        return find(pieces[0])
+    kept: list[str] = []
+    previous, was_telling = "", False
+    for section in _sections(pieces):
+        # hyperfine may name a command far above its time.
+        is_telling = "Benchmark " in section or any(_read(section))
+        kept += [previous, section] if is_telling or was_telling else []
+        previous, was_telling = "" if is_telling or was_telling else section, is_telling
+    return find("".join(kept))
+
+
+def _sections(pieces: Sequence[str]) -> Iterator[str]:
+    """The text cut at blank lines, which no table crosses."""
+    held: list[str] = []
+    for piece in pieces:
+        piece = piece.replace("\xa0", " ")
+        if sum(map(len, held)) > runs.LOOK_BACK and (blank := _BLANK_LINE.search(piece)):
+            yield "".join([*held, piece[: blank.end()]])
+            held, piece = [], piece[blank.end() :]
+        held.append(piece)
+    yield "".join(held)
 
 
 def _read(text: str) -> Iterator[Timing | Measurement]:

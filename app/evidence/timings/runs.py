@@ -10,7 +10,7 @@ from app.evidence.timings.formats import Measurement
 from app.evidence.timings.lines import TIMESTAMP, plain, unstamped
 from app.text import shorten
 
-_LOOK_BACK = 6000
+LOOK_BACK = 6000
 """A caption is looked for within this many characters above a run."""
 _OTHER_CLOCKS = re.compile(r"(?:user|sys)\s+\d|CPU times:|\d+inputs\+")
 _LOOPS = re.compile(r"(?:->\s*)?\d+ loops?, best of \d+:$")
@@ -59,7 +59,7 @@ def _blocks(text: str, found: list[Measurement]) -> Iterator[tuple[list[str], li
     block: list[Measurement] = []
     seen: set[str] = set()
     for measurement in found:
-        gap = text[max(block[-1].end if block else 0, measurement.start - _LOOK_BACK) : measurement.start]
+        gap = text[max(block[-1].end if block else 0, measurement.start - LOOK_BACK) : measurement.start]
         lines = _lines(gap)
         if measurement.name is None:
             lead = _lead(measurement)
