@@ -51,7 +51,7 @@ class Copies:
         return [*self.versions, *self.tombstones]
 
     def is_removed(self, version: Commented) -> bool:
-        return any(tombstone.trust >= version.trust for tombstone in self.tombstones)
+        return bool(self.tombstones) and any(stone.trust >= version.trust for stone in self.tombstones)
 
 
 def gather(events: Sequence[Event]) -> list[Copies]:
@@ -139,11 +139,32 @@ def _opening_of(event: Commented | CommentRemoved) -> tuple[str, str]:
     return "" if event.tracker else account(event.actor), fingerprint(event).partition(".")[0]
 
 
+class _Alike:
+    """A group with one version of each sort, or two from different senders: more would decide nothing."""
+
+    def __init__(self, group: Copies) -> None:
+        self.group, self.versions = group, list[Commented]()
+        self._senders: dict[tuple[object, ...], set[str | None]] = defaultdict(set)
+        for version in group.versions:
+            self._note(version)
+
+    def add(self, version: Commented) -> None:
+        self.group.versions.append(version)
+        self._note(version)
+
+    def _note(self, v: Commented) -> None:
+        place = v.position if v.page is not None else None
+        sort = _way(v), place, v.at, v.actor, v.path, v.comment_id, v.truncated, fingerprint(v)
+        if len(senders := self._senders[sort]) < 2 and v.sender_id not in senders:
+            senders.add(v.sender_id)
+            self.versions.append(v)
+
+
 def _place_nameless(nameless: list[Commented], groups: list[Copies]) -> list[Copies]:
-    alike: dict[tuple[str, str], list[Copies]] = defaultdict(list)
-    for group in groups:
-        for opening in set(map(_opening_of, group.events)):
-            alike[opening].append(group)
+    alike: dict[tuple[str, str], list[_Alike]] = defaultdict(list)
+    for each in map(_Alike, groups):
+        for opening in set(map(_opening_of, each.group.events)):
+            alike[opening].append(each)
     added: list[Copies] = []
     recent = {opening: list(found) for opening, found in alike.items()}
     for version in sorted(nameless, key=lambda v: (v.at is None, v.at or "", v.position or 0)):
@@ -156,19 +177,20 @@ def _place_nameless(nameless: list[Commented], groups: list[Copies]) -> list[Cop
             candidates = alike[opening]
         same = next((group for group in candidates if _belongs(version, group)), None)
         if same is None:
-            same = Copies(None)
-            for found in (alike[opening], recent[opening], added):
-                found.append(same)
-        same.versions.append(version)
+            same = _Alike(Copies(None))
+            alike[opening].append(same)
+            recent[opening].append(same)
+            added.append(same.group)
+        same.add(version)
     return added
 
 
-def _is_long_before(group: Copies, at: Time) -> bool:
+def _is_long_before(group: _Alike, at: Time) -> bool:
     dated = [version.at for version in group.versions if version.at]
     return bool(dated) and max(dated) < at and not any(near(at, other) for other in dated)
 
 
-def _belongs(version: Commented, group: Copies) -> bool:
+def _belongs(version: Commented, group: _Alike) -> bool:
     if not group.versions:
         return True
     if any(shown_apart(version, other) or _said_twice(version, other) for other in group.versions):

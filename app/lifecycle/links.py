@@ -134,14 +134,23 @@ def _of_jira(history: History) -> Iterator[Link]:
     yield from sorted(found, key=lambda link: link.type == "mention")
 
 
-def canonical(start: Key, original_of: Callable[[Key], Key | None]) -> Key:
+def canonical(
+    start: Key, original_of: Callable[[Key], Key | None], known: dict[Key, Key] | None = None
+) -> Key:
     """The one issue that stands for the group of duplicates that `start` is in.
 
-    Claims are followed to their end. Where they form a circle, the least key is the original.
+    Claims are followed to their end. Where they form a circle, the least key is the original. `known` keeps
+    the answers for all on the way, so that a long chain is followed once.
     """
-    path = [start]
-    while (following := original_of(path[-1])) is not None:
-        if following in path:
-            return min(path[path.index(following) :])
-        path.append(following)
-    return path[-1]
+    known = {} if known is None else known
+    path: dict[Key, int] = {}
+    at = start
+    while at not in known and at not in path:
+        path[at] = len(path)
+        if (following := original_of(at)) is None:
+            known[at] = at
+        else:
+            at = following
+    original = known[at] if at in known else min(list(path)[path[at] :])
+    known.update(dict.fromkeys(path, original))
+    return original

@@ -157,11 +157,12 @@ class Groups:
         """`claims` holds what each thread of the batch is now said to duplicate."""
         self._connection, self._repo_index, self._repository = connection, repo_index, repository
         self._claims = {self._key(own, repository): self._key(to, repository) for own, to in claims.items()}
+        self._originals: dict[_Key, _Key] = {}
 
     def original(self, own: Ref) -> Ref | None:
         """The original for a thread of the batch; None if it is the original itself."""
         start = self._key(own, self._repository)
-        if start is None or (found := canonical(start, self._claim_of)) == start:
+        if start is None or (found := canonical(start, self._claim_of, self._originals)) == start:
             return None
         return Ref(found[0], None, None if found[1] == self._repository.name else found[1], found[2])
 

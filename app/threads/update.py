@@ -1,7 +1,7 @@
 """Conclude a batch of threads against their neighbours, and write what lists and search need."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, fields, replace
 from functools import partial
 from typing import Any
@@ -79,6 +79,12 @@ def write(
         connection, repository.id, versions
     )
     stale |= _named_by_pulls(connection, changed, _roles(old_mentions), _roles(mention_rows))
+    moved = [
+        after[i]
+        for i in changed & before.keys() & after.keys()
+        if before[i]["canonical"] != after[i]["canonical"]
+    ]
+    stale |= _further_duplicates(connection, repository, moved, batch)
     dirty.mark(connection, sorted(stale.difference(batch)))
 
 
@@ -174,6 +180,20 @@ def _naming(connection: Connection, repository: Repository, changed: Iterable[Ma
     )
     rows = rows_in(connection, query, mention.to_number, {name.number for name in names})
     return {thread_id for thread_id, number, tracker in rows if Ref(number, tracker=tracker) in names}
+
+
+def _further_duplicates(
+    connection: Connection, repository: Repository, moved: list[Any], batch: Collection[int]
+) -> set[int]:
+    """The duplicates of those that have a new original, and theirs. One by one, each would be a batch."""
+    found: set[int] = set()
+    while moved:
+        naming = summaries.by_id(connection, _naming(connection, repository, moved).difference(found, batch))
+        moved = [
+            row for row in naming.values() if row["duplicate_claim"] and row["repository_id"] == repository.id
+        ]
+        found.update(row["thread_id"] for row in moved)
+    return found
 
 
 def _roles(mentions: Iterable[Mapping[Any, Any]]) -> set[_Role]:
