@@ -107,8 +107,9 @@ def page(connection: Connection, repository: Repository, asked: Search) -> Resul
     conditions = _conditions(connection, repository, asked, reading)
     most = RANKED + 1 if asked.q else None
     if not reading.has_words and (asked.author or asked.outcome):
-        # No index has these, so counting reads every row. If few match, listing need not do so again.
-        counted = _matching(connection, [*conditions, all_in(repository.id)], reading).limit(most)
+        # Counting looks at every thread. If few match, listing need not do so again.
+        scan = [] if asked.author else [all_in(repository.id)]
+        counted = _matching(connection, [*conditions, *scan], reading).limit(most)
         ids = connection.scalars(counted).all()
         total = len(ids)
         conditions = [summaries.c.thread_id.in_(ids)] if total <= RANKED else conditions

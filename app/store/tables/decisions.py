@@ -5,6 +5,7 @@ from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, Large
 from app.store.tables.base import Id, Json, repository_id, row_id, table, thread_id
 
 _READY = column("ready").is_not(None)
+_PRESENT = column("content").is_not(None)
 
 # One row for each thread that is listed.
 summaries = table(
@@ -43,8 +44,10 @@ summaries = table(
     Column("duplicate_claim", Json),
     Column("canonical", Json),
     Index(None, "repository_id", "number"),
-    Index(None, "repository_id", "opened_at"),
-    Index(None, "repository_id", "closed_at"),
+    # These three hold all that a chart or a count needs.
+    Index("ix_summaries_opened_at", "repository_id", "opened_at", "kind", "thread_id"),
+    Index("ix_summaries_closed_at", "repository_id", "closed_at", "kind", "thread_id"),
+    Index("ix_summaries_author", "repository_id", "author", "thread_id"),
     Index(None, "repository_id", "active_at", "number"),
     Index(None, "repository_id", "comment_count", "number"),
     Index(None, "repository_id", "state", "kind", "number"),
@@ -124,6 +127,13 @@ documents = table(
     Index(None, "repository_id", "revision"),
     Index(None, "repository_id", "opened_at"),
     Index(None, "ranked", "repository_id"),
+    Index(
+        "ix_documents_present",
+        "repository_id",
+        "vector_version",
+        sqlite_where=_PRESENT,
+        postgresql_where=_PRESENT,
+    ),
 )
 
 # A person's decisions. The latest row for a thread, kind and subject stands.
