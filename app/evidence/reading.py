@@ -40,12 +40,15 @@ class Evidence:
         return [t for t in self.tests if t.in_title or t.is_listed] or self.failed or self.sightings
 
 
+_NO_EVIDENCE = Evidence()
+
+
 def read(text: str, title: str = "", known: Catalogue = UNKNOWN) -> Evidence:
     """Read a body with its title, or a comment."""
     title = clean(title)[:MAX_TITLE]
     proposed = propose(text, title)
     if proposed is NOTHING:
-        return Evidence()
+        return _NO_EVIDENCE
     diagnosis = proposed.diagnosis
     shown = [test for test in proposed.shown if known.admits(test.name, Basis.CONVENTION)]
     rows = proposed.unread.failures(known, with_guesses=True)
@@ -72,6 +75,8 @@ def read(text: str, title: str = "", known: Catalogue = UNKNOWN) -> Evidence:
 def taught(text: str, title: str = "") -> list[tuple[TestName, Learned]]:
     """What a text adds to its project's catalogue. That depends on nothing that the catalogue has."""
     proposed = propose(text, clean(title)[:MAX_TITLE])
+    if proposed is NOTHING:
+        return []
     printed = {failure.name for failure in proposed.diagnosis.failures}
     found = [(t.name, Learned.PASTED if t.name in printed else Learned.TRACED) for t in proposed.shown]
     found += [(name, Learned.OTHER_CODE) for name in proposed.helpers]

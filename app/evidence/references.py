@@ -9,11 +9,12 @@ _REPO = r"[A-Za-z0-9][\w-]{0,38}/[\w.-]{1,100}"
 _NUMBER = r"[1-9][0-9]{0,8}"
 _REFERENCE = re.compile(
     rf"""
-    (?P<url>https?://[^\s<>()\[\]"'`|]{{1,2000}})
+    (?:(?=[h\#])|(?<!\w)(?=\w))  # Any other place is quickly passed over.
+    (?: (?P<url>https?://[^\s<>()\[\]"'`|]{{1,2000}})
     | (?<![\w/&\#.-])(?:(?P<repo>{_REPO})|(?P<word>PR|issue))?\#(?P<number>{_NUMBER})(?![\w]|\.\d)
     | (?<![\w/-])(?P<spelled>GH-|PR[ -]?|pull[ ]request[ ]|issue[ ])
       (?P<spelled_number>{_NUMBER})(?![\w%-]|\.\d)
-    | (?<![\w/.\#@=-])(?:(?P<commit_repo>{_REPO})@)?(?P<commit>(?-i:[0-9a-f]{{7,40}}))(?![\w/-]|\.\w)
+    | (?<![\w/.\#@=-])(?:(?P<commit_repo>{_REPO})@)?(?P<commit>(?-i:[0-9a-f]{{7,40}}))(?![\w/-]|\.\w) )
     """,
     re.X | re.I | re.A,
 )

@@ -91,7 +91,7 @@ def of_references(sentence: Sentence) -> Iterator[set[str]]:
 
 
 def hashed(feature: str) -> int:
-    return zlib.crc32(feature.encode(errors="replace"))
+    return zlib.crc32(feature.encode())
 
 
 @cache
@@ -106,7 +106,6 @@ def _model(name: str) -> tuple[list[str], dict[int, int], "NDArray[float32]"]:
 def odds(name: str, features: set[str]) -> dict[str, float]:
     """The log-odds of each class of the model `acts` or `roles`. Above 0, it is likelier than not."""
     classes, rows, weights = _model(name)
-    known = sorted(map(rows.__getitem__, rows.keys() & map(hashed, features)))
-    return dict(
-        zip(classes, (weights[known].sum(axis=0) / len(features) ** 0.5 + weights[-1]).tolist(), strict=True)
-    )
+    known = set(map(rows.get, map(zlib.crc32, map(str.encode, features))))  # `hashed`, without its calls
+    total = weights.take(sorted(row for row in known if row is not None), axis=0).sum(axis=0)
+    return dict(zip(classes, (total / len(features) ** 0.5 + weights[-1]).tolist(), strict=True))

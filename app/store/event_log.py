@@ -16,6 +16,7 @@ from app.store.repositories import Repository
 from app.store.tables.core import commit_mentions, events, texts, threads
 
 TEXT_FIELDS = ("title", "old_title", "body")
+_TRUST = {int(level): level for level in Trust}
 _NEEDS_BODY = (vocabulary.Commented, Committed)
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     "labels": tuple,
@@ -170,4 +171,4 @@ def _decode(row: Sequence[Any], repo: Repo) -> Event:
     for name, text in zip(TEXT_FIELDS, (title, old_title, body), strict=True):
         if text is not None:
             data[name] = text
-    return kind(repo=repo, key=key, trust=Trust(trust), at=at, origin=origin, **data)
+    return kind(repo=repo, key=key, trust=_TRUST[trust], at=at, origin=origin, **data)

@@ -31,6 +31,9 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _SPACED = rf"[^\W_{_UNSPACED}]+"
 _WORD = re.compile(rf"{_SPACED}|[{_UNSPACED}]")
 _NAME = re.compile(rf"[^\W{_UNSPACED}]+")
+# The same two for ASCII, at a fifth of the cost.
+_ASCII_GAPS = [chr(code) if chr(code).isalnum() else " " for code in range(128)]
+_ASCII_NAME_GAPS = ["_" if code == ord("_") else kept for code, kept in enumerate(_ASCII_GAPS)]
 _PART = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+(?![a-z])[0-9]*")
 _PLUSES = re.compile(r"\+\+(?<=[a-z]\+\+)")
 _SHARP = re.compile(r"#(?<=\b[a-z]#)(?![a-z])")
@@ -56,7 +59,8 @@ def fold(text: str) -> str:
 
 def _words(folded: str) -> list[str]:
     spelled = _SHARP.sub("sharp ", _PLUSES.sub("plusplus ", folded))
-    return [word[:_MAX_WORD] for word in _WORD.findall(spelled)]
+    words = spelled.translate(_ASCII_GAPS).split() if spelled.isascii() else _WORD.findall(spelled)
+    return [word[:_MAX_WORD] for word in words]
 
 
 def _mark(sign: str, word: str) -> str:
@@ -71,7 +75,7 @@ def indexed(text: str) -> str:
     marks = {_mark(sign, word) for sign, signed in _SIGNS.items() for word in signed.findall(folded)}
     # `count++` has the word `count`, though `C++` is not `C`.
     raised = {word[:-8] for word in words if word.endswith("plusplus") and word[9:]} if "++" in text else ()
-    names = dict.fromkeys(_NAME.findall(text))
+    names = dict.fromkeys(text.translate(_ASCII_NAME_GAPS).split() if text.isascii() else _NAME.findall(text))
     spellings = [_spellings(n) for n in names if ("_" in n or not n.islower()) and len(n) <= _MAX_NAME]
     added = " ".join([*sorted(marks), *sorted(raised), *filter(None, spellings)])
     return " ".join([*words, _APART, added[:_MAX_ADDED]])

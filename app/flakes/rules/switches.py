@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from app import memo
 from app.events import Ref
 from app.evidence import branches, prose, references
 from app.evidence.candidates import mentions
@@ -133,7 +134,13 @@ def is_tagged(title: str) -> bool:
 
 def statements(text: str, known: Catalogue = UNKNOWN) -> tuple[Statement, ...]:
     """What the author of `text` says has been done. Plans, questions and trials do not count."""
-    return tuple(_statements(text, known)) if _CUE.occur(text) else ()
+    return tuple(_statements(text, known)) if has_cue(text) else ()
+
+
+@memo.by_text
+def has_cue(text: str) -> bool:
+    """Whether `text` may hold any statement. Few do."""
+    return _CUE.occur(text)
 
 
 def _statements(text: str, known: Catalogue) -> Iterator[Statement]:

@@ -14,7 +14,7 @@ from app.evidence.errors import Kind
 from app.evidence.names import TestName
 from app.evidence.proposals import MAX_TESTS, Mention, Role
 from app.evidence.reading import Evidence
-from app.flakes.rules import shorter_names, sightings, thread_facts, thread_switches
+from app.flakes.rules import shorter_names, sightings, switches, thread_facts, thread_switches
 from app.flakes.rules.mentions import BODY, TestMention, is_ours, origin_of, parsed
 from app.flakes.rules.thread_facts import ThreadFacts
 from app.lifecycle import keywords
@@ -70,10 +70,11 @@ def take(
             continue
         said = reading.read(comment.body, known=known)
         found += _in_comment(comment, said, tracked, own_keys, known)
-        origin = TestMention(
-            "", (), place_of(comment), comment.author, comment.at, comment.trust <= Trust.POLLED
-        )
-        found += thread_switches.stated(comment.body, origin, topics, localise, known, on_pull=not is_issue)
+        if switches.has_cue(text := comment.body):
+            origin = TestMention(
+                "", (), place_of(comment), comment.author, comment.at, comment.trust <= Trust.POLLED
+            )
+            found += thread_switches.stated(text, origin, topics, localise, known, on_pull=not is_issue)
         # Reporters often add the log in a comment.
         if is_issue and not error[0] and said.signature and comment.author == history.author:
             error = (said.signature, said.kind, comment.trust <= Trust.POLLED)
@@ -212,6 +213,8 @@ def _in_comment(
 def _reopenings(history: History, found: list[TestMention]) -> list[TestMention]:
     """A bot reopens a test's issue when it has failed again, unless someone has just told it to."""
     tracked = [mention for mention in found if mention.tracks]
+    if len(tracked) != 1:
+        return []
     texts = [(history.body, history.author), *((each.body, each.author) for each in history.comments)]
     ours = {author for text, author in texts if is_ours(text, author)}
     # Each time at which a reopening would be no news, and how near it must be.
@@ -220,7 +223,7 @@ def _reopenings(history: History, found: list[TestMention]) -> list[TestMention]
     return [
         replace(origin_of(entry), name=tracked[0].name, sighting=True)
         for entry in history.timeline
-        if entry.kind == "reopened" and is_bot(entry.actor) and entry.actor not in ours and len(tracked) == 1
+        if entry.kind == "reopened" and is_bot(entry.actor) and entry.actor not in ours
         if all(abs(times.seconds_between(at, entry.at)) > near for at, near in causes if at and entry.at)
     ]
 
