@@ -94,6 +94,9 @@ class Settings(BaseSettings):
     embeddings: str = "auto"
     """`auto` downloads the duplicate ranker's model, `Xenova/all-MiniLM-L6-v2` of 23 MB, from Hugging Face
     once. Or a folder with its `tokenizer.json` and `onnx/model_quantized.onnx`, or `off`."""
+    cores: int | None = Field(None, ge=1, le=256)
+    """How many processes a command such as `import` or `rebuild` may share a large backlog among. Each takes
+    about 250 MB. By default one for each core, up to 8."""
     log_format: Literal["text", "json"] = "text"
     """`json` gives one object a line."""
     delivery_retention_days: int = Field(14, ge=0, le=36_500)

@@ -104,12 +104,17 @@ def waits(context: Context) -> bool:
     if state.embedder(load=False) is None:
         return state.may_load
     with context.store.read() as connection:
-        revisions = connection.execute(select(core.repositories.c.id, core.repositories.c.revision)).all()
-    return bool(state.embedded_since) or any(now >= state.done_below.get(i, 0) for i, now in revisions)
+        return bool(state.embedded_since or _changed(connection, state))
+
+
+def _changed(connection: Connection, state: _State) -> list[int]:
+    """The repositories that may have a document without its vector."""
+    revisions = connection.execute(select(core.repositories.c.id, core.repositories.c.revision)).all()
+    return [i for i, now in revisions if now >= state.done_below.get(i, 0)]
 
 
 def embed_some(context: Context, only: Collection[int] | None = None) -> int:
-    """Embed a few issues that lack a vector, in each repository. Returns how many.
+    """Embed a few issues that lack a vector, in each of some repositories. Returns how many.
 
     With `only`, someone is waiting for those issues, so the model is used only if it needs no download.
     """
@@ -128,12 +133,18 @@ def embed_some(context: Context, only: Collection[int] | None = None) -> int:
             return 0
         known = RepositoryIndex(connection).by_id
         if only is None:
-            batches = {i: _next_batch(connection, state, i, lacking) for i in known}
+            batches: dict[int, Sequence[Row[Any]]] = {}
+            while not any(batches.values()) and (changed := _changed(connection, state)):
+                turn = repositories.for_one_turn(changed)
+                batches = {i: _next_batch(connection, state, i, lacking) for i in turn}
+            finished = state.embedded_since.keys() - set(_changed(connection, state))
         else:
             wanted = connection.execute(lacking.where(documents.c.thread_id.in_(only)).limit(BATCH)).all()
-            batches = {i: [row for row in wanted if row.repository_id == i] for i in known}
-    done = sum(_embed(context, embedder, known[i], rows) for i, rows in batches.items() if rows)
-    for repository_id in [i for i in state.embedded_since if only is None and not batches.get(i)]:
+            batches = {i: [row for row in wanted if row.repository_id == i] for _, i, *_ in wanted}
+            finished = set()
+        work = [(found, rows) for i, rows in batches.items() if rows and (found := known.get(i))]
+    done = sum(_embed(context, embedder, *each) for each in work)
+    for repository_id in sorted(finished):
         # Issues that were ranked while this went on met some of their candidates without a vector.
         with context.store.write() as connection:
             repositories.lock(connection, repository_id)

@@ -23,6 +23,8 @@ FACTS = ("thread_id", "tracker", "number", "opened_at", "closed_at", "author")
 """The fields of an `Issue` that are columns of the same name."""
 
 _PIECE = 500
+_AWAKE = 4
+"""So many of the copies that were used last are ready for a query. The others rest."""
 _IDLE = timedelta(minutes=10)
 
 log = logging.getLogger(__name__)
@@ -92,6 +94,7 @@ class Indexes:
         self.keeps_warm = False
         self._clock = context.clock
         self._copies: dict[tuple[int, bool], Copy] = {}
+        self._awake: list[Copy] = []
         self._lock = threading.Lock()
 
     @contextmanager
@@ -99,9 +102,15 @@ class Indexes:
         """A copy, for this thread alone. It may be behind the store."""
         with self._lock:
             copy = self._copies.get((repository_id, past))
+            self._awake = [other for other in self._awake if other is not copy]
             if copy is None or copy.vector_version != vector_version:
                 copy = self._copies[repository_id, past] = Copy(repository_id, vector_version, self._clock())
             copy.used_at = self._clock()
+            self._awake.append(copy)
+            resting = self._awake.pop(0) if len(self._awake) > _AWAKE else None
+        if resting:
+            with resting.lock:
+                resting.index.rest()
         with copy.lock:
             yield copy
 
@@ -124,7 +133,9 @@ class Indexes:
             is_gone = row is None or row.revision < revision
             is_warm = self.keeps_warm and row is not None and row.github_id is not None and not past
             if is_gone or (not is_warm and self._clock() - copy.used_at > _IDLE):
-                self._copies.pop((repository_id, past), None)
+                with self._lock:
+                    self._copies.pop((repository_id, past), None)
+                    self._awake = [other for other in self._awake if other is not copy]
 
 
 def release(context: Context) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, Select, func, select, update
 
 from app import tasks, times
 from app.context import Context
@@ -16,7 +16,9 @@ from app.duplicates.rules.index import RELATED, Candidate
 from app.duplicates.rules.mentions import mentioned_numbers
 from app.events import Ref
 from app.store import dirty, repositories
+from app.store.database import chunks
 from app.store.repositories import RepositoryIndex
+from app.store.tables import core
 from app.store.tables.decisions import documents
 from app.tasks import Task
 from app.threads import isolation, summaries
@@ -30,11 +32,23 @@ RETRY = "rank-issue"
 """The kind of task that tries again an issue whose ranking failed."""
 
 _RECENT = timedelta(days=3)
+_WITH_WORK = select(documents.c.repository_id).where(~documents.c.ranked).distinct().correlate(None)
 
 
 def waiting(connection: Connection) -> int:
     """How many issues are yet to be ranked."""
     return connection.scalar(select(func.count()).select_from(documents).where(~documents.c.ranked)) or 0
+
+
+def largest_index(connection: Connection) -> int:
+    """The number of issues in the largest repository that has any to rank."""
+    sizes = select(func.count()).where(documents.c.repository_id.in_(_WITH_WORK))
+    return max(connection.scalars(sizes.group_by(documents.c.repository_id)), default=0)
+
+
+def batches(context: Context) -> list[tuple[int, Sequence[int]]]:
+    """All that wait, newest first, each batch with its repository's id."""
+    return [(i, batch) for i, thread_ids in _unranked(context, None) for batch in chunks(thread_ids, BATCH)]
 
 
 def shown(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -58,11 +72,12 @@ def rank_all(context: Context, progress: Callable[[int], None] = lambda _: None)
 
 
 def waits(context: Context) -> bool:
-    return bool(_unranked(context, 1))
+    with context.store.read() as connection:
+        return connection.scalar(_WITH_WORK.limit(1)) is not None
 
 
 def rank_some(context: Context, limit: int = BATCH) -> int:
-    """Rank the newest batch in each repository that has work. Returns the number of issues taken."""
+    """Rank the newest batch in each of some repositories that have work. Returns the issues taken."""
     return sum(rank(context, *batch, in_the_past=True) for batch in _unranked(context, limit))
 
 
@@ -94,18 +109,26 @@ def _set_ranked(connection: Connection, *thread_ids: int) -> None:
     connection.execute(update(documents).where(documents.c.thread_id.in_(thread_ids)).values(ranked=True))
 
 
-def _unranked(context: Context, limit: int, since: datetime | None = None) -> list[tuple[int, Sequence[int]]]:
+def _unranked(
+    context: Context, limit: int | None, since: datetime | None = None
+) -> list[tuple[int, Sequence[int]]]:
     waits = select(documents.c.thread_id).where(~documents.c.ranked)
     if since:
         # Worded so that SQLite goes by the time, and not through the whole backlog.
         is_recent = documents.c.opened_at >= times.from_datetime(since)
         waits = select(documents.c.thread_id).where(is_recent, documents.c.ranked.is_not(True))
-    with_work = select(documents.c.repository_id).where(~documents.c.ranked).distinct()
     newest = waits.order_by(documents.c.opened_at.desc()).limit(limit)
     with context.store.read() as connection:
-        behind = connection.scalars(with_work).all()
+        behind = connection.scalars(_with_any(waits) if since else _WITH_WORK).all()
+        behind = behind if limit is None else repositories.for_one_turn(behind)
         found = [(i, connection.scalars(newest.where(documents.c.repository_id == i)).all()) for i in behind]
     return [(repository_id, thread_ids) for repository_id, thread_ids in found if thread_ids]
+
+
+def _with_any(chosen: Select[int]) -> Select[int]:
+    """The repositories that have any of these documents, by one look at each."""
+    own = core.repositories.c.id
+    return select(own).where(chosen.where(documents.c.repository_id == own).exists())
 
 
 def _rank(

@@ -1,17 +1,20 @@
 """Run the stages that follow intake until nothing is left, and rebuild everything from the events."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 from sqlalchemy import Connection
 
 from app.context import Context
 from app.duplicates import update as duplicate_update
-from app.pipeline import refresh, unfinished_imports, upgrade
+from app.pipeline import cores, refresh, unfinished_imports, upgrade
 from app.pipeline.rebuild import start_afresh
 from app.store import dirty, repositories
 
 _FOR_A_REQUEST = 100
+_INDEXED_AT_ONCE = 200_000
+"""Issues in all processes' indexes together, which is about 1.6 GB."""
 
 
 Stages: TypeAlias = Callable[[str, int | None], Callable[[int], None]]
@@ -28,14 +31,28 @@ def catch_up(context: Context, stages: Stages = unshown) -> None:
     upgrade.notice(context)
     with context.store.read() as connection:
         waiting = dirty.count(connection)
+    progress = (stages if waiting else unshown)("Reading threads", waiting)
+    if (processes := cores.worth_using(context, waiting)) > 1:
+        with context.store.read() as connection:
+            batches = dirty.batches(connection, refresh.BATCH)
+        cores.share(context, processes, refresh.refresh_or_set_aside, batches, progress)
     try:
-        refresh.refresh_all(context, (stages if waiting else unshown)("Reading threads", waiting))
+        refresh.refresh_all(context, progress)
     except refresh.SetAside:
-        duplicate_update.rank_all(context)
+        _rank(context, unshown)
         raise
+    _rank(context, stages)
+
+
+def _rank(context: Context, stages: Stages) -> None:
     with context.store.read() as connection:
-        waiting = duplicate_update.waiting(connection)
-    duplicate_update.rank_all(context, (stages if waiting else unshown)("Ranking duplicates", waiting))
+        waiting, largest = duplicate_update.waiting(connection), duplicate_update.largest_index(connection)
+    progress = (stages if waiting else unshown)("Ranking duplicates", waiting)
+    # Each process loads the index for itself.
+    if (processes := min(cores.worth_using(context, waiting), _INDEXED_AT_ONCE // max(largest, 1))) > 1:
+        work = partial(duplicate_update.rank, in_the_past=True)
+        cores.share(context, processes, work, duplicate_update.batches(context), progress)
+    duplicate_update.rank_all(context, progress)
 
 
 def rebuild(context: Context, stages: Stages = unshown) -> None:

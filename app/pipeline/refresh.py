@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from app import tasks
+from app import memo, tasks
 from app.context import Context
 from app.duplicates import stored_documents
 from app.duplicates.rules.documents import describe
@@ -26,7 +26,9 @@ from app.threads import update as thread_update
 from app.threads.neighbours import is_out_of_sight
 from app.threads.parsing import ParsedThread, parse_events
 
-BATCH = 500
+BATCH = 200
+_A_BACKLOG = 100
+"""So many threads at once are no conversations under way, and their texts will not be read again soon."""
 RETRY = "refresh-thread"
 """The task that is left of a thread whose refresh failed."""
 
@@ -56,9 +58,9 @@ def waits(context: Context) -> bool:
 
 
 def refresh_some(context: Context, limit: int = BATCH) -> int:
-    """Refresh one batch in each repository that has work, so that none starves. Returns the threads taken."""
+    """Refresh one batch in each of some repositories that have work. Returns the threads taken."""
     with context.store.read() as connection:
-        waiting = dirty.repositories(connection)
+        waiting = repositories.for_one_turn(dirty.repositories(connection))
     taken = 0
     for repository_id in waiting:
         with context.store.read() as connection:
@@ -72,6 +74,8 @@ def refresh_threads(context: Context, repository_id: int, thread_ids: Collection
     with context.store.read() as connection:
         marks = dirty.marks_on(connection, thread_ids)
     _refresh(context, repository_id, marks)
+    if len(marks) >= _A_BACKLOG:
+        memo.forget()
     return len(marks)
 
 

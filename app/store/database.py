@@ -121,6 +121,8 @@ def _configure_sqlite(engine: Engine) -> None:
         connection.isolation_level = None
         for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "cache_size=-32000"):
             connection.execute(f"PRAGMA {pragma}")
+        # Whoever commits at a checkpoint waits for it. This is every 32 MB, and not every 4.
+        connection.execute("PRAGMA wal_autocheckpoint=8000")
 
     @event.listens_for(engine, "begin")
     def _begin(connection: Connection) -> None:

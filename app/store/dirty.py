@@ -53,6 +53,15 @@ def oldest(connection: Connection, repository_id: int, limit: int) -> set[int]:
     return set(connection.scalars(_marked(repository_id).order_by(dirty_threads.c.id).limit(limit)))
 
 
+def batches(connection: Connection, size: int) -> list[tuple[int, Sequence[int]]]:
+    """All marked threads, each batch with its repository's id."""
+    return [
+        (repository_id, batch)
+        for repository_id in repositories(connection)
+        for batch in chunks(sorted(set(connection.scalars(_marked(repository_id)))), size)
+    ]
+
+
 def unread(connection: Connection, repository_id: int, limit: int) -> Sequence[int]:
     """Some of the marked threads that no list has yet. Any other has at least its earlier conclusions."""
     is_listed = exists().where(summaries.c.thread_id == dirty_threads.c.thread_id)

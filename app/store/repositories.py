@@ -1,10 +1,14 @@
 """Repositories: which one a name or a GitHub id means, and what it is called now."""
 
+import random
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, fields, replace
+from functools import partial
+from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, insert, select, tuple_, update
 
 from app.events import Committed, Event, Ref, Repo, RepoSeen, ThreadEvent, Trust
 from app.names import slug
@@ -43,16 +47,64 @@ class Repository:
 
 
 _COLUMNS = [repositories.c[field.name] for field in fields(Repository)]
+_IN_A_TURN = 20
+"""A turn for each of thousands would keep all else in a worker's queue waiting for minutes."""
+_NAMED = select(*_COLUMNS, repository_names.c.name).join(repository_names).order_by(repositories.c.id)
+
+
+def _rows(connection: Connection, query: Select[*tuple[Any, ...]]) -> Sequence[Row[*tuple[Any, ...]]]:
+    """An index may outlive the transaction that it was made in."""
+    with connection.engine.connect() if connection.closed else nullcontext(connection) as opened:
+        return opened.execute(query).all()
+
+
+class _ById(Mapping[int, Repository]):
+    def __init__(self, read: Callable[[Select[*tuple[Any, ...]]], Sequence[Row[*tuple[Any, ...]]]]) -> None:
+        self._read, self._is_whole = read, False
+        self.held: dict[int, Repository] = {}
+
+    def where(self, *conditions: ColumnElement[bool]) -> list[Repository]:
+        rows = self._read(select(*_COLUMNS).where(*conditions).order_by(repositories.c.id))
+        return [self.held.setdefault(row.id, Repository(*row)) for row in rows]
+
+    def _all(self) -> dict[int, Repository]:
+        if not self._is_whole:
+            self.held, self._is_whole = {each.id: each for each in self.where()}, True
+        return self.held
+
+    def __getitem__(self, key: int) -> Repository:
+        if key not in self.held and not self._is_whole:
+            self.where(repositories.c.id == key)
+        return self.held[key]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._all())
+
+    def __len__(self) -> int:
+        return len(self._all())
 
 
 class RepositoryIndex:
-    """Every repository and its names, as they stood when this was made."""
+    """The repositories and their names. There may be thousands, so each is read when first asked for.
+
+    Make a new one after changing a repository.
+    """
 
     def __init__(self, connection: Connection) -> None:
-        self.by_id = {row.id: Repository(*row) for row in connection.execute(select(*_COLUMNS))}
-        self._by_slug: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for row in connection.execute(select(repository_names)):
-            self._by_slug[row.slug][row.repository_id].add(row.name)
+        self._read = partial(_rows, connection)
+        self.by_id = _ById(self._read)
+        self._by_slug: dict[str, dict[int, set[str]]] = {}
+
+    def _names(self, name: str) -> dict[int, set[str]]:
+        """The names with the same slug, by their repository's id."""
+        if (wanted := slug(name)) not in self._by_slug:
+            found = self._by_slug[wanted] = defaultdict(set)
+            # No name has a NUL or half a surrogate, which a database would refuse to look for.
+            query = _NAMED.where(repository_names.c.slug == wanted)
+            for row in self._read(query) if wanted.isprintable() else ():
+                found[row.id].add(row[-1])
+                self.by_id.held.setdefault(row.id, Repository(*row[:-1]))
+        return self._by_slug[wanted]
 
     def find(self, name: str, host: str | None = None) -> Repository | None:
         """The repository called `name`, now or once. Of two, the one with that very name, then the latest."""
@@ -64,10 +116,9 @@ class RepositoryIndex:
         return self.by_id[max(matches)[-1]] if matches else None
 
     def _with_slug(self, name: str, host: str | None) -> list[tuple[Repository, set[str]]]:
-        known = self._by_slug.get(slug(name), {})
         return [
             (self.by_id[i], names)
-            for i, names in known.items()
+            for i, names in self._names(name).items()
             if i in self.by_id and host in (None, self.by_id[i].host)
         ]
 
@@ -80,16 +131,18 @@ class RepositoryIndex:
         return [found for found, _ in self._with_slug(name, host) if found.github_id is None]
 
     def has_name(self, repository: Repository, name: str) -> bool:
-        return name.lower() in self._by_slug.get(slug(name), {}).get(repository.id, ())
+        return name.lower() in self._names(name).get(repository.id, ())
 
     def identify(self, repo: Repo) -> Repository | None:
         """The repository that a source means. Different GitHub ids are never one, whatever their names."""
         if repo.github_id is None:
             return self.find(repo.name, repo.host)
         identity = repo.host, repo.github_id
-        return next(
-            (found for found in self.by_id.values() if (found.host, found.github_id) == identity), None
-        )
+        for found in self.by_id.held.values():
+            if (found.host, found.github_id) == identity:
+                return found
+        same = repositories.c.host == repo.host, repositories.c.github_id == repo.github_id
+        return next(iter(self.by_id.where(*same)), None)
 
     def localise(self, ref: Ref, within: Repository) -> Ref:
         """`ref` without its repository if that is `within`, else under that repository's present name."""
@@ -109,6 +162,11 @@ def lock(connection: Connection, repository_id: int) -> bool:
         select(repositories.c.id).where(repositories.c.id == repository_id).with_for_update(key_share=True)
     )
     return connection.scalar(query) is not None
+
+
+def for_one_turn(waiting: Sequence[int]) -> Sequence[int]:
+    """Some of the repositories that have work. They are drawn by lot, so that none starves."""
+    return waiting if len(waiting) <= _IN_A_TURN else random.sample(waiting, _IN_A_TURN)
 
 
 def _rank(event: Event) -> str:

@@ -97,6 +97,10 @@ class Index:
             if len(self._documents) > 2 * len(self._slots) + 100:
                 self._compact()
 
+    def rest(self) -> None:
+        """Give back the room of the term counts, 8 MB however few the issues. The next query counts again."""
+        self._rarity, self._rows["counted"] = Rarity(), False
+
     def compare(
         self,
         document: Document,
@@ -117,6 +121,8 @@ class Index:
         rows, now = self._rows[: len(self._documents)], _day(at)
         past = rows["live"] & (all_earlier | ~(rows["created"] >= now))
         past[self._find(exclude)] = False
+        if not past.any():
+            return np.zeros(0, SIGNALS)
         self._count_only(past)
 
         closed = rows["closed"] <= now

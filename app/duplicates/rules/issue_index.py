@@ -20,6 +20,8 @@ from app.duplicates.rules.mentions import issue_key
 from app.duplicates.rules.ranking import Signals
 from app.times import Time
 
+_QUICK_TO_COUNT = 2000
+
 
 @dataclass(frozen=True, slots=True)
 class Issue:
@@ -95,3 +97,8 @@ class IssueIndex:
     def settle(self) -> None:
         """Do now the sorting and counting that the next query would otherwise wait for."""
         self._index.compare(Document())
+
+    def rest(self) -> None:
+        """Take less memory until the next query, if that will not have to wait long for it."""
+        if len(self) < _QUICK_TO_COUNT:
+            self._index.rest()

@@ -1,6 +1,7 @@
 """How common each term, pair of terms and phrase is among a repository's issues so far."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -46,7 +47,10 @@ class Rarity:
 
     def __init__(self) -> None:
         self.issues = 0
-        self._counts = np.zeros(_BUCKETS, np.int32)
+
+    @cached_property
+    def _counts(self) -> NDArray[np.int32]:
+        return np.zeros(_BUCKETS, np.int32)
 
     def count(self, documents: Sequence[Document], change: int) -> None:
         """Add `documents` to the set (`change` is 1) or take them out (-1)."""

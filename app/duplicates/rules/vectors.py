@@ -7,6 +7,7 @@ from app.duplicates.rules.embeddings import DIMENSIONS, Vector
 
 _BLOCK = 512
 """Rows are kept as bytes and widened a block at a time: a quarter of the memory, and no slower."""
+_EMPTY = np.zeros((0, DIMENSIONS), np.int8), np.zeros(0)
 
 
 def check(vector: Vector | None) -> None:
@@ -29,19 +30,24 @@ class Vectors:
     def put(self, slot: int, vector: Vector | None) -> None:
         """Set or clear the vector of `slot`."""
         block, row = divmod(slot, _BLOCK)
-        if block not in self._blocks:
+        rows, lengths = self._blocks.get(block, _EMPTY)
+        if row >= len(rows):
             if vector is None:
                 return
-            self._blocks[block] = np.zeros((_BLOCK, DIMENSIONS), np.int8), np.full(_BLOCK, np.nan)
-        rows, lengths = self._blocks[block]
+            # A block grows, since most repositories fill little of their first.
+            more = min(2 * row + 1, _BLOCK) - len(rows)
+            rows, lengths = (
+                np.pad(rows, ((0, more), (0, 0))),
+                np.pad(lengths, (0, more), constant_values=np.nan),
+            )
+            self._blocks[block] = rows, lengths
         rows[row], lengths[row] = _widen(vector or bytes(DIMENSIONS))
 
     def get(self, slot: int) -> Vector | None:
         """The vector of `slot`."""
         block, row = divmod(slot, _BLOCK)
-        if block not in self._blocks or np.isnan(self._blocks[block][1][row]):
-            return None
-        return bytes(self._blocks[block][0][row])
+        rows, lengths = self._blocks.get(block, _EMPTY)
+        return None if row >= len(rows) or np.isnan(lengths[row]) else bytes(rows[row])
 
     def cosines(self, vector: Vector | None, size: int) -> NDArray[np.float64]:
         """The cosine of `vector` with each of `size` slots; NaN where either has no vector."""
@@ -49,7 +55,7 @@ class Vectors:
         if vector is not None:
             values, length = _widen(vector)
             for block, (rows, lengths) in self._blocks.items():
-                cosines[block * _BLOCK : (block + 1) * _BLOCK] = (
+                cosines[block * _BLOCK : block * _BLOCK + len(rows)] = (
                     rows.astype(np.float32) @ values / (lengths * length)
                 )
         return cosines[:size]

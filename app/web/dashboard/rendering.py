@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -71,8 +70,8 @@ class Visit:
         return path_of(pages.root(self.http), repository) if repository else pages.root(self.http)
 
     def hides(self, connection: Connection, repository: Repository) -> queues.IsHidden:
-        repo_index = cache(partial(RepositoryIndex, connection))
-        return lambda name: is_hidden(name, repository, repo_index(), self.viewer)
+        repo_index = RepositoryIndex(connection)
+        return lambda name: is_hidden(name, repository, repo_index, self.viewer)
 
     def waiting(self, connection: Connection, repository: Repository) -> dict[str, int]:
         """The queues' lengths, for this viewer."""

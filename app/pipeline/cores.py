@@ -1,0 +1,82 @@
+"""Spread a large backlog over the machine's cores, a process on each.
+
+They work as several workers on one store do, so the result is that of one. What they leave, also by
+dying, is still marked in the store.
+"""
+
+import gc
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from itertools import repeat
+from typing import TypeAlias
+
+from sqlalchemy import URL
+
+from app import logs
+from app.context import Context
+from app.settings import Settings
+from app.store.database import Store
+
+Work: TypeAlias = Callable[[Context, int, Collection[int]], int]
+"""Takes a repository's id and some of its threads' ids, and returns how many it did. It is sent by name."""
+
+MOST = 8
+"""Writing is about an eighth of the work, and a repository has one writer at a time."""
+_THREADS_EACH = 500
+"""Fewer would not repay the second that a process needs to start."""
+
+log = logging.getLogger(__name__)
+_context: Context
+
+
+def worth_using(context: Context, threads: int) -> int:
+    """How many processes should share so many threads."""
+    if (most := threads // _THREADS_EACH) < 2:
+        return 1
+    from joblib import cpu_count  # Unlike the standard library's, it knows of a container's quota.
+
+    return min(most, context.settings.cores or min(int(cpu_count()), MOST))
+
+
+def share(
+    context: Context,
+    processes: int,
+    work: Work,
+    batches: Sequence[tuple[int, Sequence[int]]],
+    progress: Callable[[int], None],
+) -> None:
+    """Do `work` on each batch, taking them in order."""
+    given = context.settings, context.store.url, gc.get_threshold()
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, given)
+    try:
+        for done in pool.map(_do, repeat(work), batches):
+            progress(done)
+    except BrokenProcessPool:
+        log.warning("a helping process ended early, perhaps for lack of memory; going on with one")
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(settings: Settings, url: URL, threshold: tuple[int, int, int]) -> None:
+    global _context
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.set_threshold(*threshold)
+    logs.guard(settings)
+    _context = Context(settings, Store(url))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _do(work: Work, batch: tuple[int, Sequence[int]]) -> int:
+    return work(_context, *batch)
