@@ -38,6 +38,7 @@ docs: $(INSTALLED)
 	$(BIN)/mkdocs build
 
 benchmark: $(INSTALLED)
+	tests/install-system-packages
 	$(BIN)/python -m benchmarks
 
 # Pin what is installed, after a change of dependencies.

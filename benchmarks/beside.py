@@ -51,7 +51,7 @@ def import_twice(data: Path, mbox: Path, folder: Path) -> tuple[float, float, fl
     """The seconds alone, those beside deliveries, and the longest wait of a delivery."""
     command = [*processes.TRIAGEBOX, "import", mbox]
     alone = processes.cost(command, folder / "alone")
-    with processes.server(SERVE, folder / "beside") as port:
+    with processes.server(SERVE, folder / "beside") as (port, _):
         time.sleep(8)  # The lanes start, and load their models.
         beside, waits = with_deliveries(data, port, lambda: processes.cost(command, folder / "beside"))
     return alone.seconds, beside.seconds, max(waits)
@@ -77,7 +77,7 @@ def main(data: Path, mails: int) -> None:
         folder, mbox = Path(name), Path(name, "list.mbox")
         processes.cost([sys.executable, "-m", "benchmarks.archive", data, mbox, str(mails)], folder)
         rounds = [import_twice(data, mbox, folder / str(n)) for n in range(ROUNDS)]
-        with processes.server(SERVE, folder / "report") as port:
+        with processes.server(SERVE, folder / "report") as (port, _):
             time.sleep(8)
             seconds, waits = with_deliveries(data, port, lambda: upload(port))
     alone, beside = (statistics.median(each[place] for each in rounds) for place in (0, 1))

@@ -1,6 +1,8 @@
 """`triagebox import` of an mbox, beside reading it with `mailbox` and `email` alone.
 
-Usage: python -m benchmarks.importing DATA [MAILS] [FOLDER_TO_KEEP_THE_STORE_IN]
+Usage: python -m benchmarks.importing DATA [MAILS]
+
+The mail is of issues alone, which cost more than pull requests. Memory is that of all processes together.
 
 The import runs through labels, evidence, lifecycle, search and duplicates by words. Mail is streamed, but
 the duplicate index is held in memory, so that grows with the issues.
@@ -16,7 +18,7 @@ from benchmarks import processes
 BASELINE = """
 import mailbox, sys
 for mail in mailbox.mbox(sys.argv[1]):
-    mail["Subject"], mail["Date"], mail.get_payload(decode=True)
+    mail["Subject"], mail.get_payload(decode=True)
 """
 
 
@@ -33,17 +35,13 @@ def _rows(data: Path, mails: int, mbox: Path, store: Path) -> list[list[str | in
     ]
 
 
-def main(data: Path, mails: int, kept: Path | None) -> None:
+def main(data: Path, mails: int) -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
         rows = _rows(data, mails // 10, folder / "small.mbox", folder / "small")
-        rows += _rows(data, mails, folder / "large.mbox", kept or folder / "large")
+        rows += _rows(data, mails, folder / "large.mbox", folder / "large")
     print(Table("Import", ["Mails", "Work", "Seconds", "Times the baseline", "Peak MB"], rows).markdown())
 
 
 if __name__ == "__main__":
-    main(
-        Path(sys.argv[1]),
-        int(sys.argv[2]) if sys.argv[2:] else 100_000,
-        Path(sys.argv[3]) if sys.argv[3:] else None,
-    )
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 100_000)

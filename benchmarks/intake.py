@@ -69,7 +69,7 @@ async def _load(port: int, made: Sequence[bytes]) -> tuple[float, float]:
 
 
 def _measure(command: Sequence[str | Path], made: Sequence[bytes], settle: float) -> tuple[float, float]:
-    with TemporaryDirectory() as folder, processes.server(command, Path(folder)) as port:
+    with TemporaryDirectory() as folder, processes.server(command, Path(folder)) as (port, _):
         time.sleep(settle)
         return uvloop.run(_load(port, made))
 
@@ -100,9 +100,10 @@ def main(data: Path) -> None:
         [name, *(round(statistics.median(part)) for part in zip(*found, strict=True))]
         for name, found in results.items()
     ]
+    rows = [[*row, f"{row[1] / rows[0][1]:.2f}"] for row in rows]
     size = statistics.mean(map(len, made)) / 1000
     title = f"Webhook intake: {DELIVERIES:,} deliveries of {size:.0f} KB, {CONNECTIONS} connections"
-    print(Table(title, ["Server", "Deliveries a second", "p99 ms"], rows).markdown())
+    print(Table(title, ["Server", "Deliveries a second", "p99 ms", "Times the first"], rows).markdown())
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ What was read from each text is remembered, but the thread is folded again from 
 order does not matter. That takes time in proportion to the thread.
 """
 
+import gc
 import json
 import statistics
 import sys
@@ -14,13 +15,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from app import settings
-from app.context import Context
+from app.cli.main import GC_THRESHOLD
 from app.deliveries import inbox, processing
 from app.evaluation.report import Table
 from app.pipeline import backlog, intake
 from app.sources import webhooks
-from benchmarks import archive
+from benchmarks import archive, databases
 
 TRIALS = 20
 
@@ -39,8 +39,7 @@ def _payload(comment: dict[str, Any]) -> dict[str, Any]:
 def measure(comments: list[dict[str, Any]]) -> list[int]:
     """Milliseconds for the first comment that a worker sees on the thread, and the median of the next."""
     with TemporaryDirectory() as folder:
-        own = settings.load(data_dir=folder, database_url=None, embeddings="off")
-        context = Context.open(own)
+        context = databases.context(Path(folder), embeddings="off")
         earlier = [
             event for found in comments[:-TRIALS] for event in webhooks.read("issue_comment", _payload(found))
         ]
@@ -61,6 +60,7 @@ def measure(comments: list[dict[str, Any]]) -> list[int]:
 
 
 def main(data: Path) -> None:
+    gc.set_threshold(GC_THRESHOLD)  # As a worker runs.
     issues = (thread for thread in archive.conversations(data) if "pull_request" not in thread)
     comments = sorted((c for thread in issues for c in thread["comment_data"]), key=lambda c: c["created_at"])
     rows = [

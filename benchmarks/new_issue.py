@@ -1,148 +1,94 @@
-"""Time a new issue from its stored delivery to its labels and candidates, in a large repository.
+"""Time a new issue from its webhook to its labels and candidates, on a running `triagebox serve`.
 
-Usage: python benchmarks/new_issue.py ../shared/data [ISSUES]
+Usage: python -m benchmarks.new_issue DATA [ISSUES]
 
-The repository is filled with copies of real issues. The bulk lane ranks the backlog beside it.
-The baseline is the same run on a repository of 1,000 issues.
+The store is filled with copies of real issues, in one repository and then in 2,000. It is timed when idle,
+and while the older half is ranked again. The baseline is the same run on 1,000 issues.
 """
 
-import json
-import os
-import random
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
-import uuid
-from datetime import timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from sqlalchemy import insert, select, update
+import httpx
+from sqlalchemy import select, update
 
-from app import settings, times
 from app.context import Context
-from app.deliveries import inbox, processing
-from app.duplicates import embedding, indexes
-from app.duplicates.rules.embeddings import DIMENSIONS
-from app.duplicates.stored_documents import next_revision
+from app.duplicates.update import waiting
 from app.evaluation.report import Table
-from app.labels.rules.corpus import read_rows
-from app.store.database import chunks
+from app.sources.webhooks import sign
 from app.store.tables.core import threads
-from app.store.tables.decisions import documents, summaries
-from app.worker import lanes
-from benchmarks import processes
+from app.store.tables.decisions import documents
+from benchmarks import databases, filling, processes
 
-NAME = "example-org/large"
-SEEDS, TRIALS = 1000, 30
+SEEDS, TRIALS, FOUNDATION = 300, 40, 2000
 
 
-def deliver(context: Context, number: int, row: dict[str, Any]) -> list[int]:
-    now = context.now()
-    issue = {"number": number, "title": row["title"], "body": row["body"], "state": "open", "labels": []}
-    issue |= {"user": {"login": row["author"]}, "created_at": now, "updated_at": now}
-    issue["html_url"] = f"https://github.com/{NAME}/issues/{number}"
-    repository = {"id": 1, "full_name": NAME, "html_url": f"https://github.com/{NAME}", "private": False}
-    body = json.dumps({"action": "opened", "issue": issue, "repository": repository}).encode()
-    with context.store.write() as connection:
-        return inbox.add(connection, [inbox.Delivery(str(uuid.uuid4()), "issues", body)], context.clock())
+def is_ranked(context: Context, home: int, number: int) -> bool:
+    own = threads.c.repository_id == home, threads.c.tracker == "", threads.c.number == number
+    with context.store.read() as connection:
+        return bool(connection.scalar(select(documents.c.ranked).join(threads).where(*own)))
 
 
-def fill(context: Context, rows: list[dict[str, Any]], size: int) -> None:
-    """Take in `rows`, and copy their summaries and documents until there are `size`, an hour apart."""
-    for number, row in enumerate(rows, 1):
-        deliver(context, number, row)
-    while processing.process(context):
-        pass
-    embedder, dice = embedding.load(context), random.Random(0)
-    with context.store.write() as connection:
-        seeds = [connection.execute(select(table)).mappings().all() for table in (summaries, documents)]
-        home = seeds[0][0]["repository_id"]
-        for table in (summaries, documents):
-            connection.execute(table.delete())
-        for numbers in chunks(range(1, size + 1), 500):
-            if fresh := [{"id": n, "repository_id": home, "number": n} for n in numbers if n > len(rows)]:
-                connection.execute(insert(threads), fresh)
-            own: dict[str, object] = {"revision": next_revision(connection, home), "ranked": True}
-            own["vector_version"] = embedder.version if embedder else None
-            opened = {
-                n: times.from_datetime(context.clock() - timedelta(hours=size + 100 - n)) for n in numbers
-            }
-            facts = {n: {"thread_id": n, "opened_at": opened[n]} for n in numbers}
-            connection.execute(
-                insert(summaries), [{**seeds[0][n % len(rows)], **facts[n], "number": n} for n in numbers]
-            )
-            connection.execute(
-                insert(documents),
-                [
-                    {**seeds[1][n % len(rows)], **facts[n], **own, "vector": dice.randbytes(DIMENSIONS)}
-                    for n in numbers
-                ],
-            )
+def left(context: Context) -> int:
+    with context.store.read() as connection:
+        return waiting(connection)
 
 
-def measure(context: Context, rows: list[dict[str, Any]], first: int) -> list[float]:
-    """The median and the worst milliseconds on the clock, and the median of this thread's CPU."""
-    walls, cpus = [], []
-    for number, row in enumerate(rows, first):
-        time.sleep(0.3)
-        deliver(context, number, row)
-        wall, cpu = time.perf_counter(), time.thread_time()
-        processing.process(context)
-        while _is_unranked(context, number):
-            time.sleep(0.005)
-        walls.append(time.perf_counter() - wall)
-        cpus.append(time.thread_time() - cpu)
+def measure(
+    context: Context, server: processes.Server, rows: list[dict[str, Any]], first: int, homes: int
+) -> list[int]:
+    """The median and the 95th percentile in milliseconds, and the most memory of server and lanes."""
+    spent, megabytes = [], 0
+    with httpx.Client(base_url=f"http://127.0.0.1:{server.port}", trust_env=False, timeout=120) as client:
+        for number, row in enumerate(rows, first):
+            time.sleep(0.2 + number % 7 / 50)  # Out of step with a worker's looks at its queue.
+            body = filling.opened(home := 1 + number * 37 % homes, number, row).body
+            headers = {"X-GitHub-Event": "issues", "X-Hub-Signature-256": sign(processes.SECRET, body)}
+            start = time.perf_counter()
+            client.post("/webhooks/github", content=body, headers=headers).raise_for_status()
+            while not is_ranked(context, home, number):
+                if time.perf_counter() - start > 120:
+                    raise TimeoutError(f"issue {number} was not ranked")
+                time.sleep(0.01)
+            spent.append(1000 * (time.perf_counter() - start))
+            megabytes = max(megabytes, processes.megabytes(server.pid))
+    p95 = statistics.quantiles(spent, n=20, method="inclusive")[-1]
+    return [round(statistics.median(spent)), round(p95), megabytes]
+
+
+def run(rows: list[dict[str, Any]], size: int, homes: int) -> list[list[Any]]:
+    with TemporaryDirectory() as name:
+        context = databases.context(Path(name), embeddings="auto")
+        filling.fill(context, rows[:SEEDS], size, homes)
+        databases.settle(context)
+        with processes.server([*processes.TRIAGEBOX, "serve"], Path(name)) as server:
+            warming = processes.until_idle(server.pid)
+            idle = measure(context, server, rows[SEEDS:][:TRIALS], 3 * size, homes)
+            with context.store.write() as connection:
+                middle = select(documents.c.opened_at).order_by(documents.c.opened_at).offset(size // 2)
+                older = documents.c.opened_at < connection.scalar(middle.limit(1))
+                connection.execute(update(documents).where(older).values(ranked=False))
+            while left(context) > size // 2 - 100:  # Until that lane has loaded its own index.
+                time.sleep(0.5)
+            busy = measure(context, server, rows[-TRIALS:], 4 * size, homes)
+            unranked = left(context)
+        context.store.close()
+    own = f"{size:,} in {homes:,}"
     return [
-        round(1000 * seconds) for seconds in (statistics.median(walls), max(walls), statistics.median(cpus))
+        [own, "idle", *idle, round(warming)],
+        [own, f"a backlog, {unranked:,} left at the end", *busy, ""],
     ]
 
 
-def _is_unranked(context: Context, number: int) -> bool:
-    with context.store.read() as connection:
-        ranked = (
-            select(documents.c.ranked)
-            .join(threads)
-            .where(threads.c.repository_id == 1, threads.c.number == number)
-        )
-        return not connection.scalar(ranked)
-
-
-def run(rows: list[dict[str, Any]], size: int) -> list[list[Any]]:
-    with tempfile.TemporaryDirectory() as folder:
-        own = settings.load(data_dir=folder, database_url=None)
-        fill(Context.open(own), rows[:SEEDS], size)
-        context, started = Context.open(own), time.process_time()
-        while indexes.warm(context):
-            pass
-        warming = round(time.process_time() - started, 1)
-        embedding.load(context)
-        while lanes.step(context, ["live", "threads"]):
-            pass
-        results = [[size, "idle", *measure(context, rows[SEEDS:][:TRIALS], size + 1), str(warming)]]
-
-        with context.store.write() as connection:
-            connection.execute(
-                update(documents).where(documents.c.thread_id <= size // 2).values(ranked=False)
-            )
-        bulk = [*processes.TRIAGEBOX, "worker", "--lane", "bulk"]
-        background = subprocess.Popen(bulk, env={**os.environ, "TRIAGEBOX_DATA_DIR": folder})
-        try:
-            results.append(
-                [size, "ranking the older half", *measure(context, rows[-TRIALS:], size + 1 + TRIALS), ""]
-            )
-        finally:
-            background.terminate()
-            background.wait()
-        return results
-
-
 def main(data: Path, size: int) -> None:
-    rows = read_rows(data / "duplicates/rust-lang__rust.jsonl.gz")[-SEEDS - 2 * TRIALS :]
-    columns = ["Issues", "The worker is", "Median ms", "Worst ms", "Median CPU ms", "Warming, CPU s"]
-    print(Table("A new issue", columns, [*run(rows, SEEDS), *run(rows, size)]).markdown())
+    rows = filling.issues(data, SEEDS + 2 * TRIALS)
+    columns = ["Issues in repositories", "Worker", "Median ms", "p95 ms", "All processes, MB", "Start, s"]
+    found = [*run(rows, 1000, 1), *run(rows, size, 1), *run(rows, size, FOUNDATION)]
+    print(Table("A new issue", columns, found).markdown())
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
-"""Each dashboard page on a large store, beside the same page on a tenth of it.
+"""Each dashboard page on a large store, beside the same page on a small one.
 
-Usage: python -m benchmarks.pages STORE_FOLDER
+Usage: python -m benchmarks.pages DATA
 
-The store is one that `benchmarks.importing` kept. Its rows are copied, in place, until it has 100,000
-threads and a million events; importing so many would take a quarter of an hour.
+Rust's issues and pull requests are imported as mail. The rows are then copied until the store has 100,000
+threads and a million events; importing so many would take ten minutes.
 """
 
 import gc
@@ -11,11 +11,11 @@ import statistics
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from fastapi.testclient import TestClient
 from sqlalchemy import MetaData, Table, event, func, insert, select
 
-from app import settings
 from app.cli.main import GC_THRESHOLD
 from app.context import Context
 from app.evaluation import report
@@ -23,9 +23,9 @@ from app.store import register_stamps
 from app.store.tables import core
 from app.web.application import create_app
 from app.web.dashboard.templating import QUEUES
-from benchmarks import archive, processes
+from benchmarks import archive, databases, processes
 
-THREADS, EVENTS, REQUESTS = 100_000, 1_000_000, 20
+MAILS, THREADS, EVENTS, REQUESTS = 45_000, 100_000, 1_000_000, 20
 PAGES = [
     "",
     "/threads",
@@ -83,6 +83,7 @@ def _copying(table: Table, steps: dict[str, int], copy: int) -> object:
 def measure(context: Context) -> dict[str, tuple[int, int]]:
     """The 95th percentile in milliseconds, and the queries, of each page after its first request."""
     queries: list[None] = []
+    databases.settle(context)
     event.listen(context.store.engine, "before_cursor_execute", lambda *_: queries.append(None))
     results = {}
     with TestClient(create_app(context), headers={"Authorization": f"Bearer {processes.TOKEN}"}) as client:
@@ -108,13 +109,14 @@ def _size(context: Context) -> str:
     return f"{threads:,} threads and {events:,} events"
 
 
-def main(folder: Path) -> None:
+def main(data: Path, folder: Path) -> None:
     gc.set_threshold(GC_THRESHOLD)  # As `serve` runs.
-    own = settings.load(data_dir=folder, database_url=None, api_token=processes.TOKEN)
-    context = Context.open(own)
+    archive.write(data, mbox := folder / "list.mbox", MAILS, pulls=True)
+    processes.cost([*processes.TRIAGEBOX, "import", mbox], folder)
+    context = databases.context(folder, api_token=processes.TOKEN)
     small, small_size = measure(context), _size(context)
     multiply(context)
-    large = measure(Context.open(own))
+    large = measure(databases.context(folder, api_token=processes.TOKEN))
     rows = [
         [f"`{page or '/'}`", small[page][0], large[page][0], small[page][1], large[page][1]] for page in PAGES
     ]
@@ -127,4 +129,5 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    with TemporaryDirectory() as scratch:
+        main(Path(sys.argv[1]), Path(scratch))

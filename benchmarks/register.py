@@ -18,7 +18,7 @@ from pathlib import Path
 
 from fastapi.testclient import TestClient
 
-from app import settings, times
+from app import times
 from app.cli.main import GC_THRESHOLD
 from app.clones import update
 from app.clones.rules import codeowners
@@ -32,6 +32,7 @@ from app.sources.reports import Report, read_report
 from app.store import register_stamps
 from app.store.repositories import Repository
 from app.web.application import create_app
+from benchmarks import databases
 from benchmarks.processes import TOKEN
 
 REPO = "example-org/widgets"
@@ -95,6 +96,7 @@ def flake(context: Context, repository: Repository, tests: list[int]) -> None:
 def measure(context: Context, repository: Repository) -> list[tuple[int, int]]:
     """Milliseconds for each page: its first request after a change, and the 95th percentile of the next."""
     found = []
+    databases.settle(context)
     with TestClient(create_app(context), headers={"Authorization": f"Bearer {TOKEN}"}) as client:
         for page in PAGES:
             with context.store.write() as connection:
@@ -112,7 +114,7 @@ def measure(context: Context, repository: Repository) -> list[tuple[int, int]]:
 
 def main(folder: Path) -> None:
     gc.set_threshold(GC_THRESHOLD)  # As `serve` runs.
-    context = Context.open(settings.load(data_dir=folder, database_url=None, api_token=TOKEN))
+    context = databases.context(folder, api_token=TOKEN)
     repository = ci_results.repository_named(context, REPO)
     fill(context, repository)
     flake(context, repository, list(range(0, TESTS, 20)))

@@ -22,6 +22,9 @@ def programs():
 
 
 class Server:
+    def __init__(self, *, durable=False):
+        self._fsync = "on" if durable else "off"
+
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp(prefix="triagebox-postgres-"))
         # PostgreSQL refuses to run as root.
@@ -45,7 +48,8 @@ class Server:
             admin.execute(statement)
 
     def start(self, max_file_bytes=resource.RLIM_INFINITY):
-        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -c fsync=off -c max_connections=200"
+        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -c max_connections=200"
+        options += f" -c fsync={self._fsync}"
         limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (max_file_bytes, resource.RLIM_INFINITY))
         self._run(
             "pg_ctl", "start", "--wait", "-l", str(self._folder / "log"), "-o", options, preexec_fn=limit

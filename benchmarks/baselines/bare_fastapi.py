@@ -1,4 +1,4 @@
-"""The least that a durable webhook receiver can do: verify each delivery, and commit it to SQLite."""
+"""The least that a durable webhook receiver can do: verify each delivery, and commit it."""
 
 import hashlib
 import hmac
@@ -6,16 +6,21 @@ import os
 import sqlite3
 import sys
 
+import psycopg
 import uvicorn
 from fastapi import FastAPI, Request, Response
 
 SECRET = os.environ["TRIAGEBOX_WEBHOOK_SECRET"].encode()
 
 app = FastAPI()
-database = sqlite3.connect(f"{os.environ['TRIAGEBOX_DATA_DIR']}/bare.db", isolation_level=None)
-database.executescript(
-    "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE TABLE deliveries (guid TEXT UNIQUE, body BLOB)"
-)
+if (url := os.environ["TRIAGEBOX_DATABASE_URL"]).startswith("sqlite"):
+    database = sqlite3.connect(f"{os.environ['TRIAGEBOX_DATA_DIR']}/bare.db", isolation_level=None)
+    database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL")
+    INSERT = "INSERT INTO deliveries VALUES (?, ?)"
+else:
+    database = psycopg.connect(url, autocommit=True)
+    INSERT = "INSERT INTO deliveries VALUES (%s, %s)"
+database.execute("CREATE TABLE deliveries (guid TEXT UNIQUE, body BYTEA)")
 
 
 @app.post("/webhooks/github")
@@ -24,7 +29,7 @@ async def receive(request: Request) -> Response:
     expected = "sha256=" + hmac.new(SECRET, body, hashlib.sha256).hexdigest()
     if not hmac.compare_digest(expected, request.headers["x-hub-signature-256"]):
         return Response(status_code=401)
-    database.execute("INSERT INTO deliveries VALUES (?, ?)", (request.headers["x-github-delivery"], body))
+    database.execute(INSERT, (request.headers["x-github-delivery"], body))
     return Response(status_code=202)
 
 
