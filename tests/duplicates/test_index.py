@@ -6,6 +6,7 @@ import pytest
 from app.duplicates.rules.documents import describe
 from app.duplicates.rules.embeddings import DIMENSIONS
 from app.duplicates.rules.index import RELATED, Index
+from app.duplicates.rules.vectors import Vectors
 from tests.duplicates.example_index import query
 
 ISSUES = {
@@ -139,3 +140,20 @@ def test_answers_depend_on_the_issues_not_on_how_they_came():
         expected = query(plain, documents[key], at="2024-02-20", vector=vector(key))
         assert len(expected) == 10
         assert query(churned, documents[key], at="2024-02-20", vector=vector(key)) == expected
+
+
+def test_an_index_that_has_rested_answers_as_before(index):
+    before = query(index, NEW, at=NOW)
+    index.rest()
+    assert query(index, NEW, at=NOW) == before != []
+
+
+def test_vectors_are_kept_in_whatever_order_their_slots_fill():
+    held, slots = Vectors(), random.Random(0).sample(range(1200), 60)
+    for slot in slots:
+        held.put(slot, vector(slot))
+    assert [held.get(slot) for slot in range(1200)] == [
+        vector(s) if s in slots else None for s in range(1200)
+    ]
+    cosines = held.cosines(vector(slots[0]), 1200)
+    assert (np.nanargmax(cosines), set(np.flatnonzero(~np.isnan(cosines)))) == (slots[0], set(slots))

@@ -180,3 +180,16 @@ def test_the_real_model_adds_meaning_and_vectors_of_another_version_are_not_mixe
         assert "similar meaning" not in reasons()
         box.work()
         assert "similar meaning" in reasons()
+
+
+def test_the_issues_of_many_repositories_are_all_embedded_in_short_turns(tmp_path):
+    try:
+        embeddings.load()
+    except embeddings.Unavailable as error:
+        pytest.skip(str(error))
+    with Box(f"sqlite:///{tmp_path}/own.db", Clock(), embeddings="auto") as box:
+        box.take(*(opened(1, 0, *CRASH, repo=Repo(f"example-org/r{n}")) for n in range(45)))
+        turns = []
+        embedding.embed_all(box.context, turns.append)
+        assert (sum(turns), max(turns)) == (45, 20)
+        assert not embedding.waits(box.context)
