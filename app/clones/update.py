@@ -144,11 +144,6 @@ class Turn:
             yield connection
 
 
-def write(connection: Connection, repository_id: int, old: Mapping[int, Entry], new: Sequence[Entry]) -> None:
-    """Replace the rows `old` by `new`. The caller holds the repository's lock."""
-    _Batch(repository_id, old, new).write(connection)
-
-
 class _Batch:
     """Names are parsed when it is made, so that no lock is held meanwhile."""
 

@@ -201,7 +201,7 @@ def roll_up(context: Context) -> int:
     cutoff = times.shifted(context.now(), -RERUN_WINDOW)
     with context.store.read() as connection:
         due = ci_roll_up.ready_to_roll_up(connection, cutoff)
-    for _, build_id in due:
+    for build_id in due:
         while ci_roll_up.roll_up(context.store, build_id, cutoff, _TESTS_AT_ONCE):
             pass
     return len(due)

@@ -17,8 +17,8 @@ MAINLINE_COMMITS = 100
 """So many commits of each job are never rolled up, however old: slowdowns are found in them."""
 
 
-def ready_to_roll_up(connection: Connection, untouched_since: Time) -> list[tuple[int, int]]:
-    """The repository's and the build's id for each build that is ready to be rolled up, oldest first."""
+def ready_to_roll_up(connection: Connection, untouched_since: Time) -> list[int]:
+    """The ids of the builds that are ready to be rolled up, oldest first."""
     whole = select(ci_builds).where(~ci_builds.c.rolled_up)
     kept: Counter[tuple[int, str]] = Counter()
     found = []
@@ -26,7 +26,7 @@ def ready_to_roll_up(connection: Connection, untouched_since: Time) -> list[tupl
         if build.mainline and kept[build.repository_id, build.job] < MAINLINE_COMMITS:
             kept[build.repository_id, build.job] += 1
         elif build.received_at < untouched_since:
-            found.append((build.repository_id, build.id))
+            found.append(build.id)
     return found[::-1]
 
 

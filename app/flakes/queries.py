@@ -4,7 +4,6 @@ Every function takes `as_of`, and answers as things stood then; pass `context.no
 to be written to GitHub must be asked for with `trusted_only`, which leaves out polled mail.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -25,7 +24,7 @@ from app.flakes import (
 from app.flakes.register import Entry
 from app.flakes.rules import causes, naming, owners, quarantine
 from app.flakes.rules.mentions import parsed
-from app.flakes.rules.status import STATUSES, TROUBLESOME
+from app.flakes.rules.status import TROUBLESOME
 from app.flakes.shapes import CauseGroup, OwnerTotal, TestEntry, TestHistory, TestSummary
 from app.store.database import chunks
 from app.store.repositories import Repository
@@ -152,16 +151,6 @@ def by_owner(
 
 def count(connection: Connection, repository: Repository, as_of: Time, chosen: Filter = EVERY) -> int:
     return len(matching(connection, repository, as_of, chosen))
-
-
-def by_status(
-    connection: Connection, repository: Repository, as_of: Time, chosen: Filter = EVERY
-) -> dict[str, int]:
-    """How many of the matching tests have each status."""
-    seen: Counter[str] = Counter(
-        entry.standing.status for entry in matching(connection, repository, as_of, chosen)
-    )
-    return {**dict.fromkeys(STATUSES, 0), **seen}
 
 
 def page(

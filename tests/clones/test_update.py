@@ -102,7 +102,7 @@ def test_two_repositories_that_become_one_have_each_entry_once(box, moved):
     own, other = (repository_named(box.context, name) for name in (REPO, "example-org/gadgets"))
     before = entries(box)
     with box.store.write() as connection:
-        update.write(connection, other.id, {}, list(before.values()))
+        update._Batch(other.id, {}, list(before.values())).write(connection)
         merging.absorb(connection, other.id, into=own.id)
     assert len(under(box, "test_bind")) == 1
     scanned(box, moved)

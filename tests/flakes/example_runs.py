@@ -83,7 +83,7 @@ def declare(box, *entries):
     """Add entries as a scan would."""
     home = repository(box)
     with box.store.write() as connection:
-        clone_update.write(connection, home.id, {}, entries)
+        clone_update._Batch(home.id, {}, entries).write(connection)
     backlog.catch_up(box.context)
 
 

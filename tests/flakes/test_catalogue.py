@@ -353,7 +353,7 @@ def test_a_catalogue_that_grows_while_a_thread_is_read_is_not_missed(quick_box, 
         monkeypatch.undo()
         taken = take(*arguments)
         with quick_box.store.write() as connection:
-            clone_update.write(connection, home.id, {}, [file(SCRIPT)])
+            clone_update._Batch(home.id, {}, [file(SCRIPT)]).write(connection)
         return taken
 
     monkeypatch.setattr(flake_update, "take", take_and_be_overtaken)

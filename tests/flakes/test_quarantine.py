@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
 
@@ -58,7 +59,7 @@ def test_maven_and_gradle():
     assert [test for test, _ in maven.left_out] == [test for test, _ in gradle.left_out] == names[2:]
 
 
-@pytest.mark.parametrize("form", quarantine.FORMATS)
+@pytest.mark.parametrize("form", get_args(quarantine.Format))
 @pytest.mark.parametrize(
     "name",
     [

@@ -23,11 +23,6 @@ def test_the_interval_is_wilsons(flaked, clean):
     )
 
 
-def test_a_rate_names_the_runs_that_it_is_a_share_of():
-    rate = rates.rate(Counts(clean=11, flaked=2, failed=14))
-    assert (rate.flaked, rate.runs) == (2, 13)
-
-
 def test_no_runs_give_no_rate():
     assert rates.summarise([]).rate is None
 
@@ -44,7 +39,7 @@ def test_flaky_against_broken(letters, health):
 
 
 def test_broken_is_judged_for_each_job_and_on_the_mainline_only():
-    assert rates.summarise(history("ppfff", "windows") + history("pppppp")).broken_since == "c2"
+    assert rates.summarise(history("ppfff", "windows") + history("pppppp")).health == "broken"
     assert rates.summarise(history("fff", mainline=False)).health == "passing"
 
 

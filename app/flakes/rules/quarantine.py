@@ -81,7 +81,6 @@ _DIALECTS: dict[Format, _Dialect] = {
     "maven": _Dialect(TestName.maven_filter, _JVM_NAME, _maven_entry, _MAVEN),
     "gradle": _Dialect(TestName.gradle_filter, _JVM_NAME, _gradle_entry, _GRADLE),
 }
-FORMATS = tuple(_DIALECTS)
 
 
 def write(tests: Iterable[TestName], form: Format, *, known: Iterable[TestName] = ()) -> Quarantine:

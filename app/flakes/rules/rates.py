@@ -29,9 +29,6 @@ class Rate:
     value: float
     low: float
     high: float
-    flaked: int
-    runs: int
-    """The runs that it was computed from. Failures that are no flakes are not among them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +38,6 @@ class Summary:
     health: Health
     counts: Counts
     rate: Rate | None
-    broken_since: str | None
-    """The first commit of the row of failures, if `broken`."""
 
     @property
     def seconds_lost(self) -> float:
@@ -60,7 +55,7 @@ def rate(counts: Counts) -> Rate | None:
     spread = _Z * math.sqrt(value * (1 - value) / runs + _Z**2 / (4 * runs**2))
     low, high = ((centre + sign * spread) / (1 + _Z**2 / runs) for sign in (-1, 1))
     low, high = max(low, 0.0) if counts.flaked else 0.0, min(high, 1.0) if counts.clean else 1.0
-    return Rate(value, low, high, counts.flaked, runs)
+    return Rate(value, low, high)
 
 
 def summarise(recent: Iterable[CommitResult], days: Iterable[Counts] = ()) -> Summary:
@@ -73,12 +68,10 @@ def summarise(recent: Iterable[CommitResult], days: Iterable[Counts] = ()) -> Su
             by_job.setdefault(result.job, []).append(result)
     rows = [list(takewhile(lambda each: each.never_passed, reversed(job))) for job in by_job.values()]
     flake_rate = rate(counts)
-    if broken := [row[-1] for row in rows if is_broken(row, counts)]:
-        return Summary("broken", counts, flake_rate, min(broken, key=lambda first: first.at).commit)
+    if any(is_broken(row, counts) for row in rows):
+        return Summary("broken", counts, flake_rate)
     is_failing = any(job[-1].is_failing for job in by_job.values())
-    return Summary(
-        "flaky" if counts.flaked else "failing" if is_failing else "passing", counts, flake_rate, None
-    )
+    return Summary("flaky" if counts.flaked else "failing" if is_failing else "passing", counts, flake_rate)
 
 
 def is_broken(row: list[CommitResult], counts: Counts) -> bool:
