@@ -34,8 +34,7 @@ def shelved_at(connection: Connection, repository_id: int, at: Time) -> Picks:
 
 def shelved_since(connection: Connection, repository_id: int, at: Time) -> Time | None:
     """Since when the same tests have been dismissed or snoozed as at that moment."""
-    decided = stored_records.decisions(connection, repository_id)
-    changes = (*decided.dismissed.values(), *(edge for span in decided.snoozed.values() for edge in span))
+    changes = stored_records.decisions(connection, repository_id).shelf_changes
     return max((moment for moment in changes if moment <= at), default=None)
 
 

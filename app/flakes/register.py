@@ -90,11 +90,9 @@ def ranked(
     return derived(connection, repository_id, as_of, "listed", listed, trusted_only=trusted_only)
 
 
-def judged(
-    connection: Connection, repository_id: int, as_of: Time, *, trusted_only: bool = False
-) -> list[Entry]:
+def judged(connection: Connection, repository_id: int, as_of: Time) -> list[Entry]:
     """`ranked`, with the tests that are left out of it because they are broken only on a release branch."""
-    return _judged(connection, repository_id, moment(as_of), trusted_only)[1]
+    return _judged(connection, repository_id, moment(as_of), trusted_only=False)[1]
 
 
 def derived(
@@ -134,9 +132,8 @@ def _judged(
         return sorted(listed, key=_urgency, reverse=True)
 
     # Past the end of the record, the time of day changes nothing but which decisions are in force.
-    edges = [*decided.dismissed.values(), *(edge for span in decided.snoozed.values() for edge in span)]
     settled = as_of >= max(end or "", latest)
-    when = (_horizon(as_of, end), sum(edge <= as_of for edge in edges)) if settled else as_of
+    when = (_horizon(as_of, end), sum(edge <= as_of for edge in decided.shelf_changes)) if settled else as_of
     return when, cached(connection, repository_id, ("ranked", trusted_only, when), rank)
 
 

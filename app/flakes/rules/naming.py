@@ -32,6 +32,11 @@ class Decisions:
     on_shorter_names: frozenset[str] = frozenset()
     """Those of all these names that were decided on when tests had shorter ones."""
 
+    @property
+    def shelf_changes(self) -> list[Time]:
+        """Each moment at which a dismissal or a snooze begins or ends."""
+        return [*self.dismissed.values(), *chain(*self.snoozed.values())]
+
     def with_merged(self, keys: Iterable[str]) -> set[str]:
         """`keys`, and every key that a merge ties to one of them."""
         found, size = set(keys), -1
