@@ -19,6 +19,7 @@ from app.digest.rows import inert
 from app.store import confirmed_recipients, repositories
 from app.store.repositories import Repository
 from app.store.tables.mail import digest_subscriptions, digest_unsubscribed
+from app.text import counted
 
 TASK = "digest-sign-up"
 VALID_FOR = timedelta(days=7)
@@ -57,10 +58,12 @@ def ask(context: Context, repository: Repository, address: str, part: Part, logi
             select(func.count()).where(_WAITING, who)
             for who in (_row.login == login, _row.address == address)
         )
-        if max(connection.scalar(each) or 0 for each in counts) >= MAX_WAITING or len(rows) >= MAX_PARTS:
+        if max(connection.scalar(each) or 0 for each in counts) >= MAX_WAITING:
             raise ValueError(
                 "too many requests are waiting to be confirmed; follow the links in those mails first"
             )
+        if len(rows) >= MAX_PARTS:
+            raise ValueError(f"one address can ask for at most {counted(MAX_PARTS, 'part')} of a digest")
         if same and address in subscriptions.recipients(connection, repository.id):
             return
         connection.execute(delete(digest_subscriptions).filter_by(**own, **part._asdict()))
@@ -122,8 +125,7 @@ def _mail(context: Context, repository: Repository, row: Row[Any], link: str) ->
 def find(context: Context, token: str, *, confirm: bool) -> tuple[Repository, Row[Any]] | None:
     """The request that a link stands for. None if we did not sign it, or it has run out."""
     secret = subscriptions.link_secret(context)
-    repository = {str(each.id): each for each in context.repositories()}.get(token.partition("-")[0])
-    if repository is None or not token.isascii():
+    if (repository := subscriptions.repository_named_in(context, token)) is None:
         return None
     with context.store.write() if confirm else context.store.read() as connection:
         rows = connection.execute(select(digest_subscriptions).filter_by(repository_id=repository.id)).all()

@@ -121,8 +121,7 @@ def unsubscribe_link(context: Context, repository_id: int, address: str, sender:
 def subscription(context: Context, token: str) -> Subscription | None:
     """What a link's token stands for; None if we did not sign it."""
     secret = link_secret(context)
-    repository = {str(found.id): found for found in context.repositories()}.get(token.partition("-")[0])
-    if repository is None or not token.isascii():
+    if (repository := repository_named_in(context, token)) is None:
         return None
     to_people = digest_mails.c.repository_id == repository.id, ~digest_mails.c.is_list
     with context.store.read() as connection:
@@ -153,6 +152,12 @@ def leave(context: Context, repository: Repository, address: str) -> bool:
     if is_known := address.lower() in people:
         set_active(context, Subscription(repository.id, repository.name, address.lower(), True), False)
     return is_known
+
+
+def repository_named_in(context: Context, token: str) -> Repository | None:
+    """The one whose id starts a link's token. Its signature is yet to be checked, which needs ASCII."""
+    by_id = {str(each.id): each for each in context.repositories()}
+    return by_id.get(token.partition("-")[0]) if token.isascii() else None
 
 
 def link_secret(context: Context) -> str:

@@ -168,3 +168,12 @@ def test_a_repository_that_turns_private_mails_no_subscriber(office, quick_box):
     repo = Repo(examples.NAME, github_id=77, private=True)
     quick_box.take(RepoSeen(repo=repo, source="webhook", trust=Trust.GITHUB, at=quick_box.context.now()))
     assert reader.ask(BOB)[1] == [] and reader.monday() == []
+
+
+def test_an_address_with_too_many_parts_is_not_told_to_confirm_any(office, quick_box, monkeypatch):
+    monkeypatch.setattr(sign_up, "MAX_PARTS", 1)
+    reader = Reader(office, quick_box)
+    reader.client.post(reader.ask()[1][0])
+    answer, links = reader.ask(value="tests/other/")
+    assert (answer.status_code, links) == (400, [])
+    assert "waiting to be confirmed" not in answer.text and "at most 1 part" in answer.text
