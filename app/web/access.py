@@ -97,7 +97,7 @@ Viewer = Annotated[rights.Viewer, Depends(_admit)]
 """Someone who is signed in, or may read a repository anonymously. A change must carry the CSRF token."""
 
 
-def require_access(viewer: Viewer) -> rights.Viewer:
+def require_operator(viewer: Viewer) -> rights.Viewer:
     """Let only the operator through."""
     if viewer.login is None:
         raise _unknown()
@@ -106,7 +106,7 @@ def require_access(viewer: Viewer) -> rights.Viewer:
     return viewer
 
 
-Operator = Annotated[rights.Viewer, Depends(require_access)]
+Operator = Annotated[rights.Viewer, Depends(require_operator)]
 
 
 class _Needs:

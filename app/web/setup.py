@@ -12,11 +12,11 @@ from app.github import manifest
 from app.sync import status as sync_status
 from app.views import wording
 from app.web import cookies, forms, headers, pages, place, sign_in
-from app.web.access import require_access
+from app.web.access import require_operator
 
 _FORM = "setup"
 
-router = APIRouter(include_in_schema=False, dependencies=[Depends(require_access)])
+router = APIRouter(include_in_schema=False, dependencies=[Depends(require_operator)])
 
 
 def _page(request: Request, status: int = 200, problem: str | None = None) -> Response:

@@ -16,7 +16,7 @@ from app.web.dashboard.rendering import PAGE_SIZE, REPO, PageNumber, PageRequest
 
 _Id = Annotated[int | None, Form(ge=1, le=MAX_NUMBER)]
 
-router = APIRouter(dependencies=[Depends(access.require_access)])
+router = APIRouter(dependencies=[Depends(access.require_operator)])
 
 
 @router.get("/deliveries")
