@@ -1,7 +1,7 @@
 """The JSON API for repositories and their threads."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
@@ -21,6 +21,7 @@ from app.web import place
 from app.web.access import ReadConnection, ReadRepo, Viewer, WholeRepo, require_whole, unconfirmed
 from app.web.refusals import known_label
 
+_T = TypeVar("_T")
 _RoleName = Literal["read", "triage", "admin"]
 _ROLES: dict[Role, _RoleName] = {Role.READ: "read", Role.TRIAGE: "triage", Role.ADMIN: "admin"}
 
@@ -67,6 +68,11 @@ class _Paging:
             )
             self.response.headers["Link"] = f'<{where.site}{quote(where.route)}?{query}>; rel="next"'
 
+    def page_of(self, whole: list[_T]) -> list[_T]:
+        """The page that was asked for, of a list that is at hand. Its total is announced."""
+        self.announce(len(whole))
+        return whole[self.offset :][: self.per_page]
+
 
 Paging = Annotated[_Paging, Depends()]
 
@@ -76,11 +82,9 @@ def list_repositories(viewer: Viewer, connection: ReadConnection, paging: Paging
     """The repositories that the caller may read, by name."""
     if viewer.unconfirmed:
         raise unconfirmed()
-    readable = viewer.readable(connection)
-    paging.announce(len(readable))
     return [
         {"repo": repository.name, "private": repository.private, "role": _ROLES[viewer.role(repository)]}
-        for repository in readable[paging.offset :][: paging.per_page]
+        for repository in paging.page_of(viewer.readable(connection))
     ]
 
 

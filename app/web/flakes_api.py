@@ -63,9 +63,7 @@ def list_owners(
     repository: WholeRepo, connection: ReadConnection, paging: Paging, as_of: AsOf
 ) -> list[OwnerTotal]:
     """The register's totals for each owner, the most harm first."""
-    found = flakes.by_owner(connection, repository, as_of)
-    paging.announce(len(found))
-    return found[paging.offset :][: paging.per_page]
+    return paging.page_of(flakes.by_owner(connection, repository, as_of))
 
 
 @router.get("/flakes/causes")
@@ -73,9 +71,7 @@ def list_causes(
     repository: WholeRepo, connection: ReadConnection, paging: Paging, as_of: AsOf
 ) -> list[CauseGroup]:
     """The groups of tests that seem to fail for one reason, the largest first."""
-    found = flakes.groups(connection, repository, as_of)
-    paging.announce(len(found))
-    return found[paging.offset :][: paging.per_page]
+    return paging.page_of(flakes.groups(connection, repository, as_of))
 
 
 @router.get("/health")
