@@ -83,13 +83,8 @@ def _chosen(
     return chosen
 
 
-def count(
-    connection: Connection, repository: Repository, *, status: str | None = None, thread_id: int | None = None
-) -> int:
-    return (
-        connection.scalar(select(func.count()).where(*_chosen(connection, repository, status, thread_id)))
-        or 0
-    )
+def count(connection: Connection, repository: Repository, *, status: outbox.Status) -> int:
+    return connection.scalar(select(func.count()).where(*_chosen(connection, repository, status, None))) or 0
 
 
 def hindered(connection: Connection, repository: Repository, since: Time) -> int:

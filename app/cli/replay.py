@@ -116,4 +116,6 @@ def _cell(value: object) -> str:
 
 
 def _thread(thread: "ThreadTitle") -> str:
-    return f"{thread['key'] or '#' + str(thread['number'])}  {shorten(thread['title'], 76)}"
+    from app.views.wording import short_name
+
+    return f"{short_name(thread)}  {shorten(thread['title'], 76)}"

@@ -66,6 +66,7 @@ def run(
     marks = {each.id: report.mark(context, each) for each in chosen}
     work.repository_ids = list(marks)
     visits = _visits(context, chosen, job)
+    visited = {each.repository.id: each for each in visits}
     for visit in visits:
         visit.prepare(work)
         # A store that a pass has just made may replace one that was lost.
@@ -76,13 +77,12 @@ def run(
     work.repository_ids = [*marks.keys() - {each.repository.id for each in visits if not each.is_prepared}]
     _triage(work, visits, keeps, is_new=not known)
     if keeps:
-        _send(context, work, chosen, {each.repository.id: each for each in visits}, outcome.remarks)
+        _send(context, work, chosen, visited, outcome.remarks)
         work.do(*_UPKEEP)
         work.allow(reserve=runner.RESERVE)
         work.do(*_THREADS)
         _read_history(work, visits, *_HISTORY)
         work.do(*_JUDGE, "rank")
-    visited = {each.repository.id: each for each in visits}
     outcome.reports = [report.of(context, each, marks[each.id], visited.get(each.id)) for each in chosen]
     outcome.requests = work.allowance.made
     return outcome

@@ -1,7 +1,7 @@
 """The action log with its undo and retry, the storm brake, and labelling the backlog."""
 
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Path, Response
 from pydantic import StringConstraints
@@ -26,7 +26,7 @@ def log_page(
     repository: ReadRepo,
     request: PageRequest,
     connection: ReadConnection,
-    status: Literal["shadow", "pending", "done", "skipped", "failed", "undone"] | None = None,
+    status: outbox.Status | None = None,
     page: PageNumber = 1,
 ) -> Response:
     found = action_log.log(connection, repository, status=status, offset=offset_of(page), limit=PAGE_SIZE + 1)
