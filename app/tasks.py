@@ -6,6 +6,7 @@ maps each kind to its function.
 
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -28,6 +29,7 @@ LEASE = timedelta(minutes=1)
 AT_ONCE = timedelta()
 PATIENCE = timedelta(minutes=5)
 """A lane without a heartbeat for so long counts as down."""
+_POLL_SECONDS = 0.5
 
 c = tasks.c
 log = logging.getLogger(__name__)
@@ -139,6 +141,13 @@ def retry(connection: Connection, now: times.Time, *conditions: ColumnElement[bo
     return connection.execute(waiting.values(due_at=now, attempts=0, is_set_aside=False)).rowcount
 
 
+def put_off(context: Context, until: datetime, *conditions: ColumnElement[bool]) -> None:
+    """Have the tasks that are due sooner wait `until` then."""
+    due_at = times.from_datetime(until)
+    with context.store.write() as connection:
+        connection.execute(update(tasks).where(c.due_at < due_at, *conditions).values(due_at=due_at))
+
+
 def worker_seen(connection: Connection, heartbeat: str = "heartbeat") -> times.Time | None:
     """When the lane that has been silent longest last ran its heartbeat. None if no worker has ever run."""
     beats = find(connection, c.kind.startswith(heartbeat))
@@ -244,6 +253,29 @@ def run(context: Context, named_by: tuple[str, int], work: Work, policy: Policy 
     with context.store.write() as connection:
         connection.execute(mine.values(settled | outcome))
     return True
+
+
+def work_off(
+    context: Context,
+    repository_id: int,
+    kinds: Sequence[str],
+    work: Work,
+    progress: Callable[[int], None],
+    *,
+    wait: bool,
+) -> None:
+    """Run a repository's tasks here and now, until none is left or, unless told to `wait`, all are paused."""
+    own = c.repository_id == repository_id
+    while True:
+        if any(run(context, each, work) for each in due(context, kinds, own)):
+            progress(1)
+            continue
+        with context.store.read() as connection:
+            first_due = connection.scalar(select(func.min(c.due_at)).where(c.kind.in_(kinds), own))
+        # One that is due and could not be had is in a worker's hands.
+        if first_due is None or (first_due > context.now() and not wait):
+            return
+        time.sleep(_POLL_SECONDS)
 
 
 def _in_hand(_: Context) -> set[str | None]:

@@ -1,6 +1,5 @@
 """Sync one repository because someone asked, and keep it on the schedule from then on."""
 
-import time
 from collections.abc import Callable
 
 from app import tasks
@@ -9,10 +8,8 @@ from app.context import Context
 from app.github import errors
 from app.github.client import Client
 from app.store.repositories import Repository, RepositoryIndex
-from app.sync import installation_checks, presence, runner, status
+from app.sync import installation_checks, presence, runner
 from app.sync.turns import CATCHING_UP, KINDS, ask_about, sync_now, tasks_of
-
-_POLL_SECONDS = 0.5
 
 
 class OutOfReach(Exception):
@@ -102,15 +99,5 @@ def withdraw(context: Context, repository: Repository) -> bool:
 def work_off(
     context: Context, repository: Repository, progress: Callable[[int], None], *, wait: bool
 ) -> None:
-    """Run a repository's tasks here and now, until none is left or, unless told to `wait`, all are paused."""
-    while True:
-        due = tasks.due(context, KINDS, tasks_of(repository.id))
-        if any(tasks.run(context, each, runner.advance) for each in due):
-            progress(1)
-            continue
-        with context.store.read() as connection:
-            _, first_due = status.waiting(connection, repository.id)
-        # One that is due and could not be had is in a worker's hands.
-        if first_due is None or (first_due > context.now() and not wait):
-            return
-        time.sleep(_POLL_SECONDS)
+    """Read the repository here and now. See `tasks.work_off`."""
+    tasks.work_off(context, repository.id, KINDS, runner.advance, progress, wait=wait)

@@ -3,16 +3,13 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from sqlalchemy import update
-
-from app import tasks, times
+from app import tasks
 from app.auth import credentials
 from app.clones.update import TREE_TASK
 from app.context import Context
 from app.github import task_errors
 from app.github.auth import App
 from app.store.repositories import RepositoryIndex
-from app.store.tables import operations
 from app.sync import (
     closers,
     installation_checks,
@@ -88,7 +85,4 @@ def _advance(context: Context, task: Task) -> timedelta | None:
 def _pause_others(context: Context, task: Task, until: datetime) -> None:
     """What stopped this task would stop each of the repository's others of its kind in turn."""
     if task.repository_id is not None:
-        due_at = times.from_datetime(until)
-        same = tasks.c.repository_id == task.repository_id, tasks.c.kind == task.kind, tasks.c.due_at < due_at
-        with context.store.write() as connection:
-            connection.execute(update(operations.tasks).where(*same).values(due_at=due_at))
+        tasks.put_off(context, until, tasks.c.repository_id == task.repository_id, tasks.c.kind == task.kind)

@@ -6,12 +6,11 @@ tickets, to find those that Jira has stopped showing.
 """
 
 import re
-import time
 from collections.abc import Callable, Collection, Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection
 
 from app import tasks, times
 from app.context import Context
@@ -20,7 +19,6 @@ from app.pipeline import intake
 from app.sources.jira import rest, tickets
 from app.sources.json_fields import explain
 from app.store import configs
-from app.store.tables import operations
 from app.sync.jira import projects, stored_tickets
 from app.sync.jira.client import Client, Object, Page, Refused
 from app.sync.jira.stored_tickets import Seen
@@ -35,7 +33,6 @@ _UNSETTLED = timedelta(minutes=10)
 _TRIES_FOR_ONE = 3
 _UNREADABLE_KEPT = 20
 _STEP_BACK = 50
-_POLL_SECONDS = 0.5
 
 
 def advance(context: Context, task: Task) -> timedelta | None:
@@ -56,30 +53,13 @@ def advance(context: Context, task: Task) -> timedelta | None:
     try:
         return _Turn(context, task, wanted, with_token).take()
     except tasks.Postponed as wait:
-        _pause_all(context, wait.until)
+        tasks.put_off(context, wait.until, tasks.c.kind == projects.TASK)
         raise
 
 
 def work_off(context: Context, repository_id: int, progress: Callable[[int], None], *, wait: bool) -> None:
-    """Read a repository's projects here and now, until they are done or, unless told to `wait`, paused."""
-    own = tasks.c.kind == projects.TASK, tasks.c.repository_id == repository_id
-    while True:
-        if any(tasks.run(context, each, advance) for each in tasks.due(context, [projects.TASK], *own)):
-            progress(1)
-            continue
-        with context.store.read() as connection:
-            due = [task.due_at for task in tasks.find(connection, *own) if task.due_at]
-        # One that is due and could not be had is in a worker's hands.
-        if not due or (min(due) > context.now() and not wait):
-            return
-        time.sleep(_POLL_SECONDS)
-
-
-def _pause_all(context: Context, until: datetime) -> None:
-    due_at = times.from_datetime(until)
-    sooner = tasks.c.kind == projects.TASK, tasks.c.due_at < due_at
-    with context.store.write() as connection:
-        connection.execute(update(operations.tasks).where(*sooner).values(due_at=due_at))
+    """Read a repository's projects here and now. See `tasks.work_off`."""
+    tasks.work_off(context, repository_id, [projects.TASK], advance, progress, wait=wait)
 
 
 def _clients(_: Context) -> dict[bool, Client]:
