@@ -44,13 +44,8 @@ def evaluate(data: Path) -> list[Table]:
     rows: list[list[str | int]] = []
     for name in TRACKERS:
         path = data / "labels" / f"{name.replace('/', '__')}.jsonl.gz"
-        found = list(cases(read_rows(path)))
-        with imported(path) as context, context.store.read() as connection:
-            repository = RepositoryIndex(connection).find(name)
-            missed = misses(connection, repository, context.now(), found) if repository else found
-        for where in ("title", "body only", None):
-            total, lost = (sum(where in (case.where, None) for case in each) for each in (found, missed))
-            rows.append([name, where or "either", total, share(total - lost, total)])
+        counts = _placed(path, name, list(cases(read_rows(path))), ("title", "body only"))
+        rows += [[name, *row] for row in counts]
     columns = ("tracker", "test named in", "flaky issues", "on that test's page")
     return [Table("Flaky issues that name a test", columns, rows), _scripts(data)]
 
@@ -66,16 +61,22 @@ def _scripts(data: Path) -> Table:
         for row in issues
         if (match := _SCRIPT.search(row["title"]))
     ]
-    with imported(path) as context, context.store.read() as connection:
-        repository = RepositoryIndex(connection).find("bitcoin/bitcoin")
-        missed = misses(connection, repository, context.now(), found) if repository else found
-    rows: list[list[str | int]] = []
-    for where in ("with .py", "without", None):
-        total, lost = (sum(where in (case.where, None) for case in each) for each in (found, missed))
-        rows.append([where or "either", total, share(total - lost, total)])
+    rows = _placed(path, "bitcoin/bitcoin", found, ("with .py", "without"))
     return Table(
         "Bitcoin's issues with a test script in their title", ("named", "issues", "on its page"), rows
     )
+
+
+def _placed(path: Path, repo: str, found: list[Case], places: tuple[str, ...]) -> list[list[str | int]]:
+    """A row for each of `places` and one for all: its cases, and the share on their test's page."""
+    with imported(path) as context, context.store.read() as connection:
+        repository = RepositoryIndex(connection).find(repo)
+        missed = misses(connection, repository, context.now(), found) if repository else found
+    rows: list[list[str | int]] = []
+    for where in (*places, None):
+        total, lost = (sum(where in (case.where, None) for case in each) for each in (found, missed))
+        rows.append([where or "either", total, share(total - lost, total)])
+    return rows
 
 
 def cases(rows: list[dict[str, Any]]) -> Iterator[Case]:

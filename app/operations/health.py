@@ -9,9 +9,9 @@ from sqlalchemy import Connection, Table, func, select
 from app import tasks, times
 from app.auth import credentials
 from app.context import Context
+from app.duplicates import update as duplicate_update
 from app.store import dirty, stored_settings
 from app.store.tables import metadata
-from app.store.tables.decisions import documents
 from app.store.tables.operations import deliveries
 from app.sync import turns
 
@@ -49,7 +49,7 @@ def gauges(connection: Connection, now: datetime) -> Iterator[Gauge]:
 
     waiting = select(deliveries.c.received_at).where(deliveries.c.status == "pending")
     oldest = connection.scalar(waiting.order_by(deliveries.c.id).limit(1))
-    unranked = connection.scalar(select(func.count()).where(~documents.c.ranked)) or 0
+    unranked = duplicate_update.waiting(connection)
     has_failed = tasks.c.kind.in_(turns.KINDS), tasks.c.attempts > 0, tasks.c.lease.is_(None)
     failing, set_aside = tasks.count(connection, *has_failed), tasks.count(connection, tasks.c.is_set_aside)
     kept = by_status(deliveries, "pending", "done", "failed")
