@@ -8,6 +8,7 @@ from app.flakes.rules import onset
 from app.flakes.rules.counts import CommitResult, Tally
 
 TRIALS = 1000
+_SEED = 2027
 _LENGTHS = (40, 100, 300)
 CHANGED = ((0, 0.05), (0, 0.1), (0, 0.3), (0, 0.6), (0.02, 0.2), (0.05, 0.5))
 UNCHANGED = (0.01, 0.03, 0.1, 0.3, 0.6)
@@ -24,12 +25,12 @@ def history(random: Random, before: float, after: float) -> tuple[list[CommitRes
     ], true
 
 
-def simulate(before: float, after: float, trials: int, seed: int = 2027) -> tuple[int, int, list[int], int]:
+def simulate(before: float, after: float, trials: int) -> tuple[int, int, list[int], int]:
     """How often an onset is claimed and holds the true commit, the ranges' lengths, and the baseline's hits.
 
     The baseline blames the commit of the first failure.
     """
-    random, hits, widths, naive = Random(seed), 0, [], 0
+    random, hits, widths, naive = Random(_SEED), 0, [], 0
     for _ in range(trials):
         results, true = history(random, before, after)
         if found := onset.of_runs(results, None):

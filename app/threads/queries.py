@@ -18,8 +18,6 @@ from app.store.tables.decisions import summaries, thread_labels
 from app.threads.shapes import Finding, Label, ThreadSummary
 from app.threads.summaries import by_ref, rows_of, tracker_label_counts
 
-STATES = ("open", "closed", "merged", "unknown")
-KINDS = ("issue", "pull")
 _GOES_BY_NUMBER = (summaries.c.tracker == "") | ~exists().where(
     events.c.thread_id == summaries.c.thread_id, events.c.type == "TicketShown"
 )

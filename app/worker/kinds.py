@@ -1,7 +1,7 @@
 """Every kind of background work: its queue, its place there, and the function that does it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
@@ -49,13 +49,13 @@ class Backlog:
     """Does a short piece, and returns its size. Any number of workers may run it at once."""
 
 
-def every(period: timedelta, job: Callable[[Context], object], policy: Policy = tasks.USUAL) -> Rows:
+def every(period: timedelta, job: Callable[[Context], object]) -> Rows:
     """A job that one of all workers runs once in each period."""
 
     def run(context: Context, _: tasks.Task) -> None:
         job(context)
 
-    return Rows(run, replace(policy, every=period))
+    return Rows(run, Policy(every=period))
 
 
 def _network_heartbeat(context: Context, task: tasks.Task) -> None:

@@ -15,7 +15,7 @@ label_models = table(
     Column("base_version", Text, nullable=False),
     Column("trained_at", Text, nullable=False),
     Column("examples", Integer, nullable=False),
-    # For each label, the fields of `labels.adaptation.Trial`.
+    # For each label, the fields of `labels.rules.adaptation.Trial`.
     Column("trials", Json, nullable=False),
     Column("content", LargeBinary, nullable=False),
     # The tracker's own label that it gives, in lower case. Null for a model of the built-in labels.
