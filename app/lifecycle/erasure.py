@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from app.event_keys import event_key
 from app.events import Commented, CommentRemoved, Deleted, Event, Opened, Snapshot, ThreadEvent, Trust
-from app.lifecycle import comments, details
+from app.lifecycle import comment_groups, comments, details
 from app.lifecycle.copies import in_fixed_order
 from app.lifecycle.people import is_bot
 
@@ -26,7 +26,7 @@ def owed(given: Iterable[Event]) -> Iterator[Erasure]:
     events = [event for event in in_fixed_order(given) if isinstance(event, ThreadEvent)]
     deleted = deletion_trust(events)
     yield from all_of((event for event in events if event.trust <= deleted), keeps_titles=False)
-    for copies in comments.gather(events):
+    for copies in comment_groups.gather(events):
         gone = [version for version in copies.versions if copies.is_removed(version)]
         yield from all_of(v for v in (*gone, *comments.edited_out(copies)) if v.trust > deleted)
     yield from _edited_descriptions([event for event in events if event.trust > deleted])
@@ -56,7 +56,7 @@ def _edited_descriptions(events: Sequence[Event]) -> Iterator[Erasure]:
 def irreplaceable(leaving: Sequence[Event], staying: Sequence[Event]) -> Iterator[Event]:
     """Those of `leaving` for which text of `staying` was erased. Without them a thread would show the gap."""
     going = {event.key for event in leaving}
-    for copies in comments.gather(list(in_fixed_order([*leaving, *staying]))):
+    for copies in comment_groups.gather(list(in_fixed_order([*leaving, *staying]))):
         left = [event for event in (*copies.versions, *copies.tombstones) if event.key not in going]
         if left and all(isinstance(each, Commented) and each.fingerprint and not each.body for each in left):
             yield from (

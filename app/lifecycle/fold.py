@@ -20,7 +20,18 @@ from app.events import (
     Trust,
     Vanished,
 )
-from app.lifecycle import comments, commits, details, erasure, plans, states, tickets, timeline, transitions
+from app.lifecycle import (
+    comment_groups,
+    comments,
+    commits,
+    details,
+    erasure,
+    plans,
+    states,
+    tickets,
+    timeline,
+    transitions,
+)
 from app.lifecycle.copies import best_actor, best_time, in_fixed_order
 from app.lifecycle.history import Ending, Entry, History, State, places_of, sources_of
 
@@ -39,7 +50,8 @@ def fold(given: Iterable[Event], default_branch: str | None = None) -> History |
     number, kind = own[0].number, _kind(own)
     merges = commits.merges(number, events, default_branch) if kind == "pull" else []
     reopenings = transitions.reopenings(own)
-    said = tickets.shown(comments.gather(own), own) if own[0].tracker else comments.gather(own)
+    groups = comment_groups.gather(own)
+    said = tickets.shown(groups, own) if own[0].tracker else groups
     others = [entry for copies in said for entry in comments.entries(copies)]
     title, original_title = details.titles(own)
     rest = [event for event in own if not isinstance(event, Commented)]
