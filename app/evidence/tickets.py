@@ -1,4 +1,9 @@
-"""Jira keys that stand beside a test, and so say where it is tracked."""
+"""Jira keys that stand beside a test, and so say where it is tracked.
+
+A key found here counts even if no such ticket is stored. So the pattern is narrower than that of
+`lifecycle.ticket_keys`, and what only looks like a project is ruled out. Unlike a title, prose may also
+give a key by its address.
+"""
 
 import re
 from bisect import bisect_left

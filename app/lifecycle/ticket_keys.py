@@ -1,6 +1,7 @@
 """What the title of a pull request or commit says about Jira's tickets.
 
 `UTF-8` has the shape of a key too. A key counts only once a ticket has it, so none is ruled out here.
+`evidence.tickets` has no such check to rely on, and so takes fewer shapes.
 """
 
 import re

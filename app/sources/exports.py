@@ -8,12 +8,9 @@ from typing import Any, TextIO
 from pydantic import AliasChoices, AliasPath, Field, ValidationError, field_validator, model_validator
 
 from app.events import (
-    Assigned,
     Closed,
     Event,
-    Labeled,
     Merged,
-    Milestoned,
     Ref,
     Reopened,
     Repo,
@@ -24,7 +21,15 @@ from app.events import (
     Trust,
 )
 from app.sources import failure_lists, gitbox, migration_archive
-from app.sources.github_objects import Comment, Repository, Thread, Where, address, repository_named_in
+from app.sources.github_objects import (
+    Comment,
+    Repository,
+    Thread,
+    Where,
+    added_or_removed,
+    address,
+    repository_named_in,
+)
 from app.sources.jira import rest, tickets
 from app.sources.json_fields import LabelName, Lenient, Line, Login, MilestoneTitle, When, explain, repo_name
 from app.sources.json_values import listed, read_values
@@ -40,7 +45,6 @@ _OTHER_GITHUB_OBJECT = re.compile(r"/(?:labels|milestones?|releases|hooks|discus
 _COMMIT_URL = re.compile(r"/repos/([\w.-]{1,100}/[\w.-]{1,100})/commits/", re.A)
 _GITHUB_KEYS = {"html_url", "url", "user", "state", "createdAt", "labels", "comments", "comment_data"}
 _ESSENTIAL = {"repo", "number", "key", "title", "body", "author", "created_at", "closed_at"}
-_TICKET_KEY = re.compile(r"([A-Z][A-Z0-9_]{0,39})-(\d{1,18})", re.A)
 _OTHER_TRACKERS_STATES = {"opened": "open", "reopened": "open"} | dict.fromkeys(
     ("resolved", "done", "fixed"), "closed"
 )
@@ -75,16 +79,12 @@ class _Happening(Lenient):
             return Reopened(**where, actor=actor, at=at)
         if self.event == "renamed" and self.new_title:
             return Retitled(**where, actor=actor, at=at, title=self.new_title, old_title=self.old_title)
-        if self.event in ("labeled", "unlabeled") and self.label:
-            return Labeled(**where, actor=actor, at=at, label=self.label, removed=self.event == "unlabeled")
-        if self.event in ("milestoned", "demilestoned"):
-            removed = self.event == "demilestoned"
-            return Milestoned(**where, actor=actor, at=at, milestone=self.milestone, removed=removed)
         if self.event in ("assigned", "unassigned"):
             # In an issue's `events`, the `actor` of these can be the assignee.
-            by, removed = self.assigner or actor, self.event == "unassigned"
-            return Assigned(**where, actor=by, at=at, assignee=self.assignee, removed=removed)
-        return None
+            actor = self.assigner or actor
+        return added_or_removed(
+            self.event, where, actor, at, label=self.label, milestone=self.milestone, assignee=self.assignee
+        )
 
 
 class _ExportedThread(Thread):
@@ -124,11 +124,10 @@ class _ExportedThread(Thread):
     @property
     def ticket(self) -> tuple[str, int] | None:
         """The project and number of another tracker's ticket."""
-        if not self.key:
-            return None
-        if key := _TICKET_KEY.fullmatch(self.key.upper()):
-            return key[1], int(key[2])
-        raise ValueError(f"field `key`: {self.key[:60]!r} is not a ticket key such as KAFKA-4")
+        try:
+            return tickets.split_key(self.key) if self.key else None
+        except ValueError as error:
+            raise ValueError(f"field `key`: {error}") from None
 
 
 def read(stream: TextIO, *, origin: str, repo: str | None) -> Iterator[Outcome]:

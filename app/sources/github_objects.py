@@ -13,10 +13,13 @@ from pydantic import AliasChoices, AliasPath, BeforeValidator, Field
 
 from app.events import (
     GITHUB_HOST,
+    Assigned,
     CloseReason,
     Commented,
     CommentKind,
     Event,
+    Labeled,
+    Milestoned,
     Plan,
     Planned,
     Repo,
@@ -40,6 +43,7 @@ from app.sources.json_fields import (
     When,
 )
 from app.sources.mail.message import COMMENT_KINDS
+from app.times import Time
 
 _THREAD_URL = re.compile(
     r"https?://(?:www\.|api\.)?(?P<host>[\w.:-]{1,200})/(?:(?:api/v3/)?repos/)?"
@@ -108,6 +112,26 @@ def repository_named_in(thread: dict[str, Any]) -> str | None:
         named = named.get("full_name") or named.get("nameWithOwner")
     found = _REPOSITORY.fullmatch(str(named))
     return found[1] if found else None
+
+
+def added_or_removed(
+    action: str | None,
+    where: Where,
+    actor: str | None,
+    at: Time | None,
+    *,
+    label: str | None,
+    milestone: str | None,
+    assignee: str | None,
+) -> Event | None:
+    """The change of label, milestone or assignee that a webhook or a timeline calls `action`, if any."""
+    if action in ("labeled", "unlabeled") and label:
+        return Labeled(**where, actor=actor, at=at, label=label, removed=action == "unlabeled")
+    if action in ("milestoned", "demilestoned"):
+        return Milestoned(**where, actor=actor, at=at, milestone=milestone, removed=action == "demilestoned")
+    if action in ("assigned", "unassigned"):
+        return Assigned(**where, actor=actor, at=at, assignee=assignee, removed=action == "unassigned")
+    return None
 
 
 class Repository(Lenient):

@@ -12,15 +12,12 @@ import orjson
 from pydantic import AliasPath, Field
 
 from app.events import (
-    Assigned,
     Closed,
     CommentRemoved,
     Committed,
     Deleted,
     Event,
-    Labeled,
     Merged,
-    Milestoned,
     Ref,
     Reopened,
     RepoSeen,
@@ -28,7 +25,7 @@ from app.events import (
     Transferred,
     Trust,
 )
-from app.sources.github_objects import Comment, Repository, Thread, Where
+from app.sources.github_objects import Comment, Repository, Thread, Where, added_or_removed
 from app.sources.json_fields import (
     Body,
     LabelName,
@@ -147,6 +144,7 @@ def _thread_changed(payload: _Payload, origin: str) -> Iterator[Event]:
         return
     yield replace(snapshot, edited=payload.action == "edited")
     yield from thread.plans(where)
+    milestone = payload.milestone or (thread.milestone if payload.action == "milestoned" else None)
     if payload.action == "closed" and thread.is_merged:
         yield Merged(
             **where,
@@ -161,15 +159,10 @@ def _thread_changed(payload: _Payload, origin: str) -> Iterator[Event]:
         yield Reopened(**where, actor=actor, at=at)
     elif payload.action == "edited" and payload.old_title:
         yield Retitled(**where, actor=actor, at=at, title=thread.title, old_title=payload.old_title)
-    elif payload.action in ("labeled", "unlabeled") and payload.label:
-        yield Labeled(**where, actor=actor, at=at, label=payload.label, removed=payload.action == "unlabeled")
-    elif payload.action in ("milestoned", "demilestoned"):
-        removed = payload.action == "demilestoned"
-        title = payload.milestone or (None if removed else thread.milestone)
-        yield Milestoned(**where, actor=actor, at=at, milestone=title, removed=removed)
-    elif payload.action in ("assigned", "unassigned"):
-        removed = payload.action == "unassigned"
-        yield Assigned(**where, actor=actor, at=at, assignee=payload.assignee, removed=removed)
+    elif change := added_or_removed(
+        payload.action, where, actor, at, label=payload.label, milestone=milestone, assignee=payload.assignee
+    ):
+        yield change
     elif payload.new_issue and payload.new_repository:
         new = _where(payload.new_repository, payload.new_issue, origin)
         yield Transferred(**where, actor=actor, at=at, to=Ref(new["number"], repo=new["repo"].name))

@@ -27,6 +27,7 @@ from app.sources.outcomes import Outcome, Skipped
 from app.times import Time
 
 KEY = r"[A-Z][A-Z0-9_]{0,39}-[0-9]{1,18}"
+"""Any key that Jira can give, for its own fields. The patterns that look for one in prose are narrower."""
 NEEDS_REPO = "Jira does not say which repository has the project's code: pass --repo OWNER/NAME"
 RESTRICTED = "tickets and comments that Jira shows only to some"
 DONE = ("resolved", "closed", "done")
@@ -112,18 +113,24 @@ class Ticket:
         return is_resolved if is_resolved or self.resolution is not None else None
 
 
-def where(key: str, repo: Repo, source: Source, trust: Trust, origin: str) -> Where:
-    """Raises ValueError if `key` is none."""
+def split_key(key: str) -> tuple[str, int]:
+    """The project and the number of a key, in any case. Raises ValueError if `key` is none."""
     if not re.fullmatch(KEY, key.upper()):
         raise ValueError(f"{key[:60]!r} is not a ticket key such as KAFKA-4")
     tracker, _, number = key.upper().rpartition("-")
+    return tracker, int(number)
+
+
+def where(key: str, repo: Repo, source: Source, trust: Trust, origin: str) -> Where:
+    """Raises ValueError if `key` is none."""
+    tracker, number = split_key(key)
     return Where(
         repo=repo,
         source=source,
         trust=trust,
         origin=origin,
         tracker=tracker,
-        number=int(number),
+        number=number,
         thread_kind="issue",
     )
 
