@@ -28,14 +28,14 @@ class Contents:
     """Why it could not read those that their runners also write as JUnit XML."""
 
 
-def read(download: IO[bytes], *, max_bytes: int = MAX_UNZIPPED_BYTES) -> Contents:
+def read(download: IO[bytes]) -> Contents:
     """Read an artifact: a zip, or one file that was uploaded as it is. Nothing is unpacked to disk."""
-    contents = _read(download, max_bytes)
+    contents = _read(download)
     contents.problems += [] if contents.reports else contents.copies
     return contents
 
 
-def _read(download: IO[bytes], max_bytes: int) -> Contents:
+def _read(download: IO[bytes]) -> Contents:
     contents = Contents()
     if not archives.is_zip(download):
         _add(contents, streams.read_chunks(download), "the artifact")
@@ -48,8 +48,9 @@ def _read(download: IO[bytes], max_bytes: int) -> Contents:
                 continue
             # A member never yields more than the size that it declares.
             files, size = files + 1, size + entry.file_size
-            if files > MAX_FILES or size > max_bytes:
-                return Contents([], [f"it has over {MAX_FILES:,} XML files or {max_bytes:,} bytes of them"])
+            if files > MAX_FILES or size > MAX_UNZIPPED_BYTES:
+                problem = f"it has over {MAX_FILES:,} XML files or {MAX_UNZIPPED_BYTES:,} bytes of them"
+                return Contents([], [problem])
             if entry.compress_type in _METHODS:
                 _add(contents, chunks, name)
             else:

@@ -11,8 +11,8 @@ from tests.fake_github.workflows import zipped
 REPORT = '<testsuite><testcase classname="a" name="b"/></testsuite>'
 
 
-def read(content, **options):
-    return artifacts.read(io.BytesIO(content), **options)
+def read(content):
+    return artifacts.read(io.BytesIO(content))
 
 
 def test_reports_are_found_among_other_files_and_beside_a_broken_one():
@@ -33,8 +33,9 @@ def test_a_report_is_decoded_as_in_an_import():
     assert found.cases[0].name == "テスト"
 
 
-def test_what_unpacks_past_the_limit_is_refused_unread():
-    found = read(zipped({"a.xml": REPORT + " " * 5000}), max_bytes=1000)
+def test_what_unpacks_past_the_limit_is_refused_unread(monkeypatch):
+    monkeypatch.setattr(artifacts, "MAX_UNZIPPED_BYTES", 1000)
+    found = read(zipped({"a.xml": REPORT + " " * 5000}))
     assert (found.reports, len(found.problems)) == ([], 1)
 
 

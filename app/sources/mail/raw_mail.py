@@ -27,14 +27,12 @@ def recognises(head: str) -> bool:
     return _FIRST_HEADER.match(head) is not None and len(names) >= 2
 
 
-def read_message(
-    raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED, repo: str | None = None
-) -> Sequence[Outcome]:
+def read_message(raw: bytes, *, origin: str, trust: Trust = Trust.IMPORTED) -> Sequence[Outcome]:
     """The events of one mail, or else one `Skipped` or one `Failed`."""
     if len(raw) > limits.MAX_MESSAGE_SIZE:
         return [Failed(origin, str(limits.too_large("mail")))]
     tidied = streams.with_plain_line_ends(streams.narrowed(iter([raw])))
-    return read_tidied(b"".join(tidied), origin=origin, trust=trust, repo=repo)
+    return read_tidied(b"".join(tidied), origin=origin, trust=trust)
 
 
 def read_tidied(

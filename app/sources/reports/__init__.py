@@ -27,12 +27,12 @@ class ReportError(ValueError):
         self.name, self.line, self.reason = name, line, reason
 
 
-def read_report(stream: IO[bytes], name: str = "report", *, max_bytes: int = MAX_BYTES) -> Report:
+def read_report(stream: IO[bytes], name: str = "report") -> Report:
     """Read the report in `stream`, called `name` in errors. Raises `ReportError`."""
-    return read_text(streams.decode(streams.narrowed(streams.read_chunks(stream))), name, max_bytes=max_bytes)
+    return read_text(streams.decode(streams.narrowed(streams.read_chunks(stream))), name)
 
 
-def read_text(chunks: Iterator[str], name: str = "report", *, max_bytes: int = MAX_BYTES) -> Report:
+def read_text(chunks: Iterator[str], name: str = "report") -> Report:
     """The same, for a report that has been decoded."""
     head, chunks = streams.peek(chunks, kinds.HEAD_SIZE, "")
     stream = streams.as_file(text.encode() for text in well_formed(chunks))
@@ -46,8 +46,8 @@ def read_text(chunks: Iterator[str], name: str = "report", *, max_bytes: int = M
         _connect(parser, reader)
         while content:
             size += len(content)
-            if size + len(skipped) > max_bytes:
-                raise Refused(f"larger than the limit of {max_bytes:,} bytes; split the report")
+            if size + len(skipped) > MAX_BYTES:
+                raise Refused(f"larger than the limit of {MAX_BYTES:,} bytes; split the report")
             parser.Parse(content, False)
             if size - parser.CurrentByteIndex > MAX_TAG_BYTES:
                 raise Refused(f"a tag or comment is longer than {MAX_TAG_BYTES:,} bytes")

@@ -15,8 +15,8 @@ GO = '<properties><property name="go.version" value="go1.22"/></properties>'
 APART = ["failed: failed", "passed: passed"]
 
 
-def read(xml, **options):
-    return read_report(io.BytesIO(xml if isinstance(xml, bytes) else xml.encode()), "example.xml", **options)
+def read(xml):
+    return read_report(io.BytesIO(xml if isinstance(xml, bytes) else xml.encode()), "example.xml")
 
 
 def suite(body, attributes=""):
@@ -175,8 +175,10 @@ def test_refusals_name_the_file_and_the_cause(xml, message):
 
 
 def test_limits(monkeypatch):
-    with pytest.raises(ReportError, match="limit of 20 bytes"):
-        read(suite(PASS), max_bytes=20)
+    with monkeypatch.context() as patch:
+        patch.setattr(reports, "MAX_BYTES", 20)
+        with pytest.raises(ReportError, match="limit of 20 bytes"):
+            read(suite(PASS))
     with pytest.raises(ReportError, match="a tag or comment is longer"):
         read(suite("", f'name="{"x" * (reports.MAX_TAG_BYTES + 2**21)}"'))
     monkeypatch.setattr(elements, "MAX_CASES", 1)
