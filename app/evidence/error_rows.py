@@ -20,14 +20,13 @@ _RAISED = re.compile(
 _FRAME = re.compile(
     r"at \S|File \"|\.\.\. \d+ more|# \S+:\d+|goroutine \d|Stack ?[Tt]race:|Traceback \(|\.\.\.$"
 )
-_CAPTURED = re.compile(r"-+ ?(?:>> begin captured|Captured)")
 _CAUSE = re.compile(r"Caused by: |\[cause\]: |---> ")
 
 
 def plain(text: str) -> list[str]:
     """The rows without colours, indentation and what a runner captured. pytest's marks are kept."""
     rows = (row[:_WIDTH].strip() for row in Log(text).rows(0, _ROWS))
-    return list(takewhile(lambda row: not _CAPTURED.match(row), rows))
+    return list(takewhile(lambda row: not signatures.CAPTURED.match(row), rows))
 
 
 def is_frame(row: str) -> bool:

@@ -33,6 +33,8 @@ _FRAME = re.compile(
     r"at \S|In \[\w+\] at: |Stack ?[Tt]race:|"
     r"File \"|\.\.\. \d+ more|# \S+:\d+|goroutine \d|def \w+\(|● |[-=]{10}|Traceback \("
 )
+CAPTURED = re.compile(r"-+ ?(?:>> begin captured|Captured)")
+"""Below such a row stands what nose or pytest captured, and no longer the error."""
 _FLATTENED_FRAMES = re.compile(r"\sat (?:app//)?[\w$/]+\.[\w$.<>/]+\(.*")
 _LOCATION = re.compile(
     r"^(?:[A-Z]:)?[^\s:(]+\.\w{1,5}(?::\d+(?::\d+)?:?(?: \d+:\d+)?|\(\d+(?:,\d+)?\) ?:|:\[\d+,\d+\]) *"
@@ -234,9 +236,7 @@ def _reasons(rows: Sequence[str], any_row: bool) -> Iterator[str]:
         return
     plain = [_LEVEL.sub("", row if len(row) <= _READ else _start(row)) for row in rows]
     if any(row.startswith("Traceback (most") for row in plain):
-        end = next(
-            (i for i, row in enumerate(plain) if re.match(r"-+ ?(?:>> begin captured|Captured)", row)), None
-        )
+        end = next((i for i, row in enumerate(plain) if CAPTURED.match(row)), None)
         raised_at = [i for i, row in enumerate(plain[:end]) if _EXCEPTION.match(row)]
         if raised_at:
             yield from _with_message(plain, raised_at[-1])

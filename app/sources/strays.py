@@ -13,11 +13,7 @@ _JSON_NAME = re.compile(r"\.(?:nd)?jsonl?(?:\.(?:gz|bz2|xz))?$", re.IGNORECASE)
 
 def spoilt_report(name: str, head: str) -> str | None:
     """What is wrong with a file that is named like a report and is none, unless it is XML of another kind."""
-    if not kinds.FILE_NAME.search(name):
-        return None
-    if not head.strip():
-        return "the report is empty"
-    return None if kinds.root_of(head) else "the report is cut off, damaged or not XML"
+    return kinds.why_rootless(head) if kinds.FILE_NAME.search(name) and not kinds.root_of(head) else None
 
 
 @dataclass

@@ -55,6 +55,11 @@ def root_of(head: str) -> str | None:
     return start[1] if start and start[1].lower() != "html" else None
 
 
+def why_rootless(head: str) -> str:
+    """What is wrong with a report in which `root_of` finds none."""
+    return "the report is cut off, damaged or not XML" if head.strip() else "the report is empty"
+
+
 def is_report(head: str) -> bool:
     """Whether a text that starts with `head` is meant as a test report, of any kind, well-formed or not."""
     if not (root := root_of(head)):
@@ -77,7 +82,7 @@ def reader_for(head: str) -> Reader:
         if _has_root(head, pattern):
             return reader()
     if not (root := root_of(head)):
-        raise Refused("the report is cut off, damaged or not XML" if head.strip() else "the report is empty")
+        raise Refused(why_rootless(head))
     for pattern, (kind, advice) in (_UNREAD | _WRITTEN_TWICE).items():
         if kind and _has_root(head, pattern):
             raise Refused(f"{kind} is not read; for JUnit XML, {advice}")
