@@ -10,10 +10,11 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from itertools import repeat
+from contextlib import ExitStack, contextmanager
+from multiprocessing import active_children
 from typing import TypeAlias
 
 from sqlalchemy import URL
@@ -30,6 +31,7 @@ MOST = 8
 """Writing is about an eighth of the work, and a repository has one writer at a time."""
 _THREADS_EACH = 500
 """Fewer would not repay the second that a process needs to start."""
+_SAFE_PATH = "PYTHONSAFEPATH"
 
 log = logging.getLogger(__name__)
 _context: Context
@@ -52,20 +54,48 @@ def share(
     progress: Callable[[int], None],
 ) -> None:
     """Do `work` on each batch, taking them in order."""
-    given = context.settings, context.store.url, gc.get_threshold()
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, given)
+    given, others = (context.settings, context.store.url, gc.get_threshold()), set(active_children())
+    with ExitStack() as ending:
+        try:
+            with _safe_path():
+                pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, given)
+                ending.enter_context(pool)
+                with _without_interrupts():
+                    counts = [pool.submit(_do, work, batch) for batch in batches]
+            for count in counts:
+                progress(count.result())
+        except BrokenProcessPool:
+            log.warning("a helping process ended early, perhaps for lack of memory; going on with one")
+        except BaseException:
+            for process in set(active_children()) - others:
+                process.kill()
+            raise
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """A new process would otherwise import from the current folder first, which may be anyone's checkout."""
+    is_ours = not os.environ.get(_SAFE_PATH)
+    os.environ.update({_SAFE_PATH: "1"} if is_ours else {})
     try:
-        for done in pool.map(_do, repeat(work), batches):
-            progress(done)
-    except BrokenProcessPool:
-        log.warning("a helping process ended early, perhaps for lack of memory; going on with one")
+        yield
     finally:
-        pool.shutdown(cancel_futures=True)
+        if is_ours:
+            del os.environ[_SAFE_PATH]
+
+
+@contextmanager
+def _without_interrupts() -> Iterator[None]:
+    """Processes that start meanwhile never see Ctrl-C, which a terminal sends to all. This one ends them."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start(settings: Settings, url: URL, threshold: tuple[int, int, int]) -> None:
     global _context
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.set_threshold(*threshold)
     logs.guard(settings)

@@ -4,6 +4,8 @@ import json
 import os
 import random
 import signal
+import subprocess
+import sys
 from contextlib import suppress
 
 import psutil
@@ -71,6 +73,16 @@ def test_what_a_dead_process_leaves_is_done_all_the_same(tmp_path, shared, monke
     assert "going on with one" in caplog.text
 
 
+def test_no_module_of_the_current_folder_is_run(tmp_path, shared, monkeypatch):
+    (checkout := tmp_path / "checkout").mkdir()
+    (checkout / "signal.py").write_text("open('ran', 'w')")
+    monkeypatch.chdir(checkout)
+    monkeypatch.setattr("sys.path", list(filter(None, sys.path)))  # As the installed command has it.
+    with Box(f"sqlite:///{tmp_path}/store.db", cores=2) as box:
+        box.take(*project(60))
+    assert (shared, (checkout / "ran").exists()) == ([60, 40], False)
+
+
 def test_a_few_threads_start_no_process(quick_box):
     assert cores.worth_using(quick_box.context, 999) == 1
 
@@ -84,10 +96,14 @@ def test_no_process_outlives_the_command(tmp_path, how):
         with suppress(psutil.NoSuchProcess):
             return process.status() != psutil.STATUS_ZOMBIE
 
-    with start("import", "issues.jsonl", cwd=tmp_path, cores=2) as command:
+    with start("import", "issues.jsonl", cwd=tmp_path, stderr=subprocess.PIPE, cores=2) as command:
         parent = psutil.Process(command.pid)
         eventually(lambda: sum("spawn_main" in str(each.cmdline()) for each in parent.children()) == 2)
         children = parent.children()
-        command.send_signal(how)
+        # A terminal sends Ctrl-C to every process.
+        for process in [parent, *(children if how == signal.SIGINT else [])]:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(how)
         assert command.wait(60) != 0
+        assert "Traceback" not in command.stderr.read()
     assert eventually(lambda: not any(map(lives, children)))
