@@ -7,6 +7,7 @@ The log is real ones joined, some with emoji, which make a Python string four ti
 
 import gzip
 import json
+import re
 import sys
 from itertools import islice
 from pathlib import Path
@@ -15,15 +16,20 @@ from tempfile import TemporaryDirectory
 from app.evaluation.report import Table
 from benchmarks import processes
 
+_BLANK_LINES = re.compile(r"\n(?:(?:\S+Z)?[ \r]*\n)+")
 
-def write(data: Path, path: Path, megabytes: int) -> None:
+
+def write(data: Path, path: Path, megabytes: int, blank_lines: bool) -> None:
     """A log at a time, because a child's peak memory starts from its parent's."""
     with path.open("wb") as joined:
         while True:
             for source in sorted((data / "logs").glob("*.jsonl.gz")):
                 with gzip.open(source) as rows:
                     for row in islice(rows, 0, None, 2):
-                        joined.write(json.loads(row)["log"].encode(errors="replace"))
+                        log = json.loads(row)["log"]
+                        joined.write(
+                            (log if blank_lines else _BLANK_LINES.sub("\n", log)).encode(errors="replace")
+                        )
                         if joined.tell() >= megabytes * 2**20:
                             return
 
@@ -31,10 +37,11 @@ def write(data: Path, path: Path, megabytes: int) -> None:
 def main(data: Path) -> None:
     rows = []
     with TemporaryDirectory() as name:
-        for megabytes in (5, 50):
-            write(data, file := Path(name, "build.log"), megabytes)
+        for megabytes, blank_lines in ((5, True), (50, True), (50, False)):
+            write(data, file := Path(name, "build.log"), megabytes, blank_lines)
             cost = processes.cost([*processes.TRIAGEBOX, "analyze", file], Path(name))
-            rows.append([f"{file.stat().st_size >> 20} MB", f"{cost.seconds:.1f}", cost.megabytes])
+            size = f"{file.stat().st_size >> 20} MB{'' if blank_lines else ', without blank lines'}"
+            rows.append([size, f"{cost.seconds:.1f}", cost.megabytes])
     print(Table("`analyze` on one log", ["Size", "Seconds", "Peak MB"], rows).markdown())
 
 

@@ -175,7 +175,10 @@ def _lines_of(part: str) -> Iterator[str]:
 def _remove_prefixes(parts: list[str]) -> None:
     """Some prefixes look like output, and are removed only where the log shows that they are none."""
     # A Jenkins pipeline's page
-    if _WIDE_STAMP.search(parts[0], 0, _HEAD) and not any(map(_NARROW_STAMP.search, parts)):
+    head = "\n"
+    for part in parts:
+        head += part[1:_HEAD] if len(head) < _HEAD else ""
+    if _WIDE_STAMP.search(head, 0, _HEAD) and not any(map(_NARROW_STAMP.search, parts)):
         _change(parts, partial(_WIDE_STAMP.sub, "\n"))
     _change(parts, plain := partial(_PREFIX.sub, "\n"))
     if branches := {branch for part in parts for branch in _BRANCH.findall(part)}:

@@ -49,6 +49,11 @@ def test_a_log_has_the_same_rows(text):
     assert cut == whole
 
 
+def test_the_head_of_a_log_is_its_head_after_jenkins_notes_are_gone():
+    text = f"\x1b[8mha:{'A' * pieces.SIZE}\x1b[0mStarted\n10:00:00  Traceback\n"
+    assert Log(text).rows(0, 2) == ["Started", "Traceback"]
+
+
 @pytest.mark.parametrize(
     "parts",
     [
@@ -57,17 +62,23 @@ def test_a_log_has_the_same_rows(text):
         ["Benchmark 1: make\n", "  Time (mean ± σ):      2.0 s ±  0.1 s\n"],
     ],
 )
-def test_timings_are_the_same_however_far_apart(parts):
-    text = CHATTER.join(["", *parts, ""])
+@pytest.mark.parametrize(
+    "chatter", [CHATTER, CHATTER.replace("\n\n", "\n") * 20], ids=["blank lines", "none"]
+)
+def test_timings_are_the_same_however_far_apart(parts, chatter):
+    text = chatter.join(["", *parts, ""])
     whole, cut = whole_and_cut(lambda: timings.find_in_pieces(list(pieces.of([text]))), 7000)
     assert cut == whole == timings.find(text) != []
 
 
-def test_a_large_log_is_never_held_as_one_wide_string(tmp_path):
+@pytest.mark.parametrize("ending", ["\n\n", "\n"])
+def test_a_large_log_is_never_held_as_one_wide_string(tmp_path, ending):
     log, failure = tmp_path / "build.log", "FAILED tests/test_a.py::test_b - OSError: no room 🥊\n"
     log.write_text(failure, "utf-8")
     analyze_file(log)  # Loads the rules.
-    log.write_text("2024-01-01T12:00:00Z Compiling one of very many modules\n\n" * 60_000 + failure, "utf-8")
+    log.write_text(
+        f"2024-01-01T12:00:00Z Compiling one of very many modules{ending}" * 90_000 + failure, "utf-8"
+    )
     tracemalloc.start()
     try:
         assert list(analyze_file(log).failed_tests) == ["tests/test_a.py::test_b"]

@@ -19,6 +19,8 @@ from app.redaction import redact_name
 
 __all__ = ["Timing", "find", "find_in_pieces"]
 
+_LONGEST_SECTION = 2**18
+"""Of a table that is longer still, the later rows may be missed."""
 _BLANK_LINE = re.compile(rf"\n(?:{TIMESTAMP.pattern})?[ \r]*\n")
 
 
@@ -46,21 +48,25 @@ def find_in_pieces(pieces: Sequence[str]) -> list[Timing]:
     if len(pieces) == 1:
         return find(pieces[0])
     kept: list[str] = []
-    previous, was_telling = "", False
+    previous, tail, was_telling = "", "", False
     for section in _sections(pieces):
         # hyperfine may name a command far above its time.
-        is_telling = "Benchmark " in section or any(_read(section))
+        is_telling = "Benchmark " in section or any(_read(tail + section))
         kept += [previous, section] if is_telling or was_telling else []
         previous, was_telling = "" if is_telling or was_telling else section, is_telling
+        tail = section[-runs.LOOK_BACK :]
     return find("".join(kept))
 
 
 def _sections(pieces: Sequence[str]) -> Iterator[str]:
-    """The text cut at blank lines, which no table crosses."""
+    """The text cut at blank lines, which no table crosses, or else where a section grows too long."""
     held: list[str] = []
     for piece in pieces:
         piece = piece.replace("\xa0", " ")
-        if sum(map(len, held)) > runs.LOOK_BACK and (blank := _BLANK_LINE.search(piece)):
+        if (size := sum(map(len, held))) > _LONGEST_SECTION:
+            yield "".join(held)
+            held = []
+        elif size > runs.LOOK_BACK and (blank := _BLANK_LINE.search(piece)):
             yield "".join([*held, piece[: blank.end()]])
             held, piece = [], piece[blank.end() :]
         held.append(piece)
