@@ -2,7 +2,8 @@
 
 Usage: python -m benchmarks.importing DATA [MAILS]
 
-The mail is of issues alone, which cost more than pull requests. Memory is that of all processes together.
+The mail is of issues alone, which cost more than pull requests. Memory is that of all processes together,
+and a larger archive is shared among more of them, so compare it on one core too.
 
 The import runs through labels, evidence, lifecycle, search and duplicates by words. Mail is streamed, but
 the duplicate index is held in memory, so that grows with the issues.
@@ -12,8 +13,10 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import joblib
+
 from app.evaluation.report import Table
-from benchmarks import processes
+from benchmarks import databases, processes
 
 BASELINE = """
 import mailbox, sys
@@ -29,6 +32,9 @@ def _rows(data: Path, mails: int, mbox: Path, store: Path) -> list[list[str | in
     costs = {"`mailbox` and `email`": baseline}
     for name in ("Import", "Import again"):
         costs[name] = processes.cost([*processes.TRIAGEBOX, "import", mbox], store)
+    if not databases.SERVER:
+        on_one = ["env", "TRIAGEBOX_CORES=1", *processes.TRIAGEBOX, "import", mbox]
+        costs["Import on one core"] = processes.cost(on_one, store / "one")
     return [
         [f"{mails:,}", name, f"{cost.seconds:.1f}", f"{cost.seconds / baseline.seconds:.1f}", cost.megabytes]
         for name, cost in costs.items()
@@ -40,7 +46,13 @@ def main(data: Path, mails: int) -> None:
         folder = Path(name)
         rows = _rows(data, mails // 10, folder / "small.mbox", folder / "small")
         rows += _rows(data, mails, folder / "large.mbox", folder / "large")
-    print(Table("Import", ["Mails", "Work", "Seconds", "Times the baseline", "Peak MB"], rows).markdown())
+    print(
+        Table(
+            f"Import, on {joblib.cpu_count()} cores",
+            ["Mails", "Work", "Seconds", "Times the baseline", "Peak MB"],
+            rows,
+        ).markdown()
+    )
 
 
 if __name__ == "__main__":

@@ -120,7 +120,7 @@ def main(data: Path) -> None:
         f"2,000 equal comments {apart} s apart, against 500": [
             (equal_comments, n, apart) for n in (2000, 500)
         ]
-        for apart in (0, 6, 3600)
+        for apart in (0, 1, 6, 3600)
     }
     rows = []
     # Each in a new process, which has loaded the models on other issues and remembers none of these.

@@ -35,6 +35,7 @@ class _State:
         self._tried_at: datetime | None = None
         self.done_below: dict[int, int] = {}
         """For each repository, a revision below which every document has its vector."""
+        self.stamps: dict[int, str | None] = {}
         self.embedded_since: dict[int, str] = {}
         """For each repository with a backlog in hand, when its oldest issue was opened."""
 
@@ -109,8 +110,12 @@ def waits(context: Context) -> bool:
 
 def _changed(connection: Connection, state: _State) -> list[int]:
     """The repositories that may have a document without its vector."""
-    revisions = connection.execute(select(core.repositories.c.id, core.repositories.c.revision)).all()
-    return [i for i, now in revisions if now >= state.done_below.get(i, 0)]
+    rows = connection.execute(select(*core.repositories.c["id", "revision", "index_stamp"])).all()
+    for repository_id, _, stamp in rows:
+        # SQLite gives a removed repository's id to the next.
+        if state.stamps.get(repository_id) != stamp:
+            state.stamps[repository_id], state.done_below[repository_id] = stamp, 0
+    return [i for i, now, _ in rows if now >= state.done_below.get(i, 0)]
 
 
 def embed_some(context: Context, only: Collection[int] | None = None) -> int:

@@ -1,7 +1,7 @@
 """Which events are of one comment. Most have its id; the rest are placed by author, text and time."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from app import times
@@ -107,6 +107,7 @@ class _Alike:
 
     def __init__(self, group: Copies) -> None:
         self.group, self.versions = group, list[Commented]()
+        self.by_way: dict[object, list[Commented]] = defaultdict(list)
         self._senders: dict[tuple[object, ...], set[str | None]] = defaultdict(set)
         for version in group.versions:
             self._note(version)
@@ -121,6 +122,11 @@ class _Alike:
         if len(senders := self._senders[sort]) < 2 and v.sender_id not in senders:
             senders.add(v.sender_id)
             self.versions.append(v)
+            self.by_way[_way(v)].append(v)
+
+    def dated(self) -> Iterator[Commented]:
+        """The last added first, which are the likeliest to be near the next."""
+        return (version for version in reversed(self.versions) if version.at)
 
 
 def _place_nameless(nameless: list[Commented], groups: list[Copies]) -> list[Copies]:
@@ -149,19 +155,26 @@ def _place_nameless(nameless: list[Commented], groups: list[Copies]) -> list[Cop
 
 
 def _is_long_before(group: _Alike, at: Time) -> bool:
-    dated = [version.at for version in group.versions if version.at]
-    return bool(dated) and max(dated) < at and not any(near(at, other) for other in dated)
+    return any(group.dated()) and all(
+        (other.at or "") < at and not near(at, other.at) for other in group.dated()
+    )
 
 
 def _belongs(version: Commented, group: _Alike) -> bool:
     if not group.versions:
         return True
-    if any(shown_apart(version, other) or _said_twice(version, other) for other in group.versions):
+    # Outside pages and tickets, only one that came the same way can show that they are two.
+    is_plain = version.page is None and not version.tracker
+    telling = group.by_way.get(_way(version), []) if is_plain else group.versions
+    if any(shown_apart(version, other) or _said_twice(version, other) for other in telling):
         return False
-    dated = [other for other in group.versions if other.at]
-    if dated and not any(
-        near(version.at, other.at, _RELAY_SECONDS if other.source == version.source else MAIL_DELAY)
-        for other in dated
+    if (
+        version.at
+        and any(group.dated())
+        and not any(
+            near(version.at, other.at, _RELAY_SECONDS if other.source == version.source else MAIL_DELAY)
+            for other in group.dated()
+        )
     ):
         return False
     return any(_same_words(version, other) for other in group.versions)

@@ -47,6 +47,8 @@ class Repository:
 
 
 _COLUMNS = [repositories.c[field.name] for field in fields(Repository)]
+_ONE_BY_ONE = 5
+"""Whoever asks for more repositories than this is probably listing them, so all are read."""
 _IN_A_TURN = 20
 """A turn for each of thousands would keep all else in a worker's queue waiting for minutes."""
 _NAMED = select(*_COLUMNS, repository_names.c.name).join(repository_names).order_by(repositories.c.id)
@@ -60,7 +62,7 @@ def _rows(connection: Connection, query: Select[*tuple[Any, ...]]) -> Sequence[R
 
 class _ById(Mapping[int, Repository]):
     def __init__(self, read: Callable[[Select[*tuple[Any, ...]]], Sequence[Row[*tuple[Any, ...]]]]) -> None:
-        self._read, self._is_whole = read, False
+        self._read, self._is_whole, self._misses = read, False, 0
         self.held: dict[int, Repository] = {}
 
     def where(self, *conditions: ColumnElement[bool]) -> list[Repository]:
@@ -74,6 +76,9 @@ class _ById(Mapping[int, Repository]):
 
     def __getitem__(self, key: int) -> Repository:
         if key not in self.held and not self._is_whole:
+            self._misses += 1
+            if self._misses > _ONE_BY_ONE:
+                return self._all()[key]
             self.where(repositories.c.id == key)
         return self.held[key]
 

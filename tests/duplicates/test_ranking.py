@@ -193,3 +193,8 @@ def test_the_issues_of_many_repositories_are_all_embedded_in_short_turns(tmp_pat
         embedding.embed_all(box.context, turns.append)
         assert (sum(turns), max(turns)) == (45, 20)
         assert not embedding.waits(box.context)
+
+        with box.store.write() as connection:
+            connection.execute(repositories.delete())
+        box.take(opened(1, 0, *CRASH))  # Its repository gets the id of one that is gone.
+        assert embedding.embed_some(box.context) == 1

@@ -11,6 +11,7 @@ from app.events import Commented, Repo
 from app.lifecycle.fold import fold
 from app.pipeline import backlog, intake, refresh
 from app.store.repositories import RepositoryIndex
+from app.threads import queries as threads
 from tests.examples import NAME, closed, comment, opened
 
 CRASH = "Export crashes when the header row is empty", "It stops with no message."
@@ -46,11 +47,17 @@ def test_a_new_original_reaches_a_whole_chain_in_a_few_batches(box):
     assert [link["number"] for link in links if link["type"] == "duplicate"] == [1]
 
 
-@pytest.mark.parametrize(("minutes_apart", "comments"), [(0, 1), (None, 1), (0.1, None), (60, None)])
-def test_equal_comments_are_not_each_compared_with_all_others(monkeypatch, minutes_apart, comments):
+@pytest.mark.parametrize(
+    ("minutes_apart", "sender", "comments"),
+    [(0, "{}@x", 1), (None, "{}@x", 1), (0.1, "{}@x", None), (60, "{}@x", None), (0.1, "x@{}", 1)],
+)
+def test_equal_comments_are_not_each_compared_with_all_others(monkeypatch, minutes_apart, sender, comments):
     def looks(count):
         times = [minutes_apart and n * minutes_apart for n in range(count)]
-        said = [comment(1, at, "Built.", comment_id=None, sender_id=f"<{n}@x>") for n, at in enumerate(times)]
+        said = [
+            comment(1, at, "Built.", comment_id=None, sender_id=sender.format(n))
+            for n, at in enumerate(times)
+        ]
         reads, slot = [], Commented.at
         counted = property(lambda self: reads.append(1) or slot.__get__(self))
         with monkeypatch.context() as patching:
@@ -74,6 +81,13 @@ def test_an_issue_has_no_other_repository_read(box):
     ]
     assert of_repositories
     assert [each for each in of_repositories if "WHERE" not in each] == []
+
+
+def test_listing_repositories_takes_no_query_for_each(quick_box):
+    quick_box.take(*in_repositories(30))
+    with statements(quick_box) as seen, quick_box.store.read() as connection:
+        assert len(threads.repositories(connection)) == 30
+    assert len(seen) < 12
 
 
 @pytest.mark.parametrize("name", ["a/b\0", "a/\ud800", "example-org/none"])
