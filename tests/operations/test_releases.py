@@ -18,7 +18,8 @@ def check(box, release):
     then, now = json.loads(gzip.decompress((release / "held.json.gz").read_bytes())), what_it_holds(box)
     assert (now["threads"], now["token"]) == (then["threads"], then["token"])
     rows = {name: count for name, count in then["rows"].items() if name not in DROPPED}
-    rows["tasks"] = then["rows"]["errands"] + then["rows"]["github_tasks"]
+    if "tasks" not in rows:
+        rows["tasks"] = then["rows"]["errands"] + then["rows"]["github_tasks"]
     assert [name for name, count in rows.items() if now["rows"][name] < count] == []
 
 
