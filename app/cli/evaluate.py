@@ -29,7 +29,9 @@ def evaluate(
         list[str] | None,
         typer.Argument(metavar="[SUITE]...", help=f"Any of {', '.join(SUITES)}. All by default."),
     ] = None,
-    data: Annotated[Path, typer.Option(help="The folder of real data.")] = Path("../shared/data"),
+    data: Annotated[Path, typer.Option(help="The folder of real data.", show_default=False)] = Path(
+        "../shared/data"
+    ),
     json: JsonFlag = False,
 ) -> None:
     """Measure accuracy on real data, beside baselines."""

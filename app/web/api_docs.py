@@ -14,6 +14,8 @@ is open to everyone needs neither. Names of repositories ignore case, and a form
 A token in the query is not accepted, and a wrong one is refused even for an open repository. A change with a
 cookie needs the session's CSRF token, in the header `X-CSRF-Token` or the form field `csrf`.
 
+A running server describes every route at `/docs`, and as OpenAPI at `/openapi.json`.
+
 Times are ISO 8601 in UTC, `YYYY-MM-DD` where only the day is known, or null. Answers may gain fields.
 In a paged list, `X-Total-Count` has the number of matches, and `Link` names the next page.
 

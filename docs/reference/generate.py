@@ -81,7 +81,8 @@ def _parameter(given: Any, declared: inspect.Parameter) -> list[str]:
     kind, info = get_args(declared.annotation)[:2]
     flags = [flag for flag in (*given.opts, *given.secondary_opts) if flag.startswith("-")]
     written = " ".join(filter(None, [", ".join(flags), info.metavar])) or declared.name.upper()
-    default = "required" if declared.default is declared.empty else code(declared.default or None)
+    shown = info.show_default and declared.default
+    default = "required" if declared.default is declared.empty else code(shown or None)
     one_of = f" One of {', '.join(map(code, choices))}." if (choices := _choices(kind)) else ""
     return [code(written), default, f"{info.help or ''}{one_of}"]
 
