@@ -23,10 +23,10 @@ _COLUMNS = [name.partition("__")[2] for name in TRACKERS]
 _K1, _B = 1.2, 0.75
 
 
-def evaluate(data: Path) -> list[Table]:
-    """All duplicate tables. Without the embedding model, words alone are measured."""
+def evaluate(data: Path, model: str = "auto") -> list[Table]:
+    """All duplicate tables. `model` is the embeddings setting; without a model, words alone are measured."""
     try:
-        embedder = embeddings.load("auto")
+        embedder = embeddings.load(model)
     except embeddings.Unavailable as error:
         logging.getLogger(__name__).warning("Measuring words alone: %s", error)
         embedder = None
