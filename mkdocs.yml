@@ -25,7 +25,7 @@ nav:
       - reference/commands.md
       - reference/settings.md
       - reference/configuration.md
-      - reference/api.md
+      - API: reference/api.md
       - reference/action.md
       - reference/runners.md
   - Contributing: [architecture.md, extending.md]

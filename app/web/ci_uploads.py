@@ -38,8 +38,6 @@ router = APIRouter(prefix="/api/v1/repos/{owner}/{repo}", tags=["CI results"])
 @with_config(ConfigDict(revalidate_instances="always"))
 @dataclass(frozen=True)
 class Upload(ci_results.Recorded):
-    """What became of an upload's reports."""
-
     unreadable: list[str]
 
 
